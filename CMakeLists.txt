@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.21)
+project(profconv VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Converts, merges, shows and compares profiles for LLVM")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+option(PROFCONV_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PROFCONV_WERROR "Treat warnings as errors" OFF)
+set(PROFCONV_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+# Each layer sees only its own headers and those below it: cli, convert, formats.
+file(GLOB_RECURSE formats_sources CONFIGURE_DEPENDS formats/*.c)
+add_library(profconv_formats OBJECT ${formats_sources})
+target_include_directories(profconv_formats PUBLIC formats formats/include)
+target_compile_definitions(profconv_formats PRIVATE PC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(profconv_formats PUBLIC ${formats_libraries})
+
+file(GLOB_RECURSE convert_sources CONFIGURE_DEPENDS convert/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS convert/cli/*.c)
+list(REMOVE_ITEM convert_sources ${cli_sources})
+add_library(profconv_convert OBJECT ${convert_sources})
+target_include_directories(profconv_convert PUBLIC convert convert/include)
+target_link_libraries(profconv_convert PUBLIC profconv_formats ${convert_libraries})
+
+if(cli_sources)
+  add_executable(profconv ${cli_sources} $<TARGET_OBJECTS:profconv_formats>
+                          $<TARGET_OBJECTS:profconv_convert>)
+  target_include_directories(profconv PRIVATE formats/include convert/include)
+  target_link_libraries(profconv PRIVATE ${formats_libraries} ${convert_libraries})
+endif()
+
+if(PROFCONV_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

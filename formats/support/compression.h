@@ -1,0 +1,35 @@
+/* gzip, zlib and zstd. Errors from here name no file. */
+#ifndef PC_SUPPORT_COMPRESSION_H
+#define PC_SUPPORT_COMPRESSION_H
+
+#include "support/cursor.h"
+#include "support/sink.h"
+
+enum pc_compression { PC_UNCOMPRESSED, PC_GZIP, PC_ZSTD };
+
+/* By a file's first four bytes. */
+enum pc_compression pc_compression_of(struct pc_text prefix);
+
+/* Undoes a stream of any number of gzip members or zstd frames, piece by piece. */
+struct pc_decompressor;
+
+struct profconv_error *pc_decompressor_create(enum pc_compression compression,
+                                              struct pc_decompressor **ret);
+void pc_decompressor_destroy(struct pc_decompressor *decompressor);
+
+/* Takes what it uses from `input`. Nothing written, with all input taken, asks for more input. */
+struct profconv_error *pc_decompress(struct pc_decompressor *decompressor, struct pc_text *input,
+                                     void *buffer, size_t capacity, size_t *ret_size);
+
+/* Whether the stream may end here. */
+bool pc_decompressor_is_complete(const struct pc_decompressor *decompressor);
+
+/* Takes `packed_size` bytes of zlib stream, which must hold exactly `plain_size`. *ret is to be
+ * freed. */
+struct profconv_error *pc_read_zlib(struct pc_cursor *cursor, uint64_t packed_size,
+                                    uint64_t plain_size, uint8_t **ret);
+
+/* Appends the zlib stream that LLVM makes of these bytes. */
+struct profconv_error *pc_put_zlib(struct profconv_sink *sink, struct pc_text plain);
+
+#endif

@@ -1,0 +1,78 @@
+/* Interned function names. A name is known by its text, by its GUID alone, or by both; the text and
+ * the GUID of one function always get the same id, whichever comes first. */
+#ifndef PC_SUPPORT_NAMES_H
+#define PC_SUPPORT_NAMES_H
+
+#include "support/arena.h"
+#include "support/table.h"
+#include "support/text.h"
+
+#include <stdatomic.h>
+
+/* An index into one struct pc_names, from 0 in order of arrival. */
+typedef uint32_t pc_name;
+
+struct pc_name_record {
+    struct pc_text text;   /* followed by a NUL; bytes is NULL where only the GUID is known */
+    _Atomic uint64_t guid; /* 0 until someone asks, since MD5 is slow */
+};
+
+struct pc_name_by_text {
+    struct pc_text key;
+    pc_name name;
+};
+PC_DEFINE_TABLE(pc_names_by_text, struct pc_name_by_text, pc_text_hash, pc_text_equal);
+
+/* Zeroed it is empty. */
+struct pc_names {
+    PC_VECTOR(struct pc_name_record) records;
+    struct pc_names_by_text by_text;
+    struct pc_map by_guid; /* of all names, once a bare GUID has arrived */
+    size_t bare_guids;     /* names without text */
+    struct pc_arena arena;
+};
+
+void pc_names_deinit(struct pc_names *names);
+
+struct profconv_error *pc_names_intern(struct pc_names *names, struct pc_text text, pc_name *ret);
+struct profconv_error *pc_names_intern_guid(struct pc_names *names, uint64_t guid, pc_name *ret);
+
+/* Interns one name of another table. */
+struct profconv_error *pc_names_import(struct pc_names *names, const struct pc_names *other,
+                                       pc_name name, pc_name *ret);
+
+/* Interns them all. *ret, to be freed, gives the id in `names` for each id of `other`. */
+struct profconv_error *pc_names_import_all(struct pc_names *names, const struct pc_names *other,
+                                           pc_name **ret);
+
+/* Also finds a name that is known by the GUID of `text` alone. */
+bool pc_names_find(const struct pc_names *names, struct pc_text text, pc_name *ret);
+
+/* Gives `text` to the bare GUID that it hashes to, if there is one. */
+struct profconv_error *pc_names_recover(struct pc_names *names, struct pc_text text);
+
+static inline size_t pc_names_count(const struct pc_names *names)
+{
+    return names->records.count;
+}
+
+/* `bytes` is NULL for a bare GUID. */
+static inline struct pc_text pc_name_text(const struct pc_names *names, pc_name name)
+{
+    return names->records.items[name].text;
+}
+
+uint64_t pc_name_guid(const struct pc_names *names, pc_name name);
+
+/* LLVM's order: bare GUIDs by value, then texts bytewise. */
+int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b);
+
+/* *ret, to be freed, holds all ids in that order. */
+struct profconv_error *pc_names_sorted(const struct pc_names *names, pc_name **ret);
+
+struct profconv_sink;
+
+/* Writes the text as it is, or a bare GUID in decimal. */
+void pc_put_name(struct profconv_sink *sink, const struct pc_names *names, pc_name name);
+
+#endif

@@ -1,0 +1,24 @@
+#include "support/table.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t pc_hash_bytes(const void *bytes, size_t size)
+{
+    return XXH3_64bits(bytes, size);
+}
+
+struct profconv_error *pc_slots_grow(struct pc_slots *slots)
+{
+    if (slots->count > UINT32_MAX)
+        return pc_error(LIMIT, "more than 2^31 distinct items of one sort; split the input");
+    struct pc_slots grown = {.count = pc_max(slots->count * 2, 16)};
+    PC_TRY(pc_new(&grown.items, grown.count));
+    for (size_t i = 0; i < slots->count; i++) {
+        if (slots->items[i].entry)
+            *pc_free_slot(&grown, slots->items[i].hash) = slots->items[i];
+    }
+    free(slots->items);
+    *slots = grown;
+    return NULL;
+}

@@ -1,0 +1,125 @@
+#include "support/text.h"
+
+#include "support/table.h"
+
+int pc_text_compare(struct pc_text a, struct pc_text b)
+{
+    size_t shared = pc_min(a.length, b.length);
+    int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
+    return order ? order : PC_COMPARE(a.length, b.length);
+}
+
+uint64_t pc_text_hash(struct pc_text text)
+{
+    return pc_hash_bytes(text.bytes, text.length);
+}
+
+/* ASCII only, whatever the embedding program's locale. */
+static int lower_case(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool pc_take_hex(struct pc_text *text, uint64_t *ret)
+{
+    uint64_t value = 0;
+    size_t digits = 0;
+    for (; digits < text->length; digits++) {
+        int c = lower_case(text->bytes[digits]);
+        bool is_letter = c >= 'a' && c <= 'f';
+        if (!is_letter && !pc_is_digit((char)c))
+            break;
+        if (value >> 60)
+            return false;
+        value = value << 4 | (unsigned)(is_letter ? c - 'a' + 10 : c - '0');
+    }
+    if (digits == 0)
+        return false;
+    *text = pc_text_from(*text, digits);
+    *ret = value;
+    return true;
+}
+
+bool pc_take_number(struct pc_text *text, uint64_t *ret)
+{
+    struct pc_text rest = *text;
+    if (!pc_take_prefix(&rest, "0x") && !pc_take_prefix(&rest, "0X"))
+        return pc_take_decimal(text, ret);
+    if (!pc_take_hex(&rest, ret))
+        return false;
+    *text = rest;
+    return true;
+}
+
+bool pc_take_word(struct pc_text *text, struct pc_text *ret)
+{
+    size_t start = 0;
+    while (start < text->length && pc_is_blank(text->bytes[start]))
+        start++;
+    size_t end = start;
+    while (end < text->length && !pc_is_blank(text->bytes[end]))
+        end++;
+    if (end == start)
+        return false;
+    *ret = (struct pc_text){text->bytes + start, end - start};
+    *text = pc_text_from(*text, end);
+    return true;
+}
+
+bool pc_take_content_line(struct pc_text *text, struct pc_text *ret)
+{
+    while (pc_take_line(text, ret)) {
+        struct pc_text content = pc_text_trim(*ret);
+        if (content.length && content.bytes[0] != '#')
+            return true;
+    }
+    return false;
+}
+
+size_t pc_count_newlines(struct pc_text text)
+{
+    enum { BLOCK = 128 }; /* short enough for a byte-wide sum, which compilers vectorize well */
+    size_t count = 0;
+    size_t at = 0;
+    for (; text.length - at >= BLOCK; at += BLOCK) {
+        uint8_t in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block = (uint8_t)(in_block + (text.bytes[at + i] == '\n'));
+        count += in_block;
+    }
+    for (; at < text.length; at++)
+        count += text.bytes[at] == '\n';
+    return count;
+}
+
+enum { LONGEST_SUGGESTION = 64 };
+
+/* Levenshtein's distance, ignoring case. */
+static size_t edit_distance(struct pc_text typed, struct pc_text word)
+{
+    size_t row[LONGEST_SUGGESTION + 1];
+    for (size_t j = 0; j <= LONGEST_SUGGESTION; j++)
+        row[j] = j;
+    for (size_t i = 0; i < typed.length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < word.length; j++) {
+            size_t replaced = diagonal + (lower_case(typed.bytes[i]) != lower_case(word.bytes[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = pc_min(replaced, pc_min(row[j], diagonal) + 1);
+        }
+    }
+    return row[word.length];
+}
+
+void pc_suggestion_offer(struct pc_suggestion *suggestion, const char *word)
+{
+    struct pc_text offered = pc_text_of(word);
+    if (offered.length > LONGEST_SUGGESTION || suggestion->typed.length > LONGEST_SUGGESTION)
+        return;
+    size_t distance = edit_distance(suggestion->typed, offered);
+    bool is_close = distance <= (pc_max(offered.length, suggestion->typed.length) + 1) / 3;
+    if (is_close && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = word;
+        suggestion->distance = distance;
+    }
+}
