@@ -1,0 +1,43 @@
+/* A profiled executable or shared library, with its debug information. */
+#ifndef PROFCONV_BINARY_H
+#define PROFCONV_BINARY_H
+
+#include <profconv/io.h>
+
+/* Code and debug information are read as samples call for them, and then kept, so a binary is worth
+ * reusing. Any number of conversions may share one at once. */
+struct profconv_binary;
+
+struct profconv_binary_options {
+    size_t size;
+    const char *debug_binary;       /* NULL: by .gnu_debuglink, then by build ID */
+    const char *dwp;                /* NULL: the binary's path with ".dwp" added */
+    bool ignore_probes;             /* use lines even where there are pseudo probes */
+    bool no_functions_from_symbols; /* with probes, trust DWARF alone for where functions lie */
+};
+
+PROFCONV_API struct profconv_error *
+profconv_binary_open(const struct profconv_session *session, const char *path,
+                     const struct profconv_binary_options *options, struct profconv_binary **ret);
+PROFCONV_API void profconv_binary_close(struct profconv_binary *binary);
+
+PROFCONV_API const char *profconv_binary_path(const struct profconv_binary *binary);
+
+/* NULL and a size of 0 where it has none. */
+PROFCONV_API const uint8_t *profconv_binary_build_id(const struct profconv_binary *binary,
+                                                     size_t *ret_size);
+
+struct profconv_disassembly_options {
+    size_t size;
+    const char *functions; /* names separated by commas; NULL: all */
+    bool source_locations;
+    bool probes;
+    bool canonical_names;
+};
+
+/* Lists the code as the unwinder sees it. */
+PROFCONV_API struct profconv_error *profconv_binary_disassemble(
+    const struct profconv_session *session, const struct profconv_binary *binary,
+    const struct profconv_disassembly_options *options, struct profconv_sink *sink);
+
+#endif

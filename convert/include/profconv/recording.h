@@ -1,0 +1,35 @@
+/* How a recording is counted. Unwinding and symbolizing take the same options, which must agree
+ * when they run apart. */
+#ifndef PROFCONV_RECORDING_H
+#define PROFCONV_RECORDING_H
+
+#include <profconv/binary.h>
+
+struct profconv_recording_options {
+    size_t size;
+    const struct profconv_binary_options *binary; /* for binaries that a trace leads to */
+    const char *data_access_trace;                /* `perf report -D` text, for vtable counts */
+
+    struct profconv_number pid; /* count this process alone */
+
+    /* No limit unless given. */
+    struct profconv_number max_recursion_length; /* the longest repeat of frames to compress */
+    struct profconv_number max_context_depth;    /* caller frames to keep */
+    struct profconv_number max_call_stack_depth; /* the same, before probes are expanded */
+    struct profconv_number max_tail_call_depth;  /* of the search for missing frames */
+
+    bool kernel;            /* the binary is the Linux kernel */
+    bool all_binaries;      /* count every mapped file that has debug information */
+    bool ignore_stacks;     /* make a flat profile from a trace with call stacks */
+    bool no_missing_frames; /* do not restore the frames that tail calls removed */
+
+    /* Address counts are offsets from the first executable segment, unless one of these is set. */
+    bool absolute_addresses;
+    bool offsets_from_first_segment;
+
+    bool zero_fill_all; /* give every function zero counts, sampled or not */
+    bool update_totals; /* make each total the sum of its lines and inlinees */
+    bool symbol_list;   /* list all functions of the binary in the profile */
+};
+
+#endif

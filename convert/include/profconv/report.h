@@ -1,0 +1,76 @@
+/* Reports: what one profile holds, and how two differ. */
+#ifndef PROFCONV_REPORT_H
+#define PROFCONV_REPORT_H
+
+#include <profconv/io.h>
+#include <profconv/transform.h>
+
+/* How a report is printed. */
+struct profconv_print_options {
+    size_t size;
+    uint32_t llvm_kind; /* an enum profconv_kind: print what llvm-profdata does for it */
+    uint32_t width;     /* shorten names to fit this many columns; 0: never */
+    bool json;
+    bool color;
+    bool mangled_names;
+};
+
+struct profconv_show_options {
+    size_t size;
+    const struct profconv_print_options *print;
+    const struct profconv_thresholds *thresholds;
+    const char *function;       /* a regular expression; in LLVM's listings, as LLVM takes it */
+    struct profconv_number top; /* rows of the hottest functions or largest contexts */
+
+    /* The rest choose parts of LLVM's listings, and are named for its options. */
+    const char *summary_cutoffs; /* millionths, separated by commas */
+    uint64_t value_cutoff;
+    bool hot_functions; /* also without llvm_kind: the list alone */
+    bool detailed_summary;
+    bool symbol_list;
+    bool all_functions;
+    bool counts;
+    bool call_targets;
+    bool memop_sizes;
+    bool vtables;
+    bool binary_ids;
+    bool covered;
+    bool below_cutoff;
+    bool profile_version;
+    bool context_sensitive;
+    bool temporal_traces;
+    bool text_dump;
+};
+
+PROFCONV_API struct profconv_error *profconv_show(const struct profconv_session *session,
+                                                  const struct profconv_profile *profile,
+                                                  const struct profconv_show_options *options,
+                                                  struct profconv_sink *sink);
+
+struct profconv_overlap_options {
+    size_t size;
+    const struct profconv_print_options *print;
+    const struct profconv_thresholds *thresholds;
+    const char *function;
+    struct profconv_number top;          /* rows of the functions that moved most */
+    struct profconv_number value_cutoff; /* detail the functions with a count this large */
+    uint64_t similarity_cutoff;          /* and those less similar than this, in millionths */
+    bool context_sensitive;              /* counters: compare the context-sensitive ones */
+    bool ignore_unique_suffix;           /* match names without their ".__uniq.N" */
+};
+
+/* The similarity runs from 0 to 1. */
+PROFCONV_API struct profconv_error *profconv_overlap(const struct profconv_session *session,
+                                                     const struct profconv_profile *base,
+                                                     const struct profconv_profile *test,
+                                                     const struct profconv_overlap_options *options,
+                                                     struct profconv_sink *sink,
+                                                     double *ret_similarity);
+
+/* The samples for each location that a sample profile has in its hottest functions, those that hold
+ * `cutoff` millionths of all samples. Below PROFCONV_ENOUGH_DENSITY, recording more would help. */
+PROFCONV_API struct profconv_error *profconv_density(const struct profconv_profile *profile,
+                                                     uint32_t cutoff, double *ret);
+#define PROFCONV_ENOUGH_DENSITY 50
+
+#endif

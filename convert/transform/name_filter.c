@@ -1,0 +1,55 @@
+#include "transform/name_filter.h"
+
+struct profconv_error *pc_pattern_init(struct pc_pattern *pattern, const char *source)
+{
+    if (!source)
+        return NULL;
+    int status = regcomp(&pattern->regex, source, REG_EXTENDED | REG_NOSUB);
+    if (status == REG_ESPACE)
+        return pc_out_of_memory();
+    if (status != 0) {
+        char reason[128];
+        regerror(status, &pattern->regex, reason, sizeof reason);
+        return pc_error(USAGE, "'%s' is not a regular expression: %s", source, reason);
+    }
+    pattern->source = source;
+    struct pc_text rest = pc_text_of(source);
+    if (!pc_take_number(&rest, &pattern->guid) || rest.length)
+        pattern->guid = profconv_guid(source, strlen(source));
+    return NULL;
+}
+
+void pc_pattern_deinit(struct pc_pattern *pattern)
+{
+    if (pattern->source)
+        regfree(&pattern->regex);
+    pattern->source = NULL;
+}
+
+bool pc_pattern_matches_text(const struct pc_pattern *pattern, struct pc_text text)
+{
+    regmatch_t bounds = {.rm_eo = (regoff_t)pc_min(text.length, INT32_MAX)};
+    return pattern->source && regexec(&pattern->regex, text.bytes, 1, &bounds, REG_STARTEND) == 0;
+}
+
+bool pc_pattern_matches(const struct pc_pattern *pattern, const struct pc_names *names,
+                        pc_name name)
+{
+    struct pc_text text = pc_name_text(names, name);
+    if (text.bytes)
+        return pc_pattern_matches_text(pattern, text);
+    return pattern->source && pattern->guid == pc_name_guid(names, name);
+}
+
+bool pc_name_filter_keeps_text(const struct pc_name_filter *filter, struct pc_text text)
+{
+    return (!filter->keep.source || pc_pattern_matches_text(&filter->keep, text)) &&
+           !pc_pattern_matches_text(&filter->drop, text);
+}
+
+bool pc_name_filter_keeps(const struct pc_name_filter *filter, const struct pc_names *names,
+                          pc_name name)
+{
+    return (!filter->keep.source || pc_pattern_matches(&filter->keep, names, name)) &&
+           !pc_pattern_matches(&filter->drop, names, name);
+}

@@ -1,0 +1,39 @@
+/* Choosing functions by regular expression. */
+#ifndef PC_TRANSFORM_NAME_FILTER_H
+#define PC_TRANSFORM_NAME_FILTER_H
+
+#include "support/names.h"
+
+#include <regex.h>
+
+/* Zeroed it is unset. */
+struct pc_pattern {
+    const char *source;
+    uint64_t guid; /* of the source, taken as a whole name or as a number */
+    regex_t regex;
+};
+
+/* A NULL source leaves it unset. */
+struct profconv_error *pc_pattern_init(struct pc_pattern *pattern, const char *source);
+void pc_pattern_deinit(struct pc_pattern *pattern);
+
+bool pc_pattern_matches_text(const struct pc_pattern *pattern, struct pc_text text);
+
+/* A bare GUID matches the pattern that is its name, or that is itself in decimal or hexadecimal. */
+bool pc_pattern_matches(const struct pc_pattern *pattern, const struct pc_names *names,
+                        pc_name name);
+
+struct pc_name_filter {
+    struct pc_pattern keep, drop;
+};
+
+static inline bool pc_name_filter_is_set(const struct pc_name_filter *filter)
+{
+    return filter->keep.source || filter->drop.source;
+}
+
+bool pc_name_filter_keeps_text(const struct pc_name_filter *filter, struct pc_text text);
+bool pc_name_filter_keeps(const struct pc_name_filter *filter, const struct pc_names *names,
+                          pc_name name);
+
+#endif

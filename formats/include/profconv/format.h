@@ -1,0 +1,117 @@
+/* File formats: reading, writing, and the descriptor through which a format plugs in. */
+#ifndef PROFCONV_FORMAT_H
+#define PROFCONV_FORMAT_H
+
+#include <profconv/io.h>
+#include <profconv/profile.h>
+#include <profconv/trace.h>
+
+struct profconv_read_options {
+    size_t size;
+    const char *format; /* NULL: recognize it by its content */
+    const char *event;  /* of a recording; NULL: those with branch records, else the first */
+};
+
+/* A format ignores the options that are not about it. */
+struct profconv_write_options {
+    size_t size;
+    const char *format;           /* NULL: the form that compilers read, for the profile's kind */
+    uint32_t for_llvm;            /* the LLVM release that must read the file; 0: release 22 */
+    uint32_t indexed_version;     /* of an indexed profile, 7 to 13; 0: as for_llvm needs */
+    uint32_t memprof_version;     /* 2 to 4; 0: the lowest from 3 that holds the profile */
+    enum profconv_switch vtables; /* vtable counts and names; by default they are kept */
+    bool text;                    /* without `format`, choose the kind's text form */
+    bool md5_names;               /* extbinary */
+    bool compress;                /* extbinary */
+    bool split_layout;            /* extbinary and text */
+    bool memprof_full_schema;
+};
+
+enum profconv_format_flag {
+    PROFCONV_FORMAT_FOR_COMPILERS = 1 << 0, /* the default output of its kinds */
+    PROFCONV_FORMAT_TEXT = 1 << 1,          /* the text form of its kinds */
+};
+
+/* How many bytes `probe` sees, unless the file is shorter. */
+#define PROFCONV_PROBE_SIZE 65536
+
+/* A constant descriptor. Callbacks that do not apply are NULL. Options arrive at full size and are
+ * never NULL, and an error that names no file gets the source's name. */
+struct profconv_format {
+    size_t size;
+    const char *name;
+    const char *description;
+    const char *const *extensions; /* that choose it for output, as in ".txt"; ends with NULL */
+    uint32_t kinds;                /* a mask of enum profconv_kind */
+    uint32_t flags;                /* a mask of enum profconv_format_flag */
+
+    /* Bits of evidence that a file with this start is of the format; 0 declines. The highest bid
+     * wins, and a tie is an error. */
+    unsigned (*probe)(const void *prefix, size_t size);
+
+    /* `into` is empty. */
+    struct profconv_error *(*read)(const struct profconv_session *session,
+                                   struct profconv_source *source,
+                                   const struct profconv_read_options *options,
+                                   struct profconv_profile *into);
+    /* `from` holds at least one of `kinds`. */
+    struct profconv_error *(*write)(const struct profconv_session *session,
+                                    const struct profconv_profile *from,
+                                    const struct profconv_write_options *options,
+                                    struct profconv_sink *sink);
+
+    /* A format of traces has these instead. The writer's consumer takes any number of traces, and
+     * `close_trace_writer` then frees it, after completing the output if `complete` is set. */
+    struct profconv_error *(*read_trace)(const struct profconv_session *session,
+                                         struct profconv_source *source,
+                                         const struct profconv_read_options *options,
+                                         const struct profconv_trace_consumer *consumer);
+    struct profconv_error *(*open_trace_writer)(const struct profconv_session *session,
+                                                struct profconv_sink *sink,
+                                                struct profconv_trace_consumer *ret);
+    struct profconv_error *(*close_trace_writer)(struct profconv_trace_consumer *writer,
+                                                 bool complete);
+
+    /* Prints the file's own structure, such as its sections. */
+    struct profconv_error *(*describe)(const struct profconv_session *session,
+                                       struct profconv_source *source, struct profconv_sink *sink);
+};
+
+/* Adds a format to the session's own, while nothing else uses the session. The descriptor is
+ * copied; the strings that it points to must outlive the session. */
+PROFCONV_API struct profconv_error *profconv_format_register(struct profconv_session *session,
+                                                             const struct profconv_format *format);
+
+/* The session's formats by index, and by name. NULL where there is none. */
+PROFCONV_API const struct profconv_format *
+profconv_format_at(const struct profconv_session *session, size_t index);
+PROFCONV_API const struct profconv_format *
+profconv_format_find(const struct profconv_session *session, const char *name);
+
+/* The format in which a source would be read. Consumes nothing. */
+PROFCONV_API struct profconv_error *
+profconv_format_detect(const struct profconv_session *session, struct profconv_source *source,
+                       const struct profconv_read_options *options,
+                       const struct profconv_format **ret);
+
+PROFCONV_API struct profconv_error *
+profconv_profile_read(const struct profconv_session *session, struct profconv_source *source,
+                      const struct profconv_read_options *options, struct profconv_profile **ret);
+
+/* The caller commits the sink. */
+PROFCONV_API struct profconv_error *
+profconv_profile_write(const struct profconv_session *session,
+                       const struct profconv_profile *profile,
+                       const struct profconv_write_options *options, struct profconv_sink *sink);
+
+/* The format that a profile was read from, and the bytes read. NULL and 0 for any other. */
+PROFCONV_API const struct profconv_format *
+profconv_profile_format(const struct profconv_profile *profile);
+PROFCONV_API uint64_t profconv_profile_file_size(const struct profconv_profile *profile);
+
+PROFCONV_API struct profconv_error *
+profconv_trace_read(const struct profconv_session *session, struct profconv_source *source,
+                    const struct profconv_read_options *options,
+                    const struct profconv_trace_consumer *consumer);
+
+#endif

@@ -1,0 +1,84 @@
+/* Interned calling contexts. They form a tree: a context is its caller's context, a call site in
+ * that caller, and a function. */
+#ifndef PC_MODEL_CONTEXTS_H
+#define PC_MODEL_CONTEXTS_H
+
+#include "support/names.h"
+#include "support/sink.h"
+
+#include <profconv/samples.h>
+
+/* An id in one struct pc_contexts. A caller's id is always below its callees'. */
+typedef uint32_t pc_context;
+
+/* The empty context, which is the caller of every outermost frame. */
+#define PC_NO_CONTEXT 0U
+
+static inline uint64_t pc_location_order(struct profconv_location location)
+{
+    return (uint64_t)location.line << 32 | location.discriminator;
+}
+
+struct pc_context_key {
+    pc_context caller;
+    struct profconv_location call_site; /* zero without a caller */
+    pc_name name;
+};
+
+struct pc_context_node {
+    struct pc_context_key key;
+    uint32_t depth; /* its frames, at most PC_MAX_NESTING */
+};
+
+static inline uint64_t pc_context_key_hash(struct pc_context_key key)
+{
+    return pc_hash_pair((uint64_t)key.caller << 32 | key.name, pc_location_order(key.call_site));
+}
+
+/* Ids run from 1 to `count`. */
+PC_DEFINE_TABLE(pc_contexts, struct pc_context_node, pc_context_key_hash, PC_SAME_BYTES);
+
+static inline const struct pc_context_node *pc_context_node(const struct pc_contexts *contexts,
+                                                            pc_context context)
+{
+    return &contexts->items[context - 1];
+}
+
+/* A context spelled out is an array of these, outermost first. */
+struct pc_frame {
+    pc_name name;
+    struct profconv_location location; /* of the call to the next frame; zero on the leaf */
+};
+
+/* Refuses a context deeper than PC_MAX_NESTING. */
+struct profconv_error *pc_context_intern(struct pc_contexts *contexts, struct pc_context_key key,
+                                         pc_context *ret);
+/* Ignores the leaf's location. */
+struct profconv_error *pc_context_intern_frames(struct pc_contexts *contexts,
+                                                const struct pc_frame *frames, size_t count,
+                                                pc_context *ret);
+
+/* Fills `frames`, which has room for the context's depth, and returns that depth. */
+size_t pc_context_frames(const struct pc_contexts *contexts, pc_context context,
+                         struct pc_frame *frames);
+
+/* Interns all contexts of another table, whose names `name_ids` translates. *ret, to be freed,
+ * gives the new id for each old one. */
+struct profconv_error *pc_contexts_import_all(struct pc_contexts *contexts,
+                                              const struct pc_contexts *other,
+                                              const pc_name *name_ids, pc_context **ret);
+
+/* *ret, to be freed, gives each id its place in LLVM's order: frame by frame, a prefix first. */
+struct profconv_error *pc_contexts_rank(const struct pc_contexts *contexts,
+                                        const struct pc_names *names, uint32_t **ret);
+
+/* "3" or "3.1". */
+void pc_put_location(struct profconv_sink *sink, struct profconv_location location);
+
+/* "main:3 @ work:2.1 @ leaf", without brackets. */
+void pc_put_context(struct profconv_sink *sink, const struct pc_contexts *contexts,
+                    const struct pc_names *names, pc_context context);
+struct profconv_error *pc_context_parse(struct pc_contexts *contexts, struct pc_names *names,
+                                        struct pc_text text, pc_context *ret);
+
+#endif

@@ -1,0 +1,33 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources} $<TARGET_OBJECTS:profconv_formats>
+                                $<TARGET_OBJECTS:profconv_convert>)
+target_include_directories(test_support PUBLIC support)
+target_compile_definitions(test_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
+target_link_libraries(test_support PUBLIC profconv_convert profconv_formats PkgConfig::cmocka)
+
+# Each unit/NAME.c is one cmocka program.
+file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS units)
+  cmake_path(GET source STEM name)
+  add_executable(test_${name} ${source} $<TARGET_OBJECTS:profconv_formats>
+                              $<TARGET_OBJECTS:profconv_convert>)
+  target_link_libraries(test_${name} PRIVATE test_support)
+  add_test(NAME unit/${name} COMMAND test_${name})
+endforeach()
+
+# Each test_ function of a cli/NAME.sh is one test.
+file(GLOB scripts CONFIGURE_DEPENDS cli/*.sh)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM suite)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(STRINGS ${script} functions REGEX "^test_[a-z0-9_]+\\(\\)")
+  foreach(function IN LISTS functions)
+    string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${function}")
+    add_test(NAME cli/${suite}/${name}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/run-case $<TARGET_FILE:profconv> ${script}
+                     test_${name})
+    set_tests_properties(cli/${suite}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  endforeach()
+endforeach()
