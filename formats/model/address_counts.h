@@ -56,6 +56,73 @@ struct pc_address_counts {
     struct pc_names names;
     struct pc_contexts line_contexts;
     struct pc_call_stacks call_stacks;
+
+    /* Listings go by link-time address, so they start at this spelling of PC_EXTERNAL_ADDRESS and
+     * wrap around. Where the base is not known, negative offsets come first. */
+    uint64_t first_in_order;
 };
+
+PC_DEFINE_OWNER(address_counts, struct pc_address_counts, pc_address_counts_destroy);
+
+static inline struct profconv_error *pc_count_pair(struct pc_pair_counts *pairs,
+                                                   struct pc_address_pair pair, uint64_t count)
+{
+    struct pc_pair_count *entry = NULL;
+    PC_TRY(pc_pair_counts_insert(pairs, pair, &entry));
+    pc_add_count(&entry->count, count);
+    return NULL;
+}
+
+/* The id of the list `callers` with one more call. */
+static inline struct profconv_error *
+pc_call_stack_intern(struct pc_call_stacks *stacks, uint64_t callers, uint64_t call, uint64_t *ret)
+{
+    struct pc_call_stack *stack = NULL;
+    PC_TRY(pc_call_stacks_insert(stacks, (struct pc_call_stack_key){callers, call}, &stack));
+    *ret = (uint64_t)(stack - stacks->items) + 1;
+    return NULL;
+}
+
+/* Context ids lie below this. */
+static inline size_t pc_address_context_limit(const struct pc_address_counts *counts)
+{
+    return counts->line_contexts.count + counts->call_stacks.count + 1;
+}
+
+/* Whether the counts could be of this form. The empty context alone suits lines and probes alike.
+ */
+bool pc_address_counts_suit(const struct pc_address_counts *counts, enum pc_context_form form);
+
+/* Such as "counts without contexts". */
+const char *pc_context_form_name(enum pc_context_form form);
+
+/* Interns "main:3 @ work", "0x223 @ 0x1bf" or "", and gives the counts that form. Text whose
+ * `bytes` is NULL stands for flat counts. */
+struct profconv_error *pc_address_context_parse(struct pc_address_counts *counts,
+                                                struct pc_text text, uint64_t *ret);
+
+/* An index that finds the entries of each context. */
+struct pc_grouped_pairs {
+    const struct pc_pair_count *items;
+    uint32_t *indexes; /* into `items`, in order of context */
+    uint32_t *starts;  /* into `indexes`, for each context */
+};
+
+/* *ret must be zeroed, and needs pc_grouped_pairs_deinit even after an error. */
+struct profconv_error *pc_group_by_context(const struct pc_address_counts *counts,
+                                           const struct pc_pair_counts *pairs,
+                                           struct pc_grouped_pairs *ret);
+void pc_grouped_pairs_deinit(struct pc_grouped_pairs *grouped);
+
+static inline size_t pc_group_size(const struct pc_grouped_pairs *grouped, size_t context)
+{
+    return grouped->starts[context + 1] - grouped->starts[context];
+}
+
+static inline const struct pc_pair_count *pc_group_entry(const struct pc_grouped_pairs *grouped,
+                                                         size_t context, size_t index)
+{
+    return &grouped->items[grouped->indexes[grouped->starts[context] + index]];
+}
 
 #endif
