@@ -1,0 +1,49 @@
+/* Whether a sample profile has enough samples for the code that matters. */
+#include "model/samples.h"
+#include "report/tally.h"
+
+#include <profconv/report.h>
+
+struct density {
+    double per_location;
+    uint64_t sum;
+};
+
+static int by_falling_density(const void *first, const void *second, void *unused)
+{
+    (void)unused;
+    const struct density *a = first;
+    const struct density *b = second;
+    int order = PC_COMPARE(b->per_location, a->per_location);
+    return order ? order : PC_COMPARE(a->sum, b->sum);
+}
+
+struct profconv_error *profconv_density(const struct profconv_profile *profile, uint32_t cutoff,
+                                        double *ret)
+{
+    PC_TRY(pc_profile_require(profile, PROFCONV_SAMPLES));
+    if (cutoff > PC_CUTOFF_SCALE)
+        return pc_error(USAGE, "the density cutoff %u is above %d", cutoff, PC_CUTOFF_SCALE);
+
+    const struct pc_top_levels *functions = &profile->samples->functions;
+    PC_FREED PC_VECTOR(struct density) densities = {0};
+    uint64_t total = 0;
+    for (size_t i = 0; i < functions->count; i++) {
+        struct pc_tally tally = pc_tally_of(&functions->items[i].function, UINT64_MAX);
+        if (tally.lines)
+            PC_TRY(
+                pc_vector_push(&densities, {(double)tally.sum / (double)tally.lines, tally.sum}));
+        pc_add_count(&total, tally.sum);
+    }
+    pc_sort(densities.items, densities.count, sizeof *densities.items, by_falling_density, NULL);
+
+    /* Single precision, so that the figure is llvm-profgen's. */
+    float wanted = (float)total * (float)cutoff / PC_CUTOFF_SCALE;
+    uint64_t sum = 0;
+    *ret = 0;
+    for (size_t i = 0; i < densities.count && (float)sum < wanted; i++) {
+        pc_add_count(&sum, densities.items[i].sum);
+        *ret = densities.items[i].per_location;
+    }
+    return NULL;
+}

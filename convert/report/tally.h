@@ -1,0 +1,15 @@
+/* The lines of a function and of all that is inlined into it, added up. */
+#ifndef PC_REPORT_TALLY_H
+#define PC_REPORT_TALLY_H
+
+#include "model/samples.h"
+
+struct pc_tally {
+    uint64_t sum, max_count;
+    uint64_t lines, hot_lines;
+};
+
+/* A line is hot if its count reaches `hot_count`. */
+struct pc_tally pc_tally_of(const struct profconv_function *function, uint64_t hot_count);
+
+#endif
