@@ -75,6 +75,33 @@ struct profconv_error *pc_contexts_rank(const struct pc_contexts *contexts,
 /* "3" or "3.1". */
 void pc_put_location(struct profconv_sink *sink, struct profconv_location location);
 
+/* Takes "3" or "3.1", as the functions of support/text.h do. */
+static inline bool pc_take_location(struct pc_text *text, struct profconv_location *ret)
+{
+    struct pc_text rest = *text;
+    uint64_t line = 0;
+    uint64_t discriminator = 0;
+    if (!pc_take_decimal(&rest, &line) ||
+        (pc_take_prefix(&rest, ".") && !pc_take_decimal(&rest, &discriminator)) ||
+        (line | discriminator) > UINT32_MAX)
+        return false;
+    *text = rest;
+    *ret = (struct profconv_location){(uint32_t)line, (uint32_t)discriminator};
+    return true;
+}
+
+/* The name in "name:3.1", or all of a frame that does not end in a location, which is then zero. */
+struct pc_text pc_split_frame(struct pc_text frame, struct profconv_location *ret_location);
+
+/* Whether a name is a GUID in decimal. Beside real names, only one over 32 bits is taken for it. */
+bool pc_spells_guid(struct pc_text text, uint64_t *ret);
+
+/* Interns a name as pc_put_name writes it. */
+struct profconv_error *pc_names_intern_spelled(struct pc_names *names, struct pc_text text,
+                                               pc_name *ret);
+
+#define PC_FRAME_SEPARATOR " @ "
+
 /* "main:3 @ work:2.1 @ leaf", without brackets. */
 void pc_put_context(struct profconv_sink *sink, const struct pc_contexts *contexts,
                     const struct pc_names *names, pc_context context);

@@ -18,6 +18,12 @@ struct pc_target {
     pc_name name;
 };
 
+/* Few inlinees make calls, and a large profile is mostly inlinees, so these lie apart. */
+struct pc_calls {
+    struct pc_target *targets, *vtables;
+    uint32_t target_count, vtable_count;
+};
+
 /* Each array is sorted by location and then by name id, without repeats, and belongs to this
  * function alone. Ids are not in the names' order, so whatever prints them sorts the few that share
  * a location. Every call target has a line at its location. Nesting ends at PC_MAX_NESTING. */
@@ -30,10 +36,19 @@ struct profconv_function {
     uint64_t checksum;
 
     struct pc_line *lines;
-    struct pc_target *targets, *vtables;
+    struct pc_calls *calls; /* may be NULL; use the two functions below */
     struct profconv_function *inlinees;
-    uint32_t line_count, target_count, vtable_count, inlinee_count;
+    uint32_t line_count, inlinee_count;
 };
+
+static inline struct pc_calls pc_function_calls(const struct profconv_function *function)
+{
+    return function->calls ? *function->calls : (struct pc_calls){0};
+}
+
+struct profconv_error *pc_function_set_calls(struct pc_arena *arena,
+                                             struct profconv_function *function,
+                                             struct pc_calls calls);
 
 /* Without contexts, a top-level function's key is the context of its name alone. */
 struct pc_top_level {
@@ -46,6 +61,7 @@ struct pc_samples {
     struct pc_names names; /* may hold names that nothing uses any more */
     struct pc_contexts contexts;
     struct pc_arena arena;
+    size_t abandoned_bytes;         /* of the arena, in arrays that merges have outgrown */
     struct pc_top_levels functions; /* in order of arrival */
     struct pc_names symbol_list;    /* all functions of the binary, sampled or not */
 
@@ -55,6 +71,7 @@ struct pc_samples {
     bool is_flow_sensitive;
     bool flow_sensitivity_is_known; /* text and raw binary files do not say */
     bool is_partial;
+    bool has_saturated; /* in a merge, which has warned of it */
 
     struct pc_summary *stored_summary; /* of the file; NULL once anything has changed */
 };
@@ -75,11 +92,20 @@ struct profconv_error *pc_samples_summarize(const struct profconv_session *sessi
                                             const struct pc_samples *samples,
                                             struct pc_summary *ret);
 
+/* For work on all top-level functions, in runs of `count` from `first`. */
+typedef struct profconv_error *pc_functions_fn(void *data, unsigned worker, size_t first,
+                                               size_t count);
+struct profconv_error *pc_samples_for_each(const struct profconv_session *session,
+                                           const struct pc_samples *samples, pc_functions_fn *run,
+                                           void *data);
+
 /* NULL where there is none. */
 struct pc_line *pc_function_line(const struct profconv_function *function,
                                  struct profconv_location location);
 struct pc_target *pc_function_target(const struct profconv_function *function,
                                      struct profconv_location location, pc_name name);
+struct profconv_function *pc_function_inlinee(const struct profconv_function *function,
+                                              struct profconv_location location, pc_name name);
 
 /* How often the function was entered, as far as its samples tell. */
 uint64_t pc_function_entry_estimate(const struct pc_samples *samples,

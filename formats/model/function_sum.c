@@ -1,0 +1,322 @@
+/* Adding functions up. Each array is added in two passes: entries that both sides have are summed
+ * in place, and only if some are left does the array move to a larger one. */
+#include "model/function_sum.h"
+
+#include "model/function.h"
+
+static void add_count(struct pc_adder *adder, uint64_t *count, uint64_t more)
+{
+    if (__builtin_mul_overflow(more, adder->weight, &more) ||
+        __builtin_add_overflow(*count, more, count)) {
+        *count = UINT64_MAX;
+        adder->losses.saturated = true;
+    }
+}
+
+static pc_name translate(const struct pc_adder *adder, pc_name name)
+{
+    return adder->name_ids ? adder->name_ids[name] : name;
+}
+
+static int compare_lines(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return PC_COMPARE(pc_line_place(a), pc_line_place(b));
+}
+
+static int compare_targets(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return PC_COMPARE(pc_target_place(a), pc_target_place(b));
+}
+
+/* Among repeats, equal checksums come together, and the first gives the attributes. */
+static int compare_inlinees(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct profconv_function *first = a;
+    const struct profconv_function *second = b;
+    if (pc_inlinee_place(a) != pc_inlinee_place(b))
+        return PC_COMPARE(pc_inlinee_place(a), pc_inlinee_place(b));
+    if (first->checksum != second->checksum)
+        return PC_COMPARE(first->checksum, second->checksum);
+    return PC_COMPARE(second->attributes, first->attributes);
+}
+
+/* Points the pointer at `items` to a copy of the finder's array with room for `more`. */
+static struct profconv_error *enlarge(struct pc_adder *adder, const struct pc_finder *old,
+                                      size_t more, void *items)
+{
+    if (old->count + more > UINT32_MAX)
+        return pc_error(LIMIT, "a function has more than 2^32 entries");
+    void *larger = pc_arena_alloc(adder->arena, (old->count + more) * old->item_size);
+    if (larger && old->count)
+        memcpy(larger, old->items, old->count * old->item_size);
+    adder->abandoned_bytes += old->count * old->item_size;
+    return pc_store_allocation(items, larger);
+}
+
+static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_function *into,
+                                        const struct profconv_function *from)
+{
+    struct pc_finder old = PC_FINDER(into->lines, into->line_count, pc_line_place);
+    size_t missing = 0;
+    for (uint32_t i = 0; i < from->line_count; i++) {
+        struct pc_line *line = pc_find_place(&old, pc_line_place(&from->lines[i]));
+        if (line)
+            add_count(adder, &line->count, from->lines[i].count);
+        missing += !line;
+    }
+    if (missing == 0)
+        return NULL;
+
+    /* No name takes part in the order of lines, so the two arrays merge, from their ends. */
+    PC_TRY(enlarge(adder, &old, missing, &into->lines));
+    uint32_t kept = into->line_count;
+    into->line_count += (uint32_t)missing;
+    for (const struct pc_line *added = from->lines + from->line_count; missing;) {
+        int order = kept ? compare_lines(&into->lines[kept - 1], added - 1, NULL) : -1;
+        struct pc_line *last = &into->lines[kept + missing - 1];
+        added -= order <= 0;
+        if (order >= 0) {
+            *last = into->lines[--kept];
+        } else {
+            *last = (struct pc_line){.location = added->location};
+            add_count(adder, &last->count, added->count);
+            missing--;
+        }
+    }
+    return NULL;
+}
+
+static struct profconv_error *add_targets(struct pc_adder *adder, struct pc_target **targets,
+                                          uint32_t *count, const struct pc_target *from,
+                                          uint32_t from_count)
+{
+    struct pc_finder old = PC_FINDER(*targets, *count, pc_target_place);
+    size_t missing = 0;
+    for (uint32_t i = 0; i < from_count; i++) {
+        struct pc_target *target =
+            pc_find_place(&old, pc_place_of(from[i].location, translate(adder, from[i].name)));
+        if (target)
+            add_count(adder, &target->count, from[i].count);
+        missing += !target;
+    }
+    if (missing == 0)
+        return NULL;
+
+    PC_TRY(enlarge(adder, &old, missing, targets));
+    for (uint32_t i = 0; i < from_count; i++) {
+        struct pc_target added = {from[i].location, 0, translate(adder, from[i].name)};
+        if (!pc_find_place(&old, pc_target_place(&added))) {
+            add_count(adder, &added.count, from[i].count);
+            (*targets)[(*count)++] = added;
+        }
+    }
+    pc_sort(*targets, *count, sizeof **targets, compare_targets, NULL);
+    return NULL;
+}
+
+static struct profconv_error *add_calls(struct pc_adder *adder, struct profconv_function *into,
+                                        const struct pc_calls *from)
+{
+    struct pc_calls sum = pc_function_calls(into);
+    PC_TRY(add_targets(adder, &sum.targets, &sum.target_count, from->targets, from->target_count));
+    PC_TRY(add_targets(adder, &sum.vtables, &sum.vtable_count, from->vtables, from->vtable_count));
+    return pc_function_set_calls(adder->arena, into, sum);
+}
+
+static pc_place translated_place(const struct pc_adder *adder,
+                                 const struct profconv_function *inlinee)
+{
+    return pc_place_of(inlinee->location, translate(adder, inlinee->name));
+}
+
+static struct profconv_error *add_inlinees(struct pc_adder *adder, struct profconv_function *into,
+                                           const struct profconv_function *from)
+{
+    struct pc_finder old = PC_FINDER(into->inlinees, into->inlinee_count, pc_inlinee_place);
+    size_t missing = 0;
+    for (uint32_t i = 0; i < from->inlinee_count; i++) {
+        struct profconv_function *inlinee =
+            pc_find_place(&old, translated_place(adder, &from->inlinees[i]));
+        if (inlinee)
+            PC_TRY(pc_adder_add(adder, inlinee, &from->inlinees[i]));
+        missing += !inlinee;
+    }
+    if (missing == 0)
+        return NULL;
+
+    PC_TRY(enlarge(adder, &old, missing, &into->inlinees));
+    for (uint32_t i = 0; i < from->inlinee_count; i++) {
+        if (!pc_find_place(&old, translated_place(adder, &from->inlinees[i])))
+            PC_TRY(
+                pc_adder_copy(adder, &from->inlinees[i], &into->inlinees[into->inlinee_count++]));
+    }
+    pc_sort(into->inlinees, into->inlinee_count, sizeof *into->inlinees, compare_inlinees, NULL);
+    return NULL;
+}
+
+struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_function *into,
+                                    const struct profconv_function *from)
+{
+    if (into->checksum == 0) {
+        into->checksum = from->checksum;
+    } else if (from->checksum && from->checksum != into->checksum) {
+        pc_sum_losses_add(&adder->losses,
+                          (struct pc_sum_losses){.mismatches = 1, .mismatched = into->name});
+        return NULL;
+    }
+    add_count(adder, &into->total, from->total);
+    add_count(adder, &into->head, from->head);
+    PC_TRY(add_lines(adder, into, from));
+    if (from->calls)
+        PC_TRY(add_calls(adder, into, from->calls));
+    return from->inlinee_count ? add_inlinees(adder, into, from) : NULL;
+}
+
+struct profconv_error *pc_adder_copy(struct pc_adder *adder, const struct profconv_function *from,
+                                     struct profconv_function *ret)
+{
+    if (adder->takes_arrays) {
+        *ret = *from;
+        return NULL;
+    }
+    struct profconv_function copy = {.name = translate(adder, from->name),
+                                     .attributes = from->attributes,
+                                     .location = from->location};
+    PC_TRY(pc_adder_add(adder, &copy, from));
+    *ret = copy;
+    return NULL;
+}
+
+/* Whether an array rises strictly, as nearly all do when they are read. */
+__attribute__((always_inline)) static inline bool is_normal(struct pc_finder array)
+{
+    const char *item = array.items;
+    for (size_t i = 1; i < array.count; i++, item += array.item_size) {
+        if (array.place_of(item) >= array.place_of(item + array.item_size))
+            return false;
+    }
+    return true;
+}
+
+static void normalize_lines(struct pc_adder *adder, struct pc_line *lines, uint32_t *count)
+{
+    if (is_normal(PC_FINDER(lines, *count, pc_line_place)))
+        return;
+    pc_sort(lines, *count, sizeof *lines, compare_lines, NULL);
+    uint32_t last = 0;
+    for (uint32_t i = 1; i < *count; i++) {
+        if (pc_line_place(&lines[i]) == pc_line_place(&lines[last]))
+            add_count(adder, &lines[last].count, lines[i].count);
+        else
+            lines[++last] = lines[i];
+    }
+    *count = last + 1;
+}
+
+static void normalize_targets(struct pc_adder *adder, struct pc_target *targets, uint32_t *count)
+{
+    if (is_normal(PC_FINDER(targets, *count, pc_target_place)))
+        return;
+    pc_sort(targets, *count, sizeof *targets, compare_targets, NULL);
+    uint32_t last = 0;
+    for (uint32_t i = 1; i < *count; i++) {
+        if (pc_target_place(&targets[i]) == pc_target_place(&targets[last]))
+            add_count(adder, &targets[last].count, targets[i].count);
+        else
+            targets[++last] = targets[i];
+    }
+    *count = last + 1;
+}
+
+/* Sums into the first. Going by halves keeps many small repeats from moving one array each. */
+static struct profconv_error *add_repeats(struct pc_adder *adder, struct profconv_function *repeats,
+                                          size_t count)
+{
+    for (size_t step = 1; step < count; step *= 2) {
+        for (size_t i = 0; i + step < count; i += 2 * step)
+            PC_TRY(pc_adder_add(adder, &repeats[i], &repeats[i + step]));
+    }
+    return NULL;
+}
+
+static struct profconv_error *
+normalize_inlinees(struct pc_adder *adder, struct profconv_function *inlinees, uint32_t *count)
+{
+    if (is_normal(PC_FINDER(inlinees, *count, pc_inlinee_place)))
+        return NULL;
+    pc_sort(inlinees, *count, sizeof *inlinees, compare_inlinees, NULL);
+    uint32_t kept = 0;
+    for (uint32_t first = 0, end = 0; first < *count; first = end) {
+        while (end < *count &&
+               pc_inlinee_place(&inlinees[end]) == pc_inlinee_place(&inlinees[first]))
+            end++;
+        PC_TRY(add_repeats(adder, &inlinees[first], end - first));
+        inlinees[kept++] = inlinees[first];
+    }
+    *count = kept;
+    return NULL;
+}
+
+struct profconv_error *pc_adder_normalize(struct pc_adder *adder,
+                                          struct profconv_function *function)
+{
+    normalize_lines(adder, function->lines, &function->line_count);
+    if (function->calls) {
+        normalize_targets(adder, function->calls->targets, &function->calls->target_count);
+        normalize_targets(adder, function->calls->vtables, &function->calls->vtable_count);
+    }
+    return normalize_inlinees(adder, function->inlinees, &function->inlinee_count);
+}
+
+struct profconv_error *pc_function_normalize(struct pc_arena *arena,
+                                             struct profconv_function *function)
+{
+    struct pc_adder adder = pc_absorbing_adder(arena);
+    return pc_adder_normalize(&adder, function);
+}
+
+struct profconv_error *pc_function_absorb(struct pc_arena *arena, struct profconv_function *into,
+                                          struct profconv_function *from, bool *ret_mismatch)
+{
+    struct pc_adder adder = pc_absorbing_adder(arena);
+    PC_TRY(pc_adder_add(&adder, into, from));
+    if (adder.losses.mismatches)
+        *ret_mismatch = true;
+    return NULL;
+}
+
+struct profconv_error *pc_function_copy(struct pc_arena *arena,
+                                        const struct profconv_function *function,
+                                        struct profconv_function *ret)
+{
+    struct pc_adder adder = {.arena = arena, .weight = 1};
+    return pc_adder_copy(&adder, function, ret);
+}
+
+void pc_sum_losses_add(struct pc_sum_losses *into, struct pc_sum_losses more)
+{
+    if (more.mismatches && (into->mismatches == 0 || more.mismatched < into->mismatched))
+        into->mismatched = more.mismatched;
+    into->mismatches += more.mismatches;
+    into->saturated |= more.saturated;
+}
+
+void pc_warn_of_sum_losses(const struct profconv_session *session, const struct pc_names *names,
+                           struct pc_sum_losses losses, const char *input)
+{
+    const char *separator = input ? ": " : "";
+    input = input ? input : "";
+    if (losses.saturated)
+        pc_warn(session, "%s%ssome counts overflowed, and stay at 2^64 - 1", input, separator);
+    if (losses.mismatches == 0)
+        return;
+    PC_BUFFER(name);
+    pc_put_name(&name, names, losses.mismatched);
+    pc_warn(session,
+            "%s%s%" PRIu64 " function(s), such as %.*s, were left out because their checksum "
+            "differs from that of the same function before; are these profiles of one build?",
+            input, separator, losses.mismatches, PC_QUOTE(pc_buffer_text(&name)));
+}
