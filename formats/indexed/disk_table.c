@@ -1,0 +1,155 @@
+#include "indexed/disk_table.h"
+
+enum { FIRST_BUCKET_COUNT = 64, SMALLEST_ITEM = 24 };
+
+/* Lists of items. Links hold an item's index plus one, and 0 ends a list. */
+struct chains {
+    const uint64_t *hashes;
+    size_t *next;
+    size_t *heads;
+    size_t bucket_count;
+};
+
+static void chains_deinit(struct chains *chains)
+{
+    free(chains->next);
+    free(chains->heads);
+}
+
+static void push_front(struct chains *chains, size_t item)
+{
+    size_t *head = &chains->heads[chains->hashes[item] & (chains->bucket_count - 1)];
+    chains->next[item] = *head;
+    *head = item + 1;
+}
+
+static struct profconv_error *resize(struct chains *chains, size_t bucket_count)
+{
+    PC_FREED size_t *old_heads = pc_take(&chains->heads);
+    size_t old_count = chains->bucket_count;
+    PC_TRY(pc_new(&chains->heads, bucket_count));
+    chains->bucket_count = bucket_count;
+    for (size_t bucket = 0; bucket < old_count; bucket++) {
+        for (size_t link = old_heads[bucket]; link;) {
+            size_t item = link - 1;
+            link = chains->next[item];
+            push_front(chains, item);
+        }
+    }
+    return NULL;
+}
+
+/* Grows as LLVM's table does, since each resize reverses the chains. */
+static struct profconv_error *build_chains(struct chains *chains, size_t item_count)
+{
+    PC_TRY(pc_new(&chains->next, item_count));
+    PC_TRY(resize(chains, FIRST_BUCKET_COUNT));
+    for (size_t item = 0; item < item_count; item++) {
+        if (4 * (item + 1) >= 3 * chains->bucket_count)
+            PC_TRY(resize(chains, 2 * chains->bucket_count));
+        push_front(chains, item);
+    }
+    size_t final_count = 1;
+    while (item_count > 2 && final_count <= item_count * 4 / 3)
+        final_count *= 2;
+    return final_count == chains->bucket_count ? NULL : resize(chains, final_count);
+}
+
+static void put_item(const struct pc_disk_table *table, size_t item, struct profconv_sink *file)
+{
+    const uint64_t *hash = &table->hashes[item];
+    struct pc_text key =
+        table->keys ? table->keys[item] : (struct pc_text){(const char *)hash, sizeof *hash};
+    pc_put_u64(file, *hash);
+    if (table->key_form == PC_SIZED_KEYS)
+        pc_put_u64(file, key.length);
+    size_t size_position = file->used;
+    pc_put_u64(file, 0);
+    pc_put_text(file, key);
+    size_t data_position = file->used;
+    table->put_data(table->data, item, file);
+    pc_buffer_patch_u64(file, size_position, file->used - data_position);
+}
+
+static struct profconv_error *put_bucket(const struct pc_disk_table *table,
+                                         const struct chains *chains, size_t head,
+                                         struct profconv_sink *file)
+{
+    size_t length = 0;
+    for (size_t link = head; link; link = chains->next[link - 1])
+        length++;
+    if (length > UINT16_MAX)
+        return pc_error(LIMIT,
+                        "%zu GUIDs end in the same bits, more than an indexed profile can hold; "
+                        "use real GUIDs, or numbers that differ in their low bits",
+                        length);
+    pc_put_u16(file, (uint16_t)length);
+    for (size_t link = head; link; link = chains->next[link - 1])
+        put_item(table, link - 1, file);
+    return NULL;
+}
+
+struct profconv_error *pc_disk_table_write(const struct pc_disk_table *table,
+                                           struct profconv_sink *file, uint64_t *ret_index_offset)
+{
+    PC_CLEANUP(chains_deinit) struct chains chains = {.hashes = table->hashes};
+    PC_FREED uint64_t *offsets = NULL;
+    PC_TRY(build_chains(&chains, table->item_count));
+    PC_TRY(pc_new(&offsets, chains.bucket_count));
+    for (size_t bucket = 0; bucket < chains.bucket_count; bucket++) {
+        if (!chains.heads[bucket])
+            continue;
+        offsets[bucket] = file->used;
+        PC_TRY(put_bucket(table, &chains, chains.heads[bucket], file));
+    }
+    pc_put_repeated(file, 0, pc_padding(file->used, 8));
+    *ret_index_offset = file->used;
+    pc_put_u64(file, chains.bucket_count);
+    pc_put_u64(file, table->item_count);
+    pc_put(file, offsets, chains.bucket_count * sizeof *offsets);
+    return pc_sink_check(file);
+}
+
+struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t index_offset,
+                                          enum pc_disk_keys key_form,
+                                          struct pc_disk_table_reader *ret)
+{
+    struct pc_cursor index = payload;
+    uint64_t bucket_count = 0;
+    *ret = (struct pc_disk_table_reader){.key_form = key_form};
+    PC_TRY(pc_cursor_seek(&index, index_offset));
+    if (index.at < payload.at)
+        return pc_cursor_error(&index, MALFORMED, "damaged: a table's index precedes its items");
+    payload.end = index.at;
+    PC_TRY(pc_read_u64(&index, &bucket_count));
+    PC_TRY(pc_read_u64(&index, &ret->items_left));
+    PC_TRY(pc_cursor_expect(&index, bucket_count, sizeof(uint64_t)));
+    if (ret->items_left == 0 && pc_cursor_left(&payload) >= SMALLEST_ITEM)
+        return pc_cursor_error(&index, MALFORMED, "damaged: a table with items claims to be empty");
+    ret->payload = payload;
+    return pc_cursor_expect(&payload, ret->items_left, SMALLEST_ITEM);
+}
+
+struct profconv_error *pc_disk_table_next(struct pc_disk_table_reader *reader,
+                                          struct pc_disk_item *ret)
+{
+    struct pc_cursor *payload = &reader->payload;
+    if (reader->left_in_bucket == 0)
+        PC_TRY(pc_read_u16(payload, &reader->left_in_bucket));
+    if (reader->left_in_bucket == 0)
+        return pc_cursor_error(payload, MALFORMED, "damaged: a table's bucket has no items");
+    uint64_t key_size = sizeof ret->hash;
+    uint64_t data_size = 0;
+    PC_TRY(pc_read_u64(payload, &ret->hash));
+    if (reader->key_form == PC_SIZED_KEYS)
+        PC_TRY(pc_read_u64(payload, &key_size));
+    PC_TRY(pc_read_u64(payload, &data_size));
+    PC_TRY(pc_read_part(payload, key_size, &ret->key));
+    PC_TRY(pc_read_part(payload, data_size, &ret->data));
+    reader->left_in_bucket--;
+    reader->items_left--;
+    if (reader->items_left == 0 && pc_cursor_left(payload) >= SMALLEST_ITEM)
+        return pc_cursor_error(payload, MALFORMED,
+                               "damaged: a table has more items than it claims");
+    return NULL;
+}

@@ -1,0 +1,47 @@
+/* LLVM's on-disk chained hash table: items grouped by bucket, then an index of the buckets. */
+#ifndef PC_INDEXED_DISK_TABLE_H
+#define PC_INDEXED_DISK_TABLE_H
+
+#include "support/cursor.h"
+#include "support/sink.h"
+
+/* Whether items state the size of their key. Where they do not, it is 8. */
+enum pc_disk_keys { PC_SIZED_KEYS, PC_UNSIZED_KEYS };
+
+/* The order of the items decides their order within a bucket, as in LLVM. */
+struct pc_disk_table {
+    size_t item_count;
+    const uint64_t *hashes;
+    const struct pc_text *keys; /* NULL: each key is the 8 bytes of its hash */
+    enum pc_disk_keys key_form;
+    /* Appends the data of one item. Items are asked for once each, in the order of the file. */
+    void (*put_data)(void *data, size_t item, struct profconv_sink *file);
+    void *data;
+};
+
+/* `file` is a buffer that holds the file so far. */
+struct profconv_error *pc_disk_table_write(const struct pc_disk_table *table,
+                                           struct profconv_sink *file, uint64_t *ret_index_offset);
+
+struct pc_disk_table_reader {
+    uint64_t items_left; /* no more than the file can hold */
+    struct pc_cursor payload;
+    enum pc_disk_keys key_form;
+    uint16_t left_in_bucket;
+};
+
+struct pc_disk_item {
+    uint64_t hash;
+    struct pc_cursor key, data;
+};
+
+/* `payload` spans the whole file, and stands at the table's first bucket. */
+struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t index_offset,
+                                          enum pc_disk_keys key_form,
+                                          struct pc_disk_table_reader *ret);
+
+/* Call it while `items_left` is not 0. */
+struct profconv_error *pc_disk_table_next(struct pc_disk_table_reader *reader,
+                                          struct pc_disk_item *ret);
+
+#endif

@@ -1,0 +1,187 @@
+/* Holding, finding and summing up counter records. */
+#include "model/counters.h"
+
+struct profconv_error *pc_counters_create(struct pc_counters **ret)
+{
+    return pc_new(ret, 1);
+}
+
+void pc_counters_destroy(struct pc_counters *self)
+{
+    pc_counters_clear(self);
+    free(self->records.items);
+    free(self);
+}
+
+void pc_counters_clear(struct pc_counters *counters)
+{
+    pc_counter_index_deinit(&counters->index);
+    pc_counter_symbols_deinit(&counters->symbols);
+    pc_binary_ids_deinit(&counters->binary_ids);
+    pc_temporal_traces_deinit(&counters->traces);
+    pc_arena_deinit(&counters->arena);
+    free(counters->origin.listing.items);
+    counters->records.count = 0;
+    *counters = (struct pc_counters){.records = counters->records};
+}
+
+unsigned pc_record_kind_count(const struct pc_counter_record *record)
+{
+    unsigned count = 0;
+    for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++)
+        count += record->site_counts[kind] > 0;
+    return count;
+}
+
+uint64_t pc_record_sum(const struct pc_counter_record *record)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < record->count_count; i++)
+        sum += record->counts[i];
+    return sum;
+}
+
+uint64_t pc_record_max(const struct pc_counter_record *record)
+{
+    uint64_t max = 0;
+    for (size_t i = 0; i < record->count_count; i++)
+        max = pc_max(max, record->counts[i]);
+    return max;
+}
+
+const struct pc_counter_record *pc_counters_find(const struct pc_counters *counters,
+                                                 struct pc_counter_key key)
+{
+    const struct pc_counter_position *position = pc_counter_index_find(&counters->index, key);
+    return position ? &counters->records.items[position->record] : NULL;
+}
+
+struct pc_text pc_counters_name(const struct pc_counters *counters, uint64_t guid)
+{
+    const struct pc_counter_symbol *symbol = pc_counter_symbols_find(&counters->symbols, guid);
+    return symbol ? symbol->name : (struct pc_text){0};
+}
+
+static int by_name_and_hash(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct pc_counter_record *first = *(const struct pc_counter_record *const *)a;
+    const struct pc_counter_record *second = *(const struct pc_counter_record *const *)b;
+    int order = pc_text_compare(first->name, second->name);
+    return order ? order : PC_COMPARE(first->key.hash, second->key.hash);
+}
+
+struct profconv_error *pc_counters_sorted(const struct pc_counters *counters,
+                                          const struct pc_counter_record ***ret)
+{
+    PC_TRY(pc_new(ret, counters->records.count));
+    for (size_t i = 0; i < counters->records.count; i++)
+        (*ret)[i] = &counters->records.items[i];
+    pc_sort(*ret, counters->records.count, sizeof **ret, by_name_and_hash, NULL);
+    return NULL;
+}
+
+void pc_counter_tally_deinit(struct pc_counter_tally *tally)
+{
+    pc_histogram_deinit(&tally->histogram);
+}
+
+struct profconv_error *pc_counter_tally_add(struct pc_counter_tally *tally,
+                                            const struct pc_counter_record *record)
+{
+    if (pc_record_is_pseudo(record))
+        return NULL;
+    struct pc_summary *summary = &tally->summary;
+    summary->function_count++;
+    for (size_t i = 0; i < record->count_count; i++) {
+        uint64_t *max = i == 0 ? &summary->max_function_count : &summary->max_internal_count;
+        *max = pc_max(*max, record->counts[i]);
+        PC_TRY(pc_histogram_add(&tally->histogram, record->counts[i], 1));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_counters_summarize(const struct pc_counters *counters,
+                                             bool context_sensitive, struct pc_summary *ret)
+{
+    PC_CLEANUP(pc_counter_tally_deinit) struct pc_counter_tally tally = {0};
+    for (size_t i = 0; i < counters->records.count; i++) {
+        if (pc_record_is_in_set(counters, &counters->records.items[i], context_sensitive))
+            PC_TRY(pc_counter_tally_add(&tally, &counters->records.items[i]));
+    }
+    *ret = tally.summary;
+    return pc_histogram_summarize(&tally.histogram, ret);
+}
+
+struct profconv_error *pc_counters_set_origin(struct pc_counters *counters, const char *name)
+{
+    return pc_arena_copy_text(&counters->arena, name, strlen(name), &counters->origin.name);
+}
+
+struct profconv_error *pc_counters_intern(struct pc_counters *counters, uint64_t guid,
+                                          bool is_vtable, struct pc_text *name)
+{
+    struct pc_counter_symbol *symbol = pc_counter_symbols_find(&counters->symbols, guid);
+    if (!symbol) {
+        PC_TRY(pc_arena_copy_text(&counters->arena, name->bytes, name->length, &name->bytes));
+        PC_TRY(pc_counter_symbols_add(&counters->symbols, guid, &symbol));
+        symbol->name = *name;
+    }
+    symbol->is_vtable |= is_vtable;
+    *name = symbol->name;
+    return NULL;
+}
+
+struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, struct pc_text id)
+{
+    if (pc_binary_ids_find(&counters->binary_ids, id))
+        return NULL;
+    struct pc_binary_id *added = NULL;
+    PC_TRY(pc_arena_copy_text(&counters->arena, id.bytes, id.length, &id.bytes));
+    return pc_binary_ids_add(&counters->binary_ids, id, &added);
+}
+
+/* Where a key repeats, the index comes out shorter than the records. */
+static struct profconv_error *index_records(struct pc_counters *counters)
+{
+    pc_counter_index_clear(&counters->index);
+    for (size_t i = 0; i < counters->records.count; i++) {
+        struct pc_counter_position *position = NULL;
+        PC_TRY(
+            pc_counter_index_insert(&counters->index, counters->records.items[i].key, &position));
+        position->record = i;
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_counters_settle(const struct profconv_session *session,
+                                          struct pc_counters *counters)
+{
+    for (size_t i = 0; i < counters->records.count; i++) {
+        struct pc_counter_record *record = &counters->records.items[i];
+        PC_TRY(pc_counters_intern(counters, record->key.guid, false, &record->name));
+    }
+    PC_TRY(index_records(counters));
+    if (counters->index.count == counters->records.count)
+        return NULL;
+    counters->origin.listing = counters->records;
+    counters->records = (struct pc_counter_records){0};
+    pc_counter_index_clear(&counters->index);
+    return pc_counters_add_all(session, counters, &counters->origin.listing, 1,
+                               counters->origin.name);
+}
+
+struct profconv_error *pc_counters_retain(struct pc_counters *counters,
+                                          bool (*keeps)(const void *data,
+                                                        const struct pc_counter_record *record),
+                                          const void *data)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < counters->records.count; i++) {
+        if (keeps(data, &counters->records.items[i]))
+            counters->records.items[kept++] = counters->records.items[i];
+    }
+    counters->records.count = kept;
+    counters->origin.listing.count = 0;
+    return index_records(counters);
+}

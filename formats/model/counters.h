@@ -1,0 +1,240 @@
+/* The instrumentation profile: exact counts for each function, and what travels with them. */
+#ifndef PC_MODEL_COUNTERS_H
+#define PC_MODEL_COUNTERS_H
+
+#include "model/profile.h"
+#include "model/summary.h"
+#include "support/arena.h"
+#include "support/text.h"
+
+#include <profconv/counters.h>
+
+/* A first counter above PC_MAX_COUNT is no count, but marks a function as hot or warm. */
+#define PC_PSEUDO_HOT UINT64_MAX
+#define PC_PSEUDO_WARM (UINT64_MAX - 1)
+#define PC_MAX_COUNT (UINT64_MAX - 2)
+
+enum { PC_DEFAULT_MAX_TRACES = 100 };
+
+struct pc_counter_key {
+    uint64_t guid; /* of the name */
+    uint64_t hash; /* of the function's control flow */
+};
+
+/* Its arrays lie in the profile's arena. A site's values are in the file's order until a merge
+ * sorts them by count. */
+struct pc_counter_record {
+    struct pc_counter_key key;
+    struct pc_text name; /* followed by a NUL */
+    uint64_t *counts;
+    uint8_t *bitmap;
+    struct profconv_value_site *sites; /* one kind after the other; NULL if there are none */
+    uint32_t count_count;              /* at least 1 */
+    uint32_t bitmap_size;
+    uint32_t site_counts[PROFCONV_VALUE_KINDS];
+};
+
+struct pc_counter_records {
+    struct pc_counter_record *items;
+    size_t count, capacity;
+};
+
+static inline uint64_t pc_counter_key_hash(struct pc_counter_key key)
+{
+    return pc_hash_u64(key.guid + key.hash);
+}
+
+struct pc_counter_position {
+    struct pc_counter_key key;
+    size_t record;
+};
+PC_DEFINE_TABLE(pc_counter_index, struct pc_counter_position, pc_counter_key_hash, PC_SAME_BYTES);
+
+/* Files refer to a function or a vtable by the GUID of its name, which is the key. */
+struct pc_counter_symbol {
+    uint64_t key;
+    struct pc_text name; /* followed by a NUL */
+    bool is_vtable;
+};
+PC_DEFINE_TABLE(pc_counter_symbols, struct pc_counter_symbol, pc_hash_u64, PC_SAME_VALUE);
+
+struct pc_binary_id {
+    struct pc_text key;
+};
+PC_DEFINE_TABLE(pc_binary_ids, struct pc_binary_id, pc_text_hash, pc_text_equal);
+
+struct pc_temporal_trace {
+    PC_VECTOR(uint64_t) guids;
+    uint64_t weight;
+};
+
+/* A sample of the traces of all runs. */
+struct pc_temporal_traces {
+    PC_VECTOR(struct pc_temporal_trace) kept;
+    uint64_t seen;
+    struct profconv_number limit; /* how many a merge keeps; PC_DEFAULT_MAX_TRACES */
+};
+
+/* Zeroed it is empty. */
+struct pc_counters {
+    unsigned flags; /* a mask of enum profconv_counters_flag */
+
+    struct pc_counter_records records; /* in order of arrival, one for each key */
+    struct pc_counter_index index;
+    struct pc_counter_symbols symbols;
+    struct pc_binary_ids binary_ids;
+    struct pc_temporal_traces traces;
+    struct pc_arena arena;
+
+    /* About the file that it was read from, if any. */
+    struct pc_counters_origin {
+        const char *name;
+        uint64_t version; /* as llvm-profdata prints it; 0 for text */
+        bool is_raw;
+        struct pc_counter_records listing; /* its records, if it repeats a key */
+    } origin;
+};
+
+PC_DEFINE_OWNER(counters, struct pc_counters, pc_counters_destroy);
+
+/* Empties it, and keeps some memory for the next use. */
+void pc_counters_clear(struct pc_counters *counters);
+
+/* ---- Records */
+
+static inline bool pc_record_is_pseudo(const struct pc_counter_record *record)
+{
+    return record->counts[0] > PC_MAX_COUNT;
+}
+
+/* Meaningful in IR profiles only. */
+static inline bool pc_record_has_context_bit(const struct pc_counter_record *record)
+{
+    return record->key.hash >> 60 & 1;
+}
+
+/* An IR profile may hold a plain and a context-sensitive set of records, which count the same
+ * events twice. Reports look at one set. */
+static inline bool pc_record_is_in_set(const struct pc_counters *counters,
+                                       const struct pc_counter_record *record,
+                                       bool context_sensitive)
+{
+    return !(counters->flags & PROFCONV_COUNTERS_IR) ||
+           pc_record_has_context_bit(record) == context_sensitive;
+}
+
+/* The number of sites of the kinds before `kind`, which may be PROFCONV_VALUE_KINDS. */
+static inline size_t pc_sites_before(const struct pc_counter_record *record, unsigned kind)
+{
+    size_t count = 0;
+    for (unsigned earlier = 0; earlier < kind; earlier++)
+        count += record->site_counts[earlier];
+    return count;
+}
+
+static inline struct profconv_value_site *pc_record_site(const struct pc_counter_record *record,
+                                                         unsigned kind, size_t site)
+{
+    return &record->sites[pc_sites_before(record, kind) + site];
+}
+
+/* How many kinds have sites. */
+unsigned pc_record_kind_count(const struct pc_counter_record *record);
+
+/* The sum wraps. */
+uint64_t pc_record_sum(const struct pc_counter_record *record);
+uint64_t pc_record_max(const struct pc_counter_record *record);
+
+/* Copies the values by falling count, ties as they were. */
+void pc_site_by_count(const struct profconv_value_site *site,
+                      struct profconv_value ret[PROFCONV_MAX_SITE_VALUES]);
+
+/* ---- Querying */
+
+const struct pc_counter_record *pc_counters_find(const struct pc_counters *counters,
+                                                 struct pc_counter_key key);
+
+/* `bytes` is NULL where it is not known. */
+struct pc_text pc_counters_name(const struct pc_counters *counters, uint64_t guid);
+
+/* The records as the file listed them. */
+static inline const struct pc_counter_records *
+pc_counters_listing(const struct pc_counters *counters)
+{
+    return counters->origin.listing.count ? &counters->origin.listing : &counters->records;
+}
+
+/* *ret, to be freed, points at all records by name and then by hash. */
+struct profconv_error *pc_counters_sorted(const struct pc_counters *counters,
+                                          const struct pc_counter_record ***ret);
+
+/* Zeroed it is empty. Finish it with pc_histogram_summarize(&histogram, &summary). */
+struct pc_counter_tally {
+    struct pc_histogram histogram;
+    struct pc_summary summary;
+};
+
+void pc_counter_tally_deinit(struct pc_counter_tally *tally);
+
+/* Leaves pseudo records out. */
+struct profconv_error *pc_counter_tally_add(struct pc_counter_tally *tally,
+                                            const struct pc_counter_record *record);
+
+/* Of one set of records. */
+struct profconv_error *pc_counters_summarize(const struct pc_counters *counters,
+                                             bool context_sensitive, struct pc_summary *ret);
+
+/* ---- Building. A reader appends to `records` whatever its file lists, with names that may be
+ * borrowed. That serves as the `from` of a merge; for all else, pc_counters_settle comes first. */
+
+struct profconv_error *pc_counters_set_origin(struct pc_counters *counters, const char *name);
+
+/* Takes copies of the names, indexes the records and adds up those of one key. */
+struct profconv_error *pc_counters_settle(const struct profconv_session *session,
+                                          struct pc_counters *counters);
+
+/* Finds or adds a symbol. *name then points at the profile's own copy. */
+struct profconv_error *pc_counters_intern(struct pc_counters *counters, uint64_t guid,
+                                          bool is_vtable, struct pc_text *name);
+
+struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, struct pc_text id);
+
+/* Keeps the records for which `keeps` is true. */
+struct profconv_error *pc_counters_retain(struct pc_counters *counters,
+                                          bool (*keeps)(const void *data,
+                                                        const struct pc_counter_record *record),
+                                          const void *data);
+
+/* ---- Merging */
+
+/* Adds one record, whose shape must be that of any present under its key. */
+struct profconv_error *pc_counters_add(struct pc_counters *into,
+                                       const struct pc_counter_record *record);
+
+bool pc_records_have_one_shape(const struct pc_counter_record *a,
+                               const struct pc_counter_record *b);
+
+/* A PROFCONV_ERROR_MISMATCH if counters under these flags mean different things. */
+struct profconv_error *pc_counters_check_flags(const struct profconv_session *session,
+                                               unsigned into, unsigned from);
+
+/* Adds records that may repeat keys, with one warning for each kind of trouble. */
+struct profconv_error *pc_counters_add_all(const struct profconv_session *session,
+                                           struct pc_counters *into,
+                                           const struct pc_counter_records *records,
+                                           uint64_t weight, const char *file);
+
+/* ---- Temporal traces */
+
+void pc_temporal_traces_deinit(struct pc_temporal_traces *traces);
+
+/* Appends an empty trace, whatever the limit. */
+struct profconv_error *pc_temporal_traces_add(struct pc_temporal_traces *traces, uint64_t weight,
+                                              struct pc_temporal_trace **ret);
+
+/* Past the limit, it keeps a sample that depends on the order of merging alone. */
+struct profconv_error *pc_temporal_traces_merge(struct pc_temporal_traces *into,
+                                                const struct pc_temporal_traces *from,
+                                                uint64_t weight);
+
+#endif
