@@ -60,11 +60,6 @@ struct profconv_error *pc_format_named(const struct profconv_session *session, c
     return pc_error(USAGE, "no format is named '%s'; `profconv formats` lists them", name);
 }
 
-static bool is_writable(const struct profconv_format *format)
-{
-    return format->write || format->open_trace_writer;
-}
-
 static bool has_extension_of(const struct profconv_format *format, const char *path)
 {
     for (const char *const *extension = format->extensions; extension && *extension; extension++) {
@@ -80,7 +75,7 @@ const struct profconv_format *pc_format_for_path(const struct profconv_session *
     const struct profconv_format *of_other_kind = NULL;
     const struct profconv_format *format = NULL;
     for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
-        if (!is_writable(format) || !has_extension_of(format, path))
+        if (!pc_format_is_writable(format) || !has_extension_of(format, path))
             continue;
         if (format->kinds & kinds)
             return format;
@@ -98,7 +93,7 @@ static const struct profconv_format *best_with_flag(const struct profconv_sessio
     int most = 0;
     for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
         int held = __builtin_popcount(format->kinds & kinds);
-        if (is_writable(format) && (format->flags & flag) && held > most) {
+        if (pc_format_is_writable(format) && (format->flags & flag) && held > most) {
             best = format;
             most = held;
         }
@@ -120,7 +115,7 @@ struct profconv_error *pc_format_for_writing(const struct profconv_session *sess
     const char *kind = profconv_kind_name(pc_first_kind(kinds));
     if (!format)
         return pc_error(UNSUPPORTED, "no format can be written from this %s", kind);
-    if (!is_writable(format))
+    if (!pc_format_is_writable(format))
         return pc_error(USAGE, "the format %s is only read; choose another", format->name);
     if (!(format->kinds & kinds))
         return pc_error(UNSUPPORTED,

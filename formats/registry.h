@@ -27,6 +27,11 @@
 #define PC_DECLARE_FORMAT(name) extern const struct profconv_format pc_format_##name;
 PC_BUILT_IN_FORMATS(PC_DECLARE_FORMAT)
 
+static inline bool pc_format_is_writable(const struct profconv_format *format)
+{
+    return format->write || format->open_trace_writer;
+}
+
 /* Like profconv_format_find, with an error that suggests a name. */
 struct profconv_error *pc_format_named(const struct profconv_session *session, const char *name,
                                        const struct profconv_format **ret);

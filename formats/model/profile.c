@@ -119,15 +119,3 @@ struct profconv_error *profconv_profile_merge(const struct profconv_session *ses
         pc_error(MISMATCH, "cannot be merged with %s: %s", into->name, profconv_error_cause(error)),
         from->name);
 }
-
-struct profconv_error *pc_profile_absorb(const struct profconv_session *session,
-                                         struct profconv_profile *into,
-                                         struct profconv_profile *from, uint64_t weight)
-{
-    if (weight != 1 || profconv_profile_kinds(into))
-        return profconv_profile_merge(session, into, from, weight);
-#define MOVE(kind, part) into->part = pc_take(&from->part);
-    PC_MERGED_KINDS(MOVE)
-    MOVE(PROFCONV_RAW_HEAP, raw_heap)
-    return NULL;
-}

@@ -43,11 +43,6 @@ PC_MERGED_KINDS(PC_DECLARE_PART)
 
 void pc_raw_heap_destroy(struct pc_raw_heap *self);
 
-/* profconv_profile_merge, for a `from` that is not needed afterwards and may lose its parts. */
-struct profconv_error *pc_profile_absorb(const struct profconv_session *session,
-                                         struct profconv_profile *into,
-                                         struct profconv_profile *from, uint64_t weight);
-
 /* A PROFCONV_ERROR_USAGE unless the profile holds `kind`. */
 struct profconv_error *pc_profile_require(const struct profconv_profile *profile,
                                           enum profconv_kind kind);

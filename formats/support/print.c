@@ -77,6 +77,11 @@ void pc_put_printable(struct profconv_sink *sink, const char *text, size_t lengt
     pc_put(sink, text + plain_from, length - plain_from);
 }
 
+void profconv_sink_write_printable(struct profconv_sink *sink, const char *text)
+{
+    pc_put_printable(sink, text, strlen(text));
+}
+
 void pc_vprintf(struct profconv_sink *sink, const char *format, va_list arguments)
 {
     /* A decimal comma from the embedding program's locale would break JSON. glibc does not allocate

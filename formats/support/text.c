@@ -123,3 +123,11 @@ void pc_suggestion_offer(struct pc_suggestion *suggestion, const char *word)
         suggestion->distance = distance;
     }
 }
+
+const char *profconv_suggest(const char *typed, const char *const *words, size_t count)
+{
+    struct pc_suggestion suggestion = {.typed = pc_text_of(typed)};
+    for (size_t i = 0; i < count; i++)
+        pc_suggestion_offer(&suggestion, words[i]);
+    return suggestion.best;
+}

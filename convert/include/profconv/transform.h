@@ -2,8 +2,8 @@
 #ifndef PROFCONV_TRANSFORM_H
 #define PROFCONV_TRANSFORM_H
 
-#include <profconv/binary.h>
 #include <profconv/profile.h>
+#include <profconv/recording.h>
 
 /* What counts as hot and cold. Cutoffs are in millionths of all counts. */
 struct profconv_thresholds {
@@ -18,6 +18,7 @@ struct profconv_thresholds {
 struct profconv_refine_options {
     size_t size;
     const struct profconv_thresholds *thresholds;
+    const struct profconv_recording_options *recording; /* that the address counts were made with */
 
     struct profconv_number cold_context_depth; /* 1: frames that a merged cold context keeps */
     struct profconv_number hot_inline_size;    /* 1500 */
@@ -57,6 +58,8 @@ struct profconv_transform_options {
     const char *keep_functions;
     const char *drop_functions;
 
+    const char *remapping_file; /* lines of "OLD NEW": functions to rename, before all else */
+
     const char *symbol_list_file;              /* samples: one name a line, added to the list */
     struct profconv_number cold_context_depth; /* samples: 1 */
 
@@ -68,6 +71,7 @@ struct profconv_transform_options {
     enum profconv_layout layout; /* samples */
     bool merge_cold_contexts;    /* samples */
     bool trim_cold_contexts;     /* samples */
+    bool merged_base_profiles;   /* samples: as in profconv_refine_options */
     bool drop_symbol_list;       /* samples: that of the inputs */
     bool mark_partial;           /* samples: functions without samples are not cold */
     bool mark_flow_sensitive;    /* samples */

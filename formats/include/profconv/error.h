@@ -38,4 +38,8 @@ PROFCONV_API int64_t profconv_error_offset(const struct profconv_error *error);
 PROFCONV_API uint64_t profconv_error_line(const struct profconv_error *error);
 PROFCONV_API uint64_t profconv_error_column(const struct profconv_error *error);
 
+/* The one of `words` that a mistyped word was most likely meant to be, or NULL if none is close. */
+PROFCONV_API const char *profconv_suggest(const char *typed, const char *const *words,
+                                          size_t count);
+
 #endif

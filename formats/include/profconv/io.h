@@ -63,6 +63,9 @@ PROFCONV_API void profconv_sink_write(struct profconv_sink *sink, const void *by
 PROFCONV_API void profconv_sink_printf(struct profconv_sink *sink, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* For a name from a profile that may reach a terminal: control characters become \xNN. */
+PROFCONV_API void profconv_sink_write_printable(struct profconv_sink *sink, const char *text);
+
 /* Completes the output. Nothing may be written afterwards. */
 PROFCONV_API struct profconv_error *profconv_sink_commit(struct profconv_sink *sink);
 

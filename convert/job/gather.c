@@ -1,0 +1,210 @@
+#include "job/gather.h"
+
+#include "job/route.h"
+#include "support/source.h"
+#include "support/workers.h"
+
+#include <profconv/symbolize.h>
+
+/* Smaller files are read side by side, one to a worker. Larger ones and traces take turns, each on
+ * all workers, so that only one of them is in memory. */
+enum { SMALL_FILE_SIZE = 4 << 20 };
+
+/* The input that a worker holds. */
+struct reading {
+    struct profconv_source *opened, *source;
+    struct profconv_read_options options;
+    unsigned kinds;
+    struct profconv_profile *profile; /* NULL until it is read */
+    struct profconv_error *error;
+};
+
+struct gathering {
+    const struct pc_job *job;
+    struct pc_gathered *gathered;
+    struct reading *readings;
+    size_t skipped;
+    size_t empty_files;
+    struct profconv_error *first_empty_file;
+};
+
+void pc_gathered_deinit(struct pc_gathered *gathered)
+{
+    if (gathered->unwinder)
+        profconv_unwinder_destroy(gathered->unwinder);
+    profconv_profile_destroy(gathered->counts);
+    profconv_profile_destroy(gathered->profile);
+}
+
+static void reading_deinit(struct reading *reading)
+{
+    profconv_source_close(reading->opened);
+    profconv_profile_destroy(reading->profile);
+    profconv_error_destroy(reading->error);
+    *reading = (struct reading){0};
+}
+
+struct profconv_error *pc_add_to_sum(const struct profconv_session *session,
+                                     struct profconv_profile **sum,
+                                     struct profconv_profile **profile, uint64_t weight)
+{
+    if (!*sum && weight == 1) {
+        *sum = pc_take(profile);
+        return NULL;
+    }
+    if (!*sum)
+        PC_TRY(profconv_profile_create((*profile)->name, sum));
+    /* What described the first file does not describe the sum. */
+    (*sum)->format = NULL;
+    (*sum)->file_size = 0;
+    if ((*sum)->raw_heap)
+        pc_raw_heap_destroy(pc_take(&(*sum)->raw_heap));
+    return profconv_profile_merge(session, *sum, *profile, weight);
+}
+
+static struct profconv_error *check_route(const struct pc_job *job, const struct reading *reading,
+                                          unsigned kinds)
+{
+    struct pc_route route;
+    return pc_error_in_file(pc_find_route(job, kinds, &route),
+                            profconv_source_name(reading->source));
+}
+
+static struct profconv_error *read_profile(const struct pc_job *job,
+                                           const struct profconv_session *session,
+                                           struct reading *reading)
+{
+    PC_TRY(profconv_profile_read(session, reading->source, &reading->options, &reading->profile));
+    PC_TRY(check_route(job, reading, profconv_profile_kinds(reading->profile)));
+    if (!reading->profile->raw_heap)
+        return NULL;
+    return pc_error_in_file(profconv_symbolize_heap(session, job->binaries.items,
+                                                    job->binaries.count, reading->profile),
+                            reading->profile->name);
+}
+
+static struct profconv_error *begin_reading(const struct pc_job *job, const struct pc_input *input,
+                                            struct reading *reading)
+{
+    const struct profconv_format *format = NULL;
+    PC_TRY(pc_input_open(job->session, input, &reading->opened, &reading->source));
+    PC_TRY(profconv_format_detect(job->session, reading->source, &job->read, &format));
+    reading->options = job->read;
+    reading->options.format = format->name;
+    reading->kinds = format->read ? format->kinds & ~(unsigned)PROFCONV_TRACE : PROFCONV_TRACE;
+    PC_TRY(check_route(job, reading, reading->kinds));
+
+    bool is_small =
+        pc_source_is_seekable(reading->source) && pc_source_size(reading->source) < SMALL_FILE_SIZE;
+    if (!format->read || !is_small || job->inputs->list.count == 1)
+        return NULL;
+    struct profconv_session alone = pc_single_threaded(job->session);
+    return read_profile(job, &alone, reading);
+}
+
+static struct profconv_error *begin_input(void *data, unsigned worker, size_t item)
+{
+    struct gathering *self = data;
+    struct reading *reading = &self->readings[worker];
+    reading_deinit(reading);
+    reading->error = begin_reading(self->job, &self->job->inputs->list.items[item], reading);
+    return NULL;
+}
+
+static struct profconv_error *add_trace(const struct pc_job *job, struct reading *reading,
+                                        uint64_t weight, struct profconv_unwinder **unwinder)
+{
+    if (job->options.observer) {
+        PC_TRY(pc_source_spool(reading->source));
+        PC_TRY(profconv_trace_read(job->session, reading->source, &reading->options,
+                                   job->options.observer));
+        pc_source_seek(reading->source, 0);
+    }
+    if (!*unwinder)
+        PC_TRY(profconv_unwinder_create(job->session, job->binaries.items, job->binaries.count,
+                                        &job->recording, unwinder));
+    return profconv_unwinder_read(*unwinder, reading->source, &reading->options, weight);
+}
+
+static struct profconv_error *add_reading(const struct pc_job *job, struct reading *reading,
+                                          uint64_t weight, struct pc_gathered *gathered)
+{
+    PC_TRY(pc_take(&reading->error));
+    if (reading->kinds == PROFCONV_TRACE)
+        return add_trace(job, reading, weight, &gathered->unwinder);
+
+    struct profconv_session alone = pc_single_threaded(job->session);
+    const struct profconv_session *session = reading->profile ? &alone : job->session;
+    if (!reading->profile)
+        PC_TRY(read_profile(job, session, reading));
+    profconv_source_close(pc_take(&reading->opened));
+    bool is_counts = reading->profile->address_counts != NULL;
+    struct profconv_error *error = pc_add_to_sum(
+        session, is_counts ? &gathered->counts : &gathered->profile, &reading->profile, weight);
+    if (session != &alone)
+        profconv_profile_destroy(pc_take(&reading->profile));
+    return error;
+}
+
+/* Whether the error lies in one input, so that the others are still worth reading. */
+static bool concerns_one_input(const struct profconv_error *error)
+{
+    enum profconv_error_code code = profconv_error_code(error);
+    return code != PROFCONV_ERROR_MEMORY && code != PROFCONV_ERROR_USAGE &&
+           code != PROFCONV_ERROR_CANCELLED;
+}
+
+static struct profconv_error *add_input(void *data, unsigned worker, size_t item)
+{
+    struct gathering *self = data;
+    const struct pc_job *job = self->job;
+    struct reading *reading = &self->readings[worker];
+    PC_OWNED(error) struct profconv_error *error =
+        add_reading(job, reading, job->inputs->list.items[item].weight, self->gathered);
+    if (!error || !concerns_one_input(error))
+        return pc_take(&error);
+
+    bool is_empty_file = !reading->kinds && profconv_error_code(error) == PROFCONV_ERROR_EMPTY;
+    if (job->options.skip_bad_inputs)
+        pc_warn(job->session, "skipped %s", profconv_error_message(error));
+    else if (!is_empty_file)
+        return pc_take(&error);
+    else if (self->empty_files++ == 0)
+        self->first_empty_file = pc_take(&error);
+    self->skipped++;
+    return NULL;
+}
+
+static struct profconv_error *judge_skipped(struct gathering *self)
+{
+    const struct profconv_profile *profile = self->gathered->profile;
+    /* An instrumented program leaves an empty file when it ends without running its exit handlers,
+     * so among counter profiles those are no fault. */
+    if (self->empty_files && !(profile && profile->counters))
+        return pc_take(&self->first_empty_file);
+    if (self->empty_files)
+        pc_warn(self->job->session, "skipped %zu empty file%s, first %s", self->empty_files,
+                self->empty_files == 1 ? "" : "s", profconv_error_file(self->first_empty_file));
+    if (self->skipped == self->job->inputs->list.count)
+        return pc_error(EMPTY, "every input was skipped, so there is nothing to write");
+    return NULL;
+}
+
+struct profconv_error *pc_gather(const struct pc_job *job, struct pc_gathered *gathered)
+{
+    struct gathering self = {.job = job, .gathered = gathered};
+    PC_TRY(pc_new(&self.readings, pc_worker_count(job->session)));
+    struct pc_pipeline pipeline = {
+        .data = &self,
+        .item_count = job->inputs->list.count,
+        .stages = {{.run = begin_input}, {.run = add_input, .in_order = true}},
+    };
+    struct profconv_error *error = pc_pipeline_run(job->session, &pipeline);
+    if (!error)
+        error = judge_skipped(&self);
+    for (unsigned i = 0; i < pc_worker_count(job->session); i++)
+        reading_deinit(&self.readings[i]);
+    free(self.readings);
+    profconv_error_destroy(self.first_empty_file);
+    return error;
+}

@@ -1,0 +1,66 @@
+/* Printing what came of a job's recordings. */
+#include "support/sink.h"
+
+#include <profconv/convert.h>
+
+enum { NAMED_FILES = 3 };
+
+static void put_share(struct profconv_sink *sink, uint64_t samples,
+                      const struct profconv_account *account)
+{
+    pc_printf(sink, "%12" PRIu64 " %5.1f%%  ", samples,
+              (double)samples * 100 / (double)pc_max(account->read, 1));
+}
+
+static void put_shares(struct profconv_sink *sink, const struct profconv_account *account,
+                       const char *caption, const struct profconv_share *shares, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        put_share(sink, shares[i].samples, account);
+        pc_put_string(sink, caption);
+        pc_put_printable(sink, shares[i].name, strlen(shares[i].name));
+        pc_put_char(sink, '\n');
+    }
+}
+
+static void put_account(struct profconv_sink *sink, const struct profconv_account *account)
+{
+    pc_printf(sink, "%12" PRIu64 " samples read\n", account->read);
+    put_shares(sink, account, "used, in ", account->binaries, account->binary_count);
+
+    size_t named = pc_min(account->other_file_count, NAMED_FILES);
+    uint64_t unnamed = account->in_other_files;
+    put_shares(sink, account, "in another file, ", account->other_files, named);
+    for (size_t i = 0; i < named; i++)
+        unnamed -= account->other_files[i].samples;
+    if (unnamed) {
+        put_share(sink, unnamed, account);
+        pc_printf(sink, "in %zu more\n", account->other_file_count - named);
+    }
+    put_shares(sink, account, "dropped: ", account->causes, account->cause_count);
+    if (account->lost)
+        pc_printf(sink, "%12" PRIu64 " more were lost in recording; give perf record a larger -m\n",
+                  account->lost);
+}
+
+static void put_density(struct profconv_sink *sink, const struct profconv_outcome *outcome)
+{
+    pc_printf(sink, "%12.1f density: ", outcome->density);
+    if (outcome->density >= outcome->enough_density)
+        pc_put_string(sink, "enough; there is no need to record more\n");
+    else if (outcome->density > 0)
+        pc_printf(sink, "low; record %.1fx more samples, for longer or at a higher rate\n",
+                  outcome->enough_density / outcome->density);
+    else
+        pc_put_string(sink, "the profile has no counts; record more samples\n");
+}
+
+void profconv_outcome_print(const struct profconv_outcome *outcome, bool json,
+                            struct profconv_sink *sink)
+{
+    (void)json;
+    if (outcome->account && (outcome->account->read || !outcome->refusal))
+        put_account(sink, outcome->account);
+    if (outcome->density >= 0)
+        put_density(sink, outcome);
+}

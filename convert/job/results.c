@@ -1,0 +1,222 @@
+#include "job/results.h"
+
+#include "job/gather.h"
+#include "job/route.h"
+#include "model/samples.h"
+
+#include <profconv/report.h>
+#include <profconv/symbolize.h>
+
+/* One binary's share of the recordings. */
+struct recorded {
+    const struct profconv_binary *binary; /* NULL: unknown */
+    struct profconv_profile *profile;     /* address counts, and later samples; NULL: left out */
+};
+
+struct making {
+    const struct pc_job *job;
+    struct pc_gathered gathered;
+    PC_VECTOR(struct recorded) recorded;
+    bool has_refined;
+};
+
+void pc_results_deinit(struct pc_results *results)
+{
+    for (size_t i = 0; i < results->profiles.count; i++)
+        profconv_profile_destroy(results->profiles.items[i]);
+    free(results->profiles.items);
+}
+
+static void making_deinit(struct making *self)
+{
+    for (size_t i = 0; i < self->recorded.count; i++)
+        profconv_profile_destroy(self->recorded.items[i].profile);
+    free(self->recorded.items);
+    pc_gathered_deinit(&self->gathered);
+}
+
+static const struct profconv_binary *only_binary(const struct pc_job *job)
+{
+    return job->binaries.count == 1 ? job->binaries.items[0] : NULL;
+}
+
+static struct profconv_error *collect_unwound(struct making *self)
+{
+    struct profconv_unwinder *unwinder = self->gathered.unwinder;
+    PC_TRY(profconv_unwinder_finish(unwinder));
+    size_t count = profconv_unwinder_result_count(unwinder);
+    if (count == 0)
+        return pc_error(EMPTY, "no sample lies in a binary that can be read; give --binary");
+    PC_TRY(pc_vector_append(&self->recorded, NULL, count));
+    for (size_t i = 0; i < count; i++) {
+        self->recorded.items[i].binary = profconv_unwinder_binary(unwinder, i);
+        self->recorded.items[i].profile = profconv_unwinder_take_counts(unwinder, i);
+    }
+    return NULL;
+}
+
+static struct profconv_error *collect_unsymbolized(struct making *self)
+{
+    struct profconv_profile **counts = &self->gathered.counts;
+    if (self->job->binaries.count > 1 || self->recorded.count > 1)
+        return pc_error_in_file(pc_error(USAGE, "an unsymbolized profile does not say which binary "
+                                                "it is of; give one --binary at a time"),
+                                (*counts)->name);
+    if (self->recorded.count == 0)
+        PC_TRY(pc_vector_push(&self->recorded, {only_binary(self->job), NULL}));
+    return pc_add_to_sum(self->job->session, &self->recorded.items[0].profile, counts, 1);
+}
+
+static struct profconv_error *symbolize(struct making *self, struct recorded *recorded)
+{
+    const struct pc_job *job = self->job;
+    if (!recorded->binary)
+        return pc_error_in_file(pc_error(UNSUPPORTED, "an unsymbolized profile needs its binary; "
+                                                      "give --binary, or --format=unsymbolized"),
+                                recorded->profile->name);
+    PC_OWNED(profile) struct profconv_profile *counts = pc_take(&recorded->profile);
+    PC_OWNED(error) struct profconv_error *error = profconv_symbolize(
+        job->session, recorded->binary, counts, &job->recording, &recorded->profile);
+    /* Of all mapped files, some have their few samples only in code without debug information. */
+    if (error && job->recording.all_binaries && self->recorded.count > 1 &&
+        profconv_error_code(error) == PROFCONV_ERROR_EMPTY) {
+        pc_warn(job->session, "skipped %s", profconv_error_message(error));
+        return NULL;
+    }
+    PC_TRY(pc_take(&error));
+    self->has_refined = true;
+    return profconv_refine(job->session, recorded->profile, recorded->binary, counts, &job->refine);
+}
+
+static struct profconv_error *symbolize_all(struct making *self, bool per_binary)
+{
+    const struct pc_job *job = self->job;
+    struct pc_route route;
+    PC_TRY(pc_find_route(job, PROFCONV_ADDRESS_COUNTS, &route));
+    bool stays = route.kinds & PROFCONV_ADDRESS_COUNTS;
+    if (stays && self->recorded.count > 1 && !per_binary)
+        return pc_error(USAGE, "an unsymbolized profile holds one binary; write to a folder");
+    if (stays || (!job->writes && !self->recorded.items[0].binary))
+        return NULL;
+    for (size_t i = 0; i < self->recorded.count; i++)
+        PC_TRY(symbolize(self, &self->recorded.items[i]));
+    return NULL;
+}
+
+static bool has_bare_guids(const struct profconv_profile *profile)
+{
+    return profile->samples ? profile->samples->names.bare_guids > 0
+                            : !profile->raw_heap && (profile->heap || profile->contextual);
+}
+
+static struct profconv_error *prepare_profile(struct making *self, struct profconv_profile *profile)
+{
+    const struct pc_job *job = self->job;
+    for (size_t i = 0; i < job->binaries.count && has_bare_guids(profile); i++)
+        PC_TRY(profconv_recover_names(job->session, job->binaries.items[i], profile));
+    if (!job->options.refine_samples)
+        return NULL;
+    self->has_refined = true;
+    return profconv_refine(job->session, profile, only_binary(job), NULL, &job->refine);
+}
+
+static struct profconv_error *keep_apart(struct making *self, struct pc_results *results)
+{
+    if (self->gathered.profile || !self->recorded.items[0].binary)
+        return pc_error_in_file(
+            pc_error(IO, "is a folder, which only recordings can be written to; name a file"),
+            self->job->output_path);
+    for (size_t i = 0; i < self->recorded.count; i++) {
+        struct recorded *recorded = &self->recorded.items[i];
+        if (!recorded->profile)
+            continue;
+        pc_free_owned(&recorded->profile->name);
+        PC_TRY(pc_copy_string(profconv_binary_path(recorded->binary), &recorded->profile->name));
+        PC_TRY(pc_vector_push(&results->profiles, recorded->profile));
+        recorded->profile = NULL;
+    }
+    return NULL;
+}
+
+static struct profconv_error *join(struct making *self, struct pc_results *results)
+{
+    struct profconv_profile **sum = &self->gathered.profile;
+    for (size_t i = 0; i < self->recorded.count; i++) {
+        if (self->recorded.items[i].profile)
+            PC_TRY(pc_add_to_sum(self->job->session, sum, &self->recorded.items[i].profile, 1));
+    }
+    if (*sum)
+        PC_TRY(pc_vector_push(&results->profiles, *sum));
+    *sum = NULL;
+    return NULL;
+}
+
+static struct profconv_error *make(struct making *self, bool per_binary, struct pc_results *results)
+{
+    PC_TRY(pc_gather(self->job, &self->gathered));
+    if (self->gathered.unwinder)
+        PC_TRY(collect_unwound(self));
+    if (self->gathered.counts)
+        PC_TRY(collect_unsymbolized(self));
+    if (self->recorded.count)
+        PC_TRY(symbolize_all(self, per_binary));
+    if (self->gathered.profile)
+        PC_TRY(prepare_profile(self, self->gathered.profile));
+    PC_TRY(per_binary ? keep_apart(self, results) : join(self, results));
+    if (results->profiles.count == 0)
+        return pc_error(EMPTY, "no sample lies in code with debug information; build with -g");
+    return NULL;
+}
+
+/* Of several profiles, the one with the most samples speaks for the recording. */
+static struct profconv_error *measure_density(const struct pc_job *job,
+                                              const struct pc_results *results, double *ret)
+{
+    const struct profconv_profile *largest = NULL;
+    uint64_t most = 0;
+    for (size_t i = 0; i < results->profiles.count; i++) {
+        const struct pc_samples *samples = results->profiles.items[i]->samples;
+        uint64_t total = 0;
+        for (size_t j = 0; j < samples->functions.count; j++)
+            pc_add_count(&total, samples->functions.items[j].function.total);
+        if (total >= most) {
+            largest = results->profiles.items[i];
+            most = total;
+        }
+    }
+    uint64_t cutoff = pc_number_or(job->options.density_cutoff, PC_HOT_CUTOFF);
+    return profconv_density(largest, (uint32_t)pc_min(cutoff, PC_CUTOFF_SCALE), ret);
+}
+
+/* Returns `error`, which the outcome explains, or else the callback's own. */
+static struct profconv_error *tell_outcome(const struct making *self,
+                                           const struct pc_results *results,
+                                           struct profconv_error *error)
+{
+    const struct profconv_job_options *options = &self->job->options;
+    const struct profconv_unwinder *unwinder = self->gathered.unwinder;
+    if (!options->on_outcome || (!unwinder && (error || !self->has_refined)))
+        return error;
+    struct profconv_outcome outcome = {
+        .account = unwinder ? profconv_unwinder_account(unwinder) : NULL,
+        .refusal = error ? profconv_error_message(error) : NULL,
+        .density = -1,
+        .enough_density =
+            options->enough_density > 0 ? options->enough_density : PROFCONV_ENOUGH_DENSITY,
+    };
+    if (!error && self->has_refined)
+        PC_TRY(measure_density(self->job, results, &outcome.density));
+    PC_OWNED(error) struct profconv_error *objection = options->on_outcome(options->data, &outcome);
+    return error ? error : pc_take(&objection);
+}
+
+struct profconv_error *pc_make_results(const struct pc_job *job, bool per_binary,
+                                       struct pc_results *results)
+{
+    PC_CLEANUP(making_deinit) struct making self = {.job = job};
+    PC_TRY(tell_outcome(&self, results, make(&self, per_binary, results)));
+    for (size_t i = 0; i < results->profiles.count; i++)
+        PC_TRY(
+            profconv_transform(job->session, results->profiles.items[i], job->options.transform));
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* The steps that follow merging, handed to each kind that the profile holds. */
+#include "transform/kinds.h"
+
+static void filter_deinit(struct pc_name_filter *filter)
+{
+    pc_pattern_deinit(&filter->keep);
+    pc_pattern_deinit(&filter->drop);
+}
+
+struct profconv_error *profconv_transform(const struct profconv_session *session,
+                                          struct profconv_profile *profile,
+                                          const struct profconv_transform_options *options)
+{
+    struct profconv_transform_options full;
+    PC_CLEANUP(filter_deinit) struct pc_name_filter filter = {0};
+    PC_TRY(pc_copy_options(&full, options));
+    PC_TRY(pc_pattern_init(&filter.keep, full.keep_functions));
+    PC_TRY(pc_pattern_init(&filter.drop, full.drop_functions));
+    if (profile->samples)
+        PC_TRY(pc_transform_samples(session, profile, &full, &filter));
+    if (profile->counters)
+        PC_TRY(pc_transform_counters(session, profile, &full, &filter));
+    if (profile->heap)
+        PC_TRY(pc_transform_heap(session, profile, &full, &filter));
+    if (profile->contextual)
+        PC_TRY(pc_transform_contextual(session, profile, &full, &filter));
+    return NULL;
+}
