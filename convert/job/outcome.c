@@ -1,5 +1,5 @@
 /* Printing what came of a job's recordings. */
-#include "support/sink.h"
+#include "report/json.h"
 
 #include <profconv/convert.h>
 
@@ -55,11 +55,57 @@ static void put_density(struct profconv_sink *sink, const struct profconv_outcom
         pc_put_string(sink, "the profile has no counts; record more samples\n");
 }
 
+static void put_json_shares(struct pc_json *json, const char *key, const char *name_key,
+                            const struct profconv_share *shares, size_t count)
+{
+    pc_json_open_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        pc_json_open_object(json, NULL);
+        pc_json_string(json, name_key, shares[i].name);
+        pc_json_count(json, "samples", shares[i].samples);
+        pc_json_close_object(json);
+    }
+    pc_json_close_array(json);
+}
+
+static void put_json_account(struct pc_json *json, const struct profconv_account *account)
+{
+    pc_json_open_object(json, "samples");
+    pc_json_count(json, "read", account->read);
+    pc_json_count(json, "used", account->used);
+    pc_json_count(json, "in_other_files", account->in_other_files);
+    pc_json_count(json, "dropped", account->dropped);
+    pc_json_count(json, "lost", account->lost);
+    pc_json_close_object(json);
+    put_json_shares(json, "binaries", "path", account->binaries, account->binary_count);
+    put_json_shares(json, "other_files", "path", account->other_files, account->other_file_count);
+    put_json_shares(json, "dropped", "cause", account->causes, account->cause_count);
+    pc_json_bool(json, "counts_are_estimates", account->is_estimate);
+}
+
+static void put_json(struct profconv_sink *sink, const struct profconv_outcome *outcome)
+{
+    struct pc_json json = {.sink = sink};
+    pc_json_open_object(&json, NULL);
+    if (outcome->refusal)
+        pc_json_string(&json, "error", outcome->refusal);
+    if (outcome->account)
+        put_json_account(&json, outcome->account);
+    if (outcome->density >= 0) {
+        pc_json_real(&json, "density", outcome->density);
+        pc_json_bool(&json, "density_is_enough", outcome->density >= outcome->enough_density);
+    }
+    pc_json_close_object(&json);
+}
+
 void profconv_outcome_print(const struct profconv_outcome *outcome, bool json,
                             struct profconv_sink *sink)
 {
-    (void)json;
-    if (outcome->account && (outcome->account->read || !outcome->refusal))
+    if (json) {
+        put_json(sink, outcome);
+        return;
+    }
+    if (outcome->account)
         put_account(sink, outcome->account);
     if (outcome->density >= 0)
         put_density(sink, outcome);
