@@ -1,0 +1,15 @@
+#include "support/canonical_name.h"
+
+/* `marker` ends with a dot, and counts only where that is the name's last. */
+static struct pc_text without_suffix(struct pc_text name, const char *marker)
+{
+    const char *dot = name.length ? memrchr(name.bytes, '.', name.length) : NULL;
+    if (!dot || !pc_text_ends_with(pc_text_between(name.bytes, dot + 1), marker))
+        return name;
+    return pc_text_between(name.bytes, dot + 1 - strlen(marker));
+}
+
+struct pc_text pc_canonical_name(struct pc_text name)
+{
+    return without_suffix(without_suffix(name, ".llvm."), ".part.");
+}
