@@ -1,0 +1,158 @@
+/* Reading text on all workers. Each parses a chunk alone, and waits for its turn only to intern the
+ * chunk's names and to hand in its functions, so ids do not depend on the number of threads. */
+#include "model/samples_builder.h"
+#include "sample_text/sample_text.h"
+
+enum { CHUNK_SIZE = 512 << 10 };
+
+struct worker {
+    struct pc_chunk chunk;
+    struct pc_text_parser parser;
+    PC_VECTOR(pc_name) name_ids; /* for each of the parser's names */
+    char padding[PC_CACHE_LINE];
+};
+
+struct reader {
+    struct pc_chunker chunker;
+    struct pc_samples_builder *builder;
+    const char *file;
+    struct worker *workers;
+    unsigned worker_count;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+    for (unsigned i = 0; reader->workers && i < reader->worker_count; i++) {
+        pc_chunk_deinit(&reader->workers[i].chunk);
+        pc_text_parser_deinit(&reader->workers[i].parser);
+        free(reader->workers[i].name_ids.items);
+    }
+    free(reader->workers);
+    pc_chunker_deinit(&reader->chunker);
+}
+
+static size_t last_header(struct pc_text lines)
+{
+    const char *newline = lines.bytes + lines.length - 1;
+    while ((newline = memrchr(lines.bytes, '\n', (size_t)(newline - lines.bytes)))) {
+        if (!pc_is_blank(newline[1]) && newline[1] != '\n' && newline[1] != '#')
+            return (size_t)(newline + 1 - lines.bytes);
+    }
+    return 0;
+}
+
+static struct profconv_error *take_chunk(void *data, unsigned worker, bool *ret_taken)
+{
+    struct reader *reader = data;
+    PC_TRY(pc_chunker_next(&reader->chunker, &reader->workers[worker].chunk));
+    *ret_taken = reader->workers[worker].chunk.text.length > 0;
+    return NULL;
+}
+
+static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t item)
+{
+    (void)item;
+    const struct reader *reader = data;
+    struct worker *own = &reader->workers[worker];
+    return pc_text_parse(&own->parser, &own->chunk, reader->file,
+                         &reader->builder->workers[worker].arena);
+}
+
+static struct profconv_error *intern_key(struct pc_samples *samples,
+                                         struct pc_parsed_function *parsed)
+{
+    if (parsed->header.is_context) {
+        samples->has_contexts = true;
+        return pc_context_parse(&samples->contexts, &samples->names, parsed->header.name,
+                                &parsed->key);
+    }
+    struct pc_context_key key = {0};
+    PC_TRY(pc_names_intern_spelled(&samples->names, parsed->header.name, &key.name));
+    return pc_context_intern(&samples->contexts, key, &parsed->key);
+}
+
+static struct profconv_error *intern_names(void *data, unsigned worker, size_t item)
+{
+    (void)item;
+    const struct reader *reader = data;
+    struct pc_samples *samples = reader->builder->samples;
+    struct worker *own = &reader->workers[worker];
+    PC_TRY(pc_vector_reserve(&own->name_ids, own->parser.names.count));
+    for (size_t i = 0; i < own->parser.names.count; i++)
+        PC_TRY(pc_names_intern_spelled(&samples->names, own->parser.names.items[i],
+                                       &own->name_ids.items[i]));
+    for (size_t i = 0; i < own->parser.functions.count; i++) {
+        struct pc_parsed_function *parsed = &own->parser.functions.items[i];
+        PC_TRY(pc_error_at_line(intern_key(samples, parsed), reader->file, parsed->line_number, 0));
+    }
+    return NULL;
+}
+
+static struct profconv_error *resolve(struct pc_adder *adder, const pc_name *name_ids,
+                                      struct profconv_function *function)
+{
+    struct pc_calls calls = pc_function_calls(function);
+    for (uint32_t i = 0; i < calls.target_count; i++)
+        calls.targets[i].name = name_ids[calls.targets[i].name];
+    for (uint32_t i = 0; i < calls.vtable_count; i++)
+        calls.vtables[i].name = name_ids[calls.vtables[i].name];
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        function->inlinees[i].name = name_ids[function->inlinees[i].name];
+        PC_TRY(resolve(adder, name_ids, &function->inlinees[i]));
+    }
+    return pc_adder_normalize(adder, function);
+}
+
+static struct profconv_error *resolve_names(void *data, unsigned worker, size_t item)
+{
+    (void)item;
+    const struct reader *reader = data;
+    const struct worker *own = &reader->workers[worker];
+    for (size_t i = 0; i < own->parser.functions.count; i++) {
+        struct pc_parsed_function *parsed = &own->parser.functions.items[i];
+        PC_TRY(resolve(&reader->builder->workers[worker].adder, own->name_ids.items,
+                       &parsed->function));
+    }
+    return NULL;
+}
+
+static struct profconv_error *hand_in(void *data, unsigned worker, size_t item)
+{
+    (void)item;
+    const struct reader *reader = data;
+    const struct pc_text_parser *parser = &reader->workers[worker].parser;
+    reader->builder->samples->is_probe_based |= parser->has_checksums;
+    reader->builder->samples->is_pre_inlined |= parser->has_inlining_advice;
+    for (size_t i = 0; i < parser->functions.count; i++)
+        PC_TRY(pc_samples_builder_put(reader->builder, parser->functions.items[i].key,
+                                      &parser->functions.items[i].function));
+    return NULL;
+}
+
+struct profconv_error *pc_read_sample_text(const struct profconv_session *session,
+                                           struct profconv_source *source,
+                                           const struct profconv_read_options *options,
+                                           struct profconv_profile *into)
+{
+    (void)options;
+    PC_SAMPLES_BUILDER(builder);
+    PC_CLEANUP(reader_deinit) struct reader reader = {
+        .chunker = {.source = source, .chunk_size = CHUNK_SIZE, .last_boundary = last_header},
+        .builder = &builder,
+        .file = profconv_source_name(source),
+        .worker_count = pc_worker_count(session),
+    };
+    PC_TRY(pc_new(&reader.workers, reader.worker_count));
+    PC_TRY(pc_samples_create(&into->samples));
+    PC_TRY(pc_samples_builder_init(&builder, session, into->samples));
+    struct pc_pipeline pipeline = {
+        .data = &reader,
+        .take = take_chunk,
+        .stages = {{.run = parse_chunk},
+                   {.run = intern_names, .in_order = true},
+                   {.run = resolve_names},
+                   {.run = hand_in, .in_order = true}},
+    };
+    PC_TRY(pc_pipeline_run(session, &pipeline));
+    return pc_samples_builder_finish(&builder, reader.file);
+}
