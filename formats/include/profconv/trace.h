@@ -7,6 +7,9 @@
 /* The pid of a sample whose trace does not tell it. */
 #define PROFCONV_ANY_PROCESS INT32_MIN
 
+/* The pid of the kernel's mappings, which every process sees. */
+#define PROFCONV_KERNEL (-1)
+
 /* One record for each distinct path and build ID of a trace. */
 struct profconv_mapped_file {
     const char *path; /* without " (deleted)" */
@@ -18,8 +21,8 @@ struct profconv_mapped_file {
 struct profconv_mapping {
     const struct profconv_mapped_file *file;
     uint64_t start, length, offset;
-    int32_t pid, tid; /* pid -1 is the kernel, which every process sees */
-    bool executable;  /* other mappings are passed on, but resolve no address */
+    int32_t pid, tid;
+    bool executable; /* other mappings are passed on, but resolve no address */
 };
 
 /* The executable mappings of one process at one moment. It never changes. */
@@ -67,6 +70,8 @@ struct profconv_batch {
     uint64_t unreadable_samples; /* that the reader skipped */
 };
 
+enum profconv_verdict { PROFCONV_UNKNOWN, PROFCONV_YES, PROFCONV_NO };
+
 /* Any callback may be NULL. An error from one stops the reader, which returns it. */
 struct profconv_trace_consumer {
     size_t size;
@@ -81,6 +86,42 @@ struct profconv_trace_consumer {
                                                const struct profconv_batch *batch);
     /* After the last batch of a trace that was read to its end. */
     struct profconv_error *(*end)(void *data);
+    /* Whether a call instruction ends at `address`, for a consumer that knows the mapped file's
+     * code. Some traces give stack frames as offsets into a file that they do not name, and the
+     * answers tell the reader which it is. Called like `consume`, and just before it. */
+    struct profconv_error *(*follows_call)(void *data, unsigned worker,
+                                           const struct profconv_mapping *mapping, uint64_t address,
+                                           enum profconv_verdict *ret);
 };
+
+/* A feed makes one trace out of events that are pushed in the order in which they happened, by a
+ * profiling agent or by the reader of another format. It copies what it is given, and calls its
+ * consumer on the calling thread. After an error it can only be destroyed.
+ *
+ * A process that was never forked or executed in the feed starts with the mappings of all others,
+ * and a sample of PROFCONV_ANY_PROCESS sees them all. Where they overlap, the latest wins. */
+struct profconv_feed;
+
+/* The consumer is copied. */
+PROFCONV_API struct profconv_error *
+profconv_feed_create(const struct profconv_session *session,
+                     const struct profconv_trace_consumer *consumer, struct profconv_feed **ret);
+PROFCONV_API void profconv_feed_destroy(struct profconv_feed *feed);
+
+/* The mapping replaces those that it overlaps. Its file's index is ignored. */
+PROFCONV_API struct profconv_error *profconv_feed_mapping(struct profconv_feed *feed,
+                                                          const struct profconv_mapping *mapping);
+/* A forked process starts with its parent's mappings, and an exec removes them. */
+PROFCONV_API struct profconv_error *profconv_feed_fork(struct profconv_feed *feed, int32_t pid,
+                                                       int32_t parent);
+PROFCONV_API struct profconv_error *profconv_feed_exec(struct profconv_feed *feed, int32_t pid);
+
+/* The sample's space is ignored. Its weight is 1 unless it stands for several. */
+PROFCONV_API struct profconv_error *profconv_feed_sample(struct profconv_feed *feed,
+                                                         const struct profconv_sample *sample);
+PROFCONV_API void profconv_feed_lost(struct profconv_feed *feed, uint64_t samples);
+
+/* Ends the trace. Nothing may be pushed afterwards. */
+PROFCONV_API struct profconv_error *profconv_feed_finish(struct profconv_feed *feed);
 
 #endif

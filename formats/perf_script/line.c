@@ -1,0 +1,269 @@
+/* perf prints the columns that it was asked for in a fixed order, and does not name them:
+ *
+ *     comm pid/tid [cpu] misc time: period event: data-address ip symbol (file) branches ...
+ *
+ * They are told apart by their punctuation and by the widths that they are padded to. */
+#include "perf_script/line.h"
+
+enum {
+    TASK_WIDTH = 5,
+    PERIOD_WIDTH = 10,
+    ADDRESS_WIDTH = 17, /* a command's name has 16 */
+};
+
+static const char record_mark[] = "PERF_RECORD_";
+
+static bool is_separator(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static bool is_hex(struct pc_text word, uint64_t *ret)
+{
+    (void)pc_take_prefix(&word, "0x");
+    return pc_take_hex(&word, ret) && word.length == 0;
+}
+
+bool pc_take_task(struct pc_text *text, int32_t *ret)
+{
+    struct pc_text rest = *text;
+    bool is_negative = pc_take_prefix(&rest, "-");
+    uint64_t number = 0;
+    if (!pc_take_decimal(&rest, &number) || number > INT32_MAX)
+        return false;
+    *ret = is_negative ? -(int32_t)number : (int32_t)number;
+    *text = rest;
+    return true;
+}
+
+static bool starts_file_name(struct pc_text text)
+{
+    return pc_text_starts_with(text, "(") || pc_text_starts_with(text, " (");
+}
+
+/* Steps over "(FILE)", if it comes next. A name may hold anything, so its end is known by the slash
+ * and one of `followers` after it. */
+static void skip_file_name(struct pc_text *text, const char *followers)
+{
+    if (!starts_file_name(*text))
+        return;
+    const char *end = text->bytes + text->length;
+    for (const char *at = text->bytes; (at = memchr(at, ')', (size_t)(end - at))); at++) {
+        if (end - at > 3 && at[1] == '/' && strchr(followers, at[2]) && strchr("x/N", at[3])) {
+            *text = pc_text_between(at + 1, end);
+            return;
+        }
+    }
+}
+
+bool pc_take_branch(struct pc_text *text, struct profconv_branch *ret)
+{
+    struct pc_text rest = *text;
+    while (rest.length && is_separator(rest.bytes[0]))
+        rest = pc_text_from(rest, 1);
+    if (!pc_take_prefix(&rest, "0x") || !pc_take_hex(&rest, &ret->from))
+        return false;
+    skip_file_name(&rest, "0");
+    if (!pc_take_prefix(&rest, "/0x") || !pc_take_hex(&rest, &ret->to))
+        return false;
+    skip_file_name(&rest, "PM-");
+    if (rest.length && rest.bytes[0] != '/' && !is_separator(rest.bytes[0]))
+        return false;
+    while (rest.length && !is_separator(rest.bytes[0]))
+        rest = pc_text_from(rest, 1);
+    *text = rest;
+    return true;
+}
+
+/* Where the first branch record begins, or the end of the line. */
+static const char *find_branches(struct pc_text line)
+{
+    const char *end = line.bytes + line.length;
+    for (const char *x = line.bytes; (x = memchr(x, 'x', (size_t)(end - x))); x++) {
+        if (x == line.bytes || x[-1] != '0' || (x - 1 > line.bytes && !is_separator(x[-2])))
+            continue;
+        struct pc_text rest = pc_text_between(x + 1, end);
+        uint64_t from = 0;
+        if (!pc_take_hex(&rest, &from))
+            continue;
+        if (pc_text_starts_with(rest, "/"))
+            return x - 1;
+        if (starts_file_name(rest))
+            return pc_text_find(rest, ")/0x") ? x - 1 : end;
+    }
+    return end;
+}
+
+/* "12631.245939:" */
+static bool is_time(struct pc_text word)
+{
+    uint64_t number = 0;
+    return pc_take_decimal(&word, &number) && pc_take_prefix(&word, ".") &&
+           pc_take_decimal(&word, &number) && pc_text_is(word, ":");
+}
+
+/* "[003]" */
+static bool is_cpu(struct pc_text word)
+{
+    uint64_t number = 0;
+    return pc_take_prefix(&word, "[") && pc_take_decimal(&word, &number) && pc_text_is(word, "]");
+}
+
+/* "pid/tid", or a number that could be either. */
+static void read_task(struct pc_text word, size_t width, struct pc_script_line *line)
+{
+    int32_t task = 0;
+    int32_t thread = 0;
+    if (!pc_take_task(&word, &task))
+        return;
+    bool is_pair = pc_take_prefix(&word, "/") && pc_take_task(&word, &thread);
+    if (word.length == 0 && (is_pair || (!line->is_process && width < PERIOD_WIDTH))) {
+        line->task = task;
+        line->is_process = is_pair;
+    }
+}
+
+/* Of a line whose padding is gone: the word after the event or the time, or else the first word, or
+ * the second if the first is a task. */
+static void guess_address(struct pc_text columns, struct pc_text after_labels,
+                          struct pc_script_line *line)
+{
+    struct pc_text word;
+    struct pc_text second;
+    if (after_labels.bytes) {
+        /* Before an event there may be a period. After one, the address is what there can be. */
+        line->has_address =
+            line->event.length && pc_take_word(&after_labels, &word) && is_hex(word, &line->number);
+        return;
+    }
+    if (!pc_take_word(&columns, &word))
+        return;
+    struct pc_text rest = columns;
+    bool has_second = pc_take_word(&rest, &second);
+    int32_t task = 0;
+    struct pc_text digits = word;
+    bool is_number = pc_take_task(&digits, &task);
+    is_number &= digits.length == 0 || digits.bytes[0] == '/';
+    if (is_number && has_second && is_hex(second, &line->number)) {
+        line->has_address = true;
+        line->task = task;
+    } else if (is_number ? has_second || columns.length == 0 : line->task == PROFCONV_ANY_PROCESS) {
+        line->has_address = is_hex(word, &line->number);
+        line->task = line->has_address ? PROFCONV_ANY_PROCESS : line->task;
+    }
+}
+
+static void read_columns(struct pc_text columns, struct pc_script_line *line)
+{
+    struct pc_text rest = columns;
+    struct pc_text after_labels = {0};
+    bool has_time = false;
+    bool task_may_follow = true;
+    bool address_is_first = false;
+    struct pc_text word;
+    for (const char *start = rest.bytes; pc_take_word(&rest, &word); start = rest.bytes) {
+        size_t width = (size_t)(rest.bytes - start);
+        uint64_t address = 0;
+        if (width >= ADDRESS_WIDTH && is_hex(word, &address)) {
+            address_is_first |= start == columns.bytes;
+            line->has_address = true;
+            line->number = address;
+        } else if (line->has_address) {
+            continue;
+        } else if (!has_time && is_time(word)) {
+            has_time = true;
+            task_may_follow = false;
+            line->event.length = 0; /* it was the end of the command's name */
+            after_labels = rest;
+        } else if (!line->event.length && word.length > 1 && pc_text_ends_with(word, ":")) {
+            line->event = (struct pc_text){word.bytes, word.length - 1};
+            after_labels = rest;
+        } else if (is_cpu(word)) {
+            task_may_follow = false;
+        } else if (task_may_follow) {
+            read_task(word, width, line);
+        }
+    }
+    bool is_padded = line->has_address;
+    if (!is_padded)
+        guess_address(columns, after_labels, line);
+    bool has_labels = after_labels.bytes || !task_may_follow || line->task != PROFCONV_ANY_PROCESS;
+    if (has_labels || (is_padded && !address_is_first))
+        line->kind = PC_LINE_COLUMNS;
+    else if (line->has_address)
+        line->kind = PC_LINE_ADDRESS;
+}
+
+/* "  main.c:12" or "  libc.so.6[2724a]" */
+static bool is_source_line(struct pc_text columns, struct pc_text content)
+{
+    if (content.bytes != columns.bytes + 2 || !pc_text_starts_with(columns, "  "))
+        return false;
+    struct pc_text word;
+    (void)pc_take_word(&content, &word);
+    bool is_location = pc_text_ends_with(word, "]") ||
+                       (pc_text_find(word, ":") && pc_is_digit(word.bytes[word.length - 1]));
+    return is_location && (content.length == 0 || pc_text_is(content, " (inlined)"));
+}
+
+/* Above a call stack, `-F pid,ip` prints a number too, but padded and followed by one space. */
+static bool is_count(struct pc_text columns, uint64_t *ret)
+{
+    struct pc_text rest = columns;
+    if (!pc_take_decimal(&rest, ret) || pc_text_trim(rest).length)
+        return false;
+    return !pc_text_is(rest, " ") || columns.length <= TASK_WIDTH;
+}
+
+static void classify(struct pc_text columns, struct pc_script_line *line)
+{
+    struct pc_text content = pc_text_trim(columns);
+    struct pc_text rest = content;
+    bool starts_with_address = pc_take_hex(&rest, &line->number);
+    starts_with_address &= rest.length == 0 || pc_is_blank(rest.bytes[0]);
+    const char *record = rest.length ? pc_text_find(content, record_mark) : NULL;
+    uint64_t count = 0;
+
+    if (content.length == 0) {
+        line->kind = line->branches.length ? PC_LINE_BRANCHES : PC_LINE_BLANK;
+    } else if (starts_with_address && columns.bytes[0] == '\t' && !line->branches.length) {
+        line->kind = PC_LINE_FRAME;
+        line->has_address = true;
+        line->detail = rest;
+    } else if (content.bytes[0] == '#') {
+        line->kind = PC_LINE_COMMENT;
+    } else if (record) {
+        line->kind = PC_LINE_RECORD;
+        line->detail = pc_text_between(record + strlen(record_mark),
+                                       line->branches.bytes + line->branches.length);
+    } else if (!line->branches.length && is_count(columns, &count)) {
+        line->kind = PC_LINE_COUNT;
+        line->number = count;
+    } else if (starts_with_address && rest.length == 0 &&
+               rest.bytes == columns.bytes + columns.length) {
+        line->kind = PC_LINE_ADDRESS;
+        line->has_address = true;
+    } else if (is_source_line(columns, content)) {
+        line->kind = PC_LINE_SOURCE;
+    } else {
+        read_columns(columns, line);
+        line->detail = rest;
+    }
+}
+
+void pc_script_line_parse(struct pc_text text, struct pc_script_line *ret)
+{
+    const char *branches = find_branches(text);
+    *ret = (struct pc_script_line){
+        .task = PROFCONV_ANY_PROCESS,
+        .branches = pc_text_between(branches, text.bytes + text.length),
+    };
+    struct pc_text columns = pc_text_between(text.bytes, branches);
+    if (ret->branches.length && columns.length)
+        columns.length--; /* the blank that belongs to the first record */
+    classify(columns, ret);
+    if (ret->kind == PC_LINE_COMMENT || ret->kind == PC_LINE_RECORD)
+        ret->branches.length = 0;
+    else if (ret->kind == PC_LINE_UNREADABLE && ret->branches.length)
+        ret->kind = PC_LINE_COLUMNS; /* such as a command's name alone */
+}

@@ -1,0 +1,341 @@
+/* A sample spans up to four parts, each of which may be missing: a count line, a line of columns,
+ * one line a frame, and the branch records, which end the line of columns if there are no frames.
+ */
+#include "perf_script/parser.h"
+
+#include "perf_script/line.h"
+
+enum {
+    SHORTEST_BRANCH = sizeof "0x0/0x0",
+    SLASHES_OF_BRANCH = 5, /* "from/to/P/-/-/0" */
+    FRAMES_AT_ONCE = 256,
+};
+
+struct parser {
+    struct pc_parsed_chunk *out;
+    struct pc_draft *draft;
+    const struct pc_vector_parser *vector;
+    struct pc_text text; /* of the present line */
+    uint64_t number;
+
+    /* The sample so far. */
+    struct profconv_sample sample;
+    struct pc_sample_label label;
+    struct pc_unreadable_line columns; /* its line of columns; the number is 0 for none */
+    size_t first_frame;
+    bool has_count, has_address;
+    bool frames_are_sure;  /* otherwise each may be a sample's own address */
+    bool frame_is_inlined; /* the last */
+};
+
+void pc_parsed_chunk_deinit(struct pc_parsed_chunk *parsed)
+{
+    pc_draft_deinit(&parsed->draft);
+    free(parsed->labels.items);
+    free(parsed->changes.items);
+    free(parsed->frame_details.items);
+    free(parsed->unreadable.items);
+    pc_arena_deinit(&parsed->build_ids);
+}
+
+static size_t frame_count(const struct parser *parser)
+{
+    return parser->draft->frames.count - parser->first_frame;
+}
+
+static void start_sample(struct parser *parser)
+{
+    parser->sample = (struct profconv_sample){.weight = 1, .pid = PROFCONV_ANY_PROCESS};
+    parser->label = (struct pc_sample_label){0};
+    parser->columns.number = 0;
+    parser->first_frame = parser->draft->frames.count;
+    parser->has_count = parser->has_address = false;
+    parser->frames_are_sure = parser->frame_is_inlined = false;
+}
+
+static void drop_frames(struct parser *parser)
+{
+    struct pc_parsed_chunk *out = parser->out;
+    parser->draft->frames.count = parser->first_frame;
+    while (out->frame_details.count &&
+           out->frame_details.items[out->frame_details.count - 1].frame >= parser->first_frame)
+        out->frame_details.count--;
+}
+
+static struct profconv_error *push_sample(struct parser *parser)
+{
+    PC_TRY(pc_vector_append(&parser->draft->samples, &parser->sample, 1));
+    return pc_vector_append(&parser->out->labels, &parser->label, 1);
+}
+
+static struct profconv_error *finish_sample(struct parser *parser)
+{
+    parser->sample.stack_depth = (uint32_t)frame_count(parser);
+    if (parser->sample.stack_depth)
+        parser->sample.ip = parser->draft->frames.items[parser->first_frame];
+    PC_TRY(push_sample(parser));
+    start_sample(parser);
+    return NULL;
+}
+
+static struct profconv_error *skip_line(struct parser *parser)
+{
+    return pc_vector_push(&parser->out->unreadable, {parser->number, parser->text});
+}
+
+static struct profconv_error *skip_sample(struct parser *parser)
+{
+    pc_add_count(&parser->draft->unreadable_samples, parser->sample.weight);
+    drop_frames(parser);
+    start_sample(parser);
+    return NULL;
+}
+
+/* Ends a sample that has turned out to have no branches. A count alone waits for its sample. */
+static struct profconv_error *close_sample(struct parser *parser)
+{
+    if (parser->frames_are_sure || parser->has_address)
+        return finish_sample(parser);
+    if (parser->columns.number) {
+        PC_TRY(pc_vector_push(&parser->out->unreadable, parser->columns));
+        return skip_sample(parser);
+    }
+    if (frame_count(parser) == 0)
+        return NULL;
+    for (size_t i = parser->first_frame; i < parser->draft->frames.count; i++) {
+        parser->sample.ip = parser->draft->frames.items[i];
+        PC_TRY(push_sample(parser));
+        parser->sample.weight = 1;
+    }
+    drop_frames(parser);
+    start_sample(parser);
+    return NULL;
+}
+
+static void start_stack(struct parser *parser)
+{
+    parser->frames_are_sure = true;
+    parser->has_address = false; /* one among the columns was that of data */
+}
+
+static struct profconv_error *add_frame(struct parser *parser, const struct pc_script_line *line)
+{
+    struct pc_draft *draft = parser->draft;
+    /* perf repeats a frame for each function that is inlined at its address. */
+    if (parser->frame_is_inlined && draft->frames.items[draft->frames.count - 1] == line->number)
+        draft->frames.count--;
+    parser->frame_is_inlined = pc_text_ends_with(line->detail, "(inlined)");
+    if (line->detail.length && !parser->frame_is_inlined)
+        PC_TRY(pc_vector_push(&parser->out->frame_details, {draft->frames.count, line->detail}));
+    return pc_vector_push(&draft->frames, line->number);
+}
+
+static struct profconv_error *add_plain_frames(struct parser *parser, struct pc_text *rest)
+{
+    struct pc_draft *draft = parser->draft;
+    PC_TRY(pc_vector_reserve(&draft->frames, FRAMES_AT_ONCE));
+    size_t count = parser->vector->take_frames(rest, draft->frames.items + draft->frames.count,
+                                               FRAMES_AT_ONCE);
+    draft->frames.count += count;
+    parser->number += count;
+    if (count)
+        start_stack(parser);
+    return NULL;
+}
+
+/* Other columns may follow the branches, but they have no slash. After a damaged record the older
+ * ones cannot be paired with the newer, and are left out. */
+static struct profconv_error *add_branches(struct parser *parser, struct pc_text text)
+{
+    struct pc_draft *draft = parser->draft;
+    PC_TRY(pc_vector_reserve(&draft->branches, text.length / SHORTEST_BRANCH + 2));
+    struct profconv_branch *branches = draft->branches.items + draft->branches.count;
+    size_t count = parser->vector ? parser->vector->take_branches(&text, branches) : 0;
+    while (text.length && pc_take_branch(&text, &branches[count]))
+        count++;
+    if (count == 0 || pc_text_find(text, "/") || pc_text_starts_with(pc_text_trim(text), "0x"))
+        PC_TRY(skip_line(parser));
+    if (count == 0)
+        return skip_sample(parser);
+    draft->branches.count += count;
+    parser->sample.branch_count = (uint32_t)count;
+    return finish_sample(parser);
+}
+
+static struct profconv_error *decode_build_id(struct pc_arena *arena, struct pc_text *build_id)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    PC_TRY(pc_arena_new(arena, &bytes, build_id->length / 2));
+    for (uint64_t byte = 0; size < build_id->length / 2; size++) {
+        struct pc_text digits = {build_id->bytes + 2 * size, 2};
+        if (!pc_take_hex(&digits, &byte))
+            break;
+        bytes[size] = (char)byte;
+    }
+    *build_id = (struct pc_text){bytes, size};
+    return NULL;
+}
+
+static struct profconv_error *add_record(struct parser *parser, struct pc_text text)
+{
+    struct pc_script_record record;
+    if (!pc_script_record_parse(text, &record))
+        return skip_line(parser);
+    pc_add_count(&parser->draft->lost_samples, record.lost_samples);
+    if (!record.is_change)
+        return NULL;
+    if (record.change.build_id.length)
+        PC_TRY(decode_build_id(&parser->out->build_ids, &record.change.build_id));
+    return pc_vector_push(&parser->out->changes, {record.change, parser->draft->samples.count});
+}
+
+static struct profconv_error *add_columns(struct parser *parser, const struct pc_script_line *line)
+{
+    PC_TRY(close_sample(parser));
+    parser->columns = (struct pc_unreadable_line){parser->number, parser->text};
+    parser->has_address = line->has_address;
+    parser->sample.ip = line->has_address ? line->number : 0;
+    parser->sample.pid = line->task;
+    parser->label = (struct pc_sample_label){line->event, !line->is_process};
+    return NULL;
+}
+
+/* An address alone is a frame if it continues a sample, or if branches follow on a line of their
+ * own. Until that is known, it is kept among the frames. */
+static struct profconv_error *add_address(struct parser *parser, const struct pc_script_line *line)
+{
+    if (line->branches.length)
+        return add_columns(parser, line);
+    if (parser->has_address)
+        PC_TRY(close_sample(parser));
+    parser->frames_are_sure |= parser->columns.number != 0;
+    return add_frame(parser, line);
+}
+
+/* `-F srcline` breaks a sample's line after its address, which is then no frame. */
+static void add_source(struct parser *parser)
+{
+    if (parser->frames_are_sure || frame_count(parser) != 1)
+        return;
+    parser->sample.ip = parser->draft->frames.items[parser->first_frame];
+    parser->has_address = true;
+    drop_frames(parser);
+    parser->frame_is_inlined = false;
+}
+
+static struct profconv_error *add_line(struct parser *parser, const struct pc_script_line *line)
+{
+    switch (line->kind) {
+    case PC_LINE_COMMENT:
+    case PC_LINE_BRANCHES:
+        return NULL;
+    case PC_LINE_BLANK:
+        return close_sample(parser);
+    case PC_LINE_RECORD:
+        PC_TRY(close_sample(parser));
+        return add_record(parser, line->detail);
+    case PC_LINE_COUNT:
+        PC_TRY(close_sample(parser));
+        parser->sample.weight = line->number;
+        parser->has_count = true;
+        return NULL;
+    case PC_LINE_COLUMNS:
+        return add_columns(parser, line);
+    case PC_LINE_ADDRESS:
+        return add_address(parser, line);
+    case PC_LINE_FRAME:
+        start_stack(parser);
+        return add_frame(parser, line);
+    case PC_LINE_SOURCE:
+        add_source(parser);
+        return NULL;
+    case PC_LINE_UNREADABLE:
+        break;
+    }
+    /* It may have been the end of one sample or the middle, so nothing is carried across it. */
+    PC_TRY(close_sample(parser));
+    start_sample(parser);
+    return skip_line(parser);
+}
+
+static size_t slashes_in_word(struct pc_text text, bool of_last)
+{
+    struct pc_text word = {0};
+    while (pc_take_word(&text, &word) && of_last)
+        continue;
+    size_t count = 0;
+    for (size_t i = 0; i < word.length; i++)
+        count += word.bytes[i] == '/';
+    return count;
+}
+
+/* Whether a last line that lacks its newline looks finished all the same. */
+static bool looks_whole(struct pc_text text, const struct pc_script_line *line)
+{
+    struct pc_script_record record;
+    if (line->branches.length) {
+        size_t usual = pc_min(slashes_in_word(line->branches, false), SLASHES_OF_BRANCH);
+        return slashes_in_word(line->branches, true) >= pc_max(usual, 2);
+    }
+    if (line->kind == PC_LINE_RECORD)
+        return pc_script_record_parse(line->detail, &record);
+    /* An address is padded on its left, so the front of one is narrower than its column. */
+    if (line->has_address)
+        return text.length > 16;
+    return line->kind == PC_LINE_BLANK || line->kind == PC_LINE_COMMENT ||
+           line->kind == PC_LINE_SOURCE;
+}
+
+static struct profconv_error *end_chunk(struct parser *parser, bool ends_with_newline)
+{
+    bool has_content = parser->has_address || frame_count(parser);
+    if (!has_content && (parser->has_count || parser->columns.number)) {
+        parser->out->ending = PC_ENDS_CUT;
+        return skip_sample(parser);
+    }
+    if (parser->frames_are_sure || (has_content && !ends_with_newline))
+        parser->out->ending = PC_ENDS_BEFORE_BRANCHES;
+    return close_sample(parser);
+}
+
+static struct profconv_error *parse_lines(struct parser *parser, struct pc_text rest)
+{
+    bool ends_with_newline = pc_text_ends_with(rest, "\n");
+    while (rest.length) {
+        if (parser->vector && rest.bytes[0] == '\t' && !parser->frame_is_inlined)
+            PC_TRY(add_plain_frames(parser, &rest));
+        if (!pc_take_line(&rest, &parser->text))
+            break;
+        parser->number++;
+        struct pc_script_line line;
+        pc_script_line_parse(parser->text, &line);
+        if (rest.length == 0 && !ends_with_newline && !looks_whole(parser->text, &line)) {
+            parser->out->ending = PC_ENDS_CUT;
+            return skip_sample(parser);
+        }
+        PC_TRY(add_line(parser, &line));
+        if (line.branches.length)
+            PC_TRY(add_branches(parser, line.branches));
+    }
+    return end_chunk(parser, ends_with_newline);
+}
+
+struct profconv_error *pc_script_parse(const struct pc_chunk *chunk,
+                                       const struct pc_vector_parser *vector,
+                                       struct pc_parsed_chunk *into)
+{
+    pc_draft_clear(&into->draft);
+    pc_arena_deinit(&into->build_ids);
+    into->labels.count = into->changes.count = 0;
+    into->frame_details.count = into->unreadable.count = 0;
+    into->ending = PC_ENDS_WHOLE;
+
+    struct parser parser = {
+        .out = into, .draft = &into->draft, .vector = vector, .number = chunk->first_line - 1};
+    start_sample(&parser);
+    PC_TRY(parse_lines(&parser, chunk->text));
+    into->last_line = parser.number;
+    pc_draft_link(&into->draft);
+    return NULL;
+}

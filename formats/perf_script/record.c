@@ -1,0 +1,71 @@
+/* The lines that `--show-mmap-events`, `--show-task-events` and `--show-lost-events` add. */
+#include "perf_script/line.h"
+
+static bool take_task_pair(struct pc_text *text, const char *separator, int32_t *pid, int32_t *tid)
+{
+    return pc_take_task(text, pid) && pc_take_prefix(text, separator) && pc_take_task(text, tid);
+}
+
+/* " 1/1: [0x401000(0x73000) @ 0x1000 fe:00 1098430 0]: r-xp /bin/app". A build ID in angle brackets
+ * may replace the device and inode. PERF_RECORD_MMAP has neither, and "x" or "r" for protection. */
+static bool parse_mapping(struct pc_text text, struct pc_change *change)
+{
+    text = pc_text_trim(text);
+    if (!take_task_pair(&text, "/", &change->pid, &change->tid) || !pc_take_prefix(&text, ": [") ||
+        !pc_take_number(&text, &change->start) || !pc_take_prefix(&text, "(") ||
+        !pc_take_number(&text, &change->length) || !pc_take_prefix(&text, ") @ ") ||
+        !pc_take_number(&text, &change->offset))
+        return false;
+    const char *close = pc_text_find(text, "]:");
+    if (!close)
+        return false;
+    struct pc_text identity = pc_text_between(text.bytes, close);
+    text = pc_text_from(text, identity.length + strlen("]:"));
+    if (pc_take_prefix(&identity, " <") && pc_text_ends_with(identity, ">"))
+        change->build_id = (struct pc_text){identity.bytes, identity.length - 1};
+
+    struct pc_text protection;
+    if (!pc_take_word(&text, &protection))
+        return false;
+    change->kind = PC_CHANGE_MAP;
+    change->executable = pc_text_find(protection, "x") != NULL;
+    change->path = pc_text_trim(text);
+    return change->path.length != 0;
+}
+
+/* "(14375:14375):(14373:14373)" */
+static bool parse_fork(struct pc_text text, struct pc_change *change)
+{
+    int32_t parent_thread = 0;
+    change->kind = PC_CHANGE_FORK;
+    return pc_take_prefix(&text, "(") && take_task_pair(&text, ":", &change->pid, &change->tid) &&
+           pc_take_prefix(&text, "):(") &&
+           take_task_pair(&text, ":", &change->parent, &parent_thread) &&
+           pc_take_prefix(&text, ")");
+}
+
+/* " exec: ls:14376/14376", or the same without " exec". */
+static bool parse_command(struct pc_text text, struct pc_change *change)
+{
+    change->kind = pc_text_starts_with(text, " exec:") ? PC_CHANGE_EXEC : PC_CHANGE_THREAD;
+    const char *colon = memrchr(text.bytes, ':', text.length);
+    if (!colon)
+        return false;
+    text = pc_text_between(colon + 1, text.bytes + text.length);
+    return take_task_pair(&text, "/", &change->pid, &change->tid);
+}
+
+bool pc_script_record_parse(struct pc_text text, struct pc_script_record *ret)
+{
+    *ret = (struct pc_script_record){.is_change = true};
+    if (pc_take_prefix(&text, "MMAP2") || pc_take_prefix(&text, "MMAP"))
+        return parse_mapping(text, &ret->change);
+    if (pc_take_prefix(&text, "FORK"))
+        return parse_fork(text, &ret->change);
+    if (pc_take_prefix(&text, "COMM"))
+        return parse_command(text, &ret->change);
+    ret->is_change = false;
+    if (pc_take_prefix(&text, "LOST lost "))
+        return pc_take_decimal(&text, &ret->lost_samples);
+    return true;
+}

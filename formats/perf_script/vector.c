@@ -1,0 +1,156 @@
+#include "perf_script/vector.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
+enum {
+    DIGITS = 16,   /* of an address, at most */
+    BLOCK = 64,    /* bytes whose blanks make one mask */
+    WINDOW = 2048, /* bytes whose words are found before any is parsed */
+    USUAL_WORDS_IN_BLOCK = 3,
+};
+
+/* From DIGITS - n on, this is the shuffle that reverses n bytes and clears the others. */
+static const int8_t reversals[2 * DIGITS] = {15, 14, 13, 12, 11, 10, 9,  8,  7,  6,  5,
+                                             4,  3,  2,  1,  0,  -1, -1, -1, -1, -1, -1,
+                                             -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+
+AVX2 static inline __m128i load(const void *bytes)
+{
+    return _mm_loadu_si128(bytes);
+}
+
+AVX2 static inline unsigned mask_of(__m128i bytes, char wanted)
+{
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
+}
+
+/* The value of each lower-case hexadecimal digit, and 16 or more for any other byte. */
+AVX2 static inline __m256i digit_values(__m256i text)
+{
+    __m256i decimal = _mm256_sub_epi8(text, _mm256_set1_epi8('0'));
+    __m256i letter = _mm256_sub_epi8(text, _mm256_set1_epi8('a'));
+    decimal = _mm256_or_si256(decimal, _mm256_cmpgt_epi8(decimal, _mm256_set1_epi8(9)));
+    return _mm256_min_epu8(decimal, _mm256_adds_epu8(letter, _mm256_set1_epi8(10)));
+}
+
+/* Converts two numbers, each in one half of `text`. `order` picks their digits, lowest first. */
+AVX2 static inline bool convert(__m256i text, __m256i order, __m128i *ret)
+{
+    __m256i digits = _mm256_shuffle_epi8(digit_values(text), order);
+    __m256i bytes = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x1001));
+    *ret = _mm_packus_epi16(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1));
+    return _mm256_testz_si256(digits, _mm256_set1_epi8(~0xf));
+}
+
+AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *ret)
+{
+    const char *from = word + strlen("0x");
+    __m128i from_text = load(from);
+    size_t from_digits = _tzcnt_u32(mask_of(from_text, '/') | 1U << DIGITS);
+    const char *to = from + from_digits + strlen("/0x");
+    __m128i to_text = load(to);
+    size_t to_digits = _tzcnt_u32(mask_of(to_text, '/') | 1U << DIGITS);
+
+    __m256i order = _mm256_set_m128i(load(reversals + DIGITS - to_digits),
+                                     load(reversals + DIGITS - from_digits));
+    __m128i addresses;
+    bool is_hex = convert(_mm256_set_m128i(to_text, from_text), order, &addresses);
+    memcpy(ret, &addresses, sizeof *ret);
+    return is_hex && from_digits && to_digits && memcmp(word, "0x", 2) == 0 &&
+           from[from_digits] == '/' && memcmp(to - 2, "0x", 2) == 0 && to[to_digits] == '/';
+}
+
+AVX2 static inline uint64_t blanks_of_half_block(const char *bytes)
+{
+    __m256i text = _mm256_loadu_si256((const void *)bytes);
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_or_si256(_mm256_cmpeq_epi8(text, _mm256_set1_epi8(' ')),
+                        _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\t'))));
+}
+
+/* Lists where words start. Doing so ahead of parsing lets the processor overlap many words. */
+AVX2 static inline size_t find_words(struct pc_text window, uint64_t follows_blank,
+                                     uint16_t *starts)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < window.length; at += BLOCK) {
+        const char *block = window.bytes + at;
+        uint64_t blanks = blanks_of_half_block(block) | blanks_of_half_block(block + 32) << 32;
+        uint64_t words = _bzhi_u64(~blanks & (blanks << 1 | follows_blank),
+                                   (unsigned)pc_min(window.length - at, BLOCK));
+        follows_blank = blanks >> (BLOCK - 1);
+        uint16_t *next = starts + count;
+        count += (size_t)_mm_popcnt_u64(words);
+        /* A fixed number of stores, some of them idle, is cheaper than a mispredicted loop. */
+        for (int i = 0; i < USUAL_WORDS_IN_BLOCK; i++, words = _blsr_u64(words))
+            *next++ = (uint16_t)(at + _tzcnt_u64(words));
+        for (; words; words = _blsr_u64(words))
+            *next++ = (uint16_t)(at + _tzcnt_u64(words));
+    }
+    return count;
+}
+
+AVX2 static size_t take_branches(struct pc_text *text, struct profconv_branch *branches)
+{
+    uint16_t starts[WINDOW / 2 + USUAL_WORDS_IN_BLOCK];
+    size_t count = 0;
+    for (bool follows_blank = true; text->length;) {
+        struct pc_text window = {text->bytes, pc_min(text->length, WINDOW)};
+        size_t words = find_words(window, follows_blank, starts);
+        for (size_t i = 0; i < words; i++, count++) {
+            if (!parse_branch(window.bytes + starts[i], &branches[count])) {
+                *text = pc_text_from(*text, starts[i]);
+                return count;
+            }
+        }
+        char last = window.bytes[window.length - 1];
+        follows_blank = last == ' ' || last == '\t';
+        *text = pc_text_from(*text, window.length);
+    }
+    return count;
+}
+
+AVX2 static size_t take_frames(struct pc_text *text, uint64_t *frames, size_t room)
+{
+    const char *line = text->bytes;
+    size_t count = 0;
+    /* The NUL after the text ends this loop too. */
+    for (; count < room && line[0] == '\t'; count++) {
+        const char *end = line + 1 + DIGITS;
+        if (*end == '\r')
+            end++;
+        __m128i column = load(line + 1);
+        unsigned padding = _tzcnt_u32(~mask_of(column, ' '));
+        __m128i order = _mm_or_si128(load(reversals),
+                                     _mm_cmpgt_epi8(_mm_set1_epi8((char)padding), load(reversals)));
+        __m128i address;
+        if (*end != '\n' || padding == DIGITS ||
+            !convert(_mm256_set_m128i(column, column), _mm256_set_m128i(order, order), &address))
+            break;
+        frames[count] = (uint64_t)_mm_cvtsi128_si64(address);
+        line = end + 1;
+    }
+    *text = pc_text_from(*text, (size_t)(line - text->bytes));
+    return count;
+}
+
+const struct pc_vector_parser *pc_vector_parser(void)
+{
+    static const struct pc_vector_parser avx2 = {take_branches, take_frames};
+    bool is_supported = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+    return is_supported ? &avx2 : NULL;
+}
+
+#else
+
+const struct pc_vector_parser *pc_vector_parser(void)
+{
+    return NULL;
+}
+
+#endif

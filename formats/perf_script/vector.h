@@ -1,0 +1,22 @@
+/* Parsing the two shapes that make up nearly all of a trace, with vector instructions. Each
+ * function stops at whatever is not of its plain shape, and leaves that to the portable code. They
+ * read up to PC_CHUNK_MARGIN bytes past the end of `text`, which must be followed by a blank,
+ * newline or NUL. */
+#ifndef PC_PERF_SCRIPT_VECTOR_H
+#define PC_PERF_SCRIPT_VECTOR_H
+
+#include "support/text.h"
+
+#include <profconv/trace.h>
+
+struct pc_vector_parser {
+    /* Takes words such as "0x4005d7/0x4005e5/P/-/-/0" from a line, and returns their number. */
+    size_t (*take_branches)(struct pc_text *text, struct profconv_branch *branches);
+    /* Takes up to `room` lines of a tab and an address padded to 16 columns. */
+    size_t (*take_frames)(struct pc_text *text, uint64_t *frames, size_t room);
+};
+
+/* NULL where this processor has none. */
+const struct pc_vector_parser *pc_vector_parser(void);
+
+#endif
