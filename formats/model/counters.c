@@ -132,6 +132,11 @@ struct profconv_error *pc_counters_intern(struct pc_counters *counters, uint64_t
     return NULL;
 }
 
+struct profconv_error *pc_counters_add_vtable_name(void *counters, struct pc_text name)
+{
+    return pc_counters_intern(counters, profconv_guid(name.bytes, name.length), true, &name);
+}
+
 struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, struct pc_text id)
 {
     if (pc_binary_ids_find(&counters->binary_ids, id))

@@ -197,6 +197,9 @@ struct profconv_error *pc_counters_settle(const struct profconv_session *session
 struct profconv_error *pc_counters_intern(struct pc_counters *counters, uint64_t guid,
                                           bool is_vtable, struct pc_text *name);
 
+/* `counters` is a struct pc_counters; the function suits visitors of names. */
+struct profconv_error *pc_counters_add_vtable_name(void *counters, struct pc_text name);
+
 struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, struct pc_text id);
 
 /* Keeps the records for which `keeps` is true. */

@@ -1,0 +1,48 @@
+/* The two names of the indexed format. They differ only in which files each one claims. */
+#include "indexed/indexed.h"
+
+#include "instr/encoding.h"
+#include "registry.h"
+
+static bool has_magic(const void *prefix, size_t size)
+{
+    return size >= sizeof(uint64_t) && pc_load_u64(prefix) == PC_INDEXED_MAGIC;
+}
+
+static bool has_memprof_flag(const uint8_t *prefix, size_t size)
+{
+    size_t offset = offsetof(struct pc_indexed_header, version);
+    return size >= offset + sizeof(uint64_t) && pc_load_u64(prefix + offset) & PC_VERSION_MEMPROF;
+}
+
+static unsigned probe_profdata(const void *prefix, size_t size)
+{
+    return has_magic(prefix, size) && !has_memprof_flag(prefix, size) ? 64 : 0;
+}
+
+static unsigned probe_memprof(const void *prefix, size_t size)
+{
+    return has_magic(prefix, size) && has_memprof_flag(prefix, size) ? 64 : 0;
+}
+
+const struct profconv_format pc_format_profdata = {
+    .size = sizeof(struct profconv_format),
+    .name = "profdata",
+    .description = "indexed instrumentation profile, for -fprofile-use",
+    .kinds = PROFCONV_COUNTERS | PROFCONV_HEAP,
+    .flags = PROFCONV_FORMAT_FOR_COMPILERS,
+    .probe = probe_profdata,
+    .read = pc_indexed_read,
+    .write = pc_indexed_write,
+};
+
+const struct profconv_format pc_format_memprof = {
+    .size = sizeof(struct profconv_format),
+    .name = "memprof",
+    .description = "indexed heap profile, for -fmemory-profile-use",
+    .kinds = PROFCONV_COUNTERS | PROFCONV_HEAP,
+    .flags = PROFCONV_FORMAT_FOR_COMPILERS,
+    .probe = probe_memprof,
+    .read = pc_indexed_read,
+    .write = pc_indexed_write,
+};

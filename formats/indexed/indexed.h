@@ -1,0 +1,59 @@
+/* The indexed profile, which compilers read. One file may hold counters and a heap profile. */
+#ifndef PC_INDEXED_INDEXED_H
+#define PC_INDEXED_INDEXED_H
+
+#include "model/counters.h"
+
+#define PC_INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
+
+/* Each version is named for what it added. */
+enum pc_indexed_version {
+    PC_INDEXED_OLDEST = 7,
+    PC_INDEXED_MEMPROF = 8,
+    PC_INDEXED_BINARY_IDS = 9,
+    PC_INDEXED_TRACES = 10,
+    PC_INDEXED_BITMAPS = 11,
+    PC_INDEXED_VTABLES = 12,
+    PC_INDEXED_SHORT_HASHES = 13,
+    PC_INDEXED_NEWEST = PC_INDEXED_SHORT_HASHES,
+};
+
+/* The file's first words. A version has the offsets up to its own section; 0 marks none. */
+struct pc_indexed_header {
+    uint64_t magic, version, unused, hash_type;
+    uint64_t table, memprof, binary_ids, traces, vtable_names;
+};
+
+static inline size_t pc_indexed_header_size(uint32_t version)
+{
+    size_t size = offsetof(struct pc_indexed_header, memprof);
+    size += version >= PC_INDEXED_MEMPROF ? sizeof(uint64_t) : 0;
+    size += version >= PC_INDEXED_BINARY_IDS ? sizeof(uint64_t) : 0;
+    size += version >= PC_INDEXED_TRACES ? sizeof(uint64_t) : 0;
+    return size + (version >= PC_INDEXED_VTABLES ? sizeof(uint64_t) : 0);
+}
+
+/* How a profile is to be written. */
+struct pc_indexed_plan {
+    uint32_t version;
+    unsigned flags; /* those of the counters that the version knows */
+    bool has_heap;
+    bool has_long_hashes; /* bit 60 of a hash does not mark a context-sensitive record */
+};
+
+/* Warns of what the file will lack, and refuses one that its reader would misread. */
+struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
+                                       const struct pc_counters *counters, bool has_heap,
+                                       const struct profconv_write_options *options,
+                                       struct pc_indexed_plan *ret);
+
+struct profconv_error *pc_indexed_read(const struct profconv_session *session,
+                                       struct profconv_source *source,
+                                       const struct profconv_read_options *options,
+                                       struct profconv_profile *into);
+struct profconv_error *pc_indexed_write(const struct profconv_session *session,
+                                        const struct profconv_profile *from,
+                                        const struct profconv_write_options *options,
+                                        struct profconv_sink *sink);
+
+#endif

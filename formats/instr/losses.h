@@ -1,0 +1,31 @@
+/* What a writer of counters leaves out, gathered into one warning. */
+#ifndef PC_INSTR_LOSSES_H
+#define PC_INSTR_LOSSES_H
+
+#include "support/numbers.h"
+#include "support/session.h"
+
+#include <profconv/format.h>
+
+enum pc_loss {
+    PC_LOST_HEAP = 1 << 0,
+    PC_LOST_BINARY_IDS = 1 << 1,
+    PC_LOST_TRACES = 1 << 2,
+    PC_LOST_BITMAPS = 1 << 3,
+    PC_LOST_VTABLES = 1 << 4,
+    PC_LOST_ENTRY_ONLY_FLAG = 1 << 5,
+    PC_LOST_NAMELESS_GUIDS = 1 << 6,
+};
+
+/* Silent if the mask is empty. `holder` is such as "the text form". */
+struct profconv_error *pc_warn_of_losses(const struct profconv_session *session, const char *holder,
+                                         unsigned losses);
+
+/* LLVM drops them unless it is asked not to. */
+static inline bool pc_keeps_vtable_names(const struct profconv_session *session,
+                                         const struct profconv_write_options *options)
+{
+    return pc_switch_or(options->vtables, !session->options.match_llvm);
+}
+
+#endif

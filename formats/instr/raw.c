@@ -1,0 +1,375 @@
+/* The raw profile is a dump of an instrumented program's memory. */
+#include "instr/raw.h"
+
+#include "indexed/name_blob.h"
+#include "instr/encoding.h"
+#include "instr/raw_layout.h"
+#include "registry.h"
+#include "support/source.h"
+
+/* No program counts this far, so a larger counter was overwritten. */
+#define LARGEST_REAL_COUNT (UINT64_C(1) << 56)
+
+/* Weak definitions may share counters, but a file must not unfold to any size that way. */
+enum { MAX_SHARING = 64 };
+
+struct pc_raw_vtable {
+    uint64_t start, end, guid;
+};
+
+/* The reading of one module. */
+struct reading {
+    const struct profconv_session *session;
+    struct pc_raw_reader *reader;
+    struct pc_counters *into;
+    struct pc_raw_module module;
+    const struct pc_counter_symbols *names;
+    uint64_t bytes_left; /* of counters and bitmaps that records may still claim */
+    bool has_huge_count;
+};
+
+void pc_raw_reader_deinit(struct pc_raw_reader *reader)
+{
+    pc_raw_names_deinit(&reader->names);
+    pc_map_deinit(&reader->guids_by_address);
+    free(reader->vtables.items);
+    free(reader->first_calls.items);
+}
+
+/* A field of the item at the cursor, which is known to be whole. */
+static inline uint64_t field_at(const struct pc_cursor *item, size_t offset, size_t size)
+{
+    uint64_t value = 0;
+    memcpy(&value, item->at + offset, size);
+    return item->big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+}
+
+static inline uint64_t pointer_at(const struct pc_raw_module *module, const struct pc_cursor *item,
+                                  size_t offset)
+{
+    return module->pointer_size == 8 ? field_at(item, offset, 8) : field_at(item, offset, 4);
+}
+
+/* Narrows `area` to what a record points at. Its pointers count from its own address, and `delta`
+ * is the distance from there to the area. */
+static inline struct profconv_error *follow_pointer(struct reading *reading,
+                                                    const struct pc_cursor *record, size_t field,
+                                                    uint64_t delta, uint64_t size,
+                                                    struct pc_cursor *area)
+{
+    uint64_t offset = pointer_at(&reading->module, record, field) - delta;
+    if (reading->module.pointer_size == 4)
+        offset = (uint32_t)offset;
+    if (offset > pc_cursor_left(area) || size > pc_cursor_left(area) - offset)
+        return pc_cursor_error(record, MALFORMED,
+                               "damaged: a function's counters lie outside their area; link the "
+                               "program with the profile runtime of its compiler and run it again");
+    if (size > reading->bytes_left)
+        return pc_cursor_error(record, MALFORMED, "damaged: too many functions share counters");
+    reading->bytes_left -= size;
+    area->at += offset;
+    area->end = area->at + size;
+    return NULL;
+}
+
+static struct profconv_error *take_timestamp(struct reading *reading, struct pc_cursor *counters,
+                                             uint64_t guid)
+{
+    uint64_t time = 0;
+    PC_TRY(pc_read_u64(counters, &time));
+    bool has_run = time != 0 && time != UINT64_MAX;
+    return has_run ? pc_vector_push(&reading->reader->first_calls, {time, guid}) : NULL;
+}
+
+static struct profconv_error *load_coverage(struct reading *reading, const struct pc_cursor *bytes,
+                                            struct pc_counter_record *record)
+{
+    record->count_count = (uint32_t)pc_cursor_left(bytes);
+    PC_TRY(pc_arena_new(&reading->into->arena, &record->counts, record->count_count));
+    for (size_t i = 0; i < record->count_count; i++)
+        record->counts[i] = bytes->at[i] == 0;
+    return NULL;
+}
+
+static struct profconv_error *load_counts(struct reading *reading, const struct pc_cursor *words,
+                                          struct pc_counter_record *record)
+{
+    const struct pc_cursor from = *words;
+    uint64_t *counts = NULL;
+    size_t count = pc_cursor_left(&from) / sizeof *counts;
+    PC_TRY(pc_store_allocation(&counts, pc_arena_alloc(&reading->into->arena, count * 8)));
+    for (size_t i = 0; i < count; i++) {
+        counts[i] = field_at(&from, i * sizeof *counts, sizeof *counts);
+        if (__builtin_expect(counts[i] > LARGEST_REAL_COUNT, 0)) {
+            counts[i] = pc_min(counts[i], PC_MAX_COUNT);
+            reading->has_huge_count = true;
+        }
+    }
+    record->counts = counts;
+    record->count_count = (uint32_t)count;
+    return NULL;
+}
+
+static struct profconv_error *read_counts(struct reading *reading, const struct pc_cursor *stored,
+                                          struct pc_counter_record *record)
+{
+    const struct pc_raw_module *module = &reading->module;
+    struct pc_cursor counters = module->counters;
+    uint64_t size = field_at(stored, module->record.count_count, 4) * module->counter_size;
+    PC_TRY(
+        follow_pointer(reading, stored, PC_RAW_COUNTERS, module->counters_delta, size, &counters));
+    if (module->flags & PROFCONV_COUNTERS_TEMPORAL)
+        PC_TRY(take_timestamp(reading, &counters, record->key.guid));
+    if (pc_cursor_left(&counters) == 0)
+        return pc_cursor_error(stored, MALFORMED, "damaged: %.*s has no counters",
+                               PC_QUOTE(record->name));
+    return module->counter_size == 1 ? load_coverage(reading, &counters, record)
+                                     : load_counts(reading, &counters, record);
+}
+
+static struct profconv_error *read_bitmap(struct reading *reading, const struct pc_cursor *stored,
+                                          struct pc_counter_record *record)
+{
+    const struct pc_raw_module *module = &reading->module;
+    if (module->record.bitmap)
+        record->bitmap_size = (uint32_t)field_at(stored, module->record.bitmap_size, 4);
+    if (record->bitmap_size == 0)
+        return NULL;
+    struct pc_cursor bitmap = module->bitmap;
+    PC_TRY(follow_pointer(reading, stored, module->record.bitmap, module->bitmap_delta,
+                          record->bitmap_size, &bitmap));
+    return pc_arena_copy(&reading->into->arena, &record->bitmap, bitmap.at, record->bitmap_size);
+}
+
+static bool has_value_data(const struct pc_raw_module *module, const struct pc_cursor *stored)
+{
+    for (size_t kind = 0; kind < module->record.kind_count; kind++) {
+        if (pc_load_u16(stored->at + module->record.site_counts + kind * sizeof(uint16_t)))
+            return true;
+    }
+    return false;
+}
+
+/* Of functions that the linker folded into one, the first stands for all. */
+static struct profconv_error *note_address(struct reading *reading, const struct pc_cursor *stored,
+                                           uint64_t guid)
+{
+    uint64_t address = pointer_at(&reading->module, stored, reading->module.record.function);
+    if (address == 0)
+        return NULL;
+    struct pc_map_entry *entry = NULL;
+    PC_TRY(pc_map_insert(&reading->reader->guids_by_address, address, &entry));
+    entry->value = entry->value ? entry->value : guid;
+    return NULL;
+}
+
+static struct profconv_error *read_record(struct reading *reading, const struct pc_cursor *stored,
+                                          struct pc_cursor *value_data,
+                                          struct pc_counter_record *record)
+{
+    struct pc_counter_key key = {field_at(stored, PC_RAW_GUID, 8), field_at(stored, PC_RAW_HASH, 8)};
+    const struct pc_counter_symbol *symbol = pc_counter_symbols_find(reading->names, key.guid);
+    if (!symbol)
+        return pc_cursor_error(stored, MALFORMED,
+                               "damaged: no name has the GUID 0x%" PRIx64 " of this function",
+                               key.guid);
+    *record = (struct pc_counter_record){.key = key, .name = symbol->name};
+    PC_TRY(read_counts(reading, stored, record));
+    PC_TRY(read_bitmap(reading, stored, record));
+    if (has_value_data(&reading->module, stored))
+        PC_TRY(pc_value_data_read(value_data, &reading->into->arena, record));
+    return note_address(reading, stored, key.guid);
+}
+
+static struct profconv_error *read_records(struct reading *reading, struct pc_cursor *value_data)
+{
+    struct pc_raw_module *module = &reading->module;
+    struct pc_counter_records *records = &reading->into->records;
+    PC_TRY(pc_vector_reserve(records, pc_cursor_left(&module->records) / module->record.size));
+    pc_map_clear(&reading->reader->guids_by_address);
+    reading->bytes_left =
+        MAX_SHARING * (pc_cursor_left(&module->counters) + pc_cursor_left(&module->bitmap));
+    while (pc_cursor_left(&module->records)) {
+        PC_TRY(read_record(reading, &module->records, value_data, &records->items[records->count]));
+        records->count++;
+        module->records.at += module->record.size;
+        module->counters_delta -= module->record.size;
+        module->bitmap_delta -= module->record.size;
+    }
+    return NULL;
+}
+
+static int by_start(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct pc_raw_vtable *first = a;
+    const struct pc_raw_vtable *second = b;
+    int order = PC_COMPARE(first->start, second->start);
+    return order ? order : PC_COMPARE(first->guid, second->guid);
+}
+
+static struct profconv_error *read_vtables(struct reading *reading)
+{
+    const struct pc_raw_module *module = &reading->module;
+    struct pc_raw_reader *reader = reading->reader;
+    reader->vtables.count = 0;
+    for (struct pc_cursor stored = module->vtables; pc_cursor_left(&stored);
+         stored.at += module->vtable_size) {
+        uint64_t start = pointer_at(module, &stored, 8);
+        uint64_t size = field_at(&stored, 8 + module->pointer_size, 4);
+        if (start)
+            PC_TRY(pc_vector_push(&reader->vtables, {start, start + size, field_at(&stored, 0, 8)}));
+    }
+    pc_sort(reader->vtables.items, reader->vtables.count, sizeof *reader->vtables.items, by_start,
+            NULL);
+    return pc_name_blobs_read(module->vtable_names, pc_counters_add_vtable_name, reading->into);
+}
+
+static uint64_t vtable_at(const struct pc_raw_reader *reader, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = reader->vtables.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (reader->vtables.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && address < reader->vtables.items[low - 1].end ? reader->vtables.items[low - 1].guid
+                                                               : 0;
+}
+
+static uint64_t function_at(const struct pc_raw_reader *reader, uint64_t address)
+{
+    const struct pc_map_entry *entry = pc_map_find(&reader->guids_by_address, address);
+    return entry ? entry->value : 0;
+}
+
+static inline void resolve_addresses(const struct pc_raw_reader *reader,
+                                     const struct pc_counter_record *record, unsigned kind,
+                                     uint64_t (*guid_at)(const struct pc_raw_reader *, uint64_t))
+{
+    for (size_t i = 0; i < record->site_counts[kind]; i++) {
+        const struct profconv_value_site *site = pc_record_site(record, kind, i);
+        struct profconv_value *values = pc_unconst(site->values);
+        for (size_t at = 0; at < site->value_count; at++)
+            values[at].value = guid_at(reader, values[at].value);
+    }
+}
+
+static struct profconv_error *take_flags(struct reading *reading, const struct pc_cursor *file)
+{
+    struct pc_counters *into = reading->into;
+    const struct pc_raw_module *module = &reading->module;
+    if (into->records.count == 0) {
+        into->origin.version = module->version_word;
+        into->flags = module->flags;
+    } else if (pc_cursor_left(&module->records)) {
+        PC_OWNED(error) struct profconv_error *error =
+            pc_counters_check_flags(reading->session, into->flags, module->flags);
+        if (error && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH)
+            return pc_cursor_error(file, MISMATCH,
+                                   "a module's profile cannot be merged with the one before it: %s",
+                                   profconv_error_cause(error));
+        PC_TRY(pc_take(&error));
+        into->flags |= module->flags;
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_module(struct reading *reading, struct pc_cursor *file)
+{
+    struct pc_counters *into = reading->into;
+    struct pc_cursor start = *file;
+    size_t first_record = into->records.count;
+    PC_TRY(pc_raw_module_locate(file, &reading->module));
+    PC_TRY(take_flags(reading, &start));
+    PC_TRY(pc_binary_ids_read(reading->module.binary_ids, into));
+    PC_TRY(pc_raw_names_decode(&reading->reader->names, reading->module.names, &reading->names));
+    PC_TRY(read_vtables(reading));
+    PC_TRY(read_records(reading, file));
+    for (size_t i = first_record; i < into->records.count; i++) {
+        resolve_addresses(reading->reader, &into->records.items[i], PROFCONV_CALL_TARGETS,
+                          function_at);
+        resolve_addresses(reading->reader, &into->records.items[i], PROFCONV_VTABLES, vtable_at);
+    }
+    if (reading->module.has_uniform_counters)
+        pc_warn(reading->session, "%s: the uniformity counters of GPU code were left out",
+                file->file);
+    return NULL;
+}
+
+static int by_time(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct pc_map_entry *first = a;
+    const struct pc_map_entry *second = b;
+    int order = PC_COMPARE(first->key, second->key);
+    return order ? order : PC_COMPARE(first->value, second->value);
+}
+
+static struct profconv_error *make_trace(struct pc_raw_reader *reader,
+                                         struct pc_temporal_traces *traces)
+{
+    if (reader->first_calls.count == 0)
+        return NULL;
+    pc_sort(reader->first_calls.items, reader->first_calls.count, sizeof *reader->first_calls.items,
+            by_time, NULL);
+    struct pc_temporal_trace *trace = NULL;
+    PC_TRY(pc_temporal_traces_add(traces, 1, &trace));
+    traces->seen = 1;
+    for (size_t i = 0; i < reader->first_calls.count; i++)
+        PC_TRY(pc_vector_push(&trace->guids, reader->first_calls.items[i].value));
+    return NULL;
+}
+
+struct profconv_error *pc_raw_read(const struct profconv_session *session,
+                                   struct pc_raw_reader *reader, struct profconv_source *source,
+                                   struct pc_counters *into)
+{
+    struct reading reading = {.session = session, .reader = reader, .into = into};
+    struct pc_cursor file;
+    PC_TRY(pc_source_cursor(source, &file));
+    PC_TRY(pc_counters_set_origin(into, file.file));
+    into->origin.is_raw = true;
+    pc_raw_names_trim(&reader->names, pc_cursor_left(&file));
+    reader->first_calls.count = 0;
+    do {
+        PC_TRY(pc_error_in_file(read_module(&reading, &file), file.file));
+        while (pc_cursor_left(&file) && *file.at == 0)
+            file.at++;
+    } while (pc_cursor_left(&file));
+    if (reading.has_huge_count)
+        PC_TRY(pc_unless_forced(
+            session, pc_error_in_file(pc_error(MALFORMED,
+                                               "a count is over 2^56, so the program's memory or "
+                                               "the file was overwritten; run the program again"),
+                                      file.file)));
+    return make_trace(reader, &into->traces);
+}
+
+static struct profconv_error *read_profraw(const struct profconv_session *session,
+                                           struct profconv_source *source,
+                                           const struct profconv_read_options *options,
+                                           struct profconv_profile *into)
+{
+    (void)options;
+    PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {0};
+    PC_TRY(pc_counters_create(&into->counters));
+    PC_TRY(pc_raw_read(session, &reader, source, into->counters));
+    return pc_counters_settle(session, into->counters);
+}
+
+static unsigned probe(const void *prefix, size_t size)
+{
+    return pc_raw_has_magic(prefix, size) ? 64 : 0;
+}
+
+const struct profconv_format pc_format_profraw = {
+    .size = sizeof(struct profconv_format),
+    .name = "profraw",
+    .description = "raw instrumentation profile, as a program writes it",
+    .kinds = PROFCONV_COUNTERS,
+    .probe = probe,
+    .read = read_profraw,
+};

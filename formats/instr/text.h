@@ -1,0 +1,19 @@
+/* The text form of instrumentation profiles. */
+#ifndef PC_INSTR_TEXT_H
+#define PC_INSTR_TEXT_H
+
+#include "model/counters.h"
+
+/* Stands for a target or vtable without a name. */
+#define PC_EXTERNAL_SYMBOL "** External Symbol **"
+
+struct profconv_error *pc_proftext_write(const struct profconv_session *session,
+                                         const struct profconv_profile *from,
+                                         const struct profconv_write_options *options,
+                                         struct profconv_sink *sink);
+
+/* One record, with its values in the order that they have in the model. */
+void pc_proftext_dump_record(const struct pc_counters *counters,
+                             const struct pc_counter_record *record, struct profconv_sink *sink);
+
+#endif
