@@ -3,6 +3,7 @@
 #ifndef PC_BINARY_BINARY_H
 #define PC_BINARY_BINARY_H
 
+#include "support/canonical_name.h"
 #include "support/cursor.h"
 #include "support/session.h"
 #include "support/text.h"
@@ -23,6 +24,9 @@ struct profconv_error *pc_binary_open_mapped(const struct profconv_session *sess
                                              const struct profconv_binary_options *options,
                                              struct profconv_binary **ret);
 
+/* Whether that is its build ID, as perf records one. */
+bool pc_binary_has_build_id(const struct profconv_binary *binary, const uint8_t *id, size_t size);
+
 /* Layout */
 
 struct pc_segment {
@@ -36,6 +40,7 @@ struct pc_layout {
     uint64_t preferred_base; /* the first executable segment, rounded down to 4096 */
     uint64_t loadable_base;  /* the first segment whose rounded address is not 0 */
     bool is_position_independent;
+    bool has_code;          /* a debug file has none */
     bool has_debug_info;    /* in itself or in a debug file */
     bool is_flow_sensitive; /* its discriminators are */
     bool uses_probes;       /* it has them, and the options do not ignore them */
@@ -58,14 +63,21 @@ struct profconv_error *pc_binary_section(const struct profconv_binary *binary, c
                                          struct pc_cursor *ret);
 
 struct pc_symbol {
-    struct pc_text name;
     uint64_t address, size;
+    struct pc_text name;
+    uint32_t index; /* in the file's table */
     bool is_function;
 };
 
 /* The defined symbols, by address. */
 struct profconv_error *pc_binary_symbols(const struct profconv_binary *binary,
                                          const struct pc_symbol **ret, size_t *ret_count);
+
+/* The index of the first of them at or above `address`. */
+size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count, uint64_t address);
+
+/* A symbol's name without the suffixes that mark the parts and clones of a function. */
+struct pc_text pc_symbol_function_name(struct pc_text name);
 
 /* Instructions */
 
@@ -135,9 +147,6 @@ struct profconv_error *pc_binary_functions(const struct profconv_session *sessio
                                            const struct pc_binary_function *const **ret,
                                            size_t *ret_count);
 
-/* Without a final ".llvm.X" and then a final ".part.X". */
-struct pc_text pc_canonical_name(struct pc_text name);
-
 /* Inline frames */
 
 struct pc_position {
@@ -166,6 +175,10 @@ struct pc_span {
 struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
                                          struct pc_span *ret);
 
+/* The source file of the innermost frame, with or without its folders. Empty where unknown. */
+struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
+                                         struct pc_text *ret);
+
 struct pc_discriminator {
     uint32_t base;
     uint32_t factor; /* by which the code was duplicated; at least 1 */
@@ -174,6 +187,9 @@ struct pc_discriminator {
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
                                                 const struct profconv_binary *binary,
                                                 const struct pc_scope *scope, uint32_t raw);
+
+/* The pseudo probe that a discriminator stands for, in a binary that has probes. */
+uint32_t pc_probe_index(uint32_t raw);
 
 /* Hands `visit` every function name that the symbols and the debug information know, inlined ones
  * too, in no order and with repeats. */

@@ -1,0 +1,35 @@
+/* The executable sections, cut at each symbol into blocks that are decoded on first use. */
+#ifndef PC_BINARY_CODE_H
+#define PC_BINARY_CODE_H
+
+#include "binary/intervals.h"
+#include "binary/machine.h"
+#include "binary/symbols.h"
+
+struct pc_code_block {
+    uint64_t start, end;
+    const struct pc_section *section;
+    struct pc_lazy decoded;
+};
+
+struct pc_code_map {
+    const struct pc_elf_file *file;
+    const struct pc_machine *machine;
+    pc_intervals sections; /* owned by their index in the file */
+    PC_VECTOR(struct pc_code_block) blocks;
+};
+
+struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_elf_file *file,
+                                        const struct pc_machine *machine,
+                                        const struct pc_symbols *symbols);
+void pc_code_map_deinit(struct pc_code_map *map);
+
+/* Linkers leave the debug information of code that they discard, with an address that fails this. */
+bool pc_is_in_code(const struct pc_code_map *map, uint64_t address);
+
+/* The block's bytes, and what its last instruction may need of those that follow. */
+struct profconv_error *pc_code_block_read(const struct pc_code_map *map,
+                                          const struct pc_code_block *block, char **ret,
+                                          size_t *ret_size);
+
+#endif

@@ -1,0 +1,195 @@
+/* Inline frames. A piece's tree of inlined calls and its line rows are laid over each other once.
+ */
+#include "binary/entries.h"
+#include "binary/parts.h"
+#include "support/limits.h"
+
+/* A span that ends where the next starts. */
+struct stored_span {
+    uint64_t start;
+    const struct pc_scope *scope;
+    struct pc_position position;
+};
+
+struct span_list {
+    size_t count;
+    struct stored_span items[];
+};
+
+struct found_scope {
+    const struct pc_scope *scope;
+    uint32_t first_line;
+    size_t depth;  /* of its entry */
+    size_t caller; /* an index among the scopes */
+};
+
+struct overlay {
+    const struct pc_unit *unit;
+    const struct pc_piece *piece;
+    PC_VECTOR(struct found_scope) scopes; /* in pre-order, so that an inner one comes later */
+    pc_intervals ranges;                  /* owned by scopes */
+    pc_line_rows rows;
+    PC_VECTOR(struct stored_span) spans;
+};
+
+static void overlay_deinit(struct overlay *overlay)
+{
+    free(overlay->scopes.items);
+    free(overlay->ranges.items);
+    free(overlay->rows.items);
+    free(overlay->spans.items);
+}
+
+/* Adds the walk's entry, as the piece's own scope if it is the first. */
+static struct profconv_error *add_scope(struct overlay *overlay, struct pc_walk *walk,
+                                        size_t caller)
+{
+    struct pc_attributes attributes;
+    struct pc_declaration declaration;
+    struct pc_scope *scope = NULL;
+    PC_TRY(pc_read_attributes(walk->reader, &walk->entry, &attributes));
+    PC_TRY(pc_read_declaration(walk->reader, &attributes, &declaration));
+    PC_TRY(pc_arena_new(&walk->reader->arena, &scope, 1));
+    scope->name = pc_declared_name(&declaration);
+    scope->depth = 1;
+    scope->has_plain_discriminators = overlay->unit->is_from_gcc;
+    if (overlay->scopes.count) {
+        const struct found_scope *outer = &overlay->scopes.items[caller];
+        scope->caller = outer->scope;
+        scope->depth += outer->scope->depth;
+        scope->call_site = (struct pc_position){
+            (uint32_t)pc_attribute_number(&attributes.call_line) - outer->first_line,
+            (uint32_t)pc_attribute_number(&attributes.call_column),
+            (uint32_t)pc_attribute_number(&attributes.discriminator),
+        };
+        PC_TRY(pc_read_ranges(walk->reader, &walk->entry, &attributes, overlay->scopes.count,
+                              &overlay->ranges));
+    }
+    if (scope->depth > PC_MAX_NESTING)
+        return pc_error_in_file(
+            pc_error(LIMIT, "calls are inlined more than %d deep", PC_MAX_NESTING),
+            walk->reader->source->content.file->path);
+    return pc_vector_push(&overlay->scopes, {scope, declaration.line, walk->depth, caller});
+}
+
+static struct profconv_error *read_scopes(struct pc_debug_reader *reader, void *data)
+{
+    struct overlay *overlay = data;
+    struct pc_walk walk;
+    PC_TRY(pc_walk_start(&walk, reader, overlay->piece->entry_offset));
+    PC_TRY(add_scope(overlay, &walk, 0));
+    size_t current = 0;
+    for (bool descend = true;;) {
+        PC_TRY(pc_walk_on(&walk, descend));
+        if (walk.depth == 0)
+            return NULL;
+        while (overlay->scopes.items[current].depth >= walk.depth)
+            current = overlay->scopes.items[current].caller;
+        descend = walk.tag != DW_TAG_subprogram;
+        if (walk.tag != DW_TAG_inlined_subroutine)
+            continue;
+        PC_TRY(add_scope(overlay, &walk, current));
+        current = overlay->scopes.count - 1;
+        descend = overlay->scopes.items[current].scope->name.length != 0;
+    }
+}
+
+static struct profconv_error *add_span(struct overlay *overlay, uint64_t start,
+                                       const struct found_scope *found, struct pc_line_row row)
+{
+    struct stored_span span = {
+        start, found->scope, {row.line - found->first_line, row.column, row.discriminator}};
+    /* Inlined code without a name counts as its call. */
+    if (span.scope->name.length == 0)
+        span = (struct stored_span){start, span.scope->caller, span.scope->call_site};
+    const struct stored_span *last =
+        overlay->spans.count ? &overlay->spans.items[overlay->spans.count - 1] : NULL;
+    if (last && last->scope == span.scope && PC_SAME_BYTES(last->position, span.position))
+        return NULL;
+    return pc_vector_push(&overlay->spans, span);
+}
+
+/* The scopes' ranges cover the piece. Where the rows do not, the line is 0. */
+static struct profconv_error *lay_over(struct overlay *overlay)
+{
+    const struct pc_function_range *whole = &overlay->piece->range;
+    size_t range = pc_intervals_from(&overlay->ranges, whole->start);
+    size_t next_row = 0;
+    for (uint64_t at = whole->start; at < whole->end;) {
+        struct pc_line_row row = {.end = whole->end};
+        if (next_row < overlay->rows.count && overlay->rows.items[next_row].start <= at)
+            row = overlay->rows.items[next_row++];
+        else if (next_row < overlay->rows.count)
+            row.end = overlay->rows.items[next_row].start;
+        while (at < row.end) {
+            struct pc_interval scope = overlay->ranges.items[range];
+            PC_TRY(add_span(overlay, at, &overlay->scopes.items[scope.owner], row));
+            at = pc_min(row.end, scope.end);
+            range += at == scope.end;
+        }
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_spans(const struct profconv_binary *binary, struct pc_unit *unit,
+                                         const struct pc_piece *piece, const struct span_list **ret)
+{
+    PC_CLEANUP(overlay_deinit) struct overlay overlay = {.unit = unit, .piece = piece};
+    uint64_t root = 0;
+    PC_TRY(pc_vector_push(&overlay.ranges, {piece->range.start, piece->range.end, 0}));
+    PC_TRY(pc_with_reader(pc_unit_source(binary, unit, &root), read_scopes, &overlay));
+    PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
+    PC_TRY(pc_unit_read_lines(binary, unit));
+    if (unit->lines)
+        PC_TRY(
+            pc_line_table_rows(unit->lines, piece->range.start, piece->range.end, &overlay.rows));
+    PC_TRY(lay_over(&overlay));
+
+    struct span_list *spans = NULL;
+    PC_TRY(pc_store_allocation(&spans,
+                               malloc(sizeof *spans + overlay.spans.count * sizeof *spans->items)));
+    spans->count = overlay.spans.count;
+    for (size_t i = 0; i < spans->count; i++)
+        spans->items[i] = overlay.spans.items[i];
+    *ret = pc_lazy_set(&piece->spans, spans);
+    return NULL;
+}
+
+struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
+                                         struct pc_span *ret)
+{
+    *ret = (struct pc_span){.start = address, .end = pc_saturating_add(address, 1)};
+    struct pc_unit *unit = pc_unit_at(binary, address);
+    if (!unit)
+        return NULL;
+    PC_TRY(pc_unit_scan(binary, unit));
+    const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, address);
+    if (!piece || address >= piece->range.end)
+        return NULL;
+    const struct span_list *spans = pc_lazy_get(&piece->spans);
+    if (!spans)
+        PC_TRY(read_spans(binary, unit, piece, &spans));
+    /* The first span starts with the piece. */
+    size_t at = pc_count_up_to(spans->items + 1, spans->count - 1, address);
+    const struct stored_span *span = &spans->items[at];
+    *ret = (struct pc_span){
+        .start = span->start,
+        .end = at + 1 < spans->count ? span[1].start : piece->range.end,
+        .scope = span->scope,
+        .position = span->position,
+    };
+    return NULL;
+}
+
+struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
+                                         struct pc_text *ret)
+{
+    struct pc_unit *unit = pc_unit_at(binary, address);
+    PC_FREED pc_line_rows rows = {0};
+    if (unit)
+        PC_TRY(pc_unit_read_lines(binary, unit));
+    if (unit && unit->lines)
+        PC_TRY(pc_line_table_rows(unit->lines, address, address + 1, &rows));
+    *ret = pc_text_of(rows.count ? pc_line_table_file(unit->lines, rows.items[0].file) : "");
+    return NULL;
+}

@@ -1,0 +1,50 @@
+/* Every function name that a binary knows, for turning GUIDs back into names. */
+#include "binary/entries.h"
+#include "binary/parts.h"
+
+struct visitor {
+    struct profconv_error *(*visit)(void *data, struct pc_text name);
+    void *data;
+    uint64_t root;
+};
+
+static struct profconv_error *visit_entries(struct pc_debug_reader *reader, void *data)
+{
+    const struct visitor *visitor = data;
+    struct pc_walk walk;
+    PC_TRY(pc_walk_start(&walk, reader, visitor->root));
+    for (;;) {
+        PC_TRY(pc_walk_on(&walk, true));
+        if (walk.depth == 0)
+            return NULL;
+        if (walk.tag != DW_TAG_subprogram && walk.tag != DW_TAG_inlined_subroutine)
+            continue;
+        struct pc_attributes attributes;
+        struct pc_declaration declaration;
+        PC_TRY(pc_read_attributes(reader, &walk.entry, &attributes));
+        if (!attributes.low_pc.code && !attributes.ranges.code)
+            continue;
+        PC_TRY(pc_read_declaration(reader, &attributes, &declaration));
+        if (pc_declared_name(&declaration).length)
+            PC_TRY(visitor->visit(visitor->data, pc_declared_name(&declaration)));
+    }
+}
+
+struct profconv_error *
+pc_binary_visit_names(const struct profconv_session *session, const struct profconv_binary *binary,
+                      struct profconv_error *(*visit)(void *data, struct pc_text name), void *data)
+{
+    for (size_t i = 0; i < binary->symbols.count; i++) {
+        if (binary->symbols.items[i].is_function)
+            PC_TRY(visit(data, binary->symbols.items[i].name));
+    }
+    struct visitor visitor = {.visit = visit, .data = data};
+    for (size_t i = 0; i < binary->units.count; i++) {
+        struct pc_unit *unit = &binary->units.items[i];
+        PC_TRY(pc_check_cancelled(session));
+        if (unit->skeleton)
+            PC_TRY(pc_unit_scan(binary, unit));
+        PC_TRY(pc_with_reader(pc_unit_source(binary, unit, &visitor.root), visit_entries, &visitor));
+    }
+    return NULL;
+}

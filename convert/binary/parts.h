@@ -1,0 +1,35 @@
+/* The inside of a binary, for the files of this folder. */
+#ifndef PC_BINARY_PARTS_H
+#define PC_BINARY_PARTS_H
+
+#include "binary/units.h"
+
+/* What has been learned about functions so far. */
+struct pc_functions {
+    pthread_mutex_t lock; /* for the arena, and for completing pieces */
+    struct pc_arena arena;
+    pc_pieces from_symbols; /* by start; used where DWARF has no function */
+    struct pc_lazy all;
+};
+
+struct profconv_binary {
+    struct profconv_session session; /* that opened it */
+    struct pc_elf_file *file, *debug_file, *supplement_file;
+    struct pc_debug_source *debug, *supplement; /* NULL where there is none */
+    struct pc_layout layout;
+    struct pc_symbols symbols;
+    struct pc_code_map code;
+    struct pc_units units;
+    struct pc_functions functions;
+    bool takes_functions_from_symbols;
+};
+
+static inline struct pc_split_origin pc_split_origin_of(const struct profconv_binary *binary)
+{
+    return (struct pc_split_origin){binary->file, &binary->debug->content, binary->units.package};
+}
+
+/* Fills functions.from_symbols. */
+struct profconv_error *pc_list_symbol_pieces(struct profconv_binary *binary);
+
+#endif

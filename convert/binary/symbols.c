@@ -1,0 +1,123 @@
+#include "binary/symbols.h"
+
+#include "binary/intervals.h"
+
+/* Removes `marker` and all after it, unless that holds another dot. */
+static struct pc_text without_numbered_suffix(struct pc_text name, const char *marker)
+{
+    const char *dot = name.length ? memrchr(name.bytes, '.', name.length) : NULL;
+    struct pc_text head = dot ? pc_text_between(name.bytes, dot + 1) : name;
+    if (dot && pc_text_ends_with(head, marker))
+        name.length = head.length - strlen(marker);
+    return name;
+}
+
+struct pc_text pc_symbol_function_name(struct pc_text name)
+{
+    static const char *const parts[] = {".cleanup", ".destroy", ".resume", ".cold", ".warm"};
+    static const char *const clones[] = {".llvm.", ".part.", ".isra.", ".constprop.", ".lto_priv."};
+    for (size_t i = 0; i < PC_COUNT_OF(parts); i++)
+        name.length -= pc_text_ends_with(name, parts[i]) ? strlen(parts[i]) : 0;
+    for (size_t i = 0; i < PC_COUNT_OF(clones); i++)
+        name = without_numbered_suffix(name, clones[i]);
+    return name;
+}
+
+/* The stem is what precedes a compiler's suffixes. Clang's unique suffix is part of it. */
+static uint64_t hash_stem(struct pc_text name)
+{
+    const char *end = name.bytes + name.length;
+    const char *dot = memchr(name.bytes, '.', name.length);
+    if (dot && pc_text_starts_with(pc_text_between(dot, end), ".__uniq.")) {
+        const char *number = dot + strlen(".__uniq.");
+        dot = memchr(number, '.', (size_t)(end - number));
+    }
+    return pc_text_hash(pc_text_between(name.bytes, dot ? dot : end));
+}
+
+static struct profconv_error *chain_by_stem(struct pc_symbols *symbols)
+{
+    PC_TRY(pc_new(&symbols->next_with_stem, symbols->count));
+    for (size_t i = symbols->count; i-- > 0;) {
+        if (!symbols->items[i].is_function)
+            continue;
+        struct pc_map_entry *first = NULL;
+        PC_TRY(pc_map_insert(&symbols->first_by_stem, hash_stem(symbols->items[i].name), &first));
+        symbols->next_with_stem[i] = (uint32_t)first->value;
+        first->value = i + 1;
+    }
+    return NULL;
+}
+
+const struct pc_symbol *pc_first_symbol_for(const struct pc_symbols *symbols, struct pc_text name)
+{
+    const struct pc_map_entry *first = pc_map_find(&symbols->first_by_stem, hash_stem(name));
+    return first ? &symbols->items[first->value - 1] : NULL;
+}
+
+const struct pc_symbol *pc_next_symbol_for(const struct pc_symbols *symbols,
+                                           const struct pc_symbol *symbol)
+{
+    uint32_t next = symbols->next_with_stem[symbol - symbols->items];
+    return next ? &symbols->items[next - 1] : NULL;
+}
+
+size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count, uint64_t address)
+{
+    return pc_count_below(symbols, count, address);
+}
+
+static int compare_symbols(const void *a, const void *b, __attribute__((unused)) void *data)
+{
+    const struct pc_symbol *first = a;
+    const struct pc_symbol *second = b;
+    return first->address != second->address ? PC_COMPARE(first->address, second->address)
+                                             : PC_COMPARE(first->index, second->index);
+}
+
+static bool has_address(const Elf64_Sym *symbol)
+{
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    return symbol->st_shndx != SHN_UNDEF && type != STT_TLS &&
+           (symbol->st_shndx < SHN_LORESERVE || symbol->st_shndx == SHN_XINDEX);
+}
+
+struct profconv_error *pc_symbols_read(struct pc_symbols *symbols, const struct pc_elf_file *file)
+{
+    const struct pc_section *section = pc_elf_section(file, ".symtab");
+    if (!section)
+        return NULL;
+    if (section->header.sh_link >= file->section_count)
+        return pc_error_in_file(pc_error(MALFORMED, "damaged ELF file: its symbols have no names"),
+                                file->path);
+    struct pc_text table = {0};
+    struct pc_text names = {0};
+    PC_TRY(pc_elf_content(file, section, &table));
+    PC_TRY(pc_elf_content(file, &file->sections[section->header.sh_link], &names));
+    size_t count = table.length / sizeof(Elf64_Sym);
+    PC_TRY(pc_new(&symbols->items, count));
+    for (size_t i = 0; i < count; i++) {
+        Elf64_Sym stored;
+        memcpy(&stored, table.bytes + i * sizeof stored, sizeof stored);
+        if (!has_address(&stored))
+            continue;
+        struct pc_text name = pc_text_of(names.bytes + pc_min(stored.st_name, names.length));
+        symbols->defines_flow_sensitive_marker |= pc_text_is(name, "__llvm_fs_discriminator__");
+        symbols->items[symbols->count++] = (struct pc_symbol){
+            .address = stored.st_value,
+            .size = stored.st_size,
+            .name = name,
+            .index = (uint32_t)i,
+            .is_function = ELF64_ST_TYPE(stored.st_info) == STT_FUNC,
+        };
+    }
+    pc_sort(symbols->items, symbols->count, sizeof *symbols->items, compare_symbols, NULL);
+    return chain_by_stem(symbols);
+}
+
+void pc_symbols_deinit(struct pc_symbols *symbols)
+{
+    free(symbols->items);
+    free(symbols->next_with_stem);
+    pc_map_deinit(&symbols->first_by_stem);
+}

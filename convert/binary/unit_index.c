@@ -1,0 +1,180 @@
+/* The list of a binary's units and the map from addresses to them, made when it is opened. */
+#include "binary/entries.h"
+#include "binary/parts.h"
+#include "binary/search.h"
+
+struct listed_unit {
+    uint64_t offset;
+    struct pc_skeleton *skeleton;
+    bool has_ranges;
+};
+
+struct listing {
+    PC_VECTOR(struct listed_unit) units;
+    pc_intervals *ranges;
+};
+
+static struct profconv_error *list_units(struct pc_debug_reader *reader, struct listing *listing)
+{
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die root;
+    Dwarf_Half version = 0;
+    uint8_t type = 0;
+    int status = 0;
+    /* Asked for a unit's second entry, libdw would go looking for .dwo files itself. */
+    while (!(status = dwarf_get_units(reader->dwarf, unit, &unit, &version, &type, &root, NULL))) {
+        if (version < 2 || version > 5)
+            return pc_error_in_file(pc_error(UNSUPPORTED, "DWARF version %u is not 2 to 5", version),
+                                    reader->source->content.file->path);
+        /* libdw takes a DWARF 4 skeleton with children for the split unit. */
+        bool is_skeleton = type == DW_UT_skeleton || type == DW_UT_split_compile;
+        if (type != DW_UT_compile && !is_skeleton)
+            continue;
+        struct listed_unit listed = {.offset = dwarf_dieoffset(&root)};
+        uint64_t id = 0;
+        if (is_skeleton && dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0)
+            PC_TRY(pc_read_skeleton(reader, &root, id, &listed.skeleton));
+        PC_TRY(pc_vector_push(&listing->units, listed));
+    }
+    return status < 0 ? pc_libdw_error(reader) : NULL;
+}
+
+/* .debug_aranges is optional, and may leave units out. It saves reading their abbreviations. */
+static struct profconv_error *add_tabulated_ranges(struct pc_debug_reader *reader,
+                                                   struct listing *listing)
+{
+    Dwarf_Aranges *table = NULL;
+    size_t count = 0;
+    if (dwarf_getaranges(reader->dwarf, &table, &count) != 0)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start = 0;
+        Dwarf_Word size = 0;
+        Dwarf_Off offset = 0;
+        dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &size, &offset);
+        size_t unit = pc_count_below(listing->units.items, listing->units.count, offset);
+        if (unit == listing->units.count || listing->units.items[unit].offset != offset)
+            continue;
+        listing->units.items[unit].has_ranges = true;
+        PC_TRY(pc_vector_push(listing->ranges, {start, start + size, unit}));
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_listing(struct pc_debug_reader *reader, void *data)
+{
+    struct listing *listing = data;
+    PC_TRY(list_units(reader, listing));
+    PC_TRY(add_tabulated_ranges(reader, listing));
+    for (size_t i = 0; i < listing->units.count; i++) {
+        if (listing->units.items[i].has_ranges)
+            continue;
+        struct pc_walk root;
+        struct pc_attributes attributes;
+        PC_TRY(pc_walk_start(&root, reader, listing->units.items[i].offset));
+        PC_TRY(pc_read_attributes(reader, &root.entry, &attributes));
+        PC_TRY(pc_read_ranges(reader, &root.entry, &attributes, i, listing->ranges));
+    }
+    return NULL;
+}
+
+/* Units overlap where the linker kept one of several copies of a function. */
+static struct profconv_error *map_addresses(struct pc_units *units, const struct pc_code_map *code)
+{
+    pc_intervals *map = &units->by_address;
+    size_t live = 0;
+    for (size_t i = 0; i < map->count; i++) {
+        if (pc_is_in_code(code, map->items[i].start))
+            map->items[live++] = map->items[i];
+    }
+    map->count = live;
+    PC_TRY(pc_intervals_flatten(map, PC_FIRST_OWNER_WINS));
+    PC_TRY(pc_new(&units->next_interval, map->count));
+    for (size_t i = 0; i < units->count; i++)
+        units->items[i].first_interval = map->count;
+    for (size_t i = map->count; i-- > 0;) {
+        struct pc_unit *unit = &units->items[map->items[i].owner];
+        units->next_interval[i] = unit->first_interval;
+        unit->first_interval = i;
+    }
+    return NULL;
+}
+
+static struct profconv_error *warn_of_missing_units(const struct profconv_binary *binary)
+{
+    struct pc_split_origin origin = pc_split_origin_of(binary);
+    size_t missing = 0;
+    for (size_t i = 0; i < binary->units.count; i++) {
+        const struct pc_skeleton *skeleton = binary->units.items[i].skeleton;
+        bool exists = true;
+        if (skeleton)
+            PC_TRY(pc_split_unit_exists(&origin, skeleton, &exists));
+        if (!exists)
+            pc_detail(&binary->session, "DWO debug information for %s was not loaded.",
+                      skeleton->name);
+        missing += !exists;
+    }
+    if (missing)
+        pc_warn(&binary->session,
+                "DWO debug information was not loaded for %zu modules. Please check the .o, .dwo "
+                "or .dwp path.",
+                missing);
+    return NULL;
+}
+
+static struct profconv_error *find_split_units(struct profconv_binary *binary,
+                                               const char *package_path)
+{
+    struct pc_elf_file *file = NULL;
+    PC_TRY(pc_find_package(binary->file, binary->debug->content.file, package_path, &file));
+    if (file)
+        PC_TRY(pc_package_open(file, &binary->units.package));
+    return warn_of_missing_units(binary);
+}
+
+struct profconv_error *pc_units_index(struct profconv_binary *binary, const char *package_path)
+{
+    struct pc_units *units = &binary->units;
+    PC_FREED struct listing listing = {.ranges = &units->by_address};
+    PC_TRY(pc_with_reader(binary->debug, read_listing, &listing));
+    PC_TRY(pc_new(&units->items, listing.units.count));
+    bool has_skeletons = false;
+    for (; units->count < listing.units.count; units->count++) {
+        struct pc_unit *unit = &units->items[units->count];
+        unit->offset = listing.units.items[units->count].offset;
+        unit->skeleton = listing.units.items[units->count].skeleton;
+        pthread_mutex_init(&unit->scan.lock, NULL);
+        pthread_mutex_init(&unit->lines_read.lock, NULL);
+        has_skeletons |= unit->skeleton != NULL;
+    }
+    PC_TRY(map_addresses(units, &binary->code));
+    return has_skeletons ? find_split_units(binary, package_path) : NULL;
+}
+
+void pc_units_deinit(struct pc_units *units)
+{
+    for (size_t i = 0; i < units->count; i++) {
+        struct pc_unit *unit = &units->items[i];
+        for (size_t piece = 0; piece < unit->pieces.count; piece++)
+            pc_lazy_deinit(&unit->pieces.items[piece].spans);
+        free(unit->pieces.items);
+        pc_pieces_by_name_deinit(&unit->by_name);
+        pc_split_unit_deinit(&unit->split);
+        pc_line_table_destroy(unit->lines);
+        pthread_mutex_destroy(&unit->scan.lock);
+        pthread_mutex_destroy(&unit->lines_read.lock);
+    }
+    free(units->items);
+    free(units->by_address.items);
+    free(units->next_interval);
+    pc_package_close(units->package);
+}
+
+struct pc_unit *pc_unit_at(const struct profconv_binary *binary, uint64_t address)
+{
+    const pc_intervals *map = &binary->units.by_address;
+    size_t at = pc_intervals_from(map, address);
+    if (at == map->count || address < map->items[at].start)
+        return NULL;
+    return &binary->units.items[map->items[at].owner];
+}
