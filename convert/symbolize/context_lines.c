@@ -1,0 +1,168 @@
+/* Line profiles with one function for each calling context. The unwinder has already cut ranges
+ * where their inline frames change, and put those frames into the contexts. */
+#include "support/limits.h"
+#include "symbolize/context_sums.h"
+
+struct job {
+    struct pc_generator *generator;
+    struct pc_runs runs;
+    struct pc_context_sums sums;
+    struct pc_span *sources; /* for each sampled branch */
+    struct pc_frame *frames; /* room for any context and one callee */
+};
+
+static void job_deinit(struct job *job)
+{
+    free(job->runs.items);
+    pc_context_sums_deinit(&job->sums);
+    free(job->sources);
+    free(job->frames);
+}
+
+static struct profconv_error *prepare(struct job *job)
+{
+    const struct pc_generator *generator = job->generator;
+    const struct pc_sampled_pairs *ranges = &generator->sampled.ranges.distinct;
+    const struct pc_sampled_pairs *branches = &generator->sampled.branches.distinct;
+    PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
+    PC_TRY(pc_cover_ranges(&coverage, &generator->sampled.ranges));
+    PC_TRY(pc_coverage_cut(&coverage));
+    PC_TRY(pc_coverage_runs(generator->session, generator->binary, &coverage, &job->runs));
+
+    PC_TRY(pc_context_sums_init(&job->sums, generator, job->runs.count));
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct pc_address_pair range = ranges->items[i].key;
+        job->sums.spans[i].first = pc_count_below(job->runs.items, job->runs.count, range.from);
+        job->sums.spans[i].end =
+            pc_count_below(job->runs.items, job->runs.count, pc_range_end(range.to));
+    }
+    PC_TRY(pc_new(&job->sources, branches->count));
+    for (size_t i = 0; i < branches->count; i++)
+        PC_TRY(pc_binary_span_at(generator->binary, branches->items[i].key.from, &job->sources[i]));
+    return pc_new(&job->frames, PC_MAX_NESTING + 1);
+}
+
+static void note_inlining(struct job *job, pc_context function, const struct pc_scope *scope)
+{
+    if (scope && scope->caller)
+        pc_drafted(&job->generator->draft, function)->attributes |= PROFCONV_WAS_INLINED;
+}
+
+static struct profconv_error *count_body(struct job *job, size_t context, pc_context function)
+{
+    pc_context_sums_add_up(&job->sums, context);
+    for (size_t i = 0; i < job->sums.hits.count; i++) {
+        const struct pc_run *run = &job->runs.items[job->sums.hits.items[i]];
+        uint64_t count = job->sums.counts[job->sums.hits.items[i]];
+        note_inlining(job, function, run->scope);
+        PC_TRY(pc_count_line(job->generator, function, run, count));
+        pc_add_count(&pc_drafted(&job->generator->draft, function)->total,
+                     pc_saturating_multiply(count, run->instructions));
+    }
+    return NULL;
+}
+
+/* The context that gets the head count of a call. A context without one is taken for a call that
+ * was not sampled, so it must be the one that the unwinder gave the callee's body: shortened, and
+ * after a tail call without the frames of the function that jumped. LLVM takes neither step, and so
+ * counts those calls twice. */
+static struct profconv_error *open_callee(struct job *job, struct pc_context_key call,
+                                          size_t branch, pc_context *ret)
+{
+    struct pc_generator *generator = job->generator;
+    struct pc_sample_draft *draft = &generator->draft;
+    const struct pc_scope *scope = job->sources[branch].scope;
+    if (generator->session->options.match_llvm || call.caller == PC_NO_CONTEXT || !scope)
+        return pc_sample_draft_open_callee(draft, call, ret);
+
+    const struct pc_instruction *source =
+        generator->sampled.branches.distinct.items[branch].from_instruction;
+    size_t depth = pc_context_frames(&draft->tree, call.caller, job->frames);
+    job->frames[depth - 1].location = call.call_site;
+    if (source && source->class != PC_CALL)
+        depth = pc_saturating_subtract(depth, scope->depth);
+    depth = pc_shorten_frames(generator, job->frames, depth);
+    job->frames[depth] = (struct pc_frame){.name = call.name};
+    PC_TRY(pc_context_intern_frames(&draft->tree, job->frames, depth + 1, ret));
+    return pc_sample_draft_open(draft, *ret);
+}
+
+static struct profconv_error *count_branch(struct job *job, const struct pc_pair_count *entry,
+                                           pc_context function)
+{
+    struct pc_generator *generator = job->generator;
+    size_t branch = pc_sampled_index(&generator->sampled.branches, entry);
+    const struct pc_span *source = &job->sources[branch];
+    struct pc_context_key call = {.caller = function, .name = generator->callees[branch]};
+    if (function != PC_NO_CONTEXT)
+        note_inlining(job, function, source->scope);
+    if (call.name == PC_NO_NAME)
+        return NULL;
+    if (function != PC_NO_CONTEXT && source->scope) {
+        struct pc_drafted_key target = {
+            function, pc_base_location(generator, source->scope, source->position), call.name};
+        PC_TRY(pc_sample_draft_add_target(&generator->draft, target, entry->count));
+        call.call_site =
+            pc_call_site(generator->session, generator->binary, source->scope, source->position);
+    }
+    pc_context callee = PC_NO_CONTEXT;
+    PC_TRY(open_callee(job, call, branch, &callee));
+    pc_add_count(&pc_drafted(&generator->draft, callee)->head, entry->count);
+    return NULL;
+}
+
+static struct profconv_error *count_context(struct job *job, size_t context, pc_context function)
+{
+    if (function != PC_NO_CONTEXT) {
+        PC_TRY(pc_sample_draft_open(&job->generator->draft, function));
+        PC_TRY(count_body(job, context, function));
+    }
+    for (size_t i = 0; i < pc_group_size(&job->sums.branches, context); i++)
+        PC_TRY(count_branch(job, pc_group_entry(&job->sums.branches, context, i), function));
+    return NULL;
+}
+
+/* At least 1 for what is known to have run. */
+static uint64_t estimate_entries(const struct pc_sample_draft *draft,
+                                 const struct pc_drafted_function *function)
+{
+    if (function->line_count == 0)
+        return 1;
+    return pc_max(draft->lines.items[function->first_line].count, function->total > 0);
+}
+
+/* Inlined calls leave no branch, so the callee's first line stands in for them. Callees come before
+ * their callers, whose first line they may change. */
+static struct profconv_error *infer_calls(struct pc_sample_draft *draft)
+{
+    for (pc_context id = (pc_context)draft->functions.count; id-- > 1;) {
+        const struct pc_drafted_function *function = pc_drafted(draft, id);
+        struct pc_context_key key = pc_context_node(&draft->tree, id)->key;
+        if (!function->exists || function->head || key.caller == PC_NO_CONTEXT)
+            continue;
+        uint64_t count = estimate_entries(draft, function);
+        PC_TRY(pc_sample_draft_open(draft, key.caller));
+        PC_TRY(pc_sample_draft_add_to_line(draft, key.caller, key.call_site, count));
+        PC_TRY(pc_sample_draft_add_target(
+            draft, (struct pc_drafted_key){key.caller, key.call_site, key.name}, count));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_generate_context_lines(struct pc_generator *generator)
+{
+    const struct pc_address_counts *counts = generator->counts;
+    PC_CLEANUP(job_deinit) struct job job = {.generator = generator};
+    PC_FREED pc_name *names = NULL;
+    PC_FREED pc_context *functions = NULL;
+    PC_TRY(prepare(&job));
+    PC_TRY(pc_names_import_all(generator->names, &counts->names, &names));
+    PC_TRY(
+        pc_contexts_import_all(&generator->draft.tree, &counts->line_contexts, names, &functions));
+    for (size_t context = 0; context < pc_address_context_limit(counts); context++) {
+        PC_TRY(pc_check_cancelled(generator->session));
+        if (pc_context_has_counts(&job.sums, context))
+            PC_TRY(count_context(&job, context, functions[context]));
+    }
+    return infer_calls(&generator->draft);
+}

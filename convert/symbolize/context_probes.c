@@ -1,0 +1,315 @@
+/* Probe profiles with one function for each calling context. The unwinder's contexts are stacks of
+ * call instructions, and each call becomes the frames of its probe. */
+#include "symbolize/context_sums.h"
+#include "symbolize/tail_calls.h"
+
+/* The frames of a stack of calls, as a list that runs from the innermost call outward. */
+struct callers {
+    uint32_t last; /* a link's index plus one; 0: there are no frames */
+    bool is_cut;   /* frames were lost at a call without a probe */
+};
+
+struct link {
+    const struct pc_probe *call;
+    uint32_t previous;
+};
+
+/* The function that an instance's probes count for, under the stack at hand. */
+struct opened {
+    size_t stack_after; /* that stack's id plus one */
+    pc_context function;
+    bool has_zeros;
+};
+
+struct job {
+    struct pc_generator *generator;
+    uint64_t base;
+    struct pc_context_sums sums;
+    struct pc_tail_calls *tail_calls; /* NULL: missing frames stay missing */
+    const struct pc_probe **sources;  /* the call probe of each sampled branch */
+
+    struct callers *stacks; /* for each stack of the address counts */
+    PC_VECTOR(struct link) links;
+    struct pc_map calls_without_probes;
+
+    pc_name *names;        /* for each probe descriptor, plus one */
+    struct opened *opened; /* for each instance */
+    struct pc_map filled;  /* functions and instances whose zeros are in the draft */
+    PC_VECTOR(struct pc_frame) frames;
+    bool is_cut; /* under the stack at hand */
+};
+
+static void job_deinit(struct job *job)
+{
+    pc_context_sums_deinit(&job->sums);
+    pc_release_tail_calls(&job->tail_calls);
+    free(job->sources);
+    free(job->stacks);
+    free(job->links.items);
+    pc_map_deinit(&job->calls_without_probes);
+    free(job->names);
+    free(job->opened);
+    pc_map_deinit(&job->filled);
+    free(job->frames.items);
+}
+
+static struct profconv_error *prepare(struct job *job)
+{
+    const struct pc_generator *generator = job->generator;
+    const struct pc_probes *probes = &generator->probes;
+    const struct pc_sampled_pairs *ranges = &generator->sampled.ranges.distinct;
+    const struct pc_sampled_pairs *branches = &generator->sampled.branches.distinct;
+    PC_TRY(pc_context_sums_init(&job->sums, generator, probes->by_address.count));
+    for (size_t i = 0; i < ranges->count; i++) {
+        job->sums.spans[i].first = pc_probes_from(probes, ranges->items[i].key.from);
+        job->sums.spans[i].end = pc_probes_from(probes, pc_range_end(ranges->items[i].key.to));
+    }
+    PC_TRY(pc_new(&job->sources, branches->count));
+    for (size_t i = 0; i < branches->count; i++)
+        job->sources[i] = pc_call_probe_at(probes, branches->items[i].key.from);
+    if (!generator->options->no_missing_frames)
+        PC_TRY(pc_tail_calls_create(
+            branches, pc_number_or(generator->options->max_tail_call_depth, UINT64_MAX),
+            &job->tail_calls));
+    PC_TRY(pc_new(&job->stacks, pc_address_context_limit(generator->counts)));
+    PC_TRY(pc_new(&job->names, probes->descriptors.count));
+    return pc_new(&job->opened, probes->instances.count);
+}
+
+/* The compiler cannot follow a context through a call without a probe, so it starts anew there. */
+static struct profconv_error *add_call(struct job *job, struct callers *callers, uint64_t address)
+{
+    const struct pc_probe *probe = pc_call_probe_at(&job->generator->probes, address);
+    if (probe) {
+        PC_TRY(pc_vector_push(&job->links, {probe, callers->last}));
+        callers->last = (uint32_t)job->links.count;
+    } else if (callers->last) {
+        struct pc_map_entry *entry = NULL;
+        PC_TRY(pc_map_insert(&job->calls_without_probes, address, &entry));
+        *callers = (struct callers){.is_cut = true};
+    }
+    return NULL;
+}
+
+/* The callers of the code at `address`, under a stack: its calls, and the tail calls after them. */
+static struct profconv_error *find_callers(struct job *job, size_t stack, uint64_t address,
+                                           struct callers *ret)
+{
+    const struct pc_generator *generator = job->generator;
+    const struct pc_function_range *range = NULL;
+    struct pc_jumps jumps = {0};
+    *ret = job->stacks[stack];
+    if (stack == PC_NO_CONTEXT || !job->tail_calls)
+        return NULL;
+    uint64_t call = generator->counts->call_stacks.items[stack - 1].key.call + job->base;
+    PC_TRY(pc_binary_range_at(generator->binary, address, &range));
+    if (range)
+        PC_TRY(pc_tail_calls_find(job->tail_calls, call, range->function, &jumps));
+    for (size_t i = 0; i < jumps.count; i++)
+        PC_TRY(add_call(job, ret, jumps.addresses[i]));
+    return NULL;
+}
+
+static struct profconv_error *expand_stack(struct job *job, size_t stack)
+{
+    struct pc_call_stack_key key = job->generator->counts->call_stacks.items[stack - 1].key;
+    PC_TRY(find_callers(job, key.callers, key.call + job->base, &job->stacks[stack]));
+    return add_call(job, &job->stacks[stack], key.call + job->base);
+}
+
+/* Appends a probe's frames, innermost first. *ret_whole is false where they end at a lost call
+ * site.
+ */
+static struct profconv_error *push_frames(struct job *job, const struct pc_probe *probe,
+                                          bool *ret_whole)
+{
+    struct profconv_location location = {probe->location.line, 0};
+    for (uint32_t index = probe->instance;;) {
+        const struct pc_probe_instance *instance = &job->generator->probes.instances.items[index];
+        pc_name *name = &job->names[instance->descriptor];
+        if (!*name) {
+            PC_TRY(pc_instance_name(job->generator, index, name));
+            ++*name;
+        }
+        PC_TRY(pc_vector_push(&job->frames, {*name - 1, location}));
+        *ret_whole = instance->caller == PC_NOT_INLINED;
+        if (!pc_has_call_site(instance))
+            return NULL;
+        location.line = instance->call_site;
+        index = instance->caller;
+    }
+}
+
+static struct profconv_error *intern_context(struct job *job, struct callers callers,
+                                             const struct pc_probe *probe, pc_context *ret)
+{
+    bool is_whole = true;
+    job->frames.count = 0;
+    PC_TRY(push_frames(job, probe, &is_whole));
+    for (uint32_t link = callers.last; link && is_whole; link = job->links.items[link - 1].previous)
+        PC_TRY(push_frames(job, job->links.items[link - 1].call, &is_whole));
+
+    struct pc_frame *frames = job->frames.items;
+    struct pc_frame leaf = frames[0];
+    for (size_t low = 0, high = job->frames.count - 1; low < high; low++, high--) {
+        struct pc_frame inner = frames[low];
+        frames[low] = frames[high];
+        frames[high] = inner;
+    }
+    size_t depth = pc_shorten_frames(job->generator, frames, job->frames.count - 1);
+    frames[depth] = leaf;
+    return pc_context_intern_frames(&job->generator->draft.tree, frames, depth + 1, ret);
+}
+
+static struct profconv_error *open_function(struct job *job, pc_context function, uint32_t instance)
+{
+    struct pc_generator *generator = job->generator;
+    PC_TRY(pc_sample_draft_open(&generator->draft, function));
+    pc_drafted(&generator->draft, function)->checksum =
+        pc_instance_descriptor(&generator->probes, instance)->checksum;
+    return NULL;
+}
+
+static struct profconv_error *open_instance(struct job *job, size_t stack,
+                                            const struct pc_probe *probe, uint64_t address,
+                                            struct opened **ret)
+{
+    struct pc_generator *generator = job->generator;
+    struct opened *opened = *ret = &job->opened[probe->instance];
+    struct callers callers;
+    if (opened->stack_after == stack + 1)
+        return NULL;
+    *opened = (struct opened){.stack_after = stack + 1};
+    PC_TRY(find_callers(job, stack, address, &callers));
+    job->is_cut |= callers.is_cut;
+    PC_TRY(intern_context(job, callers, probe, &opened->function));
+    PC_TRY(open_function(job, opened->function, probe->instance));
+    if (generator->probes.instances.items[probe->instance].caller != PC_NOT_INLINED)
+        pc_drafted(&generator->draft, opened->function)->attributes |= PROFCONV_WAS_INLINED;
+    return NULL;
+}
+
+/* A count of 0 tells the compiler that a block is cold; no count, that it was optimized away. */
+static struct profconv_error *add_zeros(struct job *job, pc_context function, uint32_t index)
+{
+    const struct pc_probes *probes = &job->generator->probes;
+    const struct pc_probe_instance *instance = &probes->instances.items[index];
+    struct pc_map_entry *filled = NULL;
+    PC_TRY(pc_map_insert(&job->filled, (uint64_t)function << 32 | index, &filled));
+    if (filled->value++)
+        return NULL;
+    for (uint32_t i = 0; i < instance->probe_count; i++)
+        PC_TRY(pc_sample_draft_add_to_line(&job->generator->draft, function,
+                                           probes->probes.items[instance->first_probe + i].location,
+                                           0));
+    return NULL;
+}
+
+/* An inlined call leaves no branch, so its callee's entry probe counts it. */
+static struct profconv_error *count_entry(struct job *job, pc_context function, uint32_t instance,
+                                          uint64_t count)
+{
+    struct pc_sample_draft *draft = &job->generator->draft;
+    struct pc_context_key key = pc_context_node(&draft->tree, function)->key;
+    uint32_t inliner = job->generator->probes.instances.items[instance].caller;
+    pc_add_count(&pc_drafted(draft, function)->head, count);
+    if (inliner == PC_NOT_INLINED || key.caller == PC_NO_CONTEXT)
+        return NULL;
+    PC_TRY(open_function(job, key.caller, inliner));
+    PC_TRY(pc_sample_draft_add_to_line(draft, key.caller, key.call_site, count));
+    return pc_sample_draft_add_target(
+        draft, (struct pc_drafted_key){key.caller, key.call_site, key.name}, count);
+}
+
+static struct profconv_error *count_block(struct job *job, size_t stack, size_t place)
+{
+    const struct pc_probes *probes = &job->generator->probes;
+    const struct pc_probe *probe = pc_probe_in_place(probes, place);
+    uint64_t count = job->sums.counts[place];
+    struct opened *opened = NULL;
+    if (probe->type != PC_BLOCK_PROBE)
+        return NULL;
+    PC_TRY(open_instance(job, stack, probe, probes->by_address.items[place].key, &opened));
+    if (!opened->has_zeros)
+        PC_TRY(add_zeros(job, opened->function, probe->instance));
+    opened->has_zeros = true;
+    PC_TRY(pc_sample_draft_add_to_line(&job->generator->draft, opened->function, probe->location,
+                                       count));
+    if (probe->location.line != PC_ENTRY_PROBE)
+        return NULL;
+    return count_entry(job, opened->function, probe->instance, count);
+}
+
+static struct profconv_error *count_call(struct job *job, size_t stack,
+                                         const struct pc_pair_count *entry)
+{
+    struct pc_generator *generator = job->generator;
+    size_t branch = pc_sampled_index(&generator->sampled.branches, entry);
+    const struct pc_probe *probe = job->sources[branch];
+    struct opened *opened = NULL;
+    if (!probe)
+        return NULL;
+    PC_TRY(open_instance(job, stack, probe, entry->key.from + job->base, &opened));
+    PC_TRY(pc_sample_draft_add_to_line(&generator->draft, opened->function,
+                                       (struct profconv_location){probe->location.line, 0},
+                                       entry->count));
+    struct pc_drafted_key target = {opened->function, probe->location, generator->callees[branch]};
+    return target.name == PC_NO_NAME
+               ? NULL
+               : pc_sample_draft_add_target(&generator->draft, target, entry->count);
+}
+
+static struct profconv_error *count_stack(struct job *job, size_t stack)
+{
+    job->is_cut = false;
+    pc_context_sums_add_up(&job->sums, stack);
+    for (size_t i = 0; i < job->sums.hits.count; i++)
+        PC_TRY(count_block(job, stack, job->sums.hits.items[i]));
+    for (size_t i = 0; i < pc_group_size(&job->sums.branches, stack); i++)
+        PC_TRY(count_call(job, stack, pc_group_entry(&job->sums.branches, stack, i)));
+    return NULL;
+}
+
+static int compare_addresses(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return PC_COMPARE(((const struct pc_map_entry *)a)->key, ((const struct pc_map_entry *)b)->key);
+}
+
+static void warn_of_cuts(struct job *job, uint64_t cut, uint64_t all)
+{
+    const struct profconv_session *session = job->generator->session;
+    struct pc_map *calls = &job->calls_without_probes;
+    pc_sort(calls->items, calls->count, sizeof *calls->items, compare_addresses, NULL);
+    for (size_t i = 0; i < calls->count; i++)
+        pc_detail(
+            session,
+            "Profile context truncated due to missing probe for call instruction at 0x%" PRIx64,
+            calls->items[i].key);
+    pc_warn_of_share(
+        session, cut, all,
+        "of profiled contexts are truncated due to missing probe for call instruction.");
+}
+
+struct profconv_error *pc_generate_context_probes(struct pc_generator *generator)
+{
+    PC_CLEANUP(job_deinit) struct job job = {
+        .generator = generator,
+        .base = pc_address_base(generator->binary, generator->options),
+    };
+    uint64_t counted = 0;
+    uint64_t cut = 0;
+    PC_TRY(prepare(&job));
+    for (size_t stack = 0; stack < pc_address_context_limit(generator->counts); stack++) {
+        PC_TRY(pc_check_cancelled(generator->session));
+        if (stack != PC_NO_CONTEXT)
+            PC_TRY(expand_stack(&job, stack));
+        if (!pc_context_has_counts(&job.sums, stack))
+            continue;
+        PC_TRY(count_stack(&job, stack));
+        counted++;
+        cut += job.is_cut;
+    }
+    warn_of_cuts(&job, cut, counted);
+    return NULL;
+}

@@ -1,0 +1,57 @@
+/* Cutting overlapping ranges of code into parts that each have one count, and then one location. */
+#ifndef PC_SYMBOLIZE_COVERAGE_H
+#define PC_SYMBOLIZE_COVERAGE_H
+
+#include "symbolize/sampled.h"
+
+/* Addresses that the same ranges cover, and the sum of those ranges' counts. */
+struct pc_stretch {
+    uint64_t start, end;
+    uint64_t count;
+};
+
+/* Zeroed it is empty. Add ranges, then cut. */
+struct pc_coverage {
+    PC_VECTOR(struct pc_stretch) ranges;
+    PC_VECTOR(struct pc_stretch) stretches; /* by address */
+};
+
+void pc_coverage_deinit(struct pc_coverage *coverage);
+
+struct profconv_error *pc_cover_ranges(struct pc_coverage *coverage,
+                                       const struct pc_sampled_list *ranges);
+
+/* Covers all their code with a count of 0. */
+struct profconv_error *pc_cover_functions(struct pc_coverage *coverage,
+                                          const struct pc_binary_function *const *functions,
+                                          size_t count);
+
+struct profconv_error *pc_coverage_cut(struct pc_coverage *coverage);
+
+/* Instructions of one stretch that have the same frames. */
+struct pc_run {
+    uint64_t address; /* of the first */
+    uint64_t count;   /* of each */
+    const struct pc_scope *scope;
+    struct pc_position position;
+    uint32_t instructions, bytes;
+};
+
+struct pc_runs {
+    struct pc_run *items;
+    size_t count, capacity;
+};
+
+/* By address, leaving out code that has no frames. *ret must be zeroed, and its items need to be
+ * freed even after an error. */
+struct profconv_error *pc_coverage_runs(const struct profconv_session *session,
+                                        const struct profconv_binary *binary,
+                                        const struct pc_coverage *coverage, struct pc_runs *ret);
+
+/* The address after a range whose last instruction is at `last`, as far as starts are concerned. */
+static inline uint64_t pc_range_end(uint64_t last)
+{
+    return pc_saturating_add(last, 1);
+}
+
+#endif

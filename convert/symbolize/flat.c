@@ -1,0 +1,171 @@
+/* Profiles without contexts, where inlined code is nested in the function that holds it. */
+#include "symbolize/generator.h"
+#include "symbolize/vtables.h"
+
+/* All code of a function that ran gets a count, so that the compiler can tell cold from unknown. */
+static struct profconv_error *cover_code(const struct pc_generator *generator,
+                                         struct pc_coverage *coverage)
+{
+    const struct pc_binary_function *const *functions = generator->sampled.functions.items;
+    size_t count = generator->sampled.functions_with_ranges;
+    if (generator->options->zero_fill_all)
+        PC_TRY(pc_binary_functions(generator->session, generator->binary, &functions, &count));
+    PC_TRY(pc_cover_ranges(coverage, &generator->sampled.ranges));
+    PC_TRY(pc_cover_functions(coverage, functions, count));
+    return pc_coverage_cut(coverage);
+}
+
+/* `opened` remembers the function of each scope. */
+static struct profconv_error *open_scope(struct pc_generator *generator, struct pc_map *opened,
+                                         const struct pc_scope *scope, pc_context *ret)
+{
+    struct pc_map_entry *known = pc_map_find(opened, (uintptr_t)scope);
+    if (known) {
+        *ret = (pc_context)known->value;
+        return NULL;
+    }
+    struct pc_context_key key = {0};
+    if (scope->caller) {
+        PC_TRY(open_scope(generator, opened, scope->caller, &key.caller));
+        key.call_site = pc_base_location(generator, scope->caller, scope->call_site);
+    }
+    PC_TRY(pc_names_intern(generator->names, scope->name, &key.name));
+    PC_TRY(pc_sample_draft_open_callee(&generator->draft, key, ret));
+    PC_TRY(pc_map_add(opened, (uintptr_t)scope, &known));
+    known->value = *ret;
+    return NULL;
+}
+
+static struct profconv_error *count_lines(struct pc_generator *generator, struct pc_map *opened)
+{
+    PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
+    PC_FREED struct pc_runs runs = {0};
+    PC_TRY(cover_code(generator, &coverage));
+    PC_TRY(pc_coverage_runs(generator->session, generator->binary, &coverage, &runs));
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct pc_run *run = &runs.items[i];
+        pc_context function = PC_NO_CONTEXT;
+        PC_TRY(open_scope(generator, opened, run->scope, &function));
+        PC_TRY(pc_count_line(generator, function, run, run->count));
+        pc_add_count(&pc_drafted(&generator->draft, function)->total,
+                     pc_saturating_multiply(run->count, run->bytes));
+    }
+    return NULL;
+}
+
+/* Sets the function and location of `key`. The function stays PC_NO_CONTEXT without frames. */
+static struct profconv_error *locate(struct pc_generator *generator, struct pc_map *opened,
+                                     uint64_t address, struct pc_drafted_key *key)
+{
+    struct pc_span span;
+    PC_TRY(pc_binary_span_at(generator->binary, address, &span));
+    if (!span.scope)
+        return NULL;
+    key->location = pc_base_location(generator, span.scope, span.position);
+    return open_scope(generator, opened, span.scope, &key->function);
+}
+
+static struct profconv_error *count_line_calls(struct pc_generator *generator,
+                                               struct pc_map *opened)
+{
+    for (size_t i = 0; i < generator->sampled.branches.distinct.count; i++) {
+        const struct pc_sampled_pair *branch = &generator->sampled.branches.distinct.items[i];
+        struct pc_drafted_key target = {.name = generator->callees[i]};
+        pc_context callee = PC_NO_CONTEXT;
+        if (target.name == PC_NO_NAME)
+            continue;
+        PC_TRY(locate(generator, opened, branch->key.from, &target));
+        if (target.function != PC_NO_CONTEXT)
+            PC_TRY(pc_sample_draft_add_target(&generator->draft, target, branch->count));
+        PC_TRY(pc_sample_draft_open_callee(&generator->draft,
+                                           (struct pc_context_key){.name = target.name}, &callee));
+        pc_add_count(&pc_drafted(&generator->draft, callee)->head, branch->count);
+    }
+    return NULL;
+}
+
+static struct profconv_error *count_vtables(struct pc_generator *generator, struct pc_map *opened)
+{
+    PC_CLEANUP(pc_vtable_loads_deinit) struct pc_vtable_loads loads = {0};
+    PC_TRY(pc_vtable_loads_read(generator->session, generator->binary, generator->options, &loads));
+    for (size_t i = 0; i < loads.count; i++) {
+        struct pc_drafted_key vtable = {0};
+        PC_TRY(locate(generator, opened, loads.items[i].key.address, &vtable));
+        if (vtable.function == PC_NO_CONTEXT)
+            continue;
+        PC_TRY(pc_names_intern(generator->names, loads.items[i].key.vtable->name, &vtable.name));
+        PC_TRY(pc_sample_draft_add_vtable(&generator->draft, vtable, loads.items[i].count));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_generate_flat_lines(struct pc_generator *generator)
+{
+    PC_CLEANUP(pc_map_deinit) struct pc_map opened = {0};
+    PC_TRY(count_lines(generator, &opened));
+    PC_TRY(count_line_calls(generator, &opened));
+    return generator->options->data_access_trace ? count_vtables(generator, &opened) : NULL;
+}
+
+/* `opened` remembers the function of each instance. */
+static struct profconv_error *open_instance(struct pc_generator *generator, pc_context *opened,
+                                            uint32_t index)
+{
+    if (opened[index] != PC_NO_CONTEXT)
+        return NULL;
+    const struct pc_probe_instance *instance = &generator->probes.instances.items[index];
+    struct pc_context_key key = {0};
+    if (pc_has_call_site(instance)) {
+        PC_TRY(open_instance(generator, opened, instance->caller));
+        key.caller = opened[instance->caller];
+        key.call_site.line = instance->call_site;
+    }
+    PC_TRY(pc_instance_name(generator, index, &key.name));
+    PC_TRY(pc_sample_draft_open_callee(&generator->draft, key, &opened[index]));
+    pc_drafted(&generator->draft, opened[index])->checksum =
+        pc_instance_descriptor(&generator->probes, index)->checksum;
+    return NULL;
+}
+
+static struct profconv_error *count_probe(struct pc_generator *generator, pc_context *opened,
+                                          const struct pc_probe *probe, uint64_t count)
+{
+    PC_TRY(open_instance(generator, opened, probe->instance));
+    pc_context function = opened[probe->instance];
+    if (probe->location.line == PC_ENTRY_PROBE &&
+        !pc_has_call_site(&generator->probes.instances.items[probe->instance]))
+        pc_add_count(&pc_drafted(&generator->draft, function)->head, count);
+    return pc_sample_draft_add_to_line(&generator->draft, function, probe->location, count);
+}
+
+static struct profconv_error *count_probes(struct pc_generator *generator, pc_context *opened)
+{
+    const struct pc_probes *probes = &generator->probes;
+    PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
+    PC_TRY(cover_code(generator, &coverage));
+    for (size_t i = 0; i < coverage.stretches.count; i++) {
+        struct pc_stretch stretch = coverage.stretches.items[i];
+        size_t end = pc_probes_from(probes, stretch.end);
+        for (size_t place = pc_probes_from(probes, stretch.start); place < end; place++)
+            PC_TRY(count_probe(generator, opened, pc_probe_in_place(probes, place), stretch.count));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_generate_flat_probes(struct pc_generator *generator)
+{
+    PC_FREED pc_context *opened = NULL;
+    PC_TRY(pc_new(&opened, generator->probes.instances.count));
+    PC_TRY(count_probes(generator, opened));
+    for (size_t i = 0; i < generator->sampled.branches.distinct.count; i++) {
+        const struct pc_sampled_pair *branch = &generator->sampled.branches.distinct.items[i];
+        const struct pc_probe *probe = pc_call_probe_at(&generator->probes, branch->key.from);
+        if (!probe || generator->callees[i] == PC_NO_NAME)
+            continue;
+        PC_TRY(open_instance(generator, opened, probe->instance));
+        struct pc_drafted_key target = {
+            opened[probe->instance], {probe->location.line, 0}, generator->callees[i]};
+        PC_TRY(pc_sample_draft_add_target(&generator->draft, target, branch->count));
+    }
+    return NULL;
+}

@@ -1,0 +1,256 @@
+/* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
+#include "symbolize/generator.h"
+#include "unwind/recursion.h"
+
+#include <profconv/symbolize.h>
+
+/* More than this share of counts that the code could not have given means another binary. */
+static const double most_misfits = 0.2;
+
+static void generator_deinit(struct pc_generator *generator)
+{
+    pc_sampled_deinit(&generator->sampled);
+    pc_probes_deinit(&generator->probes);
+    free(generator->callees);
+    pc_sample_draft_deinit(&generator->draft);
+}
+
+size_t pc_shorten_frames(const struct pc_generator *generator, struct pc_frame *callers,
+                         size_t count)
+{
+    return pc_shorten_callers(callers, count, sizeof *callers,
+                              pc_number_or(generator->options->max_recursion_length, UINT64_MAX),
+                              pc_number_or(generator->options->max_context_depth, UINT64_MAX));
+}
+
+static struct profconv_error *check_debug_info(const struct profconv_binary *binary)
+{
+    const struct pc_layout *layout = pc_binary_layout(binary);
+    if (layout->has_debug_info || layout->uses_probes)
+        return NULL;
+    return pc_error_in_file(pc_error(EMPTY, "has no debug information; build it with -g, or name "
+                                            "its debug file with --debug-binary"),
+                            profconv_binary_path(binary));
+}
+
+static struct profconv_error *check_fit(const struct pc_generator *generator)
+{
+    double ranges = pc_sampled_misfit(&generator->sampled.ranges);
+    double branches = pc_sampled_misfit(&generator->sampled.branches);
+    if (ranges <= most_misfits && branches <= most_misfits)
+        return NULL;
+    return pc_error(MISMATCH,
+                    "%.0f%% of the %s do not match the instructions of %s; give the binary that "
+                    "was recorded, and the same --use-offset and "
+                    "--use-first-loadable-segment-as-base as when the counts were written",
+                    100 * (ranges > most_misfits ? ranges : branches),
+                    ranges > most_misfits ? "ranges" : "branches",
+                    profconv_binary_path(generator->binary));
+}
+
+static bool contexts_suit_binary(const struct pc_generator *generator)
+{
+    bool uses_probes = pc_binary_layout(generator->binary)->uses_probes;
+    return pc_address_counts_suit(generator->counts,
+                                  uses_probes ? PC_PROBE_CONTEXTS : PC_LINE_CONTEXTS);
+}
+
+static struct profconv_error *refuse_contexts(const struct pc_generator *generator)
+{
+    const char *path = profconv_binary_path(generator->binary);
+    if (generator->counts->form == PC_LINE_CONTEXTS)
+        return pc_error(MISMATCH,
+                        "its contexts are source lines, but %s has pseudo probes; add "
+                        "--use-dwarf-correlation, or --ignore-stack-samples for a flat profile",
+                        path);
+    return pc_error(MISMATCH,
+                    "its contexts need pseudo probes, but none of %s are in use; give the binary "
+                    "that was recorded, without --use-dwarf-correlation, or add "
+                    "--ignore-stack-samples for a flat profile",
+                    path);
+}
+
+/* Where DWARF and the symbols disagree on a name, the probes know what the compiler will ask for. */
+static struct pc_text function_name(const struct pc_generator *generator,
+                                    const struct pc_binary_function *function)
+{
+    for (size_t i = 0; function->is_mismatched && i < function->range_count; i++) {
+        const struct pc_probe_descriptor *owner =
+            pc_probe_owner(&generator->probes, function->ranges[i]);
+        if (owner && function->ranges[i]->is_entry)
+            return owner->name;
+    }
+    return function->name;
+}
+
+static struct profconv_error *name_callees(struct pc_generator *generator)
+{
+    const struct pc_sampled_pairs *branches = &generator->sampled.branches.distinct;
+    PC_TRY(pc_new(&generator->callees, branches->count));
+    for (size_t i = 0; i < branches->count; i++) {
+        const struct pc_function_range *range = branches->items[i].to_range;
+        generator->callees[i] = PC_NO_NAME;
+        if (range && range->is_entry && range->start == branches->items[i].key.to)
+            PC_TRY(pc_names_intern(generator->names,
+                                   pc_canonical_name(function_name(generator, range->function)),
+                                   &generator->callees[i]));
+    }
+    return NULL;
+}
+
+static struct profconv_error *generate(struct pc_generator *generator,
+                                       const struct pc_samples *samples)
+{
+    const struct pc_sampled *sampled = &generator->sampled;
+    if (samples->is_probe_based)
+        PC_TRY(pc_probes_decode(generator->session, generator->binary, sampled->functions.items,
+                                sampled->functions.count, &generator->probes));
+    PC_TRY(name_callees(generator));
+    if (samples->has_contexts)
+        return samples->is_probe_based ? pc_generate_context_probes(generator)
+                                       : pc_generate_context_lines(generator);
+    return samples->is_probe_based ? pc_generate_flat_probes(generator)
+                                   : pc_generate_flat_lines(generator);
+}
+
+/* A line ran at least as often as it made calls. Like LLVM, this leaves inlinees alone. */
+static void raise_call_lines(struct profconv_function *function)
+{
+    struct pc_calls calls = pc_function_calls(function);
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < calls.target_count; i++) {
+        struct profconv_location location = calls.targets[i].location;
+        struct pc_line *line = pc_function_line(function, location);
+        if (i > 0 && !PC_SAME_BYTES(location, calls.targets[i - 1].location))
+            sum = 0;
+        pc_add_count(&sum, calls.targets[i].count);
+        line->count = pc_max(line->count, sum);
+    }
+}
+
+static uint64_t update_total(struct profconv_function *function)
+{
+    function->total = 0;
+    for (uint32_t i = 0; i < function->line_count; i++)
+        pc_add_count(&function->total, function->lines[i].count);
+    for (uint32_t i = 0; i < function->inlinee_count; i++)
+        pc_add_count(&function->total, update_total(&function->inlinees[i]));
+    return function->total;
+}
+
+/* With contexts LLVM sums totals before it raises lines, and with probes too it does neither. */
+static void finish_functions(struct pc_samples *samples, bool update_totals)
+{
+    if (samples->has_contexts && samples->is_probe_based)
+        return;
+    for (size_t i = 0; i < samples->functions.count; i++) {
+        struct profconv_function *function = &samples->functions.items[i].function;
+        if (update_totals && samples->has_contexts)
+            update_total(function);
+        raise_call_lines(function);
+        if (update_totals && !samples->has_contexts)
+            update_total(function);
+    }
+}
+
+static struct profconv_error *check_not_empty(const struct profconv_binary *binary,
+                                              const struct pc_samples *samples)
+{
+    for (size_t i = 0; i < samples->functions.count; i++) {
+        const struct profconv_function *function = &samples->functions.items[i].function;
+        if (function->total || function->head)
+            return NULL;
+    }
+    return pc_error(EMPTY,
+                    "the profile would be empty: no count falls in code of %s that has %s; record "
+                    "for longer, or build the code that runs with %s",
+                    profconv_binary_path(binary),
+                    samples->is_probe_based ? "pseudo probes" : "debug information",
+                    samples->is_probe_based ? "-fpseudo-probe-for-profiling" : "-g");
+}
+
+/* Of functions that were folded into one, only the first has code to its name. */
+static struct profconv_error *list_symbols(const struct pc_generator *generator,
+                                           struct pc_names *list)
+{
+    const struct pc_binary_function *const *functions = NULL;
+    size_t count = 0;
+    PC_TRY(pc_binary_functions(generator->session, generator->binary, &functions, &count));
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < functions[i]->range_count; k++) {
+            const struct pc_function_range *owner = NULL;
+            pc_name name = 0;
+            PC_TRY(pc_binary_range_at(generator->binary, functions[i]->ranges[k]->start, &owner));
+            if (owner)
+                PC_TRY(pc_names_intern(list, owner->function->name, &name));
+        }
+    }
+    return NULL;
+}
+
+static struct profconv_error *unless_forced(const struct pc_generator *generator, const char *input,
+                                            struct profconv_error *refusal)
+{
+    return pc_unless_forced(generator->session, pc_error_in_file(refusal, input));
+}
+
+static struct profconv_error *choose_kind(const struct pc_generator *generator, const char *input,
+                                          struct pc_samples *samples)
+{
+    const struct pc_layout *layout = pc_binary_layout(generator->binary);
+    samples->is_probe_based = layout->uses_probes;
+    samples->is_flow_sensitive = layout->is_flow_sensitive;
+    samples->flow_sensitivity_is_known = true;
+    samples->has_contexts = generator->counts->form != PC_FLAT && !generator->options->ignore_stacks;
+    if (samples->has_contexts && !contexts_suit_binary(generator)) {
+        PC_TRY(unless_forced(generator, input, refuse_contexts(generator)));
+        samples->has_contexts = false;
+    }
+    if (generator->options->data_access_trace && (samples->has_contexts || samples->is_probe_based))
+        return pc_error(USAGE, "vtable counts go into flat line profiles only; drop "
+                               "--data-access-perftrace, or add --ignore-stack-samples and "
+                               "--use-dwarf-correlation");
+    return NULL;
+}
+
+static struct profconv_error *fill(struct pc_generator *generator, const char *input,
+                                   struct pc_samples *samples)
+{
+    const struct profconv_binary *binary = generator->binary;
+    PC_TRY(unless_forced(generator, input, check_debug_info(binary)));
+    PC_TRY(choose_kind(generator, input, samples));
+    PC_TRY(pc_sampled_collect(generator->session, binary, generator->counts,
+                              pc_address_base(binary, generator->options), &generator->sampled));
+    PC_TRY(unless_forced(generator, input, check_fit(generator)));
+
+    PC_TRY(generate(generator, samples));
+    PC_TRY(pc_sample_draft_seal(&generator->draft, samples));
+    finish_functions(samples, generator->options->update_totals);
+    PC_TRY(unless_forced(generator, input, check_not_empty(binary, samples)));
+    return generator->options->symbol_list ? list_symbols(generator, &samples->symbol_list) : NULL;
+}
+
+struct profconv_error *profconv_symbolize(const struct profconv_session *session,
+                                          const struct profconv_binary *binary,
+                                          const struct profconv_profile *counts,
+                                          const struct profconv_recording_options *options,
+                                          struct profconv_profile **ret)
+{
+    struct profconv_recording_options full;
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    PC_TRY(pc_copy_options(&full, options));
+    PC_TRY(pc_profile_require(counts, PROFCONV_ADDRESS_COUNTS));
+    PC_TRY(profconv_profile_create(counts->name, &profile));
+    PC_TRY(pc_samples_create(&profile->samples));
+
+    PC_CLEANUP(generator_deinit) struct pc_generator generator = {
+        .session = session,
+        .binary = binary,
+        .options = &full,
+        .counts = counts->address_counts,
+        .names = &profile->samples->names,
+    };
+    PC_TRY(fill(&generator, counts->name, profile->samples));
+    *ret = pc_take(&profile);
+    return NULL;
+}

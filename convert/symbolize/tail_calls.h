@@ -1,0 +1,28 @@
+/* Finding the frames that tail calls removed from a stack, through the branches that were sampled.
+ */
+#ifndef PC_SYMBOLIZE_TAIL_CALLS_H
+#define PC_SYMBOLIZE_TAIL_CALLS_H
+
+#include "symbolize/sampled.h"
+
+struct pc_tail_calls;
+
+/* Chains of more than `max_length` jumps are not considered. */
+struct profconv_error *pc_tail_calls_create(const struct pc_sampled_pairs *branches,
+                                            uint64_t max_length, struct pc_tail_calls **ret);
+void pc_tail_calls_destroy(struct pc_tail_calls *graph);
+PC_DEFINE_OWNER(tail_calls, struct pc_tail_calls, pc_tail_calls_destroy);
+
+/* The addresses of some jumps, in the order taken. */
+struct pc_jumps {
+    const uint64_t *addresses;
+    size_t count;
+};
+
+/* The one chain of jumps that leads from the call at `call` into `function`, lent until the next
+ * search. It is empty where the call gets there by itself, and where no chain or several do. */
+struct profconv_error *pc_tail_calls_find(struct pc_tail_calls *graph, uint64_t call,
+                                          const struct pc_binary_function *function,
+                                          struct pc_jumps *ret);
+
+#endif

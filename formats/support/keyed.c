@@ -1,0 +1,39 @@
+/* A radix sort, from the lowest digit up. */
+#include "support/keyed.h"
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+static void sort_by_digit(const struct pc_keyed *from, struct pc_keyed *to, size_t count,
+                          unsigned shift)
+{
+    size_t places[DIGITS + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        places[(from[i].key >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+        places[digit] += places[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[places[(from[i].key >> shift) % DIGITS]++] = from[i];
+}
+
+struct profconv_error *pc_sort_keyed(struct pc_keyed *items, size_t count)
+{
+    uint64_t varying_bits = 0;
+    for (size_t i = 1; i < count; i++)
+        varying_bits |= items[i].key ^ items[0].key;
+    if (!varying_bits)
+        return NULL;
+
+    PC_FREED struct pc_keyed *spare = NULL;
+    PC_TRY(pc_new(&spare, count));
+    struct pc_keyed *sorted = items;
+    for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if ((varying_bits >> shift) % DIGITS == 0)
+            continue;
+        struct pc_keyed *other = sorted == items ? spare : items;
+        sort_by_digit(sorted, other, count, shift);
+        sorted = other;
+    }
+    if (sorted != items)
+        memcpy(items, sorted, count * sizeof *items);
+    return NULL;
+}
