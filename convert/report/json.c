@@ -132,3 +132,15 @@ void pc_json_id(struct pc_json *json, const char *key, uint64_t id)
     pc_put_decimal(json->sink, id);
     pc_put_char(json->sink, '"');
 }
+
+void pc_json_embed(struct pc_json *json, const char *key, const struct profconv_sink *document)
+{
+    start_value(json, key);
+    json->sink->failed |= document->failed;
+    struct pc_text rest = pc_buffer_text(document);
+    for (struct pc_text line; pc_take_line(&rest, &line);) {
+        pc_put_text(json->sink, line);
+        if (rest.length)
+            start_line(json);
+    }
+}

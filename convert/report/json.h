@@ -31,4 +31,7 @@ void pc_json_string(struct pc_json *json, const char *key, const char *string);
 /* A GUID or a hash, as a string of decimal digits: many parsers round numbers above 2^53. */
 void pc_json_id(struct pc_json *json, const char *key, uint64_t id);
 
+/* The whole output of another writer, as one value. */
+void pc_json_embed(struct pc_json *json, const char *key, const struct profconv_sink *document);
+
 #endif

@@ -15,6 +15,15 @@ typedef struct profconv_error *pc_overlap_fn(const struct profconv_session *sess
                                              const struct profconv_overlap_options *options,
                                              struct profconv_sink *sink, double *ret_similarity);
 
+/* The readable reports that sample and counter profiles share. */
+pc_show_fn pc_show_functions;
+pc_overlap_fn pc_overlap_functions;
+
+pc_show_fn pc_show_samples_as_llvm;
+pc_overlap_fn pc_overlap_samples_as_llvm;
+
+pc_show_fn pc_show_address_counts;
+
 pc_show_fn pc_show_heap, pc_show_heap_as_llvm;
 pc_overlap_fn pc_overlap_heap;
 

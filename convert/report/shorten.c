@@ -58,7 +58,8 @@ static void put_outline(struct profconv_sink *sink, struct pc_text name, size_t 
         length = piece_length(rest);
         const char *bracket = length == 1 ? strchr("<(>)", rest.bytes[0]) : NULL;
         /* In Rust's "<Type as Trait>::method" the brackets hold the name itself. */
-        bool opens = bracket && at > 0 && (*bracket == '<' || *bracket == '(');
+        bool starts_name = at == 0 || pc_text_ends_with((struct pc_text){name.bytes, at}, "@ ");
+        bool opens = bracket && !starts_name && (*bracket == '<' || *bracket == '(');
         if (bracket && !opens && depth > 0)
             depth--;
         size_t digits = rest.bytes[0] == '.' ? span_of(pc_text_from(rest, 1), "0123456789") : 0;
@@ -73,12 +74,15 @@ static void put_outline(struct profconv_sink *sink, struct pc_text name, size_t 
     }
 }
 
-/* Keeps as many inner scopes as fit, or else both ends of the innermost. */
+/* Keeps as many inner frames of a context, or scopes of a name, as fit, or else both ends of the
+ * innermost. */
 static void put_cut(struct profconv_sink *sink, struct pc_text name, size_t width)
 {
     size_t excess = pc_text_columns(name) - width + 1;
     struct pc_text tail = pc_text_from(name, offset_of_column(name, excess));
-    const char *scope = pc_text_find(tail, "::");
+    const char *scope = pc_text_find(tail, " @ ");
+    if (!scope)
+        scope = pc_text_find(tail, "::");
     if (scope) {
         tail = pc_text_from(tail, (size_t)(scope - tail.bytes));
     } else {

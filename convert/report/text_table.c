@@ -41,10 +41,15 @@ void pc_cell_printf(struct pc_text_table *table, const char *format, ...)
     end_cell(table);
 }
 
+void pc_cell_text(struct pc_text_table *table, struct pc_text text)
+{
+    pc_put_text(&table->scratch, text);
+    end_cell(table);
+}
+
 void pc_cell_string(struct pc_text_table *table, const char *string)
 {
-    pc_put_string(&table->scratch, string);
-    end_cell(table);
+    pc_cell_text(table, pc_text_of(string));
 }
 
 void pc_cell_count(struct pc_text_table *table, uint64_t count)

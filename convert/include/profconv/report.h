@@ -1,4 +1,4 @@
-/* Reports: what one profile holds, and how two differ. */
+/* Reports: what one profile holds, and how two differ. figures.h gives the same as data. */
 #ifndef PROFCONV_REPORT_H
 #define PROFCONV_REPORT_H
 

@@ -1,0 +1,170 @@
+#include "report/pairing.h"
+
+#include "report/batches.h"
+#include "report/quantities.h"
+
+#include <math.h>
+
+void pc_pairing_deinit(struct pc_pairing *pairing)
+{
+    pc_subject_deinit(&pairing->sides[PC_BASE]);
+    pc_subject_deinit(&pairing->sides[PC_TEST]);
+    pc_names_deinit(&pairing->names);
+    pc_contexts_deinit(&pairing->contexts);
+    free(pairing->pairs.items);
+}
+
+static struct profconv_error *refuse_unlike(const struct pc_subject *with,
+                                            const struct pc_subject *without, const char *feature)
+{
+    return pc_error(MISMATCH, "cannot compare %s, which has %s, with %s, which does not",
+                    with->profile->name, feature, without->profile->name);
+}
+
+static struct profconv_error *check_alike(const struct pc_subject *a, const struct pc_subject *b)
+{
+    if (a->kind != b->kind)
+        return pc_error(MISMATCH, "%s (%s) cannot be compared with %s (%s)", a->profile->name,
+                        profconv_kind_name(a->kind), b->profile->name, profconv_kind_name(b->kind));
+    if (a->samples->functions.count == 0 || b->samples->functions.count == 0)
+        return NULL;
+    if (a->samples->has_contexts && !b->samples->has_contexts)
+        return refuse_unlike(a, b, "calling contexts");
+    if (a->samples->is_probe_based && !b->samples->is_probe_based)
+        return refuse_unlike(a, b, "pseudo probes");
+    if (a->is_ir_level && !b->is_ir_level)
+        return refuse_unlike(a, b, "IR-level counters");
+    return NULL;
+}
+
+/* Only the names that contexts use are copied: those of inlinees are often ten times as many. */
+static struct profconv_error *import_contexts(struct pc_pairing *pairing,
+                                              const struct pc_samples *samples, pc_context **ret)
+{
+    PC_FREED pc_name *name_ids = NULL;
+    PC_FREED bool *is_imported = NULL;
+    PC_TRY(pc_new(&name_ids, pc_names_count(&samples->names)));
+    PC_TRY(pc_new(&is_imported, pc_names_count(&samples->names)));
+    for (size_t i = 0; i < samples->contexts.count; i++) {
+        pc_name name = samples->contexts.items[i].key.name;
+        if (!is_imported[name])
+            PC_TRY(pc_names_import(&pairing->names, &samples->names, name, &name_ids[name]));
+        is_imported[name] = true;
+    }
+    return pc_contexts_import_all(&pairing->contexts, &samples->contexts, name_ids, ret);
+}
+
+static struct profconv_error *pair_up(struct pc_pairing *pairing)
+{
+    PC_CLEANUP(pc_map_deinit) struct pc_map index_of_context = {0};
+    for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
+        const struct pc_samples *samples = pairing->sides[side].samples;
+        PC_FREED pc_context *context_ids = NULL;
+        PC_TRY(import_contexts(pairing, samples, &context_ids));
+        for (size_t i = 0; i < samples->functions.count; i++) {
+            pc_context context = context_ids[samples->functions.items[i].key];
+            struct pc_map_entry *entry = NULL;
+            PC_TRY(pc_map_insert(&index_of_context, context, &entry));
+            size_t index = (size_t)(entry - index_of_context.items);
+            if (index == pairing->pairs.count)
+                PC_TRY(pc_vector_push(&pairing->pairs, {.context = context}));
+            pairing->pairs.items[index].functions[side] = &samples->functions.items[i].function;
+        }
+    }
+    return NULL;
+}
+
+static struct profconv_error *compare_batch(void *data, unsigned worker, size_t batch)
+{
+    (void)worker;
+    struct pc_pairing *pairing = data;
+    for (size_t i = batch * PC_BATCH_SIZE; i < pc_batch_end(batch, pairing->pairs.count); i++)
+        PC_TRY(pc_pair_compare(&pairing->pairs.items[i], pairing->sides));
+    return NULL;
+}
+
+static void count_member(struct profconv_sharing *sharing, bool in_base, bool in_test)
+{
+    sharing->both += in_base && in_test;
+    sharing->base_only += in_base && !in_test;
+    sharing->test_only += !in_base && in_test;
+}
+
+static void set_overlap(struct profconv_sharing *sharing)
+{
+    sharing->overlap =
+        pc_share(sharing->both, sharing->both + sharing->base_only + sharing->test_only);
+}
+
+static bool is_hot_on(const struct pc_pairing *pairing, const struct pc_pair *pair,
+                      enum pc_side side)
+{
+    return pair->functions[side] && pair->tallies[side].max_count >= pairing->sides[side].hot_count;
+}
+
+static void add_up_counts(struct pc_pairing *pairing)
+{
+    struct profconv_comparison_totals *totals = &pairing->totals;
+    uint64_t larger_sum = 0;
+    for (size_t i = 0; i < pairing->pairs.count; i++) {
+        const struct pc_pair *pair = &pairing->pairs.items[i];
+        pc_add_count(&totals->base_count, pair->tallies[PC_BASE].sum);
+        pc_add_count(&totals->test_count, pair->tallies[PC_TEST].sum);
+        pc_add_count(&totals->counts.both, pair->smaller_sum);
+        pc_add_count(&totals->counts.base_only, pair->unique_sums[PC_BASE]);
+        pc_add_count(&totals->counts.test_only, pair->unique_sums[PC_TEST]);
+        pc_add_count(&larger_sum, pair->larger_sum);
+        count_member(&totals->functions, pair->functions[PC_BASE], pair->functions[PC_TEST]);
+        count_member(&totals->hot_functions, is_hot_on(pairing, pair, PC_BASE),
+                     is_hot_on(pairing, pair, PC_TEST));
+        totals->hot_blocks.both += pair->hot_blocks.both;
+        totals->hot_blocks.base_only += pair->hot_blocks.base_only;
+        totals->hot_blocks.test_only += pair->hot_blocks.test_only;
+    }
+    totals->counts.overlap = pc_share(totals->counts.both, larger_sum);
+    set_overlap(&totals->functions);
+    set_overlap(&totals->hot_functions);
+    set_overlap(&totals->hot_blocks);
+}
+
+/* A function that keeps its shape but not its share of the profile is less alike for that. */
+static void weigh_similarities(struct pc_pairing *pairing)
+{
+    struct profconv_comparison_totals *totals = &pairing->totals;
+    double similarity = 0;
+    for (size_t i = 0; i < pairing->pairs.count; i++) {
+        struct pc_pair *pair = &pairing->pairs.items[i];
+        pair->shares[PC_BASE] = pc_share(pair->tallies[PC_BASE].sum, totals->base_count);
+        pair->shares[PC_TEST] = pc_share(pair->tallies[PC_TEST].sum, totals->test_count);
+        pair->similarity *= 1 - fabs(pair->shares[PC_BASE] - pair->shares[PC_TEST]);
+        similarity += pair->similarity * pc_pair_weight(pair);
+    }
+    totals->similarity = similarity > 1 - PC_SIMILARITY_NOISE ? 1 : similarity;
+}
+
+struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
+                                       const struct profconv_session *session,
+                                       const struct profconv_profile *base,
+                                       const struct profconv_profile *test,
+                                       const struct profconv_overlap_options *options)
+{
+    struct pc_subject *sides = pairing->sides;
+    struct pc_subject_options choice = {
+        .thresholds = options->thresholds,
+        .context_sensitive = options->context_sensitive,
+        .portable_names = options->ignore_unique_suffix,
+        .as_llvm = options->print->llvm_kind != 0,
+    };
+    PC_TRY(pc_subject_init(&sides[PC_BASE], session, base, &choice));
+    PC_TRY(pc_subject_init(&sides[PC_TEST], session, test, &choice));
+    PC_TRY(check_alike(&sides[PC_BASE], &sides[PC_TEST]));
+    PC_TRY(check_alike(&sides[PC_TEST], &sides[PC_BASE]));
+
+    PC_TRY(pair_up(pairing));
+    PC_TRY(pc_for_each(session, pc_batch_count(pairing->pairs.count), compare_batch, pairing));
+    pairing->totals.kind = sides[PC_BASE].kind;
+    pairing->totals.has_contexts = sides[PC_BASE].samples->has_contexts;
+    add_up_counts(pairing);
+    weigh_similarities(pairing);
+    return NULL;
+}

@@ -1,0 +1,173 @@
+/* The way into show and overlap: picks the report for each kind that a profile holds. */
+#include "model/profile.h"
+#include "report/json.h"
+#include "report/kinds.h"
+#include "report/options.h"
+
+enum { HEAP_KINDS = PROFCONV_HEAP | PROFCONV_RAW_HEAP };
+
+static const struct reports {
+    unsigned kinds;
+    const char *json_key; /* under which it goes when a profile has several parts */
+    pc_show_fn *show, *show_as_llvm;
+    pc_overlap_fn *overlap, *overlap_as_llvm;
+} reports_by_kind[] = {
+    {PROFCONV_SAMPLES, "samples", pc_show_functions, pc_show_samples_as_llvm, pc_overlap_functions,
+     pc_overlap_samples_as_llvm},
+    {PROFCONV_COUNTERS, "counters", pc_show_functions, pc_show_counters_as_llvm,
+     pc_overlap_functions, pc_overlap_counters_as_llvm},
+    {HEAP_KINDS, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap, NULL},
+    {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, NULL, NULL},
+    {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
+};
+
+/* The reports that one call prints. */
+struct parts {
+    const struct reports *items[PC_COUNT_OF(reports_by_kind)];
+    size_t count;
+};
+
+static struct parts parts_of(unsigned kinds)
+{
+    struct parts parts = {0};
+    for (size_t i = 0; i < PC_COUNT_OF(reports_by_kind); i++) {
+        if (reports_by_kind[i].kinds & kinds)
+            parts.items[parts.count++] = &reports_by_kind[i];
+    }
+    return parts;
+}
+
+static const char *first_kind_name(unsigned kinds)
+{
+    return profconv_kind_name(pc_first_kind(kinds));
+}
+
+/* The kinds of `profile` that are to be reported. */
+static struct profconv_error *choose_kinds(const struct profconv_profile *profile,
+                                           const struct profconv_print_options *print,
+                                           unsigned *ret)
+{
+    unsigned held = profconv_profile_kinds(profile);
+    if (!held)
+        return pc_error_in_file(pc_error(EMPTY, "holds nothing"), profile->name);
+    unsigned wanted = print->llvm_kind & HEAP_KINDS ? HEAP_KINDS : print->llvm_kind;
+    if (wanted && !(held & wanted))
+        return pc_error_in_file(pc_error(MISMATCH, "holds no %s; its kind is: %s",
+                                         first_kind_name(print->llvm_kind), first_kind_name(held)),
+                                profile->name);
+    *ret = wanted ? wanted : held;
+    return NULL;
+}
+
+/* Several parts follow one another as text, and are the members of one object as JSON. */
+static void put_part(struct pc_json *json, const struct profconv_print_options *print,
+                     const struct parts *parts, size_t index, const struct profconv_sink *part)
+{
+    if (!print->json) {
+        if (index > 0)
+            pc_put_char(json->sink, '\n');
+        pc_put_buffer(json->sink, part);
+        return;
+    }
+    if (index == 0)
+        pc_json_open_object(json, NULL);
+    pc_json_embed(json, parts->items[index]->json_key, part);
+    if (index + 1 == parts->count)
+        pc_json_close_object(json);
+}
+
+static struct profconv_error *show_parts(const struct profconv_session *session,
+                                         const struct profconv_profile *profile,
+                                         const struct profconv_show_options *options,
+                                         const struct parts *parts, struct profconv_sink *sink)
+{
+    const struct reports *first = parts->items[0];
+    if (options->print->llvm_kind && !first->show_as_llvm)
+        return pc_error(USAGE, "llvm-profdata shows no %s", first_kind_name(first->kinds));
+    if (options->print->llvm_kind)
+        return first->show_as_llvm(session, profile, options, sink);
+    if (parts->count == 1 || options->hot_functions || options->function)
+        return first->show(session, profile, options, sink);
+
+    struct pc_json json = {.sink = sink};
+    for (size_t i = 0; i < parts->count; i++) {
+        PC_BUFFER(part);
+        PC_TRY(parts->items[i]->show(session, profile, options, &part));
+        put_part(&json, options->print, parts, i, &part);
+    }
+    return NULL;
+}
+
+struct profconv_error *profconv_show(const struct profconv_session *session,
+                                     const struct profconv_profile *profile,
+                                     const struct profconv_show_options *options,
+                                     struct profconv_sink *sink)
+{
+    struct pc_show_options full;
+    PC_TRY(pc_show_options_init(&full, options));
+    unsigned kinds = 0;
+    PC_TRY(choose_kinds(profile, &full.print, &kinds));
+    struct parts parts = parts_of(kinds);
+    PC_TRY(show_parts(session, profile, &full.show, &parts, sink));
+    return pc_sink_check(sink);
+}
+
+/* Of several parts, the least similar decides. */
+static struct profconv_error *
+overlap_parts(const struct profconv_session *session, const struct profconv_profile *base,
+              const struct profconv_profile *test, const struct profconv_overlap_options *options,
+              const struct parts *parts, struct profconv_sink *sink, double *ret_similarity)
+{
+    const struct reports *first = parts->items[0];
+    /* llvm-profdata has no JSON for overlap. */
+    bool as_llvm = options->print->llvm_kind && !options->print->json;
+    pc_overlap_fn *overlap = as_llvm ? first->overlap_as_llvm : first->overlap;
+    if (!overlap)
+        return pc_error_in_file(pc_error(UNSUPPORTED, "%s compares no %s",
+                                         first->overlap ? "llvm-profdata" : "overlap",
+                                         first_kind_name(first->kinds)),
+                                base->name);
+    if (parts->count == 1)
+        return overlap(session, base, test, options, sink, ret_similarity);
+
+    struct pc_json json = {.sink = sink};
+    for (size_t i = 0; i < parts->count; i++) {
+        PC_BUFFER(part);
+        double similarity = 0;
+        PC_TRY(parts->items[i]->overlap(session, base, test, options, &part, &similarity));
+        put_part(&json, options->print, parts, i, &part);
+        if (i == 0 || similarity < *ret_similarity)
+            *ret_similarity = similarity;
+    }
+    return NULL;
+}
+
+struct profconv_error *profconv_overlap(const struct profconv_session *session,
+                                        const struct profconv_profile *base,
+                                        const struct profconv_profile *test,
+                                        const struct profconv_overlap_options *options,
+                                        struct profconv_sink *sink, double *ret_similarity)
+{
+    struct pc_overlap_options full;
+    PC_TRY(pc_overlap_options_init(&full, options));
+    unsigned base_kinds = 0;
+    unsigned test_kinds = 0;
+    PC_TRY(choose_kinds(base, &full.print, &base_kinds));
+    PC_TRY(choose_kinds(test, &full.print, &test_kinds));
+    struct parts parts = parts_of(base_kinds & test_kinds);
+    if (parts.count == 0)
+        return pc_error(MISMATCH, "%s (%s) cannot be compared with %s (%s)", base->name,
+                        first_kind_name(base_kinds), test->name, first_kind_name(test_kinds));
+    unsigned unpaired = (base_kinds ^ test_kinds) & ~(unsigned)PROFCONV_RAW_HEAP;
+    if (unpaired)
+        pc_warn(session, "the %s of %s is not compared, since the other file has none",
+                first_kind_name(unpaired),
+                pc_first_kind(unpaired) & base_kinds ? base->name : test->name);
+
+    double similarity = 0;
+    PC_TRY(overlap_parts(session, base, test, &full.overlap, &parts, sink, &similarity));
+    PC_TRY(pc_sink_check(sink));
+    if (ret_similarity)
+        *ret_similarity = similarity;
+    return NULL;
+}
