@@ -181,6 +181,9 @@ static struct profconv_error *read_origin(struct pc_debug_reader *reader,
                                           Dwarf_Attribute *reference, unsigned depth,
                                           struct pc_declaration *ret)
 {
+    /* libdw 0.188 follows only the GNU form into the supplement. */
+    if (reference->form == DW_FORM_ref_sup4 || reference->form == DW_FORM_ref_sup8)
+        reference->form = DW_FORM_GNU_ref_alt;
     Dwarf_Die origin;
     if (!dwarf_formref_die(reference, &origin))
         return pc_libdw_error(reader);
