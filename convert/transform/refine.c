@@ -1,14 +1,128 @@
-#include "transform/kinds.h"
+/* The steps that follow symbolizing, in llvm-profgen's order. */
+#include "transform/layout.h"
+#include "transform/pre_inline.h"
+
+/* The pre-inliner's scale of hotness ends at the count of the hottest tenth. */
+enum { HOTTEST_CUTOFF = 100000 };
+
+PC_DEFINE_OWNER(code_sizes, struct pc_code_sizes, pc_code_sizes_destroy);
+
+struct refining {
+    const struct profconv_session *session;
+    struct pc_samples *samples;
+    const struct profconv_binary *binary;
+    const struct pc_address_counts *counts;
+    struct profconv_refine_options options;
+    struct pc_summary summary;
+    struct pc_hot_and_cold thresholds;
+};
+
+static struct profconv_error *pre_inline(const struct refining *self)
+{
+    PC_OWNED(code_sizes) struct pc_code_sizes *sizes = NULL;
+    if (!self->options.no_code_sizes) {
+        if (!self->binary)
+            return pc_error(USAGE,
+                            "the pre-inliner needs the sizes of the code; give one --binary, "
+                            "or --use-context-cost-for-preinliner=0");
+        struct profconv_recording_options recording;
+        PC_TRY(pc_copy_options(&recording, self->options.recording));
+        PC_TRY(pc_code_sizes_create(self->session, self->binary, self->counts, &recording,
+                                    self->samples, &sizes));
+    }
+    struct pc_inlining_policy policy = {
+        .options = &self->options,
+        .sizes = sizes,
+        .cold = self->thresholds.cold,
+        .hottest = pc_summary_threshold(&self->summary, HOTTEST_CUTOFF),
+    };
+    return pc_pre_inline(self->session, self->samples, &policy);
+}
+
+static struct profconv_error *refine_contexts(const struct refining *self)
+{
+    const struct profconv_refine_options *options = &self->options;
+    if (!options->no_pre_inliner)
+        PC_TRY(pre_inline(self));
+    /* A context that is not hot is not inlined, so here all of those count as cold. */
+    struct pc_cold_policy cold = {
+        .threshold = self->thresholds.hot,
+        .depth = pc_number_or(options->cold_context_depth, 1),
+        .merges = pc_switch_or(options->merge_cold_contexts, options->no_pre_inliner),
+        .trims = options->trim_cold,
+        .trims_outermost_only = !options->no_pre_inliner,
+    };
+    PC_TRY(pc_reduce_cold_contexts(self->session, self->samples, cold));
+    return options->no_nesting
+               ? NULL
+               : pc_nest(self->session, self->samples, options->merged_base_profiles);
+}
+
+/* Every unit has initializers of these names, so their samples would go to the wrong code. */
+static bool is_ambiguous(const struct pc_names *names, pc_name name)
+{
+    struct pc_text text = pc_name_text(names, name);
+    return pc_text_starts_with(text, "__cxx_global_var_init") ||
+           pc_text_starts_with(text, "__tls_init");
+}
+
+static void finish_function(struct profconv_function *function, const bool *is_dropped,
+                            uint32_t attributes)
+{
+    uint32_t kept = 0;
+    function->attributes |= attributes;
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        if (is_dropped[function->inlinees[i].name])
+            continue;
+        function->inlinees[kept] = function->inlinees[i];
+        finish_function(&function->inlinees[kept++], is_dropped, attributes);
+    }
+    function->inlinee_count = kept;
+}
+
+/* Drops the ambiguous functions, and gives all others `attributes`. */
+static struct profconv_error *finish_functions(struct pc_samples *samples, uint32_t attributes)
+{
+    PC_FREED bool *is_dropped = NULL;
+    PC_FREED bool *keep = NULL;
+    PC_TRY(pc_new(&is_dropped, pc_names_count(&samples->names)));
+    PC_TRY(pc_new(&keep, samples->functions.count));
+    for (pc_name name = 0; name < pc_names_count(&samples->names); name++)
+        is_dropped[name] = is_ambiguous(&samples->names, name);
+    for (size_t i = 0; i < samples->functions.count; i++) {
+        struct profconv_function *function = &samples->functions.items[i].function;
+        keep[i] = !is_dropped[function->name];
+        finish_function(function, is_dropped, attributes);
+    }
+    pc_free_owned(&samples->stored_summary);
+    return pc_samples_retain(samples, keep);
+}
+
 struct profconv_error *profconv_refine(const struct profconv_session *session,
                                        struct profconv_profile *profile,
                                        const struct profconv_binary *binary,
                                        const struct profconv_profile *counts,
                                        const struct profconv_refine_options *options)
 {
-    (void)session;
-    (void)profile;
-    (void)options;
-    (void)binary;
-    (void)counts;
-    return NULL;
+    PC_TRY(pc_profile_require(profile, PROFCONV_SAMPLES));
+    struct pc_samples *samples = profile->samples;
+    struct refining self = {.session = session,
+                            .samples = samples,
+                            .binary = binary,
+                            .counts = counts ? counts->address_counts : NULL};
+    PC_TRY(pc_copy_options(&self.options, options));
+    if (samples->has_contexts || self.options.trim_cold)
+        PC_TRY(pc_samples_summarize(session, samples, &self.summary));
+    PC_TRY(pc_thresholds_of(&self.summary, self.options.thresholds, &self.thresholds));
+
+    if (samples->has_contexts) {
+        PC_TRY(refine_contexts(&self));
+    } else {
+        struct pc_cold_policy cold = {.threshold = self.thresholds.cold,
+                                      .trims = self.options.trim_cold};
+        PC_TRY(pc_reduce_cold_contexts(session, samples, cold));
+    }
+    samples->is_pre_inlined |= self.options.mark_pre_inlined;
+    return finish_functions(samples,
+                            self.options.mark_pre_inlined ? PROFCONV_SHOULD_BE_INLINED : 0);
 }

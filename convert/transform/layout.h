@@ -1,0 +1,33 @@
+/* Changing how a sample profile holds its calling contexts. */
+#ifndef PC_TRANSFORM_LAYOUT_H
+#define PC_TRANSFORM_LAYOUT_H
+
+#include "model/samples.h"
+
+/* A function's own, top-level profile. If it has to be added, it gets `attributes`. */
+struct profconv_error *pc_base_function(struct pc_samples *samples, pc_name name,
+                                        uint32_t attributes, struct profconv_function **ret);
+
+/* Makes each context an inlinee of its caller, or adds it to its function's own profile if the
+ * caller has no samples. With `merged_bases`, inlinees are added there as well. */
+struct profconv_error *pc_nest(const struct profconv_session *session, struct pc_samples *samples,
+                               bool merged_bases);
+
+/* Adds each context or inlinee to its function's own profile. */
+struct profconv_error *pc_flatten(const struct profconv_session *session,
+                                  struct pc_samples *samples);
+
+struct pc_cold_policy {
+    uint64_t threshold; /* a context with a smaller total is cold */
+    uint64_t depth;     /* the frames that a merged one keeps */
+    bool merges, trims;
+    bool trims_outermost_only; /* unless it merges */
+};
+
+/* Cuts cold contexts short, so that they add up, or drops them. With both, those that are still
+ * cold and stand alone are dropped. */
+struct profconv_error *pc_reduce_cold_contexts(const struct profconv_session *session,
+                                               struct pc_samples *samples,
+                                               struct pc_cold_policy policy);
+
+#endif

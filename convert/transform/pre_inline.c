@@ -1,0 +1,209 @@
+#include "transform/pre_inline.h"
+
+#include "support/limits.h"
+#include "transform/call_order.h"
+#include "transform/promote.h"
+
+enum {
+    DEFAULT_HOT_SIZE = 1500,
+    DEFAULT_GROWTH = 12,
+    DEFAULT_MIN_BUDGET = 100,
+    DEFAULT_MAX_BUDGET = 50000,
+    DEFAULT_WAS_INLINED_MULTIPLIER = 100,
+};
+
+struct candidate {
+    struct pc_node_samples *samples;
+    uint64_t weight, size, guid;
+};
+
+/* A function's contexts, level by level as the tree first was. */
+struct context_link {
+    struct pc_node_samples *samples;
+    struct context_link *next;
+};
+
+struct inliner {
+    const struct profconv_session *session;
+    const struct pc_inlining_policy *policy;
+    struct pc_context_tree tree;
+    struct context_link *links;
+    struct context_link **contexts_of;      /* by name */
+    PC_VECTOR(struct candidate) candidates; /* a binary heap, best first */
+    pc_node_list children;
+    struct pc_frame *frames;
+};
+
+static void inliner_deinit(struct inliner *self)
+{
+    pc_context_tree_deinit(&self->tree);
+    free(self->links);
+    free(self->contexts_of);
+    free(self->candidates.items);
+    free(self->children.items);
+    free(self->frames);
+}
+
+static bool is_worse(const struct candidate *a, const struct candidate *b)
+{
+    if ((a->size == 0) != (b->size == 0))
+        return b->size == 0;
+    if (a->weight != b->weight)
+        return a->weight < b->weight;
+    return a->size != b->size ? a->size > b->size : a->guid < b->guid;
+}
+
+static void sift_up(struct candidate *heap, size_t hole, struct candidate candidate)
+{
+    for (; hole && is_worse(&heap[(hole - 1) / 2], &candidate); hole = (hole - 1) / 2)
+        heap[hole] = heap[(hole - 1) / 2];
+    heap[hole] = candidate;
+}
+
+/* Bottom-up, preferring the right child: equal candidates then leave in the order of LLVM's. */
+static struct candidate take_best(struct inliner *self)
+{
+    struct candidate *heap = self->candidates.items;
+    struct candidate best = heap[0];
+    size_t count = --self->candidates.count;
+    size_t hole = 0;
+    for (size_t child = 1; child < count; child = 2 * hole + 1) {
+        child += child + 1 < count && !is_worse(&heap[child + 1], &heap[child]);
+        heap[hole] = heap[child];
+        hole = child;
+    }
+    sift_up(heap, hole, heap[count]);
+    return best;
+}
+
+static uint64_t size_of(const struct inliner *self, pc_node node)
+{
+    if (!self->policy->sizes)
+        return pc_tree_node(&self->tree, node)->samples->function.line_count;
+    size_t first = PC_MAX_NESTING;
+    struct profconv_location call_site = {0};
+    while (node != PC_ROOT) {
+        struct pc_context_key key = pc_tree_node(&self->tree, node)->key;
+        self->frames[--first] = (struct pc_frame){key.name, call_site};
+        call_site = key.call_site;
+        node = key.caller;
+    }
+    return pc_code_size(self->policy->sizes, self->frames + first, PC_MAX_NESTING - first);
+}
+
+static struct profconv_error *offer_callees(struct inliner *self, pc_node caller)
+{
+    const struct pc_context_tree *tree = &self->tree;
+    self->children.count = 0;
+    PC_TRY(pc_tree_children(tree, caller, &self->children));
+    PC_TRY(pc_vector_reserve(&self->candidates, self->children.count));
+    for (size_t i = 0; i < self->children.count; i++) {
+        pc_node node = self->children.items[i];
+        const struct pc_tree_node *callee = pc_tree_node(tree, node);
+        if (!callee->samples)
+            continue;
+        struct candidate candidate = {callee->samples, pc_call_weight(tree, node),
+                                      size_of(self, node),
+                                      pc_name_guid(&tree->samples->names, callee->key.name)};
+        sift_up(self->candidates.items, self->candidates.count++, candidate);
+    }
+    return NULL;
+}
+
+static bool is_worth_inlining(const struct pc_inlining_policy *policy,
+                              const struct candidate *candidate)
+{
+    const struct profconv_refine_options *options = policy->options;
+    bool was_inlined = candidate->samples->function.attributes & PROFCONV_WAS_INLINED;
+    if (options->replay_inlining)
+        return was_inlined;
+    uint64_t cold_size = pc_number_or(options->cold_inline_size, 0);
+    if (candidate->weight <= policy->cold)
+        return candidate->size <= cold_size;
+
+    double hotness = candidate->weight >= policy->hottest
+                         ? 1
+                         : ((double)candidate->weight - (double)policy->cold) /
+                               ((double)policy->hottest - (double)policy->cold);
+    double hot_size = (double)pc_number_or(options->hot_inline_size, DEFAULT_HOT_SIZE);
+    double exact = hot_size * hotness * 100 + (double)cold_size + 1;
+    uint64_t largest = exact < 0x1p64 ? (uint64_t)exact : UINT64_MAX;
+    if (was_inlined)
+        largest = pc_saturating_multiply(
+            largest, pc_number_or(options->was_inlined_multiplier, DEFAULT_WAS_INLINED_MULTIPLIER));
+    return candidate->size <= largest;
+}
+
+static uint64_t budget_for(const struct profconv_refine_options *options, uint64_t size)
+{
+    uint64_t grown =
+        pc_saturating_multiply(size, pc_number_or(options->inline_growth, DEFAULT_GROWTH));
+    return pc_max(pc_min(grown, pc_number_or(options->max_inline_budget, DEFAULT_MAX_BUDGET)),
+                  pc_number_or(options->min_inline_budget, DEFAULT_MIN_BUDGET));
+}
+
+static struct profconv_error *inline_into(struct inliner *self, pc_node function)
+{
+    uint64_t size = size_of(self, function);
+    uint64_t budget = budget_for(self->policy->options, size);
+    self->candidates.count = 0;
+    PC_TRY(offer_callees(self, function));
+    while (self->candidates.count && size < budget) {
+        struct candidate best = take_best(self);
+        if (!is_worth_inlining(self->policy, &best))
+            continue;
+        best.samples->is_inlined = true;
+        best.samples->function.attributes |= PROFCONV_SHOULD_BE_INLINED;
+        size += best.size;
+        PC_TRY(offer_callees(self, best.samples->node));
+    }
+    return NULL;
+}
+
+static struct profconv_error *take_turn(struct inliner *self, pc_name name)
+{
+    struct pc_context_tree *tree = &self->tree;
+    PC_TRY(pc_check_cancelled(self->session));
+    for (const struct context_link *link = self->contexts_of[name]; link; link = link->next) {
+        const struct pc_node_samples *samples = link->samples;
+        bool is_top_level = pc_tree_node(tree, samples->node)->key.caller == PC_ROOT;
+        if (!samples->is_inlined && !samples->is_used_up && !is_top_level)
+            PC_TRY(pc_promote(self->session, tree, samples->node));
+    }
+    pc_node own = pc_tree_find(tree, (struct pc_context_key){.name = name});
+    return own && pc_tree_node(tree, own)->samples ? inline_into(self, own) : NULL;
+}
+
+static struct profconv_error *link_contexts(struct inliner *self)
+{
+    PC_FREED pc_node_list nodes = {0};
+    PC_TRY(pc_tree_breadth_first(&self->tree, &nodes));
+    PC_TRY(pc_new(&self->links, nodes.count));
+    PC_TRY(pc_new(&self->contexts_of, pc_names_count(&self->tree.samples->names)));
+    for (size_t i = nodes.count; i-- > 0;) {
+        const struct pc_tree_node *node = pc_tree_node(&self->tree, nodes.items[i]);
+        if (!node->samples)
+            continue;
+        self->links[i] = (struct context_link){node->samples, self->contexts_of[node->key.name]};
+        self->contexts_of[node->key.name] = &self->links[i];
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_pre_inline(const struct profconv_session *session,
+                                     struct pc_samples *samples,
+                                     const struct pc_inlining_policy *policy)
+{
+    PC_CLEANUP(inliner_deinit) struct inliner self = {.session = session, .policy = policy};
+    PC_FREED pc_name_list order = {0};
+    PC_TRY(pc_new(&self.frames, PC_MAX_NESTING));
+    PC_TRY(pc_context_tree_init(&self.tree, samples));
+    PC_TRY(link_contexts(&self));
+    PC_TRY(pc_call_order(&self.tree, policy->cold, !policy->options->no_cycle_sorting, &order));
+    for (size_t i = 0; i < order.count; i++)
+        PC_TRY(take_turn(&self, order.items[i]));
+
+    pc_warn_of_sum_losses(session, &samples->names, self.tree.adder.losses, NULL);
+    samples->is_pre_inlined = true;
+    return pc_context_tree_store(&self.tree);
+}
