@@ -7,9 +7,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 option(PROFCONV_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PROFCONV_INSTALL "Install and package profconv" ${PROJECT_IS_TOP_LEVEL})
+option(PROFCONV_LLVM_LINKS "Also install links named llvm-profgen and llvm-profdata" OFF)
 option(PROFCONV_WERROR "Treat warnings as errors" OFF)
 set(PROFCONV_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 
@@ -21,17 +24,23 @@ target_compile_definitions(profconv_formats PRIVATE PC_VERSION="${PROJECT_VERSIO
 target_link_libraries(profconv_formats PUBLIC ${formats_libraries})
 
 file(GLOB_RECURSE convert_sources CONFIGURE_DEPENDS convert/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS convert/cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS convert/cli/*.c)
 list(REMOVE_ITEM convert_sources ${cli_sources})
 add_library(profconv_convert OBJECT ${convert_sources})
 target_include_directories(profconv_convert PUBLIC convert convert/include)
 target_link_libraries(profconv_convert PUBLIC profconv_formats ${convert_libraries})
 
-if(cli_sources)
-  add_executable(profconv ${cli_sources} $<TARGET_OBJECTS:profconv_formats>
-                          $<TARGET_OBJECTS:profconv_convert>)
-  target_include_directories(profconv PRIVATE formats/include convert/include)
-  target_link_libraries(profconv PRIVATE ${formats_libraries} ${convert_libraries})
+include(cmake/libraries.cmake)
+
+file(GLOB command_sources CONFIGURE_DEPENDS convert/cli/*.c)
+add_executable(profconv ${command_sources})
+add_executable(profconv::command ALIAS profconv)
+target_link_libraries(profconv PRIVATE profconv::static)
+
+include(cmake/manual.cmake)
+
+if(PROFCONV_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(PROFCONV_TESTS)

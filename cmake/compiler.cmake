@@ -14,6 +14,9 @@ add_compile_options(
   -ffp-contract=off)
 add_link_options(LINKER:--as-needed)
 
+# An enclosing project that names no build type still wants a fast profconv.
+add_compile_options($<$<CONFIG:>:-O2>)
+
 if(PROFCONV_WERROR)
   add_compile_options(-Werror)
 endif()

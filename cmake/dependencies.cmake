@@ -10,3 +10,7 @@ pkg_check_modules(profconv_convert_deps REQUIRED IMPORTED_TARGET libelf libdw ca
 find_library(PROFCONV_ZYDIS Zydis REQUIRED)
 find_library(PROFCONV_IBERTY iberty REQUIRED)
 set(convert_libraries PkgConfig::profconv_convert_deps ${PROFCONV_ZYDIS} ${PROFCONV_IBERTY})
+
+# The same by name, for programs that link the installed static library.
+set(dependency_names ${profconv_convert_deps_LIBRARIES} Zydis iberty
+                     ${profconv_formats_deps_LIBRARIES} pthread m)

@@ -1,11 +1,10 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-add_library(test_support STATIC ${support_sources} $<TARGET_OBJECTS:profconv_formats>
-                                $<TARGET_OBJECTS:profconv_convert>)
+add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC support)
 target_compile_definitions(test_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
-target_link_libraries(test_support PUBLIC profconv_convert profconv_formats PkgConfig::cmocka)
+target_link_libraries(test_support PUBLIC profconv::static profconv_convert PkgConfig::cmocka)
 
 # Each unit/NAME.c is one cmocka program.
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)

@@ -46,9 +46,28 @@ const struct command commands[] = {
     {0},
 };
 
-const char exit_statuses[] = "Exit status: 0 when the output is complete, 1 for a fault in an "
-                             "input or in I/O, 2 for a wrong "
-                             "command line, 3 when a gate such as --min-similarity is missed.";
+const char exit_statuses[] = "0 when the output is complete, 1 for a fault in an input or in I/O, "
+                             "2 for a wrong command line, "
+                             "3 when a gate such as --min-similarity is missed.";
+
+const char option_syntax[] = "An option takes one dash or two, and its value after = or as the "
+                             "next word. A switch is turned "
+                             "off with =0.";
+
+bool next_listed(struct listing *listing)
+{
+    listing->heading = NULL;
+    const struct cli_option *option = listing->option ? listing->option + 1 : options;
+    for (; option->name; option++) {
+        if (option->type == HEADING)
+            listing->heading = option->name;
+        else if (option->type != REFUSED && (option->commands & listing->commands) &&
+                 (listing->includes_rare || !option->is_rare))
+            break;
+    }
+    listing->option = option;
+    return option->name != NULL;
+}
 
 struct phrase usage_of(const struct command *command)
 {

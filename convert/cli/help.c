@@ -30,16 +30,11 @@ static void put_item(struct profconv_sink *sink, const char *term, const char *m
 
 static void put_options(struct profconv_sink *sink, enum command_id command, bool all_options)
 {
-    const char *heading = NULL;
-    for (const struct cli_option *option = options; option->name; option++) {
-        if (option->type == HEADING)
-            heading = option->name;
-        if (!is_listed(option, command) || (option->is_rare && !all_options))
-            continue;
-        if (heading)
-            profconv_sink_printf(sink, "\n%s:\n", heading);
-        heading = NULL;
-        put_item(sink, synopsis_of(option).text, option->help);
+    struct listing listing = {.commands = command, .includes_rare = all_options};
+    while (next_listed(&listing)) {
+        if (listing.heading)
+            profconv_sink_printf(sink, "\n%s:\n", listing.heading);
+        put_item(sink, synopsis_of(listing.option).text, listing.option->help);
     }
 }
 
@@ -56,8 +51,8 @@ void print_help(const struct command *command, bool all_options, struct profconv
             put_item(sink, usage_of(other).text + strlen("profconv "), other->summary);
     }
     put_options(sink, command->id, all_options);
-    profconv_sink_printf(sink, "\n");
-    put_wrapped(sink, exit_statuses, 0, 0);
+    profconv_sink_printf(sink, "\nExit status:\n");
+    put_wrapped(sink, exit_statuses, 0, 2);
 }
 
 void print_formats(const struct profconv_session *session, struct profconv_sink *sink)

@@ -66,12 +66,18 @@ static inline bool takes_value(const struct cli_option *option)
     return option->value != NULL;
 }
 
-static inline bool is_listed(const struct cli_option *option, unsigned command_mask)
-{
-    return option->type != REFUSED && (option->commands & command_mask);
-}
+/* Walks the options that some commands have. Set the first two members and zero the rest. */
+struct listing {
+    unsigned commands;
+    bool includes_rare;
+    const struct cli_option *option;
+    const char *heading; /* NULL unless `option` is the first under it */
+};
+
+bool next_listed(struct listing *listing);
 
 extern const char exit_statuses[];
+extern const char option_syntax[];
 
 struct phrase {
     char text[128];

@@ -1,0 +1,56 @@
+# cmake --install, and the packages that CPack makes of it.
+include(CMakePackageConfigHelpers)
+
+set_target_properties(profconv PROPERTIES EXPORT_NAME command)
+install(TARGETS profconv profconv_shared profconv_static EXPORT profconv)
+install(DIRECTORY formats/include/profconv convert/include/profconv TYPE INCLUDE)
+install(FILES ${man_pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME profconv)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/profconv)
+write_basic_package_version_file(profconv-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT profconv NAMESPACE profconv:: FILE profconv-config.cmake
+        DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/profconv-config-version.cmake DESTINATION ${package_folder})
+
+# Paths are relative to the file itself, so that an installation can be moved.
+file(RELATIVE_PATH include_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN dependency_names " -l" private_libraries)
+configure_file(cmake/profconv.pc.in profconv.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/profconv.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# In a folder of their own, so that they take LLVM's place only for those who put it on PATH.
+if(NOT PROFCONV_LLVM_LINKS)
+  set(only_on_request EXCLUDE_FROM_ALL)
+endif()
+set(links_folder ${CMAKE_INSTALL_LIBEXECDIR}/profconv)
+file(RELATIVE_PATH command_from_links ${CMAKE_INSTALL_FULL_LIBEXECDIR}/profconv
+     ${CMAKE_INSTALL_FULL_BINDIR}/profconv)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
+foreach(tool llvm-profgen llvm-profdata)
+  file(CREATE_LINK ${command_from_links} ${PROJECT_BINARY_DIR}/links/${tool} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/links/${tool} DESTINATION ${links_folder}
+          COMPONENT llvm-links ${only_on_request})
+endforeach()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The profconv maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Turns Linux perf recordings into sample profiles for clang, and handles LLVM's
+sample, MemProf, contextual and instrumentation profiles. Needs no LLVM.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS linux-perf)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_PACKAGE_FILE_NAME profconv-${PROJECT_VERSION})
+string(REGEX REPLACE "[][+.*?^$()|]" "\\\\\\0" source_pattern "${PROJECT_SOURCE_DIR}")
+set(CPACK_SOURCE_IGNORE_FILES "^${source_pattern}/(\\.git|build[^/]*)/")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

@@ -1,0 +1,54 @@
+/* The bash completion. */
+#include "pages.h"
+
+static const char opening[] =
+    "# bash completion for profconv\n"
+    "_profconv() {\n"
+    "    local word=$2 option=$3 words=\n"
+    "    [ \"$word\" = = ] && word=\n"
+    "    [ \"$option\" = = ] && option=${COMP_WORDS[COMP_CWORD - 2]}\n"
+    "    case $option in\n"
+    "    --format | --from) words=$(\"$1\" formats | awk 'NR > 1 { print $1 }') ;;\n";
+
+static const char closing[] =
+    "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
+    "    [ \"$COMP_CWORD\" != 1 ] || [[ $word == -* ]] ||\n"
+    "        mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- \"$word\")\n"
+    "}\n"
+    "complete -o default -o filenames -F _profconv profconv\n";
+
+static void put_choices(struct profconv_sink *sink, const struct cli_option *option)
+{
+    profconv_sink_printf(sink, "    --%s) words='", option->name);
+    for (const char *c = option->value; *c; c++)
+        profconv_sink_printf(sink, "%c", *c == '|' ? ' ' : *c);
+    profconv_sink_printf(sink, "' ;;\n");
+}
+
+static void put_options(struct profconv_sink *sink, const struct command *command)
+{
+    profconv_sink_printf(sink, "        %s) words='", command->name ? command->name : "*");
+    struct listing listing = {.commands = command->id, .includes_rare = true};
+    while (next_listed(&listing))
+        profconv_sink_printf(sink, " --%s", listing.option->name);
+    profconv_sink_printf(sink, "' ;;\n");
+}
+
+void write_completion(struct profconv_sink *sink)
+{
+    profconv_sink_write(sink, opening, strlen(opening));
+    for (const struct cli_option *option = options; option->name; option++) {
+        if (option->type == CHOICE)
+            put_choices(sink, option);
+    }
+    profconv_sink_printf(
+        sink, "    esac\n    if [[ $word == -* ]]; then\n        case ${COMP_WORDS[1]} in\n");
+    for (const struct command *command = commands + 1; command->id; command++)
+        put_options(sink, command);
+    put_options(sink, &commands[0]);
+    profconv_sink_printf(sink,
+                         "        esac\n    elif [ \"$COMP_CWORD\" = 1 ]; then\n        words='");
+    for (const struct command *command = commands + 1; command->id; command++)
+        profconv_sink_printf(sink, " %s", command->name);
+    profconv_sink_printf(sink, "'\n    fi\n%s", closing);
+}
