@@ -116,17 +116,10 @@ struct profconv_error *pc_context_tree_store(struct pc_context_tree *tree)
     return store_children(tree, PC_ROOT, PC_NO_CONTEXT);
 }
 
-uint64_t pc_sibling_order(const struct pc_context_tree *tree, pc_node node)
-{
-    struct pc_context_key key = pc_tree_node(tree, node)->key;
-    uint64_t site = (uint64_t)key.call_site.discriminator << 32 | key.call_site.line;
-    return pc_name_guid(&tree->samples->names, key.name) + 33 * site;
-}
-
 static int compare_siblings(const void *a, const void *b, void *tree)
 {
-    uint64_t first = pc_sibling_order(tree, *(const pc_node *)a);
-    uint64_t second = pc_sibling_order(tree, *(const pc_node *)b);
+    uint64_t first = pc_node_order(tree, *(const pc_node *)a);
+    uint64_t second = pc_node_order(tree, *(const pc_node *)b);
     return PC_COMPARE(first, second);
 }
 

@@ -4,6 +4,7 @@
 
 #include "model/function_sum.h"
 #include "model/samples.h"
+#include "symbolize/code_sizes.h"
 
 /* An index into the tree's nodes. As a child or a sibling, the root stands for none. */
 typedef uint32_t pc_node;
@@ -55,8 +56,10 @@ static inline struct pc_tree_node *pc_tree_node(const struct pc_context_tree *tr
 /* PC_ROOT where there is none. */
 pc_node pc_tree_find(const struct pc_context_tree *tree, struct pc_context_key key);
 
-/* The place of a node among its siblings. It is LLVM's, because it shows in the results. */
-uint64_t pc_sibling_order(const struct pc_context_tree *tree, pc_node node);
+static inline uint64_t pc_node_order(const struct pc_context_tree *tree, pc_node node)
+{
+    return pc_sibling_order(&tree->samples->names, pc_tree_node(tree, node)->key);
+}
 
 /* Appends a node's children in that order. */
 struct profconv_error *pc_tree_children(const struct pc_context_tree *tree, pc_node node,

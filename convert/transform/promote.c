@@ -44,9 +44,9 @@ static pc_node child_after(const struct pc_context_tree *tree, pc_node parent, p
     pc_node next = PC_ROOT;
     for (pc_node child = pc_tree_node(tree, parent)->first_child; child;
          child = pc_tree_node(tree, child)->next) {
-        uint64_t order = pc_sibling_order(tree, child);
-        if ((!previous || order > pc_sibling_order(tree, previous)) &&
-            (!next || order < pc_sibling_order(tree, next)))
+        uint64_t order = pc_node_order(tree, child);
+        if ((!previous || order > pc_node_order(tree, previous)) &&
+            (!next || order < pc_node_order(tree, next)))
             next = child;
     }
     return next;

@@ -5,8 +5,6 @@
 /* The pre-inliner's scale of hotness ends at the count of the hottest tenth. */
 enum { HOTTEST_CUTOFF = 100000 };
 
-PC_DEFINE_OWNER(code_sizes, struct pc_code_sizes, pc_code_sizes_destroy);
-
 struct refining {
     const struct profconv_session *session;
     struct pc_samples *samples;
