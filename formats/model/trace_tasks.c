@@ -151,7 +151,7 @@ struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_ch
 {
     *ret = NULL;
     bool names_process = change->pid >= 0;
-    if (names_process && change->tid > 0 && change->tid != change->pid)
+    if (!tasks->is_complete && names_process && change->tid > 0 && change->tid != change->pid)
         PC_TRY(set_task(tasks, (struct pc_task){.key = change->tid, .pid = change->pid}));
     if (change->kind == PC_CHANGE_MAP) {
         PC_TRY(pc_tasks_intern(tasks, change, ret));

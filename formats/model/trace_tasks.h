@@ -79,8 +79,8 @@ PC_DEFINE_TABLE(pc_task_table, struct pc_task, pc_task_hash, PC_SAME_VALUE);
 
 /* Zeroed it is empty. Its spaces, mappings and files last until pc_tasks_deinit. */
 struct pc_tasks {
-    /* The trace records every fork and tells each sample's process. Otherwise a process of unknown
-     * origin is taken to have inherited `all`. */
+    /* The trace records every fork and tells each sample's process. Otherwise threads are
+     * tracked too, and a process of unknown origin is taken to have inherited `all`. */
     bool is_complete;
 
     struct pc_space_builder kernel;

@@ -1,0 +1,31 @@
+/* Decoding the kernel's records, whose fields depend on the event that made them. */
+#ifndef PC_PERF_DATA_RECORDS_H
+#define PC_PERF_DATA_RECORDS_H
+
+#include "model/trace_batch.h"
+#include "perf_data/header.h"
+
+/* The index of a sample's event. */
+struct profconv_error *pc_perf_event_of_sample(const struct pc_perf_header *header,
+                                               struct pc_cursor body, size_t *ret);
+
+/* What to take from the samples of one event. */
+struct pc_perf_selection {
+    bool samples, stacks, branches;
+};
+
+/* Adds a sample to the draft, without its space. *ret_time is 0 if it has none. */
+struct profconv_error *pc_perf_read_sample(const struct pc_perf_event *event,
+                                           struct pc_perf_selection selection,
+                                           struct pc_cursor body, struct pc_draft *draft,
+                                           uint64_t *ret_time);
+
+/* Whether a record is a mapping, a fork or an exec. */
+bool pc_perf_is_change(const struct pc_perf_record *record);
+
+/* The change's texts point into the record. */
+struct profconv_error *pc_perf_read_change(const struct pc_perf_header *header,
+                                           struct pc_perf_record record, struct pc_change *ret,
+                                           uint64_t *ret_time);
+
+#endif

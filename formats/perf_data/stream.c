@@ -1,0 +1,153 @@
+#include "perf_data/stream.h"
+
+#include "support/compression.h"
+
+/* A block stays in a core's own cache. */
+enum { BLOCK_SIZE = 256 << 10 };
+_Static_assert((int)BLOCK_SIZE > 2 * PC_PERF_LONGEST_RECORD, "a block must hold any record");
+
+void pc_perf_block_deinit(struct pc_perf_block *block)
+{
+    free(block->records.items);
+    free(block->stored.items);
+    free(block->inflated.items);
+}
+
+void pc_perf_stream_deinit(struct pc_perf_stream *stream)
+{
+    pc_decompressor_destroy(stream->decompressor);
+    free(stream->packed.items);
+    free(stream->partial_record.items);
+}
+
+static struct pc_cursor cursor_over(const struct pc_perf_stream *stream, const uint8_t *bytes,
+                                    size_t size, uint64_t offset)
+{
+    struct pc_cursor cursor =
+        pc_cursor_over(profconv_source_name(stream->header->source), bytes, size);
+    cursor.start_offset = offset;
+    cursor.big_endian = stream->header->big_endian;
+    return cursor;
+}
+
+static bool holds_record(const struct pc_cursor *cursor)
+{
+    if (pc_cursor_left(cursor) < PC_PERF_RECORD_HEADER_SIZE)
+        return false;
+    uint16_t size = pc_load_u16(cursor->at + PC_PERF_RECORD_HEADER_SIZE - sizeof size);
+    return (cursor->big_endian ? __builtin_bswap16(size) : size) <= pc_cursor_left(cursor);
+}
+
+/* Goes on with the present compressed record, until that ends or the block is full. */
+static struct profconv_error *inflate_records(struct pc_perf_stream *stream,
+                                              struct pc_perf_block *block)
+{
+    if (block->inflated.capacity == 0)
+        PC_TRY(pc_vector_reserve(&block->inflated, BLOCK_SIZE));
+    uint8_t *start = block->inflated.items + block->inflated.count;
+    PC_TRY(pc_vector_append(&block->inflated, stream->partial_record.items,
+                            stream->partial_record.count));
+    while (stream->is_inflating && block->inflated.count < BLOCK_SIZE) {
+        size_t size = 0;
+        PC_TRY(pc_decompress(stream->decompressor, &stream->unread,
+                             block->inflated.items + block->inflated.count,
+                             BLOCK_SIZE - block->inflated.count, &size));
+        block->inflated.count += size;
+        stream->is_inflating = size || stream->unread.length;
+    }
+
+    size_t size = (size_t)(block->inflated.items + block->inflated.count - start);
+    struct pc_cursor cursor = cursor_over(stream, start, size, stream->packed_offset);
+    while (holds_record(&cursor)) {
+        struct pc_perf_record record;
+        cursor.start = cursor.at; /* messages point into the compressed record */
+        PC_TRY(pc_perf_read_record(&cursor, &record));
+        PC_TRY(pc_vector_append(&block->records, &record, 1));
+    }
+    stream->partial_record.count = 0;
+    block->inflated.count -= pc_cursor_left(&cursor);
+    return pc_vector_append(&stream->partial_record, cursor.at, pc_cursor_left(&cursor));
+}
+
+static struct profconv_error *start_inflating(struct pc_perf_stream *stream,
+                                              struct pc_perf_record record)
+{
+    uint64_t size = pc_cursor_left(&record.body);
+    const uint8_t *bytes = NULL;
+    if (record.type == PC_PERF_COMPRESSED2)
+        PC_TRY(pc_read_u64(&record.body, &size));
+    stream->packed_offset = pc_cursor_offset(&record.body);
+    PC_TRY(pc_read_bytes(&record.body, size, &bytes));
+    if (!stream->decompressor)
+        PC_TRY(pc_decompressor_create(PC_ZSTD, &stream->decompressor));
+    stream->packed.count = 0;
+    PC_TRY(pc_vector_append(&stream->packed, bytes, size));
+    stream->unread = (struct pc_text){stream->packed.items, size};
+    stream->is_inflating = size != 0;
+    return NULL;
+}
+
+/* Two kinds of record are followed by bytes that their header does not count. */
+static struct profconv_error *size_of_appendix(struct pc_perf_record record, uint64_t *ret)
+{
+    if (record.type == PC_PERF_AUXTRACE)
+        return pc_read_u64(&record.body, ret);
+    if (record.type == PC_PERF_HEADER_TRACING_DATA)
+        return pc_read_uint(&record.body, sizeof(uint32_t), ret);
+    return NULL;
+}
+
+static struct profconv_error *take_stored_record(struct pc_perf_stream *stream,
+                                                 struct pc_cursor *cursor,
+                                                 struct pc_perf_block *block)
+{
+    struct pc_perf_section data = stream->header->data;
+    struct pc_perf_record record;
+    uint64_t appendix = 0;
+    PC_TRY(pc_perf_read_record(cursor, &record));
+    PC_TRY(size_of_appendix(record, &appendix));
+    stream->position = pc_saturating_add(pc_cursor_offset(cursor) - data.offset, appendix);
+    if (stream->position > data.size)
+        return pc_perf_truncated(stream->header, data.offset + data.size);
+    PC_TRY(pc_cursor_skip(cursor, pc_min(appendix, pc_cursor_left(cursor))));
+    PC_TRY(pc_vector_append(&block->records, &record, 1));
+    if (record.type != PC_PERF_COMPRESSED && record.type != PC_PERF_COMPRESSED2)
+        return NULL;
+    PC_TRY(start_inflating(stream, record));
+    return inflate_records(stream, block);
+}
+
+static struct profconv_error *fill(struct pc_perf_stream *stream, struct pc_perf_block *block)
+{
+    if (stream->is_inflating)
+        PC_TRY(inflate_records(stream, block));
+    if (stream->is_inflating)
+        return NULL;
+
+    struct pc_perf_section data = stream->header->data;
+    uint64_t offset = data.offset + stream->position;
+    size_t size = pc_min(BLOCK_SIZE, data.size - stream->position);
+    PC_TRY(pc_vector_reserve(&block->stored, size));
+    PC_TRY(pc_source_read_at(stream->header->source, offset, block->stored.items, size, &size));
+    struct pc_cursor cursor = cursor_over(stream, block->stored.items, size, offset);
+    while (!stream->is_inflating && holds_record(&cursor))
+        PC_TRY(take_stored_record(stream, &cursor, block));
+
+    stream->has_ended = block->records.count == 0;
+    if (stream->has_ended && (size || stream->partial_record.count))
+        return pc_perf_truncated(stream->header, data.offset + data.size);
+    return NULL;
+}
+
+struct profconv_error *pc_perf_stream_next(struct pc_perf_stream *stream,
+                                           struct pc_perf_block *block)
+{
+    block->records.count = block->inflated.count = 0;
+    block->first_record = stream->record_count;
+    if (stream->has_ended)
+        return NULL;
+    struct profconv_error *error = fill(stream, block);
+    stream->has_ended |= error != NULL;
+    stream->record_count += block->records.count;
+    return pc_perf_note_damage(stream->header, error);
+}

@@ -1,0 +1,83 @@
+#include "perf_data/survey.h"
+
+#include "perf_data/records.h"
+
+void pc_perf_survey_deinit(struct pc_perf_survey *survey)
+{
+    pc_perf_header_deinit(&survey->header);
+    pc_perf_timeline_deinit(&survey->timeline);
+    free(survey->samples_of_event.items);
+}
+
+static struct profconv_error *cover_all_events(struct pc_perf_survey *survey)
+{
+    return pc_vector_append(&survey->samples_of_event, NULL,
+                            survey->header.events.count - survey->samples_of_event.count);
+}
+
+static struct profconv_error *count_sample(struct pc_perf_survey *survey,
+                                           const struct pc_perf_record *record)
+{
+    size_t event = 0;
+    PC_TRY(pc_perf_event_of_sample(&survey->header, record->body, &event));
+    PC_TRY(cover_all_events(survey));
+    if (pc_perf_is_of_guest(record))
+        survey->guest_samples++;
+    else
+        survey->samples_of_event.items[event]++;
+    return NULL;
+}
+
+static struct profconv_error *count_loss(struct pc_perf_survey *survey,
+                                         struct pc_perf_record record)
+{
+    uint64_t count = 0;
+    if (record.type == PC_PERF_LOST)
+        PC_TRY(pc_cursor_skip(&record.body, sizeof(uint64_t))); /* id */
+    PC_TRY(pc_read_u64(&record.body, &count));
+    if (record.type == PC_PERF_LOST)
+        pc_add_count(&survey->lost_records, count);
+    else if (!(record.misc & PC_PERF_LOST_TO_FILTER))
+        pc_add_count(&survey->lost_samples, count);
+    return NULL;
+}
+
+uint64_t pc_perf_lost_samples(const struct pc_perf_survey *survey)
+{
+    /* Where the kernel counts each event's losses, perf reports them once more as it finishes. */
+    const struct pc_perf_header *header = &survey->header;
+    if (header->events.count && (header->events.items[0].read_format & PC_PERF_READ_LOST))
+        return pc_max(survey->lost_records, survey->lost_samples);
+    return pc_saturating_add(survey->lost_records, survey->lost_samples);
+}
+
+static struct profconv_error *take_in(struct pc_perf_survey *survey,
+                                      const struct pc_perf_record *record, uint64_t place)
+{
+    survey->records[pc_min(record->type, PC_PERF_COUNTED_TYPES)]++;
+    if (record->type == PC_PERF_SAMPLE)
+        return count_sample(survey, record);
+    if (record->type == PC_PERF_LOST || record->type == PC_PERF_LOST_SAMPLES)
+        return count_loss(survey, *record);
+    if (!pc_perf_is_change(record))
+        return pc_perf_header_update(&survey->header, *record);
+    struct pc_perf_timed_change timed = {.moment.record = place};
+    PC_TRY(pc_perf_read_change(&survey->header, *record, &timed.change, &timed.moment.time));
+    return pc_perf_timeline_add(&survey->timeline, timed);
+}
+
+struct profconv_error *pc_perf_survey(struct profconv_source *source, struct pc_perf_block *block,
+                                      struct pc_perf_survey *survey)
+{
+    PC_CLEANUP(pc_perf_stream_deinit) struct pc_perf_stream stream = {.header = &survey->header};
+    PC_TRY(pc_perf_header_read(source, &survey->header));
+    do {
+        PC_TRY(pc_perf_stream_next(&stream, block));
+        for (size_t i = 0; i < block->records.count; i++) {
+            struct profconv_error *error =
+                take_in(survey, &block->records.items[i], block->first_record + i);
+            PC_TRY(pc_perf_note_damage(&survey->header, error));
+        }
+    } while (block->records.count);
+    return cover_all_events(survey);
+}

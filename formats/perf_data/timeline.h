@@ -1,0 +1,55 @@
+/* The address space of each process at each moment of a recording.
+ *
+ * Every CPU fills a buffer of its own, so a sample may lie in the file long before the mapping that
+ * preceded it. With all changes known beforehand, samples can be read in any order, and none has
+ * to be held back. */
+#ifndef PC_PERF_DATA_TIMELINE_H
+#define PC_PERF_DATA_TIMELINE_H
+
+#include "model/trace_batch.h"
+#include "perf_data/header.h"
+
+struct pc_perf_moment {
+    uint64_t time;
+    uint64_t record; /* its place in the file, which breaks ties */
+};
+
+struct pc_perf_timed_change {
+    struct pc_perf_moment moment;
+    struct pc_change change;
+};
+
+/* What a process sees after its previous period, and before `end`. */
+struct pc_perf_period {
+    int32_t pid;
+    struct pc_perf_moment end;
+    const struct profconv_address_space *space;
+};
+
+/* Zeroed it is empty. */
+struct pc_perf_timeline {
+    PC_VECTOR(struct pc_perf_timed_change) changes; /* until it is built */
+    struct pc_arena texts;
+
+    bool has_times; /* otherwise the order of the file is the order of events */
+    struct pc_tasks tasks;
+    PC_VECTOR(struct pc_perf_period) periods; /* by pid and end */
+    const struct profconv_address_space *space_of_others;
+};
+
+void pc_perf_timeline_deinit(struct pc_perf_timeline *timeline);
+
+/* Copies the change's texts. */
+struct profconv_error *pc_perf_timeline_add(struct pc_perf_timeline *timeline,
+                                            struct pc_perf_timed_change change);
+
+/* After the last change. Lists the mappings in `draft`, in the order in which they were made. */
+struct profconv_error *pc_perf_timeline_build(struct pc_perf_timeline *timeline,
+                                              const struct pc_perf_header *header,
+                                              struct pc_draft *draft);
+
+const struct profconv_address_space *pc_perf_timeline_find(const struct pc_perf_timeline *timeline,
+                                                           int32_t pid,
+                                                           struct pc_perf_moment moment);
+
+#endif
