@@ -130,21 +130,6 @@ void pc_put_context(struct profconv_sink *sink, const struct pc_contexts *contex
     pc_put_name(sink, names, key->name);
 }
 
-bool pc_spells_guid(struct pc_text text, uint64_t *ret)
-{
-    bool has_leading_zero = text.length > 1 && text.bytes[0] == '0';
-    return !has_leading_zero && pc_take_decimal(&text, ret) && text.length == 0;
-}
-
-struct profconv_error *pc_names_intern_spelled(struct pc_names *names, struct pc_text text,
-                                               pc_name *ret)
-{
-    uint64_t guid = 0;
-    if (pc_spells_guid(text, &guid) && guid > UINT32_MAX)
-        return pc_names_intern_guid(names, guid, ret);
-    return pc_names_intern(names, text, ret);
-}
-
 struct pc_text pc_split_frame(struct pc_text frame, struct profconv_location *ret_location)
 {
     const char *colon = memrchr(frame.bytes, ':', frame.length);

@@ -93,13 +93,6 @@ static inline bool pc_take_location(struct pc_text *text, struct profconv_locati
 /* The name in "name:3.1", or all of a frame that does not end in a location, which is then zero. */
 struct pc_text pc_split_frame(struct pc_text frame, struct profconv_location *ret_location);
 
-/* Whether a name is a GUID in decimal. Beside real names, only one over 32 bits is taken for it. */
-bool pc_spells_guid(struct pc_text text, uint64_t *ret);
-
-/* Interns a name as pc_put_name writes it. */
-struct profconv_error *pc_names_intern_spelled(struct pc_names *names, struct pc_text text,
-                                               pc_name *ret);
-
 #define PC_FRAME_SEPARATOR " @ "
 
 /* "main:3 @ work:2.1 @ leaf", without brackets. */

@@ -271,6 +271,21 @@ struct profconv_error *pc_adder_normalize(struct pc_adder *adder,
     return normalize_inlinees(adder, function->inlinees, &function->inlinee_count);
 }
 
+struct profconv_error *pc_adder_rename(struct pc_adder *adder, const pc_name *name_ids,
+                                       struct profconv_function *function)
+{
+    struct pc_calls calls = pc_function_calls(function);
+    for (uint32_t i = 0; i < calls.target_count; i++)
+        calls.targets[i].name = name_ids[calls.targets[i].name];
+    for (uint32_t i = 0; i < calls.vtable_count; i++)
+        calls.vtables[i].name = name_ids[calls.vtables[i].name];
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        function->inlinees[i].name = name_ids[function->inlinees[i].name];
+        PC_TRY(pc_adder_rename(adder, name_ids, &function->inlinees[i]));
+    }
+    return pc_adder_normalize(adder, function);
+}
+
 struct profconv_error *pc_function_normalize(struct pc_arena *arena,
                                              struct profconv_function *function)
 {

@@ -39,6 +39,10 @@ struct profconv_error *pc_adder_copy(struct pc_adder *adder, const struct profco
 struct profconv_error *pc_adder_normalize(struct pc_adder *adder,
                                           struct profconv_function *function);
 
+/* Replaces each name below `function` by its entry in `name_ids`, and normalizes at every level. */
+struct profconv_error *pc_adder_rename(struct pc_adder *adder, const pc_name *name_ids,
+                                       struct profconv_function *function);
+
 void pc_sum_losses_add(struct pc_sum_losses *into, struct pc_sum_losses more);
 
 /* `input` names what was being added, and may be NULL. */

@@ -83,6 +83,13 @@ struct profconv_error *pc_samples_function(struct pc_samples *samples, pc_contex
 /* Keeps the top-level functions whose index is set in `keep`, in their order. */
 struct profconv_error *pc_samples_retain(struct pc_samples *samples, const bool *keep);
 
+/* Gives every name that has a text the one that `rename` returns, which must last until its next
+ * call. What then has the same name is added up. The symbol list stays as it is. */
+struct profconv_error *pc_samples_rename(const struct profconv_session *session,
+                                         struct pc_samples *samples,
+                                         struct pc_text (*rename)(void *data, struct pc_text old),
+                                         void *data);
+
 /* *ret, to be freed, holds the indexes of `functions` in the order of every writer: falling total,
  * then name or context. */
 struct profconv_error *pc_samples_sorted(const struct pc_samples *samples, uint32_t **ret);

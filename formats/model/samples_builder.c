@@ -74,31 +74,10 @@ static struct profconv_error *add_repeats(struct pc_samples_builder *builder)
     return NULL;
 }
 
-/* Each name keeps its id. */
-static struct profconv_error *take_numbers_for_guids(struct pc_names *names)
-{
-    if (names->bare_guids == pc_names_count(names))
-        return NULL;
-    PC_CLEANUP(pc_names_deinit) struct pc_names guids = {0};
-    for (pc_name name = 0; name < pc_names_count(names); name++) {
-        struct pc_text text = pc_name_text(names, name);
-        uint64_t guid = text.bytes ? 0 : pc_name_guid(names, name);
-        pc_name id = 0;
-        if (text.bytes && !pc_spells_guid(text, &guid))
-            return NULL;
-        PC_TRY(pc_names_intern_guid(&guids, guid, &id));
-    }
-    struct pc_names texts = *names;
-    *names = guids;
-    guids = texts;
-    return NULL;
-}
-
 struct profconv_error *pc_samples_builder_finish(struct pc_samples_builder *builder,
                                                  const char *input)
 {
     PC_TRY(add_repeats(builder));
-    PC_TRY(take_numbers_for_guids(&builder->samples->names));
     pc_warn_of_sum_losses(builder->session, &builder->samples->names,
                           pc_samples_builder_losses(builder), input);
     return NULL;

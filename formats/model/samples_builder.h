@@ -35,8 +35,8 @@ struct profconv_error *pc_samples_builder_put(struct pc_samples_builder *builder
 /* What the workers' sums have lost so far. */
 struct pc_sum_losses pc_samples_builder_losses(const struct pc_samples_builder *builder);
 
-/* Completes a profile that was read from `input`: adds up functions that were put more than once,
- * and takes names that are all numbers for GUIDs. */
+/* Adds up the functions that were put more than once, and warns of what sums lost. `input` names
+ * the file that was read, or is NULL. */
 struct profconv_error *pc_samples_builder_finish(struct pc_samples_builder *builder,
                                                  const char *input);
 

@@ -85,7 +85,7 @@ static inline struct profconv_error *add_name(struct pc_text_parser *parser, str
                                               pc_name *ret)
 {
     *ret = (pc_name)parser->names.count;
-    return pc_vector_push(&parser->names, text);
+    return pc_vector_push(&parser->names, pc_spelling_of(text));
 }
 
 static inline struct profconv_error *open_function(struct pc_text_parser *parser, size_t indent,

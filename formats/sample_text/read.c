@@ -78,29 +78,13 @@ static struct profconv_error *intern_names(void *data, unsigned worker, size_t i
     struct pc_samples *samples = reader->builder->samples;
     struct worker *own = &reader->workers[worker];
     PC_TRY(pc_vector_reserve(&own->name_ids, own->parser.names.count));
-    for (size_t i = 0; i < own->parser.names.count; i++)
-        PC_TRY(pc_names_intern_spelled(&samples->names, own->parser.names.items[i],
-                                       &own->name_ids.items[i]));
+    PC_TRY(pc_names_intern_spellings(&samples->names, own->parser.names.items,
+                                     own->parser.names.count, PC_COPY_TEXT, own->name_ids.items));
     for (size_t i = 0; i < own->parser.functions.count; i++) {
         struct pc_parsed_function *parsed = &own->parser.functions.items[i];
         PC_TRY(pc_error_at_line(intern_key(samples, parsed), reader->file, parsed->line_number, 0));
     }
     return NULL;
-}
-
-static struct profconv_error *resolve(struct pc_adder *adder, const pc_name *name_ids,
-                                      struct profconv_function *function)
-{
-    struct pc_calls calls = pc_function_calls(function);
-    for (uint32_t i = 0; i < calls.target_count; i++)
-        calls.targets[i].name = name_ids[calls.targets[i].name];
-    for (uint32_t i = 0; i < calls.vtable_count; i++)
-        calls.vtables[i].name = name_ids[calls.vtables[i].name];
-    for (uint32_t i = 0; i < function->inlinee_count; i++) {
-        function->inlinees[i].name = name_ids[function->inlinees[i].name];
-        PC_TRY(resolve(adder, name_ids, &function->inlinees[i]));
-    }
-    return pc_adder_normalize(adder, function);
 }
 
 static struct profconv_error *resolve_names(void *data, unsigned worker, size_t item)
@@ -110,8 +94,8 @@ static struct profconv_error *resolve_names(void *data, unsigned worker, size_t 
     const struct worker *own = &reader->workers[worker];
     for (size_t i = 0; i < own->parser.functions.count; i++) {
         struct pc_parsed_function *parsed = &own->parser.functions.items[i];
-        PC_TRY(resolve(&reader->builder->workers[worker].adder, own->name_ids.items,
-                       &parsed->function));
+        PC_TRY(pc_adder_rename(&reader->builder->workers[worker].adder, own->name_ids.items,
+                               &parsed->function));
     }
     return NULL;
 }
@@ -154,5 +138,6 @@ struct profconv_error *pc_read_sample_text(const struct profconv_session *sessio
                    {.run = hand_in, .in_order = true}},
     };
     PC_TRY(pc_pipeline_run(session, &pipeline));
+    PC_TRY(pc_names_take_numbers_for_guids(&into->samples->names));
     return pc_samples_builder_finish(&builder, reader.file);
 }

@@ -45,7 +45,7 @@ struct pc_text_parser {
     /* Of the last chunk. Below the top level a name is an index of `names`, and the arrays are in
      * the order of the text. */
     PC_VECTOR(struct pc_parsed_function) functions;
-    PC_VECTOR(struct pc_text) names;
+    PC_VECTOR(struct pc_spelling) names;
     /* Of all chunks. */
     bool has_checksums, has_inlining_advice;
 

@@ -4,6 +4,9 @@
 
 #include <md5.h>
 
+/* How many names ahead a slot is fetched. */
+enum { LOOKAHEAD = 8 };
+
 uint64_t profconv_guid(const char *name, size_t length)
 {
     MD5_CTX state;
@@ -17,7 +20,7 @@ uint64_t profconv_guid(const char *name, size_t length)
 void pc_names_deinit(struct pc_names *names)
 {
     free(names->records.items);
-    pc_names_by_text_deinit(&names->by_text);
+    free(names->by_text.items);
     pc_map_deinit(&names->by_guid);
     pc_arena_deinit(&names->arena);
     *names = (struct pc_names){0};
@@ -43,12 +46,58 @@ static struct profconv_error *add_record(struct pc_names *names, uint64_t guid, 
     return NULL;
 }
 
-static struct profconv_error *give_text(struct pc_names *names, pc_name name, struct pc_text text)
+/* A text on its way into the table. */
+struct arrival {
+    struct pc_text text;
+    uint32_t hash;
+    enum pc_name_storage storage;
+    uint64_t guid; /* saves hashing the text, unless it is 0 */
+};
+
+static struct arrival arrival_of(struct pc_text text)
 {
-    struct pc_name_by_text *entry = NULL;
-    PC_TRY(pc_arena_copy_text(&names->arena, text.bytes, text.length, &text.bytes));
-    PC_TRY(pc_names_by_text_add(&names->by_text, text, &entry));
-    entry->name = name;
+    return (struct arrival){.text = text, .hash = (uint32_t)pc_text_hash(text)};
+}
+
+/* The records serve as the index's entries: a table of its own would hold each text twice. */
+static inline bool find_text(const struct pc_names *names, const struct arrival *arrival,
+                             pc_name *ret)
+{
+    if (names->by_text.count == 0)
+        return false;
+    const struct pc_slot *slots = names->by_text.items;
+    size_t mask = names->by_text.count - 1;
+    for (size_t at = arrival->hash & mask; slots[at].entry; at = (at + 1) & mask) {
+        if (slots[at].hash == arrival->hash &&
+            pc_text_equal(pc_name_text(names, slots[at].entry - 1), arrival->text)) {
+            *ret = slots[at].entry - 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct profconv_error *reserve_slots(struct pc_names *names, size_t more)
+{
+    while (names->records.count + more > names->by_text.count / 2)
+        PC_TRY(pc_slots_grow(&names->by_text));
+    return NULL;
+}
+
+struct profconv_error *pc_names_reserve(struct pc_names *names, size_t more)
+{
+    PC_TRY(pc_vector_reserve(&names->records, more));
+    return reserve_slots(names, more);
+}
+
+static struct profconv_error *give_text(struct pc_names *names, pc_name name,
+                                        const struct arrival *arrival)
+{
+    struct pc_text text = arrival->text;
+    PC_TRY(reserve_slots(names, 0));
+    if (arrival->storage == PC_COPY_TEXT)
+        PC_TRY(pc_arena_copy_text(&names->arena, text.bytes, text.length, &text.bytes));
+    *pc_free_slot(&names->by_text, arrival->hash) = (struct pc_slot){arrival->hash, name + 1};
     names->records.items[name].text = text;
     names->bare_guids--;
     return NULL;
@@ -89,64 +138,143 @@ static bool find_bare_guid(const struct pc_names *names, uint64_t guid, pc_name 
     return true;
 }
 
-/* `guid` saves hashing the text, unless it is 0. */
-static struct profconv_error *intern_text(struct pc_names *names, struct pc_text text,
-                                          uint64_t guid, pc_name *ret)
+static struct profconv_error *add_text(struct pc_names *names, const struct arrival *arrival,
+                                       pc_name *ret)
 {
-    const struct pc_name_by_text *known = pc_names_by_text_find(&names->by_text, text);
-    if (known) {
-        *ret = known->name;
-        return NULL;
-    }
+    uint64_t guid = arrival->guid;
     bool keeps_guids = names->by_guid.count > 0;
     if (keeps_guids && guid == 0)
-        guid = profconv_guid(text.bytes, text.length);
+        guid = profconv_guid(arrival->text.bytes, arrival->text.length);
     if (!find_bare_guid(names, guid, ret))
         PC_TRY(add_record(names, guid, ret));
-    PC_TRY(give_text(names, *ret, text));
+    PC_TRY(give_text(names, *ret, arrival));
     return keeps_guids ? index_by_guid(names, *ret) : NULL;
+}
+
+static inline struct profconv_error *intern_text(struct pc_names *names, struct arrival arrival,
+                                                 pc_name *ret)
+{
+    return find_text(names, &arrival, ret) ? NULL : add_text(names, &arrival, ret);
 }
 
 struct profconv_error *pc_names_intern(struct pc_names *names, struct pc_text text, pc_name *ret)
 {
-    return intern_text(names, text, 0, ret);
+    return intern_text(names, arrival_of(text), ret);
+}
+
+bool pc_spells_guid(struct pc_text text, uint64_t *ret)
+{
+    bool has_leading_zero = text.length > 1 && text.bytes[0] == '0';
+    return !has_leading_zero && pc_take_decimal(&text, ret) && text.length == 0;
+}
+
+static inline struct profconv_error *intern_spelled(struct pc_names *names, struct arrival arrival,
+                                                    pc_name *ret)
+{
+    uint64_t guid = 0;
+    if (pc_spells_guid(arrival.text, &guid) && guid > UINT32_MAX)
+        return pc_names_intern_guid(names, guid, ret);
+    return intern_text(names, arrival, ret);
+}
+
+struct profconv_error *pc_names_intern_spelled(struct pc_names *names, struct pc_text text,
+                                               pc_name *ret)
+{
+    return intern_spelled(names, arrival_of(text), ret);
+}
+
+struct profconv_error *pc_names_take_numbers_for_guids(struct pc_names *names)
+{
+    if (names->bare_guids == pc_names_count(names))
+        return NULL;
+    PC_CLEANUP(pc_names_deinit) struct pc_names guids = {0};
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        struct pc_text text = pc_name_text(names, name);
+        uint64_t guid = text.bytes ? 0 : pc_name_guid(names, name);
+        pc_name id = 0;
+        if (text.bytes && !pc_spells_guid(text, &guid))
+            return NULL;
+        PC_TRY(pc_names_intern_guid(&guids, guid, &id));
+    }
+    struct pc_names texts = *names;
+    *names = guids;
+    guids = texts;
+    return NULL;
+}
+
+static void prefetch_slot(const struct pc_names *names, uint32_t hash)
+{
+    if (names->by_text.count)
+        __builtin_prefetch(&names->by_text.items[hash & (names->by_text.count - 1)]);
+}
+
+struct profconv_error *pc_names_intern_spellings(struct pc_names *names,
+                                                 const struct pc_spelling *spellings, size_t count,
+                                                 enum pc_name_storage storage, pc_name *ids)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOKAHEAD < count)
+            prefetch_slot(names, spellings[i + LOOKAHEAD].hash);
+        struct pc_text text = {spellings[i].bytes, spellings[i].length};
+        PC_TRY(
+            intern_spelled(names, (struct arrival){text, spellings[i].hash, storage, 0}, &ids[i]));
+    }
+    return NULL;
+}
+
+static struct profconv_error *import_hashed(struct pc_names *names,
+                                            const struct pc_name_record *record, uint32_t hash,
+                                            pc_name *ret)
+{
+    uint64_t guid = atomic_load_explicit(&record->guid, memory_order_relaxed);
+    if (!record->text.bytes)
+        return pc_names_intern_guid(names, guid, ret);
+    return intern_text(names, (struct arrival){record->text, hash, PC_COPY_TEXT, guid}, ret);
 }
 
 struct profconv_error *pc_names_import(struct pc_names *names, const struct pc_names *other,
                                        pc_name name, pc_name *ret)
 {
     const struct pc_name_record *record = &other->records.items[name];
-    uint64_t guid = atomic_load_explicit(&record->guid, memory_order_relaxed);
-    return record->text.bytes ? intern_text(names, record->text, guid, ret)
-                              : pc_names_intern_guid(names, guid, ret);
+    return import_hashed(names, record, record->text.bytes ? arrival_of(record->text).hash : 0,
+                         ret);
 }
 
 struct profconv_error *pc_names_import_all(struct pc_names *names, const struct pc_names *other,
                                            pc_name **ret)
 {
+    /* Each id starts as the name's hash, which the other table's index still knows. */
+    size_t count = pc_names_count(other);
     PC_FREED pc_name *ids = NULL;
-    PC_TRY(pc_new(&ids, pc_names_count(other)));
-    for (pc_name name = 0; name < pc_names_count(other); name++)
-        PC_TRY(pc_names_import(names, other, name, &ids[name]));
+    PC_TRY(pc_new(&ids, count));
+    for (size_t i = 0; i < other->by_text.count; i++) {
+        if (other->by_text.items[i].entry)
+            ids[other->by_text.items[i].entry - 1] = other->by_text.items[i].hash;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOKAHEAD < count)
+            prefetch_slot(names, ids[i + LOOKAHEAD]);
+        PC_TRY(import_hashed(names, &other->records.items[i], ids[i], &ids[i]));
+    }
     *ret = pc_take(&ids);
     return NULL;
 }
 
 bool pc_names_find(const struct pc_names *names, struct pc_text text, pc_name *ret)
 {
-    const struct pc_name_by_text *known = pc_names_by_text_find(&names->by_text, text);
-    if (known)
-        *ret = known->name;
-    return known || (names->bare_guids &&
-                     find_bare_guid(names, profconv_guid(text.bytes, text.length), ret));
+    struct arrival arrival = arrival_of(text);
+    return find_text(names, &arrival, ret) ||
+           (names->bare_guids &&
+            find_bare_guid(names, profconv_guid(text.bytes, text.length), ret));
 }
 
 struct profconv_error *pc_names_recover(struct pc_names *names, struct pc_text text)
 {
     pc_name name = 0;
-    if (names->bare_guids && find_bare_guid(names, profconv_guid(text.bytes, text.length), &name))
-        return give_text(names, name, text);
-    return NULL;
+    if (!names->bare_guids || !find_bare_guid(names, profconv_guid(text.bytes, text.length), &name))
+        return NULL;
+    struct arrival arrival = arrival_of(text);
+    return give_text(names, name, &arrival);
 }
 
 int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b)
@@ -160,20 +288,6 @@ int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b)
     if (first.bytes || second.bytes)
         return first.bytes ? 1 : -1;
     return PC_COMPARE(pc_name_guid(names, a), pc_name_guid(names, b));
-}
-
-static int compare_ids(const void *a, const void *b, void *names)
-{
-    return pc_name_compare(names, *(const pc_name *)a, *(const pc_name *)b);
-}
-
-struct profconv_error *pc_names_sorted(const struct pc_names *names, pc_name **ret)
-{
-    PC_TRY(pc_new(ret, pc_names_count(names)));
-    for (pc_name name = 0; name < pc_names_count(names); name++)
-        (*ret)[name] = name;
-    pc_sort(*ret, pc_names_count(names), sizeof **ret, compare_ids, pc_unconst(names));
-    return NULL;
 }
 
 void pc_put_name(struct profconv_sink *sink, const struct pc_names *names, pc_name name)

@@ -4,6 +4,7 @@
 #define PC_SUPPORT_NAMES_H
 
 #include "support/arena.h"
+#include "support/session.h"
 #include "support/table.h"
 #include "support/text.h"
 
@@ -17,18 +18,12 @@ struct pc_name_record {
     _Atomic uint64_t guid; /* 0 until someone asks, since MD5 is slow */
 };
 
-struct pc_name_by_text {
-    struct pc_text key;
-    pc_name name;
-};
-PC_DEFINE_TABLE(pc_names_by_text, struct pc_name_by_text, pc_text_hash, pc_text_equal);
-
 /* Zeroed it is empty. */
 struct pc_names {
     PC_VECTOR(struct pc_name_record) records;
-    struct pc_names_by_text by_text;
-    struct pc_map by_guid; /* of all names, once a bare GUID has arrived */
-    size_t bare_guids;     /* names without text */
+    struct pc_slots by_text; /* into `records` */
+    struct pc_map by_guid;   /* of all names, once a bare GUID has arrived */
+    size_t bare_guids;       /* names without text */
     struct pc_arena arena;
 };
 
@@ -67,12 +62,48 @@ uint64_t pc_name_guid(const struct pc_names *names, pc_name name);
 /* LLVM's order: bare GUIDs by value, then texts bytewise. */
 int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b);
 
-/* *ret, to be freed, holds all ids in that order. */
-struct profconv_error *pc_names_sorted(const struct pc_names *names, pc_name **ret);
+/* Brings distinct ids into that order. */
+struct profconv_error *pc_names_sort(const struct profconv_session *session,
+                                     const struct pc_names *names, pc_name *ids, size_t count);
 
 struct profconv_sink;
 
 /* Writes the text as it is, or a bare GUID in decimal. */
 void pc_put_name(struct profconv_sink *sink, const struct pc_names *names, pc_name name);
+
+/* Whether a name is a number in decimal, as a bare GUID is written. */
+bool pc_spells_guid(struct pc_text text, uint64_t *ret);
+
+/* Interns a name as pc_put_name writes it. Only a number over 32 bits is taken for a GUID. */
+struct profconv_error *pc_names_intern_spelled(struct pc_names *names, struct pc_text text,
+                                               pc_name *ret);
+
+/* If all names are numbers, the small ones become GUIDs too. Each keeps its id. */
+struct profconv_error *pc_names_take_numbers_for_guids(struct pc_names *names);
+
+/* A name with its hash, which any thread can work out beforehand. */
+struct pc_spelling {
+    const char *bytes;
+    uint32_t length, hash;
+};
+
+/* The text is shorter than 4 GiB. */
+static inline struct pc_spelling pc_spelling_of(struct pc_text text)
+{
+    return (struct pc_spelling){text.bytes, (uint32_t)text.length, (uint32_t)pc_text_hash(text)};
+}
+
+enum pc_name_storage {
+    PC_COPY_TEXT,
+    PC_TEXT_IN_ARENA, /* it lies in the table's own arena already, followed by a NUL */
+};
+
+/* pc_names_intern_spelled for many names, whose cache misses then overlap. */
+struct profconv_error *pc_names_intern_spellings(struct pc_names *names,
+                                                 const struct pc_spelling *spellings, size_t count,
+                                                 enum pc_name_storage storage, pc_name *ids);
+
+/* Makes room for `more` names with text. */
+struct profconv_error *pc_names_reserve(struct pc_names *names, size_t more);
 
 #endif

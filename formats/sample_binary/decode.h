@@ -1,0 +1,90 @@
+/* What the readers of the three binary formats share. A reader says where the parts lie, and the
+ * decoder takes the names and all pieces of functions side by side. */
+#ifndef PC_SAMPLE_BINARY_DECODE_H
+#define PC_SAMPLE_BINARY_DECODE_H
+
+#include "model/samples_builder.h"
+#include "sample_binary/region.h"
+
+/* Whole functions, which one worker decodes. */
+struct pc_piece {
+    struct pc_region region;
+    PC_VECTOR(struct profconv_function) functions; /* named by their index in the file */
+};
+
+struct pc_decoder {
+    struct pc_samples_builder builder;
+    struct pc_region names; /* the table, after its count */
+    enum pc_name_encoding name_encoding;
+    uint32_t name_count;
+    struct pc_region contexts; /* the table, after its count */
+    uint32_t context_count;
+    bool has_vtables;
+    uint64_t promised_functions; /* by the summary; there are more if they are contexts */
+    PC_VECTOR(struct pc_piece) pieces;
+
+    /* For each index in the file, once pc_decoder_run is done. */
+    pc_name *name_ids;
+    pc_context *context_ids;
+    struct profconv_sink *buffers; /* one for each worker */
+};
+
+void pc_decoder_deinit(struct pc_decoder *decoder);
+
+#define PC_DECODER(name) PC_CLEANUP(pc_decoder_deinit) struct pc_decoder name = {0}
+
+/* Gives `into` an empty sample profile. */
+struct profconv_error *pc_decoder_init(struct pc_decoder *decoder,
+                                       const struct profconv_session *session,
+                                       struct profconv_profile *into);
+
+struct profconv_error *pc_decode_summary(struct pc_decoder *decoder, struct pc_cursor *cursor);
+
+/* Cuts the functions into pieces, at places that the table of `offsets` gives unless it is NULL.
+ * Those count from `origin` bytes before the functions. */
+struct profconv_error *pc_decoder_add_functions(struct pc_decoder *decoder,
+                                                struct pc_region functions,
+                                                struct pc_cursor *offsets, uint64_t origin);
+
+/* Fills the profile's names, contexts and functions. */
+struct profconv_error *pc_decoder_run(struct pc_decoder *decoder);
+
+/* After that, gives them their checksums and attributes. `flags` are the section's. */
+struct profconv_error *pc_decode_metadata(struct pc_decoder *decoder, struct pc_cursor *cursor,
+                                          uint64_t flags);
+
+/* The last step. */
+struct profconv_error *pc_decoder_finish(struct pc_decoder *decoder, const char *file);
+
+/* Decodes one top-level function, with indexes of the file for names. */
+struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, struct pc_adder *adder,
+                                          struct pc_cursor *cursor, struct profconv_function *ret);
+
+/* The key of the top-level function that has this index in the file. */
+struct profconv_error *pc_decoder_key(struct pc_decoder *decoder, uint32_t index, pc_context *ret);
+
+static inline uint32_t pc_decoder_key_count(const struct pc_decoder *decoder)
+{
+    return decoder->builder.samples->has_contexts ? decoder->context_count : decoder->name_count;
+}
+
+static inline struct profconv_error *pc_read_index(struct pc_cursor *cursor, uint32_t count,
+                                                   uint32_t *ret)
+{
+    PC_TRY(pc_read_uleb32(cursor, ret));
+    if (*ret >= count)
+        return pc_cursor_error(cursor, MALFORMED,
+                               "damaged: index %" PRIu32 " exceeds the table of %" PRIu32
+                               " names or contexts; copy or make the file again",
+                               *ret, count);
+    return NULL;
+}
+
+static inline struct profconv_error *pc_read_location(struct pc_cursor *cursor,
+                                                      struct profconv_location *ret)
+{
+    PC_TRY(pc_read_uleb32(cursor, &ret->line));
+    return pc_read_uleb32(cursor, &ret->discriminator);
+}
+
+#endif

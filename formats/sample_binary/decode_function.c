@@ -1,0 +1,181 @@
+/* Decoding the records of one function: its body, and its metadata. */
+#include "model/function.h"
+#include "model/samples_survey.h"
+#include "sample_binary/decode.h"
+#include "support/limits.h"
+
+/* The fewest bytes that each can take. */
+enum { LINE_SIZE = 4, TARGET_SIZE = 2, INLINEE_SIZE = 6, SITE_SIZE = 3 };
+
+struct body_decoder {
+    struct pc_cursor *cursor;
+    struct pc_adder *adder;
+    uint32_t name_count;
+    bool has_vtables;
+    PC_VECTOR(struct pc_target) targets; /* whose number the file does not give beforehand */
+};
+
+static void body_decoder_deinit(struct body_decoder *decoder)
+{
+    free(decoder->targets.items);
+}
+
+static struct profconv_error *too_deep(const struct pc_cursor *cursor)
+{
+    return pc_cursor_error(cursor, LIMIT, "inlining exceeds the limit of %d levels",
+                           PC_MAX_NESTING);
+}
+
+static inline struct profconv_error *read_line_location(struct pc_cursor *cursor,
+                                                        struct profconv_location *ret)
+{
+    PC_TRY(pc_read_location(cursor, ret));
+    if (ret->line > PC_MAX_LINE_OFFSET)
+        return pc_cursor_error(cursor, MALFORMED, "damaged: the line offset %" PRIu32 " exceeds %d",
+                               ret->line, PC_MAX_LINE_OFFSET);
+    return NULL;
+}
+
+static inline struct profconv_error *read_targets(struct body_decoder *decoder,
+                                                  struct profconv_location location)
+{
+    uint32_t count = 0;
+    PC_TRY(pc_read_uleb_count(decoder->cursor, TARGET_SIZE, &count));
+    for (uint32_t i = 0; i < count; i++) {
+        struct pc_target target = {.location = location};
+        PC_TRY(pc_read_index(decoder->cursor, decoder->name_count, &target.name));
+        PC_TRY(pc_read_uleb(decoder->cursor, &target.count));
+        PC_TRY(pc_vector_append(&decoder->targets, &target, 1));
+    }
+    return NULL;
+}
+
+/* Moves the targets that were read to the function. */
+static struct profconv_error *keep_targets(struct body_decoder *decoder,
+                                           struct profconv_function *function, bool are_vtables)
+{
+    if (decoder->targets.count > UINT32_MAX)
+        return pc_cursor_error(decoder->cursor, LIMIT, "a function has more than 2^32 entries");
+    struct pc_calls calls = pc_function_calls(function);
+    PC_TRY(pc_arena_copy(decoder->adder->arena, are_vtables ? &calls.vtables : &calls.targets,
+                         decoder->targets.items, decoder->targets.count));
+    *(are_vtables ? &calls.vtable_count : &calls.target_count) = (uint32_t)decoder->targets.count;
+    decoder->targets.count = 0;
+    return pc_function_set_calls(decoder->adder->arena, function, calls);
+}
+
+static inline struct profconv_error *read_lines(struct body_decoder *decoder,
+                                                struct profconv_function *function)
+{
+    PC_TRY(pc_read_uleb_count(decoder->cursor, LINE_SIZE, &function->line_count));
+    if (function->line_count == 0)
+        return NULL;
+    function->lines =
+        pc_arena_alloc(decoder->adder->arena, function->line_count * sizeof *function->lines);
+    if (!function->lines)
+        return pc_out_of_memory();
+    for (struct pc_line *line = function->lines; line < function->lines + function->line_count;
+         line++) {
+        PC_TRY(read_line_location(decoder->cursor, &line->location));
+        PC_TRY(pc_read_uleb(decoder->cursor, &line->count));
+        PC_TRY(read_targets(decoder, line->location));
+    }
+    return decoder->targets.count ? keep_targets(decoder, function, false) : NULL;
+}
+
+static struct profconv_error *read_vtables(struct body_decoder *decoder,
+                                           struct profconv_function *function)
+{
+    uint32_t site_count = 0;
+    PC_TRY(pc_read_uleb_count(decoder->cursor, SITE_SIZE, &site_count));
+    for (uint32_t i = 0; i < site_count; i++) {
+        struct profconv_location location;
+        PC_TRY(read_line_location(decoder->cursor, &location));
+        PC_TRY(read_targets(decoder, location));
+    }
+    return decoder->targets.count ? keep_targets(decoder, function, true) : NULL;
+}
+
+/* All that follows the name. */
+static struct profconv_error *read_body(struct body_decoder *decoder,
+                                        struct profconv_function *function, unsigned depth)
+{
+    PC_TRY(pc_read_uleb(decoder->cursor, &function->total));
+    PC_TRY(read_lines(decoder, function));
+    PC_TRY(pc_read_uleb_count(decoder->cursor, INLINEE_SIZE, &function->inlinee_count));
+    if (function->inlinee_count) {
+        if (depth == PC_MAX_NESTING)
+            return too_deep(decoder->cursor);
+        function->inlinees = pc_arena_alloc(decoder->adder->arena,
+                                            function->inlinee_count * sizeof *function->inlinees);
+        if (!function->inlinees)
+            return pc_out_of_memory();
+    }
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        struct profconv_function *inlinee = &function->inlinees[i];
+        *inlinee = (struct profconv_function){0};
+        PC_TRY(pc_read_location(decoder->cursor, &inlinee->location));
+        PC_TRY(pc_read_index(decoder->cursor, decoder->name_count, &inlinee->name));
+        PC_TRY(read_body(decoder, inlinee, depth + 1));
+    }
+    if (decoder->has_vtables)
+        PC_TRY(read_vtables(decoder, function));
+    return pc_adder_normalize(decoder->adder, function);
+}
+
+struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, struct pc_adder *adder,
+                                          struct pc_cursor *cursor, struct profconv_function *ret)
+{
+    PC_CLEANUP(body_decoder_deinit) struct body_decoder body = {
+        cursor, adder, decoder->name_count, decoder->has_vtables, {0}};
+    *ret = (struct profconv_function){0};
+    PC_TRY(pc_read_uleb(cursor, &ret->head));
+    PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &ret->name));
+    return read_body(&body, ret, 0);
+}
+
+/* What belongs to a function without samples is read and dropped: `function` is then NULL. */
+static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
+                                            struct pc_cursor *cursor, uint64_t flags,
+                                            struct profconv_function *function, unsigned depth)
+{
+    struct profconv_function absent = {0};
+    function = function ? function : &absent;
+    if (flags & PC_METADATA_CHECKSUMS)
+        PC_TRY(pc_read_uleb(cursor, &function->checksum));
+    if (flags & PC_METADATA_ATTRIBUTES)
+        PC_TRY(pc_read_uleb32(cursor, &function->attributes));
+    if (decoder->builder.samples->has_contexts)
+        return NULL;
+
+    uint32_t count = 0;
+    PC_TRY(pc_read_uleb32(cursor, &count));
+    if (count && depth == PC_MAX_NESTING)
+        return too_deep(cursor);
+    struct pc_finder inlinees =
+        PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_place);
+    for (uint32_t i = 0; i < count; i++) {
+        struct profconv_location location;
+        uint32_t index = 0;
+        PC_TRY(pc_read_location(cursor, &location));
+        PC_TRY(pc_read_index(cursor, decoder->name_count, &index));
+        struct profconv_function *inlinee =
+            pc_find_place(&inlinees, pc_place_of(location, decoder->name_ids[index]));
+        PC_TRY(read_metadata(decoder, cursor, flags, inlinee, depth + 1));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_decode_metadata(struct pc_decoder *decoder, struct pc_cursor *cursor,
+                                          uint64_t flags)
+{
+    while (pc_cursor_left(cursor)) {
+        uint32_t index = 0;
+        pc_context key = PC_NO_CONTEXT;
+        PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &index));
+        PC_TRY(pc_decoder_key(decoder, index, &key));
+        struct pc_top_level *entry = pc_top_levels_find(&decoder->builder.samples->functions, key);
+        PC_TRY(read_metadata(decoder, cursor, flags, entry ? &entry->function : NULL, 0));
+    }
+    return NULL;
+}

@@ -1,0 +1,256 @@
+/* Encoding the summary, the name table and the functions. */
+#include "sample_binary/encode.h"
+
+#include "support/workers.h"
+
+enum { NAMES_PER_RUN = 4096 };
+
+void pc_encoder_deinit(struct pc_encoder *encoder)
+{
+    pc_survey_deinit(&encoder->survey);
+    free(encoder->order);
+    free(encoder->table.items);
+    free(encoder->name_indexes);
+    free(encoder->keys);
+    free(encoder->offsets);
+}
+
+static struct profconv_error *make_name_table(struct pc_encoder *encoder)
+{
+    const struct pc_names *names = &encoder->samples->names;
+    PC_TRY(pc_vector_reserve(&encoder->table, pc_names_count(names) + 1));
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        if (pc_survey_roles(&encoder->survey, name))
+            encoder->table.items[encoder->table.count++] = name;
+    }
+    PC_TRY(pc_names_sort(encoder->session, names, encoder->table.items, encoder->table.count));
+    PC_TRY(pc_new(&encoder->name_indexes, pc_names_count(names)));
+    for (uint32_t i = 0; i < encoder->table.count; i++)
+        encoder->name_indexes[encoder->table.items[i]] = i;
+    return NULL;
+}
+
+struct profconv_error *pc_encoder_init(struct pc_encoder *encoder,
+                                       const struct profconv_session *session,
+                                       const struct pc_samples *samples,
+                                       const struct profconv_write_options *options,
+                                       bool holds_vtables)
+{
+    encoder->session = session;
+    encoder->samples = samples;
+    PC_TRY(pc_survey_init(&encoder->survey, session, samples, options, holds_vtables));
+    PC_TRY(pc_survey_check_lines(&encoder->survey, PC_FEATURE_FAR_LINE));
+    encoder->has_vtables =
+        encoder->survey.writes_vtables &&
+        (encoder->survey.features & PC_FEATURE_VTABLES || options->vtables == PROFCONV_ON);
+    PC_TRY(make_name_table(encoder));
+    PC_TRY(pc_samples_sorted(samples, &encoder->order));
+    PC_TRY(pc_new(&encoder->offsets, samples->functions.count));
+    PC_TRY(pc_new(&encoder->keys, samples->functions.count));
+    for (size_t i = 0; i < samples->functions.count; i++)
+        encoder->keys[i] = encoder->name_indexes[samples->functions.items[i].function.name];
+    return NULL;
+}
+
+void pc_encode_magic(struct profconv_sink *out, enum pc_sample_variant variant)
+{
+    pc_put_uleb(out, PC_SAMPLE_MAGIC | variant);
+    pc_put_uleb(out, PC_SAMPLE_VERSION);
+}
+
+struct profconv_error *pc_encode_summary(const struct pc_encoder *encoder,
+                                         struct profconv_sink *out)
+{
+    struct pc_summary summary;
+    PC_TRY(pc_samples_summarize(encoder->session, encoder->samples, &summary));
+    pc_put_uleb(out, summary.total);
+    pc_put_uleb(out, summary.max_count);
+    pc_put_uleb(out, summary.max_function_count);
+    pc_put_uleb(out, summary.count_count);
+    pc_put_uleb(out, summary.function_count);
+    pc_put_uleb(out, PC_CUTOFF_COUNT);
+    for (size_t i = 0; i < PC_CUTOFF_COUNT; i++) {
+        pc_put_uleb(out, summary.cutoffs[i].cutoff);
+        pc_put_uleb(out, summary.cutoffs[i].min_count);
+        pc_put_uleb(out, summary.cutoffs[i].count_count);
+    }
+    return NULL;
+}
+
+/* A name keeps its GUID once that has been asked for. */
+static struct profconv_error *hash_names(void *data, unsigned worker, size_t run)
+{
+    (void)worker;
+    const struct pc_encoder *encoder = data;
+    size_t end = pc_min((run + 1) * NAMES_PER_RUN, encoder->table.count);
+    for (size_t i = run * NAMES_PER_RUN; i < end; i++)
+        pc_name_guid(&encoder->samples->names, encoder->table.items[i]);
+    return NULL;
+}
+
+struct profconv_error *pc_prepare_names(const struct pc_encoder *encoder,
+                                        enum pc_name_encoding encoding, const char *format)
+{
+    if (encoding != PC_NAMES_AS_TEXT)
+        return pc_for_each(encoder->session, encoder->table.count / NAMES_PER_RUN + 1, hash_names,
+                           pc_unconst(encoder));
+    const struct pc_names *names = &encoder->samples->names;
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        struct pc_text text = pc_name_text(names, name);
+        if (text.bytes && pc_survey_roles(&encoder->survey, name) &&
+            strlen(text.bytes) != text.length)
+            return pc_error(UNSUPPORTED,
+                            "the name that begins '%.*s' holds a NUL byte, which ends a name in "
+                            "the format %s; write extbinary with --use-md5",
+                            PC_QUOTE(text), format);
+    }
+    return pc_survey_check_numbers(&encoder->survey, format);
+}
+
+void pc_encode_names(const struct pc_encoder *encoder, enum pc_name_encoding encoding,
+                     struct profconv_sink *out)
+{
+    const struct pc_names *names = &encoder->samples->names;
+    pc_put_uleb(out, encoder->table.count);
+    for (size_t i = 0; i < encoder->table.count; i++) {
+        pc_name name = encoder->table.items[i];
+        if (encoding == PC_NAMES_AS_U64) {
+            pc_put_u64(out, pc_name_guid(names, name));
+        } else if (encoding == PC_NAMES_AS_ULEB) {
+            pc_put_uleb(out, pc_name_guid(names, name));
+        } else {
+            pc_put_name(out, names, name);
+            pc_put_char(out, '\0');
+        }
+    }
+}
+
+/* Puts those at `location`, which begin at index `first`, and returns where they end. */
+static inline uint32_t encode_targets(const struct pc_encoder *encoder, struct profconv_sink *out,
+                                      const struct pc_target *targets, uint32_t count,
+                                      uint32_t first, struct profconv_location location)
+{
+    uint32_t end = pc_targets_end(targets, count, first, location);
+    pc_put_uleb(out, end - first);
+    for (uint32_t i = first; i < end; i++) {
+        pc_put_uleb(out, encoder->name_indexes[targets[i].name]);
+        pc_put_uleb(out, targets[i].count);
+    }
+    return end;
+}
+
+static void encode_vtables(const struct pc_encoder *encoder, struct profconv_sink *out,
+                           const struct pc_target *vtables, uint32_t count)
+{
+    uint32_t site_count = 0;
+    for (uint32_t i = 0; i < count; site_count++)
+        i = pc_targets_end(vtables, count, i, vtables[i].location);
+    pc_put_uleb(out, site_count);
+    for (uint32_t i = 0; i < count;) {
+        pc_encode_location(out, vtables[i].location);
+        i = encode_targets(encoder, out, vtables, count, i, vtables[i].location);
+    }
+}
+
+/* All that follows the name. */
+static struct profconv_error *encode_body(const struct pc_encoder *encoder,
+                                          struct profconv_sink *out,
+                                          const struct profconv_function *function)
+{
+    PC_VIEW(view);
+    PC_TRY(pc_view_init(&view, &encoder->samples->names, function));
+    pc_put_uleb(out, function->total);
+    pc_put_uleb(out, function->line_count);
+    for (uint32_t i = 0, target = 0; i < function->line_count; i++) {
+        const struct pc_line *line = &function->lines[i];
+        pc_encode_location(out, line->location);
+        pc_put_uleb(out, line->count);
+        target =
+            encode_targets(encoder, out, view.targets, view.target_count, target, line->location);
+    }
+    pc_put_uleb(out, function->inlinee_count);
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        pc_encode_location(out, view.inlinees[i].location);
+        pc_put_uleb(out, encoder->name_indexes[view.inlinees[i].name]);
+        PC_TRY(encode_body(encoder, out, &view.inlinees[i]));
+    }
+    if (encoder->has_vtables)
+        encode_vtables(encoder, out, view.vtables, view.vtable_count);
+    return NULL;
+}
+
+static uint32_t key_of(const struct pc_encoder *encoder, const struct pc_top_level *entry)
+{
+    return encoder->keys[entry - encoder->samples->functions.items];
+}
+
+static struct profconv_error *encode_function(const void *data, const struct pc_top_level *entry,
+                                              struct profconv_sink *out)
+{
+    pc_put_uleb(out, entry->function.head);
+    pc_put_uleb(out, key_of(data, entry));
+    return encode_body(data, out, &entry->function);
+}
+
+struct profconv_error *pc_encode_functions(const struct pc_encoder *encoder, const uint32_t *order,
+                                           size_t count, struct profconv_sink *out)
+{
+    struct pc_listing listing = {encoder->samples, order,   count,
+                                 encode_function,  encoder, encoder->offsets};
+    return pc_put_listing(encoder->session, &listing, out);
+}
+
+void pc_encode_offsets(const struct pc_encoder *encoder, const uint32_t *order, size_t count,
+                       uint64_t origin, struct profconv_sink *out)
+{
+    pc_put_uleb(out, count);
+    for (size_t i = 0; i < count; i++) {
+        pc_put_uleb(out, encoder->keys[order[i]]);
+        pc_put_uleb(out, origin + encoder->offsets[order[i]]);
+    }
+}
+
+struct metadata_encoder {
+    const struct pc_encoder *encoder;
+    uint64_t flags;
+};
+
+static struct profconv_error *encode_nested_metadata(const struct metadata_encoder *metadata,
+                                                     struct profconv_sink *out,
+                                                     const struct profconv_function *function)
+{
+    const struct pc_encoder *encoder = metadata->encoder;
+    if (metadata->flags & PC_METADATA_CHECKSUMS)
+        pc_put_uleb(out, function->checksum);
+    if (metadata->flags & PC_METADATA_ATTRIBUTES)
+        pc_put_uleb(out, function->attributes);
+    if (encoder->samples->has_contexts)
+        return NULL;
+    PC_VIEW(view);
+    PC_TRY(pc_view_init(&view, &encoder->samples->names, function));
+    pc_put_uleb(out, function->inlinee_count);
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        pc_encode_location(out, view.inlinees[i].location);
+        pc_put_uleb(out, encoder->name_indexes[view.inlinees[i].name]);
+        PC_TRY(encode_nested_metadata(metadata, out, &view.inlinees[i]));
+    }
+    return NULL;
+}
+
+static struct profconv_error *encode_metadata(const void *data, const struct pc_top_level *entry,
+                                              struct profconv_sink *out)
+{
+    const struct metadata_encoder *metadata = data;
+    pc_put_uleb(out, key_of(metadata->encoder, entry));
+    return encode_nested_metadata(metadata, out, &entry->function);
+}
+
+struct profconv_error *pc_encode_metadata(const struct pc_encoder *encoder, uint64_t flags,
+                                          struct profconv_sink *out)
+{
+    struct metadata_encoder metadata = {encoder, flags};
+    struct pc_listing listing = {
+        encoder->samples, encoder->order, encoder->samples->functions.count,
+        encode_metadata,  &metadata,      NULL};
+    return pc_put_listing(encoder->session, &listing, out);
+}

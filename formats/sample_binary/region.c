@@ -1,0 +1,130 @@
+/* Loading parts of a binary profile, and its header. */
+#include "sample_binary/region.h"
+
+#include "support/limits.h"
+
+/* Holds the magic, the version and the number of sections, however they are encoded. */
+enum { LONGEST_PREAMBLE = 10 + 10 + 8 };
+
+struct profconv_error *pc_region_of_source(struct profconv_source *source, struct pc_region *ret)
+{
+    if (pc_source_is_seekable(source)) {
+        uint64_t start = pc_source_position(source);
+        *ret = (struct pc_region){source, NULL, start,
+                                  pc_saturating_subtract(pc_source_size(source), start)};
+        return NULL;
+    }
+    struct pc_cursor cursor;
+    PC_TRY(pc_source_cursor(source, &cursor));
+    *ret = pc_region_of_cursor(source, &cursor);
+    return NULL;
+}
+
+static struct pc_cursor cursor_over(struct pc_region region, const void *bytes)
+{
+    struct pc_cursor cursor =
+        pc_cursor_over(profconv_source_name(region.source), bytes, region.size);
+    cursor.start_offset = region.offset;
+    return cursor;
+}
+
+struct profconv_error *pc_region_copy(struct pc_region region, void *bytes, struct pc_cursor *ret)
+{
+    size_t size = region.size;
+    if (region.bytes)
+        memcpy(bytes, region.bytes, size);
+    else
+        PC_TRY(pc_source_read_at(region.source, region.offset, bytes, size, &size));
+    if (size < region.size)
+        return pc_error(MALFORMED, "the file was truncated while it was being read");
+    *ret = cursor_over(region, bytes);
+    return NULL;
+}
+
+struct profconv_error *pc_region_load(struct pc_region region, struct profconv_sink *buffer,
+                                      struct pc_cursor *ret)
+{
+    if (region.bytes) {
+        *ret = cursor_over(region, region.bytes);
+        return NULL;
+    }
+    char *room = pc_sink_reserve(buffer, region.size);
+    return room ? pc_region_copy(region, room, ret) : pc_out_of_memory();
+}
+
+struct profconv_error *pc_expect_end(const struct pc_cursor *cursor, const char *what)
+{
+    if (pc_cursor_left(cursor) == 0)
+        return NULL;
+    return pc_cursor_error(cursor, MALFORMED,
+                           "damaged: %zu stray bytes follow %s; copy or make the file again",
+                           pc_cursor_left(cursor), what);
+}
+
+struct profconv_error *pc_read_sample_magic(struct pc_cursor *cursor,
+                                            enum pc_sample_variant variant)
+{
+    struct pc_cursor start = *cursor;
+    uint64_t magic = 0;
+    uint64_t version = 0;
+    PC_TRY(pc_read_uleb(cursor, &magic));
+    if (magic != (PC_SAMPLE_MAGIC | variant))
+        return pc_cursor_error(&start, MALFORMED,
+                               "not the magic number of this format; try without --from");
+    PC_TRY(pc_read_uleb(cursor, &version));
+    if (version != PC_SAMPLE_VERSION)
+        return pc_error(UNSUPPORTED,
+                        "version %" PRIu64 " of the sample profile format is unknown, only %d is "
+                        "read; convert it to text with the LLVM that wrote it",
+                        version, PC_SAMPLE_VERSION);
+    return NULL;
+}
+
+static struct profconv_error *check_section(struct pc_region file,
+                                            const struct pc_section_header *header)
+{
+    uint64_t end = pc_saturating_add(header->offset, header->size);
+    if (end > file.size)
+        return pc_error(MALFORMED,
+                        "truncated or damaged: a section ends at byte %" PRIu64
+                        ", but the file has %" PRIu64 "; copy or make the file again",
+                        end, file.size);
+    if (header->size > PC_MAX_HELD_SIZE)
+        return pc_error(LIMIT, "a section exceeds the limit of %" PRIu64 " GiB",
+                        PC_MAX_HELD_SIZE >> 30);
+    return NULL;
+}
+
+struct profconv_error *pc_read_section_table(struct pc_region file, struct pc_section_header **ret,
+                                             size_t *ret_count)
+{
+    PC_BUFFER(buffer);
+    struct pc_cursor cursor;
+    uint64_t count = 0;
+    PC_TRY(pc_region_load(pc_region_part(file, 0, LONGEST_PREAMBLE), &buffer, &cursor));
+    PC_TRY(pc_read_sample_magic(&cursor, PC_EXTENSIBLE));
+    PC_TRY(pc_read_u64(&cursor, &count));
+
+    PC_FREED struct pc_section_header *headers = NULL;
+    uint64_t size = pc_saturating_multiply(count, sizeof *headers);
+    struct pc_region table = pc_region_part(file, pc_cursor_offset(&cursor) - file.offset, size);
+    if (table.size < size)
+        return pc_cursor_error(&cursor, MALFORMED,
+                               "truncated or damaged: the file ends within its table of %" PRIu64
+                               " sections; copy or make the file again",
+                               count);
+    PC_TRY(pc_new(&headers, count));
+    PC_TRY(pc_region_copy(table, headers, &cursor));
+
+    /* Sections that overlapped could make a small file cost any amount of work. */
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        PC_TRY(check_section(file, &headers[i]));
+        pc_add_count(&total, headers[i].size);
+    }
+    if (total > file.size)
+        return pc_error(MALFORMED, "damaged: sections overlap; copy or make the file again");
+    *ret = pc_take(&headers);
+    *ret_count = count;
+    return NULL;
+}
