@@ -62,7 +62,10 @@ uint64_t pc_name_guid(const struct pc_names *names, pc_name name);
 /* LLVM's order: bare GUIDs by value, then texts bytewise. */
 int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b);
 
-/* Brings distinct ids into that order. */
+/* *ret, to be freed, holds all ids in that order. */
+struct profconv_error *pc_names_sorted(const struct pc_names *names, pc_name **ret);
+
+/* Brings distinct ids into that order, on all workers. */
 struct profconv_error *pc_names_sort(const struct profconv_session *session,
                                      const struct pc_names *names, pc_name *ids, size_t count);
 
