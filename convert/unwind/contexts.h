@@ -1,0 +1,28 @@
+/* Crediting transitions to calling contexts: lists of call addresses for a binary with probes, and
+ * otherwise of functions and lines, inlined ones included. */
+#ifndef PC_UNWIND_CONTEXTS_H
+#define PC_UNWIND_CONTEXTS_H
+
+#include "unwind/counter.h"
+
+struct pc_context_counts;
+
+/* Results go to the counts of the counter's findings. Below, `callers` is an id in `lists`, and
+ * `transition` an index into the counter's. */
+struct profconv_error *pc_context_counts_create(struct pc_counter *counter,
+                                                const struct pc_call_stacks *lists,
+                                                struct pc_context_counts **ret);
+void pc_context_counts_destroy(struct pc_context_counts *self);
+
+/* Call it when `lists` has been emptied. */
+void pc_context_counts_forget_lists(struct pc_context_counts *self);
+
+/* The run must be valid. */
+struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t callers,
+                                     uint32_t transition, uint64_t count);
+
+/* The branch's target must be code. */
+struct profconv_error *pc_credit_branch(struct pc_context_counts *self, uint32_t callers,
+                                        uint32_t transition, uint64_t count);
+
+#endif

@@ -1,0 +1,38 @@
+/* One worker's counting of one binary's samples. Addresses are link-time addresses. */
+#ifndef PC_UNWIND_COUNTER_H
+#define PC_UNWIND_COUNTER_H
+
+#include "unwind/transitions.h"
+
+struct pc_counter {
+    const struct profconv_session *session;
+    const struct profconv_recording_options *options;
+    const struct profconv_binary *binary;
+
+    struct pc_transitions transitions;
+    struct pc_map leaves;        /* an enum pc_leaf for each address where a sample was taken */
+    struct pc_stacks *stacks;    /* once a sample with a stack is unwound */
+    struct pc_findings findings; /* complete after pc_counter_finish */
+};
+
+struct profconv_error *pc_counter_create(const struct profconv_session *session,
+                                         const struct profconv_recording_options *options,
+                                         const struct profconv_binary *binary,
+                                         struct pc_counter **ret);
+void pc_counter_destroy(struct pc_counter *counter);
+
+enum pc_sample_fate { PC_SAMPLE_OUTSIDE, PC_SAMPLE_IN_PROLOG, PC_SAMPLE_USED };
+
+/* `sample` has been through pc_link_sample. */
+struct profconv_error *pc_count_branches(struct pc_counter *counter,
+                                         const struct profconv_sample *sample,
+                                         enum pc_sample_fate *ret);
+
+/* For a sample without branch records. */
+struct profconv_error *pc_count_pointer(struct pc_counter *counter, uint64_t address,
+                                        uint64_t weight, enum pc_sample_fate *ret);
+
+/* Completes the findings. `with_contexts` must be set if any worker unwound a stack. */
+struct profconv_error *pc_counter_finish(struct pc_counter *counter, bool with_contexts);
+
+#endif

@@ -1,0 +1,81 @@
+/* All that some samples say about one binary. Workers' findings add up to a trace's, and those to
+ * the result. */
+#ifndef PC_UNWIND_FINDINGS_H
+#define PC_UNWIND_FINDINGS_H
+
+#include "model/address_counts.h"
+
+/* The parts and the wholes of summed-up warnings. */
+enum pc_figure {
+    /* Ranges that adjacent branch records propose */
+    PC_RANGE_OFF_BOUNDARY,
+    PC_RANGE_IN_NO_FUNCTION,
+    PC_RANGE_IN_RECOVERED_FUNCTION,
+    PC_RANGE_ACROSS_FUNCTIONS,
+    PC_RANGE_IMPOSSIBLE,
+    PC_RANGE_FOREIGN, /* off a boundary or impossible */
+    PC_RANGES,
+
+    /* Samples */
+    PC_STACKS,
+    PC_EXTERNAL_LEAVES,
+    PC_BAD_RETURN_ADDRESSES,
+    PC_BRANCH_SAMPLES,   /* used, with branch records */
+    PC_POINTER_SAMPLES,  /* used, with only an instruction pointer */
+    PC_STRAY_POINTERS,   /* in the middle of an instruction */
+    PC_UNMAPPED_SAMPLES, /* used, on the assumption that the binary lay where it was linked */
+
+    /* Branch records that were unwound */
+    PC_UNWOUND_BRANCHES,
+    PC_UNMATCHED_EXTERNAL_CALLS,
+    PC_PAIRED_EXTERNAL_ENDS,
+    PC_UNPAIRED_EXTERNAL_ENDS,
+    PC_UNMATCHED_CALLS,
+
+    PC_FIGURE_COUNT
+};
+
+/* Zeroed it is empty. Addresses outside `counts` are link-time addresses. */
+struct pc_findings {
+    struct pc_address_counts *counts; /* or NULL */
+    struct pc_map pointers;           /* samples without branch records, by instruction */
+    uint64_t figures[PC_FIGURE_COUNT];
+    struct pc_pair_counts cases; /* for details: ranges and addresses, with a figure as context */
+};
+
+void pc_findings_deinit(struct pc_findings *findings);
+
+/* Gives a findings that has none its empty counts. */
+struct profconv_error *pc_findings_start_counts(struct pc_findings *findings, uint64_t address_base,
+                                                enum pc_context_form form);
+
+/* Leaves `from` empty. Figures are not weighted. */
+struct profconv_error *pc_findings_absorb(const struct profconv_session *session,
+                                          struct pc_findings *into, struct pc_findings *from,
+                                          uint64_t weight);
+
+static inline void pc_findings_add(struct pc_findings *findings, enum pc_figure figure,
+                                   uint64_t count)
+{
+    pc_add_count(&findings->figures[figure], count);
+}
+
+static inline struct profconv_error *pc_findings_add_pointer(struct pc_findings *findings,
+                                                             uint64_t address, uint64_t count)
+{
+    struct pc_map_entry *entry = NULL;
+    PC_TRY(pc_map_insert(&findings->pointers, address, &entry));
+    pc_add_count(&entry->value, count);
+    return NULL;
+}
+
+static inline uint64_t pc_findings_samples(const struct pc_findings *findings)
+{
+    return pc_saturating_add(findings->figures[PC_BRANCH_SAMPLES],
+                             findings->figures[PC_POINTER_SAMPLES]);
+}
+
+/* Sends the summed-up warnings, each after its details. */
+void pc_findings_warn(const struct profconv_session *session, struct pc_findings *findings);
+
+#endif

@@ -1,0 +1,259 @@
+/* Resolving addresses through mappings, file offsets and segments. */
+#include "unwind/locator.h"
+
+struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *targets,
+                                     const char *trace_path, bool discovers)
+{
+    *files = (struct pc_files){.targets = targets,
+                               .trace_path = trace_path,
+                               .discovers = discovers,
+                               .known_count = targets->list.count};
+    pthread_mutex_init(&files->lock, NULL);
+    return pc_arena_copy(&files->arena, &files->known, targets->list.items, targets->list.count);
+}
+
+void pc_files_deinit(struct pc_files *files)
+{
+    pthread_mutex_destroy(&files->lock);
+    free(files->by_index.items);
+    pc_arena_deinit(&files->arena);
+}
+
+void pc_locator_deinit(struct pc_locator *locator)
+{
+    free(locator->shares.items);
+    free(locator->branches.items);
+    free(locator->stack.items);
+}
+
+/* A file that cannot serve stays one of the other files. */
+static struct profconv_error *discover(struct pc_files *files, struct pc_file *file)
+{
+    struct pc_targets *targets = files->targets;
+    PC_OWNED(error) struct profconv_error *error =
+        pc_targets_add_mapped(targets, file, files->trace_path, PC_DISCOVERED);
+    if (error == pc_out_of_memory())
+        return pc_take(&error);
+    if (error) {
+        pc_detail(targets->session, "not counted: %s", profconv_error_message(error));
+        return pc_check_cancelled(targets->session);
+    }
+    struct pc_target *target = targets->list.items[targets->list.count - 1];
+    if (pc_target_has_locations(target)) {
+        file->target = target;
+        return NULL;
+    }
+    pc_detail(targets->session, "not counted: %s: no debug information", file->recorded.path);
+    pc_targets_drop_last(targets);
+    return NULL;
+}
+
+static struct profconv_error *
+enter_file(struct pc_files *files, const struct profconv_mapping *mapping, struct pc_file **ret)
+{
+    const struct profconv_mapped_file *recorded = mapping->file;
+    PC_TRY(pc_vector_append(&files->by_index, NULL,
+                            pc_saturating_subtract(recorded->index + 1, files->by_index.count)));
+    struct pc_file *file = files->by_index.items[recorded->index];
+    if (!file) {
+        PC_TRY(pc_arena_new(&files->arena, &file, 1));
+        *file = (struct pc_file){*recorded, .offset = mapping->offset, .length = mapping->length};
+        PC_TRY(pc_arena_copy(&files->arena, &file->recorded.path, recorded->path,
+                             strlen(recorded->path) + 1));
+        PC_TRY(pc_arena_copy(&files->arena, &file->recorded.build_id, recorded->build_id,
+                             recorded->build_id_size));
+        pc_targets_identify(files->targets, file);
+        if (files->discovers && !file->target && !file->other_build &&
+            pc_file_can_be_opened(files->targets, file))
+            PC_TRY(discover(files, file));
+        files->by_index.items[recorded->index] = file;
+    }
+    *ret = file;
+    return NULL;
+}
+
+static struct profconv_error *file_of(struct pc_locator *locator,
+                                      const struct profconv_mapping *mapping, struct pc_file **ret)
+{
+    size_t index = mapping->file->index;
+    PC_TRY(pc_vector_append(&locator->shares, NULL,
+                            pc_saturating_subtract(index + 1, locator->shares.count)));
+    struct pc_file_share *share = &locator->shares.items[index];
+    if (!share->file) {
+        pthread_mutex_lock(&locator->files->lock);
+        struct profconv_error *error = enter_file(locator->files, mapping, &share->file);
+        pthread_mutex_unlock(&locator->files->lock);
+        PC_TRY(error);
+    }
+    *ret = share->file;
+    return NULL;
+}
+
+/* Keeps at most `below` addresses before `address`, and `above` from it on. */
+static void narrow(struct pc_place *place, uint64_t address, uint64_t below, uint64_t above)
+{
+    uint64_t position = address - place->first;
+    below = pc_min(below, position);
+    place->first = address - below;
+    place->size = below + pc_min(above, place->size - position);
+}
+
+/* Gives the place to the target if `address` lies in an executable segment, and cuts it to that
+ * segment or else to the gap between them. `position` is its file offset or link-time address. */
+static void find_segment(struct pc_place *place, struct pc_target *target, uint64_t address,
+                         uint64_t position, bool is_offset)
+{
+    const struct pc_layout *layout = pc_binary_layout(target->binary);
+    for (size_t i = 0; i < layout->segment_count && !place->target; i++) {
+        const struct pc_segment *segment = &layout->segments[i];
+        uint64_t start = is_offset ? segment->offset : segment->address;
+        if (!segment->executable)
+            continue;
+        if (position < start) {
+            narrow(place, address, UINT64_MAX, start - position);
+        } else if (position - start >= segment->file_size) {
+            narrow(place, address, position - start - segment->file_size, UINT64_MAX);
+        } else {
+            narrow(place, address, position - start, segment->file_size - (position - start));
+            place->target = target;
+            place->bias = segment->address + (position - start) - address;
+        }
+    }
+}
+
+/* The kernel's mapping has no file offset. In its place perf records where one symbol lay, and the
+ * whole kernel has moved as far as that symbol. */
+static struct profconv_error *kernel_bias(const struct pc_target *target,
+                                          const struct profconv_mapping *mapping, uint64_t *ret)
+{
+    const struct pc_symbol *symbols = NULL;
+    size_t count = 0;
+    PC_TRY(pc_binary_symbols(target->binary, &symbols, &count));
+    struct pc_text anchor = pc_text_of(pc_kernel_anchor(mapping->file));
+    uint64_t linked = pc_binary_layout(target->binary)->preferred_base;
+    for (size_t i = 0; anchor.length && i < count; i++) {
+        if (pc_text_equal(symbols[i].name, anchor)) {
+            linked = symbols[i].address;
+            break;
+        }
+    }
+    *ret = linked - pc_max(mapping->start, mapping->offset);
+    return NULL;
+}
+
+struct profconv_error *pc_locate_in(struct pc_locator *locator,
+                                    const struct profconv_mapping *mapping, uint64_t address,
+                                    struct pc_place *place)
+{
+    struct pc_file *file = NULL;
+    PC_TRY(file_of(locator, mapping, &file));
+    place->file = mapping->file->index;
+    if (!file->target)
+        return NULL;
+    if (!pc_kernel_anchor(mapping->file)) {
+        find_segment(place, file->target, address, address - mapping->start + mapping->offset,
+                     true);
+        return NULL;
+    }
+    if (locator->kernel != mapping)
+        PC_TRY(kernel_bias(file->target, mapping, &locator->kernel_bias));
+    locator->kernel = mapping;
+    find_segment(place, file->target, address, address + locator->kernel_bias, false);
+    return NULL;
+}
+
+/* Without a mapping, a binary is taken to lie where it was linked. One that can be loaded anywhere
+ * was linked near 0, where the small numbers in a broken stack point too, so it gets this benefit
+ * only if nothing at all is mapped. */
+static void place_unmapped(const struct pc_files *files, bool nothing_is_mapped, uint64_t address,
+                           struct pc_place *place)
+{
+    for (size_t i = 0; i < files->known_count; i++) {
+        struct pc_target *target = files->known[i];
+        if (target->origin == PC_GIVEN &&
+            (nothing_is_mapped || !pc_binary_layout(target->binary)->is_position_independent))
+            find_segment(place, target, address, address, false);
+    }
+}
+
+/* Where samples do not name their process, the choice of one can only apply to mappings. */
+static bool is_filtered_out(const struct pc_locator *locator,
+                            const struct profconv_mapping *mapping)
+{
+    struct profconv_number pid = locator->files->targets->options->pid;
+    return pid.given && locator->pid == PROFCONV_ANY_PROCESS && mapping->pid != PROFCONV_KERNEL &&
+           mapping->pid != (int32_t)pid.value;
+}
+
+struct profconv_error *pc_locate_anew(struct pc_locator *locator, uint64_t address,
+                                      const struct pc_place **ret)
+{
+    struct profconv_region region = profconv_address_space_find(locator->space, address);
+    struct pc_place place = {.first = region.first,
+                             .size = pc_saturating_add(region.last - region.first, 1),
+                             .file = PC_NO_FILE};
+    if (region.mapping && !is_filtered_out(locator, region.mapping))
+        PC_TRY(pc_locate_in(locator, region.mapping, address, &place));
+    else
+        place_unmapped(locator->files, place.size == UINT64_MAX, address, &place);
+    struct pc_place *kept = place.target ? &locator->code : &locator->other;
+    *kept = place;
+    *ret = kept;
+    return NULL;
+}
+
+static inline struct profconv_error *link_address(struct pc_locator *locator,
+                                                  const struct pc_target *target, uint64_t address,
+                                                  uint64_t *ret)
+{
+    const struct pc_place *place = NULL;
+    PC_TRY(pc_locate(locator, address, &place));
+    *ret = place->target == target ? address + place->bias : PC_EXTERNAL_ADDRESS;
+    return NULL;
+}
+
+/* Links branches for as long as they stay in one place, as most do, and returns how many did. */
+static size_t link_within(struct pc_place place, const struct profconv_branch *branches,
+                          size_t count, struct profconv_branch *linked)
+{
+    size_t i = 0;
+    for (; i < count; i++) {
+        struct profconv_branch branch = branches[i];
+        if (branch.from - place.first >= place.size || branch.to - place.first >= place.size)
+            break;
+        linked[i] = (struct profconv_branch){branch.from + place.bias, branch.to + place.bias};
+    }
+    return i;
+}
+
+static struct profconv_error *link_branches(struct pc_locator *locator,
+                                            const struct pc_target *target,
+                                            struct profconv_sample *sample)
+{
+    PC_TRY(pc_vector_reserve(&locator->branches, sample->branch_count));
+    struct profconv_branch *linked = locator->branches.items;
+    size_t kept = 0;
+    if (locator->code.target == target)
+        kept = link_within(locator->code, sample->branches, sample->branch_count, linked);
+    for (size_t i = kept; i < sample->branch_count; i++) {
+        struct profconv_branch branch = sample->branches[i];
+        PC_TRY(link_address(locator, target, branch.from, &branch.from));
+        PC_TRY(link_address(locator, target, branch.to, &branch.to));
+        linked[kept] = branch;
+        kept += branch.from != PC_EXTERNAL_ADDRESS || branch.to != PC_EXTERNAL_ADDRESS;
+    }
+    sample->branches = linked;
+    sample->branch_count = (uint32_t)kept;
+    return NULL;
+}
+
+struct profconv_error *pc_link_sample(struct pc_locator *locator, const struct pc_target *target,
+                                      struct profconv_sample *sample)
+{
+    PC_TRY(link_branches(locator, target, sample));
+    PC_TRY(pc_vector_reserve(&locator->stack, sample->stack_depth));
+    for (size_t i = 0; i < sample->stack_depth; i++)
+        PC_TRY(link_address(locator, target, sample->stack[i], &locator->stack.items[i]));
+    sample->stack = locator->stack.items;
+    return NULL;
+}

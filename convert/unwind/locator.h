@@ -1,0 +1,96 @@
+/* From the addresses of a running process to files, targets and link-time addresses. */
+#ifndef PC_UNWIND_LOCATOR_H
+#define PC_UNWIND_LOCATOR_H
+
+#include "unwind/targets.h"
+
+/* The files of one trace, which workers enter as their samples first touch them. */
+struct pc_files {
+    struct pc_targets *targets;
+    const char *trace_path;
+    bool discovers; /* files with debug information become targets */
+
+    /* The targets that there were at the start, which can be read without the lock. */
+    struct pc_target **known;
+    size_t known_count;
+
+    pthread_mutex_t lock;
+    PC_VECTOR(struct pc_file *) by_index; /* NULL for untouched files */
+    struct pc_arena arena;
+};
+
+/* Needs pc_files_deinit even after an error. */
+struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *targets,
+                                     const char *trace_path, bool discovers);
+void pc_files_deinit(struct pc_files *files);
+
+#define PC_NO_FILE UINT32_MAX
+
+/* Addresses that all resolve alike. */
+struct pc_place {
+    uint64_t first, size;
+    uint64_t bias;            /* added to an address, it gives the link-time address */
+    struct pc_target *target; /* NULL: this is no target's code */
+    uint32_t file;            /* an index, or PC_NO_FILE */
+};
+
+/* One worker's share of a file's samples. */
+struct pc_file_share {
+    struct pc_file *file;
+    uint64_t samples, unused_samples;
+};
+
+/* One for each worker. Zeroed but for `files`, it is ready. */
+struct pc_locator {
+    struct pc_files *files;
+    const struct profconv_address_space *space;
+    int32_t pid;
+    struct pc_place code, other;           /* the last that were found, with and without a target */
+    const struct profconv_mapping *kernel; /* the one that kernel_bias is for */
+    uint64_t kernel_bias;
+    PC_VECTOR(struct pc_file_share) shares; /* by file index */
+    PC_VECTOR(struct profconv_branch) branches;
+    PC_VECTOR(uint64_t) stack;
+};
+
+void pc_locator_deinit(struct pc_locator *locator);
+
+/* Addresses are those of this sample from now on. */
+static inline void pc_locator_enter(struct pc_locator *locator,
+                                    const struct profconv_sample *sample)
+{
+    if (sample->space == locator->space && sample->pid == locator->pid)
+        return;
+    locator->space = sample->space;
+    locator->pid = sample->pid;
+    locator->code.size = locator->other.size = 0;
+}
+
+/* Completes a place that holds `address` and lies within the mapping, and may make it smaller. */
+struct profconv_error *pc_locate_in(struct pc_locator *locator,
+                                    const struct profconv_mapping *mapping, uint64_t address,
+                                    struct pc_place *place);
+
+struct profconv_error *pc_locate_anew(struct pc_locator *locator, uint64_t address,
+                                      const struct pc_place **ret);
+
+/* The place lasts until the next call. */
+static inline struct profconv_error *pc_locate(struct pc_locator *locator, uint64_t address,
+                                               const struct pc_place **ret)
+{
+    if (address - locator->code.first < locator->code.size)
+        *ret = &locator->code;
+    else if (address - locator->other.first < locator->other.size)
+        *ret = &locator->other;
+    else
+        return pc_locate_anew(locator, address, ret);
+    return NULL;
+}
+
+/* Shows the sample's branches and stack as one target sees them: each address is a link-time
+ * address in its executable segments or else PC_EXTERNAL_ADDRESS, and branches that stay outside
+ * are gone. They last until the next call. */
+struct profconv_error *pc_link_sample(struct pc_locator *locator, const struct pc_target *target,
+                                      struct profconv_sample *sample);
+
+#endif

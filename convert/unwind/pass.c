@@ -1,0 +1,293 @@
+/* Handing each sample to the counters of the binaries that it touches, and accounting for it. */
+#include "unwind/pass.h"
+
+#include "support/workers.h"
+#include "unwind/counter.h"
+
+struct pc_pass_worker {
+    struct pc_locator locator;
+    struct pc_ledger ledger;
+    PC_VECTOR(struct pc_counter *) counters;     /* by target; NULL until needed */
+    PC_VECTOR(const struct pc_target *) touched; /* by the current sample */
+    char apart[PC_CACHE_LINE];
+};
+
+void pc_ledger_add(struct pc_ledger *ledger, const struct pc_ledger *more)
+{
+    pc_add_count(&ledger->read, more->read);
+    pc_add_count(&ledger->used, more->used);
+    pc_add_count(&ledger->lost, more->lost);
+    pc_add_count(&ledger->unfiltered, more->unfiltered);
+    for (size_t i = 0; i < PC_DROP_CAUSE_COUNT; i++)
+        pc_add_count(&ledger->dropped[i], more->dropped[i]);
+}
+
+struct profconv_error *pc_pass_create(struct pc_targets *targets, const char *trace_path,
+                                      bool discovers, struct pc_pass **ret)
+{
+    PC_OWNED(pass) struct pc_pass *pass = NULL;
+    PC_TRY(pc_new(&pass, 1));
+    PC_TRY(pc_files_init(&pass->files, targets, trace_path, discovers));
+    *ret = pc_take(&pass);
+    return NULL;
+}
+
+static void destroy_workers(struct pc_pass *pass)
+{
+    for (; pass->worker_count; pass->worker_count--) {
+        struct pc_pass_worker *worker = &pass->workers[pass->worker_count - 1];
+        pc_locator_deinit(&worker->locator);
+        for (size_t i = 0; i < worker->counters.count; i++)
+            pc_counter_destroy(worker->counters.items[i]);
+        free(worker->counters.items);
+        free(worker->touched.items);
+    }
+    pc_free_owned(&pass->workers);
+}
+
+void pc_pass_destroy(struct pc_pass *pass)
+{
+    if (!pass)
+        return;
+    destroy_workers(pass);
+    for (size_t i = 0; i < pass->findings_count; i++)
+        pc_findings_deinit(&pass->findings[i]);
+    free(pass->findings);
+    pc_files_deinit(&pass->files);
+    free(pass);
+}
+
+struct profconv_error *pc_pass_begin(void *data, unsigned worker_count)
+{
+    struct pc_pass *pass = *(struct pc_pass **)data;
+    PC_TRY(pc_new(&pass->workers, worker_count));
+    pass->worker_count = worker_count;
+    for (unsigned i = 0; i < worker_count; i++)
+        pass->workers[i].locator.files = &pass->files;
+    return NULL;
+}
+
+static struct profconv_error *counter_for(struct pc_pass_worker *worker,
+                                          const struct pc_target *target, struct pc_counter **ret)
+{
+    const struct pc_targets *targets = worker->locator.files->targets;
+    PC_TRY(pc_vector_append(&worker->counters, NULL,
+                            pc_saturating_subtract(target->index + 1, worker->counters.count)));
+    struct pc_counter **counter = &worker->counters.items[target->index];
+    if (!*counter)
+        PC_TRY(pc_counter_create(targets->session, targets->options, target->binary, counter));
+    *ret = *counter;
+    return NULL;
+}
+
+static struct profconv_error *touch(struct pc_pass_worker *worker, uint64_t address)
+{
+    const struct pc_place *place = NULL;
+    PC_TRY(pc_locate(&worker->locator, address, &place));
+    if (!place->target)
+        return NULL;
+    for (size_t i = 0; i < worker->touched.count; i++) {
+        if (worker->touched.items[i] == place->target)
+            return NULL;
+    }
+    return pc_vector_push(&worker->touched, place->target);
+}
+
+static uint64_t where_taken(const struct profconv_sample *sample)
+{
+    if (sample->branch_count)
+        return sample->branches[0].to;
+    return sample->ip || !sample->stack_depth ? sample->ip : sample->stack[0];
+}
+
+static struct profconv_error *find_targets(struct pc_pass_worker *worker,
+                                           const struct profconv_sample *sample)
+{
+    const struct pc_files *files = worker->locator.files;
+    worker->touched.count = 0;
+    if (!sample->branch_count)
+        return touch(worker, where_taken(sample));
+    if (!files->discovers && files->known_count <= 1)
+        return pc_vector_append(&worker->touched, files->known, files->known_count);
+    for (size_t i = 0; i < sample->branch_count; i++) {
+        PC_TRY(touch(worker, sample->branches[i].from));
+        PC_TRY(touch(worker, sample->branches[i].to));
+    }
+    return NULL;
+}
+
+/* Of a stack that is ignored LLVM still looks at the leaf, and drops the sample if that is in a
+ * prolog or an epilog. */
+static uint32_t frames_to_consider(const struct pc_targets *targets, uint32_t depth)
+{
+    if (!targets->options->ignore_stacks)
+        return depth;
+    return targets->session->options.match_llvm ? (uint32_t)pc_min(depth, 1) : 0;
+}
+
+static struct profconv_error *count_for(struct pc_pass_worker *worker,
+                                        const struct pc_target *target,
+                                        struct profconv_sample sample, enum pc_sample_fate *ret)
+{
+    struct pc_locator *locator = &worker->locator;
+    struct pc_counter *counter = NULL;
+    PC_TRY(counter_for(worker, target, &counter));
+    if (sample.branch_count) {
+        sample.stack_depth = frames_to_consider(locator->files->targets, sample.stack_depth);
+        PC_TRY(pc_link_sample(locator, target, &sample));
+        PC_TRY(pc_count_branches(counter, &sample, ret));
+    } else {
+        uint64_t address = where_taken(&sample) + locator->code.bias;
+        PC_TRY(pc_count_pointer(counter, address, sample.weight, ret));
+    }
+    if (*ret == PC_SAMPLE_USED && locator->code.file == PC_NO_FILE)
+        pc_findings_add(&counter->findings, PC_UNMAPPED_SAMPLES, sample.weight);
+    return NULL;
+}
+
+static struct profconv_error *account_for(struct pc_pass_worker *worker,
+                                          const struct profconv_sample *sample,
+                                          enum pc_sample_fate fate)
+{
+    const struct pc_place *place = NULL;
+    PC_TRY(pc_locate(&worker->locator, where_taken(sample), &place));
+    struct pc_file_share *share =
+        place->file == PC_NO_FILE ? NULL : &worker->locator.shares.items[place->file];
+    if (share)
+        pc_add_count(&share->samples, sample->weight);
+
+    uint64_t *sum = &worker->ledger.dropped[PC_DROPPED_UNMAPPED];
+    if (fate == PC_SAMPLE_USED)
+        sum = &worker->ledger.used;
+    else if (fate == PC_SAMPLE_IN_PROLOG)
+        sum = &worker->ledger.dropped[PC_DROPPED_PROLOG];
+    else if (place->target || (share && share->file->target))
+        sum = &worker->ledger.dropped[PC_DROPPED_NOT_CODE];
+    else if (share)
+        sum = &share->unused_samples;
+    pc_add_count(sum, sample->weight);
+    return NULL;
+}
+
+static struct profconv_error *take_sample(struct pc_pass_worker *worker,
+                                          const struct profconv_sample *sample)
+{
+    struct profconv_number pid = worker->locator.files->targets->options->pid;
+    pc_add_count(&worker->ledger.read, sample->weight);
+    if (pid.given && sample->pid == PROFCONV_ANY_PROCESS) {
+        pc_add_count(&worker->ledger.unfiltered, sample->weight);
+    } else if (pid.given && sample->pid != (int32_t)pid.value) {
+        pc_add_count(&worker->ledger.dropped[PC_DROPPED_OTHER_PROCESS], sample->weight);
+        return NULL;
+    }
+
+    pc_locator_enter(&worker->locator, sample);
+    PC_TRY(find_targets(worker, sample));
+    enum pc_sample_fate best = PC_SAMPLE_OUTSIDE;
+    for (size_t i = 0; i < worker->touched.count; i++) {
+        enum pc_sample_fate fate = PC_SAMPLE_OUTSIDE;
+        PC_TRY(count_for(worker, worker->touched.items[i], *sample, &fate));
+        best = fate > best ? fate : best;
+    }
+    return account_for(worker, sample, best);
+}
+
+static struct profconv_error *worker_of(void *data, unsigned worker, struct pc_pass_worker **ret)
+{
+    const struct pc_pass *pass = *(struct pc_pass **)data;
+    if (!pass || worker >= pass->worker_count)
+        return pc_error(USAGE, "the consumer's `begin` has announced no worker %u", worker);
+    *ret = &pass->workers[worker];
+    return NULL;
+}
+
+struct profconv_error *pc_pass_follows_call(void *data, unsigned worker,
+                                            const struct profconv_mapping *mapping,
+                                            uint64_t address, enum profconv_verdict *ret)
+{
+    struct pc_pass_worker *self = NULL;
+    PC_TRY(worker_of(data, worker, &self));
+    struct pc_place place = {.first = address, .size = 1};
+    PC_TRY(pc_locate_in(&self->locator, mapping, address, &place));
+    *ret = PROFCONV_UNKNOWN;
+    if (!place.target)
+        return NULL;
+    const struct pc_instruction *call = NULL;
+    PC_TRY(pc_call_before(place.target->binary, address + place.bias, &call));
+    *ret = call && call->address + call->size == address + place.bias ? PROFCONV_YES : PROFCONV_NO;
+    return NULL;
+}
+
+struct profconv_error *pc_pass_consume(void *data, unsigned worker,
+                                       const struct profconv_batch *batch)
+{
+    struct pc_pass_worker *self = NULL;
+    PC_TRY(worker_of(data, worker, &self));
+    pc_add_count(&self->ledger.lost, batch->lost_samples);
+    pc_add_count(&self->ledger.read, batch->unreadable_samples);
+    pc_add_count(&self->ledger.dropped[PC_DROPPED_UNREADABLE], batch->unreadable_samples);
+    for (size_t i = 0; i < batch->sample_count; i++)
+        PC_TRY(take_sample(self, &batch->samples[i]));
+    return NULL;
+}
+
+static bool has_unwound_stacks(const struct pc_pass *pass)
+{
+    for (unsigned i = 0; i < pass->worker_count; i++) {
+        const struct pc_pass_worker *worker = &pass->workers[i];
+        for (size_t j = 0; j < worker->counters.count; j++) {
+            if (worker->counters.items[j] && worker->counters.items[j]->stacks)
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct profconv_error *finish_counters(void *data, __attribute__((unused)) unsigned thread,
+                                              size_t item)
+{
+    const struct pc_pass *pass = data;
+    const struct pc_pass_worker *worker = &pass->workers[item];
+    for (size_t i = 0; i < worker->counters.count; i++) {
+        if (worker->counters.items[i])
+            PC_TRY(pc_counter_finish(worker->counters.items[i], pass->has_contexts));
+    }
+    return NULL;
+}
+
+static struct profconv_error *gather_worker(void *data, __attribute__((unused)) unsigned thread,
+                                            size_t item)
+{
+    struct pc_pass *pass = data;
+    struct pc_pass_worker *worker = &pass->workers[item];
+    pc_ledger_add(&pass->ledger, &worker->ledger);
+    for (size_t i = 0; i < worker->locator.shares.count; i++) {
+        struct pc_file_share share = worker->locator.shares.items[i];
+        if (share.file) {
+            pc_add_count(&share.file->samples, share.samples);
+            pc_add_count(&share.file->unused_samples, share.unused_samples);
+        }
+    }
+    for (size_t i = 0; i < worker->counters.count; i++) {
+        if (worker->counters.items[i])
+            PC_TRY(pc_findings_absorb(pass->files.targets->session, &pass->findings[i],
+                                      &worker->counters.items[i]->findings, 1));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_pass_finish(struct pc_pass *pass)
+{
+    const struct pc_targets *targets = pass->files.targets;
+    PC_TRY(pc_new(&pass->findings, targets->list.count));
+    pass->findings_count = targets->list.count;
+    pass->has_contexts = has_unwound_stacks(pass);
+    struct pc_pipeline pipeline = {
+        .data = pass,
+        .item_count = pass->worker_count,
+        .stages = {{.run = finish_counters}, {.run = gather_worker, .in_order = true}},
+    };
+    PC_TRY(pc_pipeline_run(targets->session, &pipeline));
+    destroy_workers(pass);
+    return NULL;
+}

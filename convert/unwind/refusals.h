@@ -1,0 +1,15 @@
+/* The reasons not to make a profile. Each is a warning in a session that goes on regardless. */
+#ifndef PC_UNWIND_REFUSALS_H
+#define PC_UNWIND_REFUSALS_H
+
+#include "unwind/account.h"
+
+/* Refuses a finished pass that was not recorded from the binaries, or that they cannot explain. */
+struct profconv_error *pc_judge_trace(const struct pc_pass *pass);
+
+/* Refuses a result without samples, and warns of each given binary that has none. The account must
+ * have been published. */
+struct profconv_error *pc_judge_result(const struct pc_targets *targets,
+                                       const struct pc_account *account);
+
+#endif

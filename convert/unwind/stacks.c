@@ -1,0 +1,231 @@
+/* Unwinding works on interned lists of call addresses and sums steps, each a transition under one
+ * such list. Only distinct steps go on to the costlier work of naming their contexts. */
+#include "unwind/stacks.h"
+
+#include "unwind/contexts.h"
+
+/* Deep recursion has no end of distinct stacks, so steps are flushed when there are this many. */
+#define MAX_STEPS (1 << 16)
+
+/* In place of a list's id: the stack cannot be trusted for the rest of the sample. */
+#define LOST_CALLERS UINT32_MAX
+
+/* In place of a call's address: the return address does not follow a call. */
+#define NOT_A_CALL UINT64_C(0)
+
+struct step {
+    struct step_key {
+        uint32_t callers; /* during the run, that is before the branch is undone */
+        uint32_t transition;
+    } key;
+    uint64_t count;
+};
+
+static uint64_t step_hash(struct step_key key)
+{
+    return pc_hash_u64((uint64_t)key.callers << 32 | key.transition);
+}
+PC_DEFINE_TABLE(steps, struct step, step_hash, PC_SAME_BYTES);
+
+struct pc_stacks {
+    struct pc_counter *counter;
+    struct pc_map calls;              /* for each return address */
+    PC_VECTOR(uint64_t) sample_calls; /* innermost first */
+    struct pc_call_stacks lists;
+    struct steps steps;
+    struct pc_context_counts *contexts;
+};
+
+void pc_stacks_destroy(struct pc_stacks *stacks)
+{
+    if (!stacks)
+        return;
+    pc_map_deinit(&stacks->calls);
+    free(stacks->sample_calls.items);
+    pc_call_stacks_deinit(&stacks->lists);
+    steps_deinit(&stacks->steps);
+    pc_context_counts_destroy(stacks->contexts);
+    free(stacks);
+}
+
+struct profconv_error *pc_stacks_create(struct pc_counter *counter, struct pc_stacks **ret)
+{
+    PC_FREED struct pc_stacks *stacks = NULL;
+    PC_TRY(pc_new(&stacks, 1));
+    stacks->counter = counter;
+    PC_TRY(pc_context_counts_create(counter, &stacks->lists, &stacks->contexts));
+    *ret = pc_take(&stacks);
+    return NULL;
+}
+
+static struct profconv_error *push_call(struct pc_stacks *stacks, uint64_t call, uint32_t *callers)
+{
+    uint64_t id = 0;
+    PC_TRY(pc_call_stack_intern(&stacks->lists, *callers, call, &id));
+    *callers = (uint32_t)id;
+    return NULL;
+}
+
+/* The call's address, PC_EXTERNAL_ADDRESS or NOT_A_CALL. */
+static struct profconv_error *call_returning_to(struct pc_stacks *stacks, uint64_t address,
+                                                uint64_t *ret)
+{
+    struct pc_map_entry *entry = pc_map_find(&stacks->calls, address);
+    if (!entry) {
+        const struct pc_instruction *instruction = NULL;
+        const struct pc_instruction *call = NULL;
+        PC_TRY(pc_binary_instruction_at(stacks->counter->binary, address, &instruction));
+        if (instruction)
+            PC_TRY(pc_call_before(stacks->counter->binary, address, &call));
+        PC_TRY(pc_map_add(&stacks->calls, address, &entry));
+        entry->value = pc_code_or_external(call ? call->address : NOT_A_CALL, instruction);
+    }
+    *ret = entry->value;
+    return NULL;
+}
+
+static struct profconv_error *note_bad_return(struct pc_counter *counter, uint64_t address,
+                                              uint64_t weight)
+{
+    pc_findings_add(&counter->findings, PC_BAD_RETURN_ADDRESSES, weight);
+    struct pc_address_pair where = {address, 0, PC_BAD_RETURN_ADDRESSES};
+    return counter->session->options.details ? pc_count_pair(&counter->findings.cases, where, 0)
+                                             : NULL;
+}
+
+/* A run of external frames counts as one, and as none at the outer end. */
+static struct profconv_error *intern_callers(struct pc_stacks *stacks,
+                                             const struct profconv_sample *sample,
+                                             bool leaf_is_code, uint32_t *ret)
+{
+    PC_TRY(pc_vector_reserve(&stacks->sample_calls, sample->stack_depth));
+    uint64_t *calls = stacks->sample_calls.items;
+    size_t count = 0;
+    bool was_external = !leaf_is_code;
+    for (size_t i = 1; i < sample->stack_depth; i++) {
+        uint64_t call = 0;
+        PC_TRY(call_returning_to(stacks, sample->stack[i], &call));
+        if (call == NOT_A_CALL) {
+            PC_TRY(note_bad_return(stacks->counter, sample->stack[i], sample->weight));
+            break;
+        }
+        if (call != PC_EXTERNAL_ADDRESS || !was_external)
+            calls[count++] = call;
+        was_external = call == PC_EXTERNAL_ADDRESS;
+    }
+    if (count && was_external)
+        count--;
+    *ret = 0;
+    while (count)
+        PC_TRY(push_call(stacks, calls[--count], ret));
+    return NULL;
+}
+
+static bool is_innermost_call(const struct pc_stacks *stacks, uint32_t callers, uint64_t call)
+{
+    return callers && stacks->lists.items[callers - 1].key.call == call;
+}
+
+/* Turns the callers after a branch into those before it. */
+static inline struct profconv_error *
+undo_branch(struct pc_stacks *stacks, const struct pc_transition *transition, uint32_t *callers)
+{
+    if (*callers == LOST_CALLERS || transition->run >= PC_RUN_HALF_OUTSIDE) {
+        *callers = LOST_CALLERS;
+    } else if (transition->effect == PC_CALLS) {
+        if (is_innermost_call(stacks, *callers, pc_transition_source(transition)))
+            *callers = (uint32_t)stacks->lists.items[*callers - 1].key.callers;
+    } else if (transition->effect == PC_RETURNS) {
+        uint64_t call = transition->key.to - transition->call_length;
+        return push_call(stacks, pc_code_or_external(call, transition->call_length), callers);
+    }
+    return NULL;
+}
+
+static inline struct profconv_error *count_step(struct pc_stacks *stacks, uint32_t callers,
+                                                const struct pc_transition *transition,
+                                                uint64_t count)
+{
+    struct step_key key = {callers, (uint32_t)(transition - stacks->counter->transitions.items)};
+    struct step *step = NULL;
+    PC_TRY(steps_insert(&stacks->steps, key, &step));
+    pc_add_count(&step->count, count);
+    return NULL;
+}
+
+struct profconv_error *pc_stacks_unwind(struct pc_stacks *stacks,
+                                        const struct profconv_sample *sample, bool leaf_is_code,
+                                        bool *ret_any)
+{
+    struct pc_counter *counter = stacks->counter;
+    if (stacks->steps.count + sample->branch_count > MAX_STEPS || stacks->lists.count > MAX_STEPS)
+        PC_TRY(pc_stacks_flush(stacks));
+    uint32_t callers = 0;
+    PC_TRY(intern_callers(stacks, sample, leaf_is_code, &callers));
+    uint64_t end = PC_OPEN_END;
+    for (size_t i = 0; i < sample->branch_count; i++) {
+        struct profconv_branch branch = sample->branches[i];
+        struct pc_transition *transition = NULL;
+        PC_TRY(pc_transition_of(&counter->transitions, counter->binary, branch, end, &transition));
+        if (!transition->is_internal)
+            continue;
+        PC_TRY(count_step(stacks, callers, transition, sample->weight));
+        PC_TRY(undo_branch(stacks, transition, &callers));
+        end = branch.from;
+    }
+    *ret_any = end != PC_OPEN_END;
+    return NULL;
+}
+
+struct profconv_error *pc_stacks_add_without_callers(struct pc_stacks *stacks,
+                                                     const struct pc_transition *transition)
+{
+    return count_step(stacks, LOST_CALLERS, transition, transition->count);
+}
+
+static void sum_up_step(struct pc_findings *findings, const struct pc_transition *transition,
+                        bool stack_is_unchanged, uint64_t count)
+{
+    pc_findings_add(findings, PC_UNWOUND_BRANCHES, count);
+    if (transition->run == PC_RUN_OUTSIDE)
+        pc_findings_add(findings, PC_PAIRED_EXTERNAL_ENDS, pc_saturating_multiply(count, 2));
+    if (transition->run == PC_RUN_HALF_OUTSIDE)
+        pc_findings_add(findings, PC_UNPAIRED_EXTERNAL_ENDS, count);
+    if (transition->effect == PC_CALLS && stack_is_unchanged)
+        pc_findings_add(findings,
+                        transition->from_is_code ? PC_UNMATCHED_CALLS : PC_UNMATCHED_EXTERNAL_CALLS,
+                        count);
+}
+
+static uint32_t known_callers(uint32_t callers)
+{
+    return callers == LOST_CALLERS ? 0 : callers;
+}
+
+static struct profconv_error *credit_step(struct pc_stacks *stacks, struct step step)
+{
+    struct pc_counter *counter = stacks->counter;
+    const struct pc_transition *transition = &counter->transitions.items[step.key.transition];
+    uint32_t before = step.key.callers;
+    PC_TRY(undo_branch(stacks, transition, &before));
+    before = known_callers(before);
+    uint32_t during = known_callers(step.key.callers);
+
+    sum_up_step(&counter->findings, transition, before && before == during, step.count);
+    PC_TRY(pc_findings_add_run(counter->session, &counter->findings, transition, step.count));
+    if (transition->run == PC_RUN_VALID)
+        PC_TRY(pc_credit_run(stacks->contexts, during, step.key.transition, step.count));
+    if (transition->to_is_code)
+        PC_TRY(pc_credit_branch(stacks->contexts, before, step.key.transition, step.count));
+    return NULL;
+}
+
+struct profconv_error *pc_stacks_flush(struct pc_stacks *stacks)
+{
+    for (size_t i = 0; i < stacks->steps.count; i++)
+        PC_TRY(credit_step(stacks, stacks->steps.items[i]));
+    steps_clear(&stacks->steps);
+    pc_call_stacks_clear(&stacks->lists);
+    pc_context_counts_forget_lists(stacks->contexts);
+    return NULL;
+}

@@ -1,0 +1,144 @@
+/* Matching binaries with a trace's files: by build ID where both have one, else by name. */
+#include "unwind/targets.h"
+
+#include "support/files.h"
+
+#include <errno.h>
+
+static void destroy_target(struct pc_target *target)
+{
+    pc_findings_deinit(&target->findings);
+    profconv_binary_close(target->opened);
+    free(target->real_path);
+    free(target->recorded_path);
+    free(target->alias);
+    free(target);
+}
+PC_DEFINE_OWNER(target, struct pc_target, destroy_target);
+
+void pc_targets_drop_last(struct pc_targets *targets)
+{
+    destroy_target(targets->list.items[--targets->list.count]);
+}
+
+void pc_targets_deinit(struct pc_targets *targets)
+{
+    while (targets->list.count)
+        pc_targets_drop_last(targets);
+    free(targets->list.items);
+}
+
+static struct profconv_error *create_target(struct pc_targets *targets,
+                                            enum pc_target_origin origin, struct pc_target **ret)
+{
+    PC_TRY(pc_vector_reserve(&targets->list, 1));
+    PC_TRY(pc_new(ret, 1));
+    (*ret)->origin = origin;
+    (*ret)->index = targets->list.count;
+    return NULL;
+}
+
+struct profconv_error *pc_targets_add_given(struct pc_targets *targets,
+                                            const struct profconv_binary *binary)
+{
+    PC_OWNED(target) struct pc_target *target = NULL;
+    PC_TRY(create_target(targets, PC_GIVEN, &target));
+    target->binary = binary;
+    target->real_path = realpath(profconv_binary_path(binary), NULL);
+    if (!target->real_path && errno == ENOMEM)
+        return pc_out_of_memory();
+    targets->list.items[targets->list.count++] = pc_take(&target);
+    return NULL;
+}
+
+struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const struct pc_file *file,
+                                             const char *trace_path, enum pc_target_origin origin)
+{
+    PC_OWNED(target) struct pc_target *target = NULL;
+    PC_TRY(create_target(targets, origin, &target));
+    PC_TRY(pc_copy_string(file->recorded.path, &target->recorded_path));
+    PC_TRY(pc_binary_open_mapped(targets->session, &file->recorded, trace_path,
+                                 targets->options->binary, &target->opened));
+    target->binary = target->opened;
+    targets->list.items[targets->list.count++] = pc_take(&target);
+    return NULL;
+}
+
+const char *pc_kernel_anchor(const struct profconv_mapped_file *file)
+{
+    struct pc_text path = pc_text_of(file->path);
+    return pc_take_prefix(&path, "[kernel.kallsyms]") ? path.bytes : NULL;
+}
+
+bool pc_file_can_be_opened(const struct pc_targets *targets, const struct pc_file *file)
+{
+    if (pc_kernel_anchor(&file->recorded))
+        return targets->options->kernel;
+    struct pc_text path = pc_text_of(file->recorded.path);
+    return path.length && !pc_text_starts_with(path, "[") && !pc_text_starts_with(path, "//") &&
+           !pc_text_starts_with(path, "/anon_hugepage");
+}
+
+static bool same_base_name(const char *path, const char *other)
+{
+    return other && strcmp(pc_base_name(path), pc_base_name(other)) == 0;
+}
+
+static bool has_name(const struct pc_targets *targets, const struct pc_target *target,
+                     const struct profconv_mapped_file *file)
+{
+    if (target->origin == PC_DISCOVERED)
+        return strcmp(file->path, target->recorded_path) == 0;
+    if (target->alias)
+        return strcmp(file->path, target->alias) == 0;
+    if (pc_kernel_anchor(file))
+        return targets->options->kernel && target->index == 0;
+    return same_base_name(file->path, pc_target_path(target)) ||
+           same_base_name(file->path, target->real_path) ||
+           same_base_name(file->path, target->recorded_path);
+}
+
+void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file)
+{
+    for (size_t i = 0; i < targets->list.count; i++) {
+        struct pc_target *target = targets->list.items[i];
+        size_t id_size = 0;
+        (void)profconv_binary_build_id(target->binary, &id_size);
+        bool comparable = id_size && file->recorded.build_id_size;
+        if (comparable && pc_binary_has_build_id(target->binary, file->recorded.build_id,
+                                                 file->recorded.build_id_size)) {
+            file->target = target;
+            file->other_build = NULL;
+            return;
+        }
+        if (file->target || !has_name(targets, target, &file->recorded))
+            continue;
+        if (!comparable)
+            file->target = target;
+        else if (target->origin != PC_DISCOVERED)
+            file->other_build = target;
+    }
+    if (!file->target && targets->session->options.force)
+        file->target = file->other_build;
+}
+
+bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file)
+{
+    const struct pc_layout *layout = pc_binary_layout(target->binary);
+    for (size_t i = 0; i < layout->segment_count; i++) {
+        const struct pc_segment *segment = &layout->segments[i];
+        uint64_t end = segment->offset + segment->file_size;
+        for (uint64_t page = 4 << 10; segment->executable && page <= 64 << 10; page *= 4) {
+            if (file->offset == (segment->offset & -page) &&
+                file->offset + file->length == end + pc_padding(end, page))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool pc_target_has_locations(const struct pc_target *target)
+{
+    const struct pc_layout *layout = pc_binary_layout(target->binary);
+    return layout->has_debug_info || layout->uses_probes;
+}

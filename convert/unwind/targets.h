@@ -1,0 +1,77 @@
+/* The binaries whose samples are counted, and which of a trace's files they are. */
+#ifndef PC_UNWIND_TARGETS_H
+#define PC_UNWIND_TARGETS_H
+
+#include "binary/binary.h"
+#include "unwind/findings.h"
+
+/* How a binary came to be counted. */
+enum pc_target_origin {
+    PC_GIVEN,
+    PC_CHOSEN,     /* as the most sampled file */
+    PC_DISCOVERED, /* as one of all files with debug information */
+};
+
+struct pc_target {
+    const struct profconv_binary *binary;
+    struct profconv_binary *opened; /* the same, unless it was given */
+    enum pc_target_origin origin;
+    size_t index;
+
+    /* Other paths that it goes by. Each may be NULL. */
+    char *real_path;     /* with symbolic links resolved */
+    char *recorded_path; /* in the trace that led to it */
+    char *alias;         /* in the trace being read, which knows it by another name */
+
+    struct pc_findings findings;
+};
+
+struct pc_targets {
+    const struct profconv_session *session;
+    const struct profconv_recording_options *options;
+    PC_VECTOR(struct pc_target *) list;
+};
+
+/* What is kept of a mapped file that samples have touched. */
+struct pc_file {
+    struct profconv_mapped_file recorded;
+    uint64_t offset, length;       /* of one of its mappings */
+    struct pc_target *target;      /* NULL: it is not counted */
+    struct pc_target *other_build; /* a target that has its name, but not its build ID */
+    uint64_t samples;              /* that were taken in it */
+    uint64_t unused_samples;       /* those of them that no target could use */
+};
+
+void pc_targets_deinit(struct pc_targets *targets);
+
+struct profconv_error *pc_targets_add_given(struct pc_targets *targets,
+                                            const struct profconv_binary *binary);
+
+/* Opens a trace's file and adds it. `trace_path` may be NULL. */
+struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const struct pc_file *file,
+                                             const char *trace_path, enum pc_target_origin origin);
+
+void pc_targets_drop_last(struct pc_targets *targets);
+
+/* Sets the file's `target` and `other_build`. */
+void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file);
+
+/* Whether the file was mapped just as the target's code would be. */
+bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file);
+
+/* Lines or probes, without which its samples cannot become a profile. */
+bool pc_target_has_locations(const struct pc_target *target);
+
+static inline const char *pc_target_path(const struct pc_target *target)
+{
+    return profconv_binary_path(target->binary);
+}
+
+/* For the kernel, what follows "[kernel.kallsyms]": the symbol whose address was recorded. NULL for
+ * any other file. */
+const char *pc_kernel_anchor(const struct profconv_mapped_file *file);
+
+/* False for anonymous memory, [vdso] and their like. */
+bool pc_file_can_be_opened(const struct pc_targets *targets, const struct pc_file *file);
+
+#endif
