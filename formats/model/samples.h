@@ -50,6 +50,20 @@ struct profconv_error *pc_function_set_calls(struct pc_arena *arena,
                                              struct profconv_function *function,
                                              struct pc_calls calls);
 
+/* How often the function was called. Files keep it at top level only. */
+static inline uint64_t pc_function_head(const struct profconv_function *function)
+{
+    return function->head;
+}
+
+static inline struct profconv_error *
+pc_function_set_head(struct pc_arena *arena, struct profconv_function *function, uint64_t head)
+{
+    (void)arena;
+    function->head = head;
+    return NULL;
+}
+
 /* Without contexts, a top-level function's key is the context of its name alone. */
 struct pc_top_level {
     pc_context key;
