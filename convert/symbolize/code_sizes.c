@@ -113,25 +113,50 @@ static struct profconv_error *measure_code(const struct job *job)
     return add_copies(job->sizes, &copies);
 }
 
-/* An inlinee that left probes but no instructions is known to cost nothing. */
-static struct profconv_error *measure_vanished_code(const struct job *job)
+/* For each descriptor, the top-level instance that counts, plus one. A function in several parts
+ * has several, of which LLVM heeds the last. */
+static struct profconv_error *choose_records(const struct job *job, const struct pc_probes *probes,
+                                             size_t *records)
 {
-    PC_CLEANUP(pc_probes_deinit) struct pc_probes probes = {0};
+    PC_CLEANUP(pc_map_deinit) struct pc_map measured = {0};
+    struct pc_map_entry *entry = NULL;
+    for (size_t i = 0; i < job->function_count; i++) {
+        struct pc_text name = job->functions[i]->name;
+        PC_TRY(pc_map_insert(&measured, profconv_guid(name.bytes, name.length), &entry));
+    }
+    for (uint32_t i = 0; i < probes->instances.count; i++) {
+        if (probes->instances.items[i].caller == PC_NOT_INLINED &&
+            pc_map_find(&measured, pc_instance_descriptor(probes, i)->key))
+            records[probes->instances.items[i].descriptor] = (size_t)i + 1;
+    }
+    return NULL;
+}
+
+/* An inlinee that left probes but no instructions is known to cost nothing. */
+static struct profconv_error *measure_vanished_code(const struct job *job,
+                                                    const struct pc_probes *probes)
+{
     PC_CLEANUP(copies_deinit) struct copies copies = {0};
     PC_FREED pc_name *names = NULL;
-    PC_TRY(
-        pc_probes_decode(job->session, job->binary, job->functions, job->function_count, &probes));
-    PC_TRY(pc_new(&names, probes.descriptors.count));
-    for (size_t i = 0; i < probes.descriptors.count; i++)
-        PC_TRY(pc_names_intern(&job->sizes->names, probes.descriptors.items[i].name, &names[i]));
-    for (size_t i = 0; i < probes.instances.count; i++) {
-        const struct pc_probe_instance *instance = &probes.instances.items[i];
+    PC_FREED size_t *records = NULL;
+    PC_TRY(pc_new(&names, probes->descriptors.count));
+    PC_TRY(pc_new(&records, probes->descriptors.count));
+    PC_TRY(choose_records(job, probes, records));
+    for (size_t i = 0; i < probes->descriptors.count; i++)
+        PC_TRY(pc_names_intern(&job->sizes->names, probes->descriptors.items[i].name, &names[i]));
+
+    bool record_counts = false;
+    for (size_t i = 0; i < probes->instances.count; i++) {
+        const struct pc_probe_instance *instance = &probes->instances.items[i];
         struct copy *copy = NULL;
         PC_TRY(copies_add(&copies, i, &copy));
+        if (instance->caller == PC_NOT_INLINED)
+            record_counts = records[instance->descriptor] == i + 1;
+        else
+            copy->inliner = instance->caller + 1;
         copy->name = names[instance->descriptor];
-        copy->inliner = instance->caller == PC_NOT_INLINED ? 0 : instance->caller + 1;
         copy->call_site.line = instance->call_site;
-        copy->is_measured = instance->probe_count > 0;
+        copy->is_measured = record_counts && instance->probe_count > 0;
     }
     return add_copies(job->sizes, &copies);
 }
@@ -195,8 +220,11 @@ struct profconv_error *pc_code_sizes_create(const struct profconv_session *sessi
     job.functions = sampled.functions.items;
     job.function_count = sampled.functions.count;
     PC_TRY(measure_code(&job));
-    if (pc_binary_layout(binary)->uses_probes && job.function_count)
-        PC_TRY(measure_vanished_code(&job));
+    if (pc_binary_layout(binary)->uses_probes && job.function_count) {
+        PC_CLEANUP(pc_probes_deinit) struct pc_probes probes = {0};
+        PC_TRY(pc_probes_decode(session, binary, job.functions, job.function_count, &probes));
+        PC_TRY(measure_vanished_code(&job, &probes));
+    }
     fill_gaps(sizes);
     *ret = pc_take(&sizes);
     return NULL;

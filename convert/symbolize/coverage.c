@@ -1,5 +1,6 @@
 #include "symbolize/coverage.h"
 
+#include "binary/code_walk.h"
 #include "support/keyed.h"
 
 enum { STRETCHES_PER_BATCH = 128 };
@@ -65,64 +66,36 @@ struct profconv_error *pc_coverage_cut(struct pc_coverage *coverage)
     return NULL;
 }
 
-/* Walks instructions in rising order. */
-struct walker {
-    const struct profconv_binary *binary;
-    const struct pc_code *code; /* NULL before the first and after the last */
-    size_t next;                /* in `code` */
-    struct pc_span span;
-    struct pc_runs *runs;
-};
-
-/* The first instruction still to come that starts within the stretch, or NULL. */
-static struct profconv_error *next_instruction(struct walker *walker, struct pc_stretch stretch,
-                                               const struct pc_instruction **ret)
+/* `span` is the last one used, which the next stretch often goes on in. */
+static struct profconv_error *cut_stretch(const struct profconv_binary *binary,
+                                          struct pc_stretch stretch, struct pc_span *span,
+                                          struct pc_runs *runs)
 {
-    *ret = NULL;
-    for (;;) {
-        const struct pc_code *code = walker->code;
-        while (code && walker->next < code->count &&
-               code->instructions[walker->next].address < stretch.start)
-            walker->next++;
-        if (code && walker->next < code->count) {
-            if (code->instructions[walker->next].address < stretch.end)
-                *ret = &code->instructions[walker->next++];
-            return NULL;
-        }
-        uint64_t address = code ? pc_max(code->end, stretch.start) : stretch.start;
-        if (address >= stretch.end)
-            return NULL;
-        PC_TRY(pc_binary_code_from(walker->binary, address, &walker->code));
-        walker->next = 0;
-        if (!walker->code)
-            return NULL;
-    }
-}
-
-static struct profconv_error *cut_stretch(struct walker *walker, struct pc_stretch stretch)
-{
+    struct pc_code_walk walk;
     struct pc_run *run = NULL;
-    for (;;) {
-        const struct pc_instruction *instruction = NULL;
-        PC_TRY(next_instruction(walker, stretch, &instruction));
-        if (!instruction)
-            return NULL;
-        if (instruction->address >= walker->span.end) {
-            PC_TRY(pc_binary_span_at(walker->binary, instruction->address, &walker->span));
+    PC_TRY(pc_code_walk_start(&walk, binary, stretch.start));
+    while (walk.at && walk.at->address < stretch.end) {
+        if (walk.at->address >= span->end) {
+            PC_TRY(pc_binary_span_at(binary, walk.at->address, span));
             run = NULL;
         }
-        if (!walker->span.scope)
-            continue;
-        if (!run) {
-            PC_TRY(pc_vector_push(walker->runs, {.address = instruction->address,
-                                                 .count = stretch.count,
-                                                 .scope = walker->span.scope,
-                                                 .position = walker->span.position}));
-            run = &walker->runs->items[walker->runs->count - 1];
+        if (!run && span->scope) {
+            PC_TRY(pc_vector_push(runs, {.address = walk.at->address,
+                                         .count = stretch.count,
+                                         .scope = span->scope,
+                                         .position = span->position}));
+            run = &runs->items[runs->count - 1];
         }
-        run->instructions++;
-        run->bytes += instruction->size;
+        if (run) {
+            run->instructions++;
+            run->bytes += walk.at->size;
+        }
+        /* One more step might decode the next function for nothing. */
+        if (walk.at->size >= stretch.end - walk.at->address)
+            break;
+        PC_TRY(pc_code_walk_next(&walk));
     }
+    return NULL;
 }
 
 struct cutting {
@@ -143,10 +116,11 @@ static struct profconv_error *cut_batch(void *data, unsigned worker, size_t batc
 {
     (void)worker;
     const struct cutting *job = data;
-    struct walker walker = {.binary = job->binary, .runs = &job->batches[batch]};
+    struct pc_span span = {0};
     size_t end = pc_min((batch + 1) * STRETCHES_PER_BATCH, job->coverage->stretches.count);
     for (size_t i = batch * STRETCHES_PER_BATCH; i < end; i++)
-        PC_TRY(cut_stretch(&walker, job->coverage->stretches.items[i]));
+        PC_TRY(cut_stretch(job->binary, job->coverage->stretches.items[i], &span,
+                           &job->batches[batch]));
     return NULL;
 }
 

@@ -11,6 +11,7 @@ void pc_sampled_deinit(struct pc_sampled *sampled)
     free(sampled->ranges.index_of);
     free(sampled->branches.index_of);
     free(sampled->functions.items);
+    *sampled = (struct pc_sampled){0};
 }
 
 struct spread {

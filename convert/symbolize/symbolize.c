@@ -1,5 +1,6 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
 #include "symbolize/generator.h"
+#include "unwind/estimate.h"
 #include "unwind/recursion.h"
 
 #include <profconv/symbolize.h>
@@ -9,6 +10,7 @@ static const double most_misfits = 0.2;
 
 static void generator_deinit(struct pc_generator *generator)
 {
+    pc_address_counts_destroy(generator->estimates);
     pc_sampled_deinit(&generator->sampled);
     pc_probes_deinit(&generator->probes);
     free(generator->callees);
@@ -70,7 +72,8 @@ static struct profconv_error *refuse_contexts(const struct pc_generator *generat
                     path);
 }
 
-/* Where DWARF and the symbols disagree on a name, the probes know what the compiler will ask for. */
+/* Where DWARF and the symbols disagree on a name, the probes know what the compiler will ask for.
+ */
 static struct pc_text function_name(const struct pc_generator *generator,
                                     const struct pc_binary_function *function)
 {
@@ -201,7 +204,8 @@ static struct profconv_error *choose_kind(const struct pc_generator *generator, 
     samples->is_probe_based = layout->uses_probes;
     samples->is_flow_sensitive = layout->is_flow_sensitive;
     samples->flow_sensitivity_is_known = true;
-    samples->has_contexts = generator->counts->form != PC_FLAT && !generator->options->ignore_stacks;
+    samples->has_contexts =
+        generator->counts->form != PC_FLAT && !generator->options->ignore_stacks;
     if (samples->has_contexts && !contexts_suit_binary(generator)) {
         PC_TRY(unless_forced(generator, input, refuse_contexts(generator)));
         samples->has_contexts = false;
@@ -213,16 +217,29 @@ static struct profconv_error *choose_kind(const struct pc_generator *generator, 
     return NULL;
 }
 
+/* Instruction pointers alone become blocks and calls, once they are known to fit the binary. */
+static struct profconv_error *look_up_counts(struct pc_generator *generator, const char *input)
+{
+    const struct profconv_session *session = generator->session;
+    const struct profconv_binary *binary = generator->binary;
+    uint64_t base = pc_address_base(binary, generator->options);
+    PC_TRY(pc_sampled_collect(session, binary, generator->counts, base, &generator->sampled));
+    PC_TRY(unless_forced(generator, input, check_fit(generator)));
+    PC_TRY(pc_estimate_counts(session, binary, generator->counts, base, &generator->estimates));
+    if (!generator->estimates)
+        return NULL;
+    generator->counts = generator->estimates;
+    pc_sampled_deinit(&generator->sampled);
+    return pc_sampled_collect(session, binary, generator->counts, base, &generator->sampled);
+}
+
 static struct profconv_error *fill(struct pc_generator *generator, const char *input,
                                    struct pc_samples *samples)
 {
     const struct profconv_binary *binary = generator->binary;
     PC_TRY(unless_forced(generator, input, check_debug_info(binary)));
     PC_TRY(choose_kind(generator, input, samples));
-    PC_TRY(pc_sampled_collect(generator->session, binary, generator->counts,
-                              pc_address_base(binary, generator->options), &generator->sampled));
-    PC_TRY(unless_forced(generator, input, check_fit(generator)));
-
+    PC_TRY(look_up_counts(generator, input));
     PC_TRY(generate(generator, samples));
     PC_TRY(pc_sample_draft_seal(&generator->draft, samples));
     finish_functions(samples, generator->options->update_totals);
