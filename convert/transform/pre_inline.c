@@ -119,7 +119,7 @@ static bool is_worth_inlining(const struct pc_inlining_policy *policy,
         return was_inlined;
     uint64_t cold_size = pc_number_or(options->cold_inline_size, 0);
     if (candidate->weight <= policy->cold)
-        return candidate->size <= cold_size;
+        return candidate->size < cold_size;
 
     double hotness = candidate->weight >= policy->hottest
                          ? 1
@@ -127,11 +127,11 @@ static bool is_worth_inlining(const struct pc_inlining_policy *policy,
                                ((double)policy->hottest - (double)policy->cold);
     double hot_size = (double)pc_number_or(options->hot_inline_size, DEFAULT_HOT_SIZE);
     double exact = hot_size * hotness * 100 + (double)cold_size + 1;
-    uint64_t largest = exact < 0x1p64 ? (uint64_t)exact : UINT64_MAX;
+    uint64_t bound = exact < 0x1p64 ? (uint64_t)exact : UINT64_MAX;
     if (was_inlined)
-        largest = pc_saturating_multiply(
-            largest, pc_number_or(options->was_inlined_multiplier, DEFAULT_WAS_INLINED_MULTIPLIER));
-    return candidate->size <= largest;
+        bound = pc_saturating_multiply(
+            bound, pc_number_or(options->was_inlined_multiplier, DEFAULT_WAS_INLINED_MULTIPLIER));
+    return candidate->size < bound;
 }
 
 static uint64_t budget_for(const struct profconv_refine_options *options, uint64_t size)
