@@ -1,13 +1,16 @@
 #include "job/gather.h"
 
+#include "instr/raw.h"
 #include "job/route.h"
+#include "registry.h"
 #include "support/source.h"
 #include "support/workers.h"
 
 #include <profconv/symbolize.h>
 
 /* Smaller files are read side by side, one to a worker. Larger ones and traces take turns, each on
- * all workers, so that only one of them is in memory. */
+ * all workers, so that only one of them is in memory. Raw counter profiles always go side by side,
+ * since their reader uses one thread. */
 enum { SMALL_FILE_SIZE = 4 << 20 };
 
 /* The input that a worker holds. */
@@ -16,13 +19,23 @@ struct reading {
     struct profconv_read_options options;
     unsigned kinds;
     struct profconv_profile *profile; /* NULL until it is read */
+    bool is_raw_counters;             /* it was read into the worker's `raw_counters` instead */
     struct profconv_error *error;
+};
+
+/* Raw counter profiles come by the thousand. A worker reads each into the same memory, with the
+ * names that it knows from those before, and they are merged from there. */
+struct worker {
+    struct reading reading;
+    struct pc_raw_reader raw_reader;
+    struct pc_counters *raw_counters;
 };
 
 struct gathering {
     const struct pc_job *job;
     struct pc_gathered *gathered;
-    struct reading *readings;
+    struct worker *workers;
+    struct profconv_number max_traces; /* bounds the sum while it grows */
     size_t skipped;
     size_t empty_files;
     struct profconv_error *first_empty_file;
@@ -44,22 +57,37 @@ static void reading_deinit(struct reading *reading)
     *reading = (struct reading){0};
 }
 
-struct profconv_error *pc_add_to_sum(const struct profconv_session *session,
-                                     struct profconv_profile **sum,
-                                     struct profconv_profile **profile, uint64_t weight)
+static void worker_deinit(struct worker *worker)
 {
-    if (!*sum && weight == 1) {
-        *sum = pc_take(profile);
-        return NULL;
-    }
+    reading_deinit(&worker->reading);
+    pc_raw_reader_deinit(&worker->raw_reader);
+    if (worker->raw_counters)
+        pc_counters_destroy(worker->raw_counters);
+}
+
+static struct profconv_error *merge_into_sum(const struct profconv_session *session,
+                                             struct profconv_profile **sum,
+                                             const struct profconv_profile *profile,
+                                             uint64_t weight)
+{
     if (!*sum)
-        PC_TRY(profconv_profile_create((*profile)->name, sum));
+        PC_TRY(profconv_profile_create(profile->name, sum));
     /* What described the first file does not describe the sum. */
     (*sum)->format = NULL;
     (*sum)->file_size = 0;
     if ((*sum)->raw_heap)
         pc_raw_heap_destroy(pc_take(&(*sum)->raw_heap));
-    return profconv_profile_merge(session, *sum, *profile, weight);
+    return profconv_profile_merge(session, *sum, profile, weight);
+}
+
+struct profconv_error *pc_add_to_sum(const struct profconv_session *session,
+                                     struct profconv_profile **sum,
+                                     struct profconv_profile **profile, uint64_t weight)
+{
+    if (*sum || weight != 1)
+        return merge_into_sum(session, sum, *profile, weight);
+    *sum = pc_take(profile);
+    return NULL;
 }
 
 static struct profconv_error *check_route(const struct pc_job *job, const struct reading *reading,
@@ -83,9 +111,20 @@ static struct profconv_error *read_profile(const struct pc_job *job,
                             reading->profile->name);
 }
 
-static struct profconv_error *begin_reading(const struct pc_job *job, const struct pc_input *input,
-                                            struct reading *reading)
+static struct profconv_error *read_raw_counters(const struct pc_job *job, struct worker *worker)
 {
+    if (!worker->raw_counters)
+        PC_TRY(pc_counters_create(&worker->raw_counters));
+    pc_counters_clear(worker->raw_counters);
+    worker->reading.is_raw_counters = true;
+    return pc_raw_read(job->session, &worker->raw_reader, worker->reading.source,
+                       worker->raw_counters);
+}
+
+static struct profconv_error *begin_reading(const struct pc_job *job, const struct pc_input *input,
+                                            struct worker *worker)
+{
+    struct reading *reading = &worker->reading;
     const struct profconv_format *format = NULL;
     PC_TRY(pc_input_open(job->session, input, &reading->opened, &reading->source));
     PC_TRY(profconv_format_detect(job->session, reading->source, &job->read, &format));
@@ -94,9 +133,13 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
     reading->kinds = format->read ? format->kinds & ~(unsigned)PROFCONV_TRACE : PROFCONV_TRACE;
     PC_TRY(check_route(job, reading, reading->kinds));
 
+    if (job->inputs->list.count == 1)
+        return NULL;
+    if (format == &pc_format_profraw)
+        return read_raw_counters(job, worker);
     bool is_small =
         pc_source_is_seekable(reading->source) && pc_source_size(reading->source) < SMALL_FILE_SIZE;
-    if (!format->read || !is_small || job->inputs->list.count == 1)
+    if (!format->read || !is_small)
         return NULL;
     struct profconv_session alone = pc_single_threaded(job->session);
     return read_profile(job, &alone, reading);
@@ -105,9 +148,10 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
 static struct profconv_error *begin_input(void *data, unsigned worker, size_t item)
 {
     struct gathering *self = data;
-    struct reading *reading = &self->readings[worker];
+    struct reading *reading = &self->workers[worker].reading;
     reading_deinit(reading);
-    reading->error = begin_reading(self->job, &self->job->inputs->list.items[item], reading);
+    reading->error =
+        begin_reading(self->job, &self->job->inputs->list.items[item], &self->workers[worker]);
     return NULL;
 }
 
@@ -126,10 +170,26 @@ static struct profconv_error *add_trace(const struct pc_job *job, struct reading
     return profconv_unwinder_read(*unwinder, reading->source, &reading->options, weight);
 }
 
-static struct profconv_error *add_reading(const struct pc_job *job, struct reading *reading,
-                                          uint64_t weight, struct pc_gathered *gathered)
+static struct profconv_error *add_raw_counters(const struct gathering *self, struct worker *worker,
+                                               uint64_t weight)
 {
+    struct profconv_profile lent = {
+        .name = pc_unconst(worker->raw_counters->origin.name),
+        .counters = worker->raw_counters,
+    };
+    lent.counters->traces.limit = self->max_traces;
+    return merge_into_sum(self->job->session, &self->gathered->profile, &lent, weight);
+}
+
+static struct profconv_error *add_reading(const struct gathering *self, struct worker *worker,
+                                          uint64_t weight)
+{
+    const struct pc_job *job = self->job;
+    struct pc_gathered *gathered = self->gathered;
+    struct reading *reading = &worker->reading;
     PC_TRY(pc_take(&reading->error));
+    if (reading->is_raw_counters)
+        return add_raw_counters(self, worker, weight);
     if (reading->kinds == PROFCONV_TRACE)
         return add_trace(job, reading, weight, &gathered->unwinder);
 
@@ -138,6 +198,8 @@ static struct profconv_error *add_reading(const struct pc_job *job, struct readi
     if (!reading->profile)
         PC_TRY(read_profile(job, session, reading));
     profconv_source_close(pc_take(&reading->opened));
+    if (reading->profile->counters)
+        reading->profile->counters->traces.limit = self->max_traces;
     bool is_counts = reading->profile->address_counts != NULL;
     struct profconv_error *error = pc_add_to_sum(
         session, is_counts ? &gathered->counts : &gathered->profile, &reading->profile, weight);
@@ -158,9 +220,9 @@ static struct profconv_error *add_input(void *data, unsigned worker, size_t item
 {
     struct gathering *self = data;
     const struct pc_job *job = self->job;
-    struct reading *reading = &self->readings[worker];
+    struct reading *reading = &self->workers[worker].reading;
     PC_OWNED(error) struct profconv_error *error =
-        add_reading(job, reading, job->inputs->list.items[item].weight, self->gathered);
+        add_reading(self, &self->workers[worker], job->inputs->list.items[item].weight);
     if (!error || !concerns_one_input(error))
         return pc_take(&error);
 
@@ -192,8 +254,10 @@ static struct profconv_error *judge_skipped(struct gathering *self)
 
 struct profconv_error *pc_gather(const struct pc_job *job, struct pc_gathered *gathered)
 {
-    struct gathering self = {.job = job, .gathered = gathered};
-    PC_TRY(pc_new(&self.readings, pc_worker_count(job->session)));
+    struct profconv_transform_options transform;
+    PC_TRY(pc_copy_options(&transform, job->options.transform));
+    struct gathering self = {.job = job, .gathered = gathered, .max_traces = transform.max_traces};
+    PC_TRY(pc_new(&self.workers, pc_worker_count(job->session)));
     struct pc_pipeline pipeline = {
         .data = &self,
         .item_count = job->inputs->list.count,
@@ -203,8 +267,8 @@ struct profconv_error *pc_gather(const struct pc_job *job, struct pc_gathered *g
     if (!error)
         error = judge_skipped(&self);
     for (unsigned i = 0; i < pc_worker_count(job->session); i++)
-        reading_deinit(&self.readings[i]);
-    free(self.readings);
+        worker_deinit(&self.workers[i]);
+    free(self.workers);
     profconv_error_destroy(self.first_empty_file);
     return error;
 }

@@ -73,6 +73,7 @@ struct pc_temporal_traces {
     PC_VECTOR(struct pc_temporal_trace) kept;
     uint64_t seen;
     struct profconv_number limit; /* how many a merge keeps; PC_DEFAULT_MAX_TRACES */
+    bool was_sampled;             /* a merge has reached that limit */
 };
 
 /* Zeroed it is empty. */
@@ -208,6 +209,13 @@ struct profconv_error *pc_counters_retain(struct pc_counters *counters,
                                                         const struct pc_counter_record *record),
                                           const void *data);
 
+/* Gives each function and vtable the name that `rename` returns, which must last until its next
+ * call. Records that then have one key are added up. */
+struct profconv_error *pc_counters_rename(const struct profconv_session *session,
+                                          struct pc_counters *counters,
+                                          struct pc_text (*rename)(void *data, struct pc_text old),
+                                          void *data);
+
 /* ---- Merging */
 
 /* Adds one record, whose shape must be that of any present under its key. */
@@ -235,7 +243,8 @@ void pc_temporal_traces_deinit(struct pc_temporal_traces *traces);
 struct profconv_error *pc_temporal_traces_add(struct pc_temporal_traces *traces, uint64_t weight,
                                               struct pc_temporal_trace **ret);
 
-/* Past the limit, it keeps a sample that depends on the order of merging alone. */
+/* Past the limit, it keeps a sample that depends on the order of merging alone. A limit that
+ * `from` was given passes to `into`. */
 struct profconv_error *pc_temporal_traces_merge(struct pc_temporal_traces *into,
                                                 const struct pc_temporal_traces *from,
                                                 uint64_t weight);

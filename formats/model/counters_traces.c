@@ -26,6 +26,7 @@ static struct profconv_error *find_place(struct pc_temporal_traces *traces, uint
     pc_add_count(&traces->seen, runs);
     if (traces->kept.count < limit)
         return pc_temporal_traces_add(traces, 0, ret);
+    traces->was_sampled = true;
     uint64_t draw = pc_hash_pair(traces->seen, runs) % traces->seen;
     *ret = draw / runs < limit ? &traces->kept.items[draw % limit] : NULL;
     return NULL;
@@ -35,6 +36,8 @@ struct profconv_error *pc_temporal_traces_merge(struct pc_temporal_traces *into,
                                                 const struct pc_temporal_traces *from,
                                                 uint64_t weight)
 {
+    if (from->limit.given)
+        into->limit = from->limit;
     uint64_t runs_left = pc_max(from->seen, from->kept.count);
     for (size_t i = 0; i < from->kept.count; i++) {
         const struct pc_temporal_trace *trace = &from->kept.items[i];
