@@ -5,6 +5,7 @@
 #include "binary/intervals.h"
 #include "binary/machine.h"
 #include "binary/symbols.h"
+#include "model/address_counts.h"
 
 struct pc_code_block {
     uint64_t start, end;
@@ -24,8 +25,20 @@ struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc
                                         const struct pc_symbols *symbols);
 void pc_code_map_deinit(struct pc_code_map *map);
 
-/* Linkers leave the debug information of code that they discard, with an address that fails this. */
+/* Linkers leave the debug information of code that they discard, with an address that fails this.
+ */
 bool pc_is_in_code(const struct pc_code_map *map, uint64_t address);
+
+/* That address is usually 0, so discarded code may cover the one that stands for other files. */
+static inline bool pc_covers_external_address(uint64_t start, uint64_t end)
+{
+    return start <= PC_EXTERNAL_ADDRESS && PC_EXTERNAL_ADDRESS < end;
+}
+
+static inline struct pc_interval pc_external_interval(size_t owner)
+{
+    return (struct pc_interval){PC_EXTERNAL_ADDRESS, PC_EXTERNAL_ADDRESS + 1, owner};
+}
 
 /* The block's bytes, and what its last instruction may need of those that follow. */
 struct profconv_error *pc_code_block_read(const struct pc_code_map *map,

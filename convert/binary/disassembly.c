@@ -1,5 +1,6 @@
 /* The listing of a binary's code, laid out as llvm-profgen's --show-disassembly-only. */
 #include "binary/parts.h"
+#include "binary/probes.h"
 #include "support/sink.h"
 
 enum { LOCATION_COLUMN = 40 };
@@ -9,8 +10,14 @@ struct listing {
     const struct profconv_binary *binary;
     struct profconv_disassembly_options options;
     struct profconv_sink *sink;
+    struct pc_probes probes; /* empty unless they are listed */
     size_t listed_symbols, undecodable_runs;
 };
+
+static void listing_deinit(struct listing *listing)
+{
+    pc_probes_deinit(&listing->probes);
+}
 
 static void put_name(struct profconv_sink *sink, struct pc_text name)
 {
@@ -57,6 +64,7 @@ static struct profconv_error *put_instruction(const struct listing *listing, uin
                                               struct pc_text bytes)
 {
     struct profconv_sink *sink = listing->sink;
+    pc_put_probes_at(sink, &listing->probes, address);
     pc_printf(sink, "%8" PRIx64 ":", address);
     uint64_t start = pc_sink_position(sink);
     pc_put_char(sink, '\t');
@@ -141,8 +149,13 @@ struct profconv_error *profconv_binary_disassemble(
     const struct profconv_session *session, const struct profconv_binary *binary,
     const struct profconv_disassembly_options *options, struct profconv_sink *sink)
 {
-    struct listing listing = {.session = session, .binary = binary, .sink = sink};
+    PC_CLEANUP(listing_deinit) struct listing listing = {
+        .session = session, .binary = binary, .sink = sink};
     PC_TRY(pc_copy_options(&listing.options, options));
+    if (listing.options.probes && binary->layout.uses_probes) {
+        PC_TRY(pc_probes_decode(session, binary, NULL, 0, &listing.probes));
+        PC_TRY(pc_put_probe_descriptors(sink, binary));
+    }
     pc_put_string(sink, "\nDisassembly of ");
     put_name(sink, pc_text_of(binary->file->path));
     pc_put_string(sink, ":\n");

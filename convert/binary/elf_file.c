@@ -6,7 +6,6 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <libdeflate.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
@@ -16,7 +15,6 @@
 
 enum {
     CONTENT_PADDING = 16,
-    HUGE_PAGE = 2 << 20,
     /* The most that one compressed byte can stand for. */
     MAX_ZLIB_RATIO = 1032,
     MAX_ZSTD_RATIO = 32768,
@@ -202,10 +200,6 @@ static struct profconv_error *allocate_content(uint64_t size, struct content **r
     struct content *content = malloc(sizeof *content + size + CONTENT_PADDING);
     if (!content)
         return pc_out_of_memory();
-    /* Faulting small pages in would take longer than filling them. */
-    size_t unaligned = pc_padding((uintptr_t)content->bytes, HUGE_PAGE);
-    if (size >= unaligned + HUGE_PAGE)
-        madvise(content->bytes + unaligned, (size - unaligned) & -(size_t)HUGE_PAGE, MADV_HUGEPAGE);
     content->size = size;
     memset(content->bytes + size, 0, CONTENT_PADDING);
     *ret = content;
@@ -250,7 +244,8 @@ static struct profconv_error *decompress(const struct pc_section *section, struc
                                               plain->size, NULL) == LIBDEFLATE_SUCCESS;
         libdeflate_free_decompressor(inflater);
     } else {
-        is_sound = ZSTD_decompress(plain->bytes, plain->size, packed.at, packed_size) == plain->size;
+        is_sound =
+            ZSTD_decompress(plain->bytes, plain->size, packed.at, packed_size) == plain->size;
     }
     if (!is_sound)
         return pc_error(MALFORMED, "the compressed data of %s is damaged", section->name);

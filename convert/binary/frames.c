@@ -12,6 +12,7 @@ struct stored_span {
 };
 
 struct span_list {
+    uint64_t end;
     size_t count;
     struct stored_span items[];
 };
@@ -24,8 +25,9 @@ struct found_scope {
 };
 
 struct overlay {
-    const struct pc_unit *unit;
-    const struct pc_piece *piece;
+    struct pc_unit *unit;
+    uint64_t start, end;
+    uint64_t entry_offset;                /* of the subprogram to read next */
     PC_VECTOR(struct found_scope) scopes; /* in pre-order, so that an inner one comes later */
     pc_intervals ranges;                  /* owned by scopes */
     pc_line_rows rows;
@@ -40,7 +42,7 @@ static void overlay_deinit(struct overlay *overlay)
     free(overlay->spans.items);
 }
 
-/* Adds the walk's entry, as the piece's own scope if it is the first. */
+/* Adds the walk's entry, whose root is a subprogram. */
 static struct profconv_error *add_scope(struct overlay *overlay, struct pc_walk *walk,
                                         size_t caller)
 {
@@ -53,7 +55,7 @@ static struct profconv_error *add_scope(struct overlay *overlay, struct pc_walk 
     scope->name = pc_declared_name(&declaration);
     scope->depth = 1;
     scope->has_plain_discriminators = overlay->unit->is_from_gcc;
-    if (overlay->scopes.count) {
+    if (walk->depth) {
         const struct found_scope *outer = &overlay->scopes.items[caller];
         scope->caller = outer->scope;
         scope->depth += outer->scope->depth;
@@ -62,9 +64,9 @@ static struct profconv_error *add_scope(struct overlay *overlay, struct pc_walk 
             (uint32_t)pc_attribute_number(&attributes.call_column),
             (uint32_t)pc_attribute_number(&attributes.discriminator),
         };
-        PC_TRY(pc_read_ranges(walk->reader, &walk->entry, &attributes, overlay->scopes.count,
-                              &overlay->ranges));
     }
+    PC_TRY(pc_read_ranges(walk->reader, &walk->entry, &attributes, overlay->scopes.count,
+                          &overlay->ranges));
     if (scope->depth > PC_MAX_NESTING)
         return pc_error_in_file(
             pc_error(LIMIT, "calls are inlined more than %d deep", PC_MAX_NESTING),
@@ -76,9 +78,9 @@ static struct profconv_error *read_scopes(struct pc_debug_reader *reader, void *
 {
     struct overlay *overlay = data;
     struct pc_walk walk;
-    PC_TRY(pc_walk_start(&walk, reader, overlay->piece->entry_offset));
-    PC_TRY(add_scope(overlay, &walk, 0));
-    size_t current = 0;
+    PC_TRY(pc_walk_start(&walk, reader, overlay->entry_offset));
+    size_t current = overlay->scopes.count;
+    PC_TRY(add_scope(overlay, &walk, current));
     for (bool descend = true;;) {
         PC_TRY(pc_walk_on(&walk, descend));
         if (walk.depth == 0)
@@ -109,14 +111,13 @@ static struct profconv_error *add_span(struct overlay *overlay, uint64_t start,
     return pc_vector_push(&overlay->spans, span);
 }
 
-/* The scopes' ranges cover the piece. Where the rows do not, the line is 0. */
+/* The scopes' ranges leave no gap. Where the rows do not, the line is 0. */
 static struct profconv_error *lay_over(struct overlay *overlay)
 {
-    const struct pc_function_range *whole = &overlay->piece->range;
-    size_t range = pc_intervals_from(&overlay->ranges, whole->start);
+    size_t range = pc_intervals_from(&overlay->ranges, overlay->start);
     size_t next_row = 0;
-    for (uint64_t at = whole->start; at < whole->end;) {
-        struct pc_line_row row = {.end = whole->end};
+    for (uint64_t at = overlay->start; at < overlay->end;) {
+        struct pc_line_row row = {.end = overlay->end};
         if (next_row < overlay->rows.count && overlay->rows.items[next_row].start <= at)
             row = overlay->rows.items[next_row++];
         else if (next_row < overlay->rows.count)
@@ -131,50 +132,115 @@ static struct profconv_error *lay_over(struct overlay *overlay)
     return NULL;
 }
 
-static struct profconv_error *read_spans(const struct profconv_binary *binary, struct pc_unit *unit,
-                                         const struct pc_piece *piece, const struct span_list **ret)
+static struct profconv_error *read_subprogram(const struct profconv_binary *binary,
+                                              struct overlay *overlay, uint64_t entry_offset)
 {
-    PC_CLEANUP(overlay_deinit) struct overlay overlay = {.unit = unit, .piece = piece};
     uint64_t root = 0;
-    PC_TRY(pc_vector_push(&overlay.ranges, {piece->range.start, piece->range.end, 0}));
-    PC_TRY(pc_with_reader(pc_unit_source(binary, unit, &root), read_scopes, &overlay));
-    PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
-    PC_TRY(pc_unit_read_lines(binary, unit));
-    if (unit->lines)
-        PC_TRY(
-            pc_line_table_rows(unit->lines, piece->range.start, piece->range.end, &overlay.rows));
-    PC_TRY(lay_over(&overlay));
+    overlay->entry_offset = entry_offset;
+    return pc_with_reader(pc_unit_source(binary, overlay->unit, &root), read_scopes, overlay);
+}
 
+static struct profconv_error *store_spans(const struct profconv_binary *binary,
+                                          struct overlay *overlay, const struct pc_lazy *slot)
+{
+    PC_TRY(pc_unit_read_lines(binary, overlay->unit));
+    if (overlay->unit->lines)
+        PC_TRY(
+            pc_line_table_rows(overlay->unit->lines, overlay->start, overlay->end, &overlay->rows));
+    PC_TRY(overlay->ranges.count ? lay_over(overlay)
+                                 : pc_vector_push(&overlay->spans, {.start = overlay->start}));
     struct span_list *spans = NULL;
-    PC_TRY(pc_store_allocation(&spans,
-                               malloc(sizeof *spans + overlay.spans.count * sizeof *spans->items)));
-    spans->count = overlay.spans.count;
-    for (size_t i = 0; i < spans->count; i++)
-        spans->items[i] = overlay.spans.items[i];
-    *ret = pc_lazy_set(&piece->spans, spans);
+    size_t count = overlay->spans.count;
+    PC_TRY(pc_store_allocation(&spans, malloc(sizeof *spans + count * sizeof *spans->items)));
+    spans->end = overlay->end;
+    spans->count = count;
+    for (size_t i = 0; i < count; i++)
+        spans->items[i] = overlay->spans.items[i];
+    pc_lazy_set(slot, spans);
+    return NULL;
+}
+
+static struct profconv_error *read_piece(const struct profconv_binary *binary, struct pc_unit *unit,
+                                         const struct pc_piece *piece)
+{
+    PC_CLEANUP(overlay_deinit) struct overlay overlay = {
+        .unit = unit, .start = piece->range.start, .end = piece->range.end};
+    PC_TRY(read_subprogram(binary, &overlay, piece->entry_offset));
+    PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
+    return store_spans(binary, &overlay, &piece->spans);
+}
+
+/* Later ranges replace earlier ones. But LLVM searches by start, so one that was cut or given to
+ * start exactly at the external address hides all that start below it. */
+static void keep_external_range(pc_intervals *ranges)
+{
+    struct pc_interval below = {0};
+    struct pc_interval exact = {0};
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct pc_interval range = ranges->items[i];
+        if (range.start == PC_EXTERNAL_ADDRESS)
+            exact = range;
+        else if (range.end == PC_EXTERNAL_ADDRESS && below.end > range.end)
+            exact = below;
+        if (range.start < PC_EXTERNAL_ADDRESS)
+            below = range;
+    }
+    struct pc_interval kept = exact.end ? exact : below;
+    ranges->count = kept.end > PC_EXTERNAL_ADDRESS;
+    if (ranges->count)
+        ranges->items[0] = pc_external_interval(kept.owner);
+}
+
+/* llvm-profgen looks the external address up like any other, and so lists calls from other files
+ * in a function that the linker discarded. Equal profiles need the same answer. */
+static struct profconv_error *read_discarded(const struct profconv_binary *binary,
+                                             struct pc_unit *unit)
+{
+    PC_CLEANUP(overlay_deinit) struct overlay overlay = {
+        .unit = unit, .start = PC_EXTERNAL_ADDRESS, .end = PC_EXTERNAL_ADDRESS + 1};
+    for (size_t i = 0; i < unit->discarded.count; i++)
+        PC_TRY(read_subprogram(binary, &overlay, unit->discarded.items[i]));
+    keep_external_range(&overlay.ranges);
+    return store_spans(binary, &overlay, &unit->external_spans);
+}
+
+/* NULL where no subprogram is. */
+static struct profconv_error *spans_around(const struct profconv_binary *binary, uint64_t address,
+                                           const struct span_list **ret)
+{
+    *ret = NULL;
+    struct pc_unit *unit = pc_unit_at(binary, address);
+    if (!unit)
+        return NULL;
+    PC_TRY(pc_unit_scan(binary, unit));
+    const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, address);
+    if (piece && address < piece->range.end) {
+        if (!pc_lazy_get(&piece->spans))
+            PC_TRY(read_piece(binary, unit, piece));
+        *ret = pc_lazy_get(&piece->spans);
+    } else if (address == PC_EXTERNAL_ADDRESS) {
+        if (!pc_lazy_get(&unit->external_spans))
+            PC_TRY(read_discarded(binary, unit));
+        *ret = pc_lazy_get(&unit->external_spans);
+    }
     return NULL;
 }
 
 struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
                                          struct pc_span *ret)
 {
-    *ret = (struct pc_span){.start = address, .end = pc_saturating_add(address, 1)};
-    struct pc_unit *unit = pc_unit_at(binary, address);
-    if (!unit)
+    const struct span_list *spans = NULL;
+    PC_TRY(spans_around(binary, address, &spans));
+    if (!spans) {
+        *ret = (struct pc_span){.start = address, .end = pc_saturating_add(address, 1)};
         return NULL;
-    PC_TRY(pc_unit_scan(binary, unit));
-    const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, address);
-    if (!piece || address >= piece->range.end)
-        return NULL;
-    const struct span_list *spans = pc_lazy_get(&piece->spans);
-    if (!spans)
-        PC_TRY(read_spans(binary, unit, piece, &spans));
-    /* The first span starts with the piece. */
+    }
+    /* The first span starts at or below the address. */
     size_t at = pc_count_up_to(spans->items + 1, spans->count - 1, address);
     const struct stored_span *span = &spans->items[at];
     *ret = (struct pc_span){
         .start = span->start,
-        .end = at + 1 < spans->count ? span[1].start : piece->range.end,
+        .end = at + 1 < spans->count ? span[1].start : spans->end,
         .scope = span->scope,
         .position = span->position,
     };

@@ -251,20 +251,25 @@ static struct profconv_error *run_to_row(const struct pc_line_table *table, stru
     return NULL;
 }
 
-static struct profconv_error *
-index_sequence(struct pc_line_table *table, const struct pc_code_map *code, struct machine *machine)
+static struct profconv_error *add_stretch(struct pc_line_table *table, struct machine first,
+                                          uint64_t end)
 {
-    PC_TRY(run_to_row(table, machine));
-    bool is_live = pc_is_in_code(code, machine->address);
+    if (first.address >= end)
+        return NULL;
+    PC_TRY(pc_vector_push(&table->stretches, {first.address, end, table->resumptions.count}));
+    return pc_vector_push(&table->resumptions, first);
+}
+
+/* Runs from a sequence's first row to its end. */
+static struct profconv_error *index_sequence(struct pc_line_table *table, bool is_live,
+                                             struct machine *machine)
+{
     while (!machine->ends_sequence) {
         struct machine first = *machine;
         for (int i = 0; i < ROWS_PER_STRETCH && !machine->ends_sequence; i++)
             PC_TRY(run_to_row(table, machine));
-        if (!is_live || first.address >= machine->address)
-            continue;
-        PC_TRY(pc_vector_push(&table->stretches,
-                              {first.address, machine->address, table->resumptions.count}));
-        PC_TRY(pc_vector_push(&table->resumptions, first));
+        if (is_live)
+            PC_TRY(add_stretch(table, first, machine->address));
     }
     return NULL;
 }
@@ -275,8 +280,20 @@ static struct profconv_error *index_table(struct pc_line_table *table,
 {
     PC_TRY(read_header(table, content, offset));
     struct machine machine = {.next = table->program.at, .ends_sequence = true};
-    while (machine.next < table->program.end)
-        PC_TRY(index_sequence(table, code, &machine));
+    /* Of the discarded sequences at the external address, LLVM takes the one that ends first. */
+    struct machine external = {.address = UINT64_MAX};
+    uint64_t external_end = UINT64_MAX;
+    while (machine.next < table->program.end) {
+        PC_TRY(run_to_row(table, &machine));
+        struct machine first = machine;
+        PC_TRY(index_sequence(table, pc_is_in_code(code, first.address), &machine));
+        if (pc_covers_external_address(first.address, machine.address) &&
+            machine.address < external_end) {
+            external = first;
+            external_end = machine.address;
+        }
+    }
+    PC_TRY(add_stretch(table, external, PC_EXTERNAL_ADDRESS + 1));
     return pc_intervals_flatten(&table->stretches, PC_FIRST_OWNER_WINS);
 }
 

@@ -24,8 +24,9 @@ static struct profconv_error *list_units(struct pc_debug_reader *reader, struct 
     /* Asked for a unit's second entry, libdw would go looking for .dwo files itself. */
     while (!(status = dwarf_get_units(reader->dwarf, unit, &unit, &version, &type, &root, NULL))) {
         if (version < 2 || version > 5)
-            return pc_error_in_file(pc_error(UNSUPPORTED, "DWARF version %u is not 2 to 5", version),
-                                    reader->source->content.file->path);
+            return pc_error_in_file(
+                pc_error(UNSUPPORTED, "DWARF version %u is not 2 to 5", version),
+                reader->source->content.file->path);
         /* libdw takes a DWARF 4 skeleton with children for the split unit. */
         bool is_skeleton = type == DW_UT_skeleton || type == DW_UT_split_compile;
         if (type != DW_UT_compile && !is_skeleton)
@@ -84,8 +85,11 @@ static struct profconv_error *map_addresses(struct pc_units *units, const struct
     pc_intervals *map = &units->by_address;
     size_t live = 0;
     for (size_t i = 0; i < map->count; i++) {
-        if (pc_is_in_code(code, map->items[i].start))
-            map->items[live++] = map->items[i];
+        struct pc_interval range = map->items[i];
+        if (pc_is_in_code(code, range.start))
+            map->items[live++] = range;
+        else if (pc_covers_external_address(range.start, range.end))
+            map->items[live++] = pc_external_interval(range.owner);
     }
     map->count = live;
     PC_TRY(pc_intervals_flatten(map, PC_FIRST_OWNER_WINS));
@@ -158,6 +162,8 @@ void pc_units_deinit(struct pc_units *units)
         for (size_t piece = 0; piece < unit->pieces.count; piece++)
             pc_lazy_deinit(&unit->pieces.items[piece].spans);
         free(unit->pieces.items);
+        free(unit->discarded.items);
+        pc_lazy_deinit(&unit->external_spans);
         pc_pieces_by_name_deinit(&unit->by_name);
         pc_split_unit_deinit(&unit->split);
         pc_line_table_destroy(unit->lines);

@@ -53,6 +53,8 @@ static struct profconv_error *add_subprogram(struct scan *scan, struct pc_walk *
                                                  .entry_offset = dwarf_dieoffset(&walk->entry)}));
         is_first = false;
     }
+    if (scan->ranges.count && is_first)
+        return pc_vector_push(&scan->unit->discarded, dwarf_dieoffset(&walk->entry));
     return NULL;
 }
 
@@ -76,6 +78,7 @@ static struct profconv_error *collect_pieces(struct scan *scan, struct pc_walk w
 {
     pc_pieces *pieces = &scan->unit->pieces;
     pieces->count = 0;
+    scan->unit->discarded.count = 0;
     size_t function_depth = SIZE_MAX; /* of the outermost subprogram around the entry */
     for (bool descend = true;;) {
         PC_TRY(pc_walk_on(&walk, descend));

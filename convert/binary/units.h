@@ -31,7 +31,8 @@ static inline struct pc_piece *pc_nearest_piece(const pc_pieces *pieces, uint64_
     return count ? &pieces->items[count - 1] : NULL;
 }
 
-/* Work that one thread does while the others who need it wait. It is tried again after a failure. */
+/* Work that one thread does while the others who need it wait. It is tried again after a failure.
+ */
 struct pc_once {
     pthread_mutex_t lock;
     atomic_bool is_done;
@@ -47,6 +48,8 @@ struct pc_unit {
     bool is_from_gcc;
     pc_pieces pieces; /* by start, and then in the order of their entries */
     struct pc_pieces_by_name by_name;
+    PC_VECTOR(uint64_t) discarded; /* the entries of subprograms that the linker left out */
+    struct pc_lazy external_spans;
 
     struct pc_once lines_read;
     struct pc_line_table *lines; /* NULL where it has none */
