@@ -3,6 +3,7 @@
 #define PC_BINARY_CODE_WALK_H
 
 #include "binary/binary.h"
+#include "binary/intervals.h"
 
 struct pc_code_walk {
     const struct profconv_binary *binary;
@@ -20,16 +21,9 @@ static inline struct profconv_error *pc_code_walk_start(struct pc_code_walk *wal
         PC_TRY(pc_binary_code_from(binary, address, &walk->code));
         if (!walk->code)
             return NULL;
-        size_t low = 0;
-        for (size_t high = walk->code->count; low < high;) {
-            size_t middle = low + (high - low) / 2;
-            if (walk->code->instructions[middle].address < address)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        if (low < walk->code->count) {
-            walk->at = &walk->code->instructions[low];
+        size_t below = pc_count_below(walk->code->instructions, walk->code->count, address);
+        if (below < walk->code->count) {
+            walk->at = &walk->code->instructions[below];
             return NULL;
         }
     }

@@ -14,19 +14,18 @@ struct piece {
     const struct pc_scope *scope; /* NULL: they have no frames */
 };
 
-/* Where a transition lies in the source. Probes need one piece and no scopes. */
-struct outline {
+struct cut_run {
+    struct pc_address_pair key;
     const struct piece *pieces;
-    size_t piece_count;
-    const struct pc_scope *source;
-    bool is_known;
+    size_t count;
 };
+PC_DEFINE_TABLE(cut_runs, struct cut_run, pc_address_pair_hash, PC_SAME_BYTES);
 
-/* The frames of an address, outermost first. */
 struct site {
-    uint64_t key;
-    const struct pc_frame *frames;
-    size_t depth;
+    uint64_t key; /* an address */
+    const struct pc_scope *scope;
+    struct pc_position position;
+    const struct pc_frame *frames; /* outermost first; NULL until a context needs them */
 };
 PC_DEFINE_TABLE(sites, struct site, pc_hash_u64, PC_SAME_VALUE);
 
@@ -50,8 +49,8 @@ struct pc_context_counts {
     struct pc_address_counts *counts;
     uint64_t base, max_repeat, max_depth;
 
-    PC_VECTOR(struct outline) outlines; /* by transition */
-    PC_VECTOR(struct piece) pieces;     /* of the run being cut */
+    struct cut_runs runs;
+    PC_VECTOR(struct piece) pieces; /* of the run being cut */
     struct sites sites;
     struct known_contexts known;
     struct pc_arena arena;
@@ -86,7 +85,7 @@ struct profconv_error *pc_context_counts_create(struct pc_counter *counter,
 
 void pc_context_counts_destroy(struct pc_context_counts *self)
 {
-    free(self->outlines.items);
+    cut_runs_deinit(&self->runs);
     free(self->pieces.items);
     sites_deinit(&self->sites);
     known_contexts_deinit(&self->known);
@@ -119,6 +118,7 @@ static bool inlined_alike(const struct pc_scope *a, const struct pc_scope *b)
 
 static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t first, uint64_t last)
 {
+    self->pieces.count = 0;
     struct pc_span span = {0};
     struct pc_code_walk walk;
     PC_TRY(pc_code_walk_start(&walk, self->counter->binary, first));
@@ -136,56 +136,47 @@ static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t f
     return NULL;
 }
 
-static struct profconv_error *draw_outline(struct pc_context_counts *self,
-                                           const struct pc_transition *transition,
-                                           struct outline *outline)
+static struct profconv_error *pieces_of(struct pc_context_counts *self, uint64_t first,
+                                        uint64_t last, struct cut_run **ret)
 {
-    struct pc_transition_key key = transition->key;
-    bool has_lines = self->counts->form == PC_LINE_CONTEXTS;
-    self->pieces.count = 0;
-    if (transition->run == PC_RUN_VALID)
-        PC_TRY(has_lines ? cut_run(self, key.to, key.end)
-                         : pc_vector_push(&self->pieces, {key.to, key.end, NULL}));
-    struct pc_span span = {0};
-    if (has_lines && transition->from_is_code)
-        PC_TRY(pc_binary_span_at(self->counter->binary, key.from, &span));
-    *outline = (struct outline){NULL, self->pieces.count, span.scope, true};
-    return pc_arena_copy(&self->arena, &outline->pieces, self->pieces.items, self->pieces.count);
+    struct pc_address_pair key = {first, last, PC_NO_CONTEXT};
+    *ret = cut_runs_find(&self->runs, key);
+    if (*ret)
+        return NULL;
+    PC_TRY(cut_run(self, first, last));
+    PC_TRY(cut_runs_add(&self->runs, key, ret));
+    (*ret)->count = self->pieces.count;
+    return pc_arena_copy(&self->arena, &(*ret)->pieces, self->pieces.items, self->pieces.count);
 }
 
-static struct profconv_error *outline_of(struct pc_context_counts *self, size_t transition,
-                                         const struct outline **ret)
+static inline struct profconv_error *site_at(struct pc_context_counts *self, uint64_t address,
+                                             struct site **ret)
 {
-    PC_TRY(pc_vector_append(&self->outlines, NULL,
-                            pc_saturating_subtract(transition + 1, self->outlines.count)));
-    struct outline *outline = &self->outlines.items[transition];
-    if (!outline->is_known)
-        PC_TRY(draw_outline(self, &self->counter->transitions.items[transition], outline));
-    *ret = outline;
+    *ret = sites_find(&self->sites, address);
+    if (*ret)
+        return NULL;
+    struct pc_span span;
+    PC_TRY(pc_binary_span_at(self->counter->binary, address, &span));
+    PC_TRY(sites_add(&self->sites, address, ret));
+    **ret = (struct site){address, span.scope, span.position, NULL};
     return NULL;
 }
 
-static struct profconv_error *add_site(struct pc_context_counts *self, uint64_t address,
-                                       struct site **ret)
+static struct profconv_error *name_frames(struct pc_context_counts *self, struct site *site)
 {
     const struct pc_counter *counter = self->counter;
-    struct pc_span span;
-    PC_TRY(pc_binary_span_at(counter->binary, address, &span));
-    size_t depth = span.scope ? span.scope->depth : 0;
     struct pc_frame *frames = NULL;
-    PC_TRY(pc_arena_new(&self->arena, &frames, depth));
-    struct pc_position position = span.position;
-    for (const struct pc_scope *scope = span.scope; scope; scope = scope->caller) {
+    PC_TRY(pc_arena_new(&self->arena, &frames, site->scope->depth));
+    struct pc_position position = site->position;
+    for (const struct pc_scope *scope = site->scope; scope; scope = scope->caller) {
         struct pc_frame *frame = &frames[scope->depth - 1];
+        struct pc_discriminator discriminator = pc_decode_discriminator(
+            counter->session, counter->binary, scope, position.discriminator);
         PC_TRY(pc_names_intern(&self->counts->names, scope->name, &frame->name));
-        frame->location.line = line_offset(position);
-        frame->location.discriminator = pc_decode_discriminator(counter->session, counter->binary,
-                                                                scope, position.discriminator)
-                                            .base;
+        frame->location = (struct profconv_location){line_offset(position), discriminator.base};
         position = scope->call_site;
     }
-    PC_TRY(sites_add(&self->sites, address, ret));
-    **ret = (struct site){address, frames, depth};
+    site->frames = frames;
     return NULL;
 }
 
@@ -193,12 +184,17 @@ static struct profconv_error *add_site(struct pc_context_counts *self, uint64_t 
 static struct profconv_error *prepend_frames(struct pc_context_counts *self, uint64_t address,
                                              size_t *start, bool *ret_any)
 {
-    struct site *site = sites_find(&self->sites, address);
-    if (!site)
-        PC_TRY(add_site(self, address, &site));
-    for (size_t i = site->depth; i && *start; i--)
-        self->frames[--*start] = site->frames[i - 1];
-    *ret_any = site->depth;
+    struct site *site = NULL;
+    PC_TRY(site_at(self, address, &site));
+    *ret_any = site->scope;
+    if (!site->scope)
+        return NULL;
+    if (!site->frames)
+        PC_TRY(name_frames(self, site));
+    size_t count = pc_min(site->scope->depth, *start);
+    *start -= count;
+    memcpy(&self->frames[*start], &site->frames[site->scope->depth - count],
+           count * sizeof *site->frames);
     return NULL;
 }
 
@@ -283,30 +279,35 @@ static struct profconv_error *context_of(struct pc_context_counts *self, uint32_
     return NULL;
 }
 
-struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t callers,
-                                     uint32_t transition, uint64_t count)
+static struct profconv_error *credit_piece(struct pc_context_counts *self, uint32_t callers,
+                                           struct piece piece, uint64_t count)
 {
-    const struct outline *outline = NULL;
-    PC_TRY(outline_of(self, transition, &outline));
-    for (size_t i = 0; i < outline->piece_count; i++) {
-        struct piece piece = outline->pieces[i];
-        struct pc_address_pair range = {piece.first - self->base, piece.last - self->base, 0};
-        PC_TRY(context_of(self, callers, piece.scope, piece.first, &range.context));
-        PC_TRY(pc_count_pair(&self->counts->ranges, range, count));
-    }
+    struct pc_address_pair range = {piece.first - self->base, piece.last - self->base, 0};
+    PC_TRY(context_of(self, callers, piece.scope, piece.first, &range.context));
+    return pc_count_pair(&self->counts->ranges, range, count);
+}
+
+struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t callers,
+                                     uint64_t first, uint64_t last, uint64_t count)
+{
+    if (self->counts->form == PC_PROBE_CONTEXTS)
+        return credit_piece(self, callers, (struct piece){first, last, NULL}, count);
+    struct cut_run *run = NULL;
+    PC_TRY(pieces_of(self, first, last, &run));
+    for (size_t i = 0; i < run->count; i++)
+        PC_TRY(credit_piece(self, callers, run->pieces[i], count));
     return NULL;
 }
 
 struct profconv_error *pc_credit_branch(struct pc_context_counts *self, uint32_t callers,
-                                        uint32_t transition, uint64_t count)
+                                        uint64_t from, uint64_t to, uint64_t count)
 {
-    const struct pc_transition *taken = &self->counter->transitions.items[transition];
-    struct pc_address_pair branch = {pc_transition_source(taken) - self->base,
-                                     taken->key.to - self->base, PC_NO_CONTEXT};
-    if (taken->from_is_code) {
-        const struct outline *outline = NULL;
-        PC_TRY(outline_of(self, transition, &outline));
-        PC_TRY(context_of(self, callers, outline->source, taken->key.from, &branch.context));
+    struct pc_address_pair branch = {from - self->base, to - self->base, PC_NO_CONTEXT};
+    if (from != PC_EXTERNAL_ADDRESS) {
+        struct site *site = NULL;
+        if (self->counts->form == PC_LINE_CONTEXTS)
+            PC_TRY(site_at(self, from, &site));
+        PC_TRY(context_of(self, callers, site ? site->scope : NULL, from, &branch.context));
     }
     return pc_count_pair(&self->counts->branches, branch, count);
 }

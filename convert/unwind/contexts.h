@@ -1,5 +1,5 @@
-/* Crediting transitions to calling contexts: lists of call addresses for a binary with probes, and
- * otherwise of functions and lines, inlined ones included. */
+/* Crediting runs and branches to calling contexts: lists of call addresses for a binary with
+ * probes, and otherwise of functions and lines, inlined ones included. */
 #ifndef PC_UNWIND_CONTEXTS_H
 #define PC_UNWIND_CONTEXTS_H
 
@@ -7,8 +7,7 @@
 
 struct pc_context_counts;
 
-/* Results go to the counts of the counter's findings. Below, `callers` is an id in `lists`, and
- * `transition` an index into the counter's. */
+/* Results go to the counts of the counter's findings. Below, `callers` is an id in `lists`. */
 struct profconv_error *pc_context_counts_create(struct pc_counter *counter,
                                                 const struct pc_call_stacks *lists,
                                                 struct pc_context_counts **ret);
@@ -17,12 +16,10 @@ void pc_context_counts_destroy(struct pc_context_counts *self);
 /* Call it when `lists` has been emptied. */
 void pc_context_counts_forget_lists(struct pc_context_counts *self);
 
-/* The run must be valid. */
+/* `first` and `last` are instructions, and `from` may be PC_EXTERNAL_ADDRESS. */
 struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t callers,
-                                     uint32_t transition, uint64_t count);
-
-/* The branch's target must be code. */
+                                     uint64_t first, uint64_t last, uint64_t count);
 struct profconv_error *pc_credit_branch(struct pc_context_counts *self, uint32_t callers,
-                                        uint32_t transition, uint64_t count);
+                                        uint64_t from, uint64_t to, uint64_t count);
 
 #endif

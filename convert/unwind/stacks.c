@@ -206,6 +206,7 @@ static struct profconv_error *credit_step(struct pc_stacks *stacks, struct step 
 {
     struct pc_counter *counter = stacks->counter;
     const struct pc_transition *transition = &counter->transitions.items[step.key.transition];
+    struct pc_transition_key key = transition->key;
     uint32_t before = step.key.callers;
     PC_TRY(undo_branch(stacks, transition, &before));
     before = known_callers(before);
@@ -214,9 +215,10 @@ static struct profconv_error *credit_step(struct pc_stacks *stacks, struct step 
     sum_up_step(&counter->findings, transition, before && before == during, step.count);
     PC_TRY(pc_findings_add_run(counter->session, &counter->findings, transition, step.count));
     if (transition->run == PC_RUN_VALID)
-        PC_TRY(pc_credit_run(stacks->contexts, during, step.key.transition, step.count));
+        PC_TRY(pc_credit_run(stacks->contexts, during, key.to, key.end, step.count));
     if (transition->to_is_code)
-        PC_TRY(pc_credit_branch(stacks->contexts, before, step.key.transition, step.count));
+        PC_TRY(pc_credit_branch(stacks->contexts, before, pc_transition_source(transition), key.to,
+                                step.count));
     return NULL;
 }
 
