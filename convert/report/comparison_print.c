@@ -27,18 +27,20 @@ static void add_sharing(struct pc_text_table *table, const char *label,
     pc_cell_count(table, sharing->test_only);
 }
 
+static void add_file(struct pc_text_table *facts, const char *label,
+                     const struct profconv_profile *profile, uint64_t count, uint64_t unique_count)
+{
+    pc_add_fact(facts, label, "%s: counts add up to %s, %s of that here alone", profile->name,
+                pc_grouped(count).text, pc_percent(pc_share(unique_count, count)).text);
+}
+
 static void put_totals(struct profconv_sink *sink, const struct printer *printer)
 {
     const struct profconv_comparison_totals *totals = printer->totals;
     const struct profconv_print_options *print = printer->options->print;
-    const struct pc_vocabulary *words = pc_vocabulary_of(totals->kind);
     PC_TEXT_TABLE(facts, print, pc_fact_columns);
-    pc_add_fact(&facts, "Base", "%s: %s %s, %s of them here alone", printer->base->name,
-                pc_grouped(totals->base_count).text, words->unit,
-                pc_percent(pc_share(totals->counts.base_only, totals->base_count)).text);
-    pc_add_fact(&facts, "Test", "%s: %s %s, %s of them here alone", printer->test->name,
-                pc_grouped(totals->test_count).text, words->unit,
-                pc_percent(pc_share(totals->counts.test_only, totals->test_count)).text);
+    add_file(&facts, "Base", printer->base, totals->base_count, totals->counts.base_only);
+    add_file(&facts, "Test", printer->test, totals->test_count, totals->counts.test_only);
     pc_text_table_print(&facts, sink);
     pc_put_heading(sink, print, "Profile similarity: %.3f%%", totals->similarity * 100);
 
@@ -49,7 +51,7 @@ static void put_totals(struct profconv_sink *sink, const struct printer *printer
                                                {"Test only", PC_NUMBERS}};
     PC_TEXT_TABLE(table, print, columns);
     bool has_contexts = totals->has_contexts;
-    add_sharing(&table, words->total_title, &totals->counts);
+    add_sharing(&table, "Counts", &totals->counts);
     add_sharing(&table, has_contexts ? "Contexts" : "Functions", &totals->functions);
     add_sharing(&table, has_contexts ? "Hot contexts" : "Hot functions", &totals->hot_functions);
     add_sharing(&table, "Hot blocks", &totals->hot_blocks);

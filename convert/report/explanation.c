@@ -281,6 +281,7 @@ struct profconv_error *profconv_explanation_create(const struct profconv_session
                                         .context_sensitive = full.show.context_sensitive};
     PC_TRY(pc_subject_init(&explanation->subject, session, profile, &choice));
     explanation->totals.kind = explanation->subject.kind;
+    explanation->totals.has_probes = explanation->subject.samples->is_probe_based;
     explanation->totals.hot_count = explanation->subject.hot_count;
 
     const struct pc_samples *samples = explanation->subject.samples;

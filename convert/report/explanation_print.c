@@ -54,12 +54,16 @@ static void add_detail(struct pc_text_table *table, const struct printer *printe
 static void put_list(struct profconv_sink *sink, const struct printer *printer, size_t function,
                      enum profconv_detail_list list)
 {
-    const struct profconv_function_detail *detail = NULL;
+    /* Rows with a count of 0 explain nothing. */
     size_t count = 0;
     uint64_t sum = 0;
-    for (; (detail = profconv_explanation_detail(printer->explanation, function, list, count));
-         count++)
+    for (;; count++) {
+        const struct profconv_function_detail *detail =
+            profconv_explanation_detail(printer->explanation, function, list, count);
+        if (!detail || detail->count == 0)
+            break;
         pc_add_count(&sum, detail->count);
+    }
     if (count == 0)
         return;
 
@@ -68,7 +72,7 @@ static void put_list(struct profconv_sink *sink, const struct printer *printer, 
     const struct pc_column columns[] = {
         {"Share", PC_NUMBERS},
         {labels->count_title ? labels->count_title : words->total_title, PC_NUMBERS},
-        {words->site_title, PC_WORDS},
+        {printer->totals->has_probes ? "Probe" : words->site_title, PC_WORDS},
         {labels->name_title, PC_NAMES},
         {"", PC_WORDS},
     };

@@ -32,6 +32,7 @@ static void add_entry(struct profconv_overview *overview, size_t index,
     pc_add_count(&totals->total, function->total);
     pc_add_count(&totals->hot_total, is_hot ? function->total : 0);
     totals->hot_entries += is_hot;
+    pc_add_count(&totals->count_sum, tally->sum);
     totals->locations += tally->lines;
     totals->max_count = pc_max(totals->max_count, tally->max_count);
 }

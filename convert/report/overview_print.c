@@ -5,13 +5,6 @@
 
 enum { DEFAULT_ROWS = 10 };
 
-static const char *location_noun(const struct pc_subject *subject)
-{
-    if (subject->kind == PROFCONV_COUNTERS)
-        return "counter";
-    return subject->samples->is_probe_based ? "probe" : "line";
-}
-
 /* The file as the compiler's option names it: this one, or what it must be converted to. */
 static const char *file_for_compiler(const struct profconv_profile *profile)
 {
@@ -22,11 +15,15 @@ static void add_size_facts(struct pc_text_table *facts, const struct profconv_ov
 {
     const struct profconv_overview_totals *totals = &overview->totals;
     const struct pc_subject *subject = &overview->subject;
-    pc_add_fact(facts, pc_vocabulary_of(totals->kind)->total_title,
-                "%s in %s function%s and %s %s%s", pc_grouped(totals->total).text,
-                pc_grouped(totals->functions).text, pc_plural(totals->functions),
-                pc_grouped(totals->locations).text, location_noun(subject),
-                pc_plural(totals->locations));
+    pc_add_fact(facts, pc_vocabulary_of(totals->kind)->total_title, "%s in %s function%s",
+                pc_grouped(totals->total).text, pc_grouped(totals->functions).text,
+                pc_plural(totals->functions));
+    if (totals->kind == PROFCONV_COUNTERS)
+        pc_add_fact(facts, "Counters", "%s", pc_grouped(totals->locations).text);
+    else
+        pc_add_fact(facts, subject->samples->is_probe_based ? "Probes" : "Lines",
+                    "%s, whose counts add up to %s", pc_grouped(totals->locations).text,
+                    pc_grouped(totals->count_sum).text);
     if (subject->samples->has_contexts)
         pc_add_fact(facts, "Contexts", "%s", pc_grouped(totals->entries).text);
     if (totals->hot_entries == 0) {
@@ -133,6 +130,7 @@ static void put_json(struct profconv_sink *sink, const struct profconv_overview 
     pc_json_count(&json, "functions", totals->functions);
     pc_json_count(&json, "entries", totals->entries);
     pc_json_count(&json, "locations", totals->locations);
+    pc_json_count(&json, "count_sum", totals->count_sum);
     pc_json_count(&json, "max_count", totals->max_count);
     pc_json_hot_count(&json, totals->hot_count);
     pc_json_count(&json, "hot_entries", totals->hot_entries);

@@ -1,8 +1,17 @@
 #include "report/shorten.h"
 
+#include "model/contexts.h"
+
 #define ELLIPSIS "\xe2\x80\xa6"
 
-enum { DEEPEST_KEPT = 3, KEPT_DIGITS = 4 };
+enum { KEPT_DIGITS = 4 };
+
+/* How much of a name is kept, from the most to the least. Depths count brackets. */
+static const struct outline {
+    size_t template_depth, parameter_depth;
+    bool has_suffixes;
+} outlines[] = {{3, 3, true}, {2, 2, true}, {1, 1, true},
+                {0, 1, true}, {0, 0, true}, {0, 0, false}};
 
 static bool starts_character(char byte)
 {
@@ -39,6 +48,8 @@ static size_t span_of(struct pc_text text, const char *characters)
 /* The length of the next piece that must stay whole, since its brackets enclose nothing. */
 static size_t piece_length(struct pc_text text)
 {
+    if (text.bytes[0] != 'o' && text.bytes[0] != '(' && text.bytes[0] != '-')
+        return 1;
     static const char *const pieces[] = {"operator()", "()", "->", "(anonymous namespace)"};
     for (size_t i = 0; i < PC_COUNT_OF(pieces); i++) {
         if (pc_text_starts_with(text, pieces[i]))
@@ -49,49 +60,75 @@ static size_t piece_length(struct pc_text text)
     return 1;
 }
 
-/* Writes what lies within `kept_depth` brackets, and the first digits of a number after a dot. */
-static void put_outline(struct profconv_sink *sink, struct pc_text name, size_t kept_depth)
+/* Takes what follows a name, such as " [.llvm.123]" or ".__uniq.123". Where it is kept, its numbers
+ * keep enough digits to tell namesakes apart. */
+static bool take_suffix(struct profconv_sink *sink, struct pc_text *rest, bool is_kept)
+{
+    size_t length = 0;
+    if (pc_text_starts_with(*rest, " [.")) {
+        const char *end = pc_text_find(*rest, "]");
+        length = end ? (size_t)(end + 1 - rest->bytes) : rest->length;
+    } else if (pc_text_starts_with(*rest, ".__uniq.") || pc_text_starts_with(*rest, ".llvm.")) {
+        length = span_of(*rest, "._abcdefghijklmnopqrstuvwxyz0123456789");
+    }
+    for (size_t i = 0, digits = 0; is_kept && i < length; i++) {
+        digits = pc_is_digit(rest->bytes[i]) ? digits + 1 : 0;
+        if (digits <= KEPT_DIGITS)
+            pc_put_char(sink, rest->bytes[i]);
+        else if (digits == KEPT_DIGITS + 1)
+            pc_put_string(sink, ELLIPSIS);
+    }
+    *rest = pc_text_from(*rest, length);
+    return length > 0;
+}
+
+static void put_outline(struct profconv_sink *sink, struct pc_text name,
+                        const struct outline *outline)
 {
     size_t depth = 0;
-    for (size_t at = 0, length = 0; at < name.length; at += length) {
-        struct pc_text rest = pc_text_from(name, at);
-        length = piece_length(rest);
-        const char *bracket = length == 1 ? strchr("<(>)", rest.bytes[0]) : NULL;
+    size_t kept_depth = 0;
+    for (struct pc_text rest = name; rest.length;) {
+        if (depth == 0 && take_suffix(sink, &rest, outline->has_suffixes))
+            continue;
+        size_t length = piece_length(rest);
+        int bracket = length == 1 ? rest.bytes[0] : 0;
         /* In Rust's "<Type as Trait>::method" the brackets hold the name itself. */
-        bool starts_name = at == 0 || pc_text_ends_with((struct pc_text){name.bytes, at}, "@ ");
-        bool opens = bracket && !starts_name && (*bracket == '<' || *bracket == '(');
-        if (bracket && !opens && depth > 0)
+        struct pc_text before = pc_text_between(name.bytes, rest.bytes);
+        bool starts_name = before.length == 0 || pc_text_ends_with(before, PC_FRAME_SEPARATOR);
+        bool opens = (bracket == '<' || bracket == '(') && !starts_name;
+        if (opens && depth == 0)
+            kept_depth = bracket == '<' ? outline->template_depth : outline->parameter_depth;
+        if ((bracket == '>' || bracket == ')') && depth > 0)
             depth--;
-        size_t digits = rest.bytes[0] == '.' ? span_of(pc_text_from(rest, 1), "0123456789") : 0;
-        bool is_cut = digits > KEPT_DIGITS + 1;
-        if (depth <= kept_depth) {
-            pc_put(sink, rest.bytes, is_cut ? 1 + KEPT_DIGITS : length);
-            if (is_cut || (opens && depth == kept_depth))
-                pc_put_string(sink, ELLIPSIS);
-        }
-        length += is_cut ? digits : 0;
+        if (depth <= kept_depth)
+            pc_put(sink, rest.bytes, length);
+        if (opens && depth == kept_depth)
+            pc_put_string(sink, ELLIPSIS);
         depth += opens;
+        rest = pc_text_from(rest, length);
     }
 }
 
-/* Keeps as many inner frames of a context, or scopes of a name, as fit, or else both ends of the
+/* Keeps as many inner frames of a context, or scopes of a name, as fit; or else both ends of the
  * innermost. */
 static void put_cut(struct profconv_sink *sink, struct pc_text name, size_t width)
 {
-    size_t excess = pc_text_columns(name) - width + 1;
-    struct pc_text tail = pc_text_from(name, offset_of_column(name, excess));
-    const char *scope = pc_text_find(tail, " @ ");
-    if (!scope)
-        scope = pc_text_find(tail, "::");
-    if (scope) {
-        tail = pc_text_from(tail, (size_t)(scope - tail.bytes));
-    } else {
-        size_t head = width / 2;
+    const char *end = name.bytes + name.length;
+    struct pc_text tail =
+        pc_text_from(name, offset_of_column(name, pc_text_columns(name) - width + 1));
+    const char *kept = pc_text_find(tail, PC_FRAME_SEPARATOR);
+    if (!kept)
+        kept = pc_text_find(tail, "::");
+    if (!kept) {
+        for (const char *frame; (frame = pc_text_find(name, PC_FRAME_SEPARATOR));)
+            name = pc_text_between(frame + strlen(PC_FRAME_SEPARATOR), end);
+        size_t excess = pc_saturating_subtract(pc_text_columns(name) + 1, width);
+        size_t head = excess ? width / 2 : 0;
         pc_put(sink, name.bytes, offset_of_column(name, head));
-        tail = pc_text_from(name, offset_of_column(name, head + excess));
+        kept = name.bytes + offset_of_column(name, head + excess);
     }
     pc_put_string(sink, ELLIPSIS);
-    pc_put_text(sink, tail);
+    pc_put_text(sink, pc_text_between(kept, end));
 }
 
 static struct pc_text without_directory(struct pc_text name)
@@ -108,9 +145,9 @@ void pc_put_shortened(struct profconv_sink *sink, struct pc_text name, size_t wi
         return;
     }
     PC_BUFFER(outline);
-    for (size_t depth = DEEPEST_KEPT + 1; depth--;) {
+    for (size_t i = 0; i < PC_COUNT_OF(outlines); i++) {
         outline.used = 0;
-        put_outline(&outline, without_directory(name), depth);
+        put_outline(&outline, without_directory(name), &outlines[i]);
         if (outline.failed || pc_text_columns(pc_buffer_text(&outline)) <= width) {
             pc_put_buffer(sink, &outline);
             return;

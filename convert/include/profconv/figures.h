@@ -27,6 +27,7 @@ struct profconv_overview_totals {
     uint64_t functions; /* at top level */
     uint64_t entries;   /* the same, except that each calling context counts */
     uint64_t locations; /* lines, probes or counters, inlined ones too */
+    uint64_t count_sum; /* over all locations; `total` may weigh them by their code */
     uint64_t max_count; /* at one location */
 
     uint64_t hot_count;   /* a location with this count is hot; UINT64_MAX: none is */
@@ -68,6 +69,7 @@ struct profconv_explanation;
 
 struct profconv_explanation_totals {
     uint32_t kind;
+    bool has_probes;
     uint64_t total;     /* of the profile, as in the overview */
     uint64_t hot_count; /* likewise */
     uint64_t functions; /* that match */
