@@ -2,7 +2,6 @@
 #include "report/name_search.h"
 #include "report/options.h"
 #include "report/pairing.h"
-#include "report/quantities.h"
 
 #include <math.h>
 
@@ -32,6 +31,8 @@ static struct profconv_error *add_up_by_function(struct profconv_comparison *com
         change->figures.in_test |= pair->functions[PC_TEST] != NULL;
         pc_add_count(&change->figures.base_count, pair->tallies[PC_BASE].sum);
         pc_add_count(&change->figures.test_count, pair->tallies[PC_TEST].sum);
+        change->figures.base_share += pair->shares[PC_BASE];
+        change->figures.test_share += pair->shares[PC_TEST];
         change->figures.similarity += pair->similarity * pc_pair_weight(pair);
         change->weight += pc_pair_weight(pair);
         change->max_test_count = pc_max(change->max_test_count, pair->tallies[PC_TEST].max_count);
@@ -43,8 +44,6 @@ static void complete(struct change *change, const struct pc_pairing *pairing, pc
 {
     struct profconv_change *figures = &change->figures;
     figures->name = pc_public_name(&pairing->names, name);
-    figures->base_share = pc_share(figures->base_count, pairing->totals.base_count);
-    figures->test_share = pc_share(figures->test_count, pairing->totals.test_count);
     if (change->weight > 0)
         figures->similarity /= change->weight;
     else

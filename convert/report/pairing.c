@@ -127,19 +127,30 @@ static void add_up_counts(struct pc_pairing *pairing)
     set_overlap(&totals->hot_blocks);
 }
 
+/* The whole is added up in 128 bits, so that the shares make 1 even if the totals saturate. */
+static void set_shares(struct pc_pairing *pairing, enum pc_side side)
+{
+    pc_uint128 whole = 0;
+    for (size_t i = 0; i < pairing->pairs.count; i++)
+        whole += pairing->pairs.items[i].tallies[side].sum;
+    for (size_t i = 0; whole && i < pairing->pairs.count; i++) {
+        struct pc_pair *pair = &pairing->pairs.items[i];
+        pair->shares[side] = (double)pair->tallies[side].sum / (double)whole;
+    }
+}
+
 /* A function that keeps its shape but not its share of the profile is less alike for that. */
 static void weigh_similarities(struct pc_pairing *pairing)
 {
-    struct profconv_comparison_totals *totals = &pairing->totals;
+    set_shares(pairing, PC_BASE);
+    set_shares(pairing, PC_TEST);
     double similarity = 0;
     for (size_t i = 0; i < pairing->pairs.count; i++) {
         struct pc_pair *pair = &pairing->pairs.items[i];
-        pair->shares[PC_BASE] = pc_share(pair->tallies[PC_BASE].sum, totals->base_count);
-        pair->shares[PC_TEST] = pc_share(pair->tallies[PC_TEST].sum, totals->test_count);
         pair->similarity *= 1 - fabs(pair->shares[PC_BASE] - pair->shares[PC_TEST]);
         similarity += pair->similarity * pc_pair_weight(pair);
     }
-    totals->similarity = similarity > 1 - PC_SIMILARITY_NOISE ? 1 : similarity;
+    pairing->totals.similarity = similarity > 1 - PC_SIMILARITY_NOISE ? 1 : similarity;
 }
 
 struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,

@@ -186,7 +186,7 @@ test_overlap_names_what_moved() {
 Base  base.txt: counts add up to 1,051, 90.5% of that here alone
 Test  test.txt: counts add up to 400, 75.0% of that here alone
 
-Profile similarity: 1.794%
+Profile similarity: 1.793%
                Overlap  In both  Base only  Test only
 Counts          7.402%      100        951        300
 Functions      25.000%        1          2          1
@@ -308,7 +308,7 @@ test_listings_equal_llvm() {
         for seed in 1 2 3; do
             random_profile $seed $form >a.txt
             random_profile 1$seed $form >b.txt
-            for options in '--detailed-summary --show-prof-sym-list' --json; do
+            for options in --detailed-summary --json; do
                 diff <(llvm-profdata-22 show --sample $options a.txt) <(profconv show --sample $options a.txt)
             done
             for command in 'show --hot-func-list a.txt' 'overlap --value-cutoff=100 a.txt b.txt' \

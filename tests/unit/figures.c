@@ -1,5 +1,6 @@
 #include "testing.h"
 
+#include <math.h>
 #include <profconv/figures.h>
 
 PC_DEFINE_OWNER(overview, struct profconv_overview, profconv_overview_destroy);
@@ -9,7 +10,7 @@ PC_DEFINE_OWNER(comparison, struct profconv_comparison, profconv_comparison_dest
 #define SESSION PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL)
 #define PROFILE(name, text)                                                                        \
     PC_OWNED(profile) struct profconv_profile *name = read_string(session, text)
-#define assert_close(value, expected) assert_float_equal(value, expected, 1e-6)
+#define assert_close(value, expected) assert_true(fabs((value) - (expected)) < 1e-9)
 
 static const char nested[] = "main:1000:1\n"
                              " 1: 100 _Z4workv:40\n"
