@@ -9,6 +9,7 @@ struct change {
     struct profconv_change figures;
     uint64_t max_test_count;
     double weight;
+    bool matches; /* the pattern of the options */
 };
 
 struct profconv_comparison {
@@ -18,47 +19,87 @@ struct profconv_comparison {
 
 PC_DEFINE_OWNER(comparison, struct profconv_comparison, profconv_comparison_destroy);
 
-/* Leaves one change for each of the pairing's names, in their order. */
+/* One number for a function on both sides. */
+static uint64_t identity_of(const struct pc_pairing *pairing, const struct pc_pair *pair)
+{
+    if (pair->entries[PC_BASE])
+        return pair->entries[PC_BASE]->function.name;
+    pc_name name = pair->entries[PC_TEST]->function.name;
+    return pairing->base_names[name] ? pairing->base_names[name] - 1 : UINT64_C(1) << 32 | name;
+}
+
+static void add_pair(struct change *change, const struct pc_pairing *pairing,
+                     const struct pc_pair *pair)
+{
+    struct profconv_change *figures = &change->figures;
+    for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
+        if (pair->entries[side] && !figures->name.text)
+            figures->name = pc_public_name(&pairing->sides[side].samples->names,
+                                           pair->entries[side]->function.name);
+    }
+    figures->in_base |= pair->entries[PC_BASE] != NULL;
+    figures->in_test |= pair->entries[PC_TEST] != NULL;
+    pc_add_count(&figures->base_count, pair->tallies[PC_BASE].sum);
+    pc_add_count(&figures->test_count, pair->tallies[PC_TEST].sum);
+    figures->base_share += pair->shares[PC_BASE];
+    figures->test_share += pair->shares[PC_TEST];
+    figures->similarity += pair->similarity * pc_pair_weight(pair);
+    change->weight += pc_pair_weight(pair);
+    change->max_test_count = pc_max(change->max_test_count, pair->tallies[PC_TEST].max_count);
+}
+
+/* A function's similarity is the weighted mean over its contexts. */
 static struct profconv_error *add_up_by_function(struct profconv_comparison *comparison)
 {
     const struct pc_pairing *pairing = &comparison->pairing;
-    PC_TRY(pc_vector_append(&comparison->changes, NULL, pc_names_count(&pairing->names)));
+    PC_CLEANUP(pc_map_deinit) struct pc_map seen = {0};
     for (size_t i = 0; i < pairing->pairs.count; i++) {
         const struct pc_pair *pair = &pairing->pairs.items[i];
-        pc_name name = pc_context_node(&pairing->contexts, pair->context)->key.name;
-        struct change *change = &comparison->changes.items[name];
-        change->figures.in_base |= pair->functions[PC_BASE] != NULL;
-        change->figures.in_test |= pair->functions[PC_TEST] != NULL;
-        pc_add_count(&change->figures.base_count, pair->tallies[PC_BASE].sum);
-        pc_add_count(&change->figures.test_count, pair->tallies[PC_TEST].sum);
-        change->figures.base_share += pair->shares[PC_BASE];
-        change->figures.test_share += pair->shares[PC_TEST];
-        change->figures.similarity += pair->similarity * pc_pair_weight(pair);
-        change->weight += pc_pair_weight(pair);
-        change->max_test_count = pc_max(change->max_test_count, pair->tallies[PC_TEST].max_count);
+        struct pc_map_entry *place = NULL;
+        PC_TRY(pc_map_insert(&seen, identity_of(pairing, pair), &place));
+        PC_TRY(
+            pc_vector_append(&comparison->changes, NULL, seen.count - comparison->changes.count));
+        add_pair(&comparison->changes.items[place - seen.items], pairing, pair);
+    }
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        struct change *change = &comparison->changes.items[i];
+        if (change->weight > 0)
+            change->figures.similarity /= change->weight;
+        else
+            change->figures.similarity = change->figures.in_base && change->figures.in_test;
     }
     return NULL;
 }
 
-static void complete(struct change *change, const struct pc_pairing *pairing, pc_name name)
+static struct profconv_error *mark_matches(struct profconv_comparison *comparison,
+                                           const struct profconv_session *session,
+                                           const char *pattern)
 {
-    struct profconv_change *figures = &change->figures;
-    figures->name = pc_public_name(&pairing->names, name);
-    if (change->weight > 0)
-        figures->similarity /= change->weight;
-    else
-        figures->similarity = figures->in_base && figures->in_test;
+    PC_CLEANUP(pc_names_deinit) struct pc_names names = {0};
+    PC_FREED pc_name *ids = NULL;
+    PC_TRY(pc_new(&ids, comparison->changes.count));
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        struct profconv_name name = comparison->changes.items[i].figures.name;
+        PC_TRY(name.text ? pc_names_intern(&names, pc_text_of_name(name), &ids[i])
+                         : pc_names_intern_guid(&names, name.guid, &ids[i]));
+    }
+    PC_FREED uint8_t *matches = NULL;
+    PC_TRY(pc_search_names(session, &names, pattern, &matches));
+    bool any = false;
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        comparison->changes.items[i].matches = matches[ids[i]] != PC_NO_MATCH;
+        any |= comparison->changes.items[i].matches;
+    }
+    return any ? NULL : pc_nothing_matches(&names, pattern, NULL);
 }
 
-static bool is_chosen(const struct change *change, const struct profconv_overlap_options *options,
-                      bool matches)
+static bool is_chosen(const struct change *change, const struct profconv_overlap_options *options)
 {
     const struct profconv_change *figures = &change->figures;
-    if (!figures->in_base && !figures->in_test)
-        return false;
     if (!pc_chooses_changes(options))
         return change->weight > 0 && figures->similarity < 1 - PC_SIMILARITY_NOISE;
-    return matches || figures->similarity < (double)options->similarity_cutoff / PC_CUTOFF_SCALE ||
+    return change->matches ||
+           figures->similarity < (double)options->similarity_cutoff / PC_CUTOFF_SCALE ||
            (options->value_cutoff.given && change->max_test_count >= options->value_cutoff.value);
 }
 
@@ -77,21 +118,15 @@ static struct profconv_error *find_changes(struct profconv_comparison *compariso
                                            const struct profconv_session *session,
                                            const struct profconv_overlap_options *options)
 {
-    const struct pc_names *names = &comparison->pairing.names;
-    PC_FREED uint8_t *matches = NULL;
-    if (options->function)
-        PC_TRY(pc_search_names(session, names, options->function, &matches));
     PC_TRY(add_up_by_function(comparison));
-
+    if (options->function)
+        PC_TRY(mark_matches(comparison, session, options->function));
     struct change *changes = comparison->changes.items;
     size_t count = 0;
-    for (pc_name name = 0; name < pc_names_count(names); name++) {
-        complete(&changes[name], &comparison->pairing, name);
-        if (is_chosen(&changes[name], options, matches && matches[name] != PC_NO_MATCH))
-            changes[count++] = changes[name];
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        if (is_chosen(&changes[i], options))
+            changes[count++] = changes[i];
     }
-    if (options->function && count == 0)
-        return pc_nothing_matches(names, options->function, NULL);
     comparison->changes.count = count;
     pc_sort(changes, count, sizeof *changes, by_falling_move, NULL);
     return NULL;

@@ -7,7 +7,7 @@ enum { LIST_COUNT = PROFCONV_LIST_CALL_TARGETS + 1 };
 
 struct explained {
     struct profconv_explained_function figures;
-    bool is_whole_match;
+    bool is_whole_match, has_copy;
     uint32_t open_copies; /* in the walk, so that recursion counts once */
     struct {
         size_t first, count;
@@ -115,6 +115,7 @@ static struct profconv_error *add_copy(struct walk *walk, struct explained *expl
                                        const struct profconv_function *copy, bool is_inlined)
 {
     struct profconv_explained_function *figures = &explained->figures;
+    explained->has_copy = true;
     if (explained->open_copies == 0) {
         pc_add_count(&figures->total, copy->total);
         pc_add_count(&figures->when_inlined, is_inlined ? copy->total : 0);
@@ -236,10 +237,7 @@ static struct profconv_error *list_details(struct profconv_explanation *explanat
 /* A name may also be that of a vtable, or of a function that has been filtered out. */
 static bool is_mentioned(const struct explained *explained)
 {
-    size_t details = 0;
-    for (size_t list = 0; list < LIST_COUNT; list++)
-        details += explained->lists[list].count;
-    return details || explained->figures.total;
+    return explained->has_copy || explained->lists[PROFCONV_LIST_CALLERS].count;
 }
 
 static int most_wanted_first(const void *first, const void *second, void *unused)

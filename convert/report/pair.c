@@ -156,16 +156,18 @@ struct profconv_error *pc_pair_compare(struct pc_pair *pair, const struct pc_sub
     PC_CLEANUP(walk_deinit) struct walk walk = {.pair = pair, .sides = sides};
     for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
         walk.by_guid |= sides[side].samples->names.bare_guids > 0;
-        if (pair->functions[side])
-            pair->tallies[side] = pc_tally_of(pair->functions[side], sides[side].hot_count);
+        if (pair->entries[side])
+            pair->tallies[side] =
+                pc_tally_of(&pair->entries[side]->function, sides[side].hot_count);
     }
     if (!pc_pair_is_matched(pair)) {
-        enum pc_side side = pair->functions[PC_BASE] ? PC_BASE : PC_TEST;
+        enum pc_side side = pair->entries[PC_BASE] ? PC_BASE : PC_TEST;
         add_unique(&walk, side, pair->tallies[side].sum, pair->tallies[side].hot_lines);
         return NULL;
     }
     double distance = 0;
-    PC_TRY(compare_functions(&walk, pair->functions[PC_BASE], pair->functions[PC_TEST], &distance));
+    PC_TRY(compare_functions(&walk, &pair->entries[PC_BASE]->function,
+                             &pair->entries[PC_TEST]->function, &distance));
     double similarity = (2 - distance) / 2;
     pair->similarity = similarity < PC_SIMILARITY_NOISE ? 0 : similarity;
     return NULL;

@@ -9,8 +9,7 @@ void pc_pairing_deinit(struct pc_pairing *pairing)
 {
     pc_subject_deinit(&pairing->sides[PC_BASE]);
     pc_subject_deinit(&pairing->sides[PC_TEST]);
-    pc_names_deinit(&pairing->names);
-    pc_contexts_deinit(&pairing->contexts);
+    free(pairing->base_names);
     free(pairing->pairs.items);
 }
 
@@ -37,39 +36,69 @@ static struct profconv_error *check_alike(const struct pc_subject *a, const stru
     return NULL;
 }
 
-/* Only the names that contexts use are copied: those of inlinees are often ten times as many. */
-static struct profconv_error *import_contexts(struct pc_pairing *pairing,
-                                              const struct pc_samples *samples, pc_context **ret)
+/* Only the names in contexts are looked up: those of inlinees are often ten times as many. */
+static struct profconv_error *find_base_names(struct pc_pairing *pairing)
 {
-    PC_FREED pc_name *name_ids = NULL;
-    PC_FREED bool *is_imported = NULL;
-    PC_TRY(pc_new(&name_ids, pc_names_count(&samples->names)));
-    PC_TRY(pc_new(&is_imported, pc_names_count(&samples->names)));
-    for (size_t i = 0; i < samples->contexts.count; i++) {
-        pc_name name = samples->contexts.items[i].key.name;
-        if (!is_imported[name])
-            PC_TRY(pc_names_import(&pairing->names, &samples->names, name, &name_ids[name]));
-        is_imported[name] = true;
+    const struct pc_samples *base = pairing->sides[PC_BASE].samples;
+    const struct pc_samples *test = pairing->sides[PC_TEST].samples;
+    PC_CLEANUP(pc_map_deinit) struct pc_map by_guid = {0};
+    for (size_t i = 0; test->names.bare_guids && i < base->contexts.count; i++) {
+        pc_name name = base->contexts.items[i].key.name;
+        struct pc_map_entry *entry = NULL;
+        PC_TRY(pc_map_insert(&by_guid, pc_name_guid(&base->names, name), &entry));
+        entry->value = name;
     }
-    return pc_contexts_import_all(&pairing->contexts, &samples->contexts, name_ids, ret);
+    PC_TRY(pc_new(&pairing->base_names, pc_names_count(&test->names)));
+    for (size_t i = 0; i < test->contexts.count; i++) {
+        pc_name name = test->contexts.items[i].key.name;
+        struct pc_text text = pc_name_text(&test->names, name);
+        const struct pc_map_entry *entry =
+            text.bytes ? NULL : pc_map_find(&by_guid, pc_name_guid(&test->names, name));
+        pc_name found = entry ? (pc_name)entry->value : 0;
+        if (entry ||
+            (text.bytes && !pairing->base_names[name] && pc_names_find(&base->names, text, &found)))
+            pairing->base_names[name] = found + 1;
+    }
+    return NULL;
 }
 
+/* Fills `base_contexts`, by the test's ids, and leaves PC_NO_CONTEXT where the base has none. */
+static void find_base_contexts(const struct pc_pairing *pairing, pc_context *base_contexts)
+{
+    const struct pc_contexts *base = &pairing->sides[PC_BASE].samples->contexts;
+    const struct pc_contexts *test = &pairing->sides[PC_TEST].samples->contexts;
+    for (pc_context context = 1; context <= test->count; context++) {
+        struct pc_context_key key = pc_context_node(test, context)->key;
+        if (!pairing->base_names[key.name] || (key.caller && !base_contexts[key.caller]))
+            continue;
+        key.name = pairing->base_names[key.name] - 1;
+        key.caller = base_contexts[key.caller];
+        const struct pc_context_node *node = pc_contexts_find(base, key);
+        if (node)
+            base_contexts[context] = (pc_context)(node - base->items) + 1;
+    }
+}
+
+/* The base's functions come first, each at its own index. */
 static struct profconv_error *pair_up(struct pc_pairing *pairing)
 {
-    PC_CLEANUP(pc_map_deinit) struct pc_map index_of_context = {0};
-    for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
-        const struct pc_samples *samples = pairing->sides[side].samples;
-        PC_FREED pc_context *context_ids = NULL;
-        PC_TRY(import_contexts(pairing, samples, &context_ids));
-        for (size_t i = 0; i < samples->functions.count; i++) {
-            pc_context context = context_ids[samples->functions.items[i].key];
-            struct pc_map_entry *entry = NULL;
-            PC_TRY(pc_map_insert(&index_of_context, context, &entry));
-            size_t index = (size_t)(entry - index_of_context.items);
-            if (index == pairing->pairs.count)
-                PC_TRY(pc_vector_push(&pairing->pairs, {.context = context}));
-            pairing->pairs.items[index].functions[side] = &samples->functions.items[i].function;
-        }
+    const struct pc_top_levels *base = &pairing->sides[PC_BASE].samples->functions;
+    const struct pc_samples *test = pairing->sides[PC_TEST].samples;
+    PC_FREED pc_context *base_contexts = NULL;
+    PC_TRY(pc_new(&base_contexts, test->contexts.count + 1));
+    PC_TRY(find_base_names(pairing));
+    find_base_contexts(pairing, base_contexts);
+
+    PC_TRY(pc_vector_reserve(&pairing->pairs, base->count + test->functions.count));
+    for (size_t i = 0; i < base->count; i++)
+        PC_TRY(pc_vector_push(&pairing->pairs, {.entries[PC_BASE] = &base->items[i]}));
+    for (size_t i = 0; i < test->functions.count; i++) {
+        const struct pc_top_level *entry = &test->functions.items[i];
+        const struct pc_top_level *match = pc_top_levels_find(base, base_contexts[entry->key]);
+        if (match)
+            pairing->pairs.items[match - base->items].entries[PC_TEST] = entry;
+        else
+            PC_TRY(pc_vector_push(&pairing->pairs, {.entries[PC_TEST] = entry}));
     }
     return NULL;
 }
@@ -99,7 +128,7 @@ static void set_overlap(struct profconv_sharing *sharing)
 static bool is_hot_on(const struct pc_pairing *pairing, const struct pc_pair *pair,
                       enum pc_side side)
 {
-    return pair->functions[side] && pair->tallies[side].max_count >= pairing->sides[side].hot_count;
+    return pair->entries[side] && pair->tallies[side].max_count >= pairing->sides[side].hot_count;
 }
 
 static void add_up_counts(struct pc_pairing *pairing)
@@ -114,7 +143,7 @@ static void add_up_counts(struct pc_pairing *pairing)
         pc_add_count(&totals->counts.base_only, pair->unique_sums[PC_BASE]);
         pc_add_count(&totals->counts.test_only, pair->unique_sums[PC_TEST]);
         pc_add_count(&larger_sum, pair->larger_sum);
-        count_member(&totals->functions, pair->functions[PC_BASE], pair->functions[PC_TEST]);
+        count_member(&totals->functions, pair->entries[PC_BASE], pair->entries[PC_TEST]);
         count_member(&totals->hot_functions, is_hot_on(pairing, pair, PC_BASE),
                      is_hot_on(pairing, pair, PC_TEST));
         totals->hot_blocks.both += pair->hot_blocks.both;

@@ -9,8 +9,7 @@ enum pc_side { PC_BASE, PC_TEST };
 
 /* A function or a context. Arrays go by side, and a side that lacks it holds NULL and zeros. */
 struct pc_pair {
-    pc_context context; /* in the pairing's own tables */
-    const struct profconv_function *functions[2];
+    const struct pc_top_level *entries[2];
     struct pc_tally tallies[2];
 
     uint64_t smaller_sum, larger_sum; /* of the two counts of each location */
@@ -23,8 +22,8 @@ struct pc_pair {
 
 struct pc_pairing {
     struct pc_subject sides[2];
-    struct pc_names names; /* of the contexts of both, where a name and its GUID meet */
-    struct pc_contexts contexts;
+    /* For each name in the test's contexts, its id in the base plus one, or 0. */
+    uint32_t *base_names;
     PC_VECTOR(struct pc_pair) pairs;
     struct profconv_comparison_totals totals;
 };
@@ -39,7 +38,7 @@ void pc_pairing_deinit(struct pc_pairing *pairing);
 
 static inline bool pc_pair_is_matched(const struct pc_pair *pair)
 {
-    return pair->functions[PC_BASE] && pair->functions[PC_TEST];
+    return pair->entries[PC_BASE] && pair->entries[PC_TEST];
 }
 
 /* The pair's part in the similarity of the whole. */

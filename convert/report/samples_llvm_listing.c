@@ -91,7 +91,7 @@ static struct profconv_error *put_function(struct profconv_sink *out, const stru
     }
     pc_put_decimal(out, function->total);
     pc_put_string(out, ", ");
-    pc_put_decimal(out, function->head);
+    pc_put_decimal(out, pc_function_head(function));
     pc_put_string(out, ", ");
     pc_put_decimal(out, function->line_count);
     pc_put_string(out, " sampled lines\n");
@@ -192,7 +192,7 @@ static struct profconv_error *put_json_function(struct pc_json *json, const stru
     put_json_name(json, "name", names, function->name);
     pc_json_count(json, "total", function->total);
     if (is_top_level)
-        pc_json_count(json, "head", function->head);
+        pc_json_count(json, "head", pc_function_head(function));
     if (function->line_count)
         put_json_body(json, names, function, &view);
     if (function->inlinee_count) {

@@ -38,22 +38,32 @@ static void put_program_level(struct profconv_sink *sink, const struct pc_pairin
     put_sharing(sink, "Hot-block", "hot blocks", &totals->hot_blocks);
 }
 
+static void put_name(struct profconv_sink *sink, const struct pc_pairing *pairing,
+                     const struct pc_pair *pair, enum pc_side side)
+{
+    const struct pc_samples *samples = pairing->sides[side].samples;
+    pc_put_context(sink, &samples->contexts, &samples->names, pair->entries[side]->key);
+}
+
 static bool is_detailed(const struct pc_pairing *pairing, const struct pc_pair *pair,
                         const struct profconv_overlap_options *options,
                         struct profconv_sink *scratch)
 {
-    if (!pair->functions[PC_TEST])
+    if (!pair->entries[PC_TEST])
         return false;
     if (pair->tallies[PC_TEST].max_count >= pc_number_or(options->value_cutoff, UINT64_MAX))
         return true;
-    if (!pair->functions[PC_BASE])
+    if (!pair->entries[PC_BASE])
         return false;
     if (pair->similarity < (double)options->similarity_cutoff / PC_CUTOFF_SCALE)
         return true;
     if (!options->function || !options->function[0])
         return false;
+    /* One side may know the name by its GUID alone. */
     scratch->used = 0;
-    pc_put_context(scratch, &pairing->contexts, &pairing->names, pair->context);
+    put_name(scratch, pairing, pair, PC_BASE);
+    pc_put_char(scratch, '\0');
+    put_name(scratch, pairing, pair, PC_TEST);
     return pc_text_find(pc_buffer_text(scratch), options->function) != NULL;
 }
 
@@ -65,7 +75,8 @@ static int by_falling_weight(const void *first, const void *second, void *contex
     const uint32_t *ranks = context_ranks;
     int order = PC_COMPARE(b->tallies[PC_BASE].sum, a->tallies[PC_BASE].sum);
     order = order ? order : PC_COMPARE(b->tallies[PC_TEST].sum, a->tallies[PC_TEST].sum);
-    return order ? order : PC_COMPARE(ranks[a->context], ranks[b->context]);
+    return order ? order
+                 : PC_COMPARE(ranks[a->entries[PC_TEST]->key], ranks[b->entries[PC_TEST]->key]);
 }
 
 static void put_row(struct profconv_sink *sink, const struct pc_pairing *pairing,
@@ -91,7 +102,7 @@ static void put_row(struct profconv_sink *sink, const struct pc_pairing *pairing
     pc_pad_to_column(sink, line_start, 96);
     pc_put_decimal(sink, pair->tallies[PC_TEST].sum);
     pc_pad_to_column(sink, line_start, 111);
-    pc_put_context(sink, &pairing->contexts, &pairing->names, pair->context);
+    put_name(sink, pairing, pair, PC_TEST);
     pc_put_char(sink, '\n');
 }
 
@@ -109,7 +120,8 @@ static struct profconv_error *put_function_level(struct profconv_sink *sink,
     if (rows.count == 0)
         return NULL;
     PC_FREED uint32_t *ranks = NULL;
-    PC_TRY(pc_contexts_rank(&pairing->contexts, &pairing->names, &ranks));
+    const struct pc_samples *test = pairing->sides[PC_TEST].samples;
+    PC_TRY(pc_contexts_rank(&test->contexts, &test->names, &ranks));
     pc_sort(rows.items, rows.count, sizeof *rows.items, by_falling_weight, ranks);
     pc_put_string(sink, "Function-level details:\n"
                         "Base weight    Test weight    Similarity   Overlap   Base unique   "

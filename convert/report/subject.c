@@ -31,19 +31,6 @@ static struct profconv_error *take_counters(struct pc_subject *subject, bool con
     return pc_counters_summarize(counters, context_sensitive, &subject->summary);
 }
 
-static struct profconv_error *make_names_portable(struct pc_subject *subject,
-                                                  const struct profconv_session *session)
-{
-    if (subject->kind == PROFCONV_SAMPLES && subject->samples->names.bare_guids)
-        pc_warn(session, "%s: names that are known by their MD5 alone keep their unique suffixes",
-                subject->profile->name);
-    PC_CLEANUP(pc_subject_deinit) struct pc_subject before = *subject;
-    subject->recast = NULL;
-    PC_TRY(pc_samples_create(&subject->recast));
-    subject->samples = subject->recast;
-    return pc_recast_with_portable_names(&before, subject->recast);
-}
-
 struct profconv_error *pc_subject_init(struct pc_subject *subject,
                                        const struct profconv_session *session,
                                        const struct profconv_profile *profile,
@@ -58,7 +45,7 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
         return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"),
                                 profile->name);
     if (options->portable_names)
-        PC_TRY(make_names_portable(subject, session));
+        PC_TRY(pc_make_names_portable(session, subject));
 
     struct pc_hot_and_cold counts = {0};
     PC_TRY(pc_thresholds_of(&subject->summary, options->thresholds, &counts));
@@ -70,7 +57,7 @@ uint64_t pc_subject_entry_count(const struct pc_subject *subject,
                                 const struct profconv_function *function)
 {
     return subject->kind == PROFCONV_COUNTERS
-               ? function->head
+               ? pc_function_head(function)
                : pc_function_entry_estimate(subject->samples, function);
 }
 

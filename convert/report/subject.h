@@ -20,7 +20,7 @@ struct pc_subject {
 struct pc_subject_options {
     const struct profconv_thresholds *thresholds;
     bool context_sensitive; /* which of two sets of counters */
-    bool portable_names;    /* without what depends on the path of the build; drops call targets */
+    bool portable_names;    /* without what depends on the path of the build */
     bool as_llvm;           /* let a count of 0 be hot, if that is where the cutoff falls */
 };
 
@@ -34,11 +34,11 @@ void pc_subject_deinit(struct pc_subject *subject);
 uint64_t pc_subject_entry_count(const struct pc_subject *subject,
                                 const struct profconv_function *function);
 
-/* These fill an empty sample profile. */
+/* Steps of pc_subject_init. `into` is empty. */
 struct profconv_error *pc_recast_counters(const struct pc_counters *counters,
                                           bool context_sensitive, struct pc_samples *into);
-struct profconv_error *pc_recast_with_portable_names(const struct pc_subject *subject,
-                                                     struct pc_samples *into);
+struct profconv_error *pc_make_names_portable(const struct profconv_session *session,
+                                              struct pc_subject *subject);
 
 #define PC_UNIQUE_SUFFIX ".__uniq."
 

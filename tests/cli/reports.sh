@@ -57,7 +57,7 @@ test_overview() {
     write_samples
     profconv show base.txt >out
     diff - out <<'END'
-File     base.txt (text, 141 B)
+File     base.txt (text, 150 B)
 Kind     sample profile: source lines
 Samples  1,051 in 3 functions
 Lines    6, whose counts add up to 1,051

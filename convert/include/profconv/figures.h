@@ -11,12 +11,6 @@
 #include <profconv/report.h>
 #include <profconv/samples.h>
 
-struct profconv_name {
-    const char *text; /* followed by a NUL; NULL where only the GUID is known */
-    size_t length;
-    uint64_t guid;
-};
-
 /* ---- The overview: totals, and functions from the hottest down */
 
 struct profconv_overview;

@@ -37,6 +37,13 @@ struct profconv_number {
     bool given;
 };
 
+/* A function's name. */
+struct profconv_name {
+    const char *text; /* followed by a NUL; NULL where only the GUID is known */
+    size_t length;
+    uint64_t guid;
+};
+
 /* The library's release, such as "1.0.0". */
 PROFCONV_API const char *profconv_version(void);
 
