@@ -1,0 +1,48 @@
+/* What the reader and the writer of the MemProf section share. */
+#ifndef PC_MEMPROF_LAYOUT_H
+#define PC_MEMPROF_LAYOUT_H
+
+#include "model/heap.h"
+#include "support/cursor.h"
+#include "support/sink.h"
+
+/* Each version is named for what it brought. */
+enum pc_memprof_version {
+    PC_MEMPROF_UNNUMBERED,
+    PC_MEMPROF_NUMBERED,
+    PC_MEMPROF_STACK_TABLE,
+    PC_MEMPROF_RADIX_TREE,
+    PC_MEMPROF_CALLEES, /* and the summary, and data-access profiles */
+};
+
+/* The radix tree is an array of u32. A stack is its depth and then its frames, innermost first. A
+ * negative element jumps ahead, to where the remaining frames are shared with another stack. */
+
+struct pc_radix_reader {
+    struct pc_cursor elements;
+    const uint32_t *frames; /* the interned frame for each index that the elements use */
+    size_t frame_count;
+    profconv_heap_stack *stack_from; /* what the frames from each element on make, once known */
+    PC_VECTOR(uint32_t) path;
+};
+
+/* Set the first three members, and zero the rest. */
+struct profconv_error *pc_radix_reader_init(struct pc_radix_reader *reader);
+void pc_radix_reader_deinit(struct pc_radix_reader *reader);
+
+/* Reads a u32 index into the tree from `record`, and interns the stack that is there. */
+struct profconv_error *pc_radix_read_stack(struct pc_radix_reader *reader, struct pc_cursor *record,
+                                           struct pc_stacks *stacks, profconv_heap_stack *ret);
+
+/* `used` lists distinct stacks, and `frame_index` gives each frame's index in the file. Sets
+ * ret_index[stack] for each of them. */
+struct profconv_error *pc_radix_write(const struct pc_stacks *stacks,
+                                      const profconv_heap_stack *used, size_t used_count,
+                                      const uint32_t *frame_index, struct profconv_sink *file,
+                                      uint32_t *ret_index);
+
+struct profconv_error *pc_data_access_read(struct pc_cursor *cursor, struct pc_data_access *into);
+struct profconv_error *pc_data_access_write(const struct pc_data_access *access,
+                                            struct profconv_sink *file);
+
+#endif

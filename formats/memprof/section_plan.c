@@ -1,0 +1,65 @@
+#include "memprof/section_plan.h"
+
+/* The first releases of LLVM that read versions 2 and 3, and version 4. */
+enum { FIRST_WITH_RADIX_TREE = 19, FIRST_WITH_CALLEES = 21 };
+
+/* By default the plan holds all that was given. LLVM's defaults do not look at the profile. */
+static struct pc_memprof_plan default_plan(const struct profconv_session *session,
+                                           const struct pc_heap *heap)
+{
+    struct pc_memprof_plan plan = {PC_MEMPROF_RADIX_TREE, PC_HEAP_DEFAULT_FIELDS};
+    if (session->options.match_llvm)
+        return plan;
+    if (heap->callee_index.count || !pc_data_access_is_empty(&heap->data_access))
+        plan.version = PC_MEMPROF_CALLEES;
+    plan.fields |= heap->fields;
+    return plan;
+}
+
+static struct profconv_error *choose_version(const struct profconv_write_options *options,
+                                             enum pc_memprof_version *version)
+{
+    uint32_t release = options->for_llvm;
+    uint32_t wanted = options->memprof_version;
+    if (wanted && (wanted < PC_MEMPROF_STACK_TABLE || wanted > PC_MEMPROF_CALLEES))
+        return pc_error(USAGE, "MemProf version %" PRIu32 " is not written; choose 2, 3 or 4",
+                        wanted);
+    if (release && release < FIRST_WITH_RADIX_TREE)
+        return pc_error(UNSUPPORTED,
+                        "no heap profile is written for LLVM %" PRIu32
+                        ": MemProf versions 2 to 4 need LLVM %d or later",
+                        release, FIRST_WITH_RADIX_TREE);
+    enum pc_memprof_version newest =
+        release && release < FIRST_WITH_CALLEES ? PC_MEMPROF_RADIX_TREE : PC_MEMPROF_CALLEES;
+    if (wanted > newest)
+        return pc_error(USAGE,
+                        "LLVM %" PRIu32 " does not read MemProf version %" PRIu32 "; choose 2 or 3",
+                        release, wanted);
+    *version = (enum pc_memprof_version)(wanted ? wanted : pc_min(*version, newest));
+    return NULL;
+}
+
+static void warn_of_losses(const struct profconv_session *session, const struct pc_heap *heap,
+                           enum pc_memprof_version version)
+{
+    bool loses_callees = version < PC_MEMPROF_CALLEES && heap->callee_index.count;
+    bool loses_data = version < PC_MEMPROF_CALLEES && !pc_data_access_is_empty(&heap->data_access);
+    if (loses_callees || loses_data)
+        pc_warn(session, "%s%s%s were left out, since MemProf version %d cannot hold them; 4 can",
+                loses_callees ? "callee GUIDs" : "", loses_callees && loses_data ? " and " : "",
+                loses_data ? "data-access profiles" : "", (int)version);
+    pc_heap_warn_of_histograms(session, heap);
+}
+
+struct profconv_error *pc_memprof_plan(const struct profconv_session *session,
+                                       const struct pc_heap *heap,
+                                       const struct profconv_write_options *options,
+                                       struct pc_memprof_plan *ret)
+{
+    *ret = default_plan(session, heap);
+    if (options->memprof_full_schema)
+        ret->fields = PC_HEAP_ALL_FIELDS;
+    PC_TRY(choose_version(options, &ret->version));
+    warn_of_losses(session, heap, ret->version);
+    return NULL;
+}

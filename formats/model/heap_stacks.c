@@ -1,0 +1,53 @@
+#include "model/heap_stacks.h"
+
+void pc_stacks_deinit(struct pc_stacks *stacks)
+{
+    pc_heap_frames_deinit(&stacks->frames);
+    pc_stack_links_deinit(&stacks->links);
+}
+
+struct profconv_error *pc_stacks_intern_frame(struct pc_stacks *stacks, struct pc_heap_frame frame,
+                                              uint32_t *ret)
+{
+    struct pc_heap_frame_entry *entry = NULL;
+    PC_TRY(pc_heap_frames_insert(&stacks->frames, frame, &entry));
+    *ret = (uint32_t)(entry - stacks->frames.items);
+    return NULL;
+}
+
+struct profconv_error *pc_stacks_push(struct pc_stacks *stacks, const uint32_t *frames,
+                                      size_t count, profconv_heap_stack *stack)
+{
+    uint32_t depth = pc_stack_depth(stacks, *stack);
+    while (count--) {
+        struct pc_stack_entry *entry = NULL;
+        PC_TRY(pc_stack_links_insert(&stacks->links, (struct pc_stack_link){frames[count], *stack},
+                                     &entry));
+        entry->depth = ++depth;
+        *stack = (profconv_heap_stack)(entry - stacks->links.items) + 1;
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_stacks_import(struct pc_stacks *into, const struct pc_stacks *from,
+                                        const pc_name *names, enum pc_inline_marks marks,
+                                        profconv_heap_stack **ret)
+{
+    PC_FREED uint32_t *frames = NULL;
+    PC_TRY(pc_new(&frames, from->frames.count));
+    for (size_t i = 0; i < from->frames.count; i++) {
+        struct pc_heap_frame frame = from->frames.items[i].key;
+        frame.function = names[frame.function];
+        frame.is_inline = frame.is_inline && marks == PC_KEEP_INLINE_MARKS;
+        PC_TRY(pc_stacks_intern_frame(into, frame, &frames[i]));
+    }
+
+    PC_FREED profconv_heap_stack *ids = NULL;
+    PC_TRY(pc_new(&ids, pc_stack_id_count(from)));
+    for (profconv_heap_stack stack = 1; stack < pc_stack_id_count(from); stack++) {
+        ids[stack] = ids[pc_stack_callers(from, stack)];
+        PC_TRY(pc_stacks_push(into, &frames[pc_stack_frame_id(from, stack)], 1, &ids[stack]));
+    }
+    *ret = pc_take(&ids);
+    return NULL;
+}
