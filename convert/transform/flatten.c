@@ -82,7 +82,8 @@ struct profconv_error *pc_flatten(const struct profconv_session *session,
     }
     for (size_t i = 0; i < samples->functions.count && !samples->has_contexts; i++) {
         struct profconv_function *function = &samples->functions.items[i].function;
-        function->head = pc_function_entry_estimate(samples, function);
+        PC_TRY(pc_function_set_head(&samples->arena, function,
+                                    pc_function_entry_estimate(samples, function)));
     }
     samples->has_contexts = false;
     pc_warn_of_sum_losses(session, &samples->names, adder.losses, NULL);

@@ -83,7 +83,7 @@ static struct profconv_error *take_in(struct nesting *self, struct profconv_func
         struct profconv_function *inlinee = &inlinees[caller->inlinee_count++];
         *inlinee = callee->samples->function;
         inlinee->location = callee->key.call_site;
-        inlinee->head = 0;
+        PC_TRY(pc_function_set_head(arena, inlinee, 0));
         inlinee->attributes |= self->merged_bases ? PROFCONV_DUPLICATED_INTO_BASE : 0;
         take_off_call(caller, inlinee, self->gone.items);
     }

@@ -1,5 +1,6 @@
 /* The steps that follow merging, handed to each kind that the profile holds. */
 #include "transform/kinds.h"
+#include "transform/remap.h"
 
 static void filter_deinit(struct pc_name_filter *filter)
 {
@@ -16,6 +17,8 @@ struct profconv_error *profconv_transform(const struct profconv_session *session
     PC_TRY(pc_copy_options(&full, options));
     PC_TRY(pc_pattern_init(&filter.keep, full.keep_functions));
     PC_TRY(pc_pattern_init(&filter.drop, full.drop_functions));
+    if (full.remapping_file)
+        PC_TRY(pc_remap(session, profile, full.remapping_file));
     if (profile->samples)
         PC_TRY(pc_transform_samples(session, profile, &full, &filter));
     if (profile->counters)

@@ -1,0 +1,116 @@
+# Lists of inputs, failure modes and the steps that follow merging.
+
+one_function() {
+    printf '%s:%s:0\n 1: %s\n' "$1" "$2" "$2"
+}
+
+test_weights_lists_and_folders() {
+    mkdir -p folder/deeper
+    one_function f 1 >folder/a
+    one_function f 10 | gzip >folder/deeper/b
+    one_function f 100 | zstd >'with, comma'
+    printf '\xef\xbb\xbf# inputs\r\n\r\n 2 , with, comma \r\nfolder/a' >list
+    profconv merge --text folder --weighted-input=1000,folder/a -f list >merged
+    has merged '^f:1212:0$'
+    profconv merge folder -f list --dump-input-file-list >inputs
+    diff inputs - <<<$'1,folder/a\n1,folder/deeper/b\n2,with, comma\n1,folder/a'
+    exits 2 'weight of folder/a must be 1 or more' profconv merge --weighted-input=0,folder/a -o out
+    exits 2 'WEIGHT,FILE' profconv merge --weighted-input=folder/a -o out
+    mkdir empty
+    refuses 'holds no files' profconv merge empty -o out
+}
+
+test_a_damaged_input_fails_the_merge_unless_allowed() {
+    one_function f 1 >good
+    profconv good whole
+    head -c 300 whole >cut
+    : >empty
+    refuses 'cut: .*truncated' profconv merge good cut -o out
+    refuses 'empty: the file is empty' profconv merge good empty -o out
+    for mode in all warn; do
+        refuses 'every input was skipped' profconv merge cut absent -o out --failure-mode=$mode
+        exits 0 'skipped cut' profconv merge cut good absent --text -o merged --failure-mode=$mode
+        has stderr 'skipped absent'
+        cmp merged good
+    done
+}
+
+test_profiles_that_do_not_mix_are_both_named() {
+    unpack recordings/{line.txt,probe.txt,line.contexts.txt}
+    printf ':ir\nf\n1\n1\n1\n' >counters
+    for other in probe.txt line.contexts.txt counters; do
+        refuses "$other: cannot be merged with line.txt" profconv merge line.txt $other -o out
+    done
+}
+
+test_recordings_mix_with_profiles() {
+    unpack recordings/{line,line.perfscript,line.unsym,line.txt}
+    profconv merge line.perfscript line.unsym line.txt --binary=line --text -o mixed
+    profconv merge --weighted-input=3,line.txt --text | cmp - mixed
+    profconv merge line.unsym line.unsym -o both.unsym
+    profconv merge --weighted-input=2,line.perfscript --format=unsymbolized | cmp - both.unsym
+}
+
+test_remapping_renames_and_adds_up() {
+    printf 'old:5:1\n 1: 5 old:2\nnew:1:1\n 1: 1 new:1\n' >profile
+    printf '# renamed\r\nold \t new\r\n' >map
+    profconv profile hashed --use-md5
+    for input in profile hashed; do
+        profconv merge --text $input -r map | diff - <(printf 'new:6:2\n 1: 6 new:3\n')
+    done
+    printf ':ir\nold\n1\n1\n5\n\nnew\n1\n1\n2\n' >counters
+    profconv merge --text counters -r map >renamed
+    has renamed '^7$'
+    lacks renamed old
+    echo 'one two three' >map
+    refuses 'map:1: expected two names' profconv merge profile -r map -o out
+}
+
+test_the_size_limit_drops_the_coldest() {
+    for count in $(seq 100 199); do one_function "f$count" "$count"; done >profile
+    exits 0 'kept the hottest' profconv merge --text profile --output-size-limit=1000 -o out
+    [ "$(stat -c %s out)" -le 1000 ]
+    has out '^f199:'
+    lacks out '^f100:'
+    rm out
+    refuses 'not one function fits' profconv merge profile --output-size-limit=10 -o out
+}
+
+test_a_filter_that_leaves_nothing_is_refused() {
+    one_function f 1 >profile
+    refuses 'would hold no function' profconv profile out --function=g
+    refuses 'would hold no function' profconv merge profile profile -o out --no-function=f
+    profconv profile out --function=g --force
+}
+
+test_symbol_lists_are_joined_or_dropped() {
+    one_function f 1 >profile
+    printf 'b\r\na\r\n' >symbols
+    echo c >more
+    profconv profile listed --prof-sym-list=symbols
+    profconv listed out --prof-sym-list=more
+    profconv show --show-prof-sym-list out | tail -n 3 | diff - <(printf 'a\nb\nc\n')
+    profconv listed out --drop-profile-symbol-list
+    profconv profile - --format=extbinary | cmp - out
+}
+
+test_transforms_agree_with_llvm() {
+    needs llvm-profgen-22 llvm-profdata-22
+    unpack recordings/{line,probe}{,.txt,.contexts.txt}
+    for name in line probe; do
+        for options in --convert-sample-profile-layout={nest,flat} '--function=count --no-function=odd$' \
+            '--sample-merge-cold-context --sample-frame-depth-for-cold-context=2'; do
+            for input in $name.txt $name.contexts.txt; do
+                llvm-profdata-22 merge --sample --text $options $input -o theirs
+                profconv merge --sample --text $options $input | diff - theirs
+            done
+        done
+        for options in --gen-cs-nested-profile=0 --csspgo-replay-preinline --trim-cold-profile \
+            --generate-merged-base-profiles --csspgo-preinliner=0 --sample-profile-inline-limit-min=1 \
+            --use-context-cost-for-preinliner=0 --sort-profiled-scc-member=0; do
+            options+=" --binary $name --llvm-sample-profile $name.contexts.txt --format=text"
+            llvm-profgen-22 $options -o theirs
+            profconv $options --match-llvm -o - | diff - theirs
+        done
+    done
+}

@@ -1,0 +1,52 @@
+# The account of a run, its report and its gate.
+
+test_the_account_goes_to_standard_error_unless_quiet() {
+    unpack recordings/{line,line.perfscript}
+    exits 0 '^ +800 samples read' profconv line.perfscript out
+    has stderr 'used, in .*line$'
+    has stderr 'density: enough'
+    exits 0 'density: low; record [0-9.]+x more' profconv line.perfscript out --profile-density-threshold=1e6
+    profconv line.perfscript out --quiet 2>stderr
+    lacks stderr .
+}
+
+test_the_report_accounts_for_every_sample() {
+    unpack recordings/{line,probe,line.data}
+    profconv line.data out --report=report.json
+    python3 - <<'END'
+import json
+report = json.load(open("report.json"))
+samples = report["samples"]
+assert samples["read"] == 800 == samples["used"] + samples["in_other_files"] + samples["dropped"]
+assert samples["in_other_files"] == sum(file["samples"] for file in report["other_files"]) > 0
+assert report["density"] > 0 and not report["counts_are_estimates"]
+END
+    rm out
+    refuses . profconv line.data out --binary probe --report=report.json
+    has report.json '"error": '
+}
+
+test_a_missed_density_gate_writes_no_profile() {
+    unpack recordings/{line,line.perfscript}
+    exits 3 'below --min-density' profconv line.perfscript out --min-density=1e6 --report=report.json
+    [ ! -e out ]
+    has report.json '"density": '
+    profconv line.perfscript out --min-density=1
+}
+
+test_density_and_mappings_print_as_llvm_does() {
+    needs llvm-profgen-22
+    unpack recordings/{line,line.perfscript}
+    local options=(--binary line --perfscript line.perfscript --show-density --show-mmap-events -o out)
+    llvm-profgen-22 "${options[@]}" >theirs
+    profconv "${options[@]}" | diff - theirs
+}
+
+test_a_folder_gets_one_profile_for_each_binary() {
+    unpack recordings/{line,fs}{,.perfscript,.txt}
+    mkdir profiles
+    profconv merge line.perfscript fs.perfscript --all-binaries --text -o profiles
+    cmp profiles/line.txt line.txt
+    cmp profiles/fs.txt fs.txt
+    exits 1 'profiles: is a folder' profconv line.txt profiles
+}

@@ -1,0 +1,148 @@
+/* Sources, lines and sinks. */
+#include "testing.h"
+
+#include "support/files.h"
+#include "support/limits.h"
+#include "support/lines.h"
+
+#include <zstd.h>
+
+/* Gives a few bytes at a time, as a pipe may. */
+static struct profconv_error *trickle(void *data, void *buffer, size_t capacity, size_t *ret_size)
+{
+    struct pc_text *rest = data;
+    *ret_size = pc_min(pc_min(capacity, rest->length), 3);
+    memcpy(buffer, rest->bytes, *ret_size);
+    *rest = pc_text_from(*rest, *ret_size);
+    return NULL;
+}
+
+static void assert_rest(struct profconv_source *source, const char *expected)
+{
+    const void *bytes = NULL;
+    size_t size = 0;
+    assert_ok(profconv_source_read_all(source, &bytes, &size));
+    assert_int_equal(size, strlen(expected));
+    assert_memory_equal(bytes, expected, size);
+}
+
+static void put_zstd(struct profconv_sink *buffer, const char *text)
+{
+    size_t bound = ZSTD_compressBound(strlen(text));
+    buffer->used += ZSTD_compress(pc_sink_reserve(buffer, bound), bound, text, strlen(text), 1);
+}
+
+TEST(a_compressed_stream_can_be_peeked_at_spooled_and_read_again)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_BUFFER(packed);
+    put_zstd(&packed, "two frames ");
+    put_zstd(&packed, "of text");
+    struct pc_text rest = pc_buffer_text(&packed);
+    const void *prefix = NULL;
+    size_t size = 0;
+    assert_ok(profconv_source_open_callback(session, "pipe", trickle, &rest, &source));
+    assert_ok(profconv_source_peek(source, 14, &prefix, &size));
+    assert_memory_equal(prefix, "two frames of ", 14);
+    assert_false(pc_source_is_seekable(source));
+    assert_ok(pc_source_spool(source));
+    assert_rest(source, "two frames of text");
+    pc_source_seek(source, 11);
+    assert_rest(source, "of text");
+}
+
+TEST(compressed_data_that_ends_early_is_refused)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_BUFFER(packed);
+    put_zstd(&packed, "main:1:1\n 1: 1\n");
+    for (size_t size = 4; size < packed.used; size++) {
+        struct profconv_profile *profile = NULL;
+        assert_fails(MALFORMED, "input: the compressed data is truncated",
+                     read_bytes(session, (struct pc_text){packed.bytes, size}, NULL, &profile));
+    }
+}
+
+TEST(a_file_that_shrinks_is_an_error)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    char path[] = "/tmp/profconv-test-XXXXXX";
+    PC_CLOSED int fd = mkstemp(path);
+    assert_int_equal(ftruncate(fd, 1000), 0);
+    assert_ok(profconv_source_open_file(session, path, &source));
+    assert_int_equal(unlink(path), 0);
+    assert_int_equal(ftruncate(fd, 100), 0);
+    struct pc_cursor cursor;
+    assert_fails(IO, "truncated while", pc_source_cursor(source, &cursor));
+}
+
+TEST(lines_are_the_same_however_they_were_saved_or_cut)
+{
+    static const char text[] = PC_BYTE_ORDER_MARK "one\r\n\n  # note\n\ttwo words \r\n\r\nthree";
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    for (size_t chunk_size = 1; chunk_size < sizeof text + 2; chunk_size++) {
+        PC_OWNED(source) struct profconv_source *source = NULL;
+        PC_BUFFER(seen);
+        assert_ok(profconv_source_open_memory(session, "text", text, strlen(text), &source));
+        PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader lines = pc_line_reader_over(source);
+        lines.chunker.chunk_size = chunk_size;
+        for (struct pc_text line = {.length = 1}; line.length;) {
+            assert_ok(pc_read_line(&lines, &line));
+            pc_printf(&seen, "%" PRIu64 "=%.*s;", lines.number, PC_QUOTE(line));
+        }
+        assert_string_equal(as_string(&seen), "1=one;4=two words;6=three;6=;");
+    }
+}
+
+static struct profconv_error *endless_line(void *given, void *buffer, size_t capacity,
+                                           size_t *ret_size)
+{
+    memset(buffer, 'x', capacity);
+    *(size_t *)given += *ret_size = capacity;
+    return NULL;
+}
+
+TEST(an_endless_line_is_refused_early)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    size_t given = 0;
+    assert_ok(profconv_source_open_callback(session, "pipe", endless_line, &given, &source));
+    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader lines = pc_line_reader_over(source);
+    struct pc_text line;
+    assert_fails(LIMIT, "pipe:1: the line exceeds", pc_read_line(&lines, &line));
+    assert_true(given <= 3 * PC_MAX_LINE_LENGTH);
+}
+
+static struct profconv_error *fail_to_write(void *calls, const void *bytes, size_t size)
+{
+    (void)bytes;
+    (void)size;
+    return pc_error(IO, "failure %u", ++*(unsigned *)calls);
+}
+
+TEST(a_sink_reports_its_first_failure_and_stops_writing)
+{
+    PC_OWNED(sink) struct profconv_sink *sink = NULL;
+    unsigned calls = 0;
+    assert_ok(profconv_sink_open_callback("disk", fail_to_write, &calls, &sink));
+    for (unsigned i = 0; i < 300000; i++)
+        pc_printf(sink, "%u\n", i);
+    assert_fails(IO, "disk: failure 1", profconv_sink_commit(sink));
+    assert_int_equal(calls, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_compressed_stream_can_be_peeked_at_spooled_and_read_again),
+        cmocka_unit_test(compressed_data_that_ends_early_is_refused),
+        cmocka_unit_test(a_file_that_shrinks_is_an_error),
+        cmocka_unit_test(lines_are_the_same_however_they_were_saved_or_cut),
+        cmocka_unit_test(an_endless_line_is_refused_early),
+        cmocka_unit_test(a_sink_reports_its_first_failure_and_stops_writing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
