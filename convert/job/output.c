@@ -43,7 +43,7 @@ write_result(const struct pc_job *job, struct profconv_profile *profile, struct 
                             profile->name));
     struct profconv_write_options options = job->write;
     options.format = route.format->name;
-    if (profile->samples && profile->samples->functions.count == 0 && !profile->format)
+    if (profile->samples && profile->samples->functions.count == 0)
         PC_TRY(pc_unless_forced(job->session,
                                 pc_error(EMPTY, "the profile would hold no function; check the "
                                                 "inputs and filters, or give --force")));

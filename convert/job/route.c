@@ -69,9 +69,10 @@ struct profconv_error *pc_find_route(const struct pc_job *job, unsigned kinds, s
 {
     unsigned expected = job->options.expected_kinds;
     if (expected && !(expected & kinds_on_the_way(kinds)))
-        return pc_error(MISMATCH, "this %s is not the %s that was asked for; leave out the kind",
-                        profconv_kind_name(pc_first_kind(kinds)),
-                        profconv_kind_name(pc_first_kind(expected)));
+        return pc_error(MISMATCH,
+                        "this %s is of another kind than was asked for; leave out --sample, "
+                        "--instr or --memory",
+                        profconv_kind_name(pc_first_kind(kinds)));
 
     const struct profconv_format *format = NULL;
     PC_TRY(pc_requested_format(job, kinds, &format));

@@ -94,21 +94,26 @@ size_t pc_count_newlines(struct pc_text text)
 
 enum { LONGEST_SUGGESTION = 64 };
 
-/* Levenshtein's distance, ignoring case. */
-static size_t edit_distance(struct pc_text typed, struct pc_text word)
+/* The insertions, deletions, replacements and swaps of neighbours between two words, ignoring case.
+ */
+static size_t edit_distance(struct pc_text a, struct pc_text b)
 {
-    size_t row[LONGEST_SUGGESTION + 1];
-    for (size_t j = 0; j <= LONGEST_SUGGESTION; j++)
-        row[j] = j;
-    for (size_t i = 0; i < typed.length; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < word.length; j++) {
-            size_t replaced = diagonal + (lower_case(typed.bytes[i]) != lower_case(word.bytes[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = pc_min(replaced, pc_min(row[j], diagonal) + 1);
+    uint8_t edits[LONGEST_SUGGESTION + 1][LONGEST_SUGGESTION + 1];
+    for (size_t i = 0; i <= a.length; i++) {
+        for (size_t j = 0; j <= b.length; j++) {
+            size_t fewest = pc_max(i, j);
+            if (i && j) {
+                bool differs = lower_case(a.bytes[i - 1]) != lower_case(b.bytes[j - 1]);
+                fewest = pc_min(edits[i - 1][j], edits[i][j - 1]) + 1;
+                fewest = pc_min(fewest, (size_t)edits[i - 1][j - 1] + differs);
+            }
+            if (i > 1 && j > 1 && a.bytes[i - 1] == b.bytes[j - 2] &&
+                a.bytes[i - 2] == b.bytes[j - 1])
+                fewest = pc_min(fewest, edits[i - 2][j - 2] + 1U);
+            edits[i][j] = (uint8_t)fewest;
         }
     }
-    return row[word.length];
+    return edits[a.length][b.length];
 }
 
 void pc_suggestion_offer(struct pc_suggestion *suggestion, const char *word)

@@ -99,7 +99,7 @@ test_a_missing_route_lists_the_formats_in_reach() {
         profconv line.txt out --format=proftext
     refuses 'cannot become perfscript' profconv line.txt out --format=perfscript
     refuses 'needs its binary' profconv line.unsym out
-    refuses 'is not the instrumentation profile' profconv merge --instr line.txt -o out
+    refuses 'sample profile is of another kind' profconv merge --instr line.txt -o out
 }
 
 test_unreadable_input_is_named() {

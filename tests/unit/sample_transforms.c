@@ -14,6 +14,8 @@ static void assert_refines(const char *input, struct profconv_refine_options opt
     PC_BUFFER(text);
     options.size = sizeof options;
     options.no_code_sizes = true;
+    struct profconv_thresholds thresholds = {.size = sizeof thresholds, .cold_count = {100, true}};
+    options.thresholds = &thresholds;
     assert_ok(profconv_refine(session, profile, NULL, NULL, &options));
     assert_string_equal(write_as(session, profile, "text", &text), expected);
 }

@@ -124,7 +124,7 @@ TEST(arena_memory_is_aligned_and_outlives_adoption)
         assert_ok(pc_arena_copy_text(i % 2 ? &arena : &other, "abcdefghijk", i % 12, &texts[i]));
     assert_ok(pc_arena_new(&other, &large, 5 << 20));
     pc_arena_adopt(&arena, &other);
-    assert_fails(MEMORY, "memory", pc_arena_new(&arena, &large, SIZE_MAX));
+    assert_null(pc_arena_alloc(&arena, SIZE_MAX));
     for (size_t i = 0; i < PC_COUNT_OF(texts); i++) {
         assert_int_equal((uintptr_t)texts[i] % 8, 0);
         assert_int_equal(strlen(texts[i]), i % 12);
@@ -133,7 +133,7 @@ TEST(arena_memory_is_aligned_and_outlives_adoption)
 
 TEST(only_a_close_word_is_suggested)
 {
-    const char *words[] = {"format", "force", "TotalLifetime"};
+    const char *words[] = {"from", "format", "TotalLifetime"};
     assert_string_equal(profconv_suggest("fromat", words, 3), "format");
     assert_string_equal(profconv_suggest("totallifetime", words, 3), "TotalLifetime");
     assert_null(profconv_suggest("threads", words, 3));
