@@ -69,8 +69,9 @@ static struct profconv_error *gather_by_symbols(const struct profconv_binary *bi
 {
     PC_CLEANUP(pc_map_deinit) struct pc_map seen = {0}; /* units and symbols' pieces */
     struct pc_map_entry *entry = NULL;
-    for (const struct pc_symbol *symbol = pc_first_symbol_for(&binary->symbols, name); symbol;
-         symbol = pc_next_symbol_for(&binary->symbols, symbol)) {
+    for (const struct pc_lead *lead = pc_first_lead(&binary->symbols, name); lead;
+         lead = pc_next_lead(&binary->symbols, lead)) {
+        const struct pc_symbol *symbol = &binary->symbols.items[lead->symbol];
         struct pc_unit *unit = pc_unit_at(binary, symbol->address);
         if (unit && !pc_map_find(&seen, (uintptr_t)unit)) {
             PC_TRY(pc_map_add(&seen, (uintptr_t)unit, &entry));

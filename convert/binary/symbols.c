@@ -23,11 +23,13 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
     return name;
 }
 
-/* The stem is what precedes a compiler's suffixes. Clang's unique suffix is part of it. */
+/* The stem is what precedes template arguments or a compiler's suffixes. Clang's unique suffix is
+ * part of it. */
 static uint64_t hash_stem(struct pc_text name)
 {
-    const char *end = name.bytes + name.length;
-    const char *dot = memchr(name.bytes, '.', name.length);
+    const char *end = memchr(name.bytes, '<', name.length);
+    end = end ? end : name.bytes + name.length;
+    const char *dot = memchr(name.bytes, '.', (size_t)(end - name.bytes));
     if (dot && pc_text_starts_with(pc_text_between(dot, end), ".__uniq.")) {
         const char *number = dot + strlen(".__uniq.");
         dot = memchr(number, '.', (size_t)(end - number));
@@ -35,31 +37,54 @@ static uint64_t hash_stem(struct pc_text name)
     return pc_text_hash(pc_text_between(name.bytes, dot ? dot : end));
 }
 
+/* GCC's DWARF knows a C++ function with internal linkage by its identifier alone: "f" for _ZL1fv
+ * or _ZN12_GLOBAL__N_11fEv. Empty for other symbols. */
+static struct pc_text internal_identifier(struct pc_text symbol)
+{
+    struct pc_text identifier = {0};
+    bool is_nested = pc_take_prefix(&symbol, "_ZNK") || pc_take_prefix(&symbol, "_ZN");
+    if (!is_nested && !pc_take_prefix(&symbol, "_Z"))
+        return identifier;
+    bool is_internal = false;
+    do {
+        uint64_t length = 0;
+        is_internal |= pc_take_prefix(&symbol, "L");
+        if (!pc_take_decimal(&symbol, &length) || length > symbol.length)
+            break;
+        identifier = (struct pc_text){symbol.bytes, length};
+        is_internal |= pc_text_is(identifier, "_GLOBAL__N_1");
+        symbol = pc_text_from(symbol, length);
+    } while (is_nested);
+    return is_internal ? identifier : (struct pc_text){0};
+}
+
+static struct profconv_error *add_lead(struct pc_symbols *symbols, struct pc_text name,
+                                       size_t symbol)
+{
+    struct pc_map_entry *first = NULL;
+    PC_TRY(pc_map_insert(&symbols->first_lead_by_stem, hash_stem(name), &first));
+    PC_TRY(pc_vector_push(&symbols->leads, {(uint32_t)symbol, (uint32_t)first->value}));
+    first->value = symbols->leads.count;
+    return NULL;
+}
+
 static struct profconv_error *chain_by_stem(struct pc_symbols *symbols)
 {
-    PC_TRY(pc_new(&symbols->next_with_stem, symbols->count));
     for (size_t i = symbols->count; i-- > 0;) {
         if (!symbols->items[i].is_function)
             continue;
-        struct pc_map_entry *first = NULL;
-        PC_TRY(pc_map_insert(&symbols->first_by_stem, hash_stem(symbols->items[i].name), &first));
-        symbols->next_with_stem[i] = (uint32_t)first->value;
-        first->value = i + 1;
+        PC_TRY(add_lead(symbols, symbols->items[i].name, i));
+        struct pc_text identifier = internal_identifier(symbols->items[i].name);
+        if (identifier.length)
+            PC_TRY(add_lead(symbols, identifier, i));
     }
     return NULL;
 }
 
-const struct pc_symbol *pc_first_symbol_for(const struct pc_symbols *symbols, struct pc_text name)
+const struct pc_lead *pc_first_lead(const struct pc_symbols *symbols, struct pc_text name)
 {
-    const struct pc_map_entry *first = pc_map_find(&symbols->first_by_stem, hash_stem(name));
-    return first ? &symbols->items[first->value - 1] : NULL;
-}
-
-const struct pc_symbol *pc_next_symbol_for(const struct pc_symbols *symbols,
-                                           const struct pc_symbol *symbol)
-{
-    uint32_t next = symbols->next_with_stem[symbol - symbols->items];
-    return next ? &symbols->items[next - 1] : NULL;
+    const struct pc_map_entry *first = pc_map_find(&symbols->first_lead_by_stem, hash_stem(name));
+    return first ? &symbols->leads.items[first->value - 1] : NULL;
 }
 
 size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count, uint64_t address)
@@ -75,11 +100,12 @@ static int compare_symbols(const void *a, const void *b, __attribute__((unused))
                                              : PC_COMPARE(first->index, second->index);
 }
 
-static bool has_address(const Elf64_Sym *symbol)
+/* The values of other symbols are offsets, such as those that GCC's LTO leaves in .debug_info. */
+static bool has_address(const struct pc_elf_file *file, const Elf64_Sym *symbol)
 {
-    unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    return symbol->st_shndx != SHN_UNDEF && type != STT_TLS &&
-           (symbol->st_shndx < SHN_LORESERVE || symbol->st_shndx == SHN_XINDEX);
+    if (symbol->st_shndx >= pc_min(file->section_count, SHN_LORESERVE))
+        return symbol->st_shndx == SHN_XINDEX;
+    return (file->sections[symbol->st_shndx].header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC;
 }
 
 struct profconv_error *pc_symbols_read(struct pc_symbols *symbols, const struct pc_elf_file *file)
@@ -99,7 +125,7 @@ struct profconv_error *pc_symbols_read(struct pc_symbols *symbols, const struct 
     for (size_t i = 0; i < count; i++) {
         Elf64_Sym stored;
         memcpy(&stored, table.bytes + i * sizeof stored, sizeof stored);
-        if (!has_address(&stored))
+        if (!has_address(file, &stored))
             continue;
         struct pc_text name = pc_text_of(names.bytes + pc_min(stored.st_name, names.length));
         symbols->defines_flow_sensitive_marker |= pc_text_is(name, "__llvm_fs_discriminator__");
@@ -118,6 +144,6 @@ struct profconv_error *pc_symbols_read(struct pc_symbols *symbols, const struct 
 void pc_symbols_deinit(struct pc_symbols *symbols)
 {
     free(symbols->items);
-    free(symbols->next_with_stem);
-    pc_map_deinit(&symbols->first_by_stem);
+    free(symbols->leads.items);
+    pc_map_deinit(&symbols->first_lead_by_stem);
 }
