@@ -1,5 +1,6 @@
 /* One function against its counterpart, by the formulas of llvm-profdata. */
 #include "report/pairing.h"
+#include "report/prefetch.h"
 #include "report/quantities.h"
 
 #include <math.h>
@@ -165,6 +166,8 @@ struct profconv_error *pc_pair_compare(struct pc_pair *pair, const struct pc_sub
         add_unique(&walk, side, pair->tallies[side].sum, pair->tallies[side].hot_lines);
         return NULL;
     }
+    for (enum pc_side side = PC_BASE; side <= PC_TEST; side++)
+        pc_prefetch_inlinee_names(&sides[side].samples->names, &pair->entries[side]->function);
     double distance = 0;
     PC_TRY(compare_functions(&walk, &pair->entries[PC_BASE]->function,
                              &pair->entries[PC_TEST]->function, &distance));

@@ -1,6 +1,7 @@
 /* Every function of a sample profile, as llvm-profdata lists it in text and in JSON. */
 #include "model/samples_listing.h"
 #include "report/json.h"
+#include "report/prefetch.h"
 #include "report/samples_llvm.h"
 
 static inline void put_line(struct profconv_sink *out, size_t indent, const char *text)
@@ -131,7 +132,9 @@ struct profconv_error *pc_list_function(const struct pc_samples *samples,
 static struct profconv_error *put_text_entry(const void *data, const struct pc_top_level *entry,
                                              struct profconv_sink *out)
 {
-    return pc_list_function(((const struct pc_listing *)data)->samples, entry, out);
+    const struct pc_listing *listing = data;
+    pc_prefetch_inlinee_names(&listing->samples->names, &entry->function);
+    return pc_list_function(listing->samples, entry, out);
 }
 
 static void put_json_name(struct pc_json *json, const char *key, const struct pc_names *names,
@@ -214,6 +217,7 @@ static struct profconv_error *put_json_entry(const void *data, const struct pc_t
                                              struct profconv_sink *out)
 {
     const struct pc_listing *listing = data;
+    pc_prefetch_inlinee_names(&listing->samples->names, &entry->function);
     bool is_first = entry == &listing->samples->functions.items[listing->order[0]];
     struct pc_json json = {.sink = out, .depth = 1, .follows_value = !is_first};
     return put_json_function(&json, &listing->samples->names, &entry->function, true);
