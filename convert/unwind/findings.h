@@ -13,7 +13,7 @@ enum pc_figure {
     PC_RANGE_IN_RECOVERED_FUNCTION,
     PC_RANGE_ACROSS_FUNCTIONS,
     PC_RANGE_IMPOSSIBLE,
-    PC_RANGE_FOREIGN, /* off a boundary or impossible */
+    PC_RANGE_FOREIGN, /* what only another binary explains */
     PC_RANGES,
 
     /* Samples */

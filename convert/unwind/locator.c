@@ -129,7 +129,7 @@ static struct profconv_error *kernel_bias(const struct pc_target *target,
     const struct pc_symbol *symbols = NULL;
     size_t count = 0;
     PC_TRY(pc_binary_symbols(target->binary, &symbols, &count));
-    struct pc_text anchor = pc_text_of(pc_kernel_anchor(mapping->file));
+    struct pc_text anchor = pc_text_of(pc_kernel_anchor(mapping->file->path));
     uint64_t linked = pc_binary_layout(target->binary)->preferred_base;
     for (size_t i = 0; anchor.length && i < count; i++) {
         if (pc_text_equal(symbols[i].name, anchor)) {
@@ -150,7 +150,7 @@ struct profconv_error *pc_locate_in(struct pc_locator *locator,
     place->file = mapping->file->index;
     if (!file->target)
         return NULL;
-    if (!pc_kernel_anchor(mapping->file)) {
+    if (!pc_kernel_anchor(mapping->file->path)) {
         find_segment(place, file->target, address, address - mapping->start + mapping->offset,
                      true);
         return NULL;

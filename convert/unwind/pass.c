@@ -95,7 +95,7 @@ static struct profconv_error *touch(struct pc_pass_worker *worker, uint64_t addr
 
 static uint64_t where_taken(const struct profconv_sample *sample)
 {
-    if (sample->branch_count)
+    if (sample->branch_count && sample->branches[0].to)
         return sample->branches[0].to;
     return sample->ip || !sample->stack_depth ? sample->ip : sample->stack[0];
 }

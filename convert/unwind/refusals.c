@@ -3,7 +3,10 @@
 
 #include "report/quantities.h"
 
-enum { NAMED_FILES = 3 };
+enum {
+    NAMED_FILES = 3,
+    STRAY_SAMPLES = 32, /* of a library that was barely sampled, which must not fail all others */
+};
 
 static struct profconv_error *refuse_other_build(const struct pc_file *file)
 {
@@ -52,7 +55,7 @@ static struct profconv_error *check_any_used(const struct pc_pass *pass, const s
 static struct profconv_error *check_share(const struct pc_target *target, uint64_t foreign,
                                           uint64_t all, const char *what)
 {
-    if (foreign <= all / 5)
+    if (foreign <= all / 5 || (target->origin == PC_DISCOVERED && foreign <= STRAY_SAMPLES))
         return NULL;
     return pc_error(MISMATCH,
                     "%s of the %s do not match the instructions of %s; give the binary that ran, "
@@ -114,17 +117,21 @@ static void put_shares(struct profconv_sink *text, const char *preposition,
 }
 
 static const char *remedy_for_no_sample(const struct pc_targets *targets,
-                                        const struct pc_ledger *ledger)
+                                        const struct pc_account *account)
 {
+    const struct pc_ledger *ledger = &account->ledger;
+    const struct profconv_account *published = &account->published;
     if (ledger->dropped[PC_DROPPED_OTHER_PROCESS] || ledger->unfiltered)
         return "check --pid";
     if (ledger->dropped[PC_DROPPED_UNMAPPED] > ledger->read / 2)
         return "print the recording with `perf script --show-mmap-events`, or convert perf.data";
     if (ledger->dropped[PC_DROPPED_NOT_CODE])
         return "the binary does not match the recording, or ran too briefly";
+    if (published->other_file_count == 1 && pc_kernel_anchor(published->other_files->name))
+        return "to profile the kernel, give --kernel and its vmlinux as --binary";
     if (targets->list.count == 0)
         return "build the program with -g, or name it with --binary";
-    return "name the program that ran with --binary, or record again";
+    return "give --binary the program that ran, under its recorded name, or record again";
 }
 
 static struct profconv_error *refuse_no_sample(const struct pc_targets *targets,
@@ -141,7 +148,7 @@ static struct profconv_error *refuse_no_sample(const struct pc_targets *targets,
     if (targets->list.count == 1)
         binary = pc_target_path(targets->list.items[0]);
     return pc_error(EMPTY, "no sample lies in %s (%.*s); %s", binary, (int)where.used, where.bytes,
-                    remedy_for_no_sample(targets, &account->ledger));
+                    remedy_for_no_sample(targets, account));
 }
 
 struct profconv_error *pc_judge_result(const struct pc_targets *targets,

@@ -64,15 +64,15 @@ struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const s
     return NULL;
 }
 
-const char *pc_kernel_anchor(const struct profconv_mapped_file *file)
+const char *pc_kernel_anchor(const char *path)
 {
-    struct pc_text path = pc_text_of(file->path);
-    return pc_take_prefix(&path, "[kernel.kallsyms]") ? path.bytes : NULL;
+    struct pc_text rest = pc_text_of(path);
+    return pc_take_prefix(&rest, "[kernel.kallsyms]") ? rest.bytes : NULL;
 }
 
 bool pc_file_can_be_opened(const struct pc_targets *targets, const struct pc_file *file)
 {
-    if (pc_kernel_anchor(&file->recorded))
+    if (pc_kernel_anchor(file->recorded.path))
         return targets->options->kernel;
     struct pc_text path = pc_text_of(file->recorded.path);
     return path.length && !pc_text_starts_with(path, "[") && !pc_text_starts_with(path, "//") &&
@@ -91,7 +91,7 @@ static bool has_name(const struct pc_targets *targets, const struct pc_target *t
         return strcmp(file->path, target->recorded_path) == 0;
     if (target->alias)
         return strcmp(file->path, target->alias) == 0;
-    if (pc_kernel_anchor(file))
+    if (pc_kernel_anchor(file->path))
         return targets->options->kernel && target->index == 0;
     return same_base_name(file->path, pc_target_path(target)) ||
            same_base_name(file->path, target->real_path) ||

@@ -69,7 +69,7 @@ static inline const char *pc_target_path(const struct pc_target *target)
 
 /* For the kernel, what follows "[kernel.kallsyms]": the symbol whose address was recorded. NULL for
  * any other file. */
-const char *pc_kernel_anchor(const struct profconv_mapped_file *file);
+const char *pc_kernel_anchor(const char *path);
 
 /* False for anonymous memory, [vdso] and their like. */
 bool pc_file_can_be_opened(const struct pc_targets *targets, const struct pc_file *file);
