@@ -11,11 +11,12 @@ static const struct list_labels {
     const char *json_key, *heading;
     const char *count_title; /* NULL: that of totals */
     const char *name_title;
+    size_t column_count;
 } labels_of_list[] = {
-    [PROFCONV_LIST_OWN_LINES] = {"lines", "Hottest locations", "Count", ""},
-    [PROFCONV_LIST_INLINED_CALLEES] = {"inlined_callees", "Inlined callees", NULL, "Callee"},
-    [PROFCONV_LIST_CALLERS] = {"callers", "Callers", "Calls", "Caller"},
-    [PROFCONV_LIST_CALL_TARGETS] = {"call_targets", "Call targets", "Calls", "Target"},
+    [PROFCONV_LIST_OWN_LINES] = {"lines", "Hottest locations", "Count", NULL, 3},
+    [PROFCONV_LIST_INLINED_CALLEES] = {"inlined_callees", "Inlined callees", NULL, "Callee", 4},
+    [PROFCONV_LIST_CALLERS] = {"callers", "Callers", "Calls", "Caller", 5},
+    [PROFCONV_LIST_CALL_TARGETS] = {"call_targets", "Call targets", "Calls", "Target", 4},
 };
 
 struct printer {
@@ -41,12 +42,8 @@ static void add_detail(struct pc_text_table *table, const struct printer *printe
     pc_cell_share(table, pc_share(detail->count, sum));
     pc_cell_count(table, detail->count);
     add_location(table, printer, detail->location);
-    if (list == PROFCONV_LIST_OWN_LINES) {
-        pc_cell_string(table, detail->count >= printer->totals->hot_count ? "hot" : "");
-        pc_cell_style(table, PC_YELLOW);
-        return;
-    }
-    pc_cell_public_name(table, detail->name);
+    if (list != PROFCONV_LIST_OWN_LINES)
+        pc_cell_public_name(table, detail->name);
     if (list == PROFCONV_LIST_CALLERS)
         pc_cell_string(table, detail->is_inlined ? "inlined" : "");
 }
@@ -77,7 +74,7 @@ static void put_list(struct profconv_sink *sink, const struct printer *printer, 
         {"", PC_WORDS},
     };
     PC_TEXT_TABLE(table, printer->print, columns);
-    table.column_count -= list != PROFCONV_LIST_CALLERS;
+    table.column_count = labels->column_count;
     size_t rows = pc_min(count, printer->row_limit);
     for (size_t rank = 0; rank < rows; rank++)
         add_detail(&table, printer, list,
@@ -97,7 +94,7 @@ static void add_heat_fact(struct pc_text_table *facts, const struct printer *pri
         pc_add_fact(facts, "Hot", "no: nothing is, at this cutoff");
         return;
     }
-    pc_add_fact(facts, "Hot", "%s: its largest count is %s, and hot begins at %s",
+    pc_add_fact(facts, "Hot", "%s: its largest single count is %s, and hot begins at %s",
                 function->is_hot ? "yes" : "no", pc_grouped(function->max_count).text,
                 pc_grouped(printer->totals->hot_count).text);
     pc_cell_style(facts, function->is_hot ? PC_YELLOW : PC_PLAIN);
@@ -156,8 +153,8 @@ static void put_other_matches(struct profconv_sink *sink, const struct printer *
         pc_cell_count(&table, function->total);
         pc_cell_public_name(&table, function->name);
     }
-    pc_put_heading(sink, printer->print, "%s more match%s; narrow the pattern, or raise --topn",
-                   pc_grouped(others).text, others == 1 ? "es" : "");
+    pc_put_heading(sink, printer->print, "%s more %s; narrow the pattern, or raise --topn",
+                   pc_grouped(others).text, others == 1 ? "function matches" : "functions match");
     pc_text_table_print(&table, sink);
 }
 

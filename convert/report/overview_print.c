@@ -156,8 +156,8 @@ struct profconv_error *pc_show_overview(const struct profconv_session *session,
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
     PC_TRY(profconv_overview_create(session, profile, options, &overview));
     if (overview->totals.max_count == 0)
-        pc_warn(session, "%s has no %s, and would make a compiler take its code for cold",
-                profile->name, pc_vocabulary_of(overview->totals.kind)->unit);
+        pc_warn(session, "%s has no %s", profile->name,
+                pc_vocabulary_of(overview->totals.kind)->unit);
     uint64_t rows = pc_min(pc_row_limit(options->top, DEFAULT_ROWS), overview->totals.functions);
     if (options->print->json)
         put_json(sink, overview, rows);

@@ -191,7 +191,8 @@ struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
     struct pc_subject *sides = pairing->sides;
     struct pc_subject_options choice = {
         .thresholds = options->thresholds,
-        .context_sensitive = options->context_sensitive,
+        .context_sensitive = options->context_sensitive || pc_has_only_context_counters(base) ||
+                             pc_has_only_context_counters(test),
         .portable_names = options->ignore_unique_suffix,
         .as_llvm = options->print->llvm_kind != 0,
     };

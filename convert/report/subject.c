@@ -20,6 +20,16 @@ static struct profconv_error *take_samples(struct pc_subject *subject,
     return NULL;
 }
 
+bool pc_has_only_context_counters(const struct profconv_profile *profile)
+{
+    const struct pc_counters *counters = profile->counters;
+    for (size_t i = 0; counters && i < counters->records.count; i++) {
+        if (pc_record_is_in_set(counters, &counters->records.items[i], false))
+            return false;
+    }
+    return counters && counters->records.count > 0;
+}
+
 static struct profconv_error *take_counters(struct pc_subject *subject, bool context_sensitive)
 {
     const struct pc_counters *counters = subject->profile->counters;
@@ -40,7 +50,8 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
     if (profile->samples)
         PC_TRY(take_samples(subject, session));
     else if (profile->counters)
-        PC_TRY(take_counters(subject, options->context_sensitive));
+        PC_TRY(take_counters(subject,
+                             options->context_sensitive || pc_has_only_context_counters(profile)));
     else
         return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"),
                                 profile->name);

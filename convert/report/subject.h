@@ -31,6 +31,10 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
                                        const struct pc_subject_options *options);
 void pc_subject_deinit(struct pc_subject *subject);
 
+/* Whether the profile has context-sensitive counters and no others, as a raw one may. Reports then
+ * look at those unasked. */
+bool pc_has_only_context_counters(const struct profconv_profile *profile);
+
 uint64_t pc_subject_entry_count(const struct pc_subject *subject,
                                 const struct profconv_function *function);
 

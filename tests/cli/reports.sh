@@ -139,11 +139,11 @@ ns::work(int)
   Inlined  600 (63.2%) in callees inlined into it
   Copies   900 (94.7%) where it is itself inlined into callers
   Entries  about 340
-  Hot      yes: its largest count is 600, and hot begins at 40
+  Hot      yes: its largest single count is 600, and hot begins at 40
 
 Hottest locations
 Share  Count  Line
-97.1%    340  1     hot
+97.1%    340  1
  2.9%     10  3
 
 Inlined callees
@@ -160,7 +160,7 @@ Call targets
 100.0%      7  1     leaf
 END
     profconv show base.txt --function=. >out
-    has out '^1 more matches; narrow'
+    has out '^1 more function matches; narrow'
     exits 1 "base.txt: no function matches 'absent'" profconv show base.txt --function=absent
     exits 2 'not a regular expression' profconv show base.txt --function='['
 }
@@ -236,6 +236,27 @@ test_counters_get_the_same_reports() {
     exits 3 below profconv overlap base.proftext test.proftext --min-similarity=90 >out
     has out 'appeared  fresh$'
     has out 'vanished  work\(\)$'
+}
+
+test_context_sensitive_counters_are_found_unasked() {
+    printf '%s\n' :csir main $((1 << 60)) 1 70 >second.proftext
+    printf '%s\n' :csir main $((1 << 60)) 1 70 main 1 1 5 >both.proftext
+    profconv show second.proftext >out
+    has out '^Counts +70 '
+    profconv show both.proftext >out
+    has out '^Counts +5 '
+    profconv show both.proftext --showcs >out
+    has out '^Counts +70 '
+    profconv overlap both.proftext second.proftext --min-similarity=100
+}
+
+test_binary_gives_names_back() {
+    unpack recordings/line recordings/line.data
+    profconv line.data md5.prof --binary=line --use-md5
+    profconv show md5.prof --topn=0 >out
+    lacks out ' main$'
+    profconv show md5.prof --topn=0 --binary=line >out
+    has out ' main$'
 }
 
 test_json() {
