@@ -3,7 +3,13 @@
 #include "perf_script/perf_script.h"
 #include "registry.h"
 
-enum { STRONG_BID = 28, WEAK_BID = 10, LINES_PROBED = 1000 };
+enum {
+    STRONG_BID = 28,
+    WEAK_BID = 10,
+    LINES_PROBED = 1000,
+    MOST_FOREIGN_LINES = 32,
+    BYTES_PROBED_FOR_TEXT = 64
+};
 
 struct findings {
     unsigned bid;
@@ -22,9 +28,8 @@ static unsigned bid_for_line(struct pc_text text, const struct pc_script_line *l
         return STRONG_BID;
     bool is_padded_address = line->has_address && pc_text_trim(text).length <= 16 &&
                              text.length == 17 && pc_is_blank(text.bytes[0]);
-    bool is_sample = line->event.length && line->task != PROFCONV_ANY_PROCESS &&
-                     pc_text_find(text, ".") && pc_text_find(text, ": ");
-    return is_padded_address || (is_sample && line->has_address) ? WEAK_BID : 0;
+    return is_padded_address || (line->has_time && line->task != PROFCONV_ANY_PROCESS) ? WEAK_BID
+                                                                                       : 0;
 }
 
 static struct findings examine(struct pc_text prefix)
@@ -33,7 +38,10 @@ static struct findings examine(struct pc_text prefix)
     size_t evidence = 0;
     size_t foreign = 0;
     struct pc_text text;
-    for (int i = 0; i < LINES_PROBED && pc_take_line(&prefix, &text); i++) {
+    if (memchr(prefix.bytes, '\0', pc_min(prefix.length, BYTES_PROBED_FOR_TEXT)))
+        return findings;
+    for (int i = 0;
+         i < LINES_PROBED && foreign < MOST_FOREIGN_LINES && pc_take_line(&prefix, &text); i++) {
         struct pc_script_line line;
         pc_script_line_parse(text, &line);
         unsigned bid = bid_for_line(text, &line);

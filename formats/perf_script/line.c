@@ -123,75 +123,88 @@ static void read_task(struct pc_text word, size_t width, struct pc_script_line *
     }
 }
 
-/* Of a line whose padding is gone: the word after the event or the time, or else the first word, or
- * the second if the first is a task. */
-static void guess_address(struct pc_text columns, struct pc_text after_labels,
-                          struct pc_script_line *line)
+/* Of a line without padding or labels: the first word, or the second if the first is a task. */
+static void guess_address(struct pc_text columns, struct pc_script_line *line)
 {
-    struct pc_text word;
+    struct pc_text first;
     struct pc_text second;
-    if (after_labels.bytes) {
-        /* Before an event there may be a period. After one, the address is what there can be. */
-        line->has_address =
-            line->event.length && pc_take_word(&after_labels, &word) && is_hex(word, &line->number);
+    if (!pc_take_word(&columns, &first))
         return;
-    }
-    if (!pc_take_word(&columns, &word))
-        return;
-    struct pc_text rest = columns;
-    bool has_second = pc_take_word(&rest, &second);
     int32_t task = 0;
-    struct pc_text digits = word;
-    bool is_number = pc_take_task(&digits, &task);
-    is_number &= digits.length == 0 || digits.bytes[0] == '/';
-    if (is_number && has_second && is_hex(second, &line->number)) {
+    struct pc_text digits = first;
+    bool may_be_task = pc_take_task(&digits, &task) && (!digits.length || digits.bytes[0] == '/');
+    if (may_be_task && pc_take_word(&columns, &second) && is_hex(second, &line->number)) {
         line->has_address = true;
         line->task = task;
-    } else if (is_number ? has_second || columns.length == 0 : line->task == PROFCONV_ANY_PROCESS) {
-        line->has_address = is_hex(word, &line->number);
+    } else if (may_be_task || line->task == PROFCONV_ANY_PROCESS) {
+        line->has_address = is_hex(first, &line->number);
         line->task = line->has_address ? PROFCONV_ANY_PROCESS : line->task;
     }
 }
 
-static void read_columns(struct pc_text columns, struct pc_script_line *line)
+/* What the words of a line have shown so far. */
+struct progress {
+    bool is_past_task;
+    struct pc_text after_event;
+};
+
+/* One of the words that come before the address. `rest` follows it. */
+static void read_label(struct pc_text word, size_t width, struct pc_text rest,
+                       struct progress *progress, struct pc_script_line *line)
+{
+    if (!line->has_time && is_time(word)) {
+        line->has_time = progress->is_past_task = true;
+        line->event.length = 0; /* it was the end of the command's name */
+    } else if (!line->event.length && word.length > 1 && pc_text_ends_with(word, ":")) {
+        line->event = (struct pc_text){word.bytes, word.length - 1};
+        progress->after_event = rest;
+    } else if (is_cpu(word)) {
+        progress->is_past_task = true;
+    } else if (!progress->is_past_task) {
+        read_task(word, width, line);
+    }
+}
+
+/* perf puts one space after each label, and so after the last where a call stack follows. */
+static bool is_lone_label(struct pc_text columns)
+{
+    struct pc_text content = pc_text_trim(columns);
+    bool is_unindented = content.bytes == columns.bytes;
+    return content.length < ADDRESS_WIDTH &&
+           content.bytes + content.length + 1 == columns.bytes + columns.length &&
+           (is_unindented || columns.length == ADDRESS_WIDTH || columns.length <= PERIOD_WIDTH + 1);
+}
+
+static enum pc_line_kind read_columns(struct pc_text columns, struct pc_script_line *line)
 {
     struct pc_text rest = columns;
-    struct pc_text after_labels = {0};
-    bool has_time = false;
-    bool task_may_follow = true;
-    bool address_is_first = false;
+    struct progress progress = {0};
+    bool starts_with_address = false;
     struct pc_text word;
     for (const char *start = rest.bytes; pc_take_word(&rest, &word); start = rest.bytes) {
         size_t width = (size_t)(rest.bytes - start);
         uint64_t address = 0;
         if (width >= ADDRESS_WIDTH && is_hex(word, &address)) {
-            address_is_first |= start == columns.bytes;
+            starts_with_address |= start == columns.bytes;
             line->has_address = true;
             line->number = address;
-        } else if (line->has_address) {
-            continue;
-        } else if (!has_time && is_time(word)) {
-            has_time = true;
-            task_may_follow = false;
-            line->event.length = 0; /* it was the end of the command's name */
-            after_labels = rest;
-        } else if (!line->event.length && word.length > 1 && pc_text_ends_with(word, ":")) {
-            line->event = (struct pc_text){word.bytes, word.length - 1};
-            after_labels = rest;
-        } else if (is_cpu(word)) {
-            task_may_follow = false;
-        } else if (task_may_follow) {
-            read_task(word, width, line);
+        } else if (!line->has_address) {
+            read_label(word, width, rest, &progress, line);
         }
     }
-    bool is_padded = line->has_address;
-    if (!is_padded)
-        guess_address(columns, after_labels, line);
-    bool has_labels = after_labels.bytes || !task_may_follow || line->task != PROFCONV_ANY_PROCESS;
-    if (has_labels || (is_padded && !address_is_first))
-        line->kind = PC_LINE_COLUMNS;
-    else if (line->has_address)
-        line->kind = PC_LINE_ADDRESS;
+    if (line->has_address)
+        return starts_with_address ? PC_LINE_ADDRESS : PC_LINE_COLUMNS;
+
+    if (line->event.length && pc_take_word(&progress.after_event, &word)) {
+        line->has_address = line->has_time && is_hex(word, &line->number);
+        return line->has_time ? PC_LINE_COLUMNS : PC_LINE_UNREADABLE;
+    }
+    if (line->event.length || progress.is_past_task || is_lone_label(columns))
+        return PC_LINE_COLUMNS;
+    guess_address(columns, line);
+    if (line->task != PROFCONV_ANY_PROCESS)
+        return PC_LINE_COLUMNS;
+    return line->has_address ? PC_LINE_ADDRESS : PC_LINE_UNREADABLE;
 }
 
 /* "  main.c:12" or "  libc.so.6[2724a]" */
@@ -246,7 +259,7 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
     } else if (is_source_line(columns, content)) {
         line->kind = PC_LINE_SOURCE;
     } else {
-        read_columns(columns, line);
+        line->kind = read_columns(columns, line);
         line->detail = rest;
     }
 }

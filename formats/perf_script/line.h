@@ -21,7 +21,7 @@ struct pc_script_line {
     enum pc_line_kind kind;
     int32_t task;    /* PROFCONV_ANY_PROCESS: not given */
     bool is_process; /* `task` is known to be a pid, and not a tid */
-    bool has_address;
+    bool has_time, has_address;
     uint64_t number; /* the count or the address */
     struct pc_text event;
     struct pc_text detail;   /* what follows a frame's address, or a record's "PERF_RECORD_" */

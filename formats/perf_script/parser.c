@@ -259,32 +259,39 @@ static struct profconv_error *add_line(struct parser *parser, const struct pc_sc
     return skip_line(parser);
 }
 
-static size_t slashes_in_word(struct pc_text text, bool of_last)
+static size_t count_slashes(struct pc_text word)
 {
-    struct pc_text word = {0};
-    while (pc_take_word(&text, &word) && of_last)
-        continue;
     size_t count = 0;
     for (size_t i = 0; i < word.length; i++)
         count += word.bytes[i] == '/';
     return count;
 }
 
+/* It has all the fields that perf prints, or as many as the first. */
+static bool last_branch_looks_whole(struct pc_text branches)
+{
+    struct pc_text first = {0};
+    struct pc_text last = {0};
+    (void)pc_take_word(&branches, &first);
+    while (pc_take_word(&branches, &last))
+        continue;
+    if (last.length == 0)
+        return count_slashes(first) >= SLASHES_OF_BRANCH;
+    return count_slashes(last) >= pc_max(2, pc_min(count_slashes(first), SLASHES_OF_BRANCH));
+}
+
 /* Whether a last line that lacks its newline looks finished all the same. */
 static bool looks_whole(struct pc_text text, const struct pc_script_line *line)
 {
     struct pc_script_record record;
-    if (line->branches.length) {
-        size_t usual = pc_min(slashes_in_word(line->branches, false), SLASHES_OF_BRANCH);
-        return slashes_in_word(line->branches, true) >= pc_max(usual, 2);
-    }
+    if (line->branches.length)
+        return last_branch_looks_whole(line->branches);
     if (line->kind == PC_LINE_RECORD)
         return pc_script_record_parse(line->detail, &record);
     /* An address is padded on its left, so the front of one is narrower than its column. */
     if (line->has_address)
         return text.length > 16;
-    return line->kind == PC_LINE_BLANK || line->kind == PC_LINE_COMMENT ||
-           line->kind == PC_LINE_SOURCE;
+    return line->kind == PC_LINE_COMMENT || line->kind == PC_LINE_SOURCE;
 }
 
 static struct profconv_error *end_chunk(struct parser *parser, bool ends_with_newline)
@@ -310,7 +317,10 @@ static struct profconv_error *parse_lines(struct parser *parser, struct pc_text 
         parser->number++;
         struct pc_script_line line;
         pc_script_line_parse(parser->text, &line);
-        if (rest.length == 0 && !ends_with_newline && !looks_whole(parser->text, &line)) {
+        bool lacks_newline = rest.length == 0 && !ends_with_newline;
+        if (lacks_newline && line.kind == PC_LINE_BLANK)
+            break;
+        if (lacks_newline && !looks_whole(parser->text, &line)) {
             parser->out->ending = PC_ENDS_CUT;
             return skip_sample(parser);
         }

@@ -9,13 +9,8 @@
 
 enum { PAGE = 4096 };
 
-/* The addresses of a sample that lie in one region. */
-struct need {
-    const struct profconv_mapping *mapping; /* NULL: they are not mapped */
-    uint64_t first, last;
-};
-
-/* A sample without its count: `need_count` of struct need, and then its lines. */
+/* A sample without its count: the `need_count` regions that its addresses lie in, which a reader
+ * needs to know, and then its lines. */
 struct rendering {
     struct pc_text bytes;
     size_t need_count;
@@ -39,8 +34,8 @@ PC_DEFINE_TABLE(distinct_samples, struct weighted_rendering, rendering_hash, ren
 
 struct worker {
     struct profconv_sink bytes;
-    PC_VECTOR(struct rendering) renderings; /* of its batch; their bytes are not set yet */
-    PC_VECTOR(struct need) needs;           /* of one sample */
+    PC_VECTOR(struct rendering) renderings;  /* of its batch; their bytes are not set yet */
+    PC_VECTOR(struct profconv_region) needs; /* of one sample */
     char apart[PC_CACHE_LINE];
 };
 
@@ -94,78 +89,103 @@ static bool is_same_file(const struct profconv_mapped_file *a, const struct prof
            memcmp(a->build_id, b->build_id, a->build_id_size) == 0;
 }
 
-/* Makes a reader resolve the addresses as the sample's own process did. */
-static struct profconv_error *meet_need(struct writer *writer, struct need need)
+/* The written mapping through which a reader resolves the addresses as their process did. */
+static const struct profconv_mapping *find_written(const struct writer *writer,
+                                                   struct profconv_region need)
 {
     struct profconv_region region = pc_space_find(&writer->written.all, need.first);
-    if (!region.mapping && need.mapping && need.mapping->pid == PROFCONV_KERNEL)
+    if (!region.mapping && need.mapping->pid == PROFCONV_KERNEL)
         region = pc_space_find(&writer->written.kernel, need.first);
-    const struct profconv_mapping *known = region.mapping;
-    if (!need.mapping) {
-        if (!known || pc_is_anonymous(known->file))
-            return NULL;
-        struct pc_change cover = {.start = need.first & -(uint64_t)PAGE,
-                                  .length = PAGE,
-                                  .path = pc_text_of("//anon"),
-                                  .executable = true};
-        return put_mapping(writer, &cover);
-    }
-    if (known && region.last >= need.last && is_same_placement(known, need.mapping) &&
-        is_same_file(known->file, need.mapping->file) &&
-        writer->latest.items[known->file->index]->pid == known->pid)
+    bool serves = region.mapping && region.last >= need.last &&
+                  is_same_placement(region.mapping, need.mapping) &&
+                  is_same_file(region.mapping->file, need.mapping->file);
+    return serves ? region.mapping : NULL;
+}
+
+static struct profconv_error *put_whole_mapping(struct writer *writer, struct profconv_region need)
+{
+    if (!need.mapping)
+        return NULL;
+    const struct profconv_mapping *written = find_written(writer, need);
+    if (written && writer->latest.items[written->file->index]->pid == written->pid)
         return NULL;
     struct pc_change change = pc_change_of_mapping(need.mapping);
     return put_mapping(writer, &change);
 }
 
+/* For what is still wrong then: the mappings of one sample may overlap, or another process may have
+ * a file where this one has nothing. */
+static struct profconv_error *put_patch(struct writer *writer, struct profconv_region need)
+{
+    struct pc_change patch = {.path = pc_text_of("//anon"), .executable = true};
+    if (need.mapping) {
+        if (find_written(writer, need))
+            return NULL;
+        patch = pc_change_of_mapping(need.mapping);
+        patch.offset += need.first - patch.start;
+    } else {
+        struct profconv_region region = pc_space_find(&writer->written.all, need.first);
+        if (region.last >= need.last && (!region.mapping || pc_is_anonymous(region.mapping->file)))
+            return NULL;
+    }
+    patch.start = need.first;
+    patch.length = need.last - need.first + 1;
+    return put_mapping(writer, &patch);
+}
+
+static struct profconv_region need_of(struct rendering sample, size_t index)
+{
+    struct profconv_region need;
+    memcpy(&need, sample.bytes.bytes + index * sizeof need, sizeof need);
+    return need;
+}
+
 static struct profconv_error *put_sample(struct writer *writer, struct rendering sample,
                                          uint64_t weight)
 {
-    for (size_t i = 0; i < sample.need_count; i++) {
-        struct need need;
-        memcpy(&need, sample.bytes.bytes + i * sizeof need, sizeof need);
-        PC_TRY(meet_need(writer, need));
-    }
-    if (writer->aggregates || weight != 1) {
+    for (size_t i = 0; i < sample.need_count; i++)
+        PC_TRY(put_whole_mapping(writer, need_of(sample, i)));
+    for (size_t i = 0; i < sample.need_count; i++)
+        PC_TRY(put_patch(writer, need_of(sample, i)));
+    struct pc_text lines =
+        pc_text_from(sample.bytes, sample.need_count * sizeof(struct profconv_region));
+    bool has_count = writer->aggregates || weight != 1;
+    if (has_count)
         pc_put_decimal(writer->sink, weight);
+    /* A blank line sets a call stack apart from an address above it. */
+    if (has_count || lines.bytes[0] == '\t')
         pc_put_char(writer->sink, '\n');
-    }
-    pc_put_text(writer->sink, pc_text_from(sample.bytes, sample.need_count * sizeof(struct need)));
+    pc_put_text(writer->sink, lines);
     writer->has_samples = true;
     return NULL;
 }
 
-/* `region` is that of the address before, whose need is the last. */
 static struct profconv_error *add_need(struct worker *worker,
-                                       const struct profconv_address_space *space,
-                                       struct profconv_region *region, uint64_t address)
+                                       const struct profconv_address_space *space, uint64_t address)
 {
-    if (address < region->first || address > region->last) {
-        *region = profconv_address_space_find(space, address);
-        if (!region->mapping) {
-            region->first = pc_max(region->first, address & -(uint64_t)PAGE);
-            region->last = pc_min(region->last, address | (PAGE - 1));
-        }
-        return pc_vector_push(&worker->needs, {region->mapping, address, address});
+    const struct profconv_region *last =
+        worker->needs.count ? &worker->needs.items[worker->needs.count - 1] : NULL;
+    if (last && address >= last->first && address <= last->last)
+        return NULL;
+    struct profconv_region region = profconv_address_space_find(space, address);
+    if (!region.mapping) {
+        region.first = pc_max(region.first, address & -(uint64_t)PAGE);
+        region.last = pc_min(region.last, address | (PAGE - 1));
     }
-    struct need *need = &worker->needs.items[worker->needs.count - 1];
-    need->first = pc_min(need->first, address);
-    need->last = pc_max(need->last, address);
-    return NULL;
+    return pc_vector_push(&worker->needs, region);
 }
 
 static struct profconv_error *list_needs(struct worker *worker,
                                          const struct profconv_sample *sample)
 {
-    struct profconv_region region = {.first = 1, .last = 0};
     worker->needs.count = 0;
-    PC_TRY(add_need(worker, sample->space, &region, sample->ip));
+    PC_TRY(add_need(worker, sample->space, sample->ip));
     for (uint32_t i = 0; i < sample->branch_count; i++) {
-        PC_TRY(add_need(worker, sample->space, &region, sample->branches[i].to));
-        PC_TRY(add_need(worker, sample->space, &region, sample->branches[i].from));
+        PC_TRY(add_need(worker, sample->space, sample->branches[i].to));
+        PC_TRY(add_need(worker, sample->space, sample->branches[i].from));
     }
     for (uint32_t i = 0; i < sample->stack_depth; i++)
-        PC_TRY(add_need(worker, sample->space, &region, sample->stack[i]));
+        PC_TRY(add_need(worker, sample->space, sample->stack[i]));
     return NULL;
 }
 

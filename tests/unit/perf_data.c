@@ -1,0 +1,572 @@
+/* Reading perf.data, from recordings that the tests put together. The numbers come from the
+ * kernel's own header, and not from the reader's. */
+#include "support/session.h"
+#include "support/source.h"
+#include "trace_listing.h"
+
+#include <linux/perf_event.h>
+#include <zstd.h>
+
+enum {
+    USUAL = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+    WITH_BRANCHES = USUAL | PERF_SAMPLE_BRANCH_STACK,
+    ATTR_SIZE = 200, /* longer than any kernel's so far */
+    HW_INDEX = 1 << 17,
+    READ_LOST = 1 << 4,
+    FIRST_ID = 100,
+};
+
+struct event {
+    const char *name;
+    uint64_t type, read_format, branch_type;
+};
+
+struct recording {
+    bool big_endian, is_pipe;
+    struct event events[3];
+    size_t event_count;
+    struct profconv_sink data;
+    struct profconv_sink record; /* the body of the next one */
+    struct profconv_sink build_ids;
+    struct profconv_sink file;
+};
+
+static void recording_deinit(struct recording *self)
+{
+    pc_buffer_deinit(&self->data);
+    pc_buffer_deinit(&self->record);
+    pc_buffer_deinit(&self->build_ids);
+    pc_buffer_deinit(&self->file);
+}
+
+#define RECORDING PC_CLEANUP(recording_deinit) struct recording
+
+static void put_to(const struct recording *self, struct profconv_sink *sink, size_t size,
+                   uint64_t value)
+{
+    value = self->big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+    pc_put(sink, &value, size);
+}
+
+static void put(struct recording *self, size_t size, uint64_t value)
+{
+    put_to(self, &self->record, size, value);
+}
+
+static void put_if(struct recording *self, uint64_t condition, uint64_t value)
+{
+    if (condition)
+        put(self, 8, value);
+}
+
+static void put_padded(struct recording *self, const char *text, size_t size)
+{
+    pc_put_string(&self->record, text);
+    pc_put_repeated(&self->record, '\0', size - strlen(text));
+}
+
+static void end_record_in(struct recording *self, struct profconv_sink *sink, uint32_t type,
+                          uint16_t misc)
+{
+    put_to(self, sink, 4, type);
+    put_to(self, sink, 2, misc);
+    put_to(self, sink, 2, 8 + self->record.used);
+    pc_put_buffer(sink, &self->record);
+    self->record.used = 0;
+}
+
+static void end_record(struct recording *self, uint32_t type, uint16_t misc)
+{
+    end_record_in(self, &self->data, type, misc);
+}
+
+static void put_task(struct recording *self, uint32_t pid)
+{
+    put(self, 4, pid);
+    put(self, 4, pid + 1000);
+}
+
+/* The last event is the one that reports mappings and tasks. */
+static void end_timed_record(struct recording *self, uint32_t kind, uint16_t misc, uint64_t time)
+{
+    size_t last = self->event_count - 1;
+    uint64_t type = self->events[last].type;
+    put_if(self, type & PERF_SAMPLE_TID, 0);
+    put_if(self, type & PERF_SAMPLE_TIME, time);
+    put_if(self, type & PERF_SAMPLE_ID, FIRST_ID + last);
+    put_if(self, type & PERF_SAMPLE_STREAM_ID, 1);
+    put_if(self, type & PERF_SAMPLE_CPU, 1);
+    put_if(self, type & PERF_SAMPLE_IDENTIFIER, FIRST_ID + last);
+    end_record(self, kind, misc);
+}
+
+static void add_mapping(struct recording *self, uint64_t time, uint32_t pid, uint64_t start,
+                        const char *path, const char *build_id)
+{
+    put_task(self, pid);
+    put(self, 8, start);
+    put(self, 8, 0x1000);
+    put(self, 8, 0);
+    put(self, 1, strlen(build_id));
+    put(self, 3, 0);
+    put_padded(self, build_id, 20);
+    put(self, 4, strcmp(path, "/data") == 0 ? 3 : 5);
+    put(self, 4, 2);
+    put_padded(self, path, 32);
+    end_timed_record(self, PERF_RECORD_MMAP2, *build_id ? 1 << 14 : 0, time);
+}
+
+static void put_counter_values(struct recording *self, uint64_t format)
+{
+    int count = format & PERF_FORMAT_GROUP ? 2 : 1;
+    put_if(self, format & PERF_FORMAT_GROUP, 2);
+    put_if(self, format & PERF_FORMAT_TOTAL_TIME_ENABLED, 77);
+    put_if(self, format & PERF_FORMAT_TOTAL_TIME_RUNNING, 77);
+    for (int i = 0; i < count; i++) {
+        put(self, 8, 77);
+        put_if(self, format & PERF_FORMAT_ID, 77);
+        put_if(self, format & READ_LOST, 77);
+    }
+}
+
+/* Its stack is [ip, ip + 1], and its branches are ip + 2 > ip + 3 and ip + 4 > ip + 5. */
+static void add_sample(struct recording *self, size_t index, uint64_t time, uint32_t pid,
+                       uint64_t ip)
+{
+    const struct event *event = &self->events[index];
+    uint64_t type = event->type;
+    put_if(self, type & PERF_SAMPLE_IDENTIFIER, FIRST_ID + index);
+    put_if(self, type & PERF_SAMPLE_IP, ip);
+    if (type & PERF_SAMPLE_TID)
+        put_task(self, pid);
+    put_if(self, type & PERF_SAMPLE_TIME, time);
+    put_if(self, type & PERF_SAMPLE_ADDR, 77);
+    put_if(self, type & PERF_SAMPLE_ID, FIRST_ID + index);
+    put_if(self, type & PERF_SAMPLE_STREAM_ID, 77);
+    put_if(self, type & PERF_SAMPLE_CPU, 77);
+    put_if(self, type & PERF_SAMPLE_PERIOD, 77);
+    if (type & PERF_SAMPLE_READ)
+        put_counter_values(self, event->read_format);
+    const uint64_t chain[] = {3, PERF_CONTEXT_USER, ip, ip + 1};
+    for (size_t i = 0; i < PC_COUNT_OF(chain); i++)
+        put_if(self, type & PERF_SAMPLE_CALLCHAIN, chain[i]);
+    if (type & PERF_SAMPLE_RAW) {
+        put(self, 4, 12);
+        put_padded(self, "opaque", 12);
+    }
+    if (type & PERF_SAMPLE_BRANCH_STACK) {
+        put(self, 8, 2);
+        put_if(self, event->branch_type & HW_INDEX, 77);
+        const uint64_t entries[] = {ip + 2, ip + 3, 77, ip + 4, ip + 5, 77};
+        for (size_t i = 0; i < PC_COUNT_OF(entries); i++)
+            put(self, 8, entries[i]);
+    }
+    for (unsigned bit = 12; bit < 40; bit++) /* registers, and all that follows */
+        put_if(self, type >> bit & 1, 77);
+    end_record(self, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+}
+
+static void add_build_id(struct recording *self, const char *path, const char *id)
+{
+    put(self, 4, UINT32_MAX);
+    put_padded(self, id, 20);
+    put(self, 1, strlen(id));
+    put(self, 3, 0);
+    put_padded(self, path, 28);
+    end_record_in(self, &self->build_ids, 67, 1 << 15 | PERF_RECORD_MISC_USER);
+}
+
+static void put_attr(struct recording *self, const struct event *event)
+{
+    put(self, 4, PERF_TYPE_HARDWARE);
+    put(self, 4, ATTR_SIZE);
+    put_padded(self, "", 16);
+    put(self, 8, event->type);
+    put(self, 8, event->read_format);
+    put(self, 8, UINT64_C(1) << (self->big_endian ? 63 - 18 : 18)); /* sample_id_all */
+    put_padded(self, "", 24);
+    put(self, 8, event->branch_type);
+    put_padded(self, "", ATTR_SIZE - 80);
+}
+
+static void put_event_names(struct recording *self)
+{
+    put(self, 4, self->event_count);
+    put(self, 4, ATTR_SIZE);
+    for (size_t i = 0; i < self->event_count; i++) {
+        put_attr(self, &self->events[i]);
+        put(self, 4, 1);
+        put(self, 4, 16);
+        put_padded(self, self->events[i].name, 16);
+        put(self, 8, FIRST_ID + i);
+    }
+}
+
+static void finish_pipe(struct recording *self)
+{
+    put_to(self, &self->file, 8, 16);
+    for (size_t i = 0; i < self->event_count; i++) {
+        put_attr(self, &self->events[i]);
+        put(self, 8, FIRST_ID + i);
+        end_record_in(self, &self->file, 64, 0);
+    }
+    put(self, 8, 12);
+    put_event_names(self);
+    end_record_in(self, &self->file, 80, 0);
+    pc_put_buffer(&self->file, &self->data);
+    pc_put_buffer(&self->file, &self->build_ids);
+}
+
+/* Header, ids, events, data, and three features: build IDs, event names and an unknown one. */
+static void finish_file(struct recording *self)
+{
+    size_t count = self->event_count;
+    uint64_t events = 104 + 8 * count;
+    uint64_t data = events + (ATTR_SIZE + 16) * count;
+    const uint64_t header[] = {104,
+                               ATTR_SIZE + 16,
+                               events,
+                               data - events,
+                               data,
+                               self->data.used,
+                               0,
+                               0,
+                               1 << 2 | 1 << 12,
+                               0,
+                               0,
+                               1 << 9};
+    for (size_t i = 0; i < PC_COUNT_OF(header); i++)
+        put(self, 8, header[i]);
+    for (size_t i = 0; i < count; i++)
+        put(self, 8, FIRST_ID + i);
+    for (size_t i = 0; i < count; i++) {
+        put_attr(self, &self->events[i]);
+        put(self, 8, 104 + 8 * i);
+        put(self, 8, 8);
+    }
+    pc_put_buffer(&self->file, &self->record);
+    pc_put_buffer(&self->file, &self->data);
+
+    self->record.used = 0;
+    put_event_names(self);
+    const uint64_t sizes[] = {self->build_ids.used, self->record.used, 7};
+    uint64_t offset = self->file.used + 16 * PC_COUNT_OF(sizes);
+    for (size_t i = 0; i < PC_COUNT_OF(sizes); offset += sizes[i++]) {
+        put_to(self, &self->file, 8, offset);
+        put_to(self, &self->file, 8, sizes[i]);
+    }
+    pc_put_buffer(&self->file, &self->build_ids);
+    pc_put_buffer(&self->file, &self->record);
+    pc_put_string(&self->file, "unknown");
+    self->record.used = 0;
+}
+
+static struct pc_text finish(struct recording *self)
+{
+    self->file.used = 0;
+    put_to(self, &self->file, 8, pc_load_u64("PERFILE2"));
+    (self->is_pipe ? finish_pipe : finish_file)(self);
+    return pc_buffer_text(&self->file);
+}
+
+/* As perf does it: one zstd stream that is flushed but never ended, cut anywhere into records. */
+static void compress_data(struct recording *self, uint32_t type, size_t piece_size)
+{
+    PC_BUFFER(packed);
+    ZSTD_CStream *stream = ZSTD_createCStream();
+    ZSTD_inBuffer in = {self->data.bytes, self->data.used, 0};
+    size_t room = ZSTD_compressBound(in.size);
+    ZSTD_outBuffer out = {pc_sink_reserve(&packed, room), room, 0};
+    assert_int_equal(ZSTD_compressStream2(stream, &out, &in, ZSTD_e_flush), 0);
+    ZSTD_freeCStream(stream);
+    self->data.used = 0;
+    for (size_t at = 0; at < out.pos; at += piece_size) {
+        size_t size = pc_min(piece_size, out.pos - at);
+        put_if(self, type == 83, size);
+        pc_put(&self->record, packed.bytes + at, size);
+        pc_put_repeated(&self->record, '\0', type == 83 ? pc_padding(size, 8) : 0);
+        end_record(self, type, 0);
+        end_record(self, 68, 0);
+    }
+}
+
+TEST(every_sample_field_is_stepped_over)
+{
+    uint64_t seed = 3;
+    for (int round = 0; round < 400; round++) {
+        RECORDING self = {.big_endian = round & 1, .is_pipe = round & 2, .event_count = 1};
+        uint64_t type = random_u64(&seed) | PERF_SAMPLE_IP;
+        self.events[0] = (struct event){"cycles", type, random_below(&seed, 32),
+                                        PERF_SAMPLE_BRANCH_ANY | (round & 4 ? HW_INDEX : 0)};
+        add_mapping(&self, 1, 7, 0x1000, "/a", "");
+        add_sample(&self, 0, 2, 7, 0x1010);
+        PC_BUFFER(expected);
+        pc_printf(&expected, "%s/a+10%s%s\n", type & PERF_SAMPLE_TID ? "pid 7 " : "",
+                  type & PERF_SAMPLE_CALLCHAIN ? " [/a+10 /a+11]" : "",
+                  type & PERF_SAMPLE_BRANCH_STACK ? " /a+12>/a+13 /a+14>/a+15" : "");
+        assert_trace(finish(&self), as_string(&expected), "");
+    }
+}
+
+static void add_fork(struct recording *self, uint64_t time, uint32_t pid, uint32_t parent)
+{
+    put(self, 4, pid);
+    put(self, 4, parent);
+    put_padded(self, "", 16);
+    end_timed_record(self, PERF_RECORD_FORK, 0, time);
+}
+
+static void add_exec(struct recording *self, uint64_t time, uint32_t pid)
+{
+    put_task(self, pid);
+    put_padded(self, "ls", 8);
+    end_timed_record(self, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, time);
+}
+
+TEST(changes_take_effect_in_time_order)
+{
+    RECORDING self = {.events = {{"cycles", USUAL | PERF_SAMPLE_CPU}}, .event_count = 1};
+    /* The buffer of one CPU. */
+    add_sample(&self, 0, 25, 2, 0x1001);
+    add_sample(&self, 0, 35, 2, 0x1002);
+    add_mapping(&self, 40, 2, 0x2000, "/ls", "");
+    add_sample(&self, 0, 55, 1, 0x1003);
+    add_sample(&self, 0, 56, 9, 0x1004);
+    add_sample(&self, 0, 57, 9, 0xf005);
+    /* And of another. */
+    add_mapping(&self, 10, 1, 0x1000, "/sh", "");
+    add_mapping(&self, 11, 1, 0x1000, "/data", "");
+    add_fork(&self, 20, 2, 1);
+    add_fork(&self, 21, 2, 2);
+    add_exec(&self, 30, 2);
+    add_sample(&self, 0, 45, 2, 0x2006);
+    add_mapping(&self, 50, 1, 0x1000, "/new", "");
+    add_sample(&self, 0, 49, 1, 0x1007);
+    add_fork(&self, 60, 2, 1);
+    add_sample(&self, 0, 61, 2, 0x1008);
+    add_mapping(&self, 70, UINT32_MAX, 0xf000, "kernel", "");
+    assert_trace(finish(&self),
+                 "pid 2 /sh+1\npid 2 1002\npid 1 /new+3\npid 9 1004\npid 9 kernel+5\npid 2 /ls+6\n"
+                 "pid 1 /sh+7\npid 2 /new+8\n",
+                 "");
+}
+
+TEST(without_times_the_file_gives_the_order)
+{
+    RECORDING self = {.events = {{"cycles", PERF_SAMPLE_IP | PERF_SAMPLE_TID}}, .event_count = 1};
+    add_mapping(&self, 0, 1, 0x1000, "/old", "");
+    add_sample(&self, 0, 0, 1, 0x1001);
+    add_mapping(&self, 0, 1, 0x1000, "/new", "");
+    add_sample(&self, 0, 0, 1, 0x1002);
+    assert_trace(finish(&self), "pid 1 /old+1\npid 1 /new+2\n", "");
+}
+
+TEST(build_ids_come_from_the_header_and_from_mappings)
+{
+    for (int is_pipe = 0; is_pipe < 2; is_pipe++) {
+        RECORDING self = {.is_pipe = is_pipe, .events = {{"cycles", USUAL}}, .event_count = 1};
+        static const char *const paths[] = {"/listed", "/own", "/twice", "[kernel.kallsyms]_text"};
+        for (uint64_t i = 0; i < PC_COUNT_OF(paths); i++) {
+            add_mapping(&self, 1, 1, 0x1000 * i, paths[i], i == 1 ? "B" : "");
+            add_sample(&self, 0, 2, 1, 0x1000 * i);
+        }
+        add_build_id(&self, "/listed", "AA");
+        add_build_id(&self, "/own", "C");
+        add_build_id(&self, "/twice", "D");
+        add_build_id(&self, "/twice", "E");
+        add_build_id(&self, "[kernel.kallsyms]", "K");
+        assert_trace(finish(&self),
+                     "pid 1 /listed#4141+0\npid 1 /own#42+0\npid 1 /twice+0\n"
+                     "pid 1 [kernel.kallsyms]_text#4b+0\n",
+                     "");
+    }
+}
+
+TEST(the_event_with_branches_is_the_default)
+{
+    RECORDING self = {
+        .events = {{"faults", USUAL | PERF_SAMPLE_IDENTIFIER},
+                   {"cycles:u", WITH_BRANCHES | PERF_SAMPLE_IDENTIFIER},
+                   {"dummy", USUAL | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU}},
+        .event_count = 3,
+    };
+    add_sample(&self, 0, 5, 1, 0x10);
+    add_sample(&self, 1, 5, 1, 0x20);
+    add_mapping(&self, 9, 1, 0, "/new", "");
+    add_mapping(&self, 2, 1, 0, "/a", "");
+    assert_trace(finish(&self), "pid 1 /a+20 /a+22>/a+23 /a+24>/a+25\n", "of faults are left out");
+
+    PC_BUFFER(listing);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_read_options options = {.size = sizeof options, .event = "faults"};
+    assert_ok(list_trace(session, finish(&self), &options, &listing));
+    assert_string_equal(as_string(&listing), "pid 1 /a+10\n");
+    options.event = "dummy";
+    assert_fails(EMPTY, "choose from faults, cycles:u",
+                 list_trace(session, finish(&self), &options, &listing));
+}
+
+TEST(filtered_branches_are_not_used)
+{
+    RECORDING self = {.events = {{"cycles", WITH_BRANCHES, 0, PERF_SAMPLE_BRANCH_CALL_STACK}},
+                      .event_count = 1};
+    add_sample(&self, 0, 5, 1, 0x10);
+    assert_trace(finish(&self), "pid 1 10\n", "only some kinds of branch");
+    self.events[0].branch_type = PERF_SAMPLE_BRANCH_ANY_CALL;
+    assert_trace(finish(&self), "pid 1 10\n", "only some kinds of branch");
+}
+
+TEST(other_records_are_skipped_and_losses_counted)
+{
+    RECORDING self = {.events = {{"cycles", USUAL}}, .event_count = 1};
+    put_padded(&self, "from the future", 4000);
+    end_record(&self, 200, 0);
+    put(&self, 8, 300000);
+    put_padded(&self, "", 32);
+    end_record(&self, 71, 0);
+    pc_put_repeated(&self.data, '\t', 300000);
+    put(&self, 8, FIRST_ID);
+    put(&self, 8, 5);
+    end_timed_record(&self, PERF_RECORD_LOST, 0, 1);
+    put(&self, 8, 7);
+    end_timed_record(&self, PERF_RECORD_LOST_SAMPLES, 0, 1);
+    add_sample(&self, 0, 5, 1, 0x10);
+    assert_trace(finish(&self), "lost 12\npid 1 10\n", "perf inject --itrace");
+    self.events[0].read_format = READ_LOST;
+    assert_trace(finish(&self), "lost 7\npid 1 10\n", "perf inject --itrace");
+}
+
+static void add_many_samples(struct recording *self, uint64_t count, struct profconv_sink *listing)
+{
+    self->events[self->event_count++] = (struct event){"cycles", USUAL | PERF_SAMPLE_RAW, 0, 0};
+    for (uint64_t i = 0; i < count; i++) {
+        add_sample(self, 0, i, 1, 0x1000 + i % 0x1000);
+        pc_printf(listing, "pid 1 /a+%" PRIx64 "\n", i % 0x1000);
+    }
+    add_mapping(self, 0, 1, 0x1000, "/a", "");
+}
+
+TEST(records_span_blocks_and_compressed_records)
+{
+    static const struct {
+        uint32_t type;
+        size_t piece_size;
+    } forms[] = {{0, 0}, {81, 65000}, {81, 37}, {83, 1001}};
+    for (size_t i = 0; i < PC_COUNT_OF(forms); i++) {
+        RECORDING self = {.is_pipe = i & 1};
+        PC_BUFFER(expected);
+        add_many_samples(&self, 30000, &expected);
+        if (forms[i].type)
+            compress_data(&self, forms[i].type, forms[i].piece_size);
+        assert_trace(finish(&self), as_string(&expected), "");
+    }
+}
+
+TEST(a_truncated_file_is_refused_unless_forced)
+{
+    RECORDING self = {0};
+    PC_BUFFER(listing);
+    PC_BUFFER(messages);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(session) struct profconv_session *forced =
+        test_session(&(struct profconv_session_options){.force = true}, &messages);
+    add_many_samples(&self, 3, &listing);
+    struct pc_text whole = finish(&self);
+    for (size_t size = 8; size < whole.length; size++)
+        assert_fails(MALFORMED, "truncated",
+                     list_trace(session, (struct pc_text){whole.bytes, size}, NULL, &listing));
+
+    size_t data = 104 + 8 + ATTR_SIZE + 16;
+    assert_ok(list_trace(forced, (struct pc_text){whole.bytes, data + 100}, NULL, &listing));
+    assert_string_equal(as_string(&listing), "pid 1 1000\npid 1 1001\n");
+    assert_non_null(strstr(as_string(&messages), "truncated"));
+
+    /* What perf leaves when it is killed. */
+    pc_buffer_patch_u64(&self.file, 48, 0);
+    whole.length = data + self.data.used;
+    assert_fails(MALFORMED, "truncated", list_trace(session, whole, NULL, &listing));
+    assert_ok(list_trace(forced, whole, NULL, &listing));
+    assert_string_equal(as_string(&listing), "pid 1 /a+0\npid 1 /a+1\npid 1 /a+2\n");
+
+    self.is_pipe = true;
+    self.data.used--;
+    assert_fails(MALFORMED, "truncated", list_trace(session, finish(&self), NULL, &listing));
+    compress_data(&self, 81, 1000);
+    assert_fails(MALFORMED, "truncated", list_trace(session, finish(&self), NULL, &listing));
+}
+
+TEST(a_damaged_sample_is_refused_unless_forced)
+{
+    RECORDING self = {.events = {{"cycles", USUAL}}, .event_count = 1};
+    PC_BUFFER(listing);
+    add_sample(&self, 0, 1, 1, 0x10);
+    self.events[0].type = WITH_BRANCHES;
+    add_sample(&self, 0, 2, 1, 0x20);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    assert_fails(MALFORMED, "offset", list_trace(session, finish(&self), NULL, &listing));
+    session->options.force = true;
+    assert_ok(list_trace(session, finish(&self), NULL, &listing));
+    assert_string_equal(as_string(&listing), "pid 1 20 22>23 24>25\nunreadable 1\n");
+}
+
+TEST(overwritten_bytes_give_a_trace_or_an_error_about_the_input)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    session->options.threads = 1;
+    uint64_t seed = 9;
+    for (int round = 0; round < 4000; round++) {
+        RECORDING self = {.is_pipe = round & 1, .event_count = 2};
+        PC_BUFFER(listing);
+        self.events[0] = self.events[1] = (struct event){"cycles", 0x1ffff, 0x1f, 0};
+        add_mapping(&self, 1, 1, 0x1000, "/a", "A");
+        add_fork(&self, 2, 2, 1);
+        add_sample(&self, 1, 3, 2, 0x1000);
+        add_build_id(&self, "/a", "A");
+        if (round % 8 < 2)
+            compress_data(&self, 83, 50);
+        struct pc_text bytes = finish(&self);
+        for (int i = 0; i < 4; i++)
+            self.file.bytes[random_below(&seed, (uint32_t)bytes.length)] = (char)random_u64(&seed);
+        session->options.force = round & 2;
+        PC_OWNED(error) struct profconv_error *error = list_trace(session, bytes, NULL, &listing);
+        assert_true(!error || profconv_error_code(error) == PROFCONV_ERROR_MALFORMED ||
+                    profconv_error_code(error) == PROFCONV_ERROR_UNSUPPORTED);
+    }
+}
+
+TEST(a_file_describes_itself)
+{
+    RECORDING self = {0};
+    PC_BUFFER(text);
+    add_many_samples(&self, 3, &text);
+    add_build_id(&self, "/a", "A");
+    struct pc_text bytes = finish(&self);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    assert_ok(profconv_source_open_memory(session, "in", bytes.bytes, bytes.length, &source));
+    text.used = 0;
+    assert_ok(profconv_format_find(session, "perfdata")->describe(session, source, &text));
+    static const char *const parts[] = {"file form", "7  feature 201\n", "3  cycles\n",
+                                        "1  MMAP2\n", "41  /a\n"};
+    for (size_t i = 0; i < PC_COUNT_OF(parts); i++)
+        assert_non_null(strstr(as_string(&text), parts[i]));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_sample_field_is_stepped_over),
+        cmocka_unit_test(changes_take_effect_in_time_order),
+        cmocka_unit_test(without_times_the_file_gives_the_order),
+        cmocka_unit_test(build_ids_come_from_the_header_and_from_mappings),
+        cmocka_unit_test(the_event_with_branches_is_the_default),
+        cmocka_unit_test(filtered_branches_are_not_used),
+        cmocka_unit_test(other_records_are_skipped_and_losses_counted),
+        cmocka_unit_test(records_span_blocks_and_compressed_records),
+        cmocka_unit_test(a_truncated_file_is_refused_unless_forced),
+        cmocka_unit_test(a_damaged_sample_is_refused_unless_forced),
+        cmocka_unit_test(overwritten_bytes_give_a_trace_or_an_error_about_the_input),
+        cmocka_unit_test(a_file_describes_itself),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
