@@ -322,7 +322,7 @@ struct profconv_error *pc_show_counters_as_llvm(const struct profconv_session *s
                        [PROFCONV_MEMORY_SIZES] = options->memop_sizes,
                        [PROFCONV_VTABLES] = options->vtables},
     };
-    if (options->below_cutoff)
+    if (options->below_cutoff && !options->text_dump)
         pc_printf(sink, "The list of functions with the maximum counter less than %" PRIu64 ":\n",
                   options->value_cutoff);
     if (options->text_dump && counters->flags & PROFCONV_COUNTERS_IR)

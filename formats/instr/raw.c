@@ -5,6 +5,7 @@
 #include "instr/encoding.h"
 #include "instr/raw_layout.h"
 #include "registry.h"
+#include "support/limits.h"
 #include "support/source.h"
 
 /* No program counts this far, so a larger counter was overwritten. */
@@ -12,6 +13,8 @@
 
 /* Weak definitions may share counters, but a file must not unfold to any size that way. */
 enum { MAX_SHARING = 64 };
+
+enum { STREAM_READ_SIZE = 64 << 10 };
 
 struct pc_raw_vtable {
     uint64_t start, end, guid;
@@ -30,6 +33,7 @@ struct reading {
 
 void pc_raw_reader_deinit(struct pc_raw_reader *reader)
 {
+    free(reader->file.items);
     pc_raw_names_deinit(&reader->names);
     pc_map_deinit(&reader->guids_by_address);
     free(reader->vtables.items);
@@ -91,23 +95,27 @@ static struct profconv_error *load_coverage(struct reading *reading, const struc
     return NULL;
 }
 
-static struct profconv_error *load_counts(struct reading *reading, const struct pc_cursor *words,
-                                          struct pc_counter_record *record)
+static bool is_aligned(const struct pc_cursor *counters)
 {
-    const struct pc_cursor from = *words;
-    uint64_t *counts = NULL;
-    size_t count = pc_cursor_left(&from) / sizeof *counts;
-    PC_TRY(pc_store_allocation(&counts, pc_arena_alloc(&reading->into->arena, count * 8)));
-    for (size_t i = 0; i < count; i++) {
-        counts[i] = field_at(&from, i * sizeof *counts, sizeof *counts);
-        if (__builtin_expect(counts[i] > LARGEST_REAL_COUNT, 0)) {
-            counts[i] = pc_min(counts[i], PC_MAX_COUNT);
-            reading->has_huge_count = true;
-        }
+    return pc_cursor_offset(counters) % sizeof(uint64_t) == 0;
+}
+
+/* Readies the counters to be used where they lie. */
+static void prepare_counters(struct reading *reading)
+{
+    struct pc_cursor *area = &reading->module.counters;
+    uint64_t *counts = pc_unconst(area->at);
+    size_t count = pc_cursor_left(area) / sizeof *counts;
+    for (size_t i = 0; area->big_endian && i < count; i++)
+        counts[i] = __builtin_bswap64(counts[i]);
+    area->big_endian = false;
+    uint64_t all_bits = 0;
+    for (size_t i = 0; i < count; i++)
+        all_bits |= counts[i];
+    for (size_t i = 0; all_bits > LARGEST_REAL_COUNT && i < count; i++) {
+        reading->has_huge_count |= counts[i] > LARGEST_REAL_COUNT;
+        counts[i] = pc_min(counts[i], PC_MAX_COUNT);
     }
-    record->counts = counts;
-    record->count_count = (uint32_t)count;
-    return NULL;
 }
 
 static struct profconv_error *read_counts(struct reading *reading, const struct pc_cursor *stored,
@@ -123,8 +131,14 @@ static struct profconv_error *read_counts(struct reading *reading, const struct 
     if (pc_cursor_left(&counters) == 0)
         return pc_cursor_error(stored, MALFORMED, "damaged: %.*s has no counters",
                                PC_QUOTE(record->name));
-    return module->counter_size == 1 ? load_coverage(reading, &counters, record)
-                                     : load_counts(reading, &counters, record);
+    if (module->counter_size == 1)
+        return load_coverage(reading, &counters, record);
+    if (!is_aligned(&module->counters) || !is_aligned(&counters))
+        return pc_cursor_error(stored, MALFORMED, "damaged: the counters of %.*s are misaligned",
+                               PC_QUOTE(record->name));
+    record->counts = pc_unconst(counters.at);
+    record->count_count = (uint32_t)(pc_cursor_left(&counters) / sizeof *record->counts);
+    return NULL;
 }
 
 static struct profconv_error *read_bitmap(struct reading *reading, const struct pc_cursor *stored,
@@ -186,6 +200,8 @@ static struct profconv_error *read_records(struct reading *reading, struct pc_cu
     struct pc_raw_module *module = &reading->module;
     struct pc_counter_records *records = &reading->into->records;
     PC_TRY(pc_vector_reserve(records, pc_cursor_left(&module->records) / module->record.size));
+    if (module->counter_size == sizeof(uint64_t) && is_aligned(&module->counters))
+        prepare_counters(reading);
     pc_map_clear(&reading->reader->guids_by_address);
     reading->bytes_left =
         MAX_SHARING * (pc_cursor_left(&module->counters) + pc_cursor_left(&module->bitmap));
@@ -323,13 +339,33 @@ static struct profconv_error *make_trace(struct pc_raw_reader *reader,
     return NULL;
 }
 
+static struct profconv_error *load_file(struct pc_raw_reader *reader, struct profconv_source *source,
+                                        struct pc_cursor *ret)
+{
+    reader->file.count = 0;
+    size_t wanted = pc_source_is_seekable(source) ? pc_source_size(source) + 1 : STREAM_READ_SIZE;
+    for (;; wanted = reader->file.count) {
+        size_t got = 0;
+        if (reader->file.count + wanted > PC_MAX_HELD_SIZE)
+            return pc_error(LIMIT, "larger than the limit of %" PRIu64 " GiB",
+                            PC_MAX_HELD_SIZE >> 30);
+        PC_TRY(pc_vector_reserve(&reader->file, wanted));
+        PC_TRY(profconv_source_read(source, reader->file.items + reader->file.count, wanted, &got));
+        reader->file.count += got;
+        if (got < wanted)
+            break;
+    }
+    *ret = pc_cursor_over(profconv_source_name(source), reader->file.items, reader->file.count);
+    return NULL;
+}
+
 struct profconv_error *pc_raw_read(const struct profconv_session *session,
                                    struct pc_raw_reader *reader, struct profconv_source *source,
                                    struct pc_counters *into)
 {
     struct reading reading = {.session = session, .reader = reader, .into = into};
     struct pc_cursor file;
-    PC_TRY(pc_source_cursor(source, &file));
+    PC_TRY(pc_error_in_file(load_file(reader, source, &file), profconv_source_name(source)));
     PC_TRY(pc_counters_set_origin(into, file.file));
     into->origin.is_raw = true;
     pc_raw_names_trim(&reader->names, pc_cursor_left(&file));
@@ -357,6 +393,11 @@ static struct profconv_error *read_profraw(const struct profconv_session *sessio
     PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {0};
     PC_TRY(pc_counters_create(&into->counters));
     PC_TRY(pc_raw_read(session, &reader, source, into->counters));
+    for (size_t i = 0; i < into->counters->records.count; i++) {
+        struct pc_counter_record *record = &into->counters->records.items[i];
+        PC_TRY(pc_arena_copy(&into->counters->arena, &record->counts, record->counts,
+                             record->count_count));
+    }
     return pc_counters_settle(session, into->counters);
 }
 

@@ -6,6 +6,7 @@
 
 /* What is worth keeping between files. Zeroed it is ready. */
 struct pc_raw_reader {
+    PC_VECTOR(uint8_t) file;
     struct pc_raw_names names;
     struct pc_map guids_by_address; /* of the functions of one module */
     PC_VECTOR(struct pc_raw_vtable) vtables;
@@ -14,7 +15,8 @@ struct pc_raw_reader {
 
 void pc_raw_reader_deinit(struct pc_raw_reader *reader);
 
-/* Fills empty counters and leaves them unsettled, with names that last until the next call. */
+/* Fills empty counters and leaves them unsettled. Their names and counts lie in the reader, and last
+ * until the next call. */
 struct profconv_error *pc_raw_read(const struct profconv_session *session,
                                    struct pc_raw_reader *reader, struct profconv_source *source,
                                    struct pc_counters *into);

@@ -130,13 +130,17 @@ static void add_counts(struct merge *merge, uint64_t *into, const struct pc_coun
 {
     const uint64_t *added = from->counts;
     const uint64_t weight = merge->weight;
+    bool has_saturated = false;
     for (size_t i = 0, count = from->count_count; i < count; i++) {
-        into[i] = pc_saturating_add(into[i], pc_saturating_multiply(added[i], weight));
-        if (__builtin_expect(into[i] > PC_MAX_COUNT, 0)) {
-            into[i] = PC_MAX_COUNT;
-            note_trouble(merge, SATURATED, from);
+        uint64_t sum = pc_saturating_add(into[i], pc_saturating_multiply(added[i], weight));
+        if (__builtin_expect(sum > PC_MAX_COUNT, 0)) {
+            sum = PC_MAX_COUNT;
+            has_saturated = true;
         }
+        into[i] = sum;
     }
+    if (has_saturated)
+        note_trouble(merge, SATURATED, from);
 }
 
 static struct profconv_error *merge_record(struct merge *merge, struct pc_counter_record *into,

@@ -1,0 +1,194 @@
+# Instrumentation profiles: conversion, merging, LLVM's listings, and compilers that use the result.
+
+INSTR=$FIXTURES/instr
+
+indexed_version() {
+    od -An -j8 -N4 -tu4 "$1" | tr -d ' '
+}
+
+# run_instrumented PROFILE COMPILER FLAG...
+run_instrumented() {
+    "${@:2}" "$INSTR/shapes.cpp" -o program
+    LLVM_PROFILE_FILE=$1 ./program
+}
+
+# uses_profile COMPILER FLAG: classify gets its 100 calls, and nothing is out of date.
+uses_profile() {
+    "$@" -Werror -Wprofile-instr-out-of-date -Wprofile-instr-missing -S -emit-llvm \
+        "$INSTR/shapes.cpp" -o used.ll
+    has used.ll "^$(sed -n 's/^define.*@classify(.*!prof \(![0-9]*\).*/\1/p' used.ll) = .*count\", i64 100}"
+}
+
+test_raw_profiles_give_llvms_text() {
+    for name in ir-14 front-end-14 ir-22 mcdc-22 coverage-22; do
+        profconv "$INSTR/$name.profraw" out.proftext
+        cmp out.proftext "$INSTR/$name.proftext"
+        profconv out.proftext indexed
+        profconv indexed - | cmp - out.proftext
+    done
+}
+
+test_indexed_profile_has_llvms_bytes() {
+    profconv "$INSTR/ir-22.profraw" out --match-llvm
+    cmp out "$INSTR/ir-22.profdata"
+}
+
+test_vtable_names_are_kept_unless_matching_llvm() {
+    profconv "$INSTR/ir-22.profraw" kept
+    profconv kept out.txt
+    has out.txt '^_ZTV6Square:75$'
+    profconv kept out.txt --match-llvm
+    lacks out.txt _ZTV
+}
+
+test_listings_are_llvms() {
+    unpack instr/ir-22.profraw instr/ir-14.proftext
+    profconv show --instr ir-22.profraw --all-functions --counts --ic-targets --memop-sizes \
+        --show-vtables --topn=3 --detailed-summary --binary-ids --temporal-profile-traces |
+        diff - "$INSTR/ir-22.show"
+    profconv overlap --instr ir-14.proftext ir-22.profraw --function=classify |
+        diff - "$INSTR/ir.overlap"
+}
+
+test_listing_options_agree_with_llvm() {
+    needs llvm-profdata-22
+    cat "$INSTR/mcdc-22.profraw" "$INSTR/mcdc-22.profraw" >twice.profraw
+    for file in twice.profraw "$INSTR/ir-22.profdata" "$INSTR/ir-14.proftext"; do
+        for options in --covered '--text --function=co' '--value-cutoff=50 --all-functions' \
+            '--value-cutoff=50 --list-below-cutoff' '--profile-version --showcs' \
+            '--detailed-summary --detailed-summary-cutoffs=990000,500000'; do
+            diff <(profconv show --instr $options "$file") <(llvm-profdata-22 show $options "$file")
+        done
+    done
+}
+
+test_for_llvm_picks_the_version_and_warns_once() {
+    for pair in 12:7 14:7 15:8 16:9 17:10 18:11 19:12 21:12 22:13 23:13; do
+        profconv "$INSTR/ir-22.profraw" out --for-llvm="${pair%:*}" 2>"stderr-${pair%:*}"
+        [ "$(indexed_version out)" = "${pair#*:}" ]
+    done
+    has stderr-14 'version 7 cannot hold: binary IDs, temporal traces, vtable profiles$'
+    [ "$(wc -l <stderr-14)" = 1 ]
+    [ ! -s stderr-19 ]
+    exits 0 'cannot hold: MC/DC bitmaps' profconv "$INSTR/mcdc-22.profraw" out --for-llvm=17
+    exits 2 'LLVM 12 and later' profconv "$INSTR/ir-22.profraw" out --for-llvm=11
+    exits 2 'up to 9, not 12' profconv "$INSTR/ir-22.profraw" out --for-llvm=16 --indexed-version=12
+}
+
+test_loop_entry_counters_are_not_written_for_a_release_that_misreads_them() {
+    printf '%s\n' :ir :instrument_loop_entries f 1 1 5 >in
+    refuses 'LLVM 19 would misread' profconv in out --for-llvm=19
+    profconv in out --for-llvm=20
+}
+
+test_long_front_end_hashes_keep_version_12() {
+    profconv "$INSTR/front-end-14.profraw" out
+    [ "$(indexed_version out)" = 12 ]
+    exits 0 'ignore 1 large function' profconv "$INSTR/front-end-14.profraw" out --match-llvm
+    [ "$(indexed_version out)" = 13 ]
+    exits 0 'need indexed version 13' profconv "$INSTR/mcdc-22.profraw" out --for-llvm=19
+}
+
+test_clang_22_uses_our_profiles() {
+    needs clang++-22
+    run_instrumented ir.profraw clang++-22 -O1 -fprofile-generate
+    profconv ir.profraw ir.profdata
+    uses_profile clang++-22 -O1 -fprofile-use=ir.profdata
+    for name in mcdc-22 front-end-14; do
+        profconv "$INSTR/$name.profraw" front-end.profdata
+        uses_profile clang++-22 -fprofile-instr-use=front-end.profdata
+    done
+}
+
+test_clang_14_uses_our_profiles() {
+    needs clang++-14
+    run_instrumented ir.profraw clang++-14 -O1 -fprofile-generate
+    profconv ir.profraw ir.profdata --for-llvm=14
+    uses_profile clang++-14 -O1 -fprofile-use=ir.profdata
+    profconv "$INSTR/front-end-14.profraw" front-end.profdata --for-llvm=14
+    uses_profile clang++-14 -fprofile-instr-use=front-end.profdata
+}
+
+test_context_sensitive_round_agrees_with_llvm() {
+    needs clang++-22 llvm-profdata-22
+    run_instrumented first.profraw clang++-22 -O2 -fprofile-generate
+    profconv first.profraw first.profdata
+    run_instrumented second.profraw clang++-22 -O2 -fprofile-use=first.profdata -fcs-profile-generate
+    profconv merge first.profdata second.profraw -o ours
+    llvm-profdata-22 merge first.profdata second.profraw -o theirs
+    cmp -n 936 ours theirs # the header and both summaries
+    diff <(llvm-profdata-22 merge --text ours) <(llvm-profdata-22 merge --text theirs)
+    uses_profile clang++-22 -O2 -fprofile-use=ours
+}
+
+test_correlated_profiles_are_refused() {
+    needs clang++-22
+    for mode in debug-info binary; do
+        run_instrumented $mode.profraw clang++-22 -g -fprofile-generate -mllvm -disable-vp \
+            -mllvm -profile-correlate=$mode
+        refuses 'without their functions.*--debug-info' profconv $mode.profraw out
+    done
+}
+
+test_merge_mixes_releases_and_weights() {
+    profconv merge "$INSTR/ir-14.profraw" --weighted-input=3,"$INSTR/ir-22.profraw" \
+        "$INSTR/ir-22.profdata" "$INSTR/ir-14.proftext" -o out
+    profconv show --instr --counts --function=Square7corners out >listing
+    [ "$(sed -n 's/.*Block counts: \[\(.*\)\]/\1/p' listing | awk '{ s += $1 } END { print s }')" = 450 ]
+}
+
+test_merge_is_the_same_on_any_number_of_threads() {
+    mkdir runs
+    for i in $(seq 100 229); do
+        cp "$INSTR/ir-22.profraw" "runs/$i-a.profraw"
+        cp "$INSTR/ir-14.profraw" "runs/$i-b.profraw"
+    done
+    for threads in 1 2 7; do
+        exits 0 'sample of 100 of the 130 temporal' profconv merge runs -j $threads -o $threads
+    done
+    cmp 1 2
+    cmp 1 7
+    for size in 5 120; do
+        profconv merge runs -o out --temporal-profile-trace-reservoir-size=$size \
+            --temporal-profile-max-trace-length=2
+        profconv show --instr --temporal-profile-traces out >listing
+        has listing "samples=$size seen=130"
+        has listing 'weight=1 count=2'
+    done
+}
+
+test_a_damaged_input_fails_the_merge_or_adds_nothing() {
+    unpack instr/ir-22.profraw
+    head -c -8 ir-22.profraw >cut.profraw
+    refuses 'cut.profraw.*truncated' profconv merge ir-22.profraw cut.profraw -o out
+    exits 0 'skipped cut.profraw' \
+        profconv merge --failure-mode=all cut.profraw ir-22.profraw cut.profraw -j 1 -o out
+    profconv ir-22.profraw alone
+    cmp out alone
+}
+
+test_incompatible_kinds_name_both_files() {
+    unpack instr/ir-22.profraw instr/mcdc-22.profraw instr/coverage-22.profraw
+    refuses 'mcdc-22.profraw: .* ir-22.profraw: .*front-end.*IR-level' \
+        profconv merge ir-22.profraw mcdc-22.profraw -o out
+    refuses 'single-byte coverage' profconv merge ir-22.profraw coverage-22.profraw -o out
+    cat ir-22.profraw mcdc-22.profraw >both.profraw
+    refuses 'both.profraw: offset.*front-end' profconv both.profraw out
+    profconv merge ir-22.profraw mcdc-22.profraw -o out --match-llvm
+}
+
+test_sparse_and_filters_drop_functions() {
+    profconv merge --sparse --text "$INSTR/ir-22.profraw" -o out
+    lacks out '^unused$'
+    has out '^classify$'
+    profconv merge --text --function='^c' --no-function=classify "$INSTR/ir-14.profraw" -o out
+    [ "$(grep -c 'Func Hash' out)" = 1 ]
+    has out '^_ZNK6Square7cornersEv:75$'
+}
+
+test_text_as_an_editor_saves_it() {
+    printf '\xef\xbb\xbf# by hand\r\n\r\n:IR \r\n  f\r\n0x10 # hash\r\n2\r\n\t7\r\n\r\n8' >in
+    profconv show --instr --counts --all-functions in >listing
+    has listing 'Hash: 0x0+10$'
+    has listing 'Block counts: \[7, 8\]'
+}

@@ -1,0 +1,256 @@
+/* The instrumentation profile: its interface, its merge, and its text and indexed forms. */
+#include "model/counters.h"
+
+#include "testing.h"
+
+#include <stdio.h>
+
+static void add_random_record(struct profconv_profile *profile, uint64_t *seed, unsigned index)
+{
+    char name[16];
+    uint64_t counts[5];
+    uint8_t bitmap[] = {(uint8_t)random_u64(seed), (uint8_t)random_u64(seed)};
+    struct profconv_value values[3];
+    (void)snprintf(name, sizeof name, "$f%u", index / 2);
+    for (size_t i = 0; i < PC_COUNT_OF(counts); i++)
+        counts[i] = random_u64(seed) >> (2 + random_below(seed, 62));
+    for (size_t i = 0; i < PC_COUNT_OF(values); i++)
+        values[i] = (struct profconv_value){i ? 0 : profconv_guid("$f0", 3), random_below(seed, 4)};
+    struct profconv_value_site sites[] = {{values, random_below(seed, 4)}, {values, 1}};
+    struct profconv_counter_record record = {
+        .size = sizeof record,
+        .name = name,
+        .hash = random_u64(seed),
+        .counts = counts,
+        .count_count = 1 + random_below(seed, 5),
+        .bitmap = bitmap,
+        .bitmap_size = random_below(seed, 3),
+        .sites = {sites, sites, sites},
+        .site_counts = {random_below(seed, 3), random_below(seed, 3), random_below(seed, 3)},
+    };
+    assert_ok(profconv_counters_add(profile, &record));
+}
+
+static struct profconv_profile *random_profile(uint64_t seed, unsigned record_count)
+{
+    struct profconv_profile *profile = NULL;
+    uint64_t guid = profconv_guid("$f0", 3);
+    assert_ok(profconv_profile_create("random", &profile));
+    assert_ok(profconv_counters_set_flags(profile, PROFCONV_COUNTERS_CONTEXT_SENSITIVE |
+                                                       PROFCONV_COUNTERS_ENTRY_FIRST));
+    for (unsigned i = 0; i < record_count; i++)
+        add_random_record(profile, &seed, i);
+    assert_ok(profconv_counters_add_trace(profile, &(struct profconv_temporal_trace){&guid, 1, 4}));
+    assert_ok(profconv_counters_add_trace(profile, &(struct profconv_temporal_trace){NULL, 0, 1}));
+    return profile;
+}
+
+static struct profconv_profile *through_version(const struct profconv_session *session,
+                                                const struct profconv_profile *profile,
+                                                uint32_t version)
+{
+    PC_BUFFER(file);
+    struct profconv_profile *copy = NULL;
+    struct profconv_write_options options = {.size = sizeof options, .indexed_version = version};
+    assert_ok(profconv_profile_write(session, profile, &options, &file));
+    assert_ok(read_bytes(session, pc_buffer_text(&file), NULL, &copy));
+    return copy;
+}
+
+TEST(random_profiles_survive_both_forms)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    for (unsigned seed = 1; seed < 400; seed += 13) {
+        PC_BUFFER(expected);
+        PC_BUFFER(text);
+        PC_OWNED(profile) struct profconv_profile *profile = random_profile(seed, seed);
+        PC_OWNED(profile) struct profconv_profile *parsed =
+            read_string(session, write_as(session, profile, "proftext", &expected));
+        PC_OWNED(profile) struct profconv_profile *indexed = through_version(session, parsed, 13);
+        assert_string_equal(write_as(session, indexed, "proftext", &text), expected.bytes);
+    }
+}
+
+TEST(each_version_keeps_what_it_can_hold)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = random_profile(1, 50);
+    assert_ok(profconv_counters_add_binary_id(profile, (const uint8_t *)"id", 2));
+    assert_ok(profconv_counters_add_vtable_name(profile, "_ZTV1A"));
+    for (uint32_t version = 7; version <= 13; version++) {
+        PC_OWNED(profile) struct profconv_profile *copy = through_version(session, profile, version);
+        const uint8_t *id = NULL;
+        size_t id_size = 0;
+        struct profconv_temporal_trace trace;
+        struct profconv_counter_record ours = {.size = sizeof ours};
+        struct profconv_counter_record theirs = ours;
+        assert_int_equal(profconv_counters_binary_id_at(copy, 0, &id, &id_size), version >= 9);
+        assert_int_equal(profconv_counters_trace_at(copy, 1, &trace), version >= 10);
+        assert_int_equal(profconv_counters_name(copy, profconv_guid("_ZTV1A", 6)) != NULL,
+                         version >= 12);
+        assert_int_equal(profconv_counters_record_count(copy), 50);
+        for (size_t i = 0; profconv_counters_record_at(profile, i, &ours); i++) {
+            assert_true(profconv_counters_find(copy, ours.name, ours.hash, &theirs));
+            assert_memory_equal(ours.counts, theirs.counts, ours.count_count * sizeof(uint64_t));
+            assert_int_equal(theirs.bitmap_size, version >= 11 ? ours.bitmap_size : 0);
+            assert_int_equal(theirs.site_counts[PROFCONV_VTABLES],
+                             version >= 12 ? ours.site_counts[PROFCONV_VTABLES] : 0);
+        }
+    }
+}
+
+TEST(no_prefix_of_an_indexed_profile_is_read)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = random_profile(2, 5);
+    PC_BUFFER(file);
+    (void)write_as(session, profile, "profdata", &file);
+    for (size_t size = 8; size < file.used; size++)
+        assert_fails(MALFORMED, "truncated",
+                     read_bytes(session, (struct pc_text){file.bytes, size}, NULL, &profile));
+    file.bytes[8] = 14;
+    assert_fails(UNSUPPORTED, "indexed version 14 ",
+                 read_bytes(session, pc_buffer_text(&file), NULL, &profile));
+}
+
+/* Merges two texts, and checks a part of the result and of the messages. */
+static void check_merge(bool match_llvm, const char *first, const char *second, uint64_t weight,
+                        const char *result, const char *message)
+{
+    PC_BUFFER(messages);
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session =
+        test_session(&(struct profconv_session_options){.match_llvm = match_llvm}, &messages);
+    PC_OWNED(profile) struct profconv_profile *into = read_string(session, first);
+    PC_OWNED(profile) struct profconv_profile *from = read_string(session, second);
+    assert_ok(profconv_profile_merge(session, into, from, weight));
+    assert_non_null(strstr(write_as(session, into, "proftext", &text), result));
+    if (message)
+        assert_non_null(strstr(as_string(&messages), message));
+    else
+        assert_int_equal(messages.used, 0);
+}
+
+#define SIZES "f\n1\n1\n5\n1\n1\n1\n"
+
+TEST(merging_follows_the_rules_of_each_field)
+{
+    check_merge(false, "f\n1\n2\n5\n6\n$1\n0x3\n", "f\n1\n2\n1\n2\n$1\n0x6\n", 10,
+                "15\n26\n# Num Bitmap Bytes:\n$1\n# Bitmap Byte Values:\n0x7\n", NULL);
+    check_merge(false, SIZES "2\n9:3\n8:1\n", SIZES "2\n8:1\n7:1\n", 2, "\n8:3\n9:3\n7:2\n", NULL);
+    check_merge(true, SIZES "2\n9:3\n8:1\n", SIZES "2\n8:1\n7:1\n", 2, "\n8:3\n9:3\n7:1\n", NULL);
+    check_merge(false, "f\n1\n1\n18446744073709551614\n", "f\n1\n1\n18446744073709551615\n", 3,
+                "18446744073709551615", NULL);
+}
+
+TEST(merging_says_what_it_leaves_out)
+{
+    check_merge(false, "f\n1\n1\n5\n", "f\n1\n2\n1\n2\n", 1, "Values:\n5\n\n", "first in f, the counters");
+    check_merge(false, "f\n1\n1\n5\n", SIZES "0\n", 1, "Values:\n10\n\n", "do not match");
+    check_merge(false, "f\n1\n1\n5\n", "f\n1\n1\n2\n", UINT64_MAX, "18446744073709551613", "overflow");
+    PC_BUFFER(full);
+    pc_put_string(&full, SIZES "255\n");
+    for (unsigned size = 0; size < 255; size++)
+        pc_printf(&full, "%u:2\n", size);
+    check_merge(false, as_string(&full), SIZES "1\n999:3\n", 1, "\n255\n999:3\n0:2\n", "over 255");
+}
+
+TEST(counters_in_another_order_are_refused_and_change_nothing)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *into = read_string(session, ":ir\nf\n1\n1\n5\n");
+    PC_OWNED(profile) struct profconv_profile *from =
+        read_string(session, ":ir\n:entry_first\nf\n1\n1\n5\n");
+    assert_fails(MISMATCH, "entry counter first", profconv_profile_merge(session, into, from, 1));
+    assert_int_equal(profconv_counters_flags(into), PROFCONV_COUNTERS_IR);
+    assert_int_equal(into->counters->records.items[0].counts[0], 5);
+
+    struct profconv_counter_record record = {
+        .size = sizeof record, .name = "f", .hash = 1, .counts = (uint64_t[]){1, 2}};
+    assert_fails(USAGE, "needs a name and a counter", profconv_counters_add(into, &record));
+    record.count_count = 2;
+    assert_fails(MISMATCH, "other counters", profconv_counters_add(into, &record));
+}
+
+TEST(the_sample_of_traces_spans_all_runs)
+{
+    PC_CLEANUP(pc_temporal_traces_deinit) struct pc_temporal_traces sample = {0};
+    PC_CLEANUP(pc_temporal_traces_deinit) struct pc_temporal_traces run = {0};
+    struct pc_temporal_trace *trace = NULL;
+    assert_ok(pc_temporal_traces_add(&run, 1, &trace));
+    for (uint64_t number = 0; number < 10000; number++)
+        assert_ok(pc_temporal_traces_merge(&sample, &run, number));
+    size_t by_quarter[4] = {0};
+    for (size_t i = 0; i < sample.kept.count; i++)
+        by_quarter[sample.kept.items[i].weight / 2500]++;
+    assert_int_equal(sample.kept.count, PC_DEFAULT_MAX_TRACES);
+    for (size_t i = 0; i < 4; i++)
+        assert_in_range(by_quarter[i], 12, 38);
+}
+
+static struct pc_text first_letter(void *data, struct pc_text name)
+{
+    (void)data;
+    return (struct pc_text){name.bytes, 1};
+}
+
+TEST(renaming_reaches_targets_and_adds_up)
+{
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile =
+        read_string(session, "f\n1\n1\n5\n1\n0\n1\n2\ng1:2\ng2:3\ng1\n1\n1\n2\ng2\n1\n1\n3\n");
+    assert_ok(pc_counters_rename(session, profile->counters, first_letter, NULL));
+    assert_non_null(strstr(write_as(session, profile, "proftext", &text),
+                           "\n1\ng:5\n\ng\n# Func Hash:\n1\n# Num Counters:\n1\n"
+                           "# Counter Values:\n5\n"));
+}
+
+TEST(faults_in_text_are_located)
+{
+    static const char *const cases[][2] = {
+        {":irr\n", "input:1: unknown flag ':irr'; did you mean :ir?"},
+        {":ir\nf\n1\n0\n", "input:4: expected the number of counters"},
+        {":ir\nf\n1\n3\n1\n2\n", "the file ends before a counter's value"},
+        {"f\n1\n1\n1\n25\n", "input:5: expected a name, or 1 to 3 value kinds"},
+        {"f\n1\n1\n1\n$1\n256\n", "input:6: expected a bitmap byte"},
+        {SIZES "1\nbig:3\n", "input:9: expected SIZE:COUNT"},
+        {SIZES "256\n", "at most 255"},
+        {"f\n1\n1\n1\n:ir\n", "input:5: the flag :ir must come before"},
+    };
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_profile *profile = NULL;
+    for (size_t i = 0; i < PC_COUNT_OF(cases); i++)
+        assert_fails(MALFORMED, cases[i][1],
+                     read_bytes(session, pc_text_of(cases[i][0]), NULL, &profile));
+}
+
+TEST(names_that_text_would_misread_are_refused)
+{
+    static const char *const names[] = {"#f", ":ir", "12", "$1", "f\n1", "f "};
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_write_options options = {.size = sizeof options, .format = "proftext"};
+    for (size_t i = 0; i < PC_COUNT_OF(names); i++) {
+        PC_BUFFER(text);
+        PC_OWNED(profile) struct profconv_profile *profile = random_profile(1, 1);
+        assert_ok(profconv_counters_add_vtable_name(profile, names[i]));
+        assert_fails(UNSUPPORTED, "misread", profconv_profile_write(session, profile, &options, &text));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_profiles_survive_both_forms),
+        cmocka_unit_test(each_version_keeps_what_it_can_hold),
+        cmocka_unit_test(no_prefix_of_an_indexed_profile_is_read),
+        cmocka_unit_test(merging_follows_the_rules_of_each_field),
+        cmocka_unit_test(merging_says_what_it_leaves_out),
+        cmocka_unit_test(counters_in_another_order_are_refused_and_change_nothing),
+        cmocka_unit_test(the_sample_of_traces_spans_all_runs),
+        cmocka_unit_test(renaming_reaches_targets_and_adds_up),
+        cmocka_unit_test(faults_in_text_are_located),
+        cmocka_unit_test(names_that_text_would_misread_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
