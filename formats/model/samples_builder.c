@@ -1,84 +1,166 @@
-/* Filling a sample profile on several workers. */
-#include "model/samples_builder.h"
+/* The public functions that build a sample profile, over a draft. */
+#include "model/sample_draft.h"
 
-struct profconv_error *pc_samples_builder_init(struct pc_samples_builder *builder,
-                                               const struct profconv_session *session,
-                                               struct pc_samples *samples)
+enum {
+    ALL_TRAITS = PROFCONV_HAS_CONTEXTS | PROFCONV_PROBE_BASED | PROFCONV_PRE_INLINED |
+                 PROFCONV_FLOW_SENSITIVE | PROFCONV_PARTIAL,
+};
+
+struct profconv_samples_builder {
+    struct pc_samples *samples; /* NULL once it is finished */
+    struct pc_sample_draft draft;
+};
+
+PC_DEFINE_OWNER(builder, struct profconv_samples_builder, profconv_samples_builder_destroy);
+PC_DEFINE_OWNER(built_samples, struct pc_samples, pc_samples_destroy);
+
+struct profconv_error *profconv_samples_builder_create(unsigned traits,
+                                                       struct profconv_samples_builder **ret)
 {
-    *builder = (struct pc_samples_builder){.session = session, .samples = samples};
-    PC_TRY(pc_new(&builder->workers, pc_worker_count(session)));
-    for (unsigned i = 0; i < pc_worker_count(session); i++)
-        builder->workers[i].adder = pc_absorbing_adder(&builder->workers[i].arena);
-    /* The calling thread carries on where the profile's arena stands, so that a long series of
-     * small merges does not start a block each. */
-    builder->workers[0].arena = samples->arena;
-    samples->arena = (struct pc_arena){0};
+    if (traits & ~(unsigned)ALL_TRAITS)
+        return pc_error(USAGE, "0x%x is not a mask of enum profconv_sample_trait", traits);
+    PC_OWNED(builder) struct profconv_samples_builder *builder = NULL;
+    PC_TRY(pc_new(&builder, 1));
+    PC_TRY(pc_samples_create(&builder->samples));
+    builder->samples->has_contexts = traits & PROFCONV_HAS_CONTEXTS;
+    builder->samples->is_probe_based = traits & PROFCONV_PROBE_BASED;
+    builder->samples->is_pre_inlined = traits & PROFCONV_PRE_INLINED;
+    builder->samples->is_flow_sensitive = traits & PROFCONV_FLOW_SENSITIVE;
+    builder->samples->flow_sensitivity_is_known = true;
+    builder->samples->is_partial = traits & PROFCONV_PARTIAL;
+    *ret = pc_take(&builder);
     return NULL;
 }
 
-void pc_samples_builder_deinit(struct pc_samples_builder *builder)
+void profconv_samples_builder_destroy(struct profconv_samples_builder *builder)
 {
-    free(builder->repeats.items);
-    if (!builder->workers)
+    if (!builder)
         return;
-    struct pc_samples *samples = builder->samples;
-    samples->arena = builder->workers[0].arena;
-    for (unsigned i = 0; i < pc_worker_count(builder->session); i++) {
-        samples->abandoned_bytes += builder->workers[i].adder.abandoned_bytes;
-        if (i > 0) {
-            samples->abandoned_bytes += builder->workers[i].arena.room;
-            pc_arena_adopt(&samples->arena, &builder->workers[i].arena);
-        }
-    }
-    free(builder->workers);
+    pc_samples_destroy(builder->samples);
+    pc_sample_draft_deinit(&builder->draft);
+    free(builder);
 }
 
-struct profconv_error *pc_samples_builder_put(struct pc_samples_builder *builder, pc_context key,
-                                              const struct profconv_function *function)
+static struct profconv_error *check_unfinished(const struct profconv_samples_builder *builder)
 {
-    struct pc_samples *samples = builder->samples;
-    struct profconv_function named = *function;
-    named.name = pc_context_node(&samples->contexts, key)->key.name;
-    if (pc_top_levels_find(&samples->functions, key)) {
-        named.location.line = key;
-        return pc_vector_push(&builder->repeats, named);
-    }
-    struct pc_top_level *entry = NULL;
-    PC_TRY(pc_top_levels_add(&samples->functions, key, &entry));
-    entry->function = named;
+    return builder->samples ? NULL : pc_error(USAGE, "the builder is finished");
+}
+
+static struct profconv_error *check_id(const struct profconv_samples_builder *builder,
+                                       profconv_function_id function)
+{
+    PC_TRY(check_unfinished(builder));
+    if (function == PROFCONV_NO_CALLER || function > builder->draft.tree.count)
+        return pc_error(USAGE, "%" PRIu32 " is not a function of this builder", function);
     return NULL;
 }
 
-struct pc_sum_losses pc_samples_builder_losses(const struct pc_samples_builder *builder)
+static struct profconv_error *open_function(struct profconv_samples_builder *builder,
+                                            profconv_function_id function)
 {
-    struct pc_sum_losses losses = {0};
-    for (unsigned i = 0; i < pc_worker_count(builder->session); i++)
-        pc_sum_losses_add(&losses, builder->workers[i].adder.losses);
-    return losses;
+    PC_TRY(check_id(builder, function));
+    return pc_sample_draft_open(&builder->draft, function);
 }
 
-/* The repeats are first summed among themselves, as if they were inlinees of one function. */
-static struct profconv_error *add_repeats(struct pc_samples_builder *builder)
+static struct profconv_error *intern(struct profconv_samples_builder *builder,
+                                     struct profconv_name name, pc_name *ret)
 {
-    if (builder->repeats.count > UINT32_MAX)
-        return pc_error(LIMIT, "more than 2^32 functions are repeated");
-    struct pc_adder *adder = &builder->workers[0].adder;
-    struct profconv_function all = {.inlinees = builder->repeats.items,
-                                    .inlinee_count = (uint32_t)builder->repeats.count};
-    PC_TRY(pc_adder_normalize(adder, &all));
-    for (uint32_t i = 0; i < all.inlinee_count; i++) {
-        struct profconv_function *first = NULL;
-        PC_TRY(pc_samples_function(builder->samples, all.inlinees[i].location.line, &first));
-        PC_TRY(pc_adder_add(adder, first, &all.inlinees[i]));
-    }
+    struct pc_names *names = &builder->samples->names;
+    return name.text ? pc_names_intern(names, (struct pc_text){name.text, name.length}, ret)
+                     : pc_names_intern_guid(names, name.guid, ret);
+}
+
+struct profconv_error *profconv_samples_builder_enter(struct profconv_samples_builder *builder,
+                                                      profconv_function_id caller,
+                                                      struct profconv_location call_site,
+                                                      struct profconv_name name,
+                                                      profconv_function_id *ret)
+{
+    PC_TRY(caller ? check_id(builder, caller) : check_unfinished(builder));
+    struct pc_context_key key = {.caller = caller};
+    if (caller)
+        key.call_site = call_site;
+    PC_TRY(intern(builder, name, &key.name));
+    return builder->samples->has_contexts ? pc_context_intern(&builder->draft.tree, key, ret)
+                                          : pc_sample_draft_open_callee(&builder->draft, key, ret);
+}
+
+struct profconv_error *profconv_samples_builder_add_line(struct profconv_samples_builder *builder,
+                                                         profconv_function_id function,
+                                                         struct profconv_line line)
+{
+    PC_TRY(open_function(builder, function));
+    return pc_sample_draft_add_to_line(&builder->draft, function, line.location, line.count);
+}
+
+struct profconv_error *profconv_samples_builder_add_target(struct profconv_samples_builder *builder,
+                                                           profconv_function_id function,
+                                                           struct profconv_target target)
+{
+    struct pc_drafted_key key = {.function = function, .location = target.location};
+    PC_TRY(open_function(builder, function));
+    PC_TRY(intern(builder, target.name, &key.name));
+    return pc_sample_draft_add_target(&builder->draft, key, target.count);
+}
+
+struct profconv_error *profconv_samples_builder_add_vtable(struct profconv_samples_builder *builder,
+                                                           profconv_function_id function,
+                                                           struct profconv_target vtable)
+{
+    struct pc_drafted_key key = {.function = function, .location = vtable.location};
+    PC_TRY(open_function(builder, function));
+    PC_TRY(intern(builder, vtable.name, &key.name));
+    return pc_sample_draft_add_vtable(&builder->draft, key, vtable.count);
+}
+
+struct profconv_error *profconv_samples_builder_add_head(struct profconv_samples_builder *builder,
+                                                         profconv_function_id function,
+                                                         uint64_t count)
+{
+    PC_TRY(open_function(builder, function));
+    pc_add_count(&pc_drafted(&builder->draft, function)->head, count);
     return NULL;
 }
 
-struct profconv_error *pc_samples_builder_finish(struct pc_samples_builder *builder,
-                                                 const char *input)
+struct profconv_error *
+profconv_samples_builder_set_own_total(struct profconv_samples_builder *builder,
+                                       profconv_function_id function, uint64_t total)
 {
-    PC_TRY(add_repeats(builder));
-    pc_warn_of_sum_losses(builder->session, &builder->samples->names,
-                          pc_samples_builder_losses(builder), input);
+    PC_TRY(open_function(builder, function));
+    pc_drafted(&builder->draft, function)->total = total;
+    return NULL;
+}
+
+struct profconv_error *
+profconv_samples_builder_set_metadata(struct profconv_samples_builder *builder,
+                                      profconv_function_id function, uint64_t checksum,
+                                      uint32_t attributes)
+{
+    PC_TRY(open_function(builder, function));
+    pc_drafted(&builder->draft, function)->checksum = checksum;
+    pc_drafted(&builder->draft, function)->attributes = attributes;
+    /* The text format has no other way to say so, and all formats should agree. */
+    builder->samples->is_pre_inlined |= (attributes & PROFCONV_SHOULD_BE_INLINED) != 0;
+    return NULL;
+}
+
+struct profconv_error *profconv_samples_builder_add_symbol(struct profconv_samples_builder *builder,
+                                                           const char *name)
+{
+    pc_name id = 0;
+    PC_TRY(check_unfinished(builder));
+    return pc_names_intern(&builder->samples->symbol_list, pc_text_of(name), &id);
+}
+
+struct profconv_error *profconv_samples_builder_finish(struct profconv_samples_builder *builder,
+                                                       struct profconv_profile *into)
+{
+    PC_TRY(check_unfinished(builder));
+    if (profconv_profile_kinds(into))
+        return pc_error(USAGE, "%s is not empty; build into a new profile and merge that",
+                        into->name);
+    PC_OWNED(built_samples) struct pc_samples *samples = pc_take(&builder->samples);
+    PC_TRY(pc_sample_draft_seal(&builder->draft, samples));
+    into->samples = pc_take(&samples);
     return NULL;
 }

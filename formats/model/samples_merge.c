@@ -1,11 +1,11 @@
 /* Merging one sample profile into another. */
-#include "model/samples_builder.h"
+#include "model/samples_filler.h"
 
 /* Less waste than this is not worth a copy of the profile. */
 enum { TOLERATED_WASTE = 1 << 20 };
 
 struct merge {
-    struct pc_samples_builder *builder;
+    struct pc_samples_filler *filler;
     const struct pc_samples *from;
     uint32_t *places; /* for each function of `from`, its index in the result */
     size_t old_count; /* functions from this index on are new */
@@ -53,7 +53,7 @@ static void merge_flags(struct pc_samples *into, const struct pc_samples *from)
 
 static struct profconv_error *place_functions(struct merge *merge, const pc_name *name_ids)
 {
-    struct pc_samples *into = merge->builder->samples;
+    struct pc_samples *into = merge->filler->samples;
     PC_FREED pc_context *context_ids = NULL;
     PC_TRY(pc_contexts_import_all(&into->contexts, &merge->from->contexts, name_ids, &context_ids));
     for (size_t i = 0; i < merge->from->functions.count; i++) {
@@ -68,11 +68,11 @@ static struct profconv_error *place_functions(struct merge *merge, const pc_name
 static struct profconv_error *add_functions(void *data, unsigned worker, size_t first, size_t count)
 {
     const struct merge *merge = data;
-    struct pc_adder *adder = &merge->builder->workers[worker].adder;
+    struct pc_adder *adder = &merge->filler->workers[worker].adder;
     for (size_t i = first; i < first + count; i++) {
         const struct profconv_function *from = &merge->from->functions.items[i].function;
         struct profconv_function *into =
-            &merge->builder->samples->functions.items[merge->places[i]].function;
+            &merge->filler->samples->functions.items[merge->places[i]].function;
         PC_TRY(merge->places[i] < merge->old_count ? pc_adder_add(adder, into, from)
                                                    : pc_adder_copy(adder, from, into));
     }
@@ -83,21 +83,21 @@ static struct profconv_error *merge_functions(const struct profconv_session *ses
                                               struct pc_samples *into,
                                               const struct pc_samples *from, uint64_t weight)
 {
-    PC_SAMPLES_BUILDER(builder);
+    PC_SAMPLES_FILLER(filler);
     PC_FREED pc_name *name_ids = NULL;
     PC_FREED uint32_t *places = NULL;
-    PC_TRY(pc_samples_builder_init(&builder, session, into));
+    PC_TRY(pc_samples_filler_init(&filler, session, into));
     PC_TRY(pc_names_import_all(&into->names, &from->names, &name_ids));
     PC_TRY(pc_new(&places, from->functions.count));
     for (unsigned i = 0; i < pc_worker_count(session); i++)
-        builder.workers[i].adder = (struct pc_adder){
-            .arena = &builder.workers[i].arena, .weight = weight, .name_ids = name_ids};
+        filler.workers[i].adder = (struct pc_adder){
+            .arena = &filler.workers[i].arena, .weight = weight, .name_ids = name_ids};
 
-    struct merge merge = {&builder, from, places, into->functions.count};
+    struct merge merge = {&filler, from, places, into->functions.count};
     PC_TRY(place_functions(&merge, name_ids));
     PC_TRY(pc_samples_for_each(session, from, add_functions, &merge));
 
-    struct pc_sum_losses losses = pc_samples_builder_losses(&builder);
+    struct pc_sum_losses losses = pc_samples_filler_losses(&filler);
     losses.saturated &= !into->has_saturated;
     into->has_saturated |= losses.saturated;
     pc_warn_of_sum_losses(session, &into->names, losses, NULL);

@@ -1,8 +1,8 @@
 /* Changing the names throughout a sample profile. */
-#include "model/samples_builder.h"
+#include "model/samples_filler.h"
 
 struct renaming {
-    struct pc_samples_builder *builder;
+    struct pc_samples_filler *filler;
     const pc_name *name_ids;
 };
 
@@ -10,17 +10,17 @@ static struct profconv_error *rename_functions(void *data, unsigned worker, size
                                                size_t count)
 {
     const struct renaming *renaming = data;
-    struct pc_top_level *entries = renaming->builder->samples->functions.items;
+    struct pc_top_level *entries = renaming->filler->samples->functions.items;
     for (size_t i = first; i < first + count; i++)
-        PC_TRY(pc_adder_rename(&renaming->builder->workers[worker].adder, renaming->name_ids,
+        PC_TRY(pc_adder_rename(&renaming->filler->workers[worker].adder, renaming->name_ids,
                                &entries[i].function));
     return NULL;
 }
 
-static struct profconv_error *rekey_functions(struct pc_samples_builder *builder,
+static struct profconv_error *rekey_functions(struct pc_samples_filler *filler,
                                               const pc_name *name_ids)
 {
-    struct pc_samples *samples = builder->samples;
+    struct pc_samples *samples = filler->samples;
     PC_CLEANUP(pc_contexts_deinit) struct pc_contexts contexts = samples->contexts;
     PC_CLEANUP(pc_top_levels_deinit) struct pc_top_levels functions = samples->functions;
     samples->contexts = (struct pc_contexts){0};
@@ -28,8 +28,8 @@ static struct profconv_error *rekey_functions(struct pc_samples_builder *builder
     PC_FREED pc_context *keys = NULL;
     PC_TRY(pc_contexts_import_all(&samples->contexts, &contexts, name_ids, &keys));
     for (size_t i = 0; i < functions.count; i++)
-        PC_TRY(pc_samples_builder_put(builder, keys[functions.items[i].key],
-                                      &functions.items[i].function));
+        PC_TRY(pc_samples_filler_put(filler, keys[functions.items[i].key],
+                                     &functions.items[i].function));
     return NULL;
 }
 
@@ -49,10 +49,10 @@ struct profconv_error *pc_samples_rename(const struct profconv_session *session,
                           : pc_names_import(&samples->names, &old, name, &name_ids[name]));
     }
 
-    PC_SAMPLES_BUILDER(builder);
-    PC_TRY(pc_samples_builder_init(&builder, session, samples));
-    struct renaming renaming = {&builder, name_ids};
+    PC_SAMPLES_FILLER(filler);
+    PC_TRY(pc_samples_filler_init(&filler, session, samples));
+    struct renaming renaming = {&filler, name_ids};
     PC_TRY(pc_samples_for_each(session, samples, rename_functions, &renaming));
-    PC_TRY(rekey_functions(&builder, name_ids));
-    return pc_samples_builder_finish(&builder, NULL);
+    PC_TRY(rekey_functions(&filler, name_ids));
+    return pc_samples_filler_finish(&filler, NULL);
 }

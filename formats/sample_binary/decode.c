@@ -8,13 +8,13 @@ struct profconv_error *pc_decoder_init(struct pc_decoder *decoder,
                                        struct profconv_profile *into)
 {
     PC_TRY(pc_samples_create(&into->samples));
-    PC_TRY(pc_samples_builder_init(&decoder->builder, session, into->samples));
+    PC_TRY(pc_samples_filler_init(&decoder->filler, session, into->samples));
     return pc_new(&decoder->buffers, pc_worker_count(session));
 }
 
 void pc_decoder_deinit(struct pc_decoder *decoder)
 {
-    for (unsigned i = 0; decoder->buffers && i < pc_worker_count(decoder->builder.session); i++)
+    for (unsigned i = 0; decoder->buffers && i < pc_worker_count(decoder->filler.session); i++)
         pc_buffer_deinit(&decoder->buffers[i]);
     for (size_t i = 0; i < decoder->pieces.count; i++)
         free(decoder->pieces.items[i].functions.items);
@@ -22,7 +22,7 @@ void pc_decoder_deinit(struct pc_decoder *decoder)
     free(decoder->pieces.items);
     free(decoder->name_ids);
     free(decoder->context_ids);
-    pc_samples_builder_deinit(&decoder->builder);
+    pc_samples_filler_deinit(&decoder->filler);
 }
 
 struct profconv_error *pc_decode_summary(struct pc_decoder *decoder, struct pc_cursor *cursor)
@@ -46,7 +46,7 @@ struct profconv_error *pc_decode_summary(struct pc_decoder *decoder, struct pc_c
     }
     /* With another number of cutoffs, those who need the summary work it out anew. */
     if (cutoff_count == PC_CUTOFF_COUNT)
-        decoder->builder.samples->stored_summary = pc_take(&summary);
+        decoder->filler.samples->stored_summary = pc_take(&summary);
     return NULL;
 }
 
@@ -97,7 +97,7 @@ struct profconv_error *pc_decoder_add_functions(struct pc_decoder *decoder,
 /* The table is read straight into the arena, where the names then stay. */
 static struct profconv_error *decode_texts(struct pc_decoder *decoder, struct pc_cursor *cursor)
 {
-    struct pc_names *names = &decoder->builder.samples->names;
+    struct pc_names *names = &decoder->filler.samples->names;
     void *bytes = NULL;
     PC_TRY(pc_store_allocation(&bytes, pc_arena_alloc(&names->arena, decoder->names.size)));
     PC_TRY(pc_region_copy(decoder->names, bytes, cursor));
@@ -126,7 +126,7 @@ static struct profconv_error *decode_guids(struct pc_decoder *decoder, struct pr
         uint64_t guid = 0;
         PC_TRY(decoder->name_encoding == PC_NAMES_AS_U64 ? pc_read_u64(cursor, &guid)
                                                          : pc_read_uleb(cursor, &guid));
-        PC_TRY(pc_names_intern_guid(&decoder->builder.samples->names, guid, &decoder->name_ids[i]));
+        PC_TRY(pc_names_intern_guid(&decoder->filler.samples->names, guid, &decoder->name_ids[i]));
     }
     return NULL;
 }
@@ -143,7 +143,7 @@ static struct profconv_error *decode_context(struct pc_decoder *decoder, struct 
         uint32_t index = 0;
         PC_TRY(pc_read_index(cursor, decoder->name_count, &index));
         key.name = decoder->name_ids[index];
-        PC_TRY(pc_context_intern(&decoder->builder.samples->contexts, key, &key.caller));
+        PC_TRY(pc_context_intern(&decoder->filler.samples->contexts, key, &key.caller));
         PC_TRY(pc_read_location(cursor, &key.call_site));
     }
     *ret = key.caller;
@@ -178,7 +178,7 @@ static struct profconv_error *decode_item(void *data, unsigned worker, size_t it
     PC_TRY(pc_region_load(piece->region, &decoder->buffers[worker], &cursor));
     while (pc_cursor_left(&cursor)) {
         struct profconv_function function;
-        PC_TRY(pc_decode_function(decoder, &decoder->builder.workers[worker].adder, &cursor,
+        PC_TRY(pc_decode_function(decoder, &decoder->filler.workers[worker].adder, &cursor,
                                   &function));
         PC_TRY(pc_vector_append(&piece->functions, &function, 1));
     }
@@ -187,7 +187,7 @@ static struct profconv_error *decode_item(void *data, unsigned worker, size_t it
 
 struct profconv_error *pc_decoder_key(struct pc_decoder *decoder, uint32_t index, pc_context *ret)
 {
-    struct pc_samples *samples = decoder->builder.samples;
+    struct pc_samples *samples = decoder->filler.samples;
     if (!samples->has_contexts)
         return pc_context_intern(&samples->contexts,
                                  (struct pc_context_key){.name = decoder->name_ids[index]}, ret);
@@ -197,24 +197,24 @@ struct profconv_error *pc_decoder_key(struct pc_decoder *decoder, uint32_t index
 
 struct profconv_error *pc_decoder_run(struct pc_decoder *decoder)
 {
-    const struct profconv_session *session = decoder->builder.session;
+    const struct profconv_session *session = decoder->filler.session;
     struct profconv_session alone = pc_single_threaded(session);
     bool is_small = decoder->pieces.count <= 1 && decoder->names.size < PIECE_SIZE;
     PC_TRY(
         pc_for_each(is_small ? &alone : session, decoder->pieces.count + 1, decode_item, decoder));
 
     /* A name's index is its id, unless the table holds a name twice. */
-    bool has_repeats = pc_names_count(&decoder->builder.samples->names) != decoder->name_count;
+    bool has_repeats = pc_names_count(&decoder->filler.samples->names) != decoder->name_count;
     for (size_t i = 0; i < decoder->pieces.count; i++) {
         struct pc_piece *piece = &decoder->pieces.items[i];
         for (size_t j = 0; j < piece->functions.count; j++) {
             struct profconv_function *function = &piece->functions.items[j];
             pc_context key = PC_NO_CONTEXT;
             if (has_repeats)
-                PC_TRY(pc_adder_rename(&decoder->builder.workers[0].adder, decoder->name_ids,
+                PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids,
                                        function));
             PC_TRY(pc_decoder_key(decoder, function->name, &key));
-            PC_TRY(pc_samples_builder_put(&decoder->builder, key, function));
+            PC_TRY(pc_samples_filler_put(&decoder->filler, key, function));
         }
         free(pc_take(&piece->functions.items));
     }
@@ -224,15 +224,15 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder)
 struct profconv_error *pc_decoder_finish(struct pc_decoder *decoder, const char *file)
 {
     /* Nothing else shows that a raw file was cut between two functions. */
-    size_t found = decoder->builder.samples->functions.count + decoder->builder.repeats.count;
+    size_t found = decoder->filler.samples->functions.count + decoder->filler.repeats.count;
     if (found < decoder->promised_functions) {
         struct profconv_error *error =
             pc_error(MALFORMED,
                      "truncated or damaged: the summary tells of %" PRIu64
                      " functions, but %zu follow; copy or make the file again",
                      decoder->promised_functions, found);
-        PC_TRY(pc_unless_forced(decoder->builder.session, pc_error_in_file(error, file)));
-        free(pc_take(&decoder->builder.samples->stored_summary));
+        PC_TRY(pc_unless_forced(decoder->filler.session, pc_error_in_file(error, file)));
+        free(pc_take(&decoder->filler.samples->stored_summary));
     }
-    return pc_samples_builder_finish(&decoder->builder, file);
+    return pc_samples_filler_finish(&decoder->filler, file);
 }

@@ -3,7 +3,7 @@
 #ifndef PC_SAMPLE_BINARY_DECODE_H
 #define PC_SAMPLE_BINARY_DECODE_H
 
-#include "model/samples_builder.h"
+#include "model/samples_filler.h"
 #include "sample_binary/region.h"
 
 /* Whole functions, which one worker decodes. */
@@ -13,7 +13,7 @@ struct pc_piece {
 };
 
 struct pc_decoder {
-    struct pc_samples_builder builder;
+    struct pc_samples_filler filler;
     struct pc_region names; /* the table, after its count */
     enum pc_name_encoding name_encoding;
     uint32_t name_count;
@@ -65,7 +65,7 @@ struct profconv_error *pc_decoder_key(struct pc_decoder *decoder, uint32_t index
 
 static inline uint32_t pc_decoder_key_count(const struct pc_decoder *decoder)
 {
-    return decoder->builder.samples->has_contexts ? decoder->context_count : decoder->name_count;
+    return decoder->filler.samples->has_contexts ? decoder->context_count : decoder->name_count;
 }
 
 static inline struct profconv_error *pc_read_index(struct pc_cursor *cursor, uint32_t count,

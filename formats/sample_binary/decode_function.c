@@ -145,7 +145,7 @@ static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
         PC_TRY(pc_read_uleb(cursor, &function->checksum));
     if (flags & PC_METADATA_ATTRIBUTES)
         PC_TRY(pc_read_uleb32(cursor, &function->attributes));
-    if (decoder->builder.samples->has_contexts)
+    if (decoder->filler.samples->has_contexts)
         return NULL;
 
     uint32_t count = 0;
@@ -174,7 +174,7 @@ struct profconv_error *pc_decode_metadata(struct pc_decoder *decoder, struct pc_
         pc_context key = PC_NO_CONTEXT;
         PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &index));
         PC_TRY(pc_decoder_key(decoder, index, &key));
-        struct pc_top_level *entry = pc_top_levels_find(&decoder->builder.samples->functions, key);
+        struct pc_top_level *entry = pc_top_levels_find(&decoder->filler.samples->functions, key);
         PC_TRY(read_metadata(decoder, cursor, flags, entry ? &entry->function : NULL, 0));
     }
     return NULL;

@@ -111,7 +111,7 @@ static struct profconv_error *read_summary(struct reader *reader)
     PC_TRY(pc_region_load(section->content, &reader->buffer, &cursor));
     PC_TRY(pc_decode_summary(reader->decoder, &cursor));
 
-    struct pc_samples *samples = reader->decoder->builder.samples;
+    struct pc_samples *samples = reader->decoder->filler.samples;
     uint64_t flags = section->header.flags;
     samples->has_contexts = flags & PC_SUMMARY_CONTEXTS;
     samples->is_pre_inlined = flags & PC_SUMMARY_PRE_INLINED;
@@ -149,8 +149,8 @@ static struct profconv_error *find_tables(struct reader *reader)
     else if (section->header.flags & PC_NAMES_MD5)
         decoder->name_encoding = PC_NAMES_AS_ULEB;
 
-    PC_TRY(find_section(reader, PC_SECTION_CONTEXTS, decoder->builder.samples->has_contexts,
-                        &section));
+    PC_TRY(
+        find_section(reader, PC_SECTION_CONTEXTS, decoder->filler.samples->has_contexts, &section));
     return section
                ? open_table(reader, section->content, &decoder->context_count, &decoder->contexts)
                : NULL;
@@ -181,8 +181,7 @@ static struct profconv_error *read_metadata(struct reader *reader)
     PC_TRY(find_section(reader, PC_SECTION_METADATA, false, &section));
     if (!section)
         return NULL;
-    reader->decoder->builder.samples->is_probe_based =
-        section->header.flags & PC_METADATA_CHECKSUMS;
+    reader->decoder->filler.samples->is_probe_based = section->header.flags & PC_METADATA_CHECKSUMS;
     PC_TRY(pc_region_load(section->content, &reader->buffer, &cursor));
     return pc_decode_metadata(reader->decoder, &cursor, section->header.flags);
 }
@@ -199,7 +198,7 @@ static struct profconv_error *read_symbol_list(struct reader *reader)
         struct pc_text text;
         pc_name name = 0;
         PC_TRY(pc_read_string(&cursor, &text));
-        PC_TRY(pc_names_intern(&reader->decoder->builder.samples->symbol_list, text, &name));
+        PC_TRY(pc_names_intern(&reader->decoder->filler.samples->symbol_list, text, &name));
     }
     return NULL;
 }

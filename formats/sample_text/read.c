@@ -1,6 +1,6 @@
 /* Reading text on all workers. Each parses a chunk alone, and waits for its turn only to intern the
  * chunk's names and to hand in its functions, so ids do not depend on the number of threads. */
-#include "model/samples_builder.h"
+#include "model/samples_filler.h"
 #include "sample_text/sample_text.h"
 
 enum { CHUNK_SIZE = 512 << 10 };
@@ -14,7 +14,7 @@ struct worker {
 
 struct reader {
     struct pc_chunker chunker;
-    struct pc_samples_builder *builder;
+    struct pc_samples_filler *filler;
     const char *file;
     struct worker *workers;
     unsigned worker_count;
@@ -55,7 +55,7 @@ static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t it
     const struct reader *reader = data;
     struct worker *own = &reader->workers[worker];
     return pc_text_parse(&own->parser, &own->chunk, reader->file,
-                         &reader->builder->workers[worker].arena);
+                         &reader->filler->workers[worker].arena);
 }
 
 static struct profconv_error *intern_key(struct pc_samples *samples,
@@ -75,7 +75,7 @@ static struct profconv_error *intern_names(void *data, unsigned worker, size_t i
 {
     (void)item;
     const struct reader *reader = data;
-    struct pc_samples *samples = reader->builder->samples;
+    struct pc_samples *samples = reader->filler->samples;
     struct worker *own = &reader->workers[worker];
     PC_TRY(pc_vector_reserve(&own->name_ids, own->parser.names.count));
     PC_TRY(pc_names_intern_spellings(&samples->names, own->parser.names.items,
@@ -94,7 +94,7 @@ static struct profconv_error *resolve_names(void *data, unsigned worker, size_t 
     const struct worker *own = &reader->workers[worker];
     for (size_t i = 0; i < own->parser.functions.count; i++) {
         struct pc_parsed_function *parsed = &own->parser.functions.items[i];
-        PC_TRY(pc_adder_rename(&reader->builder->workers[worker].adder, own->name_ids.items,
+        PC_TRY(pc_adder_rename(&reader->filler->workers[worker].adder, own->name_ids.items,
                                &parsed->function));
     }
     return NULL;
@@ -105,11 +105,11 @@ static struct profconv_error *hand_in(void *data, unsigned worker, size_t item)
     (void)item;
     const struct reader *reader = data;
     const struct pc_text_parser *parser = &reader->workers[worker].parser;
-    reader->builder->samples->is_probe_based |= parser->has_checksums;
-    reader->builder->samples->is_pre_inlined |= parser->has_inlining_advice;
+    reader->filler->samples->is_probe_based |= parser->has_checksums;
+    reader->filler->samples->is_pre_inlined |= parser->has_inlining_advice;
     for (size_t i = 0; i < parser->functions.count; i++)
-        PC_TRY(pc_samples_builder_put(reader->builder, parser->functions.items[i].key,
-                                      &parser->functions.items[i].function));
+        PC_TRY(pc_samples_filler_put(reader->filler, parser->functions.items[i].key,
+                                     &parser->functions.items[i].function));
     return NULL;
 }
 
@@ -119,16 +119,16 @@ struct profconv_error *pc_read_sample_text(const struct profconv_session *sessio
                                            struct profconv_profile *into)
 {
     (void)options;
-    PC_SAMPLES_BUILDER(builder);
+    PC_SAMPLES_FILLER(filler);
     PC_CLEANUP(reader_deinit) struct reader reader = {
         .chunker = {.source = source, .chunk_size = CHUNK_SIZE, .last_boundary = last_header},
-        .builder = &builder,
+        .filler = &filler,
         .file = profconv_source_name(source),
         .worker_count = pc_worker_count(session),
     };
     PC_TRY(pc_new(&reader.workers, reader.worker_count));
     PC_TRY(pc_samples_create(&into->samples));
-    PC_TRY(pc_samples_builder_init(&builder, session, into->samples));
+    PC_TRY(pc_samples_filler_init(&filler, session, into->samples));
     struct pc_pipeline pipeline = {
         .data = &reader,
         .take = take_chunk,
@@ -139,5 +139,5 @@ struct profconv_error *pc_read_sample_text(const struct profconv_session *sessio
     };
     PC_TRY(pc_pipeline_run(session, &pipeline));
     PC_TRY(pc_names_take_numbers_for_guids(&into->samples->names));
-    return pc_samples_builder_finish(&builder, reader.file);
+    return pc_samples_filler_finish(&filler, reader.file);
 }

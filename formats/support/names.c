@@ -114,12 +114,23 @@ static struct profconv_error *index_by_guid(struct pc_names *names, pc_name name
     return NULL;
 }
 
+struct profconv_error *pc_names_index_guids(struct pc_names *names)
+{
+    if (names->by_guid.count)
+        return NULL;
+    for (pc_name name = 0; name < names->records.count; name++) {
+        struct profconv_error *error = index_by_guid(names, name);
+        if (error) {
+            pc_map_deinit(&names->by_guid);
+            return error;
+        }
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_names_intern_guid(struct pc_names *names, uint64_t guid, pc_name *ret)
 {
-    if (names->by_guid.count == 0) {
-        for (pc_name name = 0; name < names->records.count; name++)
-            PC_TRY(index_by_guid(names, name));
-    }
+    PC_TRY(pc_names_index_guids(names));
     const struct pc_map_entry *known = pc_map_find(&names->by_guid, guid);
     if (known) {
         *ret = (pc_name)known->value;
@@ -266,6 +277,23 @@ bool pc_names_find(const struct pc_names *names, struct pc_text text, pc_name *r
     return find_text(names, &arrival, ret) ||
            (names->bare_guids &&
             find_bare_guid(names, profconv_guid(text.bytes, text.length), ret));
+}
+
+bool pc_names_find_guid(const struct pc_names *names, uint64_t guid, pc_name *ret)
+{
+    if (names->by_guid.count) {
+        const struct pc_map_entry *known = pc_map_find(&names->by_guid, guid);
+        if (known)
+            *ret = (pc_name)known->value;
+        return known != NULL;
+    }
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        if (pc_name_guid(names, name) == guid) {
+            *ret = name;
+            return true;
+        }
+    }
+    return false;
 }
 
 struct profconv_error *pc_names_recover(struct pc_names *names, struct pc_text text)

@@ -43,6 +43,10 @@ struct profconv_error *pc_names_import_all(struct pc_names *names, const struct 
 /* Also finds a name that is known by the GUID of `text` alone. */
 bool pc_names_find(const struct pc_names *names, struct pc_text text, pc_name *ret);
 
+/* Goes through all names, unless a bare GUID has arrived or pc_names_index_guids was called. */
+bool pc_names_find_guid(const struct pc_names *names, uint64_t guid, pc_name *ret);
+struct profconv_error *pc_names_index_guids(struct pc_names *names);
+
 /* Gives `text` to the bare GUID that it hashes to, if there is one. */
 struct profconv_error *pc_names_recover(struct pc_names *names, struct pc_text text);
 
