@@ -47,8 +47,8 @@ static struct profconv_error *list_sections(struct reader *reader, struct pc_reg
         unknown += !name && header->size;
     }
     if (unknown)
-        pc_warn(reader->session, "%s: skipped %zu section(s) of an unknown type",
-                profconv_source_name(file.source), unknown);
+        pc_warn(reader->session, "%s: skipped %zu section%s of an unknown type",
+                profconv_source_name(file.source), unknown, unknown == 1 ? "" : "s");
     return NULL;
 }
 

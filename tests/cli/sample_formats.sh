@@ -1,0 +1,110 @@
+# The formats of sample profiles, against files that LLVM wrote and against its tools.
+S=$FIXTURES/samples
+
+# writes TEXT FILE OPTION...: the fixture FILE, byte for byte and through pipes.
+writes() {
+    cat "$S/$1" | profconv - - "${@:3}" | cmp - "$S/$2"
+}
+
+test_files_of_each_release_are_read() {
+    for file in "$S"/*.{extbinary,binary,split,zlib}; do
+        profconv "$file" - | cmp - "${file%.*.*}.txt"
+        gzip -c "$file" | profconv - - | cmp - "${file%.*.*}.txt"
+    done
+}
+
+test_files_are_written_as_llvm_writes_them() {
+    writes lines.txt lines.22.extbinary --format=extbinary
+    writes lines.txt lines.22.binary --format=binary
+    writes lines.txt lines.16.compbinary --format=compbinary
+    writes lines.txt lines.22.md5 --format=extbinary --use-md5
+    writes lines.txt lines.16.md5 --format=extbinary --use-md5 --for-llvm=16
+    writes lines.txt lines.22.split --format=extbinary --split-layout
+    writes vtables.txt vtables.22.extbinary --format=extbinary
+}
+
+test_sections_are_listed_as_llvm_lists_them() {
+    profconv show --sample --show-sec-info-only "$S/contexts.22.zlib" | cmp - "$S/contexts.22.zlib.sections"
+}
+
+test_guids_stay_guids() {
+    profconv "$S/lines.22.md5" guids.txt
+    profconv "$S/lines.16.compbinary" - | cmp - guids.txt
+    profconv guids.txt out
+    profconv show --sample --show-sec-info-only out >sections
+    has sections fixlenmd5
+    profconv out - | cmp - guids.txt
+
+    profconv guids.txt out --match-llvm
+    profconv show --sample --show-sec-info-only out >sections
+    lacks sections md5
+    exits 0 'match with no function' profconv guids.txt out --format=binary
+}
+
+test_names_beside_guids_are_hashed_with_a_warning() {
+    exits 0 '3 names were written as GUIDs' \
+        profconv merge "$S/lines.22.md5" "$S/vtables.txt" --keep-vtable-symbols=0 -o out
+}
+
+test_one_warning_tells_what_was_left_out() {
+    printf 'unsampled\n' >symbols
+    profconv "$S/vtables.txt" full --prof-sym-list=symbols --gen-partial-profile --profile-isfs
+    exits 0 'left out.*vtable counts, the symbol list, the flow-sensitive flag, the partial flag' \
+        profconv full out --format=binary
+    [ "$(wc -l <stderr)" = 1 ]
+    profconv full again 2>stderr
+    cmp full again
+    [ ! -s stderr ]
+}
+
+test_an_older_release_gets_only_what_it_reads() {
+    exits 0 'for LLVM 19: vtable counts' profconv "$S/vtables.txt" old.txt --for-llvm=19 --split-layout
+    lacks old.txt 'vtables|!Flat'
+    profconv "$S/vtables.txt" new.txt --split-layout
+    has new.txt '^ !Flat$'
+    profconv new.txt - | cmp - "$S/vtables.txt"
+    refuses 'no longer reads' profconv "$S/lines.txt" out --format=compbinary --for-llvm=17
+}
+
+test_match_llvm_drops_what_llvm_drops() {
+    { cat "$S/vtables.txt" && echo ' !Attributes: 1'; } >in.txt
+    profconv in.txt kept --gen-partial-profile
+    profconv kept - 2>/dev/null | cmp - in.txt
+    exits 0 'vtable counts, inlining attributes' profconv kept dropped --match-llvm
+    profconv dropped out.txt 2>stderr
+    lacks out.txt 'vtables|Attributes'
+    lacks stderr partial
+}
+
+test_a_format_refuses_what_it_cannot_hold() {
+    refuses 'cannot hold calling contexts; write extbinary' profconv "$S/contexts.txt" out --format=binary
+    refuses 'cannot hold a probe-based' profconv "$S/probes.txt" out --format=compbinary
+    refuses 'leave out --split-layout' profconv "$S/contexts.txt" out --split-layout
+    printf 'f:1:0\n 65536.1: 1\n' >far.txt
+    refuses 'exceeds 65535' profconv far.txt out
+}
+
+test_folded_is_chosen_by_its_extension() {
+    profconv "$S/contexts.txt" out.folded
+    printf 'flush;hash 50\nserve;handle 420\nserve;handle;hash 8000\n' | cmp - out.folded
+}
+
+# llvm_reads RELEASE: it finds in our files what it finds in the text.
+llvm_reads() {
+    needs "llvm-profdata-$1"
+    for name in lines probes contexts; do
+        "llvm-profdata-$1" merge --sample --text "$S/$name.txt" -o expected
+        for option in --format=extbinary --compress-all-sections --format=text; do
+            profconv "$S/$name.txt" out $option --for-llvm="$1"
+            "llvm-profdata-$1" merge --sample --text out -o - | cmp - expected
+        done
+    done
+}
+
+test_llvm_14_reads_what_is_written() {
+    llvm_reads 14
+}
+
+test_llvm_22_reads_what_is_written() {
+    llvm_reads 22
+}
