@@ -5,6 +5,7 @@
 #include "support/table.h"
 
 #include <profconv/samples.h>
+#include <stdio.h>
 
 enum held {
     NAMES = 1 << 0, /* and not only their GUIDs */
