@@ -13,7 +13,6 @@ struct run {
     struct profconv_sink *printed; /* what the command prints, which main commits */
     struct profconv_profile *profiles[2];
     struct profconv_trace_consumer mapping_printer;
-    bool had_outcome;
     bool missed_gate; /* the command's error says only that */
 };
 

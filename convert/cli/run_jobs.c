@@ -18,16 +18,18 @@ static struct profconv_error *on_outcome(void *data, const struct profconv_outco
 {
     struct run *run = data;
     const struct settings *settings = &run->settings;
-    run->had_outcome = true;
+    /* A gate that cannot be checked must not pass in silence. */
+    bool has_density = outcome->density >= 0;
+    if ((settings->min_density > 0 && !has_density && !outcome->refusal) ||
+        (settings->report && !has_density && !outcome->account))
+        return usage_error(
+            "--report and --min-density apply only when a recording becomes a profile");
     if (!settings->quiet && !outcome->refusal)
         console_outcome(&run->console, outcome);
     if (settings->report)
         TRY(write_report(settings->report, outcome));
-    if (outcome->refusal)
+    if (!has_density)
         return NULL;
-    if (outcome->density < 0)
-        return settings->min_density > 0 ? usage_error("--min-density needs a symbolized profile")
-                                         : NULL;
     if (settings->show_density) {
         struct profconv_number cutoff = settings->job.density_cutoff;
         profconv_sink_printf(
@@ -86,14 +88,6 @@ static struct profconv_error *prepare_job(struct run *run)
     return NULL;
 }
 
-/* A gate that could not be checked must not pass in silence. */
-static struct profconv_error *check_outcome_options(const struct run *run)
-{
-    if (run->had_outcome || (!run->settings.report && run->settings.min_density <= 0))
-        return NULL;
-    return usage_error("--report and --min-density apply only when a recording becomes a profile");
-}
-
 static struct profconv_error *add_all(struct profconv_inputs *inputs, const struct words *paths)
 {
     for (size_t i = 0; i < paths->count; i++)
@@ -108,8 +102,7 @@ static struct profconv_error *merge_inputs(struct run *run)
     bool is_asked_for = settings->write.text || settings->write.format;
     if (!is_asked_for && (!settings->output || (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))))
         return usage_error("name the output file with -o, or print the profile with --text");
-    TRY(profconv_merge(run->session, run->inputs, output, &settings->job));
-    return check_outcome_options(run);
+    return profconv_merge(run->session, run->inputs, output, &settings->job);
 }
 
 static struct profconv_error *disassemble(struct run *run)
@@ -148,8 +141,7 @@ struct profconv_error *run_convert(struct run *run)
         return merge_inputs(run);
     }
     const char *output = settings->output ? settings->output : operands->items[1];
-    TRY(profconv_convert(run->session, operands->items[0], output, &settings->job));
-    return check_outcome_options(run);
+    return profconv_convert(run->session, operands->items[0], output, &settings->job);
 }
 
 static struct profconv_error *list_inputs(struct run *run)

@@ -2,8 +2,8 @@
 
 #include "job/results.h"
 #include "job/route.h"
-#include "model/samples.h"
 #include "support/files.h"
+#include "support/sink.h"
 #include "support/source.h"
 #include "transform/size_limit.h"
 
@@ -27,6 +27,9 @@ static struct profconv_error *copy_traces(const struct pc_job *job,
                                           struct profconv_sink *sink)
 {
     struct profconv_trace_consumer writer = {.size = sizeof writer};
+    if (job->options.on_outcome)
+        PC_TRY(
+            job->options.on_outcome(job->options.data, &(struct profconv_outcome){.density = -1}));
     PC_TRY(format->open_trace_writer(job->session, sink, &writer));
     struct profconv_error *error = NULL;
     for (size_t i = 0; i < job->inputs->list.count && !error; i++)
@@ -43,10 +46,6 @@ write_result(const struct pc_job *job, struct profconv_profile *profile, struct 
                             profile->name));
     struct profconv_write_options options = job->write;
     options.format = route.format->name;
-    if (profile->samples && profile->samples->functions.count == 0)
-        PC_TRY(pc_unless_forced(job->session,
-                                pc_error(EMPTY, "the profile would hold no function; check the "
-                                                "inputs and filters, or give --force")));
     if (profile->samples && job->options.size_limit)
         PC_TRY(pc_fit_size_limit(job->session, profile, &options, job->options.size_limit));
     return profconv_profile_write(job->session, profile, &options, sink);

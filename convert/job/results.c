@@ -3,6 +3,7 @@
 #include "job/gather.h"
 #include "job/route.h"
 #include "model/samples.h"
+#include "transform/emptiness.h"
 
 #include <profconv/report.h>
 #include <profconv/symbolize.h>
@@ -165,6 +166,12 @@ static struct profconv_error *make(struct making *self, bool per_binary, struct 
     PC_TRY(per_binary ? keep_apart(self, results) : join(self, results));
     if (results->profiles.count == 0)
         return pc_error(EMPTY, "no sample lies in code with debug information; build with -g");
+    /* The YAML kinds are written by hand, and there an empty profile is meant. */
+    for (size_t i = 0; i < results->profiles.count && self->job->writes; i++) {
+        const struct profconv_profile *profile = results->profiles.items[i];
+        if (profile->samples || (profile->counters && !profile->heap))
+            PC_TRY(pc_require_functions(self->job->session, profile));
+    }
     return NULL;
 }
 
@@ -195,7 +202,7 @@ static struct profconv_error *tell_outcome(const struct making *self,
 {
     const struct profconv_job_options *options = &self->job->options;
     const struct profconv_unwinder *unwinder = self->gathered.unwinder;
-    if (!options->on_outcome || (!unwinder && (error || !self->has_refined)))
+    if (!options->on_outcome || (error && !unwinder))
         return error;
     struct profconv_outcome outcome = {
         .account = unwinder ? profconv_unwinder_account(unwinder) : NULL,

@@ -1,4 +1,5 @@
 /* The steps that follow merging, handed to each kind that the profile holds. */
+#include "transform/emptiness.h"
 #include "transform/kinds.h"
 #include "transform/remap.h"
 
@@ -17,6 +18,7 @@ struct profconv_error *profconv_transform(const struct profconv_session *session
     PC_TRY(pc_copy_options(&full, options));
     PC_TRY(pc_pattern_init(&filter.keep, full.keep_functions));
     PC_TRY(pc_pattern_init(&filter.drop, full.drop_functions));
+    bool held_functions = pc_holds_functions(profile);
     if (full.remapping_file)
         PC_TRY(pc_remap(session, profile, full.remapping_file));
     if (profile->samples)
@@ -27,5 +29,5 @@ struct profconv_error *profconv_transform(const struct profconv_session *session
         PC_TRY(pc_transform_heap(session, profile, &full, &filter));
     if (profile->contextual)
         PC_TRY(pc_transform_contextual(session, profile, &full, &filter));
-    return NULL;
+    return held_functions ? pc_require_functions(session, profile) : NULL;
 }

@@ -65,8 +65,8 @@ struct profconv_job_options {
     /* Also receives each trace, in a pass of its own. */
     const struct profconv_trace_consumer *observer;
 
-    /* Called once before anything is written, if a trace was read or a profile was refined. An
-     * error from it ends the job. */
+    /* Called once, before anything is written or when a recording is refused. An error from it ends
+     * the job. */
     struct profconv_error *(*on_outcome)(void *data, const struct profconv_outcome *outcome);
     void *data;
     struct profconv_number density_cutoff; /* 990000 */

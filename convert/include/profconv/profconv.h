@@ -3,7 +3,12 @@
 #ifndef PROFCONV_PROFCONV_H
 #define PROFCONV_PROFCONV_H
 
+#include <profconv/address_counts.h>
+#include <profconv/contextual.h>
 #include <profconv/convert.h>
+#include <profconv/counters.h>
+#include <profconv/figures.h>
+#include <profconv/heap.h>
 #include <profconv/report.h>
 #include <profconv/samples.h>
 #include <profconv/symbolize.h>
