@@ -1,7 +1,6 @@
 /* Opening a binary: its files, its layout, and the sections that every question needs. */
 #include "binary/parts.h"
 #include "binary/search.h"
-#include "support/workers.h"
 
 enum { PAGE_SIZE = 4096 };
 
@@ -16,7 +15,8 @@ static struct profconv_error *describe_layout(const struct pc_elf_file *file,
                                               struct pc_layout *layout)
 {
     if (!machine_of(file))
-        return pc_error(UNSUPPORTED, "built for ELF machine %u; only x86-64 and AArch64 are supported",
+        return pc_error(UNSUPPORTED,
+                        "built for ELF machine %u; only x86-64 and AArch64 are supported",
                         file->machine);
     if (file->type != ET_EXEC && file->type != ET_DYN)
         return pc_error(UNSUPPORTED, "%s; name the linked executable or shared library that ran",
@@ -41,7 +41,8 @@ static struct profconv_error *describe_layout(const struct pc_elf_file *file,
 }
 
 /* The binary itself if it has that section, else its debug file, which may be NULL. */
-static const struct pc_elf_file *file_with(const struct profconv_binary *binary, const char *section)
+static const struct pc_elf_file *file_with(const struct profconv_binary *binary,
+                                           const char *section)
 {
     return pc_elf_section(binary->file, section) ? binary->file : binary->debug_file;
 }
@@ -51,16 +52,17 @@ static bool has_section(const struct profconv_binary *binary, const char *name)
     return pc_elf_section(file_with(binary, name), name) != NULL;
 }
 
-static struct profconv_error *find_debug_sources(struct profconv_binary *binary, const char *given)
+static struct profconv_error *load_debug_sources(struct profconv_binary *binary, const char *given)
 {
     PC_TRY(pc_find_debug_file(&binary->session, binary->file, given, &binary->debug_file));
     const struct pc_elf_file *file = binary->debug_file ? binary->debug_file : binary->file;
     if (!pc_elf_section(file, ".debug_info"))
         return NULL;
-    PC_TRY(pc_debug_source_create(file, false, &binary->debug));
     PC_TRY(pc_find_supplement(file, &binary->supplement_file));
+    PC_TRY(pc_debug_source_load(&binary->session, file, PC_LINKED_FILE, &binary->debug));
     if (binary->supplement_file)
-        PC_TRY(pc_debug_source_create(binary->supplement_file, false, &binary->supplement));
+        PC_TRY(pc_debug_source_load(&binary->session, binary->supplement_file, PC_LINKED_FILE,
+                                    &binary->supplement));
     binary->debug->supplement = binary->supplement;
     return NULL;
 }
@@ -73,24 +75,13 @@ static struct profconv_error *load_symbols(struct profconv_binary *binary)
     bool is_stripped = kept && (!own || own->header.sh_size < kept->header.sh_size);
     PC_TRY(pc_symbols_read(&binary->symbols, is_stripped ? binary->debug_file : binary->file));
     binary->layout.is_flow_sensitive = binary->symbols.defines_flow_sensitive_marker;
-    PC_TRY(pc_code_map_init(&binary->code, binary->file, machine_of(binary->file), &binary->symbols));
+    PC_TRY(
+        pc_code_map_init(&binary->code, binary->file, machine_of(binary->file), &binary->symbols));
     return binary->takes_functions_from_symbols ? pc_list_symbol_pieces(binary) : NULL;
 }
 
-/* The items are the debug sections, the usually largest first, and then the symbols. */
-static struct profconv_error *load_part(void *data, __attribute__((unused)) unsigned worker,
-                                        size_t item)
-{
-    struct profconv_binary *binary = data;
-    if (item == PC_DEBUG_SECTION_COUNT)
-        return load_symbols(binary);
-    enum pc_debug_section section = (enum pc_debug_section)item;
-    if (binary->supplement && section != PC_DEBUG_LINE)
-        PC_TRY(pc_debug_source_load(binary->supplement, section, true));
-    return binary->debug ? pc_debug_source_load(binary->debug, section, true) : NULL;
-}
-
-struct profconv_error *profconv_binary_open(const struct profconv_session *session, const char *path,
+struct profconv_error *profconv_binary_open(const struct profconv_session *session,
+                                            const char *path,
                                             const struct profconv_binary_options *options,
                                             struct profconv_binary **ret)
 {
@@ -104,12 +95,12 @@ struct profconv_error *profconv_binary_open(const struct profconv_session *sessi
     struct pc_layout *layout = &binary->layout;
     PC_TRY(pc_elf_open(path, &binary->file));
     PC_TRY(pc_error_in_file(describe_layout(binary->file, layout), path));
-    PC_TRY(find_debug_sources(binary, chosen.debug_binary));
+    PC_TRY(load_debug_sources(binary, chosen.debug_binary));
     layout->uses_probes = !chosen.ignore_probes && has_section(binary, ".pseudo_probe") &&
                           has_section(binary, ".pseudo_probe_desc");
     binary->takes_functions_from_symbols = layout->uses_probes && !chosen.no_functions_from_symbols;
 
-    PC_TRY(pc_for_each(session, PC_DEBUG_SECTION_COUNT + 1, load_part, binary));
+    PC_TRY(load_symbols(binary));
     if (binary->debug)
         PC_TRY(pc_units_index(binary, chosen.dwp));
     layout->has_debug_info = binary->units.by_address.count != 0;

@@ -4,6 +4,7 @@
 
 struct decoded_block {
     struct pc_code code;
+    struct pc_directory *directory; /* of the instructions, which it follows in memory */
     struct pc_instruction instructions[];
 };
 
@@ -49,7 +50,8 @@ struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc
     PC_TRY(pc_intervals_flatten(&map->sections, PC_FIRST_OWNER_WINS));
     for (size_t i = 0; i < map->sections.count; i++)
         PC_TRY(add_blocks(map, map->sections.items[i], symbols));
-    return NULL;
+    return pc_directory_create(map->blocks.items, map->blocks.count, sizeof *map->blocks.items,
+                               &map->directory);
 }
 
 void pc_code_map_deinit(struct pc_code_map *map)
@@ -57,6 +59,7 @@ void pc_code_map_deinit(struct pc_code_map *map)
     for (size_t i = 0; i < map->blocks.count; i++)
         pc_lazy_deinit(&map->blocks.items[i].decoded);
     free(map->blocks.items);
+    free(map->directory);
     free(map->sections.items);
 }
 
@@ -90,7 +93,7 @@ struct profconv_error *pc_code_block_read(const struct pc_code_map *map,
 
 static struct profconv_error *decode_block(const struct pc_code_map *map,
                                            const struct pc_code_block *block,
-                                           const struct pc_code **ret)
+                                           const struct decoded_block **ret)
 {
     PC_FREED char *bytes = NULL;
     size_t size = 0;
@@ -100,17 +103,20 @@ static struct profconv_error *decode_block(const struct pc_code_map *map,
     PC_TRY(map->machine->decode((struct pc_text){bytes, size}, block->end - block->start,
                                 block->start, &found));
 
-    struct decoded_block *decoded = malloc(sizeof *decoded + found.count * sizeof *found.items);
+    struct decoded_block *decoded = malloc(sizeof *decoded + found.count * sizeof *found.items +
+                                           pc_directory_size(found.count));
     if (!decoded)
         return pc_out_of_memory();
     decoded->code = (struct pc_code){block->start, block->end, decoded->instructions, found.count};
     memcpy(decoded->instructions, found.items, found.count * sizeof *found.items);
+    decoded->directory = (struct pc_directory *)&decoded->instructions[found.count];
+    pc_directory_fill(decoded->directory, found.items, found.count, sizeof *found.items);
     *ret = pc_lazy_set(&block->decoded, decoded);
     return NULL;
 }
 
 static struct profconv_error *code_of(const struct pc_code_map *map, size_t index,
-                                      const struct pc_code **ret)
+                                      const struct decoded_block **ret)
 {
     *ret = pc_lazy_get(&map->blocks.items[index].decoded);
     return *ret ? NULL : decode_block(map, &map->blocks.items[index], ret);
@@ -120,23 +126,26 @@ struct profconv_error *pc_binary_code_from(const struct profconv_binary *binary,
                                            const struct pc_code **ret)
 {
     const struct pc_code_map *map = &binary->code;
-    size_t index = pc_count_up_to(map->blocks.items, map->blocks.count, address);
+    size_t index = pc_look_up(map->directory, map->blocks.items, address);
     index -= index && address < map->blocks.items[index - 1].end;
-    *ret = NULL;
-    return index < map->blocks.count ? code_of(map, index, ret) : NULL;
+    const struct decoded_block *decoded = NULL;
+    if (index < map->blocks.count)
+        PC_TRY(code_of(map, index, &decoded));
+    *ret = decoded ? &decoded->code : NULL;
+    return NULL;
 }
 
 struct profconv_error *pc_binary_instruction_at(const struct profconv_binary *binary,
                                                 uint64_t address, const struct pc_instruction **ret)
 {
     const struct pc_code_map *map = &binary->code;
-    size_t blocks = pc_count_up_to(map->blocks.items, map->blocks.count, address);
+    size_t blocks = pc_look_up(map->directory, map->blocks.items, address);
     *ret = NULL;
     if (blocks == 0 || address >= map->blocks.items[blocks - 1].end)
         return NULL;
-    const struct pc_code *code = NULL;
+    const struct decoded_block *code = NULL;
     PC_TRY(code_of(map, blocks - 1, &code));
-    size_t count = pc_count_up_to(code->instructions, code->count, address);
+    size_t count = pc_look_up(code->directory, code->instructions, address);
     if (count && code->instructions[count - 1].address == address)
         *ret = &code->instructions[count - 1];
     return NULL;
@@ -148,11 +157,11 @@ struct profconv_error *pc_binary_instruction_before(const struct profconv_binary
 {
     const struct pc_code_map *map = &binary->code;
     *ret = NULL;
-    for (size_t i = pc_count_below(map->blocks.items, map->blocks.count, address); i && !*ret;
-         i--) {
-        const struct pc_code *code = NULL;
+    for (size_t i = address ? pc_look_up(map->directory, map->blocks.items, address - 1) : 0;
+         i && !*ret; i--) {
+        const struct decoded_block *code = NULL;
         PC_TRY(code_of(map, i - 1, &code));
-        size_t count = pc_count_below(code->instructions, code->count, address);
+        size_t count = pc_look_up(code->directory, code->instructions, address - 1);
         if (count)
             *ret = &code->instructions[count - 1];
     }

@@ -18,6 +18,7 @@ struct pc_code_map {
     const struct pc_machine *machine;
     pc_intervals sections; /* owned by their index in the file */
     PC_VECTOR(struct pc_code_block) blocks;
+    struct pc_directory *directory; /* of the blocks */
 };
 
 struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_elf_file *file,

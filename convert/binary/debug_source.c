@@ -1,7 +1,6 @@
 #include "binary/debug_source.h"
 
 #include <setjmp.h>
-#include <stdio.h>
 
 enum {
     NAME_ROOM = 24,
@@ -32,32 +31,53 @@ struct pc_elf_image {
 
 enum { NAMES_INDEX = 1, FIRST_DEBUG_INDEX = 2 };
 
-struct profconv_error *pc_debug_source_create(const struct pc_elf_file *file, bool is_split,
+struct profconv_error *pc_debug_source_create(const struct pc_debug_content *content,
                                               struct pc_debug_source **ret)
 {
     PC_TRY(pc_new(ret, 1));
-    (*ret)->content.file = file;
-    (*ret)->is_split = is_split;
+    (*ret)->content = *content;
     pthread_mutex_init(&(*ret)->lock, NULL);
     return NULL;
 }
 
-struct profconv_error *pc_debug_source_load(struct pc_debug_source *source,
-                                            enum pc_debug_section which, bool stays_open)
+/* Pages that nobody touches cost nothing, and libdw can still point into them. */
+static struct profconv_error *leave_strings_unread(struct pc_debug_source *source,
+                                                   const struct pc_section *strings)
 {
-    struct pc_debug_content *content = &source->content;
-    char name[NAME_ROOM + sizeof ".dwo"];
-    (void)snprintf(name, sizeof name, "%s%s", section_names[which], source->is_split ? ".dwo" : "");
-    const struct pc_section *section = pc_elf_section(content->file, name);
-    if (which != PC_DEBUG_STR || !section || !stays_open || pc_section_is_compressed(section) ||
-        section->header.sh_size <= MAX_READ_STRINGS)
-        return pc_elf_content(content->file, section, &content->sections[which]);
+    PC_TRY(pc_elf_check_section(source->content.file, strings));
+    PC_TRY(pc_new(&source->blank_strings, strings->header.sh_size));
+    source->content.sections[PC_DEBUG_STR] =
+        (struct pc_text){source->blank_strings, strings->header.sh_size};
+    source->content.unread_strings = strings;
+    return NULL;
+}
 
-    /* Pages that nobody touches cost nothing, and libdw can still point into them. */
-    PC_TRY(pc_elf_check_section(content->file, section));
-    PC_TRY(pc_new(&source->blank_strings, section->header.sh_size));
-    content->sections[which] = (struct pc_text){source->blank_strings, section->header.sh_size};
-    content->unread_strings = section;
+struct profconv_error *pc_debug_source_load(const struct profconv_session *session,
+                                            const struct pc_elf_file *file,
+                                            enum pc_debug_file_kind kind,
+                                            struct pc_debug_source **ret)
+{
+    PC_OWNED(debug_source) struct pc_debug_source *source = NULL;
+    struct pc_debug_content empty = {.file = file};
+    PC_TRY(pc_debug_source_create(&empty, &source));
+    const struct pc_section *sections[PC_DEBUG_SECTION_COUNT];
+    for (size_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++) {
+        char name[NAME_ROOM + sizeof ".dwo"];
+        stpcpy(stpcpy(name, section_names[i]), kind == PC_LINKED_FILE ? "" : ".dwo");
+        sections[i] = pc_elf_section(file, name);
+    }
+    const struct pc_section *strings = sections[PC_DEBUG_STR];
+    if (strings && kind != PC_SPLIT_FILE && !pc_section_is_compressed(strings) &&
+        strings->header.sh_size > MAX_READ_STRINGS) {
+        PC_TRY(leave_strings_unread(source, strings));
+        sections[PC_DEBUG_STR] = NULL;
+    }
+    PC_TRY(pc_elf_preload(session, file, sections, PC_DEBUG_SECTION_COUNT));
+    for (size_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++) {
+        if (sections[i])
+            PC_TRY(pc_elf_content(file, sections[i], &source->content.sections[i]));
+    }
+    *ret = pc_take(&source);
     return NULL;
 }
 
@@ -106,8 +126,10 @@ static void fill_image(struct pc_elf_image *image)
         (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = names, .sh_size = sizeof image->names};
     memcpy(&image->names[1], section_names, sizeof section_names);
     for (uint32_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++)
-        image->sections[i] = (Elf64_Shdr){
-            .sh_name = (i + 1) * NAME_ROOM, .sh_type = SHT_PROGBITS, .sh_offset = names, .sh_size = 1};
+        image->sections[i] = (Elf64_Shdr){.sh_name = (i + 1) * NAME_ROOM,
+                                          .sh_type = SHT_PROGBITS,
+                                          .sh_offset = names,
+                                          .sh_size = 1};
 }
 
 /* libdw's handler gets no argument and must not return; its default ends the process. */
@@ -177,9 +199,10 @@ use_guarded(struct pc_debug_reader *reader,
     return error;
 }
 
-struct profconv_error *
-pc_with_reader(const struct pc_debug_source *source,
-               struct profconv_error *(*use)(struct pc_debug_reader *reader, void *data), void *data)
+struct profconv_error *pc_with_reader(const struct pc_debug_source *source,
+                                      struct profconv_error *(*use)(struct pc_debug_reader *reader,
+                                                                    void *data),
+                                      void *data)
 {
     struct pc_debug_source *pool = pc_unconst(source);
     struct pc_debug_reader *reader = NULL;
@@ -212,7 +235,8 @@ static struct profconv_error *read_string(struct pc_arena *arena,
         size_t size = pc_min(step, left - text.count);
         PC_TRY(pc_vector_reserve(&text, size));
         char *added = text.items + text.count;
-        PC_TRY(pc_elf_read(content->file, content->unread_strings, offset + text.count, added, size));
+        PC_TRY(
+            pc_elf_read(content->file, content->unread_strings, offset + text.count, added, size));
         size_t length = strnlen(added, size);
         text.count += length;
         if (length < step)
@@ -228,7 +252,8 @@ struct profconv_error *pc_attribute_text(struct pc_debug_reader *reader, Dwarf_A
     const char *string = dwarf_formstring(attribute);
     if (!string)
         return pc_libdw_error(reader);
-    for (const struct pc_debug_source *source = reader->source; source; source = source->supplement) {
+    for (const struct pc_debug_source *source = reader->source; source;
+         source = source->supplement) {
         struct pc_text strings = source->content.sections[PC_DEBUG_STR];
         uint64_t offset = (uintptr_t)string - (uintptr_t)strings.bytes;
         if (source->content.unread_strings && offset < strings.length)

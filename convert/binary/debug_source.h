@@ -8,6 +8,7 @@
 
 #include <elfutils/libdw.h>
 
+/* The usually largest first. */
 enum pc_debug_section {
     PC_DEBUG_INFO,
     PC_DEBUG_LINE,
@@ -32,7 +33,6 @@ struct pc_debug_content {
 struct pc_debug_source {
     struct pc_debug_content content;
     const struct pc_debug_source *supplement;
-    bool is_split;         /* its sections' names end in ".dwo" */
     uint64_t base_address; /* of a split unit's range lists, which its skeleton holds */
     char *blank_strings;
 
@@ -40,14 +40,21 @@ struct pc_debug_source {
     struct pc_debug_reader *idle_readers, *broken_readers;
 };
 
-struct profconv_error *pc_debug_source_create(const struct pc_elf_file *file, bool is_split,
+enum pc_debug_file_kind {
+    PC_LINKED_FILE,
+    PC_PACKAGE_FILE, /* this and the next add ".dwo" to the names of sections */
+    PC_SPLIT_FILE,   /* it is not read again, so it may be closed */
+};
+
+struct profconv_error *pc_debug_source_load(const struct profconv_session *session,
+                                            const struct pc_elf_file *file,
+                                            enum pc_debug_file_kind kind,
+                                            struct pc_debug_source **ret);
+/* Over sections that another source has loaded. */
+struct profconv_error *pc_debug_source_create(const struct pc_debug_content *content,
                                               struct pc_debug_source **ret);
 void pc_debug_source_destroy(struct pc_debug_source *source);
 PC_DEFINE_OWNER(debug_source, struct pc_debug_source, pc_debug_source_destroy);
-
-/* Different sections may load at once. With `stays_open`, the file may be read again later. */
-struct profconv_error *pc_debug_source_load(struct pc_debug_source *source,
-                                            enum pc_debug_section which, bool stays_open);
 
 /* What a subprogram or an inlined copy is an instance of. */
 struct pc_declaration {
@@ -61,12 +68,22 @@ struct pc_known_declaration {
 };
 PC_DEFINE_TABLE(pc_declarations, struct pc_known_declaration, pc_hash_pointer, PC_SAME_VALUE);
 
+/* libdw takes a lock to look up an entry's abbreviation, which would be much of a walk's time. */
+struct pc_known_abbreviation {
+    const Dwarf_CU *unit;
+    Dwarf_Abbrev *abbreviation;
+    uint32_t code;
+    uint16_t tag;
+    bool may_have_code;
+};
+
 /* A handle and its working memory, for one thread at a time. */
 struct pc_debug_reader {
     const struct pc_debug_source *source;
     Dwarf *dwarf;
     struct pc_arena arena; /* lasts as long as the source */
     struct pc_declarations declarations;
+    struct pc_known_abbreviation abbreviations[512];
 
     struct pc_debug_reader *next, *supplement;
     Elf *elf;
@@ -75,9 +92,10 @@ struct pc_debug_reader {
 
 /* Calls `use` with a reader that no other thread has. When libdw runs out of memory `use` is left
  * by longjmp, so all that it allocates must hang from `data` or from the reader. */
-struct profconv_error *
-pc_with_reader(const struct pc_debug_source *source,
-               struct profconv_error *(*use)(struct pc_debug_reader *reader, void *data), void *data);
+struct profconv_error *pc_with_reader(const struct pc_debug_source *source,
+                                      struct profconv_error *(*use)(struct pc_debug_reader *reader,
+                                                                    void *data),
+                                      void *data);
 
 /* libdw's last failure on this thread. */
 __attribute__((returns_nonnull, cold)) struct profconv_error *

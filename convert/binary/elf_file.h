@@ -44,6 +44,11 @@ bool pc_section_is_compressed(const struct pc_section *section);
 struct profconv_error *pc_elf_content(const struct pc_elf_file *file,
                                       const struct pc_section *section, struct pc_text *ret);
 
+/* Does the work of pc_elf_content for several sections on all workers. Put the largest first. */
+struct profconv_error *pc_elf_preload(const struct profconv_session *session,
+                                      const struct pc_elf_file *file,
+                                      const struct pc_section *const *sections, size_t count);
+
 /* Fails if the section's header points outside the file. */
 struct profconv_error *pc_elf_check_section(const struct pc_elf_file *file,
                                             const struct pc_section *section);

@@ -6,11 +6,26 @@ enum { MAX_ORIGINS = 16 };
 /* Of an inlined call. <dwarf.h> does not name it. */
 enum { AT_GNU_DISCRIMINATOR = 0x2136 };
 
-static struct profconv_error *arrive(struct pc_walk *walk, Dwarf_Die entry)
+static inline struct profconv_error *arrive(struct pc_walk *walk, Dwarf_Die entry)
 {
-    walk->entry = entry;
-    walk->tag = dwarf_tag(&walk->entry);
-    return walk->tag == DW_TAG_invalid ? pc_libdw_error(walk->reader) : NULL;
+    /* Sections are padded, so both bytes can be read. A code of more bytes is never known. */
+    const uint8_t *bytes = entry.addr;
+    uint32_t code = bytes[0] < 0x80 ? bytes[0] : (bytes[0] & 0x7fU) | (uint32_t)bytes[1] << 7;
+    struct pc_known_abbreviation *known =
+        &walk->reader->abbreviations[code % PC_COUNT_OF(walk->reader->abbreviations)];
+    if (known->unit != entry.cu || known->code != code || code >= 1 << 14) {
+        int tag = dwarf_tag(&entry);
+        if (tag == DW_TAG_invalid)
+            return pc_libdw_error(walk->reader);
+        bool may_have_code =
+            dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges);
+        *known = (struct pc_known_abbreviation){entry.cu, entry.abbrev, code, (uint16_t)tag,
+                                                may_have_code};
+    }
+    walk->entry = (Dwarf_Die){.addr = entry.addr, .cu = entry.cu, .abbrev = known->abbreviation};
+    walk->tag = known->tag;
+    walk->may_have_code = known->may_have_code;
+    return NULL;
 }
 
 struct profconv_error *pc_walk_start(struct pc_walk *walk, struct pc_debug_reader *reader,

@@ -13,7 +13,8 @@ struct pc_walk {
     struct pc_debug_reader *reader;
     Dwarf_Die entry;
     int tag;
-    size_t depth; /* 0 at the root, and again when the walk is over */
+    bool may_have_code; /* it has an attribute for addresses */
+    size_t depth;       /* 0 at the root, and again when the walk is over */
 };
 
 /* Starts at the entry at `offset` in the reader's .debug_info. */

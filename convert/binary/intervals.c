@@ -1,5 +1,33 @@
 #include "binary/intervals.h"
 
+void pc_directory_fill(struct pc_directory *directory, const void *items, size_t count,
+                       size_t item_size)
+{
+    const char *bytes = items;
+    uint64_t base = count ? pc_load_u64(bytes) : 0;
+    uint64_t extent = count ? pc_load_u64(bytes + (count - 1) * item_size) - base : 0;
+    uint32_t shift = 0;
+    while (extent >> shift > count / 2 + 1)
+        shift++;
+    *directory = (struct pc_directory){base, shift, (uint32_t)(extent >> shift)};
+    size_t bucket = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (uint64_t own = (pc_load_u64(bytes + i * item_size) - base) >> shift; bucket <= own;
+             bucket++)
+            directory->firsts[bucket] = (uint32_t)i;
+    }
+    for (; bucket <= directory->last_bucket + 1; bucket++)
+        directory->firsts[bucket] = (uint32_t)count;
+}
+
+struct profconv_error *pc_directory_create(const void *items, size_t count, size_t item_size,
+                                           struct pc_directory **ret)
+{
+    PC_TRY(pc_store_allocation(ret, malloc(pc_directory_size(count))));
+    pc_directory_fill(*ret, items, count, item_size);
+    return NULL;
+}
+
 /* The intervals that have begun, as a binary heap with the winner on top. */
 struct contenders {
     struct pc_interval *items;

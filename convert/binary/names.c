@@ -17,13 +17,12 @@ static struct profconv_error *visit_entries(struct pc_debug_reader *reader, void
         PC_TRY(pc_walk_on(&walk, true));
         if (walk.depth == 0)
             return NULL;
-        if (walk.tag != DW_TAG_subprogram && walk.tag != DW_TAG_inlined_subroutine)
+        if (!walk.may_have_code ||
+            (walk.tag != DW_TAG_subprogram && walk.tag != DW_TAG_inlined_subroutine))
             continue;
         struct pc_attributes attributes;
         struct pc_declaration declaration;
         PC_TRY(pc_read_attributes(reader, &walk.entry, &attributes));
-        if (!attributes.low_pc.code && !attributes.ranges.code)
-            continue;
         PC_TRY(pc_read_declaration(reader, &attributes, &declaration));
         if (pc_declared_name(&declaration).length)
             PC_TRY(visitor->visit(visitor->data, pc_declared_name(&declaration)));
@@ -44,7 +43,8 @@ pc_binary_visit_names(const struct profconv_session *session, const struct profc
         PC_TRY(pc_check_cancelled(session));
         if (unit->skeleton)
             PC_TRY(pc_unit_scan(binary, unit));
-        PC_TRY(pc_with_reader(pc_unit_source(binary, unit, &visitor.root), visit_entries, &visitor));
+        PC_TRY(
+            pc_with_reader(pc_unit_source(binary, unit, &visitor.root), visit_entries, &visitor));
     }
     return NULL;
 }

@@ -26,7 +26,8 @@ struct profconv_binary {
 
 static inline struct pc_split_origin pc_split_origin_of(const struct profconv_binary *binary)
 {
-    return (struct pc_split_origin){binary->file, &binary->debug->content, binary->units.package};
+    return (struct pc_split_origin){pc_single_threaded(&binary->session), binary->file,
+                                    &binary->debug->content, binary->units.package};
 }
 
 /* Fills functions.from_symbols. */

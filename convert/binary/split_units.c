@@ -4,11 +4,6 @@
 #include "binary/search.h"
 #include "support/files.h"
 
-/* What a split unit brings along. Its lines and addresses stay with the skeleton. */
-static const enum pc_debug_section split_sections[] = {
-    PC_DEBUG_INFO, PC_DEBUG_ABBREV, PC_DEBUG_STR, PC_DEBUG_STR_OFFSETS, PC_DEBUG_RNGLISTS,
-};
-
 struct pc_package {
     struct pc_elf_file *file;
     struct pc_debug_source *whole;
@@ -40,8 +35,8 @@ static uint64_t section_offset(Dwarf_Die *unit, unsigned code)
     return offset;
 }
 
-struct profconv_error *pc_read_skeleton(struct pc_debug_reader *reader, Dwarf_Die *unit, uint64_t id,
-                                        struct pc_skeleton **ret)
+struct profconv_error *pc_read_skeleton(struct pc_debug_reader *reader, Dwarf_Die *unit,
+                                        uint64_t id, struct pc_skeleton **ret)
 {
     struct pc_text name = {0};
     struct pc_text folder = {0};
@@ -51,7 +46,8 @@ struct profconv_error *pc_read_skeleton(struct pc_debug_reader *reader, Dwarf_Di
         .id = id,
         .name = name.bytes,
         .folder = folder.bytes,
-        .addresses_offset = section_offset(unit, code_in(unit, DW_AT_addr_base, DW_AT_GNU_addr_base)),
+        .addresses_offset =
+            section_offset(unit, code_in(unit, DW_AT_addr_base, DW_AT_GNU_addr_base)),
         .ranges_offset = section_offset(unit, DW_AT_GNU_ranges_base),
     };
     Dwarf_Attribute low_pc;
@@ -60,22 +56,14 @@ struct profconv_error *pc_read_skeleton(struct pc_debug_reader *reader, Dwarf_Di
     return pc_arena_copy(&reader->arena, ret, &skeleton, 1);
 }
 
-static struct profconv_error *load_split_file(const struct pc_elf_file *file, bool stays_open,
-                                              struct pc_debug_source **ret)
-{
-    PC_TRY(pc_debug_source_create(file, true, ret));
-    for (size_t i = 0; i < PC_COUNT_OF(split_sections); i++)
-        PC_TRY(pc_debug_source_load(*ret, split_sections[i], stays_open));
-    return NULL;
-}
-
 static struct profconv_error *read_index(struct pc_package *package, struct pc_cursor index)
 {
     uint32_t row_count = 0;
     uint32_t slot_count = 0;
     PC_TRY(pc_read_u32(&index, &package->version));
     if (package->version != 2 && package->version != 5)
-        return pc_error(UNSUPPORTED, "a package of version %" PRIu32 ", not 2 or 5", package->version);
+        return pc_error(UNSUPPORTED, "a package of version %" PRIu32 ", not 2 or 5",
+                        package->version);
     PC_TRY(pc_read_u32(&index, &package->column_count));
     PC_TRY(pc_read_u32(&index, &row_count));
     PC_TRY(pc_read_u32(&index, &slot_count));
@@ -92,13 +80,15 @@ static struct profconv_error *read_index(struct pc_package *package, struct pc_c
         if (row == 0 || row > row_count)
             continue;
         struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_map_insert(&package->row_by_id, pc_load_u64(ids + slot * sizeof(uint64_t)), &entry));
+        PC_TRY(
+            pc_map_insert(&package->row_by_id, pc_load_u64(ids + slot * sizeof(uint64_t)), &entry));
         entry->value = row - 1;
     }
     return NULL;
 }
 
-struct profconv_error *pc_package_open(struct pc_elf_file *file, struct pc_package **ret)
+struct profconv_error *pc_package_open(const struct profconv_session *session,
+                                       struct pc_elf_file *file, struct pc_package **ret)
 {
     PC_OWNED(elf) struct pc_elf_file *taken = file;
     PC_OWNED(package) struct pc_package *package = NULL;
@@ -108,11 +98,12 @@ struct profconv_error *pc_package_open(struct pc_elf_file *file, struct pc_packa
     PC_TRY(pc_elf_content(file, pc_elf_section(file, ".debug_cu_index"), &index));
     if (index.length == 0)
         return pc_error_in_file(
-            pc_error(UNSUPPORTED, "not a DWARF package with units; make one with llvm-dwp -e BINARY"),
+            pc_error(UNSUPPORTED,
+                     "not a DWARF package with units; make one with llvm-dwp -e BINARY"),
             file->path);
     PC_TRY(pc_error_in_file(read_index(package, pc_cursor_over(NULL, index.bytes, index.length)),
                             file->path));
-    PC_TRY(load_split_file(file, true, &package->whole));
+    PC_TRY(pc_debug_source_load(session, file, PC_PACKAGE_FILE, &package->whole));
     *ret = pc_take(&package);
     return NULL;
 }
@@ -149,9 +140,8 @@ static struct pc_text *section_of_column(const struct pc_package *package, size_
 static struct profconv_error *cut_from_package(const struct pc_package *package, size_t row,
                                                struct pc_debug_source **ret)
 {
-    PC_TRY(pc_debug_source_create(package->file, true, ret));
+    PC_TRY(pc_debug_source_create(&package->whole->content, ret));
     struct pc_debug_content *content = &(*ret)->content;
-    *content = package->whole->content;
     for (size_t column = 0; column < package->column_count; column++) {
         struct pc_text *section = section_of_column(package, column, content);
         if (!section)
@@ -243,7 +233,7 @@ struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
         if (access(paths.items[i], F_OK) != 0)
             continue;
         PC_TRY(pc_elf_open(paths.items[i], &unit->file));
-        PC_TRY(load_split_file(unit->file, false, &unit->source));
+        PC_TRY(pc_debug_source_load(&origin->session, unit->file, PC_SPLIT_FILE, &unit->source));
         /* A program may have more units than a process may have open files. */
         pc_close_fd(&unit->file->fd);
         PC_TRY(join_skeleton(origin, skeleton, unit));

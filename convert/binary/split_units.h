@@ -1,4 +1,5 @@
-/* Split DWARF: the units that -gsplit-dwarf leaves in .dwo files, or that a .dwp package gathers. */
+/* Split DWARF: the units that -gsplit-dwarf leaves in .dwo files, or that a .dwp package gathers.
+ */
 #ifndef PC_BINARY_SPLIT_UNITS_H
 #define PC_BINARY_SPLIT_UNITS_H
 
@@ -11,17 +12,19 @@ struct pc_skeleton {
     uint64_t base_address, addresses_offset, ranges_offset;
 };
 
-struct profconv_error *pc_read_skeleton(struct pc_debug_reader *reader, Dwarf_Die *unit, uint64_t id,
-                                        struct pc_skeleton **ret);
+struct profconv_error *pc_read_skeleton(struct pc_debug_reader *reader, Dwarf_Die *unit,
+                                        uint64_t id, struct pc_skeleton **ret);
 
 struct pc_package;
 
 /* Takes `file`, even on failure. */
-struct profconv_error *pc_package_open(struct pc_elf_file *file, struct pc_package **ret);
+struct profconv_error *pc_package_open(const struct profconv_session *session,
+                                       struct pc_elf_file *file, struct pc_package **ret);
 void pc_package_close(struct pc_package *package);
 
 /* Where split units are looked for. */
 struct pc_split_origin {
+    struct profconv_session session; /* of one thread, since workers open units */
     const struct pc_elf_file *binary;
     const struct pc_debug_content *skeletons;
     const struct pc_package *package; /* may be NULL */

@@ -101,7 +101,7 @@ static struct profconv_error *map_addresses(struct pc_units *units, const struct
         units->next_interval[i] = unit->first_interval;
         unit->first_interval = i;
     }
-    return NULL;
+    return pc_directory_create(map->items, map->count, sizeof *map->items, &units->directory);
 }
 
 static struct profconv_error *warn_of_missing_units(const struct profconv_binary *binary)
@@ -132,7 +132,7 @@ static struct profconv_error *find_split_units(struct profconv_binary *binary,
     struct pc_elf_file *file = NULL;
     PC_TRY(pc_find_package(binary->file, binary->debug->content.file, package_path, &file));
     if (file)
-        PC_TRY(pc_package_open(file, &binary->units.package));
+        PC_TRY(pc_package_open(&binary->session, file, &binary->units.package));
     return warn_of_missing_units(binary);
 }
 
@@ -173,14 +173,14 @@ void pc_units_deinit(struct pc_units *units)
     free(units->items);
     free(units->by_address.items);
     free(units->next_interval);
+    free(units->directory);
     pc_package_close(units->package);
 }
 
 struct pc_unit *pc_unit_at(const struct profconv_binary *binary, uint64_t address)
 {
-    const pc_intervals *map = &binary->units.by_address;
-    size_t at = pc_intervals_from(map, address);
-    if (at == map->count || address < map->items[at].start)
-        return NULL;
-    return &binary->units.items[map->items[at].owner];
+    const struct pc_units *units = &binary->units;
+    const struct pc_interval *map = units->by_address.items;
+    size_t count = units->directory ? pc_look_up(units->directory, map, address) : 0;
+    return count && address < map[count - 1].end ? &units->items[map[count - 1].owner] : NULL;
 }

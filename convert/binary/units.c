@@ -86,7 +86,7 @@ static struct profconv_error *collect_pieces(struct scan *scan, struct pc_walk w
             break;
         if (walk.depth <= function_depth)
             function_depth = walk.tag == DW_TAG_subprogram ? walk.depth : SIZE_MAX;
-        if (walk.tag == DW_TAG_subprogram)
+        if (walk.tag == DW_TAG_subprogram && walk.may_have_code)
             PC_TRY(add_subprogram(scan, &walk));
         descend = !is_quick || (function_depth == SIZE_MAX ? !is_class(walk.tag)
                                                            : walk.tag != DW_TAG_inlined_subroutine);

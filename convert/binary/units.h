@@ -60,7 +60,8 @@ struct pc_units {
     struct pc_unit *items; /* those that may have code, as in the file */
     size_t count;
     pc_intervals by_address;
-    size_t *next_interval; /* of the same unit; by_address.count after its last */
+    struct pc_directory *directory; /* of by_address; NULL without debug information */
+    size_t *next_interval;          /* of the same unit; by_address.count after its last */
     struct pc_package *package;
 };
 
