@@ -2,6 +2,7 @@
 #include "report/name_search.h"
 #include "report/options.h"
 #include "report/pairing.h"
+#include "report/quantities.h"
 
 #include <math.h>
 
@@ -99,7 +100,7 @@ static bool is_chosen(const struct change *change, const struct profconv_overlap
     if (!pc_chooses_changes(options))
         return change->weight > 0 && figures->similarity < 1 - PC_SIMILARITY_NOISE;
     return change->matches ||
-           figures->similarity < (double)options->similarity_cutoff / PC_CUTOFF_SCALE ||
+           figures->similarity < pc_share(options->similarity_cutoff, PC_CUTOFF_SCALE) ||
            (options->value_cutoff.given && change->max_test_count >= options->value_cutoff.value);
 }
 

@@ -32,7 +32,7 @@ struct profconv_error *pc_density_of(const struct pc_tally *tallies, size_t coun
     pc_sort(densities.items, densities.count, sizeof *densities.items, by_falling_density, NULL);
 
     /* Single precision, so that the figure is llvm-profgen's. */
-    float wanted = (float)total * (float)cutoff / PC_CUTOFF_SCALE;
+    float wanted = (float)total * (float)cutoff / (float)PC_CUTOFF_SCALE;
     uint64_t sum = 0;
     *ret = 0;
     for (size_t i = 0; i < densities.count && (float)sum < wanted; i++) {

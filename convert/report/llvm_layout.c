@@ -14,7 +14,7 @@ void pc_put_llvm_cutoffs(struct profconv_sink *sink, const struct pc_cutoff *cut
     for (size_t i = 0; i < count; i++) {
         float of_blocks =
             block_count ? 100 * (float)cutoffs[i].count_count / (float)block_count : 0;
-        float of_counts = 100 * (float)cutoffs[i].cutoff / PC_CUTOFF_SCALE;
+        float of_counts = 100 * (float)cutoffs[i].cutoff / (float)PC_CUTOFF_SCALE;
         pc_printf(sink,
                   "%" PRIu64 " blocks (%.2f%%) with count >= %" PRIu64
                   " account for %.6g%% of the total counts.\n",

@@ -50,7 +50,11 @@ static enum pc_match match_name(struct searcher *searcher, const struct pc_names
 
     searcher->demangled.used = 0;
     pc_put_demangled(&searcher->demangled, text);
-    struct pc_text demangled = pc_buffer_text(&searcher->demangled);
+    /* The sanitizers' regexec reads up to a NUL, whatever the bounds. */
+    pc_put_char(&searcher->demangled, '\0');
+    if (searcher->demangled.failed)
+        return PC_NO_MATCH;
+    struct pc_text demangled = {searcher->demangled.bytes, searcher->demangled.used - 1};
     enum pc_match match = match_text(&searcher->pattern, text);
     if (pc_text_equal(demangled, text))
         return match;

@@ -55,7 +55,7 @@ static bool is_detailed(const struct pc_pairing *pairing, const struct pc_pair *
         return true;
     if (!pair->entries[PC_BASE])
         return false;
-    if (pair->similarity < (double)options->similarity_cutoff / PC_CUTOFF_SCALE)
+    if (pair->similarity < pc_share(options->similarity_cutoff, PC_CUTOFF_SCALE))
         return true;
     if (!options->function || !options->function[0])
         return false;

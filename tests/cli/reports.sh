@@ -296,6 +296,37 @@ test_reports_fit_a_terminal() {
     done
 }
 
+test_the_deepest_nesting_is_reported() {
+    awk 'BEGIN { print "f:1:1"; for (i = 1; i < 4095; i++) { s = s " "; print s "1: 1\n" s "2: f:1" } }' >deep.txt
+    profconv show --sample deep.txt -j 2 | grep -c 'inlined callee' >out
+    has out '^4094$'
+    profconv show deep.txt --function=f >out
+    has out '^100.0% +4,094  1$'
+    profconv overlap deep.txt deep.txt --ignore-unique-suffix --min-similarity=100
+}
+
+test_counters_and_heap_in_one_file() {
+    needs jq
+    write_counters
+    cat >heap.yaml <<'END'
+---
+HeapProfileRecords:
+  - GUID: main
+    AllocSites:
+      - Callstack:
+          - { Function: main, LineOffset: 1, Column: 2, IsInlineFrame: false }
+        MemInfoBlock: { AllocCount: 1, TotalSize: 64, TotalLifetime: 9, TotalLifetimeAccessDensity: 1 }
+    CallSites: []
+END
+    profconv merge base.proftext heap.yaml -o both.profdata
+    profconv show both.profdata >out
+    has out 'instrumentation profile'
+    has out 'heap profile'
+    profconv show both.profdata --json | jq -e 'keys == ["counters", "heap"] and .counters.total == 981'
+    profconv overlap both.profdata both.profdata --json | jq -e '.counters.similarity == 1'
+    exits 0 'heap profile of both.profdata is not compared' profconv overlap base.proftext both.profdata
+}
+
 test_unsymbolized_summary() {
     printf '%s\n' 2 10-20:5 30-40:6 1 '20->30:4' >in.unsym
     profconv show in.unsym >out
