@@ -58,9 +58,11 @@ static struct profconv_error *add_up_by_function(struct profconv_comparison *com
         const struct pc_pair *pair = &pairing->pairs.items[i];
         struct pc_map_entry *place = NULL;
         PC_TRY(pc_map_insert(&seen, identity_of(pairing, pair), &place));
-        PC_TRY(
-            pc_vector_append(&comparison->changes, NULL, seen.count - comparison->changes.count));
-        add_pair(&comparison->changes.items[place - seen.items], pairing, pair);
+        if (seen.count > comparison->changes.count) {
+            place->value = comparison->changes.count;
+            PC_TRY(pc_vector_append(&comparison->changes, NULL, 1));
+        }
+        add_pair(&comparison->changes.items[place->value], pairing, pair);
     }
     for (size_t i = 0; i < comparison->changes.count; i++) {
         struct change *change = &comparison->changes.items[i];

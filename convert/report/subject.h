@@ -9,7 +9,7 @@
 
 struct pc_subject {
     const struct profconv_profile *profile;
-    enum profconv_kind kind;
+    uint32_t kind; /* PROFCONV_SAMPLES or PROFCONV_COUNTERS */
     const struct pc_samples *samples;
     struct pc_samples *recast; /* owns `samples`, unless they are the profile's own */
     struct pc_summary summary;

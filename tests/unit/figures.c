@@ -249,13 +249,13 @@ TEST(similarity_is_symmetric_and_ignores_scale)
     PC_BUFFER(first);
     PC_BUFFER(second);
     for (uint64_t seed = 1; seed <= 5; seed++) {
-        const char *base = random_profile(&first, seed, 1);
-        assert_close(similarity_of(session, base, random_profile(&second, seed, 7), false), 1);
-        const char *test = random_profile(&second, seed + 100, 1);
-        double similarity = similarity_of(session, base, test, false);
+        const char *one = random_profile(&first, seed, 1);
+        assert_close(similarity_of(session, one, random_profile(&second, seed, 7), false), 1);
+        const char *other = random_profile(&second, seed + 100, 1);
+        double similarity = similarity_of(session, one, other, false);
         assert_true(similarity > 0 && similarity < 0.9);
-        assert_close(similarity_of(session, test, base, false), similarity);
-        assert_close(similarity_of(session, base, test, true), similarity);
+        assert_close(similarity_of(session, other, one, false), similarity);
+        assert_close(similarity_of(session, one, other, true), similarity);
     }
 }
 
