@@ -148,7 +148,8 @@ void pc_put_shortened(struct profconv_sink *sink, struct pc_text name, size_t wi
     for (size_t i = 0; i < PC_COUNT_OF(outlines); i++) {
         outline.used = 0;
         put_outline(&outline, without_directory(name), &outlines[i]);
-        if (outline.failed || pc_text_columns(pc_buffer_text(&outline)) <= width) {
+        if (outline.failed || !outline.bytes ||
+            pc_text_columns(pc_buffer_text(&outline)) <= width) {
             pc_put_buffer(sink, &outline);
             return;
         }
