@@ -9,6 +9,9 @@ struct job {
     struct pc_context_sums sums;
     struct pc_span *sources; /* for each sampled branch */
     struct pc_frame *frames; /* room for any context and one callee */
+
+    /* One context can be reached both ways. The greater count gives it its attribute. */
+    uint64_t inlined_count, called_count;
 };
 
 static void job_deinit(struct job *job)
@@ -42,10 +45,10 @@ static struct profconv_error *prepare(struct job *job)
     return pc_new(&job->frames, PC_MAX_NESTING + 1);
 }
 
-static void note_inlining(struct job *job, pc_context function, const struct pc_scope *scope)
+static void note_inlining(struct job *job, const struct pc_scope *scope, uint64_t count)
 {
-    if (scope && scope->caller)
-        pc_drafted(&job->generator->draft, function)->attributes |= PROFCONV_WAS_INLINED;
+    if (scope)
+        pc_add_count(scope->caller ? &job->inlined_count : &job->called_count, count);
 }
 
 static struct profconv_error *count_body(struct job *job, size_t context, pc_context function)
@@ -54,7 +57,7 @@ static struct profconv_error *count_body(struct job *job, size_t context, pc_con
     for (size_t i = 0; i < job->sums.hits.count; i++) {
         const struct pc_run *run = &job->runs.items[job->sums.hits.items[i]];
         uint64_t count = job->sums.counts[job->sums.hits.items[i]];
-        note_inlining(job, function, run->scope);
+        note_inlining(job, run->scope, count);
         PC_TRY(pc_count_line(job->generator, function, run, count));
         pc_add_count(&pc_drafted(&job->generator->draft, function)->total,
                      pc_saturating_multiply(count, run->instructions));
@@ -94,8 +97,7 @@ static struct profconv_error *count_branch(struct job *job, const struct pc_pair
     size_t branch = pc_sampled_index(&generator->sampled.branches, entry);
     const struct pc_span *source = &job->sources[branch];
     struct pc_context_key call = {.caller = function, .name = generator->callees[branch]};
-    if (function != PC_NO_CONTEXT)
-        note_inlining(job, function, source->scope);
+    note_inlining(job, source->scope, entry->count);
     if (call.name == PC_NO_NAME)
         return NULL;
     if (function != PC_NO_CONTEXT && source->scope) {
@@ -113,12 +115,15 @@ static struct profconv_error *count_branch(struct job *job, const struct pc_pair
 
 static struct profconv_error *count_context(struct job *job, size_t context, pc_context function)
 {
+    job->inlined_count = job->called_count = 0;
     if (function != PC_NO_CONTEXT) {
         PC_TRY(pc_sample_draft_open(&job->generator->draft, function));
         PC_TRY(count_body(job, context, function));
     }
     for (size_t i = 0; i < pc_group_size(&job->sums.branches, context); i++)
         PC_TRY(count_branch(job, pc_group_entry(&job->sums.branches, context, i), function));
+    if (function != PC_NO_CONTEXT && job->inlined_count > job->called_count)
+        pc_drafted(&job->generator->draft, function)->attributes |= PROFCONV_WAS_INLINED;
     return NULL;
 }
 
