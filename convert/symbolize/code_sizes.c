@@ -1,20 +1,30 @@
-/* Sizes lie in a tree that runs from each function outward, through those it was inlined into. */
+/* Each copy of a function's code is measured under the functions that it was inlined into. A second
+ * tree finds the copy for a context: it runs outward from each function, and stops where only one
+ * copy is left. */
 #include "symbolize/code_sizes.h"
 
 #include "symbolize/generator.h"
 
 struct size {
-    uint64_t bytes; /* unless measured, those of `first_inliner` */
-    pc_context first_inliner;
+    uint64_t bytes;
     bool is_measured;
+};
+
+struct outward_node {
+    pc_context copy; /* that ends here, or else the first in LLVM's order that goes on from here */
+    pc_context rest; /* the frame of `copy` that this node stands for, if it is the only copy */
+    pc_context first_inliner;
+    bool copy_ends_here;
 };
 
 struct pc_code_sizes {
     struct pc_names names;
     pc_name *name_ids; /* for each name of the profile */
+    struct pc_contexts copies;
+    PC_VECTOR(struct size) sizes; /* for each of `copies` */
     /* A key's `caller` is the frame inside, and its `call_site` is in the key's own function. */
-    struct pc_contexts tree;
-    PC_VECTOR(struct size) sizes;
+    struct pc_contexts outward;
+    PC_VECTOR(struct outward_node) nodes; /* for each of `outward` */
 };
 
 void pc_code_sizes_destroy(struct pc_code_sizes *sizes)
@@ -23,105 +33,88 @@ void pc_code_sizes_destroy(struct pc_code_sizes *sizes)
         return;
     pc_names_deinit(&sizes->names);
     free(sizes->name_ids);
-    pc_contexts_deinit(&sizes->tree);
+    pc_contexts_deinit(&sizes->copies);
     free(sizes->sizes.items);
+    pc_contexts_deinit(&sizes->outward);
+    free(sizes->nodes.items);
     free(sizes);
 }
-
-/* The frames of a scope or a probe instance, as a list that runs outward. */
-struct copy {
-    uint64_t key; /* the scope, or the instance's index */
-    pc_name name;
-    uint32_t inliner; /* an index plus one; 0: none */
-    struct profconv_location call_site;
-    uint64_t bytes;
-    bool is_measured;
-};
-PC_DEFINE_TABLE(copies, struct copy, pc_hash_u64, PC_SAME_VALUE);
 
 struct job {
     const struct profconv_session *session;
     const struct profconv_binary *binary;
-    const struct pc_binary_function *const *functions;
-    size_t function_count;
+    struct pc_sampled sampled;
+    struct pc_probes probes;
+    struct pc_map scopes; /* the copy of each */
     struct pc_code_sizes *sizes;
 };
 
-static struct profconv_error *add_copies(struct pc_code_sizes *sizes, const struct copies *copies)
+static void job_deinit(struct job *job)
 {
-    for (size_t i = 0; i < copies->count; i++) {
-        const struct copy *copy = &copies->items[i];
-        struct pc_context_key key = {.name = copy->name};
-        pc_context node = PC_NO_CONTEXT;
-        if (!copy->is_measured)
-            continue;
-        PC_TRY(pc_context_intern(&sizes->tree, key, &node));
-        while (copy->inliner) {
-            key = (struct pc_context_key){.caller = node, .call_site = copy->call_site};
-            copy = &copies->items[copy->inliner - 1];
-            key.name = copy->name;
-            PC_TRY(pc_context_intern(&sizes->tree, key, &node));
-        }
-        PC_TRY(pc_vector_append(&sizes->sizes, NULL, sizes->tree.count + 1 - sizes->sizes.count));
-        sizes->sizes.items[node].bytes += copies->items[i].bytes;
-        sizes->sizes.items[node].is_measured = true;
-    }
+    pc_sampled_deinit(&job->sampled);
+    pc_probes_deinit(&job->probes);
+    pc_map_deinit(&job->scopes);
+}
+
+static struct profconv_error *add_bytes(struct pc_code_sizes *sizes, pc_context copy, uint64_t bytes)
+{
+    PC_TRY(pc_vector_append(&sizes->sizes, NULL, sizes->copies.count + 1 - sizes->sizes.count));
+    sizes->sizes.items[copy].bytes += bytes;
+    sizes->sizes.items[copy].is_measured = true;
     return NULL;
 }
 
-/* With probes, a call's discriminator holds the index of its probe. */
 static struct profconv_location call_site_of(const struct job *job, const struct pc_scope *scope)
 {
-    if (!pc_binary_layout(job->binary)->uses_probes)
-        return pc_call_site(job->session, job->binary, scope->caller, scope->call_site);
-    return (struct profconv_location){pc_probe_index(scope->call_site.discriminator), 0};
+    if (pc_binary_layout(job->binary)->uses_probes)
+        return (struct profconv_location){pc_probe_index(scope->call_site.discriminator), 0};
+    return pc_call_site(job->session, job->binary, scope->caller, scope->call_site);
 }
 
-/* *ret is an index plus one. */
-static struct profconv_error *intern_scope(const struct job *job, struct copies *copies,
-                                           const struct pc_scope *scope, uint32_t *ret)
+static struct profconv_error *intern_scope(struct job *job, const struct pc_scope *scope,
+                                           pc_context *ret)
 {
-    struct copy *copy = copies_find(copies, (uintptr_t)scope);
-    if (!copy) {
-        struct copy added = {.key = (uintptr_t)scope};
-        if (scope->caller) {
-            PC_TRY(intern_scope(job, copies, scope->caller, &added.inliner));
-            added.call_site = call_site_of(job, scope);
-        }
-        PC_TRY(pc_names_intern(&job->sizes->names, scope->name, &added.name));
-        PC_TRY(copies_add(copies, added.key, &copy));
-        *copy = added;
+    struct pc_map_entry *known = pc_map_find(&job->scopes, (uintptr_t)scope);
+    if (known) {
+        *ret = (pc_context)known->value;
+        return NULL;
     }
-    *ret = (uint32_t)(copy - copies->items) + 1;
+    struct pc_context_key key = {0};
+    if (scope->caller) {
+        PC_TRY(intern_scope(job, scope->caller, &key.caller));
+        key.call_site = call_site_of(job, scope);
+    }
+    PC_TRY(pc_names_intern(&job->sizes->names, scope->name, &key.name));
+    PC_TRY(pc_context_intern(&job->sizes->copies, key, ret));
+    PC_TRY(pc_map_add(&job->scopes, (uintptr_t)scope, &known));
+    known->value = *ret;
     return NULL;
 }
 
-static struct profconv_error *measure_code(const struct job *job)
+static struct profconv_error *measure_code(struct job *job)
 {
     PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
-    PC_CLEANUP(copies_deinit) struct copies copies = {0};
     PC_FREED struct pc_runs runs = {0};
-    PC_TRY(pc_cover_functions(&coverage, job->functions, job->function_count));
+    PC_TRY(pc_cover_functions(&coverage, job->sampled.functions.items, job->sampled.functions.count));
     PC_TRY(pc_coverage_cut(&coverage));
     PC_TRY(pc_coverage_runs(job->session, job->binary, &coverage, &runs));
     for (size_t i = 0; i < runs.count; i++) {
-        uint32_t copy = 0;
-        PC_TRY(intern_scope(job, &copies, runs.items[i].scope, &copy));
-        copies.items[copy - 1].bytes += runs.items[i].bytes;
-        copies.items[copy - 1].is_measured = true;
+        pc_context copy = PC_NO_CONTEXT;
+        PC_TRY(intern_scope(job, runs.items[i].scope, &copy));
+        PC_TRY(add_bytes(job->sizes, copy, runs.items[i].bytes));
     }
-    return add_copies(job->sizes, &copies);
+    return NULL;
 }
 
 /* For each descriptor, the top-level instance that counts, plus one. A function in several parts
  * has several, of which LLVM heeds the last. */
-static struct profconv_error *choose_records(const struct job *job, const struct pc_probes *probes,
-                                             size_t *records)
+static struct profconv_error *choose_records(const struct job *job, size_t *records)
 {
+    const struct pc_probes *probes = &job->probes;
     PC_CLEANUP(pc_map_deinit) struct pc_map measured = {0};
     struct pc_map_entry *entry = NULL;
-    for (size_t i = 0; i < job->function_count; i++) {
-        struct pc_text name = job->functions[i]->name;
+    for (size_t i = 0; i < job->sampled.functions.count; i++) {
+        struct pc_text name = job->sampled.functions.items[i]->name;
         PC_TRY(pc_map_insert(&measured, profconv_guid(name.bytes, name.length), &entry));
     }
     for (uint32_t i = 0; i < probes->instances.count; i++) {
@@ -133,55 +126,98 @@ static struct profconv_error *choose_records(const struct job *job, const struct
 }
 
 /* An inlinee that left probes but no instructions is known to cost nothing. */
-static struct profconv_error *measure_vanished_code(const struct job *job,
-                                                    const struct pc_probes *probes)
+static struct profconv_error *measure_vanished_code(const struct job *job)
 {
-    PC_CLEANUP(copies_deinit) struct copies copies = {0};
+    const struct pc_probes *probes = &job->probes;
     PC_FREED pc_name *names = NULL;
     PC_FREED size_t *records = NULL;
+    PC_FREED pc_context *copies = NULL;
     PC_TRY(pc_new(&names, probes->descriptors.count));
     PC_TRY(pc_new(&records, probes->descriptors.count));
-    PC_TRY(choose_records(job, probes, records));
+    PC_TRY(pc_new(&copies, probes->instances.count));
+    PC_TRY(choose_records(job, records));
     for (size_t i = 0; i < probes->descriptors.count; i++)
         PC_TRY(pc_names_intern(&job->sizes->names, probes->descriptors.items[i].name, &names[i]));
 
-    bool record_counts = false;
     for (size_t i = 0; i < probes->instances.count; i++) {
         const struct pc_probe_instance *instance = &probes->instances.items[i];
-        struct copy *copy = NULL;
-        PC_TRY(copies_add(&copies, i, &copy));
-        if (instance->caller == PC_NOT_INLINED)
-            record_counts = records[instance->descriptor] == i + 1;
-        else
-            copy->inliner = instance->caller + 1;
-        copy->name = names[instance->descriptor];
-        copy->call_site.line = instance->call_site;
-        copy->is_measured = record_counts && instance->probe_count > 0;
+        bool is_inlined = instance->caller != PC_NOT_INLINED;
+        struct pc_context_key key = {is_inlined ? copies[instance->caller] : PC_NO_CONTEXT,
+                                     {instance->call_site, 0},
+                                     names[instance->descriptor]};
+        if (is_inlined ? key.caller == PC_NO_CONTEXT : records[instance->descriptor] != i + 1)
+            continue;
+        PC_TRY(pc_context_intern(&job->sizes->copies, key, &copies[i]));
+        if (instance->probe_count)
+            PC_TRY(add_bytes(job->sizes, copies[i], 0));
     }
-    return add_copies(job->sizes, &copies);
+    return NULL;
 }
 
-/* Gives each node that was not measured the size of its first inliner, in LLVM's order. */
-static void fill_gaps(struct pc_code_sizes *sizes)
+/* Moves a copy from *node, which stands for its frame *frame, to the node for the next one out. */
+static struct profconv_error *step_outward(struct pc_code_sizes *sizes, pc_context *node,
+                                           pc_context *frame)
 {
-    for (pc_context id = (pc_context)sizes->tree.count; id != PC_NO_CONTEXT; id--) {
-        struct pc_context_key key = pc_context_node(&sizes->tree, id)->key;
-        struct size *inner = &sizes->sizes.items[key.caller];
-        if (inner->is_measured)
-            continue;
-        if (inner->first_inliner == PC_NO_CONTEXT ||
-            pc_sibling_order(&sizes->names, key) <
-                pc_sibling_order(&sizes->names,
-                                 pc_context_node(&sizes->tree, inner->first_inliner)->key)) {
-            inner->first_inliner = id;
-            inner->bytes = sizes->sizes.items[id].bytes;
+    struct pc_context_key key = {.caller = *node};
+    if (*node != PC_NO_CONTEXT) {
+        key.call_site = pc_context_node(&sizes->copies, *frame)->key.call_site;
+        *frame = pc_context_node(&sizes->copies, *frame)->key.caller;
+    }
+    key.name = pc_context_node(&sizes->copies, *frame)->key.name;
+    PC_TRY(pc_context_intern(&sizes->outward, key, node));
+    return pc_vector_append(&sizes->nodes, NULL, sizes->outward.count + 1 - sizes->nodes.count);
+}
+
+static struct outward_node node_for(const struct pc_code_sizes *sizes, pc_context copy,
+                                    pc_context frame)
+{
+    bool ends_here = pc_context_node(&sizes->copies, frame)->key.caller == PC_NO_CONTEXT;
+    return (struct outward_node){copy, ends_here ? PC_NO_CONTEXT : frame, .copy_ends_here = ends_here};
+}
+
+static struct profconv_error *index_copy(struct pc_code_sizes *sizes, pc_context copy)
+{
+    for (pc_context node = PC_NO_CONTEXT, frame = copy;;) {
+        PC_TRY(step_outward(sizes, &node, &frame));
+        struct outward_node found = sizes->nodes.items[node];
+        struct outward_node own = node_for(sizes, copy, frame);
+        if (found.rest != PC_NO_CONTEXT) {
+            /* The copy that was here is no longer alone. */
+            pc_context next = node;
+            PC_TRY(step_outward(sizes, &next, &found.rest));
+            sizes->nodes.items[next] = node_for(sizes, found.copy, found.rest);
+            sizes->nodes.items[node].rest = PC_NO_CONTEXT;
+        }
+        if (found.copy == PC_NO_CONTEXT || own.copy_ends_here) {
+            sizes->nodes.items[node] = own;
+            return NULL;
         }
     }
 }
 
-static struct profconv_error *find_named_functions(const struct job *job,
-                                                   const struct pc_samples *samples,
-                                                   struct pc_sampled *sampled)
+static struct profconv_error *index_copies(struct pc_code_sizes *sizes)
+{
+    for (pc_context copy = 1; copy < sizes->sizes.count; copy++) {
+        if (sizes->sizes.items[copy].is_measured)
+            PC_TRY(index_copy(sizes, copy));
+    }
+    for (pc_context id = (pc_context)sizes->outward.count; id != PC_NO_CONTEXT; id--) {
+        struct pc_context_key key = pc_context_node(&sizes->outward, id)->key;
+        struct outward_node *inner = &sizes->nodes.items[key.caller];
+        if (inner->copy_ends_here)
+            continue;
+        if (inner->first_inliner == PC_NO_CONTEXT ||
+            pc_sibling_order(&sizes->names, key) <
+                pc_sibling_order(&sizes->names,
+                                 pc_context_node(&sizes->outward, inner->first_inliner)->key)) {
+            inner->first_inliner = id;
+            inner->copy = sizes->nodes.items[id].copy;
+        }
+    }
+    return NULL;
+}
+
+static struct profconv_error *find_named_functions(struct job *job, const struct pc_samples *samples)
 {
     const struct pc_binary_function *const *functions = NULL;
     size_t count = 0;
@@ -193,7 +229,7 @@ static struct profconv_error *find_named_functions(const struct job *job,
     for (size_t i = 0; i < count; i++) {
         pc_name name = 0;
         if (pc_names_find(&samples->names, functions[i]->name, &name) && is_in_context[name])
-            PC_TRY(pc_vector_push(&sampled->functions, functions[i]));
+            PC_TRY(pc_vector_push(&job->sampled.functions, functions[i]));
     }
     return NULL;
 }
@@ -206,46 +242,57 @@ struct profconv_error *pc_code_sizes_create(const struct profconv_session *sessi
                                             struct pc_code_sizes **ret)
 {
     PC_OWNED(code_sizes) struct pc_code_sizes *sizes = NULL;
-    PC_CLEANUP(pc_sampled_deinit) struct pc_sampled sampled = {0};
     PC_TRY(pc_new(&sizes, 1));
     PC_TRY(pc_vector_append(&sizes->sizes, NULL, 1));
+    PC_TRY(pc_vector_append(&sizes->nodes, NULL, 1));
     PC_TRY(pc_names_import_all(&sizes->names, &samples->names, &sizes->name_ids));
 
-    struct job job = {.session = session, .binary = binary, .sizes = sizes};
-    if (counts)
-        PC_TRY(pc_sampled_collect(session, binary, counts, pc_address_base(binary, options),
-                                  &sampled));
-    else
-        PC_TRY(find_named_functions(&job, samples, &sampled));
-    job.functions = sampled.functions.items;
-    job.function_count = sampled.functions.count;
+    PC_CLEANUP(job_deinit) struct job job = {.session = session, .binary = binary, .sizes = sizes};
+    const struct pc_sampled *sampled = &job.sampled;
+    PC_TRY(counts ? pc_sampled_collect(session, binary, counts, pc_address_base(binary, options), &job.sampled)
+                  : find_named_functions(&job, samples));
     PC_TRY(measure_code(&job));
-    if (pc_binary_layout(binary)->uses_probes && job.function_count) {
-        PC_CLEANUP(pc_probes_deinit) struct pc_probes probes = {0};
-        PC_TRY(pc_probes_decode(session, binary, job.functions, job.function_count, &probes));
-        PC_TRY(measure_vanished_code(&job, &probes));
+    if (pc_binary_layout(binary)->uses_probes && sampled->functions.count) {
+        PC_TRY(pc_probes_decode(session, binary, sampled->functions.items, sampled->functions.count, &job.probes));
+        PC_TRY(measure_vanished_code(&job));
     }
-    fill_gaps(sizes);
+    PC_TRY(index_copies(sizes));
     *ret = pc_take(&sizes);
     return NULL;
 }
 
-uint64_t pc_code_size(const struct pc_code_sizes *sizes, const struct pc_frame *frames,
-                      size_t count)
+/* Whether the inliners of `frame` are the last of these callers. */
+static bool is_inlined_in(const struct pc_code_sizes *sizes, pc_context frame,
+                          const struct pc_frame *callers, size_t count)
 {
-    const struct size *best = &sizes->sizes.items[PC_NO_CONTEXT];
+    struct pc_context_key key = pc_context_node(&sizes->copies, frame)->key;
+    while (key.caller != PC_NO_CONTEXT) {
+        if (count-- == 0 || !PC_SAME_BYTES(key.call_site, callers[count].location))
+            return false;
+        key = pc_context_node(&sizes->copies, key.caller)->key;
+        if (key.name != sizes->name_ids[callers[count].name])
+            return false;
+    }
+    return true;
+}
+
+/* The longest copy that is all part of the context wins, and else the one that shares the most. */
+uint64_t pc_code_size(const struct pc_code_sizes *sizes, const struct pc_frame *frames, size_t count)
+{
+    const struct outward_node *best = &sizes->nodes.items[PC_NO_CONTEXT];
     struct pc_context_key key = {0};
     for (size_t i = count; i-- > 0;) {
         key.name = sizes->name_ids[frames[i].name];
         if (key.caller != PC_NO_CONTEXT)
             key.call_site = frames[i].location;
-        const struct pc_context_node *node = pc_contexts_find(&sizes->tree, key);
-        if (!node)
+        const struct pc_context_node *found = pc_contexts_find(&sizes->outward, key);
+        if (!found)
             break;
-        key.caller = (pc_context)(node - sizes->tree.items) + 1;
-        const struct size *size = &sizes->sizes.items[key.caller];
-        if (size->is_measured || !best->is_measured)
-            best = size;
+        key.caller = (pc_context)(found - sizes->outward.items) + 1;
+        const struct outward_node *node = &sizes->nodes.items[key.caller];
+        if (node->copy_ends_here || !best->copy_ends_here ||
+            (node->rest != PC_NO_CONTEXT && is_inlined_in(sizes, node->rest, frames, i)))
+            best = node;
     }
-    return best->bytes;
+    return sizes->sizes.items[best->copy].bytes;
 }

@@ -128,12 +128,16 @@ static struct profconv_error *count_context(struct job *job, size_t context, pc_
 }
 
 /* At least 1 for what is known to have run. */
-static uint64_t estimate_entries(const struct pc_sample_draft *draft,
-                                 const struct pc_drafted_function *function)
+static uint64_t estimate_entries(const struct profconv_function *function)
 {
+    const struct pc_line *first = function->lines;
     if (function->line_count == 0)
         return 1;
-    return pc_max(draft->lines.items[function->first_line].count, function->total > 0);
+    for (uint32_t i = 1; i < function->line_count; i++) {
+        if (pc_location_order(function->lines[i].location) < pc_location_order(first->location))
+            first = &function->lines[i];
+    }
+    return pc_max(first->count, function->total > 0);
 }
 
 /* Inlined calls leave no branch, so the callee's first line stands in for them. Callees come before
@@ -141,11 +145,11 @@ static uint64_t estimate_entries(const struct pc_sample_draft *draft,
 static struct profconv_error *infer_calls(struct pc_sample_draft *draft)
 {
     for (pc_context id = (pc_context)draft->functions.count; id-- > 1;) {
-        const struct pc_drafted_function *function = pc_drafted(draft, id);
+        const struct profconv_function *function = pc_drafted(draft, id);
         struct pc_context_key key = pc_context_node(&draft->tree, id)->key;
-        if (!function->exists || function->head || key.caller == PC_NO_CONTEXT)
+        if (!draft->functions.items[id].exists || function->head || key.caller == PC_NO_CONTEXT)
             continue;
-        uint64_t count = estimate_entries(draft, function);
+        uint64_t count = estimate_entries(function);
         PC_TRY(pc_sample_draft_open(draft, key.caller));
         PC_TRY(pc_sample_draft_add_to_line(draft, key.caller, key.call_site, count));
         PC_TRY(pc_sample_draft_add_target(

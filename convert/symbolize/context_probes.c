@@ -21,6 +21,11 @@ struct opened {
     bool has_zeros;
 };
 
+struct interned {
+    struct pc_context_key key;
+    pc_context context;
+};
+
 struct job {
     struct pc_generator *generator;
     uint64_t base;
@@ -36,6 +41,8 @@ struct job {
     struct opened *opened; /* for each instance */
     struct pc_map filled;  /* functions and instances whose zeros are in the draft */
     PC_VECTOR(struct pc_frame) frames;
+    /* The context last interned and those around it, outermost first. The next shares most. */
+    PC_VECTOR(struct interned) last_path;
     bool is_cut; /* under the stack at hand */
 };
 
@@ -51,6 +58,7 @@ static void job_deinit(struct job *job)
     free(job->opened);
     pc_map_deinit(&job->filled);
     free(job->frames.items);
+    free(job->last_path.items);
 }
 
 static struct profconv_error *prepare(struct job *job)
@@ -140,6 +148,25 @@ static struct profconv_error *push_frames(struct job *job, const struct pc_probe
     }
 }
 
+static struct profconv_error *intern_frames(struct job *job, const struct pc_frame *frames,
+                                            size_t count, pc_context *ret)
+{
+    struct pc_context_key key = {0};
+    if (count > job->last_path.count)
+        PC_TRY(pc_vector_append(&job->last_path, NULL, count - job->last_path.count));
+    for (size_t i = 0; i < count; i++) {
+        struct interned *last = &job->last_path.items[i];
+        key.name = frames[i].name;
+        if (last->context == PC_NO_CONTEXT || !PC_SAME_BYTES(last->key, key)) {
+            last->key = key;
+            PC_TRY(pc_context_intern(&job->generator->draft.tree, key, &last->context));
+        }
+        key = (struct pc_context_key){.caller = last->context, .call_site = frames[i].location};
+    }
+    *ret = key.caller;
+    return NULL;
+}
+
 static struct profconv_error *intern_context(struct job *job, struct callers callers,
                                              const struct pc_probe *probe, pc_context *ret)
 {
@@ -158,7 +185,7 @@ static struct profconv_error *intern_context(struct job *job, struct callers cal
     }
     size_t depth = pc_shorten_frames(job->generator, frames, job->frames.count - 1);
     frames[depth] = leaf;
-    return pc_context_intern_frames(&job->generator->draft.tree, frames, depth + 1, ret);
+    return intern_frames(job, frames, depth + 1, ret);
 }
 
 static struct profconv_error *open_function(struct job *job, pc_context function, uint32_t instance)
@@ -198,6 +225,7 @@ static struct profconv_error *add_zeros(struct job *job, pc_context function, ui
     PC_TRY(pc_map_insert(&job->filled, (uint64_t)function << 32 | index, &filled));
     if (filled->value++)
         return NULL;
+    PC_TRY(pc_sample_draft_reserve(&job->generator->draft, function, instance->probe_count));
     for (uint32_t i = 0; i < instance->probe_count; i++)
         PC_TRY(pc_sample_draft_add_to_line(&job->generator->draft, function,
                                            probes->probes.items[instance->first_probe + i].location,

@@ -1,49 +1,74 @@
 #include "model/sample_draft.h"
 
+/* Most functions have no more, and searching them is cheaper than a large table's cache miss. */
+enum { FIRST_LINES = 16 };
+
 void pc_sample_draft_deinit(struct pc_sample_draft *draft)
 {
     pc_contexts_deinit(&draft->tree);
     free(draft->functions.items);
-    pc_drafted_counts_deinit(&draft->lines);
-    pc_drafted_counts_deinit(&draft->targets);
-    pc_drafted_counts_deinit(&draft->vtables);
-    *draft = (struct pc_sample_draft){0};
+    pc_drafted_lines_deinit(&draft->later_lines);
+    free(draft->targets.items);
+    free(draft->vtables.items);
 }
 
 struct profconv_error *pc_sample_draft_open(struct pc_sample_draft *draft, pc_context function)
 {
     if (function >= draft->functions.count)
         PC_TRY(pc_vector_append(&draft->functions, NULL, function + 1 - draft->functions.count));
-    pc_drafted(draft, function)->exists = true;
+    draft->functions.items[function].exists = true;
     return NULL;
 }
 
-struct profconv_error *pc_sample_draft_open_callee(struct pc_sample_draft *draft, struct pc_context_key key,
-                                            pc_context *ret)
+struct profconv_error *pc_sample_draft_open_callee(struct pc_sample_draft *draft,
+                                                   struct pc_context_key key, pc_context *ret)
 {
     PC_TRY(pc_context_intern(&draft->tree, key, ret));
     return pc_sample_draft_open(draft, *ret);
 }
 
-struct profconv_error *pc_sample_draft_line(struct pc_sample_draft *draft, pc_context function,
-                                     struct profconv_location location, uint64_t **ret)
+struct profconv_error *pc_sample_draft_reserve(struct pc_sample_draft *draft, pc_context function,
+                                               uint32_t line_count)
 {
-    size_t old_count = draft->lines.count;
-    struct pc_drafted_count *line = NULL;
-    PC_TRY(pc_drafted_counts_insert(&draft->lines, (struct pc_drafted_key){function, location, 0},
-                                  &line));
-    *ret = &line->count;
-    if (draft->lines.count == old_count)
+    struct pc_drafted_function *drafted = &draft->functions.items[function];
+    if (line_count <= drafted->line_capacity)
         return NULL;
-    struct pc_drafted_function *owner = pc_drafted(draft, function);
-    struct profconv_location first = draft->lines.items[owner->first_line].key.location;
-    if (owner->line_count++ == 0 || pc_location_order(location) < pc_location_order(first))
-        owner->first_line = (uint32_t)old_count;
+    uint32_t capacity = (uint32_t)pc_max(line_count, 2 * (size_t)drafted->line_capacity);
+    struct pc_line *lines = NULL;
+    PC_TRY(pc_arena_new(&draft->samples->arena, &lines, capacity));
+    for (uint32_t i = 0; i < drafted->function.line_count; i++)
+        lines[i] = drafted->function.lines[i];
+    drafted->function.lines = lines;
+    drafted->line_capacity = capacity;
     return NULL;
 }
 
-struct profconv_error *pc_sample_draft_add_to_line(struct pc_sample_draft *draft, pc_context function,
-                                            struct profconv_location location, uint64_t count)
+struct profconv_error *pc_sample_draft_line(struct pc_sample_draft *draft, pc_context function,
+                                            struct profconv_location location, uint64_t **ret)
+{
+    struct profconv_function *owner = pc_drafted(draft, function);
+    uint32_t searched = (uint32_t)pc_min(owner->line_count, FIRST_LINES);
+    uint32_t index = 0;
+    while (index < searched && !PC_SAME_BYTES(owner->lines[index].location, location))
+        index++;
+    if (index == FIRST_LINES) {
+        struct pc_drafted_line *line = NULL;
+        PC_TRY(pc_drafted_lines_insert(&draft->later_lines,
+                                       (struct pc_drafted_key){function, location, 0}, &line));
+        index = line->index = line->index ? line->index : owner->line_count;
+    }
+    if (index == owner->line_count) {
+        PC_TRY(pc_sample_draft_reserve(draft, function, index + 1));
+        owner->lines[owner->line_count++].location = location;
+    }
+    *ret = &owner->lines[index].count;
+    return NULL;
+}
+
+struct profconv_error *pc_sample_draft_add_to_line(struct pc_sample_draft *draft,
+                                                   pc_context function,
+                                                   struct profconv_location location,
+                                                   uint64_t count)
 {
     uint64_t *line = NULL;
     PC_TRY(pc_sample_draft_line(draft, function, location, &line));
@@ -52,143 +77,109 @@ struct profconv_error *pc_sample_draft_add_to_line(struct pc_sample_draft *draft
     return NULL;
 }
 
-static struct profconv_error *add_count(struct pc_drafted_counts *counts, struct pc_drafted_key key,
-                                        uint64_t count)
-{
-    struct pc_drafted_count *entry = NULL;
-    PC_TRY(pc_drafted_counts_insert(counts, key, &entry));
-    pc_add_count(&entry->count, count);
-    return NULL;
-}
-
-struct profconv_error *pc_sample_draft_add_target(struct pc_sample_draft *draft, struct pc_drafted_key target,
-                                           uint64_t count)
+struct profconv_error *pc_sample_draft_add_target(struct pc_sample_draft *draft,
+                                                  struct pc_drafted_key target, uint64_t count)
 {
     PC_TRY(pc_sample_draft_add_to_line(draft, target.function, target.location, 0));
-    return add_count(&draft->targets, target, count);
+    return pc_vector_push(&draft->targets, {target, count});
 }
 
-struct profconv_error *pc_sample_draft_add_vtable(struct pc_sample_draft *draft, struct pc_drafted_key vtable,
-                                           uint64_t count)
+struct profconv_error *pc_sample_draft_add_vtable(struct pc_sample_draft *draft,
+                                                  struct pc_drafted_key vtable, uint64_t count)
 {
-    return add_count(&draft->vtables, vtable, count);
+    return pc_vector_push(&draft->vtables, {vtable, count});
 }
 
-struct sealing {
-    const struct pc_sample_draft *draft;
-    const struct pc_contexts *tree;
-    struct pc_samples *samples;
-    struct sealed {
-        struct profconv_function function;
-        struct pc_calls calls;
-    } *sealed;
-};
-
-static pc_context inliner_of(const struct sealing *job, pc_context function)
+/* Gives each function its share of one array. */
+static struct profconv_error *deal_out(struct pc_sample_draft *draft,
+                                       const pc_drafted_targets *drafted, bool are_vtables)
 {
-    return job->samples->has_contexts ? PC_NO_CONTEXT
-                                      : pc_context_node(job->tree, function)->key.caller;
-}
-
-/* Gives an array room for as many items as were counted, and sets the count back for filling it. */
-static struct profconv_error *make_room(struct pc_arena *arena, void *items, uint32_t *count,
-                                        size_t item_size)
-{
-    size_t room = *count;
-    *count = 0;
-    return room ? pc_arena_store(arena, items, NULL, room, item_size) : NULL;
-}
-
-static struct profconv_error *lay_out(const struct sealing *job, pc_context id)
-{
-    const struct pc_drafted_function *drafted = pc_drafted(job->draft, id);
-    struct profconv_function *function = &job->sealed[id].function;
-    struct pc_calls *calls = &job->sealed[id].calls;
-    struct pc_arena *arena = &job->samples->arena;
-    function->name = pc_context_node(job->tree, id)->key.name;
-    function->attributes = drafted->attributes;
-    function->total = drafted->total;
-    function->head = drafted->head;
-    function->checksum = drafted->checksum;
-    function->line_count = drafted->line_count;
-    job->sealed[inliner_of(job, id)].function.inlinee_count++;
-    PC_TRY(make_room(arena, &function->lines, &function->line_count, sizeof *function->lines));
-    PC_TRY(make_room(arena, &calls->targets, &calls->target_count, sizeof *calls->targets));
-    PC_TRY(make_room(arena, &calls->vtables, &calls->vtable_count, sizeof *calls->vtables));
-    return make_room(arena, &function->inlinees, &function->inlinee_count, sizeof *function);
-}
-
-static struct pc_target as_target(const struct pc_drafted_count *entry)
-{
-    return (struct pc_target){entry->key.location, entry->count, entry->key.name};
-}
-
-static void deal_out_counts(const struct pc_sample_draft *draft, struct sealed *sealed)
-{
-    for (size_t i = 0; i < draft->lines.count; i++) {
-        const struct pc_drafted_count *line = &draft->lines.items[i];
-        struct profconv_function *function = &sealed[line->key.function].function;
-        function->lines[function->line_count++] = (struct pc_line){line->key.location, line->count};
+    struct pc_arena *arena = &draft->samples->arena;
+    PC_FREED size_t *ends = NULL;
+    struct pc_target *all = NULL;
+    PC_TRY(pc_new(&ends, draft->functions.count + 1));
+    PC_TRY(pc_arena_new(arena, &all, drafted->count));
+    for (size_t i = 0; i < drafted->count; i++)
+        ends[drafted->items[i].key.function + 1]++;
+    for (size_t id = 1; id < draft->functions.count; id++)
+        ends[id] += ends[id - 1];
+    for (size_t i = 0; i < drafted->count; i++) {
+        struct pc_drafted_key key = drafted->items[i].key;
+        all[ends[key.function]++] = (struct pc_target){key.location, drafted->items[i].count, key.name};
     }
-    for (size_t i = 0; i < draft->targets.count; i++) {
-        struct pc_calls *calls = &sealed[draft->targets.items[i].key.function].calls;
-        calls->targets[calls->target_count++] = as_target(&draft->targets.items[i]);
+    for (pc_context id = 1; id < draft->functions.count; id++) {
+        struct pc_calls calls = pc_function_calls(pc_drafted(draft, id));
+        *(are_vtables ? &calls.vtables : &calls.targets) = all + ends[id - 1];
+        *(are_vtables ? &calls.vtable_count : &calls.target_count) = (uint32_t)(ends[id] - ends[id - 1]);
+        PC_TRY(pc_function_set_calls(arena, pc_drafted(draft, id), calls));
     }
-    for (size_t i = 0; i < draft->vtables.count; i++) {
-        struct pc_calls *calls = &sealed[draft->vtables.items[i].key.function].calls;
-        calls->vtables[calls->vtable_count++] = as_target(&draft->vtables.items[i]);
-    }
+    return NULL;
 }
 
-/* Hands a function whose inlinees have all arrived to its inliner, or to the profile. */
-static struct profconv_error *place(const struct sealing *job, pc_context id)
+static struct profconv_error *add_top_level(struct pc_samples *samples, pc_context context,
+                                            struct profconv_function *function)
 {
-    struct pc_samples *samples = job->samples;
-    struct pc_context_key key = pc_context_node(job->tree, id)->key;
-    struct profconv_function *function = &job->sealed[id].function;
-    PC_TRY(pc_function_set_calls(&samples->arena, function, job->sealed[id].calls));
+    struct profconv_function *added = NULL;
     PC_TRY(pc_function_normalize(&samples->arena, function));
-    if (inliner_of(job, id) != PC_NO_CONTEXT) {
-        struct profconv_function *inliner = &job->sealed[key.caller].function;
-        function->location = key.call_site;
-        inliner->inlinees[inliner->inlinee_count++] = *function;
-        pc_add_count(&inliner->total, function->total);
-        return NULL;
-    }
-    struct profconv_function *top_level = NULL;
-    if (!samples->has_contexts)
-        PC_TRY(pc_context_intern(&samples->contexts, key, &id));
-    PC_TRY(pc_samples_function(samples, id, &top_level));
-    *top_level = *function;
+    PC_TRY(pc_samples_function(samples, context, &added));
+    function->name = added->name;
+    *added = *function;
     return NULL;
 }
 
-/* From the last id down, so that inlinees come before their inliners. */
-static struct profconv_error *for_each_function(const struct sealing *job,
-                                                struct profconv_error *(*step)(const struct sealing *, pc_context))
+static struct profconv_error *seal_contexts(struct pc_sample_draft *draft)
 {
-    for (pc_context id = (pc_context)job->draft->functions.count; id-- > 1;) {
-        if (pc_drafted(job->draft, id)->exists)
-            PC_TRY(step(job, id));
+    draft->samples->contexts = draft->tree;
+    draft->tree = (struct pc_contexts){0};
+    for (pc_context id = 1; id < draft->functions.count; id++) {
+        if (draft->functions.items[id].exists)
+            PC_TRY(add_top_level(draft->samples, id, pc_drafted(draft, id)));
     }
     return NULL;
 }
 
-struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft, struct pc_samples *samples)
+/* Hands a function whose own inlinees have all arrived to its inliner. */
+static struct profconv_error *add_inlinee(struct pc_sample_draft *draft, struct pc_context_key key,
+                                          struct profconv_function *function)
 {
-    PC_FREED struct sealed *sealed = NULL;
-    PC_TRY(pc_new(&sealed, draft->functions.count));
-    struct sealing job = {draft, &draft->tree, samples, sealed};
-    if (samples->has_contexts) {
-        samples->contexts = draft->tree;
-        draft->tree = (struct pc_contexts){0};
-        job.tree = &samples->contexts;
+    struct profconv_function *inliner = pc_drafted(draft, key.caller);
+    PC_TRY(pc_function_normalize(&draft->samples->arena, function));
+    function->name = key.name;
+    function->location = key.call_site;
+    inliner->inlinees[inliner->inlinee_count++] = *function;
+    pc_add_count(&inliner->total, function->total);
+    return NULL;
+}
+
+static struct profconv_error *seal_nested(struct pc_sample_draft *draft)
+{
+    struct pc_samples *samples = draft->samples;
+    for (size_t i = 0; i < draft->tree.count; i++)
+        pc_drafted(draft, draft->tree.items[i].key.caller)->inlinee_count++;
+    for (pc_context id = 1; id <= draft->tree.count; id++) {
+        struct profconv_function *function = pc_drafted(draft, id);
+        if (function->inlinee_count)
+            PC_TRY(pc_arena_new(&samples->arena, &function->inlinees, function->inlinee_count));
+        function->inlinee_count = 0;
     }
-    for (size_t i = 0; i < draft->targets.count; i++)
-        sealed[draft->targets.items[i].key.function].calls.target_count++;
-    for (size_t i = 0; i < draft->vtables.count; i++)
-        sealed[draft->vtables.items[i].key.function].calls.vtable_count++;
-    PC_TRY(for_each_function(&job, lay_out));
-    deal_out_counts(draft, sealed);
-    return for_each_function(&job, place);
+    for (pc_context id = (pc_context)draft->tree.count; id != PC_NO_CONTEXT; id--) {
+        struct pc_context_key key = pc_context_node(&draft->tree, id)->key;
+        pc_context context = PC_NO_CONTEXT;
+        if (key.caller != PC_NO_CONTEXT) {
+            PC_TRY(add_inlinee(draft, key, pc_drafted(draft, id)));
+        } else {
+            PC_TRY(pc_context_intern(&samples->contexts, key, &context));
+            PC_TRY(add_top_level(samples, context, pc_drafted(draft, id)));
+        }
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft)
+{
+    pc_drafted_lines_deinit(&draft->later_lines);
+    PC_TRY(deal_out(draft, &draft->targets, false));
+    if (draft->vtables.count)
+        PC_TRY(deal_out(draft, &draft->vtables, true));
+    return draft->samples->has_contexts ? seal_contexts(draft) : seal_nested(draft);
 }
