@@ -14,16 +14,11 @@ struct link {
     uint32_t previous;
 };
 
-/* The function that an instance's probes count for, under the stack at hand. */
-struct opened {
-    size_t stack_after; /* that stack's id plus one */
-    pc_context function;
-    bool has_zeros;
-};
-
-struct interned {
-    struct pc_context_key key;
+/* The context of an instance, as last worked out. */
+struct placed {
+    size_t stack_after; /* the id of the stack that it holds for, plus one */
     pc_context context;
+    bool has_zeros;
 };
 
 struct job {
@@ -37,13 +32,13 @@ struct job {
     PC_VECTOR(struct link) links;
     struct pc_map calls_without_probes;
 
-    pc_name *names;        /* for each probe descriptor, plus one */
-    struct opened *opened; /* for each instance */
+    pc_name *names;        /* for each probe descriptor; PC_NO_NAME until it is needed */
+    struct placed *placed; /* for each instance */
     struct pc_map filled;  /* functions and instances whose zeros are in the draft */
     PC_VECTOR(struct pc_frame) frames;
-    /* The context last interned and those around it, outermost first. The next shares most. */
-    PC_VECTOR(struct interned) last_path;
-    bool is_cut; /* under the stack at hand */
+
+    size_t stack; /* that is being counted */
+    bool is_cut;
 };
 
 static void job_deinit(struct job *job)
@@ -55,10 +50,9 @@ static void job_deinit(struct job *job)
     free(job->links.items);
     pc_map_deinit(&job->calls_without_probes);
     free(job->names);
-    free(job->opened);
+    free(job->placed);
     pc_map_deinit(&job->filled);
     free(job->frames.items);
-    free(job->last_path.items);
 }
 
 static struct profconv_error *prepare(struct job *job)
@@ -81,7 +75,9 @@ static struct profconv_error *prepare(struct job *job)
             &job->tail_calls));
     PC_TRY(pc_new(&job->stacks, pc_address_context_limit(generator->counts)));
     PC_TRY(pc_new(&job->names, probes->descriptors.count));
-    return pc_new(&job->opened, probes->instances.count);
+    for (size_t i = 0; i < probes->descriptors.count; i++)
+        job->names[i] = PC_NO_NAME;
+    return pc_new(&job->placed, probes->instances.count);
 }
 
 /* The compiler cannot follow a context through a call without a probe, so it starts anew there. */
@@ -125,56 +121,46 @@ static struct profconv_error *expand_stack(struct job *job, size_t stack)
     return add_call(job, &job->stacks[stack], key.call + job->base);
 }
 
-/* Appends a probe's frames, innermost first. *ret_whole is false where they end at a lost call
- * site.
- */
-static struct profconv_error *push_frames(struct job *job, const struct pc_probe *probe,
+static struct profconv_error *name_of(struct job *job, uint32_t instance, pc_name *ret)
+{
+    pc_name *name = &job->names[job->generator->probes.instances.items[instance].descriptor];
+    if (*name == PC_NO_NAME)
+        PC_TRY(pc_instance_name(job->generator, instance, name));
+    *ret = *name;
+    return NULL;
+}
+
+/* Appends the frames of a place in an instance, innermost first. *ret_whole is false where they end
+ * at a lost call site. */
+static struct profconv_error *push_frames(struct job *job, uint32_t index, uint32_t probe_index,
                                           bool *ret_whole)
 {
-    struct profconv_location location = {probe->location.line, 0};
-    for (uint32_t index = probe->instance;;) {
+    for (struct pc_frame frame = {.location.line = probe_index};;) {
         const struct pc_probe_instance *instance = &job->generator->probes.instances.items[index];
-        pc_name *name = &job->names[instance->descriptor];
-        if (!*name) {
-            PC_TRY(pc_instance_name(job->generator, index, name));
-            ++*name;
-        }
-        PC_TRY(pc_vector_push(&job->frames, {*name - 1, location}));
+        PC_TRY(name_of(job, index, &frame.name));
+        PC_TRY(pc_vector_push(&job->frames, frame));
         *ret_whole = instance->caller == PC_NOT_INLINED;
         if (!pc_has_call_site(instance))
             return NULL;
-        location.line = instance->call_site;
+        frame.location.line = instance->call_site;
         index = instance->caller;
     }
 }
 
-static struct profconv_error *intern_frames(struct job *job, const struct pc_frame *frames,
-                                            size_t count, pc_context *ret)
+static struct profconv_error *intern_all_frames(struct job *job, uint32_t instance,
+                                                uint64_t address, pc_context *ret)
 {
-    struct pc_context_key key = {0};
-    if (count > job->last_path.count)
-        PC_TRY(pc_vector_append(&job->last_path, NULL, count - job->last_path.count));
-    for (size_t i = 0; i < count; i++) {
-        struct interned *last = &job->last_path.items[i];
-        key.name = frames[i].name;
-        if (last->context == PC_NO_CONTEXT || !PC_SAME_BYTES(last->key, key)) {
-            last->key = key;
-            PC_TRY(pc_context_intern(&job->generator->draft.tree, key, &last->context));
-        }
-        key = (struct pc_context_key){.caller = last->context, .call_site = frames[i].location};
-    }
-    *ret = key.caller;
-    return NULL;
-}
-
-static struct profconv_error *intern_context(struct job *job, struct callers callers,
-                                             const struct pc_probe *probe, pc_context *ret)
-{
+    struct callers callers;
     bool is_whole = true;
+    PC_TRY(find_callers(job, job->stack, address, &callers));
+    job->is_cut |= callers.is_cut;
     job->frames.count = 0;
-    PC_TRY(push_frames(job, probe, &is_whole));
-    for (uint32_t link = callers.last; link && is_whole; link = job->links.items[link - 1].previous)
-        PC_TRY(push_frames(job, job->links.items[link - 1].call, &is_whole));
+    PC_TRY(push_frames(job, instance, 0, &is_whole));
+    for (uint32_t link = callers.last; link && is_whole;
+         link = job->links.items[link - 1].previous) {
+        const struct pc_probe *call = job->links.items[link - 1].call;
+        PC_TRY(push_frames(job, call->instance, call->location.line, &is_whole));
+    }
 
     struct pc_frame *frames = job->frames.items;
     struct pc_frame leaf = frames[0];
@@ -185,7 +171,42 @@ static struct profconv_error *intern_context(struct job *job, struct callers cal
     }
     size_t depth = pc_shorten_frames(job->generator, frames, job->frames.count - 1);
     frames[depth] = leaf;
-    return intern_frames(job, frames, depth + 1, ret);
+    return pc_context_intern_frames(&job->generator->draft.tree, frames, depth + 1, ret);
+}
+
+/* Whether a call could make its caller's context too deep, or end a repeat of frames. */
+static bool may_shorten(const struct job *job, struct pc_context_key call)
+{
+    const struct pc_contexts *tree = &job->generator->draft.tree;
+    const struct pc_context_node *caller = pc_context_node(tree, call.caller);
+    if (caller->depth > pc_number_or(job->generator->options->max_context_depth, UINT64_MAX))
+        return true;
+    for (struct pc_context_key key = caller->key; key.caller != PC_NO_CONTEXT;) {
+        bool is_same_site = key.call_site.line == call.call_site.line;
+        key = pc_context_node(tree, key.caller)->key;
+        if (is_same_site && key.name == caller->key.name)
+            return true;
+    }
+    return false;
+}
+
+/* Sets the instance's context under the stack at hand. Mostly it just extends its inliner's. */
+static struct profconv_error *place_instance(struct job *job, uint32_t index, uint64_t address)
+{
+    const struct pc_probe_instance *instance = &job->generator->probes.instances.items[index];
+    struct placed *placed = &job->placed[index];
+    if (placed->stack_after == job->stack + 1)
+        return NULL;
+    *placed = (struct placed){.stack_after = job->stack + 1};
+    if (pc_has_call_site(instance)) {
+        PC_TRY(place_instance(job, instance->caller, address));
+        struct pc_context_key key = {
+            job->placed[instance->caller].context, {instance->call_site, 0}, 0};
+        PC_TRY(name_of(job, index, &key.name));
+        if (!may_shorten(job, key))
+            return pc_context_intern(&job->generator->draft.tree, key, &placed->context);
+    }
+    return intern_all_frames(job, index, address, &placed->context);
 }
 
 static struct profconv_error *open_function(struct job *job, pc_context function, uint32_t instance)
@@ -197,22 +218,16 @@ static struct profconv_error *open_function(struct job *job, pc_context function
     return NULL;
 }
 
-static struct profconv_error *open_instance(struct job *job, size_t stack,
-                                            const struct pc_probe *probe, uint64_t address,
-                                            struct opened **ret)
+/* The function that a probe at `address` counts for. */
+static struct profconv_error *open_probe(struct job *job, const struct pc_probe *probe,
+                                         uint64_t address, pc_context *ret)
 {
     struct pc_generator *generator = job->generator;
-    struct opened *opened = *ret = &job->opened[probe->instance];
-    struct callers callers;
-    if (opened->stack_after == stack + 1)
-        return NULL;
-    *opened = (struct opened){.stack_after = stack + 1};
-    PC_TRY(find_callers(job, stack, address, &callers));
-    job->is_cut |= callers.is_cut;
-    PC_TRY(intern_context(job, callers, probe, &opened->function));
-    PC_TRY(open_function(job, opened->function, probe->instance));
+    PC_TRY(place_instance(job, probe->instance, address));
+    *ret = job->placed[probe->instance].context;
+    PC_TRY(open_function(job, *ret, probe->instance));
     if (generator->probes.instances.items[probe->instance].caller != PC_NOT_INLINED)
-        pc_drafted(&generator->draft, opened->function)->attributes |= PROFCONV_WAS_INLINED;
+        pc_drafted(&generator->draft, *ret)->attributes |= PROFCONV_WAS_INLINED;
     return NULL;
 }
 
@@ -249,39 +264,37 @@ static struct profconv_error *count_entry(struct job *job, pc_context function, 
         draft, (struct pc_drafted_key){key.caller, key.call_site, key.name}, count);
 }
 
-static struct profconv_error *count_block(struct job *job, size_t stack, size_t place)
+static struct profconv_error *count_block(struct job *job, size_t place)
 {
     const struct pc_probes *probes = &job->generator->probes;
     const struct pc_probe *probe = pc_probe_in_place(probes, place);
     uint64_t count = job->sums.counts[place];
-    struct opened *opened = NULL;
+    pc_context function = PC_NO_CONTEXT;
     if (probe->type != PC_BLOCK_PROBE)
         return NULL;
-    PC_TRY(open_instance(job, stack, probe, probes->by_address.items[place].key, &opened));
-    if (!opened->has_zeros)
-        PC_TRY(add_zeros(job, opened->function, probe->instance));
-    opened->has_zeros = true;
-    PC_TRY(pc_sample_draft_add_to_line(&job->generator->draft, opened->function, probe->location,
-                                       count));
+    PC_TRY(open_probe(job, probe, probes->by_address.items[place].key, &function));
+    if (!job->placed[probe->instance].has_zeros)
+        PC_TRY(add_zeros(job, function, probe->instance));
+    job->placed[probe->instance].has_zeros = true;
+    PC_TRY(pc_sample_draft_add_to_line(&job->generator->draft, function, probe->location, count));
     if (probe->location.line != PC_ENTRY_PROBE)
         return NULL;
-    return count_entry(job, opened->function, probe->instance, count);
+    return count_entry(job, function, probe->instance, count);
 }
 
-static struct profconv_error *count_call(struct job *job, size_t stack,
-                                         const struct pc_pair_count *entry)
+static struct profconv_error *count_call(struct job *job, const struct pc_pair_count *entry)
 {
     struct pc_generator *generator = job->generator;
     size_t branch = pc_sampled_index(&generator->sampled.branches, entry);
     const struct pc_probe *probe = job->sources[branch];
-    struct opened *opened = NULL;
+    pc_context function = PC_NO_CONTEXT;
     if (!probe)
         return NULL;
-    PC_TRY(open_instance(job, stack, probe, entry->key.from + job->base, &opened));
-    PC_TRY(pc_sample_draft_add_to_line(&generator->draft, opened->function,
+    PC_TRY(open_probe(job, probe, entry->key.from + job->base, &function));
+    PC_TRY(pc_sample_draft_add_to_line(&generator->draft, function,
                                        (struct profconv_location){probe->location.line, 0},
                                        entry->count));
-    struct pc_drafted_key target = {opened->function, probe->location, generator->callees[branch]};
+    struct pc_drafted_key target = {function, probe->location, generator->callees[branch]};
     return target.name == PC_NO_NAME
                ? NULL
                : pc_sample_draft_add_target(&generator->draft, target, entry->count);
@@ -289,12 +302,13 @@ static struct profconv_error *count_call(struct job *job, size_t stack,
 
 static struct profconv_error *count_stack(struct job *job, size_t stack)
 {
+    job->stack = stack;
     job->is_cut = false;
     pc_context_sums_add_up(&job->sums, stack);
     for (size_t i = 0; i < job->sums.hits.count; i++)
-        PC_TRY(count_block(job, stack, job->sums.hits.items[i]));
+        PC_TRY(count_block(job, job->sums.hits.items[i]));
     for (size_t i = 0; i < pc_group_size(&job->sums.branches, stack); i++)
-        PC_TRY(count_call(job, stack, pc_group_entry(&job->sums.branches, stack, i)));
+        PC_TRY(count_call(job, pc_group_entry(&job->sums.branches, stack, i)));
     return NULL;
 }
 
