@@ -128,7 +128,7 @@ static struct profconv_error *count_context(struct job *job, size_t context, pc_
 }
 
 /* At least 1 for what is known to have run. */
-static uint64_t estimate_entries(const struct profconv_function *function)
+static uint64_t estimate_entries(const struct pc_drafted_function *function)
 {
     const struct pc_line *first = function->lines;
     if (function->line_count == 0)
@@ -145,9 +145,9 @@ static uint64_t estimate_entries(const struct profconv_function *function)
 static struct profconv_error *infer_calls(struct pc_sample_draft *draft)
 {
     for (pc_context id = (pc_context)draft->functions.count; id-- > 1;) {
-        const struct profconv_function *function = pc_drafted(draft, id);
+        const struct pc_drafted_function *function = pc_drafted(draft, id);
         struct pc_context_key key = pc_context_node(&draft->tree, id)->key;
-        if (!draft->functions.items[id].exists || function->head || key.caller == PC_NO_CONTEXT)
+        if (!function->exists || function->head || key.caller == PC_NO_CONTEXT)
             continue;
         uint64_t count = estimate_entries(function);
         PC_TRY(pc_sample_draft_open(draft, key.caller));

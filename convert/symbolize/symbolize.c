@@ -161,7 +161,7 @@ static struct profconv_error *check_not_empty(const struct profconv_binary *bina
 {
     for (size_t i = 0; i < samples->functions.count; i++) {
         const struct profconv_function *function = &samples->functions.items[i].function;
-        if (function->total || function->head)
+        if (function->total || pc_function_head(function))
             return NULL;
     }
     return pc_error(EMPTY,
@@ -241,7 +241,7 @@ static struct profconv_error *fill(struct pc_generator *generator, const char *i
     PC_TRY(choose_kind(generator, input, samples));
     PC_TRY(look_up_counts(generator, input));
     PC_TRY(generate(generator, samples));
-    PC_TRY(pc_sample_draft_seal(&generator->draft));
+    PC_TRY(pc_sample_draft_seal(&generator->draft, samples));
     finish_functions(samples, generator->options->update_totals);
     PC_TRY(unless_forced(generator, input, check_not_empty(binary, samples)));
     return generator->options->symbol_list ? list_symbols(generator, &samples->symbol_list) : NULL;
@@ -266,7 +266,6 @@ struct profconv_error *profconv_symbolize(const struct profconv_session *session
         .options = &full,
         .counts = counts->address_counts,
         .names = &profile->samples->names,
-        .draft.samples = profile->samples,
     };
     PC_TRY(fill(&generator, counts->name, profile->samples));
     *ret = pc_take(&profile);

@@ -5,6 +5,7 @@ enum { FIRST_LINES = 16 };
 
 void pc_sample_draft_deinit(struct pc_sample_draft *draft)
 {
+    pc_arena_deinit(&draft->arena);
     pc_contexts_deinit(&draft->tree);
     free(draft->functions.items);
     pc_drafted_lines_deinit(&draft->later_lines);
@@ -16,7 +17,7 @@ struct profconv_error *pc_sample_draft_open(struct pc_sample_draft *draft, pc_co
 {
     if (function >= draft->functions.count)
         PC_TRY(pc_vector_append(&draft->functions, NULL, function + 1 - draft->functions.count));
-    draft->functions.items[function].exists = true;
+    pc_drafted(draft, function)->exists = true;
     return NULL;
 }
 
@@ -30,15 +31,15 @@ struct profconv_error *pc_sample_draft_open_callee(struct pc_sample_draft *draft
 struct profconv_error *pc_sample_draft_reserve(struct pc_sample_draft *draft, pc_context function,
                                                uint32_t line_count)
 {
-    struct pc_drafted_function *drafted = &draft->functions.items[function];
+    struct pc_drafted_function *drafted = pc_drafted(draft, function);
     if (line_count <= drafted->line_capacity)
         return NULL;
     uint32_t capacity = (uint32_t)pc_max(line_count, 2 * (size_t)drafted->line_capacity);
     struct pc_line *lines = NULL;
-    PC_TRY(pc_arena_new(&draft->samples->arena, &lines, capacity));
-    for (uint32_t i = 0; i < drafted->function.line_count; i++)
-        lines[i] = drafted->function.lines[i];
-    drafted->function.lines = lines;
+    PC_TRY(pc_arena_new(&draft->arena, &lines, capacity));
+    for (uint32_t i = 0; i < drafted->line_count; i++)
+        lines[i] = drafted->lines[i];
+    drafted->lines = lines;
     drafted->line_capacity = capacity;
     return NULL;
 }
@@ -46,7 +47,7 @@ struct profconv_error *pc_sample_draft_reserve(struct pc_sample_draft *draft, pc
 struct profconv_error *pc_sample_draft_line(struct pc_sample_draft *draft, pc_context function,
                                             struct profconv_location location, uint64_t **ret)
 {
-    struct profconv_function *owner = pc_drafted(draft, function);
+    struct pc_drafted_function *owner = pc_drafted(draft, function);
     uint32_t searched = (uint32_t)pc_min(owner->line_count, FIRST_LINES);
     uint32_t index = 0;
     while (index < searched && !PC_SAME_BYTES(owner->lines[index].location, location))
@@ -90,96 +91,130 @@ struct profconv_error *pc_sample_draft_add_vtable(struct pc_sample_draft *draft,
     return pc_vector_push(&draft->vtables, {vtable, count});
 }
 
-/* Gives each function its share of one array. */
-static struct profconv_error *deal_out(struct pc_sample_draft *draft,
-                                       const pc_drafted_targets *drafted, bool are_vtables)
+/* The items of function f lie from ends[f - 1] up to ends[f]. */
+struct grouped_targets {
+    struct pc_target *items;
+    size_t *ends;
+};
+
+struct sealing {
+    struct pc_sample_draft *draft;
+    struct pc_samples *samples;
+    struct grouped_targets targets, vtables;
+};
+
+static void sealing_deinit(struct sealing *job)
 {
-    struct pc_arena *arena = &draft->samples->arena;
-    PC_FREED size_t *ends = NULL;
-    struct pc_target *all = NULL;
-    PC_TRY(pc_new(&ends, draft->functions.count + 1));
-    PC_TRY(pc_arena_new(arena, &all, drafted->count));
+    free(job->targets.ends);
+    free(job->vtables.ends);
+}
+
+static struct profconv_error *group_targets(const struct sealing *job,
+                                            const pc_drafted_targets *drafted,
+                                            struct grouped_targets *ret)
+{
+    size_t function_count = job->draft->functions.count;
+    PC_TRY(pc_new(&ret->ends, function_count + 1));
+    PC_TRY(pc_arena_new(&job->samples->arena, &ret->items, drafted->count));
     for (size_t i = 0; i < drafted->count; i++)
-        ends[drafted->items[i].key.function + 1]++;
-    for (size_t id = 1; id < draft->functions.count; id++)
-        ends[id] += ends[id - 1];
+        ret->ends[drafted->items[i].key.function + 1]++;
+    for (size_t id = 1; drafted->count && id < function_count; id++)
+        ret->ends[id] += ret->ends[id - 1];
     for (size_t i = 0; i < drafted->count; i++) {
         struct pc_drafted_key key = drafted->items[i].key;
-        all[ends[key.function]++] = (struct pc_target){key.location, drafted->items[i].count, key.name};
-    }
-    for (pc_context id = 1; id < draft->functions.count; id++) {
-        struct pc_calls calls = pc_function_calls(pc_drafted(draft, id));
-        *(are_vtables ? &calls.vtables : &calls.targets) = all + ends[id - 1];
-        *(are_vtables ? &calls.vtable_count : &calls.target_count) = (uint32_t)(ends[id] - ends[id - 1]);
-        PC_TRY(pc_function_set_calls(arena, pc_drafted(draft, id), calls));
+        ret->items[ret->ends[key.function]++] =
+            (struct pc_target){key.location, drafted->items[i].count, key.name};
     }
     return NULL;
 }
 
-static struct profconv_error *add_top_level(struct pc_samples *samples, pc_context context,
-                                            struct profconv_function *function)
+/* `function` has its name, and its inlinees with their totals, already. */
+static struct profconv_error *complete(const struct sealing *job, pc_context id,
+                                       struct profconv_function *function)
 {
-    struct profconv_function *added = NULL;
-    PC_TRY(pc_function_normalize(&samples->arena, function));
-    PC_TRY(pc_samples_function(samples, context, &added));
-    function->name = added->name;
-    *added = *function;
-    return NULL;
+    const struct pc_drafted_function *drafted = pc_drafted(job->draft, id);
+    struct pc_arena *arena = &job->samples->arena;
+    struct pc_calls calls = {
+        .targets = job->targets.items + job->targets.ends[id - 1],
+        .target_count = (uint32_t)(job->targets.ends[id] - job->targets.ends[id - 1]),
+        .vtables = job->vtables.items + job->vtables.ends[id - 1],
+        .vtable_count = (uint32_t)(job->vtables.ends[id] - job->vtables.ends[id - 1]),
+    };
+    function->attributes = drafted->attributes;
+    function->checksum = drafted->checksum;
+    function->lines = drafted->lines;
+    function->line_count = drafted->line_count;
+    pc_add_count(&function->total, drafted->total);
+    PC_TRY(pc_function_set_head(arena, function, drafted->head));
+    PC_TRY(pc_function_set_calls(arena, function, calls));
+    return pc_function_normalize(arena, function);
 }
 
-static struct profconv_error *seal_contexts(struct pc_sample_draft *draft)
+static struct profconv_error *seal_contexts(const struct sealing *job)
 {
-    draft->samples->contexts = draft->tree;
-    draft->tree = (struct pc_contexts){0};
-    for (pc_context id = 1; id < draft->functions.count; id++) {
-        if (draft->functions.items[id].exists)
-            PC_TRY(add_top_level(draft->samples, id, pc_drafted(draft, id)));
+    job->samples->contexts = job->draft->tree;
+    job->draft->tree = (struct pc_contexts){0};
+    for (pc_context id = 1; id < job->draft->functions.count; id++) {
+        struct profconv_function *function = NULL;
+        if (!pc_drafted(job->draft, id)->exists)
+            continue;
+        PC_TRY(pc_samples_function(job->samples, id, &function));
+        PC_TRY(complete(job, id, function));
     }
     return NULL;
 }
 
-/* Hands a function whose own inlinees have all arrived to its inliner. */
-static struct profconv_error *add_inlinee(struct pc_sample_draft *draft, struct pc_context_key key,
-                                          struct profconv_function *function)
+struct inlinee_links {
+    pc_context first, next;
+    uint32_t count;
+};
+
+static struct profconv_error *seal_with_inlinees(const struct sealing *job,
+                                                 const struct inlinee_links *links, pc_context id,
+                                                 struct profconv_function *function)
 {
-    struct profconv_function *inliner = pc_drafted(draft, key.caller);
-    PC_TRY(pc_function_normalize(&draft->samples->arena, function));
-    function->name = key.name;
-    function->location = key.call_site;
-    inliner->inlinees[inliner->inlinee_count++] = *function;
-    pc_add_count(&inliner->total, function->total);
-    return NULL;
+    if (links[id].count)
+        PC_TRY(pc_arena_new(&job->samples->arena, &function->inlinees, links[id].count));
+    for (pc_context next = links[id].first; next != PC_NO_CONTEXT; next = links[next].next) {
+        struct pc_context_key key = pc_context_node(&job->draft->tree, next)->key;
+        struct profconv_function *inlinee = &function->inlinees[function->inlinee_count++];
+        inlinee->name = key.name;
+        inlinee->location = key.call_site;
+        PC_TRY(seal_with_inlinees(job, links, next, inlinee));
+        pc_add_count(&function->total, inlinee->total);
+    }
+    return complete(job, id, function);
 }
 
-static struct profconv_error *seal_nested(struct pc_sample_draft *draft)
+static struct profconv_error *seal_nested(const struct sealing *job)
 {
-    struct pc_samples *samples = draft->samples;
-    for (size_t i = 0; i < draft->tree.count; i++)
-        pc_drafted(draft, draft->tree.items[i].key.caller)->inlinee_count++;
-    for (pc_context id = 1; id <= draft->tree.count; id++) {
-        struct profconv_function *function = pc_drafted(draft, id);
-        if (function->inlinee_count)
-            PC_TRY(pc_arena_new(&samples->arena, &function->inlinees, function->inlinee_count));
-        function->inlinee_count = 0;
+    const struct pc_contexts *tree = &job->draft->tree;
+    PC_FREED struct inlinee_links *links = NULL;
+    PC_TRY(pc_new(&links, tree->count + 1));
+    for (pc_context id = (pc_context)tree->count; id != PC_NO_CONTEXT; id--) {
+        struct inlinee_links *inliner = &links[pc_context_node(tree, id)->key.caller];
+        links[id].next = inliner->first;
+        inliner->first = id;
+        inliner->count++;
     }
-    for (pc_context id = (pc_context)draft->tree.count; id != PC_NO_CONTEXT; id--) {
-        struct pc_context_key key = pc_context_node(&draft->tree, id)->key;
+    for (pc_context id = links[PC_NO_CONTEXT].first; id != PC_NO_CONTEXT; id = links[id].next) {
+        struct profconv_function *function = NULL;
         pc_context context = PC_NO_CONTEXT;
-        if (key.caller != PC_NO_CONTEXT) {
-            PC_TRY(add_inlinee(draft, key, pc_drafted(draft, id)));
-        } else {
-            PC_TRY(pc_context_intern(&samples->contexts, key, &context));
-            PC_TRY(add_top_level(samples, context, pc_drafted(draft, id)));
-        }
+        PC_TRY(
+            pc_context_intern(&job->samples->contexts, pc_context_node(tree, id)->key, &context));
+        PC_TRY(pc_samples_function(job->samples, context, &function));
+        PC_TRY(seal_with_inlinees(job, links, id, function));
     }
     return NULL;
 }
 
-struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft)
+struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft,
+                                            struct pc_samples *samples)
 {
+    PC_CLEANUP(sealing_deinit) struct sealing job = {.draft = draft, .samples = samples};
     pc_drafted_lines_deinit(&draft->later_lines);
-    PC_TRY(deal_out(draft, &draft->targets, false));
-    if (draft->vtables.count)
-        PC_TRY(deal_out(draft, &draft->vtables, true));
-    return draft->samples->has_contexts ? seal_contexts(draft) : seal_nested(draft);
+    pc_arena_adopt(&samples->arena, &draft->arena);
+    PC_TRY(group_targets(&job, &draft->targets, &job.targets));
+    PC_TRY(group_targets(&job, &draft->vtables, &job.vtables));
+    return samples->has_contexts ? seal_contexts(&job) : seal_nested(&job);
 }

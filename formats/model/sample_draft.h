@@ -30,16 +30,19 @@ struct pc_drafted_target {
 typedef PC_VECTOR(struct pc_drafted_target) pc_drafted_targets;
 
 struct pc_drafted_function {
-    struct profconv_function function; /* its lines are in no order, and its total is its own */
-    uint32_t line_capacity;
+    uint64_t total; /* without its inlinees */
+    uint64_t head;
+    uint64_t checksum;
+    struct pc_line *lines; /* in no order */
+    uint32_t line_count, line_capacity;
+    uint32_t attributes;
     bool exists; /* a context may be no more than the way to its callees */
 };
 
-/* Set `samples`, which has no functions yet, and zero the rest. A function is known by its id in
- * `tree`, where a callee is a context of its own if the profile has contexts, and else an inlinee.
- */
+/* Zeroed it is empty. A function is known by its id in `tree`, where a callee is a context of its
+ * own if the profile has contexts, and an inlinee otherwise. Names are those of the profile. */
 struct pc_sample_draft {
-    struct pc_samples *samples;
+    struct pc_arena arena;
     struct pc_contexts tree;
     PC_VECTOR(struct pc_drafted_function) functions;
     struct pc_drafted_lines later_lines; /* all but the first few of each function */
@@ -55,10 +58,10 @@ struct profconv_error *pc_sample_draft_open(struct pc_sample_draft *draft, pc_co
 struct profconv_error *pc_sample_draft_open_callee(struct pc_sample_draft *draft,
                                                    struct pc_context_key key, pc_context *ret);
 
-static inline struct profconv_function *pc_drafted(const struct pc_sample_draft *draft,
-                                                   pc_context function)
+static inline struct pc_drafted_function *pc_drafted(const struct pc_sample_draft *draft,
+                                                     pc_context function)
 {
-    return &draft->functions.items[function].function;
+    return &draft->functions.items[function];
 }
 
 /* Makes room for that many lines in all, which saves growing by steps. */
@@ -81,8 +84,9 @@ struct profconv_error *pc_sample_draft_add_target(struct pc_sample_draft *draft,
 struct profconv_error *pc_sample_draft_add_vtable(struct pc_sample_draft *draft,
                                                   struct pc_drafted_key vtable, uint64_t count);
 
-/* Moves the functions into the profile, where totals take in those of inlinees. Only
+/* Fills a profile that has no functions yet, where totals take in those of inlinees. Only
  * pc_sample_draft_deinit may follow. */
-struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft);
+struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft,
+                                            struct pc_samples *samples);
 
 #endif
