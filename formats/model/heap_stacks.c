@@ -51,3 +51,15 @@ struct profconv_error *pc_stacks_import(struct pc_stacks *into, const struct pc_
     *ret = pc_take(&ids);
     return NULL;
 }
+
+struct profconv_error *pc_stacks_through(const struct pc_stacks *stacks, const uint8_t *flags,
+                                         bool **ret)
+{
+    bool *through = NULL;
+    PC_TRY(pc_new(&through, pc_stack_id_count(stacks)));
+    for (profconv_heap_stack stack = 1; stack < pc_stack_id_count(stacks); stack++)
+        through[stack] = flags[pc_stack_frame(stacks, stack).function] ||
+                         through[pc_stack_callers(stacks, stack)];
+    *ret = through;
+    return NULL;
+}

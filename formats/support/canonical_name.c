@@ -1,7 +1,6 @@
 #include "support/canonical_name.h"
 
-/* `marker` ends with a dot, and counts only where that is the name's last. */
-static struct pc_text without_suffix(struct pc_text name, const char *marker)
+struct pc_text pc_without_numbered_suffix(struct pc_text name, const char *marker)
 {
     const char *dot = name.length ? memrchr(name.bytes, '.', name.length) : NULL;
     if (!dot || !pc_text_ends_with(pc_text_between(name.bytes, dot + 1), marker))
@@ -11,5 +10,5 @@ static struct pc_text without_suffix(struct pc_text name, const char *marker)
 
 struct pc_text pc_canonical_name(struct pc_text name)
 {
-    return without_suffix(without_suffix(name, ".llvm."), ".part.");
+    return pc_without_numbered_suffix(pc_without_numbered_suffix(name, ".llvm."), ".part.");
 }

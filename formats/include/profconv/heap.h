@@ -46,14 +46,8 @@ struct profconv_heap_block {
     uint64_t values[32];
 };
 
-/* `name` is NULL where only the GUID is known. When building, `guid` counts only then. */
-struct profconv_heap_function {
-    const char *name;
-    uint64_t guid;
-};
-
 struct profconv_heap_frame {
-    struct profconv_heap_function function;
+    struct profconv_name function;
     uint32_t line_offset; /* from the function's first line */
     uint32_t column;
     bool is_inline; /* this function was inlined into that of the next frame */
@@ -67,7 +61,7 @@ typedef uint32_t profconv_heap_stack;
 
 struct profconv_heap_record {
     size_t size;
-    struct profconv_heap_function function;
+    struct profconv_name function;
     size_t allocation_count, call_count;
 };
 
@@ -117,8 +111,7 @@ PROFCONV_API bool profconv_heap_allocation_at(const struct profconv_profile *pro
 PROFCONV_API bool profconv_heap_call_at(const struct profconv_profile *profile, size_t record,
                                         size_t index, struct profconv_heap_call *ret);
 PROFCONV_API bool profconv_heap_callee_at(const struct profconv_profile *profile, size_t record,
-                                          size_t call, size_t index,
-                                          struct profconv_heap_function *ret);
+                                          size_t call, size_t index, struct profconv_name *ret);
 
 PROFCONV_API bool profconv_heap_data_access_at(const struct profconv_profile *profile, size_t index,
                                                struct profconv_data_access *ret);
@@ -129,7 +122,8 @@ PROFCONV_API bool profconv_heap_cold_literal_at(const struct profconv_profile *p
                                                 size_t index, uint64_t *ret_hash);
 
 /* Building. Each of these gives the profile a heap profile if it has none, and copies its
- * arguments. Frames come innermost first, and there is at least one. */
+ * arguments. Frames come innermost first, and there is at least one. A name's GUID counts only
+ * where its text is NULL. */
 
 /* Adds the context to every record that should have it, and the call sites that lead to it. A value
  * too wide for its field is a PROFCONV_ERROR_USAGE. */
@@ -140,9 +134,10 @@ profconv_heap_add_context(struct profconv_profile *profile,
 
 /* Adds a call site to the record of each of its frames, unless it is there, and then the callee,
  * which may be NULL. */
-PROFCONV_API struct profconv_error *
-profconv_heap_add_call(struct profconv_profile *profile, const struct profconv_heap_frame *frames,
-                       size_t frame_count, const struct profconv_heap_function *callee);
+PROFCONV_API struct profconv_error *profconv_heap_add_call(struct profconv_profile *profile,
+                                                           const struct profconv_heap_frame *frames,
+                                                           size_t frame_count,
+                                                           const struct profconv_name *callee);
 
 /* Adds to what the profile has for the same data. */
 PROFCONV_API struct profconv_error *

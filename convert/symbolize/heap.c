@@ -1,0 +1,249 @@
+/* Symbolizing a raw heap profile: each address becomes the inlined frames that DWARF has for it. */
+#include "model/heap.h"
+#include "support/sink.h"
+#include "symbolize/heap_modules.h"
+
+#include <profconv/symbolize.h>
+
+/* One distinct address of the process being symbolized. */
+struct place {
+    uint64_t key;
+    uint32_t first_frame, frame_count; /* without frames, it is left out of stacks */
+    uint32_t callers_from; /* the frames from this one on have been given their call site */
+    const struct pc_raw_segment *missing; /* its segment, if no binary was given for that */
+};
+PC_DEFINE_TABLE(places, struct place, pc_hash_u64, PC_SAME_VALUE);
+
+struct call {
+    pc_name function;
+    profconv_heap_stack stack;
+};
+
+struct symbolizer {
+    const struct profconv_session *session;
+    const struct pc_raw_heap *raw;
+    struct pc_heap *heap;
+
+    const struct pc_raw_process *process;
+    struct pc_module *modules;
+    struct places places;
+    PC_VECTOR(uint32_t) frames; /* of all places, each innermost first */
+
+    PC_VECTOR(uint32_t) stack;    /* the frames of one context */
+    PC_VECTOR(struct call) calls; /* added last, so that records which allocate come first */
+    size_t calls_of_first_process;
+
+    uint64_t contexts_with_gaps;
+    const struct pc_raw_segment *first_gap;
+};
+
+static void symbolizer_deinit(struct symbolizer *self)
+{
+    free(self->modules);
+    places_deinit(&self->places);
+    free(self->frames.items);
+    free(self->stack.items);
+    free(self->calls.items);
+}
+
+/* The allocators of the profiling runtime, where that was built with debug information. */
+static bool is_runtime_file(struct pc_text file)
+{
+    const char *slash = file.length ? memrchr(file.bytes, '/', file.length) : NULL;
+    if (slash)
+        file = pc_text_between(slash + 1, file.bytes + file.length);
+    return pc_text_is(file, "memprof_malloc_linux.cpp") ||
+           pc_text_is(file, "memprof_interceptors.cpp") ||
+           pc_text_is(file, "memprof_new_delete.cpp");
+}
+
+static struct profconv_error *add_frames(struct symbolizer *self,
+                                         const struct profconv_binary *binary, uint64_t address)
+{
+    struct pc_span span;
+    struct pc_text file = {0};
+    PC_TRY(pc_binary_span_at(binary, address, &span));
+    if (!span.scope || span.scope->name.length == 0)
+        return NULL;
+    PC_TRY(pc_binary_file_at(binary, address, &file));
+    if (is_runtime_file(file))
+        return NULL;
+    struct pc_position position = span.position;
+    for (const struct pc_scope *scope = span.scope; scope; scope = scope->caller) {
+        struct pc_heap_frame frame = {0, position.line_offset, position.column,
+                                      scope->caller != NULL};
+        uint32_t id = 0;
+        PC_TRY(pc_heap_intern_function(self->heap, scope->name, 0, &frame.function));
+        PC_TRY(pc_stacks_intern_frame(&self->heap->stacks, frame, &id));
+        PC_TRY(pc_vector_push(&self->frames, id));
+        position = scope->call_site;
+    }
+    return NULL;
+}
+
+static struct profconv_error *add_place(struct symbolizer *self, uint64_t address,
+                                        struct place **ret)
+{
+    PC_TRY(places_add(&self->places, address, ret));
+    struct place *place = *ret;
+    place->first_frame = (uint32_t)self->frames.count;
+    for (size_t i = 0; i < self->process->segment_count; i++) {
+        const struct pc_raw_segment *segment = &self->process->segments[i];
+        if (address <= segment->start || address > segment->end)
+            continue;
+        if (self->modules[i].binary)
+            PC_TRY(add_frames(self, self->modules[i].binary, address - self->modules[i].bias));
+        else
+            place->missing = segment;
+        break;
+    }
+    place->callers_from = place->frame_count = (uint32_t)self->frames.count - place->first_frame;
+    return NULL;
+}
+
+static pc_name function_of(const struct symbolizer *self, uint32_t frame)
+{
+    return self->heap->stacks.frames.items[frame].key.function;
+}
+
+/* Gives a place, as a call site, to each of its functions from frame `first` on, and to each once.
+ */
+static struct profconv_error *note_calls(struct symbolizer *self, struct place *place,
+                                         uint32_t first)
+{
+    const uint32_t *frames = &self->frames.items[place->first_frame];
+    profconv_heap_stack stack = 0;
+    PC_TRY(pc_stacks_push(&self->heap->stacks, frames, place->frame_count, &stack));
+    for (uint32_t i = first; i < place->callers_from; i++) {
+        pc_name function = function_of(self, frames[i]);
+        uint32_t same = i + 1;
+        while (same < place->frame_count && function_of(self, frames[same]) != function)
+            same++;
+        if (same == place->frame_count)
+            PC_TRY(pc_vector_push(&self->calls, {function, stack}));
+    }
+    place->callers_from = first;
+    return NULL;
+}
+
+/* Sets `stack`. Code without a binary is a gap only below a frame: every stack starts in libc. */
+static struct profconv_error *gather_frames(struct symbolizer *self,
+                                            const struct pc_raw_context *context)
+{
+    const struct pc_raw_segment *missing = NULL;
+    const struct pc_raw_segment *gap = NULL;
+    self->stack.count = 0;
+    for (size_t i = 0; i < context->depth; i++) {
+        struct place *place = places_find(&self->places, context->addresses[i]);
+        if (!place)
+            PC_TRY(add_place(self, context->addresses[i], &place));
+        missing = missing ? missing : place->missing;
+        if (place->frame_count == 0)
+            continue;
+        gap = missing;
+        uint32_t first_caller = self->stack.count == 0; /* the very first frame allocates */
+        if (first_caller < place->callers_from)
+            PC_TRY(note_calls(self, place, first_caller));
+        PC_TRY(pc_vector_append(&self->stack, &self->frames.items[place->first_frame],
+                                place->frame_count));
+    }
+    if (gap && self->contexts_with_gaps++ == 0)
+        self->first_gap = gap;
+    return NULL;
+}
+
+static struct profconv_error *add_context(struct symbolizer *self, size_t index)
+{
+    struct pc_heap *heap = self->heap;
+    struct pc_heap_allocation allocation = {.block = (uint32_t)index};
+    PC_TRY(pc_check_cancelled(self->session));
+    PC_TRY(gather_frames(self, &self->raw->contexts.items[index]));
+    PC_TRY(pc_stacks_push(&heap->stacks, self->stack.items, self->stack.count, &allocation.stack));
+    if (allocation.stack && self->raw->contexts.items[index].histogram)
+        heap->had_histograms = true;
+    return pc_heap_add_context(heap, allocation);
+}
+
+/* Two addresses with the same frames are two call sites, as in LLVM. Later processes only repeat
+ * the same addresses. */
+static struct profconv_error *add_calls(struct symbolizer *self)
+{
+    for (size_t i = 0; i < self->calls.count; i++) {
+        struct call call = self->calls.items[i];
+        struct pc_heap_record *record = NULL;
+        PC_TRY(pc_heap_record(self->heap, call.function, &record));
+        if (i < self->calls_of_first_process)
+            PC_TRY(pc_heap_append_call(self->heap, record, call.stack, NULL, 0));
+        else
+            PC_TRY(pc_heap_unite_call(self->heap, record, call.stack, NULL, 0));
+    }
+    return NULL;
+}
+
+static struct profconv_error *add_processes(struct symbolizer *self,
+                                            const struct profconv_binary *const *binaries,
+                                            size_t binary_count)
+{
+    const struct pc_raw_heap *raw = self->raw;
+    for (size_t process = 0, context = 0; process < raw->processes.count; process++) {
+        self->process = &raw->processes.items[process];
+        free(pc_take(&self->modules));
+        places_deinit(&self->places);
+        self->frames.count = 0;
+        PC_TRY(
+            pc_find_modules(self->session, self->process, binaries, binary_count, &self->modules));
+        for (; context < raw->contexts.count && raw->contexts.items[context].process == process;
+             context++)
+            PC_TRY(add_context(self, context));
+        if (process == 0)
+            self->calls_of_first_process = self->calls.count;
+    }
+    return add_calls(self);
+}
+
+static struct profconv_error *tell_of_gaps(const struct symbolizer *self)
+{
+    PC_BUFFER(library);
+    pc_put_build_id(&library, self->first_gap->build_id, self->first_gap->build_id_size);
+    PC_TRY(pc_sink_check(&library));
+    pc_note(self->session,
+            "%" PRIu64 " of %zu contexts lack the frames of libraries that no --binary names, such "
+            "as the one with %.*s",
+            self->contexts_with_gaps, self->raw->contexts.count, (int)library.used, library.bytes);
+    return NULL;
+}
+
+static struct profconv_error *nothing_left(const struct pc_raw_heap *raw)
+{
+    if (raw->contexts.count == 0)
+        return pc_error(EMPTY, "the profiled program allocated nothing");
+    return pc_error(EMPTY,
+                    "none of its %zu call stacks has a frame with debug information; build with "
+                    "-gmlt -fdebug-info-for-profiling -fno-omit-frame-pointer",
+                    raw->contexts.count);
+}
+
+struct profconv_error *profconv_symbolize_heap(const struct profconv_session *session,
+                                               const struct profconv_binary *const *binaries,
+                                               size_t binary_count,
+                                               struct profconv_profile *profile)
+{
+    PC_TRY(pc_profile_require(profile, PROFCONV_RAW_HEAP));
+    if (profile->heap)
+        return pc_error_in_file(pc_error(USAGE, "is already symbolized"), profile->name);
+    const struct pc_raw_heap *raw = profile->raw_heap;
+    PC_OWNED(heap) struct pc_heap *heap = NULL;
+    PC_TRY(pc_heap_create(&heap));
+    heap->fields = PC_HEAP_MEASURED_FIELDS;
+    PC_TRY(pc_vector_append(&heap->blocks, raw->blocks.items, raw->blocks.count));
+
+    PC_CLEANUP(symbolizer_deinit) struct symbolizer self = {
+        .session = session, .raw = raw, .heap = heap};
+    PC_TRY(pc_error_in_file(add_processes(&self, binaries, binary_count), profile->name));
+    if (heap->records.count == 0)
+        PC_TRY(pc_unless_forced(session, pc_error_in_file(nothing_left(raw), profile->name)));
+    if (self.contexts_with_gaps)
+        PC_TRY(tell_of_gaps(&self));
+    profile->heap = pc_take(&heap);
+    return NULL;
+}
