@@ -10,8 +10,10 @@
  * large so that rounding does not lose the samples of a long block. */
 static const double instructions_per_sample = 1024;
 
-/* Padding reaches up to a multiple of this many bytes at least. */
-enum { LEAST_ALIGNMENT = 8 };
+enum {
+    LEAST_UNSAMPLED_COUNT = 16, /* less is what smoothing leaves on paths that never ran */
+    LEAST_ALIGNMENT = 8,        /* that padding reaches up to */
+};
 
 struct marked_instruction {
     struct pc_instruction code;
@@ -207,7 +209,7 @@ static struct profconv_error *add_routine(void *data, unsigned worker,
         struct pc_block block = routine->graph.blocks.items[i];
         double scaled = block.count * instructions_per_sample + 0.5;
         uint64_t count = scaled < 0x1p64 ? (uint64_t)scaled : UINT64_MAX;
-        if (count == 0 && block.samples == 0)
+        if (count < LEAST_UNSAMPLED_COUNT && block.samples == 0)
             continue;
         count = pc_max(count, 1);
         const struct marked_instruction *first = &routine->instructions.items[block.first];

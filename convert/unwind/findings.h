@@ -3,7 +3,15 @@
 #ifndef PC_UNWIND_FINDINGS_H
 #define PC_UNWIND_FINDINGS_H
 
+#include "binary/binary.h"
 #include "model/address_counts.h"
+
+/* Lines or probes, without which a binary's samples cannot become a profile. */
+static inline bool pc_has_locations(const struct profconv_binary *binary)
+{
+    const struct pc_layout *layout = pc_binary_layout(binary);
+    return layout->has_debug_info || layout->uses_probes;
+}
 
 /* The parts and the wholes of summed-up warnings. */
 enum pc_figure {
@@ -45,7 +53,7 @@ struct pc_findings {
 
 void pc_findings_deinit(struct pc_findings *findings);
 
-/* Gives a findings that has none its empty counts. */
+/* Creates empty counts, unless there are some. */
 struct profconv_error *pc_findings_start_counts(struct pc_findings *findings, uint64_t address_base,
                                                 enum pc_context_form form);
 

@@ -32,14 +32,14 @@ static struct profconv_error *discover(struct pc_files *files, struct pc_file *f
     struct pc_targets *targets = files->targets;
     PC_OWNED(error) struct profconv_error *error =
         pc_targets_add_mapped(targets, file, files->trace_path, PC_DISCOVERED);
-    if (error == pc_out_of_memory())
+    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
         return pc_take(&error);
     if (error) {
         pc_detail(targets->session, "not counted: %s", profconv_error_message(error));
         return pc_check_cancelled(targets->session);
     }
     struct pc_target *target = targets->list.items[targets->list.count - 1];
-    if (pc_target_has_locations(target)) {
+    if (pc_has_locations(target->binary)) {
         file->target = target;
         return NULL;
     }

@@ -17,6 +17,7 @@ void pc_ledger_add(struct pc_ledger *ledger, const struct pc_ledger *more)
     pc_add_count(&ledger->read, more->read);
     pc_add_count(&ledger->used, more->used);
     pc_add_count(&ledger->lost, more->lost);
+    pc_add_count(&ledger->with_branches, more->with_branches);
     pc_add_count(&ledger->unfiltered, more->unfiltered);
     for (size_t i = 0; i < PC_DROP_CAUSE_COUNT; i++)
         pc_add_count(&ledger->dropped[i], more->dropped[i]);
@@ -181,6 +182,8 @@ static struct profconv_error *take_sample(struct pc_pass_worker *worker,
         return NULL;
     }
 
+    if (sample->branch_count)
+        pc_add_count(&worker->ledger.with_branches, sample->weight);
     pc_locator_enter(&worker->locator, sample);
     PC_TRY(find_targets(worker, sample));
     enum pc_sample_fate best = PC_SAMPLE_OUTSIDE;

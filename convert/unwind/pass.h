@@ -18,6 +18,7 @@ enum pc_drop_cause {
 struct pc_ledger {
     uint64_t read, used, lost;
     uint64_t dropped[PC_DROP_CAUSE_COUNT];
+    uint64_t with_branches;
     uint64_t unfiltered; /* a process was chosen, but they name none */
 };
 

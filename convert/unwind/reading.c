@@ -83,7 +83,7 @@ static struct profconv_error *consume_for_guess(void *data, unsigned worker,
 /* Whatever else keeps a guess from being made will come up again, if it matters. */
 static struct profconv_error *unless_incidental(struct profconv_error *error)
 {
-    if (error == pc_out_of_memory())
+    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
         return error;
     profconv_error_destroy(error);
     return NULL;
@@ -130,7 +130,7 @@ static struct profconv_error *count_most_sampled(struct reading *self)
 }
 
 /* A file that was mapped just as the target would be, when the trace has nothing else to know it
- * by. Whether its instructions agree too shows in counting. */
+ * by. Branch records then show whether its instructions agree too. */
 static const struct pc_file *find_lookalike(const struct pc_pass *pass,
                                             const struct pc_target *target)
 {
@@ -176,7 +176,7 @@ struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv
         PC_TRY(count_most_sampled(&self));
     } else {
         PC_TRY(count(&self, targets->session));
-        if (pc_source_is_seekable(source))
+        if (pc_source_is_seekable(source) && self.pass->ledger.with_branches)
             PC_TRY(count_renamed(&self));
     }
     *ret = pc_take(&self.pass);

@@ -46,7 +46,7 @@ static struct profconv_error *refuse_without_debug_info(const struct pc_target *
  */
 static struct profconv_error *check_any_used(const struct pc_pass *pass, const struct pc_file *file)
 {
-    if (!file->target || !file->samples || pc_target_has_locations(file->target) ||
+    if (!file->target || !file->samples || pc_has_locations(file->target->binary) ||
         pc_findings_samples(&pass->findings[file->target->index]))
         return NULL;
     return refuse_without_debug_info(file->target);
@@ -102,7 +102,8 @@ struct profconv_error *pc_judge_trace(const struct pc_pass *pass)
         const struct pc_findings *findings = &pass->findings[i];
         PC_TRY(check_form(&target->findings, findings));
         PC_TRY(pc_unless_forced(session, check_instructions(target, findings)));
-        if (pass->has_contexts && pc_findings_samples(findings) && !pc_target_has_locations(target))
+        if (pass->has_contexts && pc_findings_samples(findings) &&
+            !pc_has_locations(target->binary))
             PC_TRY(pc_unless_forced(session, refuse_without_debug_info(target)));
     }
     return NULL;

@@ -7,7 +7,7 @@
 
 struct pc_stacks;
 
-/* The counter's findings must have its counts, which is where the results go. */
+/* The counter's findings must have their counts, which is where the results go. */
 struct profconv_error *pc_stacks_create(struct pc_counter *counter, struct pc_stacks **ret);
 void pc_stacks_destroy(struct pc_stacks *stacks);
 

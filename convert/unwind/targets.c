@@ -136,9 +136,3 @@ bool pc_target_could_be(const struct pc_target *target, const struct pc_file *fi
     }
     return false;
 }
-
-bool pc_target_has_locations(const struct pc_target *target)
-{
-    const struct pc_layout *layout = pc_binary_layout(target->binary);
-    return layout->has_debug_info || layout->uses_probes;
-}

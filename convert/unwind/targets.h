@@ -59,9 +59,6 @@ void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file)
 /* Whether the file was mapped just as the target's code would be. */
 bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file);
 
-/* Lines or probes, without which its samples cannot become a profile. */
-bool pc_target_has_locations(const struct pc_target *target);
-
 static inline const char *pc_target_path(const struct pc_target *target)
 {
     return profconv_binary_path(target->binary);

@@ -58,12 +58,14 @@ static struct profconv_error *find_faults(const struct profconv_binary *binary,
         PC_TRY(pc_binary_range_at(binary, transition->key.to, &range));
     bool is_off_boundary = !transition->to_is_code || !last || last->class == PC_PLAIN;
     bool is_impossible = transition->run == PC_RUN_IMPOSSIBLE;
-    /* An interrupt or a system call leaves a run with one end in other code, whatever the binary. */
+    /* An interrupt or a system call leaves a run with one end in other code, whatever the binary.
+     */
     bool is_cut_short =
         transition->key.to == PC_EXTERNAL_ADDRESS || transition->key.end == PC_EXTERNAL_ADDRESS;
-    transition->faults = fault_if(is_off_boundary, PC_RANGE_OFF_BOUNDARY) |
-                         fault_if((is_off_boundary && !is_cut_short) || is_impossible, PC_RANGE_FOREIGN) |
-                         fault_if(!range, PC_RANGE_IN_NO_FUNCTION);
+    transition->faults =
+        fault_if(is_off_boundary, PC_RANGE_OFF_BOUNDARY) |
+        fault_if((is_off_boundary && !is_cut_short) || is_impossible, PC_RANGE_FOREIGN) |
+        fault_if(!range && pc_has_locations(binary), PC_RANGE_IN_NO_FUNCTION);
     if (!range)
         return NULL;
     bool is_recovered = range->function->is_from_symbols || range->function->is_mismatched;

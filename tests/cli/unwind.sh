@@ -183,6 +183,8 @@ test_link_and_renamed_copy() {
     mv maze renamed
     gives "$ONE_CALL" --binary renamed
     has stderr 'taking renamed for the recorded /gone/maze'
+    { map_maze; pointers 3 202; } >in
+    refuses 'no sample lies in renamed' profconv in out --binary renamed
     mv line other
     profconv line.data out.unsym --binary other --ignore-stack-samples
     cmp out.unsym "$FIXTURES/recordings/line.unsym"
@@ -242,6 +244,17 @@ test_shards_add_up_to_one_run() {
         profconv merge 0.unsym 1.in 2.in --binary=$name --text -o parts.txt
         cmp whole.txt parts.txt
     done
+}
+
+test_fleet_with_gnu_parallel() {
+    needs parallel
+    unpack recordings/line recordings/line.data
+    mkdir recordings
+    for host in a b c; do cp line.data recordings/$host.data; done
+    parallel --halt soon,fail=1 profconv {} {.}.unsym --binary line -j 1 -q ::: recordings/*.data
+    profconv merge recordings/*.unsym --binary=line -o parts.prof
+    profconv merge recordings/*.data --binary=line -o whole.prof
+    cmp parts.prof whole.prof
 }
 
 test_refused_trace_adds_nothing() {

@@ -8,7 +8,8 @@
 struct profconv_unwinder;
 
 /* The binaries must outlive the unwinder. With none, it opens the most sampled file of the first
- * trace that it reads. */
+ * trace that it reads, and copies a source that cannot seek to a temporary file to do so. The
+ * session, and the options' `binary`, must outlive it too. */
 PROFCONV_API struct profconv_error *
 profconv_unwinder_create(const struct profconv_session *session,
                          const struct profconv_binary *const *binaries, size_t binary_count,
@@ -22,14 +23,17 @@ PROFCONV_API struct profconv_error *
 profconv_unwinder_read(struct profconv_unwinder *unwinder, struct profconv_source *source,
                        const struct profconv_read_options *options, uint64_t weight);
 
-/* For feeding it directly. */
+/* For feeding it directly, which needs a binary or all_binaries. Each `end` adds one trace, or
+ * refuses it. */
 PROFCONV_API const struct profconv_trace_consumer *
 profconv_unwinder_consumer(struct profconv_unwinder *unwinder);
 
 /* After the last trace: sums up the warnings, and refuses an empty or foreign result. */
 PROFCONV_API struct profconv_error *profconv_unwinder_finish(struct profconv_unwinder *unwinder);
 
-/* The results, one for each binary. The counts become the caller's. */
+/* The results, one for each binary that has samples; for all of them if an empty result was forced.
+ * The counts become the caller's. Samples without branch records are counted as ranges of one
+ * instruction, from which profconv_symbolize estimates the rest. */
 PROFCONV_API size_t profconv_unwinder_result_count(const struct profconv_unwinder *unwinder);
 PROFCONV_API const struct profconv_binary *
 profconv_unwinder_binary(const struct profconv_unwinder *unwinder, size_t index);
@@ -42,7 +46,8 @@ struct profconv_share {
     uint64_t samples;
 };
 
-/* read = used + in_other_files + dropped. Lists go by falling samples. Fields may be added at the
+/* read = used + in_other_files + dropped. Lists go by falling samples. A sample whose branches
+ * touch two binaries is used once, but is in the share of each. Fields may be added at the
  * end. */
 struct profconv_account {
     uint64_t read, used, in_other_files, dropped;
@@ -52,7 +57,8 @@ struct profconv_account {
     bool is_estimate; /* there were no branch records */
 };
 
-/* Complete after profconv_unwinder_finish, even one that refused the result. */
+/* All zero at first, and complete after profconv_unwinder_finish, even one that refused the result.
+ */
 PROFCONV_API const struct profconv_account *
 profconv_unwinder_account(const struct profconv_unwinder *unwinder);
 
