@@ -1,6 +1,6 @@
 /* One function against its counterpart, by the formulas of llvm-profdata. */
+#include "model/samples_prefetch.h"
 #include "report/pairing.h"
-#include "report/prefetch.h"
 #include "report/quantities.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Every function of a sample profile, as llvm-profdata lists it in text and in JSON. */
 #include "model/samples_listing.h"
+#include "model/samples_prefetch.h"
 #include "report/json.h"
-#include "report/prefetch.h"
 #include "report/samples_llvm.h"
 
 static inline void put_line(struct profconv_sink *out, size_t indent, const char *text)

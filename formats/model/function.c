@@ -5,10 +5,20 @@ struct profconv_error *pc_function_set_calls(struct pc_arena *arena,
                                              struct profconv_function *function,
                                              struct pc_calls calls)
 {
-    if (function->calls)
-        *function->calls = calls;
+    if (function->linkage)
+        function->linkage->calls = calls;
     else if (calls.target_count || calls.vtable_count)
-        return pc_arena_copy(arena, &function->calls, &calls, 1);
+        return pc_arena_copy(arena, &function->linkage, &(struct pc_linkage){.calls = calls}, 1);
+    return NULL;
+}
+
+struct profconv_error *pc_function_set_head(struct pc_arena *arena,
+                                            struct profconv_function *function, uint64_t head)
+{
+    if (function->linkage)
+        function->linkage->head = head;
+    else if (head)
+        return pc_arena_copy(arena, &function->linkage, &(struct pc_linkage){.head = head}, 1);
     return NULL;
 }
 
@@ -38,8 +48,8 @@ struct profconv_function *pc_function_inlinee(const struct profconv_function *fu
 uint64_t pc_function_entry_estimate(const struct pc_samples *samples,
                                     const struct profconv_function *function)
 {
-    if (samples->has_contexts && function->head)
-        return function->head;
+    if (samples->has_contexts && pc_function_head(function))
+        return pc_function_head(function);
     uint64_t first_site =
         function->inlinee_count ? pc_location_order(function->inlinees[0].location) : 0;
     uint64_t estimate = 0;

@@ -117,13 +117,17 @@ static struct profconv_error *add_targets(struct pc_adder *adder, struct pc_targ
     return NULL;
 }
 
-static struct profconv_error *add_calls(struct pc_adder *adder, struct profconv_function *into,
-                                        const struct pc_calls *from)
+static struct profconv_error *add_linkage(struct pc_adder *adder, struct profconv_function *into,
+                                          const struct pc_linkage *from)
 {
-    struct pc_calls sum = pc_function_calls(into);
-    PC_TRY(add_targets(adder, &sum.targets, &sum.target_count, from->targets, from->target_count));
-    PC_TRY(add_targets(adder, &sum.vtables, &sum.vtable_count, from->vtables, from->vtable_count));
-    return pc_function_set_calls(adder->arena, into, sum);
+    if (!into->linkage)
+        PC_TRY(pc_arena_new(adder->arena, &into->linkage, 1));
+    add_count(adder, &into->linkage->head, from->head);
+    struct pc_calls *sum = &into->linkage->calls;
+    PC_TRY(add_targets(adder, &sum->targets, &sum->target_count, from->calls.targets,
+                       from->calls.target_count));
+    return add_targets(adder, &sum->vtables, &sum->vtable_count, from->calls.vtables,
+                       from->calls.vtable_count);
 }
 
 static pc_place translated_place(const struct pc_adder *adder,
@@ -168,10 +172,9 @@ struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_func
         return NULL;
     }
     add_count(adder, &into->total, from->total);
-    add_count(adder, &into->head, from->head);
     PC_TRY(add_lines(adder, into, from));
-    if (from->calls)
-        PC_TRY(add_calls(adder, into, from->calls));
+    if (from->linkage)
+        PC_TRY(add_linkage(adder, into, from->linkage));
     return from->inlinee_count ? add_inlinees(adder, into, from) : NULL;
 }
 
@@ -264,9 +267,10 @@ struct profconv_error *pc_adder_normalize(struct pc_adder *adder,
                                           struct profconv_function *function)
 {
     normalize_lines(adder, function->lines, &function->line_count);
-    if (function->calls) {
-        normalize_targets(adder, function->calls->targets, &function->calls->target_count);
-        normalize_targets(adder, function->calls->vtables, &function->calls->vtable_count);
+    if (function->linkage) {
+        struct pc_calls *calls = &function->linkage->calls;
+        normalize_targets(adder, calls->targets, &calls->target_count);
+        normalize_targets(adder, calls->vtables, &calls->vtable_count);
     }
     return normalize_inlinees(adder, function->inlinees, &function->inlinee_count);
 }

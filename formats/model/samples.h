@@ -18,10 +18,15 @@ struct pc_target {
     pc_name name;
 };
 
-/* Few inlinees make calls, and a large profile is mostly inlinees, so these lie apart. */
 struct pc_calls {
     struct pc_target *targets, *vtables;
     uint32_t target_count, vtable_count;
+};
+
+/* A large profile is mostly inlinees, and few of those have any of this, so it lies apart. */
+struct pc_linkage {
+    struct pc_calls calls;
+    uint64_t head;
 };
 
 /* Each array is sorted by location and then by name id, without repeats, and belongs to this
@@ -32,18 +37,17 @@ struct profconv_function {
     uint32_t attributes;               /* a mask of enum profconv_attribute */
     struct profconv_location location; /* an inlinee's call site */
     uint64_t total;                    /* as stored; never recomputed */
-    uint64_t head;                     /* files keep it at top level only */
     uint64_t checksum;
 
     struct pc_line *lines;
-    struct pc_calls *calls; /* may be NULL; use the two functions below */
+    struct pc_linkage *linkage; /* may be NULL; use the four functions below */
     struct profconv_function *inlinees;
     uint32_t line_count, inlinee_count;
 };
 
 static inline struct pc_calls pc_function_calls(const struct profconv_function *function)
 {
-    return function->calls ? *function->calls : (struct pc_calls){0};
+    return function->linkage ? function->linkage->calls : (struct pc_calls){0};
 }
 
 struct profconv_error *pc_function_set_calls(struct pc_arena *arena,
@@ -53,16 +57,11 @@ struct profconv_error *pc_function_set_calls(struct pc_arena *arena,
 /* How often the function was called. Files keep it at top level only. */
 static inline uint64_t pc_function_head(const struct profconv_function *function)
 {
-    return function->head;
+    return function->linkage ? function->linkage->head : 0;
 }
 
-static inline struct profconv_error *
-pc_function_set_head(struct pc_arena *arena, struct profconv_function *function, uint64_t head)
-{
-    (void)arena;
-    function->head = head;
-    return NULL;
-}
+struct profconv_error *pc_function_set_head(struct pc_arena *arena,
+                                            struct profconv_function *function, uint64_t head);
 
 /* Without contexts, a top-level function's key is the context of its name alone. */
 struct pc_top_level {

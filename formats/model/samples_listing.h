@@ -32,8 +32,8 @@ static inline struct profconv_error *pc_view_init(struct pc_view *view,
                                                   const struct profconv_function *function)
 {
     view->inlinees = function->inlinees;
-    return function->calls || function->inlinee_count > 1 ? pc_view_sort(view, names, function)
-                                                          : NULL;
+    return function->linkage || function->inlinee_count > 1 ? pc_view_sort(view, names, function)
+                                                            : NULL;
 }
 
 /* Where the targets at `location` end, among those that begin at index `first`. */

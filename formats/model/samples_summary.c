@@ -73,7 +73,7 @@ static struct profconv_error *tally_functions(void *data, unsigned worker, size_
     for (size_t i = first; i < first + count; i++) {
         const struct profconv_function *function =
             &summarizer->samples->functions.items[i].function;
-        tally_head(&summarizer->tallies[worker], function->head);
+        tally_head(&summarizer->tallies[worker], pc_function_head(function));
         PC_TRY(tally_lines(&summarizer->tallies[worker], function));
     }
     return NULL;
@@ -84,7 +84,7 @@ static struct profconv_error *sum_function(struct sums *sums, struct pc_context_
 {
     struct summed *entry = NULL;
     PC_TRY(sums_insert(sums, key, &entry));
-    pc_add_count(&entry->count, function->head);
+    pc_add_count(&entry->count, pc_function_head(function));
     uint32_t id = (uint32_t)(entry - sums->items) + 1;
     for (uint32_t i = 0; i < function->line_count; i++) {
         key = (struct pc_context_key){id, function->lines[i].location, LINE};

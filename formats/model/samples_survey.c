@@ -43,7 +43,7 @@ static unsigned survey_calls(const struct pc_survey *survey, const struct pc_cal
 static unsigned survey_body(const struct pc_survey *survey,
                             const struct profconv_function *function)
 {
-    unsigned features = function->calls ? survey_calls(survey, function->calls) : 0;
+    unsigned features = function->linkage ? survey_calls(survey, &function->linkage->calls) : 0;
     for (uint32_t i = function->line_count;
          i-- > 0 && function->lines[i].location.line > PC_MAX_LINE_OFFSET;)
         features |= features_of_location(function->lines[i].location);

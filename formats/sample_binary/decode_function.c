@@ -129,7 +129,9 @@ struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, stru
     PC_CLEANUP(body_decoder_deinit) struct body_decoder body = {
         cursor, adder, decoder->name_count, decoder->has_vtables, {0}};
     *ret = (struct profconv_function){0};
-    PC_TRY(pc_read_uleb(cursor, &ret->head));
+    uint64_t head = 0;
+    PC_TRY(pc_read_uleb(cursor, &head));
+    PC_TRY(pc_function_set_head(adder->arena, ret, head));
     PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &ret->name));
     return read_body(&body, ret, 0);
 }

@@ -187,7 +187,7 @@ static uint32_t key_of(const struct pc_encoder *encoder, const struct pc_top_lev
 static struct profconv_error *encode_function(const void *data, const struct pc_top_level *entry,
                                               struct profconv_sink *out)
 {
-    pc_put_uleb(out, entry->function.head);
+    pc_put_uleb(out, pc_function_head(&entry->function));
     pc_put_uleb(out, key_of(data, entry));
     return encode_body(data, out, &entry->function);
 }

@@ -145,14 +145,15 @@ static struct profconv_error *parse_header(struct pc_text_parser *parser, struct
                                            uint64_t line_number)
 {
     struct pc_parsed_function parsed = {.line_number = line_number};
+    if (memchr(line.bytes, '\r', line.length))
+        return pc_error(UNSUPPORTED, "lines end in CR alone; save the file with LF or CRLF");
     if (!pc_parse_text_header(line, &parsed.header))
         return expected("NAME:TOTAL:HEAD, or a line indented by spaces", line);
     struct profconv_function *function = NULL;
     PC_TRY(pc_vector_append(&parser->functions, &parsed, 1));
     PC_TRY(open_function(parser, 0, &function));
     function->total = parsed.header.total;
-    function->head = parsed.header.head;
-    return NULL;
+    return pc_function_set_head(parser->arena, function, parsed.header.head);
 }
 
 static struct profconv_error *parse_metadata(struct pc_text_parser *parser, struct pc_text line)

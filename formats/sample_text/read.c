@@ -18,6 +18,7 @@ struct reader {
     const char *file;
     struct worker *workers;
     unsigned worker_count;
+    bool ends_within_line;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -45,7 +46,10 @@ static struct profconv_error *take_chunk(void *data, unsigned worker, bool *ret_
 {
     struct reader *reader = data;
     PC_TRY(pc_chunker_next(&reader->chunker, &reader->workers[worker].chunk));
-    *ret_taken = reader->workers[worker].chunk.text.length > 0;
+    struct pc_text text = reader->workers[worker].chunk.text;
+    *ret_taken = text.length > 0;
+    if (*ret_taken)
+        reader->ends_within_line = !pc_text_ends_with(text, "\n");
     return NULL;
 }
 
@@ -138,6 +142,9 @@ struct profconv_error *pc_read_sample_text(const struct profconv_session *sessio
                    {.run = hand_in, .in_order = true}},
     };
     PC_TRY(pc_pipeline_run(session, &pipeline));
+    if (reader.ends_within_line)
+        pc_warn(session, "%s: the last line has no line end, so the file may be truncated",
+                reader.file);
     PC_TRY(pc_names_take_numbers_for_guids(&into->samples->names));
     return pc_samples_filler_finish(&filler, reader.file);
 }

@@ -1,5 +1,6 @@
 /* Writing a sample profile as text. */
 #include "model/samples_listing.h"
+#include "model/samples_prefetch.h"
 #include "model/samples_survey.h"
 #include "sample_text/sample_text.h"
 #include "support/limits.h"
@@ -37,7 +38,7 @@ static bool can_spell(struct pc_text name, unsigned roles)
         return false;
     if (strcspn(name.bytes, " \t\r\n") == name.length)
         return true;
-    if (strcspn(name.bytes, "\n") != name.length)
+    if (strcspn(name.bytes, "\r\n") != name.length)
         return false;
     if ((roles & PC_ROLE_FRAME) && pc_text_find(name, PC_FRAME_SEPARATOR))
         return false;
@@ -223,12 +224,13 @@ static struct profconv_error *put_function(const void *data, const struct pc_top
     const struct writer *writer = data;
     const struct pc_samples *samples = writer->samples;
     size_t start = out->used;
+    pc_prefetch_inlinee_names(&samples->names, &entry->function);
     pc_put_string(out, samples->has_contexts ? "[" : "");
     pc_put_context(out, &samples->contexts, &samples->names, entry->key);
     pc_put_string(out, samples->has_contexts ? "]:" : ":");
     pc_put_decimal(out, entry->function.total);
     pc_put_char(out, ':');
-    pc_put_decimal(out, entry->function.head);
+    pc_put_decimal(out, pc_function_head(&entry->function));
     pc_put_char(out, '\n');
     PC_TRY(put_body(writer, out, &entry->function, 1));
     if (writer->marks_flat && entry->function.inlinee_count == 0)

@@ -110,6 +110,16 @@ TEST(damage_is_refused_with_its_line)
                  try_reading((struct pc_text){"f:1:1\n\0", 7}));
 }
 
+TEST(odd_line_ends_are_named)
+{
+    PC_BUFFER(messages);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    PC_OWNED(profile) struct profconv_profile *profile = read_string(session, "f:1:1\n 1: 12");
+    assert_non_null(strstr(as_string(&messages), "may be truncated"));
+    assert_fails(UNSUPPORTED, "CR alone",
+                 read_bytes(session, pc_text_of("f:1:1\r 1: 1\rg:1:1\r"), NULL, &profile));
+}
+
 TEST(an_error_in_a_later_chunk_has_its_line)
 {
     PC_BUFFER(text);
@@ -164,6 +174,7 @@ int main(void)
         cmocka_unit_test(vtables_are_written_once_wherever_they_lie),
         cmocka_unit_test(numbers_are_guids_unless_they_may_be_names),
         cmocka_unit_test(damage_is_refused_with_its_line),
+        cmocka_unit_test(odd_line_ends_are_named),
         cmocka_unit_test(an_error_in_a_later_chunk_has_its_line),
         cmocka_unit_test(nesting_ends_at_the_limit_in_every_format),
         cmocka_unit_test(folded_weights_add_up_to_the_totals),

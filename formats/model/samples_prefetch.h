@@ -1,7 +1,7 @@
 /* The names of a large profile lie scattered over megabytes. Asking for all of a function's at once
  * lets the cache misses overlap. */
-#ifndef PC_REPORT_PREFETCH_H
-#define PC_REPORT_PREFETCH_H
+#ifndef PC_MODEL_SAMPLES_PREFETCH_H
+#define PC_MODEL_SAMPLES_PREFETCH_H
 
 #include "model/samples.h"
 #include "support/workers.h"
