@@ -1,5 +1,5 @@
 /* The summary of a sample profile. */
-#include "model/samples.h"
+#include "model/samples_prefetch.h"
 #include "support/workers.h"
 
 /* Most counts are small, and are tallied without hashing. */
@@ -57,6 +57,7 @@ static bool is_duplicate(const struct profconv_function *inlinee)
 static struct profconv_error *tally_lines(struct tally *tally,
                                           const struct profconv_function *function)
 {
+    pc_prefetch_walk(function);
     for (uint32_t i = 0; i < function->line_count; i++)
         PC_TRY(tally_count(tally, function->lines[i].count));
     for (uint32_t i = 0; i < function->inlinee_count; i++) {

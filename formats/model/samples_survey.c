@@ -1,6 +1,8 @@
 /* Looking a sample profile over before it is written. */
 #include "model/samples_survey.h"
 
+#include "model/samples_prefetch.h"
+
 enum { FIRST_LLVM_WITH_VTABLES = 22 };
 
 struct surveyor {
@@ -43,6 +45,7 @@ static unsigned survey_calls(const struct pc_survey *survey, const struct pc_cal
 static unsigned survey_body(const struct pc_survey *survey,
                             const struct profconv_function *function)
 {
+    pc_prefetch_walk(function);
     unsigned features = function->linkage ? survey_calls(survey, &function->linkage->calls) : 0;
     for (uint32_t i = function->line_count;
          i-- > 0 && function->lines[i].location.line > PC_MAX_LINE_OFFSET;)

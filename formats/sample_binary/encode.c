@@ -1,9 +1,10 @@
 /* Encoding the summary, the name table and the functions. */
 #include "sample_binary/encode.h"
 
+#include "model/samples_prefetch.h"
 #include "support/workers.h"
 
-enum { NAMES_PER_RUN = 4096 };
+enum { NAMES_PER_RUN = 4096, LOOKAHEAD = 16 };
 
 void pc_encoder_deinit(struct pc_encoder *encoder)
 {
@@ -119,6 +120,8 @@ void pc_encode_names(const struct pc_encoder *encoder, enum pc_name_encoding enc
         } else if (encoding == PC_NAMES_AS_ULEB) {
             pc_put_uleb(out, pc_name_guid(names, name));
         } else {
+            if (i + LOOKAHEAD < encoder->table.count)
+                pc_prefetch_name(names, encoder->table.items[i + LOOKAHEAD]);
             pc_put_name(out, names, name);
             pc_put_char(out, '\0');
         }
@@ -159,6 +162,7 @@ static struct profconv_error *encode_body(const struct pc_encoder *encoder,
 {
     PC_VIEW(view);
     PC_TRY(pc_view_init(&view, &encoder->samples->names, function));
+    pc_prefetch_walk(function);
     pc_put_uleb(out, function->total);
     pc_put_uleb(out, function->line_count);
     for (uint32_t i = 0, target = 0; i < function->line_count; i++) {

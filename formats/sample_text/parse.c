@@ -233,12 +233,20 @@ static inline struct profconv_error *parse_located(struct pc_text_parser *parser
     return parse_inlinee(parser, rest, location, indent);
 }
 
+/* Eight at a time. The line's end or the chunk's margin stops it. */
+static inline size_t count_spaces(const char *line)
+{
+    for (size_t count = 0;; count += 8) {
+        uint64_t others = pc_load_u64(line + count) ^ UINT64_C(0x2020202020202020);
+        if (others)
+            return count + (size_t)__builtin_ctzll(others) / 8;
+    }
+}
+
 static inline struct profconv_error *parse_line(struct pc_text_parser *parser, struct pc_text line,
                                                 uint64_t line_number)
 {
-    size_t indent = 0;
-    while (indent < line.length && line.bytes[indent] == ' ')
-        indent++;
+    size_t indent = count_spaces(line.bytes);
     struct pc_text content = pc_text_trim(pc_text_from(line, indent));
     if (content.length == 0 || content.bytes[0] == '#')
         return NULL;

@@ -77,9 +77,10 @@ static inline bool find_text(const struct pc_names *names, const struct arrival 
     return false;
 }
 
+/* The index is fuller than a table's, since passing a slot is cheap beside hashing a name. */
 static struct profconv_error *reserve_slots(struct pc_names *names, size_t more)
 {
-    while (names->records.count + more > names->by_text.count / 2)
+    while (names->records.count + more > names->by_text.count / 4 * 3)
         PC_TRY(pc_slots_grow(&names->by_text));
     return NULL;
 }

@@ -23,8 +23,13 @@ static inline bool is_before(struct pc_text a, struct pc_text b, uint32_t *share
 {
     size_t limit = pc_min(a.length, b.length);
     size_t at = *shared;
-    while (at + 8 <= limit && pc_load_u64(a.bytes + at) == pc_load_u64(b.bytes + at))
-        at += 8;
+    for (; at + 8 <= limit; at += 8) {
+        uint64_t difference = pc_load_u64(a.bytes + at) ^ pc_load_u64(b.bytes + at);
+        if (difference) {
+            at += (size_t)__builtin_ctzll(difference) / 8;
+            break;
+        }
+    }
     while (at < limit && a.bytes[at] == b.bytes[at])
         at++;
     *shared = (uint32_t)pc_min(at, UINT32_MAX);
@@ -46,7 +51,9 @@ static void merge_runs(const struct pc_names *names, struct entry *first, struct
                                    pc_name_text(names, right->name), &shared);
             (takes_left ? right : left)->shared = shared;
         }
-        *out++ = takes_left ? *left++ : *right++;
+        *out++ = *(takes_left ? left : right);
+        left += takes_left;
+        right += !takes_left;
     }
     if (left < middle)
         memcpy(out, left, (size_t)(middle - left) * sizeof *out);
@@ -65,32 +72,24 @@ static struct profconv_error *merge_pair(void *data, unsigned worker, size_t pai
     return NULL;
 }
 
-static size_t pair_count(const struct sorter *sorter)
+/* Sorts into `to` what both arrays hold. Going depth first keeps the texts in the cache. */
+static void sort_range(const struct pc_names *names, struct entry *from, struct entry *to,
+                       size_t count)
 {
-    return (sorter->count + 2 * sorter->width - 1) / (2 * sorter->width);
+    if (count < 2)
+        return;
+    sort_range(names, to, from, count / 2);
+    sort_range(names, to + count / 2, from + count / 2, count - count / 2);
+    merge_runs(names, from, from + count / 2, from + count, to);
 }
 
-static void end_round(struct sorter *sorter)
+static struct profconv_error *sort_block(void *data, unsigned worker, size_t block)
 {
-    struct entry *merged = sorter->to;
-    sorter->to = sorter->from;
-    sorter->from = merged;
-    sorter->width *= 2;
-}
-
-/* Leaves the result in `from`. */
-static struct profconv_error *sort_block(void *data, unsigned worker, size_t index)
-{
-    const struct sorter *all = data;
-    size_t first = index * BLOCK;
-    struct sorter block = {all->names, all->from + first, all->to + first,
-                           pc_min(BLOCK, all->count - first), 1};
-    for (; block.width < block.count; end_round(&block)) {
-        for (size_t pair = 0, pairs = pair_count(&block); pair < pairs; pair++)
-            PC_TRY(merge_pair(&block, worker, pair));
-    }
-    if (block.from != all->from + first)
-        memcpy(block.to, block.from, block.count * sizeof *block.to);
+    (void)worker;
+    const struct sorter *sorter = data;
+    size_t first = block * BLOCK;
+    sort_range(sorter->names, sorter->to + first, sorter->from + first,
+               pc_min(BLOCK, sorter->count - first));
     return NULL;
 }
 
@@ -100,11 +99,14 @@ static struct profconv_error *sort_texts(const struct profconv_session *session,
     PC_FREED struct entry *entries = NULL;
     PC_TRY(pc_new(&entries, 2 * count));
     for (size_t i = 0; i < count; i++)
-        entries[i].name = ids[i];
+        entries[i].name = entries[count + i].name = ids[i];
     struct sorter sorter = {names, entries, entries + count, count, BLOCK};
     PC_TRY(pc_for_each(session, (count + BLOCK - 1) / BLOCK, sort_block, &sorter));
-    for (; sorter.width < count; end_round(&sorter))
-        PC_TRY(pc_for_each(session, pair_count(&sorter), merge_pair, &sorter));
+    while (sorter.width < count) {
+        size_t width = 2 * sorter.width;
+        PC_TRY(pc_for_each(session, (count + width - 1) / width, merge_pair, &sorter));
+        sorter = (struct sorter){names, sorter.to, sorter.from, count, width};
+    }
     for (size_t i = 0; i < count; i++)
         ids[i] = sorter.from[i].name;
     return NULL;
