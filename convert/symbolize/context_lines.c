@@ -7,7 +7,7 @@ struct job {
     struct pc_generator *generator;
     struct pc_runs runs;
     struct pc_context_sums sums;
-    struct pc_span *sources; /* for each sampled branch */
+    struct pc_span *sources; /* for each sampled branch; zero until it is needed */
     struct pc_frame *frames; /* room for any context and one callee */
 
     /* One context can be reached both ways. The greater count gives it its attribute. */
@@ -40,8 +40,6 @@ static struct profconv_error *prepare(struct job *job)
             pc_count_below(job->runs.items, job->runs.count, pc_range_end(range.to));
     }
     PC_TRY(pc_new(&job->sources, branches->count));
-    for (size_t i = 0; i < branches->count; i++)
-        PC_TRY(pc_binary_span_at(generator->binary, branches->items[i].key.from, &job->sources[i]));
     return pc_new(&job->frames, PC_MAX_NESTING + 1);
 }
 
@@ -80,13 +78,15 @@ static struct profconv_error *open_callee(struct job *job, struct pc_context_key
 
     const struct pc_instruction *source =
         generator->sampled.branches.distinct.items[branch].from_instruction;
+    bool is_tail_call = source && source->class != PC_CALL;
+    if (!is_tail_call && !pc_may_shorten(generator, call))
+        return pc_sample_draft_open_callee(draft, call, ret);
     size_t depth = pc_context_frames(&draft->tree, call.caller, job->frames);
     job->frames[depth - 1].location = call.call_site;
-    if (source && source->class != PC_CALL)
+    if (is_tail_call)
         depth = pc_saturating_subtract(depth, scope->depth);
-    depth = pc_shorten_frames(generator, job->frames, depth);
     job->frames[depth] = (struct pc_frame){.name = call.name};
-    PC_TRY(pc_context_intern_frames(&draft->tree, job->frames, depth + 1, ret));
+    PC_TRY(pc_intern_shortened(generator, job->frames, depth + 1, ret));
     return pc_sample_draft_open(draft, *ret);
 }
 
@@ -95,8 +95,14 @@ static struct profconv_error *count_branch(struct job *job, const struct pc_pair
 {
     struct pc_generator *generator = job->generator;
     size_t branch = pc_sampled_index(&generator->sampled.branches, entry);
-    const struct pc_span *source = &job->sources[branch];
+    struct pc_span *source = &job->sources[branch];
     struct pc_context_key call = {.caller = function, .name = generator->callees[branch]};
+    if (call.name == PC_NO_NAME && job->sums.hits.count)
+        return NULL; /* the ranges have told whether the context was inlined */
+    if (source->end == 0)
+        PC_TRY(pc_binary_span_at(generator->binary,
+                                 generator->sampled.branches.distinct.items[branch].key.from,
+                                 source));
     note_inlining(job, source->scope, entry->count);
     if (call.name == PC_NO_NAME)
         return NULL;

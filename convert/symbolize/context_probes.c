@@ -163,31 +163,12 @@ static struct profconv_error *intern_all_frames(struct job *job, uint32_t instan
     }
 
     struct pc_frame *frames = job->frames.items;
-    struct pc_frame leaf = frames[0];
     for (size_t low = 0, high = job->frames.count - 1; low < high; low++, high--) {
         struct pc_frame inner = frames[low];
         frames[low] = frames[high];
         frames[high] = inner;
     }
-    size_t depth = pc_shorten_frames(job->generator, frames, job->frames.count - 1);
-    frames[depth] = leaf;
-    return pc_context_intern_frames(&job->generator->draft.tree, frames, depth + 1, ret);
-}
-
-/* Whether a call could make its caller's context too deep, or end a repeat of frames. */
-static bool may_shorten(const struct job *job, struct pc_context_key call)
-{
-    const struct pc_contexts *tree = &job->generator->draft.tree;
-    const struct pc_context_node *caller = pc_context_node(tree, call.caller);
-    if (caller->depth > pc_number_or(job->generator->options->max_context_depth, UINT64_MAX))
-        return true;
-    for (struct pc_context_key key = caller->key; key.caller != PC_NO_CONTEXT;) {
-        bool is_same_site = key.call_site.line == call.call_site.line;
-        key = pc_context_node(tree, key.caller)->key;
-        if (is_same_site && key.name == caller->key.name)
-            return true;
-    }
-    return false;
+    return pc_intern_shortened(job->generator, frames, job->frames.count, ret);
 }
 
 /* Sets the instance's context under the stack at hand. Mostly it just extends its inliner's. */
@@ -203,7 +184,7 @@ static struct profconv_error *place_instance(struct job *job, uint32_t index, ui
         struct pc_context_key key = {
             job->placed[instance->caller].context, {instance->call_site, 0}, 0};
         PC_TRY(name_of(job, index, &key.name));
-        if (!may_shorten(job, key))
+        if (!pc_may_shorten(job->generator, key))
             return pc_context_intern(&job->generator->draft.tree, key, &placed->context);
     }
     return intern_all_frames(job, index, address, &placed->context);

@@ -27,49 +27,19 @@ struct profconv_error *pc_generate_flat_probes(struct pc_generator *generator);
 struct profconv_error *pc_generate_context_lines(struct pc_generator *generator);
 struct profconv_error *pc_generate_context_probes(struct pc_generator *generator);
 
-/* Where a line profile counts a position. */
-static inline struct profconv_location pc_line_location(struct pc_position position,
-                                                        uint32_t discriminator)
-{
-    return (struct profconv_location){position.line_offset & 0xffff, discriminator};
-}
+/* Where a line profile counts a position in a scope. */
+struct profconv_location pc_base_location(const struct pc_generator *generator,
+                                          const struct pc_scope *scope,
+                                          struct pc_position position);
 
-static inline struct profconv_location pc_base_location(const struct pc_generator *generator,
-                                                        const struct pc_scope *scope,
-                                                        struct pc_position position)
-{
-    struct pc_discriminator discriminator = pc_decode_discriminator(
-        generator->session, generator->binary, scope, position.discriminator);
-    return pc_line_location(position, discriminator.base);
-}
+/* The call site under which a callee gets its head count and its size. */
+struct profconv_location pc_call_site(const struct profconv_session *session,
+                                      const struct profconv_binary *binary,
+                                      const struct pc_scope *scope, struct pc_position position);
 
-/* The call site under which a callee is filed. LLVM files its body under the base discriminator,
- * but its head count and its size under the raw one. */
-static inline struct profconv_location pc_call_site(const struct profconv_session *session,
-                                                    const struct profconv_binary *binary,
-                                                    const struct pc_scope *scope,
-                                                    struct pc_position position)
-{
-    uint32_t raw = position.discriminator;
-    return pc_line_location(position,
-                            session->options.match_llvm
-                                ? raw
-                                : pc_decode_discriminator(session, binary, scope, raw).base);
-}
-
-/* A line ran as often as its most frequent instruction, times the copies that unrolling made. */
-static inline struct profconv_error *pc_count_line(struct pc_generator *generator,
-                                                   pc_context function, const struct pc_run *run,
-                                                   uint64_t count)
-{
-    struct pc_discriminator discriminator = pc_decode_discriminator(
-        generator->session, generator->binary, run->scope, run->position.discriminator);
-    uint64_t *line = NULL;
-    PC_TRY(pc_sample_draft_line(&generator->draft, function,
-                                pc_line_location(run->position, discriminator.base), &line));
-    *line = pc_max(*line, pc_saturating_multiply(count, discriminator.factor));
-    return NULL;
-}
+/* Brings the line of a run up to what `count` executions of it imply. */
+struct profconv_error *pc_count_line(struct pc_generator *generator, pc_context function,
+                                     const struct pc_run *run, uint64_t count);
 
 static inline struct profconv_error *pc_instance_name(struct pc_generator *generator,
                                                       uint32_t instance, pc_name *ret)
@@ -84,8 +54,12 @@ static inline bool pc_has_call_site(const struct pc_probe_instance *instance)
     return instance->caller != PC_NOT_INLINED && instance->call_site != 0;
 }
 
-/* Shortens callers as the unwinder does, and returns how many are left. */
-size_t pc_shorten_frames(const struct pc_generator *generator, struct pc_frame *callers,
-                         size_t count);
+/* Interns a context after shortening its callers as the unwinder does, which changes `frames`. */
+struct profconv_error *pc_intern_shortened(struct pc_generator *generator, struct pc_frame *frames,
+                                           size_t count, pc_context *ret);
+
+/* Whether a call could make its caller's context too deep, or end a repeat of frames. If not, the
+ * callee's context needs no shortening. */
+bool pc_may_shorten(const struct pc_generator *generator, struct pc_context_key call);
 
 #endif

@@ -1,5 +1,7 @@
 /* Giving GUIDs their names back, from the functions that a binary knows. */
 #include "binary/probes.h"
+#include "model/contextual.h"
+#include "model/heap.h"
 #include "model/samples.h"
 
 #include <profconv/symbolize.h>
@@ -30,5 +32,9 @@ struct profconv_error *profconv_recover_names(const struct profconv_session *ses
                                               const struct profconv_binary *binary,
                                               struct profconv_profile *profile)
 {
-    return profile->samples ? recover(session, binary, &profile->samples->names) : NULL;
+    if (profile->samples)
+        PC_TRY(recover(session, binary, &profile->samples->names));
+    if (profile->heap)
+        PC_TRY(recover(session, binary, &profile->heap->names));
+    return profile->contextual ? recover(session, binary, &profile->contextual->names) : NULL;
 }

@@ -1,15 +1,18 @@
 #include "symbolize/sampled.h"
 
-#include "support/keyed.h"
-
 enum { PAIRS_PER_BATCH = 64 };
+
+static void list_deinit(struct pc_sampled_list *list)
+{
+    pc_sampled_pairs_deinit(&list->distinct);
+    free(list->index_of);
+    free(list->by_address);
+}
 
 void pc_sampled_deinit(struct pc_sampled *sampled)
 {
-    pc_sampled_pairs_deinit(&sampled->ranges.distinct);
-    pc_sampled_pairs_deinit(&sampled->branches.distinct);
-    free(sampled->ranges.index_of);
-    free(sampled->branches.index_of);
+    list_deinit(&sampled->ranges);
+    list_deinit(&sampled->branches);
     free(sampled->functions.items);
     *sampled = (struct pc_sampled){0};
 }
@@ -48,54 +51,74 @@ static struct profconv_error *add_up_contexts(const struct pc_pair_counts *pairs
         pc_add_count(&pair->count, pairs->items[i].count);
         list->index_of[i] = (uint32_t)(pair - list->distinct.items);
     }
+    PC_TRY(pc_new(&list->by_address, list->distinct.count));
+    for (size_t i = 0; i < list->distinct.count; i++)
+        list->by_address[i] = (struct pc_keyed){list->distinct.items[i].key.from, i};
+    return pc_sort_keyed(list->by_address, list->distinct.count);
+}
+
+typedef struct profconv_error *look_up_fn(const struct profconv_binary *binary,
+                                          struct pc_sampled_pair *pair);
+
+static struct profconv_error *find_start(const struct profconv_binary *binary,
+                                         struct pc_sampled_pair *range)
+{
+    return pc_binary_range_at(binary, range->key.from, &range->from_range);
+}
+
+static struct profconv_error *find_ends(const struct profconv_binary *binary,
+                                        struct pc_sampled_pair *branch)
+{
+    PC_TRY(find_start(binary, branch));
+    return pc_binary_range_at(binary, branch->key.to, &branch->to_range);
+}
+
+static struct profconv_error *check_range(const struct profconv_binary *binary,
+                                          struct pc_sampled_pair *range)
+{
+    const struct pc_instruction *last = NULL;
+    PC_TRY(pc_binary_instruction_at(binary, range->key.from, &range->from_instruction));
+    PC_TRY(pc_binary_instruction_at(binary, range->key.to, &last));
+    range->fits = range->from_instruction && last && range->key.from <= range->key.to;
+    return NULL;
+}
+
+static struct profconv_error *check_branch(const struct profconv_binary *binary,
+                                           struct pc_sampled_pair *branch)
+{
+    const struct pc_instruction *target = NULL;
+    PC_TRY(pc_binary_instruction_at(binary, branch->key.from, &branch->from_instruction));
+    PC_TRY(pc_binary_instruction_at(binary, branch->key.to, &target));
+    const struct pc_instruction *source = branch->from_instruction;
+    branch->fits =
+        target && (source ? source->class != PC_PLAIN : branch->key.from == PC_EXTERNAL_ADDRESS);
     return NULL;
 }
 
 struct look_up {
     const struct profconv_binary *binary;
-    struct pc_sampled_pairs *pairs;
-    const struct pc_keyed *order;
-    bool are_branches;
+    const struct pc_sampled_list *list;
+    look_up_fn *look_up;
 };
-
-static struct profconv_error *look_up_pair(const struct look_up *job, struct pc_sampled_pair *pair)
-{
-    struct pc_address_pair key = pair->key;
-    const struct pc_instruction *to = NULL;
-    PC_TRY(pc_binary_range_at(job->binary, key.from, &pair->from_range));
-    PC_TRY(pc_binary_instruction_at(job->binary, key.from, &pair->from_instruction));
-    PC_TRY(pc_binary_instruction_at(job->binary, key.to, &to));
-    const struct pc_instruction *from = pair->from_instruction;
-    if (!job->are_branches) {
-        pair->fits = from && to && key.from <= key.to;
-        return NULL;
-    }
-    pair->fits = to && (from ? from->class != PC_PLAIN : key.from == PC_EXTERNAL_ADDRESS);
-    return pc_binary_range_at(job->binary, key.to, &pair->to_range);
-}
 
 static struct profconv_error *look_up_batch(void *data, unsigned worker, size_t batch)
 {
     (void)worker;
     const struct look_up *job = data;
-    size_t end = pc_min((batch + 1) * PAIRS_PER_BATCH, job->pairs->count);
+    const struct pc_sampled_list *list = job->list;
+    size_t end = pc_min((batch + 1) * PAIRS_PER_BATCH, list->distinct.count);
     for (size_t i = batch * PAIRS_PER_BATCH; i < end; i++)
-        PC_TRY(look_up_pair(job, &job->pairs->items[job->order[i].value]));
+        PC_TRY(job->look_up(job->binary, &list->distinct.items[list->by_address[i].value]));
     return NULL;
 }
 
 static struct profconv_error *look_up_all(const struct profconv_session *session,
                                           const struct profconv_binary *binary,
-                                          struct pc_sampled_pairs *pairs, bool are_branches)
+                                          const struct pc_sampled_list *list, look_up_fn *look_up)
 {
-    PC_FREED struct pc_keyed *order = NULL;
-    PC_TRY(pc_new(&order, pairs->count));
-    for (size_t i = 0; i < pairs->count; i++)
-        order[i] = (struct pc_keyed){pairs->items[i].key.from, i};
-    PC_TRY(pc_sort_keyed(order, pairs->count));
-    struct look_up job = {binary, pairs, order, are_branches};
-    return pc_for_each_spread(session, (pairs->count + PAIRS_PER_BATCH - 1) / PAIRS_PER_BATCH,
-                              look_up_batch, &job);
+    struct look_up job = {binary, list, look_up};
+    size_t batch_count = (list->distinct.count + PAIRS_PER_BATCH - 1) / PAIRS_PER_BATCH;
+    return pc_for_each_spread(session, batch_count, look_up_batch, &job);
 }
 
 static struct profconv_error *add_function(struct pc_sampled *sampled, struct pc_map *seen,
@@ -136,9 +159,17 @@ struct profconv_error *pc_sampled_collect(const struct profconv_session *session
 {
     PC_TRY(add_up_contexts(&counts->ranges, base, &ret->ranges));
     PC_TRY(add_up_contexts(&counts->branches, base, &ret->branches));
-    PC_TRY(look_up_all(session, binary, &ret->ranges.distinct, false));
-    PC_TRY(look_up_all(session, binary, &ret->branches.distinct, true));
+    PC_TRY(look_up_all(session, binary, &ret->ranges, find_start));
+    PC_TRY(look_up_all(session, binary, &ret->branches, find_ends));
     return list_functions(binary, &counts->call_stacks, base, ret);
+}
+
+struct profconv_error *pc_sampled_decode(const struct profconv_session *session,
+                                         const struct profconv_binary *binary,
+                                         struct pc_sampled *sampled)
+{
+    PC_TRY(look_up_all(session, binary, &sampled->ranges, check_range));
+    return look_up_all(session, binary, &sampled->branches, check_branch);
 }
 
 double pc_sampled_misfit(const struct pc_sampled_list *list)

@@ -5,14 +5,17 @@
 
 #include "binary/binary.h"
 #include "model/address_counts.h"
+#include "support/keyed.h"
 #include "support/workers.h"
 
 struct pc_sampled_pair {
     struct pc_address_pair key; /* its context is 0 */
     uint64_t count;
     const struct pc_function_range *from_range, *to_range; /* NULL outside functions */
-    const struct pc_instruction *from_instruction;         /* NULL where none starts */
-    bool fits;                                             /* the code could have run that way */
+
+    /* Set by pc_sampled_decode. */
+    const struct pc_instruction *from_instruction; /* NULL where none starts */
+    bool fits;                                     /* the code could have run that way */
 };
 PC_DEFINE_TABLE(pc_sampled_pairs, struct pc_sampled_pair, pc_address_pair_hash, PC_SAME_BYTES);
 
@@ -20,6 +23,7 @@ struct pc_sampled_list {
     struct pc_sampled_pairs distinct;
     const struct pc_pair_count *entries; /* of the address counts */
     uint32_t *index_of;                  /* in `distinct`, for each of `entries` */
+    struct pc_keyed *by_address;         /* indexes into `distinct` */
 };
 
 struct pc_sampled {
@@ -35,6 +39,10 @@ struct profconv_error *pc_sampled_collect(const struct profconv_session *session
                                           const struct pc_address_counts *counts, uint64_t base,
                                           struct pc_sampled *ret);
 void pc_sampled_deinit(struct pc_sampled *sampled);
+
+struct profconv_error *pc_sampled_decode(const struct profconv_session *session,
+                                         const struct profconv_binary *binary,
+                                         struct pc_sampled *sampled);
 
 static inline size_t pc_sampled_index(const struct pc_sampled_list *list,
                                       const struct pc_pair_count *entry)

@@ -1,7 +1,6 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
 #include "symbolize/generator.h"
 #include "unwind/estimate.h"
-#include "unwind/recursion.h"
 
 #include <profconv/symbolize.h>
 
@@ -15,14 +14,6 @@ static void generator_deinit(struct pc_generator *generator)
     pc_probes_deinit(&generator->probes);
     free(generator->callees);
     pc_sample_draft_deinit(&generator->draft);
-}
-
-size_t pc_shorten_frames(const struct pc_generator *generator, struct pc_frame *callers,
-                         size_t count)
-{
-    return pc_shorten_callers(callers, count, sizeof *callers,
-                              pc_number_or(generator->options->max_recursion_length, UINT64_MAX),
-                              pc_number_or(generator->options->max_context_depth, UINT64_MAX));
 }
 
 static struct profconv_error *check_debug_info(const struct profconv_binary *binary)
@@ -224,6 +215,7 @@ static struct profconv_error *look_up_counts(struct pc_generator *generator, con
     const struct profconv_binary *binary = generator->binary;
     uint64_t base = pc_address_base(binary, generator->options);
     PC_TRY(pc_sampled_collect(session, binary, generator->counts, base, &generator->sampled));
+    PC_TRY(pc_sampled_decode(session, binary, &generator->sampled));
     PC_TRY(unless_forced(generator, input, check_fit(generator)));
     PC_TRY(pc_estimate_counts(session, binary, generator->counts, base, &generator->estimates));
     if (!generator->estimates)

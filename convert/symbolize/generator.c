@@ -1,0 +1,71 @@
+#include "symbolize/generator.h"
+
+#include "unwind/recursion.h"
+
+static struct profconv_location line_location(struct pc_position position, uint32_t discriminator)
+{
+    return (struct profconv_location){position.line_offset & 0xffff, discriminator};
+}
+
+struct profconv_location pc_base_location(const struct pc_generator *generator,
+                                          const struct pc_scope *scope, struct pc_position position)
+{
+    struct pc_discriminator discriminator = pc_decode_discriminator(
+        generator->session, generator->binary, scope, position.discriminator);
+    return line_location(position, discriminator.base);
+}
+
+/* The callee's body lies under the base discriminator. LLVM takes the raw one here, and so counts
+ * the call a second time from the body. */
+struct profconv_location pc_call_site(const struct profconv_session *session,
+                                      const struct profconv_binary *binary,
+                                      const struct pc_scope *scope, struct pc_position position)
+{
+    uint32_t raw = position.discriminator;
+    if (session->options.match_llvm)
+        return line_location(position, raw);
+    return line_location(position, pc_decode_discriminator(session, binary, scope, raw).base);
+}
+
+/* A line ran as often as its most frequent instruction, times the copies that unrolling made. */
+struct profconv_error *pc_count_line(struct pc_generator *generator, pc_context function,
+                                     const struct pc_run *run, uint64_t count)
+{
+    struct pc_discriminator discriminator = pc_decode_discriminator(
+        generator->session, generator->binary, run->scope, run->position.discriminator);
+    uint64_t *line = NULL;
+    PC_TRY(pc_sample_draft_line(&generator->draft, function,
+                                line_location(run->position, discriminator.base), &line));
+    *line = pc_max(*line, pc_saturating_multiply(count, discriminator.factor));
+    return NULL;
+}
+
+static uint64_t max_callers(const struct pc_generator *generator)
+{
+    return pc_number_or(generator->options->max_context_depth, UINT64_MAX);
+}
+
+struct profconv_error *pc_intern_shortened(struct pc_generator *generator, struct pc_frame *frames,
+                                           size_t count, pc_context *ret)
+{
+    uint64_t max_repeat = pc_number_or(generator->options->max_recursion_length, UINT64_MAX);
+    size_t callers =
+        pc_shorten_callers(frames, count - 1, sizeof *frames, max_repeat, max_callers(generator));
+    frames[callers] = frames[count - 1];
+    return pc_context_intern_frames(&generator->draft.tree, frames, callers + 1, ret);
+}
+
+bool pc_may_shorten(const struct pc_generator *generator, struct pc_context_key call)
+{
+    const struct pc_contexts *tree = &generator->draft.tree;
+    const struct pc_context_node *caller = pc_context_node(tree, call.caller);
+    if (caller->depth > max_callers(generator))
+        return true;
+    for (struct pc_context_key key = caller->key; key.caller != PC_NO_CONTEXT;) {
+        bool is_same_site = PC_SAME_BYTES(key.call_site, call.call_site);
+        key = pc_context_node(tree, key.caller)->key;
+        if (is_same_site && key.name == caller->key.name)
+            return true;
+    }
+    return false;
+}
