@@ -34,9 +34,10 @@ struct profconv_error *pc_perf_note_damage(struct pc_perf_header *header,
 
 struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header, uint64_t offset)
 {
-    struct profconv_error *error = pc_error(
-        MALFORMED, "the recording is truncated; copy or record it again, or use --force to "
-                   "take what is there");
+    bool has_data = header->is_pipe || header->events.count;
+    struct profconv_error *error =
+        pc_error(MALFORMED, "the recording is truncated; copy or record it again%s",
+                 has_data ? ", or use --force to take what is there" : "");
     return pc_error_at_offset(error, profconv_source_name(header->source), offset);
 }
 

@@ -4,7 +4,7 @@
 
 /* A block stays in a core's own cache. */
 enum { BLOCK_SIZE = 256 << 10 };
-_Static_assert((int)BLOCK_SIZE > 2 * PC_PERF_LONGEST_RECORD, "a block must hold any record");
+_Static_assert(BLOCK_SIZE > 2 * PC_PERF_LONGEST_RECORD, "a block must hold any record");
 
 void pc_perf_block_deinit(struct pc_perf_block *block)
 {

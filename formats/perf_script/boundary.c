@@ -14,7 +14,7 @@ static bool take_last_line(struct pc_text *lines, struct pc_script_line *ret)
     const char *newline = memrchr(lines->bytes, '\n', lines->length - 1);
     struct pc_text last = pc_text_from(*lines, newline ? (size_t)(newline + 1 - lines->bytes) : 0);
     lines->length -= last.length;
-    struct pc_text text;
+    struct pc_text text = last;
     (void)pc_take_line(&last, &text);
     pc_script_line_parse(text, ret);
     return true;

@@ -24,6 +24,7 @@ struct parser {
     struct pc_unreadable_line columns; /* its line of columns; the number is 0 for none */
     size_t first_frame;
     bool has_count, has_address;
+    bool has_labels;       /* its columns are surely those of a sample */
     bool frames_are_sure;  /* otherwise each may be a sample's own address */
     bool frame_is_inlined; /* the last */
 };
@@ -49,7 +50,7 @@ static void start_sample(struct parser *parser)
     parser->label = (struct pc_sample_label){0};
     parser->columns.number = 0;
     parser->first_frame = parser->draft->frames.count;
-    parser->has_count = parser->has_address = false;
+    parser->has_count = parser->has_address = parser->has_labels = false;
     parser->frames_are_sure = parser->frame_is_inlined = false;
 }
 
@@ -83,22 +84,22 @@ static struct profconv_error *skip_line(struct parser *parser)
     return pc_vector_push(&parser->out->unreadable, {parser->number, parser->text});
 }
 
-static struct profconv_error *skip_sample(struct parser *parser)
+static void skip_sample(struct parser *parser)
 {
     pc_add_count(&parser->draft->unreadable_samples, parser->sample.weight);
     drop_frames(parser);
     start_sample(parser);
-    return NULL;
 }
 
 /* Ends a sample that has turned out to have no branches. A count alone waits for its sample. */
 static struct profconv_error *close_sample(struct parser *parser)
 {
-    if (parser->frames_are_sure || parser->has_address)
+    if (parser->frames_are_sure || parser->has_address || parser->has_labels)
         return finish_sample(parser);
     if (parser->columns.number) {
         PC_TRY(pc_vector_push(&parser->out->unreadable, parser->columns));
-        return skip_sample(parser);
+        start_sample(parser);
+        return NULL;
     }
     if (frame_count(parser) == 0)
         return NULL;
@@ -155,8 +156,10 @@ static struct profconv_error *add_branches(struct parser *parser, struct pc_text
         count++;
     if (count == 0 || pc_text_find(text, "/") || pc_text_starts_with(pc_text_trim(text), "0x"))
         PC_TRY(skip_line(parser));
-    if (count == 0)
-        return skip_sample(parser);
+    if (count == 0) {
+        skip_sample(parser);
+        return NULL;
+    }
     draft->branches.count += count;
     parser->sample.branch_count = (uint32_t)count;
     return finish_sample(parser);
@@ -195,6 +198,7 @@ static struct profconv_error *add_columns(struct parser *parser, const struct pc
     PC_TRY(close_sample(parser));
     parser->columns = (struct pc_unreadable_line){parser->number, parser->text};
     parser->has_address = line->has_address;
+    parser->has_labels = line->has_time || line->task != PROFCONV_ANY_PROCESS;
     parser->sample.ip = line->has_address ? line->number : 0;
     parser->sample.pid = line->task;
     parser->label = (struct pc_sample_label){line->event, !line->is_process};
@@ -294,13 +298,19 @@ static bool looks_whole(struct pc_text text, const struct pc_script_line *line)
     return line->kind == PC_LINE_COMMENT || line->kind == PC_LINE_SOURCE;
 }
 
+static struct profconv_error *end_in_cut(struct parser *parser)
+{
+    parser->out->ending = PC_ENDS_CUT;
+    skip_sample(parser);
+    return NULL;
+}
+
 static struct profconv_error *end_chunk(struct parser *parser, bool ends_with_newline)
 {
     bool has_content = parser->has_address || frame_count(parser);
-    if (!has_content && (parser->has_count || parser->columns.number)) {
-        parser->out->ending = PC_ENDS_CUT;
-        return skip_sample(parser);
-    }
+    bool expects_stack = parser->columns.number && parser->draft->frames.count;
+    if (!has_content && (parser->has_count || expects_stack))
+        return end_in_cut(parser);
     if (parser->frames_are_sure || (has_content && !ends_with_newline))
         parser->out->ending = PC_ENDS_BEFORE_BRANCHES;
     return close_sample(parser);
@@ -320,10 +330,10 @@ static struct profconv_error *parse_lines(struct parser *parser, struct pc_text 
         bool lacks_newline = rest.length == 0 && !ends_with_newline;
         if (lacks_newline && line.kind == PC_LINE_BLANK)
             break;
-        if (lacks_newline && !looks_whole(parser->text, &line)) {
-            parser->out->ending = PC_ENDS_CUT;
-            return skip_sample(parser);
-        }
+        if (lacks_newline && parser->number == 1 && pc_text_find(pc_text_trim(parser->text), "\r"))
+            return pc_error(MALFORMED, "its lines end with CR alone; save it with LF or CRLF");
+        if (lacks_newline && !looks_whole(parser->text, &line))
+            return end_in_cut(parser);
         PC_TRY(add_line(parser, &line));
         if (line.branches.length)
             PC_TRY(add_branches(parser, line.branches));

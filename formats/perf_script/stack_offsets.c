@@ -1,7 +1,7 @@
 #include "perf_script/stack_offsets.h"
 
 enum {
-    SAMPLES_JUDGED = 16,     /* of each chunk */
+    MOST_VOTERS = 32,        /* of the samples of each chunk */
     NEAR = 16 << 10,         /* from the newest branch's target to the leaf frame */
     LONGEST_CALL = 7,        /* bytes */
     MOST_REGIONS = 8192,     /* that are searched in one space */
@@ -68,17 +68,11 @@ static bool is_near(uint64_t a, uint64_t b)
     return pc_max(a, b) - pc_min(a, b) < NEAR;
 }
 
-/* Adds 1 if the sample's first frame outside the kernel looks like an offset, and -1 if like an
- * address. */
+/* Adds 1 if `frame`, the sample's first that lies in a file, looks like an offset, and -1 if like
+ * an address. */
 static struct profconv_error *vote(struct pc_rebaser *rebaser, const struct profconv_sample *sample,
-                                   int *votes)
+                                   uint64_t frame, int *votes)
 {
-    uint32_t depth = 0;
-    while (depth < sample->stack_depth && is_true_address(sample->space, sample->stack[depth]))
-        depth++;
-    if (depth == sample->stack_depth)
-        return NULL;
-    uint64_t frame = sample->stack[depth];
     if (sample->branch_count) {
         uint64_t target = sample->branches[0].to;
         const struct profconv_mapping *mapping =
@@ -100,8 +94,16 @@ struct profconv_error *pc_rebaser_judge(struct pc_rebaser *rebaser, const struct
                                         bool *verdict)
 {
     int votes = 0;
-    for (size_t i = 0; i < draft->samples.count && abs(votes) < SAMPLES_JUDGED; i++)
-        PC_TRY(vote(rebaser, &draft->samples.items[i], &votes));
+    for (size_t i = 0, voters = 0; i < draft->samples.count && voters < MOST_VOTERS; i++) {
+        const struct profconv_sample *sample = &draft->samples.items[i];
+        uint32_t depth = 0;
+        while (depth < sample->stack_depth && is_true_address(sample->space, sample->stack[depth]))
+            depth++;
+        if (depth == sample->stack_depth)
+            continue;
+        PC_TRY(vote(rebaser, sample, sample->stack[depth], &votes));
+        voters++;
+    }
     if (votes)
         *verdict = votes > 0;
     return NULL;

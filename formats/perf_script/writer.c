@@ -43,6 +43,7 @@ struct writer {
     const struct profconv_session *session;
     struct profconv_sink *sink;
     bool aggregates, has_samples;
+    uint64_t lost_samples;
     PC_VECTOR(struct worker) workers;
 
     struct pc_tasks written;                           /* what a reader knows by now */
@@ -52,14 +53,19 @@ struct writer {
     struct pc_arena arena;
 };
 
+static int32_t task_number(int32_t id)
+{
+    return id == PROFCONV_ANY_PROCESS ? 0 : id;
+}
+
 static struct profconv_error *put_mapping(struct writer *writer, const struct pc_change *change)
 {
     struct profconv_sink *sink = writer->sink;
     pc_printf(sink,
               "PERF_RECORD_MMAP2 %" PRId32 "/%" PRId32 ": [0x%" PRIx64 "(0x%" PRIx64
               ") @ %#" PRIx64,
-              change->pid == PROFCONV_ANY_PROCESS ? 0 : change->pid, change->tid, change->start,
-              change->length, change->offset);
+              task_number(change->pid), task_number(change->tid), change->start, change->length,
+              change->offset);
     pc_put_string(sink, change->build_id.length ? " <" : " 00:00 0 0");
     pc_put_hex_bytes(sink, change->build_id.bytes, change->build_id.length);
     pc_put_string(sink, change->build_id.length ? ">]: r-xp " : "]: r-xp ");
@@ -67,7 +73,7 @@ static struct profconv_error *put_mapping(struct writer *writer, const struct pc
         char c = change->path.bytes[i];
         pc_put_char(sink, (char)(c == '\n' ? '?' : c));
     }
-    pc_put_char(sink, '\n');
+    pc_put_string(sink, change->path.length ? "\n" : "?\n");
 
     const struct profconv_mapping *mapping = NULL;
     PC_TRY(pc_tasks_apply(&writer->written, change, &mapping));
@@ -259,6 +265,7 @@ static struct profconv_error *put_batch(void *data, unsigned worker,
     struct writer *writer = data;
     const struct worker *own = &writer->workers.items[worker];
     const char *bytes = own->bytes.bytes;
+    pc_add_count(&writer->lost_samples, batch->lost_samples);
     for (size_t i = 0, next = 0;; i++) {
         for (; next < batch->mapping_count && batch->mappings[next].before_sample <= i; next++) {
             /* llvm-profgen would take a mapping of data for one of code. */
@@ -326,6 +333,10 @@ struct profconv_error *pc_script_close_writer(struct profconv_trace_consumer *co
     free(writer->latest.items);
     distinct_samples_deinit(&writer->distinct);
     pc_arena_deinit(&writer->arena);
+    if (complete && writer->lost_samples)
+        pc_warn(writer->session,
+                "the recorder lost %" PRIu64 " samples, which the text does not say",
+                writer->lost_samples);
     if (!complete || writer->has_samples)
         return NULL;
     return pc_unless_forced(writer->session,

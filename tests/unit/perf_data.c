@@ -325,7 +325,8 @@ static void add_exec(struct recording *self, uint64_t time, uint32_t pid)
 
 TEST(changes_take_effect_in_time_order)
 {
-    RECORDING self = {.events = {{"cycles", USUAL | PERF_SAMPLE_CPU}}, .event_count = 1};
+    RECORDING self = {.events = {{.name = "cycles", .type = USUAL | PERF_SAMPLE_CPU}},
+                      .event_count = 1};
     /* The buffer of one CPU. */
     add_sample(&self, 0, 25, 2, 0x1001);
     add_sample(&self, 0, 35, 2, 0x1002);
@@ -353,7 +354,8 @@ TEST(changes_take_effect_in_time_order)
 
 TEST(without_times_the_file_gives_the_order)
 {
-    RECORDING self = {.events = {{"cycles", PERF_SAMPLE_IP | PERF_SAMPLE_TID}}, .event_count = 1};
+    RECORDING self = {.events = {{.name = "cycles", .type = PERF_SAMPLE_IP | PERF_SAMPLE_TID}},
+                      .event_count = 1};
     add_mapping(&self, 0, 1, 0x1000, "/old", "");
     add_sample(&self, 0, 0, 1, 0x1001);
     add_mapping(&self, 0, 1, 0x1000, "/new", "");
@@ -364,7 +366,8 @@ TEST(without_times_the_file_gives_the_order)
 TEST(build_ids_come_from_the_header_and_from_mappings)
 {
     for (int is_pipe = 0; is_pipe < 2; is_pipe++) {
-        RECORDING self = {.is_pipe = is_pipe, .events = {{"cycles", USUAL}}, .event_count = 1};
+        RECORDING self = {
+            .is_pipe = is_pipe, .events = {{.name = "cycles", .type = USUAL}}, .event_count = 1};
         static const char *const paths[] = {"/listed", "/own", "/twice", "[kernel.kallsyms]_text"};
         for (uint64_t i = 0; i < PC_COUNT_OF(paths); i++) {
             add_mapping(&self, 1, 1, 0x1000 * i, paths[i], i == 1 ? "B" : "");
@@ -385,9 +388,9 @@ TEST(build_ids_come_from_the_header_and_from_mappings)
 TEST(the_event_with_branches_is_the_default)
 {
     RECORDING self = {
-        .events = {{"faults", USUAL | PERF_SAMPLE_IDENTIFIER},
-                   {"cycles:u", WITH_BRANCHES | PERF_SAMPLE_IDENTIFIER},
-                   {"dummy", USUAL | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU}},
+        .events = {{.name = "faults", .type = USUAL | PERF_SAMPLE_IDENTIFIER},
+                   {.name = "cycles:u", .type = WITH_BRANCHES | PERF_SAMPLE_IDENTIFIER},
+                   {.name = "dummy", .type = USUAL | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU}},
         .event_count = 3,
     };
     add_sample(&self, 0, 5, 1, 0x10);
@@ -418,7 +421,7 @@ TEST(filtered_branches_are_not_used)
 
 TEST(other_records_are_skipped_and_losses_counted)
 {
-    RECORDING self = {.events = {{"cycles", USUAL}}, .event_count = 1};
+    RECORDING self = {.events = {{.name = "cycles", .type = USUAL}}, .event_count = 1};
     put_padded(&self, "from the future", 4000);
     end_record(&self, 200, 0);
     put(&self, 8, 300000);
@@ -497,7 +500,7 @@ TEST(a_truncated_file_is_refused_unless_forced)
 
 TEST(a_damaged_sample_is_refused_unless_forced)
 {
-    RECORDING self = {.events = {{"cycles", USUAL}}, .event_count = 1};
+    RECORDING self = {.events = {{.name = "cycles", .type = USUAL}}, .event_count = 1};
     PC_BUFFER(listing);
     add_sample(&self, 0, 1, 1, 0x10);
     self.events[0].type = WITH_BRANCHES;

@@ -75,8 +75,8 @@ TEST(call_stacks_come_in_several_spellings)
         "    250000 \n\t          401024\n\t          402000\n",
         "13128 \n\t          401024\n\t          402000\n",
         "app 99 1.5: 1 cycles: \n        401024 f+0x4 (/app)\n        402000 main (/app)\n",
-        "\n\t          401024 g (inlined)\n\t          401024 f (/app)\n  f.c:3\n"
-        "\t          402000 h (inlined)\n\t          402000 main (inlined)\n",
+        "\n\t401024 g (inlined)\n\t401024 f (/app)\n  f.c:3\n\t402000 main (/app)\n",
+        "\n\t          401024 f (inlined)\n\t          402000 h (inlined)\n\t          402000\n",
     };
     for (size_t i = 0; i < PC_COUNT_OF(cases); i++) {
         PC_BUFFER(text);
@@ -93,6 +93,14 @@ TEST(samples_need_no_branches)
     assert_reads(MAP "app 7 1.5: 1 cpu-clock: \n\t          401024 f (/app)\n\t          402000\n\n"
                      "app 7 1.6: 1 cpu-clock: \n\t          401028 f (/app)\n",
                  "pid 7 /app+1024 [/app+1024 /app+2000]\npid 7 /app+1028 [/app+1028]\n");
+}
+
+TEST(a_sample_may_hold_nothing)
+{
+    assert_reads(MAP "    7 " BRANCHES "    7 \n", "pid 7 0 " LISTED "pid 7 0\n");
+    assert_trace(pc_text_of("sh 1 1.0: sched:sched_switch: prev_comm=sh\n"
+                            "sh 1 1.1: cycles: 0x1/0x2/P\n"),
+                 "0 1>2\n", "sched:sched_switch are left out");
 }
 
 TEST(a_count_weighs_the_next_sample)
@@ -194,6 +202,10 @@ TEST(a_cut_trace_is_refused)
             pc_text_starts_with(pc_buffer_text(&listing), "x2 /app+1024 [/app+1024] " LISTED));
         assert_non_null(strstr(as_string(&messages), "cut short"));
     }
+    assert_fails(MALFORMED, "cut short",
+                 list_trace(session, pc_text_of("a 1 1.0: \n\t10\n\na 1 1.1: \n"), NULL, &listing));
+    assert_fails(MALFORMED, "CR alone",
+                 list_trace(session, pc_text_of(" 0x1/0x2/P\r 0x1/0x2/P\r"), NULL, &listing));
     assert_fails(MALFORMED, "trace:2",
                  list_trace(session, pc_text_of(MAP "           4010"), NULL, &listing));
 }
@@ -356,6 +368,7 @@ int main(void)
         cmocka_unit_test(branch_records_come_in_several_spellings),
         cmocka_unit_test(call_stacks_come_in_several_spellings),
         cmocka_unit_test(samples_need_no_branches),
+        cmocka_unit_test(a_sample_may_hold_nothing),
         cmocka_unit_test(a_count_weighs_the_next_sample),
         cmocka_unit_test(count_lines_tell_the_two_formats_apart),
         cmocka_unit_test(records_change_the_processes),
