@@ -30,3 +30,22 @@ foreach(script IN LISTS scripts)
     set_tests_properties(cli/${suite}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()
 endforeach()
+
+# One fuzz target, for libFuzzer and for replaying what it has found.
+add_library(fuzz_target OBJECT fuzz/target.c fuzz/formats.c fuzz/binaries.c)
+target_link_libraries(fuzz_target PUBLIC test_support)
+add_executable(fuzz_replay fuzz/replay.c)
+target_link_libraries(fuzz_replay PRIVATE fuzz_target)
+if(PROFCONV_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_target -fsanitize=fuzzer)
+endif()
+file(GLOB fuzz_cases CONFIGURE_DEPENDS fuzz/cases/*)
+foreach(case IN LISTS fuzz_cases)
+  cmake_path(GET case FILENAME name)
+  add_test(NAME fuzz/${name} COMMAND fuzz_replay ${case})
+  set_tests_properties(fuzz/${name} PROPERTIES TIMEOUT 60)
+endforeach()
+
+# Here the examples meet the warnings and the linter; cli/installed.sh runs them.
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)

@@ -1,0 +1,89 @@
+/* A damaged binary, with the recording of the sound one. */
+#include "target.h"
+
+#include "job/inputs.h"
+#include "support/files.h"
+#include "support/sink.h"
+#include "support/source.h"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+static struct profconv_error *read_fixture(const struct profconv_session *session,
+                                           struct pc_text name, struct profconv_sink *file)
+{
+    PC_FREED char *path = NULL;
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    const void *bytes = NULL;
+    size_t size = 0;
+    PC_TRY(pc_path(&path, FIXTURES "/recordings/%.*s", PC_QUOTE(name)));
+    PC_TRY(profconv_source_open_file(session, path, &source));
+    PC_TRY(profconv_source_read_all(source, &bytes, &size));
+    pc_put(file, bytes, size);
+    return NULL;
+}
+
+/* Points the section's header at new content behind the end of the file. */
+static bool replace_section(struct profconv_sink *file, struct pc_text section, struct pc_text bytes)
+{
+    const Elf64_Ehdr *header = (const void *)file->bytes;
+    Elf64_Shdr *sections = (void *)(file->bytes + header->e_shoff);
+    const char *names = file->bytes + sections[header->e_shstrndx].sh_offset;
+    for (size_t i = 0; i < header->e_shnum; i++) {
+        if (pc_text_is(section, names + sections[i].sh_name)) {
+            sections[i].sh_offset = file->used;
+            sections[i].sh_size = bytes.length;
+            pc_put_text(file, bytes);
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct profconv_error *convert(const struct profconv_session *session, const char *recording,
+                                      const struct profconv_binary *binary)
+{
+    PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
+    PC_BUFFER(output);
+    struct profconv_job_options options = {.size = sizeof options, .binaries = &binary, .binary_count = 1};
+    PC_TRY(profconv_inputs_create(&inputs));
+    PC_TRY(profconv_inputs_add(inputs, recording, 1));
+    return profconv_merge_to_sink(session, inputs, &output, &options);
+}
+
+static void use_binary(const struct profconv_session *session, struct pc_text name, int fd)
+{
+    static const char *const extensions[] = {"unsym", "cs.perfscript.zst"};
+    PC_FREED char *path = NULL;
+    struct profconv_binary *binary = NULL;
+    require(pc_path(&path, "/proc/self/fd/%d", fd));
+    if (!succeeds(profconv_binary_open(session, path, NULL, &binary)))
+        return;
+    for (size_t i = 0; i < PC_COUNT_OF(extensions); i++) {
+        PC_FREED char *recording = NULL;
+        require(pc_path(&recording, FIXTURES "/recordings/%.*s.%s", PC_QUOTE(name), extensions[i]));
+        (void)succeeds(convert(session, recording, binary));
+    }
+    PC_BUFFER(listing);
+    struct profconv_disassembly_options options = {.size = sizeof options, .source_locations = true, .probes = true};
+    (void)succeeds(profconv_binary_disassemble(session, binary, &options, &listing));
+    profconv_binary_close(binary);
+}
+
+void fuzz_binary(const struct profconv_session *session, struct pc_text name, struct pc_text section,
+                 struct pc_text bytes)
+{
+    if (!pc_text_is(name, "line") && !pc_text_is(name, "probe") && !pc_text_is(name, "fs") &&
+        !pc_text_is(name, "gcc-line"))
+        return;
+    PC_BUFFER(file);
+    if (section.length) {
+        require(read_fixture(session, name, &file));
+        if (!replace_section(&file, section, bytes))
+            return;
+        bytes = pc_buffer_text(&file);
+    }
+    PC_CLOSED int fd = memfd_create("binary", MFD_CLOEXEC);
+    require(pc_write_fully(fd, bytes.bytes, bytes.length));
+    use_binary(session, name, fd);
+}

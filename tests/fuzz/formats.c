@@ -1,0 +1,118 @@
+/* One reader's input, taken through every transform, writer and report that applies. */
+#include "target.h"
+
+#include "job/inputs.h"
+#include "model/profile.h"
+#include "support/sink.h"
+#include "support/source.h"
+
+#define RECORDED_LINES FIXTURES "/recordings/line"
+#define RECORDED_PROBES FIXTURES "/recordings/probe"
+#define RECORDED_HEAP FIXTURES "/heap/program"
+
+/* Opened once, which also shows that a failed job leaves a binary usable. */
+static const struct profconv_binary *binary_for(unsigned kinds, struct pc_text bytes)
+{
+    static const char *const paths[] = {RECORDED_LINES, RECORDED_PROBES, RECORDED_HEAP};
+    static struct profconv_binary *binaries[PC_COUNT_OF(paths)];
+    static struct profconv_session *session;
+    size_t index = kinds & PROFCONV_RAW_HEAP ? 2 : pc_text_find(bytes, "/probe") || pc_text_find(bytes, "[0x");
+    if (!session)
+        require(profconv_session_create(&(struct profconv_session_options){.size = sizeof(struct profconv_session_options), .threads = 1}, &session));
+    if (!binaries[index])
+        require(profconv_binary_open(session, paths[index], NULL, &binaries[index]));
+    return binaries[index];
+}
+
+static struct profconv_error *load(const struct profconv_session *session,
+                                   const struct profconv_format *format, struct pc_text bytes,
+                                   struct profconv_profile **ret)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
+    struct profconv_read_options read = {.size = sizeof read, .format = format->name};
+    struct profconv_job_options options = {.size = sizeof options, .read = &read};
+    const struct profconv_binary *binary = NULL;
+    if (format->kinds & (PROFCONV_TRACE | PROFCONV_ADDRESS_COUNTS | PROFCONV_RAW_HEAP)) {
+        binary = binary_for(format->kinds, bytes);
+        options.binaries = &binary;
+        options.binary_count = 1;
+    }
+    PC_TRY(profconv_source_open_memory(session, "input", bytes.bytes, bytes.length, &source));
+    PC_TRY(profconv_inputs_create(&inputs));
+    PC_TRY(profconv_inputs_add_source(inputs, source, 1));
+    return profconv_load(session, inputs, &options, ret);
+}
+
+static void write_and_read_back(const struct profconv_session *session,
+                                const struct profconv_profile *profile)
+{
+    const struct profconv_format *format = NULL;
+    for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
+        PC_BUFFER(file);
+        PC_OWNED(profile) struct profconv_profile *copy = NULL;
+        struct profconv_write_options options = {.size = sizeof options, .format = format->name};
+        if (format->write && (format->kinds & profconv_profile_kinds(profile)) &&
+            succeeds(profconv_profile_write(session, profile, &options, &file)) && format->read && file.used)
+            require(load(session, format, pc_buffer_text(&file), &copy));
+    }
+}
+
+static void report(const struct profconv_session *session, const struct profconv_profile *profile)
+{
+    unsigned kinds = profconv_profile_kinds(profile);
+    const uint32_t listings[] = {0, kinds & (PROFCONV_SAMPLES | PROFCONV_COUNTERS), kinds & PROFCONV_HEAP};
+    for (size_t i = 0; i < PC_COUNT_OF(listings); i++) {
+        if (i && !listings[i])
+            continue;
+        PC_BUFFER(text);
+        double similarity = 0;
+        struct profconv_print_options print = {.size = sizeof print, .llvm_kind = listings[i], .width = 80};
+        struct profconv_show_options show = {.size = sizeof show, .print = &print};
+        struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print};
+        show.all_functions = show.counts = show.call_targets = show.detailed_summary = i > 0;
+        (void)succeeds(profconv_show(session, profile, &show, &text));
+        (void)succeeds(profconv_overlap(session, profile, profile, &overlap, &text, &similarity));
+        show.function = "a";
+        (void)succeeds(profconv_show(session, profile, &show, &text));
+    }
+}
+
+static struct profconv_error *merge_and_transform(const struct profconv_session *session,
+                                                  const struct profconv_profile *profile)
+{
+    PC_OWNED(profile) struct profconv_profile *sum = NULL;
+    struct profconv_refine_options refine = {.size = sizeof refine, .no_code_sizes = true};
+    struct profconv_transform_options transform = {
+        .size = sizeof transform, .drop_functions = "b", .layout = PROFCONV_LAYOUT_FLAT, .sparse = true};
+    PC_TRY(profconv_profile_create("sum", &sum));
+    PC_TRY(profconv_profile_merge(session, sum, profile, 1));
+    PC_TRY(profconv_profile_merge(session, sum, profile, 3));
+    if (sum->samples)
+        PC_TRY(profconv_refine(session, sum, NULL, NULL, &refine));
+    return profconv_transform(session, sum, &transform);
+}
+
+static void detect_and_describe(const struct profconv_session *session,
+                                const struct profconv_format *format, struct pc_text bytes)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_BUFFER(text);
+    const struct profconv_format *detected = NULL;
+    if (!succeeds(profconv_source_open_memory(session, "input", bytes.bytes, bytes.length, &source)))
+        return;
+    if (succeeds(profconv_format_detect(session, source, NULL, &detected)) && format->describe)
+        (void)succeeds(format->describe(session, source, &text));
+}
+
+void fuzz_format(const struct profconv_session *session, const struct profconv_format *format,
+                 struct pc_text bytes)
+{
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    detect_and_describe(session, format, bytes);
+    if (!succeeds(load(session, format, bytes, &profile)))
+        return;
+    write_and_read_back(session, profile);
+    report(session, profile);
+    (void)succeeds(merge_and_transform(session, profile));
+}

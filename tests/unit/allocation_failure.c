@@ -1,0 +1,246 @@
+/* Each allocation of each job fails in turn, those of the libraries below included. The job must
+ * then say "out of memory" or give its usual result, and leak nothing. */
+#include "testing.h"
+
+#include "support/files.h"
+
+#include <errno.h>
+#include <profconv/profconv.h>
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define SANITIZED 0
+#endif
+
+#if SANITIZED
+#define REAL(function) __interceptor_##function
+#else
+#define REAL(function) __libc_##function
+#endif
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*)
+void *REAL(malloc)(size_t size);
+void *REAL(calloc)(size_t count, size_t size);
+void *REAL(realloc)(void *block, size_t size);
+void *REAL(memalign)(size_t alignment, size_t size);
+void REAL(free)(void *block);
+
+static atomic_long allocations_left = -1; /* the one that finds 0 here fails */
+static atomic_long live_blocks;
+
+/* The loader allocates before a sanitizer is ready. */
+#define UNCHECKED __attribute__((no_sanitize("address", "thread")))
+#define INTERPOSED __attribute__((visibility("default"))) UNCHECKED
+
+UNCHECKED static bool must_fail(void)
+{
+    if (atomic_fetch_sub(&allocations_left, 1) != 0)
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+UNCHECKED static void *counted(void *block)
+{
+    live_blocks += block != NULL;
+    return block;
+}
+
+INTERPOSED void *malloc(size_t size)
+{
+    return must_fail() ? NULL : counted(REAL(malloc)(size));
+}
+
+INTERPOSED void *calloc(size_t count, size_t size)
+{
+    return must_fail() ? NULL : counted(REAL(calloc)(count, size));
+}
+
+INTERPOSED void *realloc(void *block, size_t size)
+{
+    if (!block)
+        return malloc(size);
+    return must_fail() ? NULL : REAL(realloc)(block, size ? size : 1);
+}
+
+INTERPOSED void *reallocarray(void *block, size_t count, size_t size)
+{
+    return realloc(block, pc_saturating_multiply(count, size));
+}
+
+INTERPOSED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return must_fail() ? NULL : counted(REAL(memalign)(alignment, size));
+}
+
+INTERPOSED int posix_memalign(void **ret, size_t alignment, size_t size)
+{
+    *ret = aligned_alloc(alignment, size);
+    return *ret ? 0 : ENOMEM;
+}
+
+INTERPOSED void free(void *block)
+{
+    live_blocks -= block != NULL;
+    REAL(free)(block);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*)
+
+enum action { WRITE, SHOW, OVERLAP };
+
+/* Paths are below the fixtures' folder. */
+struct job {
+    const char *name;
+    const char *inputs[3];
+    const char *binary;
+    const char *format;
+    const char *function;
+    enum action action;
+    uint32_t llvm_kind;
+    enum profconv_layout layout;
+    uint32_t threads;
+};
+
+// clang-format off
+static const struct job jobs[] = {
+    {"trace: text to lines", .inputs = {"recordings/line.perfscript.zst"}},
+    {"trace: perf.data to line contexts", .inputs = {"recordings/fs.data.zst"}, .binary = "recordings/fs"},
+    {"trace: text to probe contexts", .inputs = {"recordings/probe.cs.perfscript.zst"}, .binary = "recordings/probe"},
+    {"trace: on three threads", .inputs = {"recordings/gcc-line.data.zst"}, .threads = 3},
+    {"trace: to aggregated text", .inputs = {"recordings/line.data.zst"}, .format = "aggperfscript"},
+    {"trace: to unsymbolized", .inputs = {"recordings/line.cs.perfscript.zst"}, .format = "unsymbolized"},
+    {"unsymbolized: to probes", .inputs = {"recordings/probe.unsym", "recordings/probe.unsym"}, .binary = "recordings/probe"},
+    {"samples: merge", .inputs = {"samples/lines.22.md5", "samples/lines.22.binary", "samples/vtables.txt"}, .threads = 3},
+    {"samples: compact", .inputs = {"samples/lines.16.compbinary"}, .binary = "recordings/line", .format = "compbinary"},
+    {"samples: nest", .inputs = {"samples/contexts.22.zlib"}, .format = "text", .layout = PROFCONV_LAYOUT_NESTED},
+    {"samples: flatten", .inputs = {"recordings/line.txt"}, .format = "binary", .layout = PROFCONV_LAYOUT_FLAT},
+    {"samples: folded", .inputs = {"recordings/line.contexts.txt"}, .format = "folded", .function = "count"},
+    {"samples: show", .inputs = {"recordings/probe.contexts.txt"}, .action = SHOW},
+    {"samples: explain", .inputs = {"recordings/line.txt"}, .action = SHOW, .function = "mix"},
+    {"samples: listing", .inputs = {"recordings/line.txt"}, .action = SHOW, .llvm_kind = PROFCONV_SAMPLES},
+    {"samples: overlap", .inputs = {"recordings/line.txt", "recordings/fs.txt"}, .action = OVERLAP},
+    {"counters: merge", .inputs = {"instr/ir-22.profraw", "instr/ir-22.profraw", "instr/ir-22.profdata"}},
+    {"counters: text", .inputs = {"instr/ir-22.proftext", "instr/ir-14.profraw"}, .format = "proftext"},
+    {"counters: show", .inputs = {"instr/ir-22.profdata"}, .action = SHOW},
+    {"counters: listing", .inputs = {"instr/ir-22.profdata"}, .action = SHOW, .llvm_kind = PROFCONV_COUNTERS},
+    {"counters: overlap", .inputs = {"instr/ir-22.profdata", "instr/ir-14.proftext"}, .action = OVERLAP},
+};
+// clang-format on
+
+struct attempt {
+    struct profconv_session *session;
+    struct profconv_inputs *inputs;
+    struct profconv_profile *profiles[2];
+    struct profconv_sink *sink;
+};
+
+static void attempt_deinit(struct attempt *attempt)
+{
+    profconv_sink_close(attempt->sink);
+    profconv_profile_destroy(attempt->profiles[0]);
+    profconv_profile_destroy(attempt->profiles[1]);
+    profconv_inputs_destroy(attempt->inputs);
+    profconv_session_destroy(attempt->session);
+}
+
+static struct profconv_error *choose_inputs(struct attempt *attempt, const char *const *paths,
+                                            size_t count)
+{
+    profconv_inputs_destroy(pc_take(&attempt->inputs));
+    PC_TRY(profconv_inputs_create(&attempt->inputs));
+    for (size_t i = 0; i < count && paths[i]; i++)
+        PC_TRY(profconv_inputs_add(attempt->inputs, paths[i], 1));
+    return NULL;
+}
+
+static struct profconv_error *report(const struct job *job, const struct profconv_job_options *options,
+                                     struct attempt *attempt)
+{
+    for (size_t i = 0; i <= (job->action == OVERLAP); i++) {
+        PC_TRY(choose_inputs(attempt, &job->inputs[i], 1));
+        PC_TRY(profconv_load(attempt->session, attempt->inputs, options, &attempt->profiles[i]));
+    }
+    struct profconv_print_options print = {.size = sizeof print, .llvm_kind = job->llvm_kind};
+    struct profconv_show_options show = {
+        .size = sizeof show, .print = &print, .function = job->function, .all_functions = job->llvm_kind};
+    struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print};
+    double similarity = 0;
+    if (job->action == SHOW)
+        return profconv_show(attempt->session, attempt->profiles[0], &show, attempt->sink);
+    return profconv_overlap(attempt->session, attempt->profiles[0], attempt->profiles[1], &overlap,
+                            attempt->sink, &similarity);
+}
+
+static void ignore_message(void *data, enum profconv_severity severity, const char *text)
+{
+    (void)data;
+    (void)severity;
+    (void)text;
+}
+
+static struct profconv_error *run_job(const struct job *job, uint64_t *ret_digest)
+{
+    PC_CLEANUP(attempt_deinit) struct attempt attempt = {0};
+    struct profconv_session_options session = {
+        .size = sizeof session, .on_message = ignore_message, .threads = job->threads ? job->threads : 1};
+    struct profconv_write_options write = {.size = sizeof write, .format = job->format};
+    struct profconv_transform_options transform = {
+        .size = sizeof transform,
+        .layout = job->layout,
+        .keep_functions = job->action == WRITE ? job->function : NULL};
+    struct profconv_job_options options = {.size = sizeof options,
+                                           .write = &write,
+                                           .transform = &transform,
+                                           .binary_paths = &job->binary,
+                                           .binary_path_count = job->binary != NULL};
+    PC_TRY(profconv_session_create(&session, &attempt.session));
+    PC_TRY(profconv_sink_open_memory(&attempt.sink));
+    if (job->action == WRITE) {
+        PC_TRY(choose_inputs(&attempt, job->inputs, PC_COUNT_OF(job->inputs)));
+        PC_TRY(profconv_merge_to_sink(attempt.session, attempt.inputs, attempt.sink, &options));
+    } else {
+        PC_TRY(report(job, &options, &attempt));
+    }
+    PC_TRY(profconv_sink_commit(attempt.sink));
+    *ret_digest = pc_text_hash(pc_buffer_text(attempt.sink));
+    return NULL;
+}
+
+static void fail_each_allocation(void **state)
+{
+    const struct job *job = *state;
+    uint64_t expected = 0;
+    assert_ok(run_job(job, &expected));
+    long turn = 0;
+    for (bool has_failed = true; has_failed; turn++) {
+        long live_before = live_blocks;
+        uint64_t digest = expected;
+        allocations_left = turn;
+        struct profconv_error *error = run_job(job, &digest);
+        has_failed = atomic_exchange(&allocations_left, -1) < 0;
+        if (error && profconv_error_code(error) != PROFCONV_ERROR_MEMORY)
+            fail_msg("allocation %ld: %s", turn, profconv_error_message(error));
+        profconv_error_destroy(error);
+        if (digest != expected)
+            fail_msg("allocation %ld: the result is different", turn);
+        /* A sanitizer allocates behind these functions, and finds leaks itself. */
+        if (!SANITIZED && live_blocks != live_before)
+            fail_msg("allocation %ld: %ld blocks leaked", turn, live_blocks - live_before);
+    }
+    assert_true(turn > 10);
+}
+
+/* An argument such as "heap*" chooses jobs by name. */
+int main(int argc, char **argv)
+{
+    struct CMUnitTest tests[PC_COUNT_OF(jobs)];
+    for (size_t i = 0; i < PC_COUNT_OF(jobs); i++)
+        tests[i] = (struct CMUnitTest){
+            .name = jobs[i].name, .test_func = fail_each_allocation, .initial_state = pc_unconst(&jobs[i])};
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return chdir(FIXTURES) == 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
+}
