@@ -33,8 +33,7 @@ target_link_libraries(profconv_convert PUBLIC profconv_formats ${convert_librari
 include(cmake/libraries.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS convert/cli/*.c)
-add_executable(profconv ${command_sources} $<TARGET_OBJECTS:profconv_formats>
-                        $<TARGET_OBJECTS:profconv_convert>)
+add_executable(profconv ${command_sources})
 add_executable(profconv::command ALIAS profconv)
 target_link_libraries(profconv PRIVATE profconv::static)
 

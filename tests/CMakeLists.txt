@@ -10,8 +10,7 @@ target_link_libraries(test_support PUBLIC profconv::static profconv_convert PkgC
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 foreach(source IN LISTS units)
   cmake_path(GET source STEM name)
-  add_executable(test_${name} ${source} $<TARGET_OBJECTS:profconv_formats>
-                              $<TARGET_OBJECTS:profconv_convert>)
+  add_executable(test_${name} ${source})
   target_link_libraries(test_${name} PRIVATE test_support)
   add_test(NAME unit/${name} COMMAND test_${name})
 endforeach()
@@ -49,3 +48,13 @@ endforeach()
 
 # Here the examples meet the warnings and the linter; cli/installed.sh runs them.
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+
+# What bench/bench.py needs beside the command.
+add_executable(library_client bench/library_client.c)
+target_link_libraries(library_client PRIVATE profconv::profconv)
+add_custom_target(bench_tools DEPENDS library_client)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_executable(record bench/record.c bench/recording_file.c)
+  target_link_libraries(record PRIVATE ${PROFCONV_ZYDIS})
+  add_dependencies(bench_tools record)
+endif()

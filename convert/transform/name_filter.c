@@ -1,10 +1,14 @@
 #include "transform/name_filter.h"
 
+#include <errno.h>
+
 struct profconv_error *pc_pattern_init(struct pc_pattern *pattern, const char *source)
 {
     if (!source)
         return NULL;
-    int status = regcomp(&pattern->regex, source, REG_EXTENDED | REG_NOSUB);
+    pattern->is_literal = *source && !strpbrk(source, "\\^$.[|()*+?{");
+    int status =
+        pattern->is_literal ? 0 : regcomp(&pattern->regex, source, REG_EXTENDED | REG_NOSUB);
     if (status == REG_ESPACE)
         return pc_out_of_memory();
     if (status != 0) {
@@ -21,15 +25,28 @@ struct profconv_error *pc_pattern_init(struct pc_pattern *pattern, const char *s
 
 void pc_pattern_deinit(struct pc_pattern *pattern)
 {
-    if (pattern->source)
+    if (pattern->source && !pattern->is_literal)
         regfree(&pattern->regex);
     pattern->source = NULL;
 }
 
+struct profconv_error *pc_pattern_check(const struct pc_pattern *pattern)
+{
+    return pattern->ran_out_of_memory ? pc_out_of_memory() : NULL;
+}
+
 bool pc_pattern_matches_text(const struct pc_pattern *pattern, struct pc_text text)
 {
+    if (!pattern->source || pattern->is_literal)
+        return pattern->source && pc_text_find(text, pattern->source);
     regmatch_t bounds = {.rm_eo = (regoff_t)pc_min(text.length, INT32_MAX)};
-    return pattern->source && regexec(&pattern->regex, text.bytes, 1, &bounds, REG_STARTEND) == 0;
+    errno = 0;
+    if (regexec(&pattern->regex, text.bytes, 1, &bounds, REG_STARTEND) == 0)
+        return true;
+    /* glibc returns REG_NOMATCH for every failure. */
+    if (errno == ENOMEM)
+        ((struct pc_pattern *)pc_unconst(pattern))->ran_out_of_memory = true;
+    return false;
 }
 
 bool pc_pattern_matches(const struct pc_pattern *pattern, const struct pc_names *names,

@@ -9,13 +9,18 @@
 /* Zeroed it is unset. */
 struct pc_pattern {
     const char *source;
-    uint64_t guid; /* of the source, taken as a whole name or as a number */
+    uint64_t guid;   /* of the source, taken as a whole name or as a number */
+    bool is_literal; /* then `regex` is not made, and a plain search is many times faster */
     regex_t regex;
+    atomic_bool ran_out_of_memory;
 };
 
 /* A NULL source leaves it unset. */
 struct profconv_error *pc_pattern_init(struct pc_pattern *pattern, const char *source);
 void pc_pattern_deinit(struct pc_pattern *pattern);
+
+/* Call it after the last match: one that ran out of memory has answered no. */
+struct profconv_error *pc_pattern_check(const struct pc_pattern *pattern);
 
 bool pc_pattern_matches_text(const struct pc_pattern *pattern, struct pc_text text);
 

@@ -29,5 +29,7 @@ struct profconv_error *profconv_transform(const struct profconv_session *session
         PC_TRY(pc_transform_heap(session, profile, &full, &filter));
     if (profile->contextual)
         PC_TRY(pc_transform_contextual(session, profile, &full, &filter));
+    PC_TRY(pc_pattern_check(&filter.keep));
+    PC_TRY(pc_pattern_check(&filter.drop));
     return held_functions ? pc_require_functions(session, profile) : NULL;
 }

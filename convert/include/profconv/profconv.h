@@ -9,6 +9,7 @@
 #include <profconv/counters.h>
 #include <profconv/figures.h>
 #include <profconv/heap.h>
+#include <profconv/heap_figures.h>
 #include <profconv/report.h>
 #include <profconv/samples.h>
 #include <profconv/symbolize.h>
