@@ -110,24 +110,34 @@ struct profconv_error *pc_disk_table_write(const struct pc_disk_table *table,
     return pc_sink_check(file);
 }
 
+struct profconv_error *pc_disk_index_read(struct pc_cursor cursor, uint64_t payload_offset,
+                                          struct pc_disk_index *ret)
+{
+    uint64_t offset = pc_cursor_offset(&cursor);
+    if (offset < payload_offset)
+        return pc_cursor_error(&cursor, MALFORMED, "damaged: a table's index precedes its items");
+    PC_TRY(pc_read_u64(&cursor, &ret->bucket_count));
+    PC_TRY(pc_read_u64(&cursor, &ret->item_count));
+    uint64_t most = (offset - payload_offset) / SMALLEST_ITEM;
+    if (ret->item_count > most || (most && ret->item_count == 0))
+        return pc_cursor_error(&cursor, MALFORMED,
+                               "damaged: a table of %" PRIu64 " bytes cannot have %" PRIu64 " items",
+                               offset - payload_offset, ret->item_count);
+    return pc_read_bytes(&cursor, pc_saturating_multiply(ret->bucket_count, sizeof(uint64_t)),
+                         &ret->bucket_offsets);
+}
+
 struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t index_offset,
                                           enum pc_disk_keys key_form,
                                           struct pc_disk_table_reader *ret)
 {
-    struct pc_cursor index = payload;
-    uint64_t bucket_count = 0;
-    *ret = (struct pc_disk_table_reader){.key_form = key_form};
-    PC_TRY(pc_cursor_seek(&index, index_offset));
-    if (index.at < payload.at)
-        return pc_cursor_error(&index, MALFORMED, "damaged: a table's index precedes its items");
-    payload.end = index.at;
-    PC_TRY(pc_read_u64(&index, &bucket_count));
-    PC_TRY(pc_read_u64(&index, &ret->items_left));
-    PC_TRY(pc_cursor_expect(&index, bucket_count, sizeof(uint64_t)));
-    if (ret->items_left == 0 && pc_cursor_left(&payload) >= SMALLEST_ITEM)
-        return pc_cursor_error(&index, MALFORMED, "damaged: a table with items claims to be empty");
-    ret->payload = payload;
-    return pc_cursor_expect(&payload, ret->items_left, SMALLEST_ITEM);
+    struct pc_cursor at_index = payload;
+    struct pc_disk_index index;
+    PC_TRY(pc_cursor_seek(&at_index, index_offset));
+    PC_TRY(pc_disk_index_read(at_index, pc_cursor_offset(&payload), &index));
+    payload.end = at_index.at;
+    *ret = (struct pc_disk_table_reader){index.item_count, payload, key_form, 0};
+    return NULL;
 }
 
 struct profconv_error *pc_disk_table_next(struct pc_disk_table_reader *reader,
@@ -148,7 +158,7 @@ struct profconv_error *pc_disk_table_next(struct pc_disk_table_reader *reader,
     PC_TRY(pc_read_part(payload, data_size, &ret->data));
     reader->left_in_bucket--;
     reader->items_left--;
-    if (reader->items_left == 0 && pc_cursor_left(payload) >= SMALLEST_ITEM)
+    if (reader->items_left == 0 && pc_disk_table_has_bytes(reader))
         return pc_cursor_error(payload, MALFORMED,
                                "damaged: a table has more items than it claims");
     return NULL;

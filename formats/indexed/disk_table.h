@@ -23,6 +23,16 @@ struct pc_disk_table {
 struct profconv_error *pc_disk_table_write(const struct pc_disk_table *table,
                                            struct profconv_sink *file, uint64_t *ret_index_offset);
 
+struct pc_disk_index {
+    uint64_t bucket_count;
+    uint64_t item_count;           /* no more than the table can hold */
+    const uint8_t *bucket_offsets; /* u64 each; 0 for an empty bucket */
+};
+
+/* Reads the index at the cursor, of a table whose first bucket is at `payload_offset`. */
+struct profconv_error *pc_disk_index_read(struct pc_cursor cursor, uint64_t payload_offset,
+                                          struct pc_disk_index *ret);
+
 struct pc_disk_table_reader {
     uint64_t items_left; /* no more than the file can hold */
     struct pc_cursor payload;
@@ -39,6 +49,19 @@ struct pc_disk_item {
 struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t index_offset,
                                           enum pc_disk_keys key_form,
                                           struct pc_disk_table_reader *ret);
+
+/* For some whole buckets of a table, whose items are not counted. Read while it has bytes. */
+static inline struct pc_disk_table_reader pc_disk_table_over_buckets(struct pc_cursor buckets,
+                                                                     enum pc_disk_keys key_form)
+{
+    return (struct pc_disk_table_reader){UINT64_MAX, buckets, key_form, 0};
+}
+
+/* Whether more than padding is left. */
+static inline bool pc_disk_table_has_bytes(const struct pc_disk_table_reader *reader)
+{
+    return pc_cursor_left(&reader->payload) >= sizeof(uint64_t);
+}
 
 /* Call it while `items_left` is not 0. */
 struct profconv_error *pc_disk_table_next(struct pc_disk_table_reader *reader,

@@ -3,6 +3,7 @@
 #define PC_INDEXED_INDEXED_H
 
 #include "model/counters.h"
+#include "support/cursor.h"
 
 #define PC_INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
 
@@ -46,6 +47,16 @@ struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
                                        const struct pc_counters *counters, bool has_heap,
                                        const struct profconv_write_options *options,
                                        struct pc_indexed_plan *ret);
+
+/* Lends a run of u64 words that follows its length. */
+struct profconv_error *pc_indexed_read_words(struct pc_cursor *cursor, const uint8_t **ret,
+                                             uint32_t *ret_count);
+
+/* Reads the table that runs from offset `start` of a seekable source up to its index. */
+struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
+                                               const struct profconv_source *source,
+                                               uint64_t start, struct pc_cursor at_index,
+                                               struct pc_counters *into);
 
 struct profconv_error *pc_indexed_read(const struct profconv_session *session,
                                        struct profconv_source *source,

@@ -1,5 +1,4 @@
 /* Reading an indexed profile. */
-#include "indexed/disk_table.h"
 #include "indexed/indexed.h"
 #include "indexed/name_blob.h"
 #include "instr/encoding.h"
@@ -38,60 +37,6 @@ static struct profconv_error *skip_summary(struct pc_cursor *file)
     return pc_cursor_skip(file, (field_count + 3 * cutoff_count) * sizeof(uint64_t));
 }
 
-/* Lends a run of u64 words that follows its length. */
-static struct profconv_error *read_words(struct pc_cursor *cursor, const uint8_t **ret,
-                                         uint32_t *ret_count)
-{
-    uint64_t count = 0;
-    PC_TRY(pc_read_u64_count(cursor, sizeof(uint64_t), &count));
-    /* No file that can be held has 2^32 words. */
-    *ret_count = (uint32_t)count;
-    return pc_read_bytes(cursor, count * sizeof(uint64_t), ret);
-}
-
-static struct profconv_error *read_record(struct pc_cursor *data, uint32_t version,
-                                          struct pc_arena *arena, struct pc_counter_record *record)
-{
-    const uint8_t *words = NULL;
-    PC_TRY(pc_read_u64(data, &record->key.hash));
-    PC_TRY(read_words(data, &words, &record->count_count));
-    if (record->count_count == 0)
-        return pc_cursor_error(data, MALFORMED, "damaged: %.*s has no counters",
-                               PC_QUOTE(record->name));
-    PC_TRY(pc_arena_copy(arena, &record->counts, words, record->count_count));
-    if (version >= PC_INDEXED_BITMAPS)
-        PC_TRY(read_words(data, &words, &record->bitmap_size));
-    if (record->bitmap_size)
-        PC_TRY(pc_arena_new(arena, &record->bitmap, record->bitmap_size));
-    for (size_t i = 0; i < record->bitmap_size; i++)
-        record->bitmap[i] = words[i * sizeof(uint64_t)];
-    return pc_value_data_read(data, arena, record);
-}
-
-static struct profconv_error *read_table(struct pc_cursor payload,
-                                         const struct pc_indexed_header *header,
-                                         struct pc_counters *counters)
-{
-    struct pc_disk_table_reader table;
-    PC_TRY(pc_disk_table_open(payload, header->table, PC_SIZED_KEYS, &table));
-    PC_TRY(pc_vector_reserve(&counters->records, table.items_left));
-    while (table.items_left) {
-        struct pc_disk_item item;
-        PC_TRY(pc_disk_table_next(&table, &item));
-        struct pc_text name = {(const char *)item.key.at, pc_cursor_left(&item.key)};
-        if (name.length == 0 || profconv_guid(name.bytes, name.length) != item.hash)
-            return pc_cursor_error(&item.key, MALFORMED,
-                                   "damaged: the name '%.*s' does not match its hash",
-                                   PC_QUOTE(name));
-        do {
-            struct pc_counter_record record = {.key.guid = item.hash, .name = name};
-            PC_TRY(read_record(&item.data, (uint32_t)header->version, &counters->arena, &record));
-            PC_TRY(pc_vector_push(&counters->records, record));
-        } while (pc_cursor_left(&item.data));
-    }
-    return NULL;
-}
-
 static struct profconv_error *read_binary_ids(struct pc_cursor file, struct pc_counters *counters)
 {
     uint64_t size = 0;
@@ -112,45 +57,79 @@ static struct profconv_error *read_traces(struct pc_cursor file, struct pc_tempo
         uint32_t length = 0;
         struct pc_temporal_trace *trace = NULL;
         PC_TRY(pc_read_u64(&file, &weight));
-        PC_TRY(read_words(&file, &guids, &length));
+        PC_TRY(pc_indexed_read_words(&file, &guids, &length));
         PC_TRY(pc_temporal_traces_add(traces, weight, &trace));
         PC_TRY(pc_vector_append(&trace->guids, guids, length));
     }
     return NULL;
 }
 
-static struct profconv_error *seek_section(struct pc_cursor *file, uint64_t offset,
-                                           const struct pc_indexed_header *header)
+/* Reads all that comes before the table, and tells where that starts. */
+static struct profconv_error *read_head(struct profconv_source *source,
+                                        struct pc_indexed_header *header,
+                                        struct pc_counters *counters, uint64_t *ret_size)
 {
-    if (offset <= header->table)
-        return pc_error(MALFORMED, "damaged: the header places a section before the function table");
-    return pc_cursor_seek(file, offset);
+    const void *bytes = NULL;
+    size_t size = 0;
+    PC_TRY(profconv_source_peek(source, PROFCONV_PROBE_SIZE, &bytes, &size));
+    struct pc_cursor head = pc_cursor_over(profconv_source_name(source), bytes, size);
+    PC_TRY(read_header(&head, header));
+    counters->origin.version = (uint32_t)header->version;
+    PC_TRY(pc_counters_set_origin(counters, head.file));
+    PC_TRY(pc_flags_of_version_word(header->version, &counters->flags));
+    PC_TRY(skip_summary(&head));
+    if (counters->flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE)
+        PC_TRY(skip_summary(&head));
+    *ret_size = pc_cursor_offset(&head);
+    return header->table > pc_source_size(source)
+               ? pc_error(MALFORMED,
+                          "truncated or damaged: its table should end at offset 0x%" PRIx64
+                          ", past the end of the file; copy or make the file again",
+                          header->table)
+               : NULL;
 }
 
-static struct profconv_error *read_counters(struct pc_cursor file,
+static struct profconv_error *read_sections(struct pc_cursor file,
                                             const struct pc_indexed_header *header,
                                             struct pc_counters *counters)
 {
     uint32_t version = (uint32_t)header->version;
-    counters->origin.version = version;
-    PC_TRY(pc_counters_set_origin(counters, file.file));
-    PC_TRY(pc_flags_of_version_word(header->version, &counters->flags));
-    PC_TRY(skip_summary(&file));
-    if (counters->flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE)
-        PC_TRY(skip_summary(&file));
-    PC_TRY(read_table(file, header, counters));
     if (version >= PC_INDEXED_BINARY_IDS) {
-        PC_TRY(seek_section(&file, header->binary_ids, header));
+        PC_TRY(pc_cursor_seek(&file, header->binary_ids));
         PC_TRY(read_binary_ids(file, counters));
     }
     if (version >= PC_INDEXED_VTABLES) {
-        PC_TRY(seek_section(&file, header->vtable_names, header));
+        PC_TRY(pc_cursor_seek(&file, header->vtable_names));
         PC_TRY(pc_name_blob_read(&file, pc_counters_add_vtable_name, counters));
     }
     if (version >= PC_INDEXED_TRACES && counters->flags & PROFCONV_COUNTERS_TEMPORAL) {
-        PC_TRY(seek_section(&file, header->traces, header));
+        PC_TRY(pc_cursor_seek(&file, header->traces));
         PC_TRY(read_traces(file, &counters->traces));
     }
+    return NULL;
+}
+
+static struct profconv_error *read_seekable(const struct profconv_session *session,
+                                            struct profconv_source *source,
+                                            struct profconv_profile *into)
+{
+    struct pc_indexed_header header = {0};
+    uint64_t head_size = 0;
+    struct pc_cursor tail; /* from the table's index on */
+    PC_OWNED(counters) struct pc_counters *counters = NULL;
+    PC_TRY(pc_counters_create(&counters));
+    PC_TRY(read_head(source, &header, counters, &head_size));
+    pc_source_seek(source, header.table);
+    PC_TRY(pc_source_cursor(source, &tail));
+    PC_TRY(pc_indexed_read_records(session, source, head_size, tail, counters));
+    PC_TRY(read_sections(tail, &header, counters));
+    PC_TRY(pc_counters_settle(session, counters));
+    if (header.version & PC_VERSION_MEMPROF) {
+        PC_TRY(pc_cursor_seek(&tail, header.memprof));
+        PC_TRY(pc_memprof_section_read(session, tail, &into->heap));
+    }
+    if (counters->records.count || counters->traces.kept.count || !into->heap)
+        into->counters = pc_take(&counters);
     return NULL;
 }
 
@@ -160,19 +139,12 @@ struct profconv_error *pc_indexed_read(const struct profconv_session *session,
                                        struct profconv_profile *into)
 {
     (void)options;
-    struct pc_cursor file;
-    struct pc_indexed_header header = {0};
-    PC_OWNED(counters) struct pc_counters *counters = NULL;
-    PC_TRY(pc_source_cursor(source, &file));
-    PC_TRY(read_header(&file, &header));
-    PC_TRY(pc_counters_create(&counters));
-    PC_TRY(read_counters(file, &header, counters));
-    PC_TRY(pc_counters_settle(session, counters));
-    if (header.version & PC_VERSION_MEMPROF) {
-        PC_TRY(seek_section(&file, header.memprof, &header));
-        PC_TRY(pc_memprof_section_read(session, file, &into->heap));
-    }
-    if (counters->records.count || counters->traces.kept.count || !into->heap)
-        into->counters = pc_take(&counters);
-    return NULL;
+    if (pc_source_is_seekable(source))
+        return read_seekable(session, source, into);
+    const void *bytes = NULL;
+    size_t size = 0;
+    PC_OWNED(source) struct profconv_source *held = NULL;
+    PC_TRY(profconv_source_read_all(source, &bytes, &size));
+    PC_TRY(profconv_source_open_memory(session, profconv_source_name(source), bytes, size, &held));
+    return read_seekable(session, held, into);
 }

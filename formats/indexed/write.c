@@ -66,7 +66,8 @@ static void put_item(void *data, size_t item, struct profconv_sink *file)
         put_record(items->records[i], items->version, file);
 }
 
-static struct profconv_error *write_table(const struct pc_counters *counters, uint32_t version,
+static struct profconv_error *write_table(const struct profconv_session *session,
+                                          const struct pc_counters *counters, uint32_t version,
                                           struct profconv_sink *file, uint64_t *ret_offset)
 {
     size_t record_count = counters->records.count;
@@ -74,7 +75,7 @@ static struct profconv_error *write_table(const struct pc_counters *counters, ui
     PC_FREED size_t *starts = NULL;
     PC_FREED uint64_t *guids = NULL;
     PC_FREED struct pc_text *names = NULL;
-    PC_TRY(pc_counters_sorted(counters, &records));
+    PC_TRY(pc_counters_by_name(session, counters, &records));
     PC_TRY(pc_new(&starts, record_count + 1));
     PC_TRY(pc_new(&guids, record_count));
     PC_TRY(pc_new(&names, record_count));
@@ -140,7 +141,7 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
     PC_TRY(write_summary(counters, &plan, false, &file));
     if (plan.flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE)
         PC_TRY(write_summary(counters, &plan, true, &file));
-    PC_TRY(write_table(counters, plan.version, &file, &header.table));
+    PC_TRY(write_table(session, counters, plan.version, &file, &header.table));
     if (plan.has_heap) {
         header.version |= PC_VERSION_MEMPROF;
         header.memprof = file.used;

@@ -28,7 +28,7 @@ struct reading {
     struct pc_raw_module module;
     const struct pc_counter_symbols *names;
     uint64_t bytes_left; /* of counters and bitmaps that records may still claim */
-    bool has_huge_count;
+    bool has_huge_count, lacks_values;
 };
 
 void pc_raw_reader_deinit(struct pc_raw_reader *reader)
@@ -54,6 +54,16 @@ static inline uint64_t pointer_at(const struct pc_raw_module *module, const stru
     return module->pointer_size == 8 ? field_at(item, offset, 8) : field_at(item, offset, 4);
 }
 
+static inline struct profconv_error *claim_bytes(struct reading *reading,
+                                                 const struct pc_cursor *place, uint64_t size)
+{
+    if (size > reading->bytes_left)
+        return pc_cursor_error(place, MALFORMED,
+                               "damaged: its functions claim far more data than it holds");
+    reading->bytes_left -= size;
+    return NULL;
+}
+
 /* Narrows `area` to what a record points at. Its pointers count from its own address, and `delta`
  * is the distance from there to the area. */
 static inline struct profconv_error *follow_pointer(struct reading *reading,
@@ -68,9 +78,7 @@ static inline struct profconv_error *follow_pointer(struct reading *reading,
         return pc_cursor_error(record, MALFORMED,
                                "damaged: a function's counters lie outside their area; link the "
                                "program with the profile runtime of its compiler and run it again");
-    if (size > reading->bytes_left)
-        return pc_cursor_error(record, MALFORMED, "damaged: too many functions share counters");
-    reading->bytes_left -= size;
+    PC_TRY(claim_bytes(reading, record, size));
     area->at += offset;
     area->end = area->at + size;
     return NULL;
@@ -155,13 +163,46 @@ static struct profconv_error *read_bitmap(struct reading *reading, const struct 
     return pc_arena_copy(&reading->into->arena, &record->bitmap, bitmap.at, record->bitmap_size);
 }
 
-static bool has_value_data(const struct pc_raw_module *module, const struct pc_cursor *stored)
+/* A program in continuous mode writes no value data, although its functions have sites. */
+static struct profconv_error *do_without_values(struct reading *reading,
+                                                const struct pc_cursor *value_data,
+                                                struct pc_counter_record *record)
 {
-    for (size_t kind = 0; kind < module->record.kind_count; kind++) {
-        if (pc_load_u16(stored->at + module->record.site_counts + kind * sizeof(uint16_t)))
-            return true;
+    if (!reading->lacks_values)
+        PC_TRY(pc_unless_forced(
+            reading->session,
+            pc_cursor_error(value_data, MALFORMED,
+                            "truncated, or written in continuous mode (%%c), which saves no value "
+                            "profiles; --force does without them")));
+    reading->lacks_values = true;
+    size_t site_count = pc_sites_before(record, PROFCONV_VALUE_KINDS);
+    PC_TRY(claim_bytes(reading, value_data, site_count));
+    return pc_arena_new(&reading->into->arena, &record->sites, site_count);
+}
+
+static struct profconv_error *read_values(struct reading *reading, const struct pc_cursor *stored,
+                                          struct pc_cursor *value_data,
+                                          struct pc_counter_record *record)
+{
+    const struct pc_raw_record_layout *layout = &reading->module.record;
+    uint32_t site_counts[PROFCONV_VALUE_KINDS] = {0};
+    uint32_t any = 0;
+    for (size_t kind = 0; kind < layout->kind_count; kind++) {
+        site_counts[kind] = (uint32_t)field_at(stored, layout->site_counts + 2 * kind, 2);
+        any |= site_counts[kind];
     }
-    return false;
+    if (!any)
+        return NULL;
+    if (pc_cursor_left(value_data) == 0) {
+        memcpy(record->site_counts, site_counts, sizeof site_counts);
+        return do_without_values(reading, value_data, record);
+    }
+    PC_TRY(pc_value_data_read(value_data, &reading->into->arena, record));
+    if (!PC_SAME_BYTES(record->site_counts, site_counts))
+        return pc_cursor_error(value_data, MALFORMED,
+                               "damaged: the value data does not fit the sites of %.*s",
+                               PC_QUOTE(record->name));
+    return NULL;
 }
 
 /* Of functions that the linker folded into one, the first stands for all. */
@@ -190,8 +231,7 @@ static struct profconv_error *read_record(struct reading *reading, const struct 
     *record = (struct pc_counter_record){.key = key, .name = symbol->name};
     PC_TRY(read_counts(reading, stored, record));
     PC_TRY(read_bitmap(reading, stored, record));
-    if (has_value_data(&reading->module, stored))
-        PC_TRY(pc_value_data_read(value_data, &reading->into->arena, record));
+    PC_TRY(read_values(reading, stored, value_data, record));
     return note_address(reading, stored, key.guid);
 }
 
@@ -395,6 +435,7 @@ static struct profconv_error *read_profraw(const struct profconv_session *sessio
     PC_TRY(pc_raw_read(session, &reader, source, into->counters));
     for (size_t i = 0; i < into->counters->records.count; i++) {
         struct pc_counter_record *record = &into->counters->records.items[i];
+        PC_TRY(pc_counters_intern(into->counters, record->key.guid, false, &record->name));
         PC_TRY(pc_arena_copy(&into->counters->arena, &record->counts, record->counts,
                              record->count_count));
     }

@@ -185,7 +185,7 @@ struct profconv_error *pc_proftext_write(const struct profconv_session *session,
     PC_FREED const struct pc_counter_record **records = NULL;
     PC_TRY(check_names(counters));
     PC_TRY(limit_names(session, &writer, &recorded));
-    PC_TRY(pc_counters_sorted(counters, &records));
+    PC_TRY(pc_counters_by_name(session, counters, &records));
 
     put_flags(counters->flags, sink);
     if (counters->flags & PROFCONV_COUNTERS_TEMPORAL)

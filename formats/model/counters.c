@@ -1,6 +1,8 @@
 /* Holding, finding and summing up counter records. */
 #include "model/counters.h"
 
+#include "support/names.h"
+
 struct profconv_error *pc_counters_create(struct pc_counters **ret)
 {
     return pc_new(ret, 1);
@@ -62,22 +64,44 @@ struct pc_text pc_counters_name(const struct pc_counters *counters, uint64_t gui
     return symbol ? symbol->name : (struct pc_text){0};
 }
 
-static int by_name_and_hash(const void *a, const void *b, void *unused)
+static int by_hash(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct pc_counter_record *first = *(const struct pc_counter_record *const *)a;
-    const struct pc_counter_record *second = *(const struct pc_counter_record *const *)b;
-    int order = pc_text_compare(first->name, second->name);
-    return order ? order : PC_COMPARE(first->key.hash, second->key.hash);
+    return PC_COMPARE((*(const struct pc_counter_record *const *)a)->key.hash,
+                      (*(const struct pc_counter_record *const *)b)->key.hash);
 }
 
-struct profconv_error *pc_counters_sorted(const struct pc_counters *counters,
-                                          const struct pc_counter_record ***ret)
+/* Lends the records' names to the sorter of name tables. */
+static struct profconv_error *order_by_name(const struct profconv_session *session,
+                                            const struct pc_counter_records *records, pc_name **ret)
 {
-    PC_TRY(pc_new(ret, counters->records.count));
-    for (size_t i = 0; i < counters->records.count; i++)
-        (*ret)[i] = &counters->records.items[i];
-    pc_sort(*ret, counters->records.count, sizeof **ret, by_name_and_hash, NULL);
+    PC_FREED struct pc_name_record *names = NULL;
+    PC_TRY(pc_new(&names, records->count));
+    PC_TRY(pc_new(ret, records->count));
+    for (pc_name i = 0; i < records->count; i++) {
+        names[i].text = records->items[i].name;
+        (*ret)[i] = i;
+    }
+    const struct pc_names table = {.records = {.items = names, .count = records->count}};
+    return pc_names_sort(session, &table, *ret, records->count);
+}
+
+struct profconv_error *pc_counters_by_name(const struct profconv_session *session,
+                                           const struct pc_counters *counters,
+                                           const struct pc_counter_record ***ret)
+{
+    size_t count = counters->records.count;
+    PC_FREED pc_name *order = NULL;
+    PC_TRY(order_by_name(session, &counters->records, &order));
+    PC_TRY(pc_new(ret, count));
+    const struct pc_counter_record **sorted = *ret;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &counters->records.items[order[i]];
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && sorted[end]->key.guid == sorted[first]->key.guid)
+            end++;
+        pc_sort(sorted + first, end - first, sizeof *sorted, by_hash, NULL);
+    }
     return NULL;
 }
 
@@ -93,12 +117,16 @@ struct profconv_error *pc_counter_tally_add(struct pc_counter_tally *tally,
         return NULL;
     struct pc_summary *summary = &tally->summary;
     summary->function_count++;
+    uint64_t zeros = 0; /* most counters of a large program */
     for (size_t i = 0; i < record->count_count; i++) {
+        uint64_t count = record->counts[i];
         uint64_t *max = i == 0 ? &summary->max_function_count : &summary->max_internal_count;
-        *max = pc_max(*max, record->counts[i]);
-        PC_TRY(pc_histogram_add(&tally->histogram, record->counts[i], 1));
+        *max = pc_max(*max, count);
+        zeros += count == 0;
+        if (count)
+            PC_TRY(pc_histogram_add(&tally->histogram, count, 1));
     }
-    return NULL;
+    return zeros ? pc_histogram_add(&tally->histogram, 0, zeros) : NULL;
 }
 
 struct profconv_error *pc_counters_summarize(const struct pc_counters *counters,
@@ -150,6 +178,8 @@ struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, s
 static struct profconv_error *index_records(struct pc_counters *counters)
 {
     pc_counter_index_clear(&counters->index);
+    while (counters->index.slots.count < 2 * counters->records.count)
+        PC_TRY(pc_slots_grow(&counters->index.slots));
     for (size_t i = 0; i < counters->records.count; i++) {
         struct pc_counter_position *position = NULL;
         PC_TRY(
@@ -162,10 +192,6 @@ static struct profconv_error *index_records(struct pc_counters *counters)
 struct profconv_error *pc_counters_settle(const struct profconv_session *session,
                                           struct pc_counters *counters)
 {
-    for (size_t i = 0; i < counters->records.count; i++) {
-        struct pc_counter_record *record = &counters->records.items[i];
-        PC_TRY(pc_counters_intern(counters, record->key.guid, false, &record->name));
-    }
     PC_TRY(index_records(counters));
     if (counters->index.count == counters->records.count)
         return NULL;
@@ -189,4 +215,21 @@ struct profconv_error *pc_counters_retain(struct pc_counters *counters,
     counters->records.count = kept;
     counters->origin.listing.count = 0;
     return index_records(counters);
+}
+
+static int by_name_and_hash(const void *a, const void *b, void *unused)
+{
+    int order = pc_text_compare((*(const struct pc_counter_record *const *)a)->name,
+                                (*(const struct pc_counter_record *const *)b)->name);
+    return order ? order : by_hash(a, b, unused);
+}
+
+struct profconv_error *pc_counters_sorted(const struct pc_counters *counters,
+                                          const struct pc_counter_record ***ret)
+{
+    PC_TRY(pc_new(ret, counters->records.count));
+    for (size_t i = 0; i < counters->records.count; i++)
+        (*ret)[i] = &counters->records.items[i];
+    pc_sort(*ret, counters->records.count, sizeof **ret, by_name_and_hash, NULL);
+    return NULL;
 }

@@ -166,6 +166,10 @@ pc_counters_listing(const struct pc_counters *counters)
 }
 
 /* *ret, to be freed, points at all records by name and then by hash. */
+struct profconv_error *pc_counters_by_name(const struct profconv_session *session,
+                                           const struct pc_counters *counters,
+                                           const struct pc_counter_record ***ret);
+
 struct profconv_error *pc_counters_sorted(const struct pc_counters *counters,
                                           const struct pc_counter_record ***ret);
 
@@ -185,12 +189,12 @@ struct profconv_error *pc_counter_tally_add(struct pc_counter_tally *tally,
 struct profconv_error *pc_counters_summarize(const struct pc_counters *counters,
                                              bool context_sensitive, struct pc_summary *ret);
 
-/* ---- Building. A reader appends to `records` whatever its file lists, with names that may be
- * borrowed. That serves as the `from` of a merge; for all else, pc_counters_settle comes first. */
+/* ---- Building. A reader appends to `records` whatever its file lists, and interns their
+ * names. Then comes pc_counters_settle. The `from` of a merge needs neither of the two. */
 
 struct profconv_error *pc_counters_set_origin(struct pc_counters *counters, const char *name);
 
-/* Takes copies of the names, indexes the records and adds up those of one key. */
+/* Indexes the records and adds up those of one key. */
 struct profconv_error *pc_counters_settle(const struct profconv_session *session,
                                           struct pc_counters *counters);
 

@@ -130,6 +130,25 @@ test_correlated_profiles_are_refused() {
     done
 }
 
+test_continuous_mode_without_value_data_needs_force() {
+    needs clang++-22
+    run_instrumented %ccontinuous.profraw clang++-22 -O1 -fprofile-generate -fprofile-continuous
+    refuses 'continuous mode' profconv continuous.profraw out
+    profconv continuous.profraw out --force
+    uses_profile clang++-22 -O1 -fprofile-use=out
+}
+
+test_a_large_indexed_profile_reads_alike_in_every_way() {
+    seq 20000 | awk '{ print "function" $1 "\n" $1 "\n1\n" $1 % 7 }' >in
+    profconv in indexed
+    profconv in expected.txt
+    profconv indexed - -j 1 | cmp - expected.txt
+    profconv indexed - -j 5 | cmp - expected.txt
+    gzip <indexed | profconv - - | cmp - expected.txt
+    sed s/function19999/function1999x/ indexed >damaged
+    refuses "'function1999x' does not match its hash" profconv damaged out
+}
+
 test_merge_mixes_releases_and_weights() {
     profconv merge "$INSTR/ir-14.profraw" --weighted-input=3,"$INSTR/ir-22.profraw" \
         "$INSTR/ir-22.profdata" "$INSTR/ir-14.proftext" -o out

@@ -1,0 +1,164 @@
+/* Reading the table of functions in stretches of buckets, on all workers. The table is most of a
+ * file, and is never in memory whole. */
+#include "indexed/disk_table.h"
+#include "indexed/indexed.h"
+#include "instr/encoding.h"
+#include "support/source.h"
+#include "support/workers.h"
+
+enum { STRETCH_SIZE = 256 << 10 };
+
+struct worker {
+    PC_VECTOR(uint8_t) bytes;
+    struct pc_counter_records records; /* of the stretch in hand */
+    size_t item_count;
+    struct pc_arena arena;
+    char apart[PC_CACHE_LINE];
+};
+
+struct reading {
+    const struct profconv_source *source;
+    uint32_t version;
+    struct pc_counters *into;
+    PC_VECTOR(uint64_t) cuts; /* where each stretch starts, and where the last ends */
+    PC_VECTOR(struct worker) workers;
+    uint64_t item_count;
+};
+
+static void reading_deinit(struct reading *reading)
+{
+    for (size_t i = 0; i < reading->workers.count; i++) {
+        free(reading->workers.items[i].bytes.items);
+        free(reading->workers.items[i].records.items);
+        pc_arena_adopt(&reading->into->arena, &reading->workers.items[i].arena);
+    }
+    free(reading->workers.items);
+    free(reading->cuts.items);
+}
+
+struct profconv_error *pc_indexed_read_words(struct pc_cursor *cursor, const uint8_t **ret,
+                                             uint32_t *ret_count)
+{
+    uint64_t count = 0;
+    PC_TRY(pc_read_u64_count(cursor, sizeof(uint64_t), &count));
+    /* No data that can be held has 2^32 words. */
+    *ret_count = (uint32_t)count;
+    return pc_read_bytes(cursor, count * sizeof(uint64_t), ret);
+}
+
+static struct profconv_error *read_record(struct pc_cursor *data, uint32_t version,
+                                          struct pc_arena *arena, struct pc_counter_record *record)
+{
+    const uint8_t *words = NULL;
+    PC_TRY(pc_read_u64(data, &record->key.hash));
+    PC_TRY(pc_indexed_read_words(data, &words, &record->count_count));
+    if (record->count_count == 0)
+        return pc_cursor_error(data, MALFORMED, "damaged: %.*s has no counters",
+                               PC_QUOTE(record->name));
+    PC_TRY(pc_arena_copy(arena, &record->counts, words, record->count_count));
+    if (version >= PC_INDEXED_BITMAPS)
+        PC_TRY(pc_indexed_read_words(data, &words, &record->bitmap_size));
+    if (record->bitmap_size)
+        PC_TRY(pc_arena_new(arena, &record->bitmap, record->bitmap_size));
+    for (size_t i = 0; i < record->bitmap_size; i++)
+        record->bitmap[i] = words[i * sizeof(uint64_t)];
+    return pc_value_data_read(data, arena, record);
+}
+
+static struct profconv_error *read_item(struct worker *worker, uint32_t version,
+                                        struct pc_disk_item item)
+{
+    struct pc_text name = {(const char *)item.key.at, pc_cursor_left(&item.key)};
+    if (name.length == 0 || profconv_guid(name.bytes, name.length) != item.hash)
+        return pc_cursor_error(&item.key, MALFORMED,
+                               "damaged: the name '%.*s' does not match its hash", PC_QUOTE(name));
+    PC_TRY(pc_arena_copy_text(&worker->arena, name.bytes, name.length, &name.bytes));
+    do {
+        struct pc_counter_record record = {.key.guid = item.hash, .name = name};
+        PC_TRY(read_record(&item.data, version, &worker->arena, &record));
+        PC_TRY(pc_vector_push(&worker->records, record));
+    } while (pc_cursor_left(&item.data));
+    return NULL;
+}
+
+static struct profconv_error *read_stretch(void *data, unsigned worker_index, size_t stretch)
+{
+    const struct reading *reading = data;
+    struct worker *worker = &reading->workers.items[worker_index];
+    uint64_t start = reading->cuts.items[stretch];
+    uint64_t size = reading->cuts.items[stretch + 1] - start;
+    size_t got = 0;
+    PC_TRY(pc_vector_reserve(&worker->bytes, size));
+    PC_TRY(pc_source_read_at(reading->source, start, worker->bytes.items, size, &got));
+    struct pc_cursor buckets =
+        pc_cursor_over(profconv_source_name(reading->source), worker->bytes.items, got);
+    buckets.start_offset = start;
+    PC_TRY(pc_cursor_expect(&buckets, size, 1));
+
+    struct pc_disk_table_reader table = pc_disk_table_over_buckets(buckets, PC_SIZED_KEYS);
+    worker->records.count = 0;
+    for (worker->item_count = 0; pc_disk_table_has_bytes(&table); worker->item_count++) {
+        struct pc_disk_item item;
+        PC_TRY(pc_disk_table_next(&table, &item));
+        PC_TRY(read_item(worker, reading->version, item));
+    }
+    return NULL;
+}
+
+static struct profconv_error *add_stretch(void *data, unsigned worker_index, size_t stretch)
+{
+    (void)stretch;
+    struct reading *reading = data;
+    const struct worker *worker = &reading->workers.items[worker_index];
+    reading->item_count += worker->item_count;
+    for (size_t i = 0; i < worker->records.count; i++) {
+        const struct pc_counter_record *record = &worker->records.items[i];
+        struct pc_counter_symbol *symbol = NULL;
+        PC_TRY(pc_counter_symbols_insert(&reading->into->symbols, record->key.guid, &symbol));
+        symbol->name = record->name;
+    }
+    return pc_vector_append(&reading->into->records, worker->records.items, worker->records.count);
+}
+
+static struct profconv_error *cut_stretches(struct reading *reading,
+                                            const struct pc_disk_index *index, uint64_t start,
+                                            uint64_t end)
+{
+    PC_TRY(pc_vector_push(&reading->cuts, start));
+    for (size_t bucket = 0; bucket < index->bucket_count; bucket++) {
+        uint64_t offset = pc_load_u64(index->bucket_offsets + bucket * sizeof offset);
+        if (offset >= end)
+            return pc_error(MALFORMED, "damaged: bucket %zu lies outside the table", bucket);
+        if (offset >= reading->cuts.items[reading->cuts.count - 1] + STRETCH_SIZE)
+            PC_TRY(pc_vector_push(&reading->cuts, offset));
+    }
+    return pc_vector_push(&reading->cuts, end);
+}
+
+struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
+                                               const struct profconv_source *source,
+                                               uint64_t start, struct pc_cursor at_index,
+                                               struct pc_counters *into)
+{
+    PC_CLEANUP(reading_deinit) struct reading reading = {
+        .source = source,
+        .version = (uint32_t)into->origin.version,
+        .into = into,
+    };
+    struct pc_disk_index index;
+    PC_TRY(pc_disk_index_read(at_index, start, &index));
+    PC_TRY(cut_stretches(&reading, &index, start, pc_cursor_offset(&at_index)));
+    PC_TRY(pc_vector_append(&reading.workers, NULL, pc_worker_count(session)));
+    PC_TRY(pc_vector_reserve(&into->records, index.item_count));
+    struct pc_pipeline pipeline = {
+        .data = &reading,
+        .item_count = reading.cuts.count - 1,
+        .stages = {{.run = read_stretch}, {.run = add_stretch, .in_order = true}},
+    };
+    PC_TRY(pc_pipeline_run(session, &pipeline));
+    if (reading.item_count != index.item_count)
+        return pc_cursor_error(&at_index, MALFORMED,
+                               "damaged: the table has %" PRIu64 " names, but claims %" PRIu64,
+                               reading.item_count, index.item_count);
+    return NULL;
+}
