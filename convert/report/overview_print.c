@@ -58,7 +58,7 @@ static void add_compiler_facts(struct pc_text_table *facts,
 {
     const struct profconv_profile *profile = overview->subject.profile;
     if (!pc_compilers_read(profile))
-        pc_add_fact(facts, "Convert", "profconv %s OUT", profile->name);
+        pc_add_fact(facts, "Convert", "profconv %s OUT", profile->format ? profile->name : "IN");
     PC_BUFFER(line);
     pc_printf(&line, "clang %s%s", pc_profile_use_option(&overview->subject),
               file_for_compiler(profile));

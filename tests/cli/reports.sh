@@ -218,6 +218,7 @@ test_overlap_refuses_what_cannot_be_compared() {
     exits 1 'probes.txt, which has pseudo probes, with base.txt' profconv overlap probes.txt base.txt
     exits 1 'base.proftext, which has IR-level' profconv overlap front.proftext base.proftext
     exits 1 'base.txt .sample profile. cannot be compared' profconv overlap base.txt base.proftext
+    exits 2 'drop --instr' profconv overlap --instr --ignore-unique-suffix base.proftext test.proftext
     exits 1 'base.txt: holds no instrumentation profile' profconv show --instr base.txt
     exits 1 "no function matches 'absent'" profconv overlap base.txt test.txt --function=absent
 }
