@@ -121,6 +121,12 @@ static struct profconv_error *prepare_profile(struct making *self, struct profco
     return profconv_refine(job->session, profile, only_binary(job), NULL, &job->refine);
 }
 
+static struct profconv_error *rename_profile(struct profconv_profile *profile, const char *name)
+{
+    pc_free_owned(&profile->name);
+    return pc_copy_string(name, &profile->name);
+}
+
 static struct profconv_error *keep_apart(struct making *self, struct pc_results *results)
 {
     if (self->gathered.profile || !self->recorded.items[0].binary)
@@ -131,8 +137,7 @@ static struct profconv_error *keep_apart(struct making *self, struct pc_results 
         struct recorded *recorded = &self->recorded.items[i];
         if (!recorded->profile)
             continue;
-        pc_free_owned(&recorded->profile->name);
-        PC_TRY(pc_copy_string(profconv_binary_path(recorded->binary), &recorded->profile->name));
+        PC_TRY(rename_profile(recorded->profile, profconv_binary_path(recorded->binary)));
         PC_TRY(pc_vector_push(&results->profiles, recorded->profile));
         recorded->profile = NULL;
     }
@@ -146,8 +151,10 @@ static struct profconv_error *join(struct making *self, struct pc_results *resul
         if (self->recorded.items[i].profile)
             PC_TRY(pc_add_to_sum(self->job->session, sum, &self->recorded.items[i].profile, 1));
     }
-    if (*sum)
-        PC_TRY(pc_vector_push(&results->profiles, *sum));
+    if (!*sum)
+        return NULL;
+    PC_TRY(rename_profile(*sum, self->job->inputs->list.items[0].name));
+    PC_TRY(pc_vector_push(&results->profiles, *sum));
     *sum = NULL;
     return NULL;
 }

@@ -20,18 +20,20 @@ static int lower_case(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
+/* A digit's value plus one, since testing for letters is a branch that cannot be predicted. */
+static const uint8_t hex_values[256] = {
+    ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+    12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+};
+
 bool pc_take_hex(struct pc_text *text, uint64_t *ret)
 {
     uint64_t value = 0;
     size_t digits = 0;
-    for (; digits < text->length; digits++) {
-        int c = lower_case(text->bytes[digits]);
-        bool is_letter = c >= 'a' && c <= 'f';
-        if (!is_letter && !pc_is_digit((char)c))
-            break;
+    for (; digits < text->length && hex_values[(uint8_t)text->bytes[digits]]; digits++) {
         if (value >> 60)
             return false;
-        value = value << 4 | (unsigned)(is_letter ? c - 'a' + 10 : c - '0');
+        value = value << 4 | (hex_values[(uint8_t)text->bytes[digits]] - 1U);
     }
     if (digits == 0)
         return false;
