@@ -231,11 +231,10 @@ struct profconv_error *profconv_symbolize_heap(const struct profconv_session *se
     PC_TRY(pc_profile_require(profile, PROFCONV_RAW_HEAP));
     if (profile->heap)
         return pc_error_in_file(pc_error(USAGE, "is already symbolized"), profile->name);
-    const struct pc_raw_heap *raw = profile->raw_heap;
+    struct pc_raw_heap *raw = profile->raw_heap;
     PC_OWNED(heap) struct pc_heap *heap = NULL;
     PC_TRY(pc_heap_create(&heap));
     heap->fields = PC_HEAP_MEASURED_FIELDS;
-    PC_TRY(pc_vector_append(&heap->blocks, raw->blocks.items, raw->blocks.count));
 
     PC_CLEANUP(symbolizer_deinit) struct symbolizer self = {
         .session = session, .raw = raw, .heap = heap};
@@ -244,6 +243,8 @@ struct profconv_error *profconv_symbolize_heap(const struct profconv_session *se
         PC_TRY(pc_unless_forced(session, pc_error_in_file(nothing_left(raw), profile->name)));
     if (self.contexts_with_gaps)
         PC_TRY(tell_of_gaps(&self));
+    heap->blocks = raw->blocks;
+    raw->blocks = (pc_heap_blocks){0};
     profile->heap = pc_take(&heap);
     return NULL;
 }

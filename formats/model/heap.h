@@ -45,7 +45,7 @@ struct pc_heap_summary {
 struct pc_heap {
     struct pc_names names;
     struct pc_stacks stacks;
-    PC_VECTOR(struct pc_heap_block) blocks;
+    pc_heap_blocks blocks;
     uint32_t fields;                /* those that the inputs gave; the others are 0 */
     struct pc_heap_records records; /* in the order read */
     struct pc_data_access data_access;

@@ -2,6 +2,7 @@
 #ifndef PC_MODEL_HEAP_BLOCK_H
 #define PC_MODEL_HEAP_BLOCK_H
 
+#include "support/memory.h"
 #include "support/numbers.h"
 
 #include <profconv/heap.h>
@@ -25,6 +26,8 @@ enum {
 struct pc_heap_block {
     uint8_t bytes[PC_HEAP_BLOCK_SIZE];
 };
+
+typedef PC_VECTOR(struct pc_heap_block) pc_heap_blocks;
 
 struct pc_heap_field {
     uint8_t offset, size;

@@ -36,8 +36,8 @@ struct pc_raw_context {
 struct pc_raw_heap {
     PC_VECTOR(struct pc_raw_process) processes;
     PC_VECTOR(struct pc_raw_context) contexts;
-    /* One for each context. Symbolizing gives the heap profile the same, in the same order. */
-    PC_VECTOR(struct pc_heap_block) blocks;
+    /* One for each context. Symbolizing moves them to the heap profile. */
+    pc_heap_blocks blocks;
     struct pc_arena arena;
 };
 
