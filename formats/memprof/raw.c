@@ -13,22 +13,27 @@ enum {
     NEWEST_VERSION = 5,
 };
 
+/* What a stack id stands for. Each run numbers its stacks anew. */
+struct stack {
+    uint64_t key;
+    uint64_t offset; /* of its depth and addresses, in the latest dump that has it */
+    size_t context;  /* the index of its latest context, plus one */
+};
+PC_DEFINE_TABLE(stacks, struct stack, pc_hash_u64, PC_SAME_VALUE);
+
 struct reader {
     struct pc_raw_heap *raw;
-    /* By stack id, the index of its latest context. Ids are numbered anew in each run. */
-    struct pc_map contexts;
+    struct stacks stacks;
 
     /* Of the dump being read. */
     uint64_t version;
     struct pc_cursor stack_section;
-    struct pc_map stack_offsets; /* by stack id */
     PC_VECTOR(struct pc_raw_segment) segments;
 };
 
 static void reader_deinit(struct reader *reader)
 {
-    pc_map_deinit(&reader->contexts);
-    pc_map_deinit(&reader->stack_offsets);
+    stacks_deinit(&reader->stacks);
     free(reader->segments.items);
 }
 
@@ -88,16 +93,15 @@ static struct profconv_error *index_stacks(struct reader *reader, struct pc_curs
 {
     uint64_t count = 0;
     reader->stack_section = section;
-    pc_map_deinit(&reader->stack_offsets);
     PC_TRY(pc_read_u64(&section, &count));
     for (; count > 0; count--) {
         uint64_t id = 0;
         uint64_t depth = 0;
         const uint8_t *addresses = NULL;
-        struct pc_map_entry *entry = NULL;
+        struct stack *stack = NULL;
         PC_TRY(pc_read_u64(&section, &id));
-        PC_TRY(pc_map_insert(&reader->stack_offsets, id, &entry));
-        entry->value = pc_cursor_offset(&section);
+        PC_TRY(stacks_insert(&reader->stacks, id, &stack));
+        stack->offset = pc_cursor_offset(&section);
         PC_TRY(read_stack(&section, &depth, &addresses));
     }
     return NULL;
@@ -108,25 +112,24 @@ static struct profconv_error *find_context(struct reader *reader, const struct p
                                            uint64_t id, size_t *ret)
 {
     struct pc_raw_heap *raw = reader->raw;
-    const struct pc_map_entry *offset = pc_map_find(&reader->stack_offsets, id);
-    if (!offset)
+    struct stack *stack = stacks_find(&reader->stacks, id);
+    struct pc_cursor cursor = reader->stack_section;
+    if (!stack || stack->offset < pc_cursor_offset(&cursor))
         return pc_cursor_error(section, MALFORMED, "no call stack has the id %" PRIu64, id);
-    struct pc_cursor stack = reader->stack_section;
     struct pc_raw_context context = {.process = raw->processes.count - 1};
     const uint8_t *addresses = NULL;
-    PC_TRY(pc_cursor_seek(&stack, offset->value));
-    PC_TRY(read_stack(&stack, &context.depth, &addresses));
+    PC_TRY(pc_cursor_seek(&cursor, stack->offset));
+    PC_TRY(read_stack(&cursor, &context.depth, &addresses));
 
-    struct pc_map_entry *latest = pc_map_find(&reader->contexts, id);
-    const struct pc_raw_context *known = latest ? &raw->contexts.items[latest->value] : NULL;
+    const struct pc_raw_context *known =
+        stack->context ? &raw->contexts.items[stack->context - 1] : NULL;
     if (!known || known->process != context.process || known->depth != context.depth ||
         memcmp(known->addresses, addresses, context.depth * sizeof(uint64_t)) != 0) {
-        PC_TRY(pc_map_insert(&reader->contexts, id, &latest));
-        latest->value = raw->contexts.count;
         PC_TRY(pc_arena_copy(&raw->arena, &context.addresses, addresses, context.depth));
         PC_TRY(pc_vector_push(&raw->contexts, context));
+        stack->context = raw->contexts.count;
     }
-    *ret = latest->value;
+    *ret = stack->context - 1;
     return NULL;
 }
 
@@ -153,12 +156,17 @@ static struct profconv_error *read_histogram(struct reader *reader, struct pc_cu
     return NULL;
 }
 
+static size_t block_size(uint64_t version)
+{
+    return version >= VERSION_WITH_HISTOGRAMS
+               ? PC_HEAP_BLOCK_SIZE
+               : pc_heap_fields[PROFCONV_HEAP_ACCESS_HISTOGRAM_SIZE].offset;
+}
+
 static struct profconv_error *read_block(struct reader *reader, struct pc_cursor *section)
 {
     struct pc_raw_heap *raw = reader->raw;
-    size_t size = reader->version >= VERSION_WITH_HISTOGRAMS
-                      ? PC_HEAP_BLOCK_SIZE
-                      : pc_heap_fields[PROFCONV_HEAP_ACCESS_HISTOGRAM_SIZE].offset;
+    size_t size = block_size(reader->version);
     uint64_t id = 0;
     size_t index = 0;
     const uint8_t *bytes = NULL;
@@ -183,7 +191,9 @@ static struct profconv_error *read_block(struct reader *reader, struct pc_cursor
 static struct profconv_error *read_blocks(struct reader *reader, struct pc_cursor section)
 {
     uint64_t count = 0;
-    PC_TRY(pc_read_u64(&section, &count));
+    PC_TRY(pc_read_u64_count(&section, block_size(reader->version), &count));
+    PC_TRY(pc_vector_reserve(&reader->raw->blocks, count));
+    PC_TRY(pc_vector_reserve(&reader->raw->contexts, count));
     for (; count > 0; count--)
         PC_TRY(read_block(reader, &section));
     return NULL;

@@ -15,7 +15,7 @@ struct writer {
     struct profconv_sink *file;
     struct pc_memprof_plan plan;
     struct run runs[PC_HEAP_FIELD_COUNT];
-    size_t run_count;
+    size_t run_count, block_size;
     size_t next_offset_slot; /* in the header */
 
     /* What the records use, in order of first use. */
@@ -79,6 +79,7 @@ static void put_schema(struct writer *writer)
         if (!(writer->plan.fields >> (field - 1) & 1))
             writer->runs[writer->run_count++].offset = pc_heap_fields[field].offset;
         writer->runs[writer->run_count - 1].size += pc_heap_fields[field].size;
+        writer->block_size += pc_heap_fields[field].size;
     }
 }
 
@@ -171,8 +172,13 @@ static struct profconv_error *put_record_table(struct writer *writer)
     const struct pc_heap_records *records = &writer->heap->records;
     PC_FREED uint64_t *guids = NULL;
     PC_TRY(pc_new(&guids, records->count));
-    for (size_t i = 0; i < records->count; i++)
+    size_t allocation_count = 0;
+    for (size_t i = 0; i < records->count; i++) {
         guids[i] = records->items[i].key;
+        allocation_count += records->items[i].allocations.count;
+    }
+    /* Allocation sites are nearly all of a file, and growing into them would copy it. */
+    (void)pc_sink_reserve(writer->file, allocation_count * (sizeof(uint64_t) + writer->block_size));
     return put_table(writer, (struct pc_disk_table){.item_count = records->count,
                                                     .hashes = guids,
                                                     .put_data = put_record});

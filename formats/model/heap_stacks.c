@@ -3,7 +3,8 @@
 void pc_stacks_deinit(struct pc_stacks *stacks)
 {
     pc_heap_frames_deinit(&stacks->frames);
-    pc_stack_links_deinit(&stacks->links);
+    free(stacks->links.items);
+    pc_map_deinit(&stacks->branches);
 }
 
 struct profconv_error *pc_stacks_intern_frame(struct pc_stacks *stacks, struct pc_heap_frame frame,
@@ -15,17 +16,43 @@ struct profconv_error *pc_stacks_intern_frame(struct pc_stacks *stacks, struct p
     return NULL;
 }
 
+static struct profconv_error *add_link(struct pc_stacks *stacks, uint32_t frame,
+                                       profconv_heap_stack *stack)
+{
+    if (stacks->links.count == INT32_MAX)
+        return pc_error(LIMIT, "the call stacks have more than %d distinct frames", INT32_MAX);
+    PC_TRY(pc_vector_push(&stacks->links, {frame, *stack, pc_stack_depth(stacks, *stack) + 1, 0}));
+    *stack = (profconv_heap_stack)stacks->links.count;
+    return NULL;
+}
+
+static struct profconv_error *push_frame(struct pc_stacks *stacks, uint32_t frame,
+                                         profconv_heap_stack *stack)
+{
+    profconv_heap_stack callers = *stack;
+    profconv_heap_stack first = callers ? stacks->links.items[callers - 1].first_callee : 0;
+    if (first && pc_stack_frame_id(stacks, first) == frame) {
+        *stack = first;
+    } else if (callers && !first) {
+        PC_TRY(add_link(stacks, frame, stack));
+        stacks->links.items[callers - 1].first_callee = *stack;
+    } else {
+        struct pc_map_entry *branch = NULL;
+        PC_TRY(pc_map_insert(&stacks->branches, (uint64_t)frame << 32 | callers, &branch));
+        if (branch->value)
+            *stack = (profconv_heap_stack)branch->value;
+        else
+            PC_TRY(add_link(stacks, frame, stack));
+        branch->value = *stack;
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_stacks_push(struct pc_stacks *stacks, const uint32_t *frames,
                                       size_t count, profconv_heap_stack *stack)
 {
-    uint32_t depth = pc_stack_depth(stacks, *stack);
-    while (count--) {
-        struct pc_stack_entry *entry = NULL;
-        PC_TRY(pc_stack_links_insert(&stacks->links, (struct pc_stack_link){frames[count], *stack},
-                                     &entry));
-        entry->depth = ++depth;
-        *stack = (profconv_heap_stack)(entry - stacks->links.items) + 1;
-    }
+    while (count--)
+        PC_TRY(push_frame(stacks, frames[count], stack));
     return NULL;
 }
 

@@ -13,21 +13,10 @@ struct pc_heap_frame {
     uint32_t is_inline; /* 0 or 1 */
 };
 
-/* A stack that is not empty. */
-struct pc_stack_link {
-    uint32_t frame;
-    profconv_heap_stack callers;
-};
-
 static inline uint64_t pc_heap_frame_hash(struct pc_heap_frame frame)
 {
     return pc_hash_pair((uint64_t)frame.function << 32 | frame.line_offset,
                         (uint64_t)frame.column << 1 | frame.is_inline);
-}
-
-static inline uint64_t pc_stack_link_hash(struct pc_stack_link link)
-{
-    return pc_hash_pair(link.frame, link.callers);
 }
 
 struct pc_heap_frame_entry {
@@ -35,16 +24,20 @@ struct pc_heap_frame_entry {
 };
 PC_DEFINE_TABLE(pc_heap_frames, struct pc_heap_frame_entry, pc_heap_frame_hash, PC_SAME_BYTES);
 
-struct pc_stack_entry {
-    struct pc_stack_link key;
+/* A stack that is not empty. */
+struct pc_stack_link {
+    uint32_t frame;
+    profconv_heap_stack callers;
     uint32_t depth;
+    profconv_heap_stack first_callee; /* the first stack to have this one for its callers, or 0 */
 };
-PC_DEFINE_TABLE(pc_stack_links, struct pc_stack_entry, pc_stack_link_hash, PC_SAME_BYTES);
 
 /* Zeroed it is empty. */
 struct pc_stacks {
     struct pc_heap_frames frames;
-    struct pc_stack_links links; /* a stack's id is its index here plus one */
+    PC_VECTOR(struct pc_stack_link) links; /* a stack's id is its index here plus one */
+    /* Most stacks have one callee. The others are found here, by their frame and callers. */
+    struct pc_map branches;
 };
 
 void pc_stacks_deinit(struct pc_stacks *stacks);
@@ -84,12 +77,12 @@ static inline uint32_t pc_stack_depth(const struct pc_stacks *stacks, profconv_h
 static inline profconv_heap_stack pc_stack_callers(const struct pc_stacks *stacks,
                                                    profconv_heap_stack stack)
 {
-    return stacks->links.items[stack - 1].key.callers;
+    return stacks->links.items[stack - 1].callers;
 }
 
 static inline uint32_t pc_stack_frame_id(const struct pc_stacks *stacks, profconv_heap_stack stack)
 {
-    return stacks->links.items[stack - 1].key.frame;
+    return stacks->links.items[stack - 1].frame;
 }
 
 static inline struct pc_heap_frame pc_stack_frame(const struct pc_stacks *stacks,
