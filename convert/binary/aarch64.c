@@ -54,21 +54,27 @@ static struct profconv_error *decode(struct pc_text code, size_t size, uint64_t 
 }
 
 static struct profconv_error *print(struct pc_text code, uint64_t address,
+                                    const struct pc_instruction *instructions, size_t count,
                                     struct profconv_sink *sink)
 {
     csh capstone = 0;
     cs_err status = cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone);
     if (status != CS_ERR_OK)
         return pc_error(UNSUPPORTED, "Capstone cannot list AArch64 code: %s", cs_strerror(status));
-    cs_insn *decoded = NULL;
-    if (cs_disasm(capstone, (const uint8_t *)code.bytes, code.length, address, 1, &decoded)) {
-        pc_printf(sink, "%s%s%s", decoded->mnemonic, *decoded->op_str ? "\t" : "", decoded->op_str);
-        cs_free(decoded, 1);
-    } else {
-        pc_printf(sink, ".inst\t0x%08" PRIx32, pc_load_u32(code.bytes));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t at = instructions[i].address;
+        const uint8_t *bytes = (const uint8_t *)code.bytes + (at - address);
+        size_t size = WORD;
+        cs_insn decoded = {0};
+        if (cs_disasm_iter(capstone, &bytes, &size, &at, &decoded))
+            pc_printf(sink, "%s%s%s", decoded.mnemonic, *decoded.op_str ? "\t" : "",
+                      decoded.op_str);
+        else
+            pc_printf(sink, ".inst\t0x%08" PRIx32, pc_load_u32(bytes));
+        pc_put_char(sink, '\0');
     }
     cs_close(&capstone);
-    return NULL;
+    return pc_sink_check(sink);
 }
 
 const struct pc_machine pc_aarch64 = {decode, print};

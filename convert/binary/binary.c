@@ -33,10 +33,6 @@ static struct profconv_error *describe_layout(const struct pc_elf_file *file,
             layout->preferred_base = page;
         is_executable |= file->segments[i].executable;
     }
-    for (size_t i = 0; i < file->section_count; i++) {
-        const Elf64_Shdr *header = &file->sections[i].header;
-        layout->has_code |= (header->sh_flags & SHF_EXECINSTR) && header->sh_type != SHT_NOBITS;
-    }
     return is_executable ? NULL : pc_error(UNSUPPORTED, "no executable segment found");
 }
 

@@ -40,7 +40,6 @@ struct pc_layout {
     uint64_t preferred_base; /* the first executable segment, rounded down to 4096 */
     uint64_t loadable_base;  /* the first segment whose rounded address is not 0 */
     bool is_position_independent;
-    bool has_code;          /* a debug file has none */
     bool has_debug_info;    /* in itself or in a debug file */
     bool is_flow_sensitive; /* its discriminators are */
     bool uses_probes;       /* it has them, and the options do not ignore them */
@@ -105,6 +104,9 @@ struct pc_code {
     const struct pc_instruction *instructions;
     size_t count;
 };
+
+/* Refuses a debug file, which has the layout of the code but not its bytes. */
+struct profconv_error *pc_binary_require_code(const struct profconv_binary *binary);
 
 /* The code that holds `address`, or else the first after it. NULL past the last. */
 struct profconv_error *pc_binary_code_from(const struct profconv_binary *binary, uint64_t address,

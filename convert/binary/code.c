@@ -69,16 +69,31 @@ bool pc_is_in_code(const struct pc_code_map *map, uint64_t address)
     return at < map->sections.count && map->sections.items[at].start <= address;
 }
 
+static struct profconv_error *lacks_code(const struct pc_code_map *map)
+{
+    return pc_error_in_file(pc_error(UNSUPPORTED,
+                                     "a debug file, which holds no code; give the executable "
+                                     "with --binary and this file with --debug-binary"),
+                            map->file->path);
+}
+
+struct profconv_error *pc_binary_require_code(const struct profconv_binary *binary)
+{
+    const struct pc_code_map *map = &binary->code;
+    for (size_t i = 0; i < map->sections.count; i++) {
+        if (map->file->sections[map->sections.items[i].owner].header.sh_type != SHT_NOBITS)
+            return NULL;
+    }
+    return map->sections.count ? lacks_code(map) : NULL;
+}
+
 struct profconv_error *pc_code_block_read(const struct pc_code_map *map,
                                           const struct pc_code_block *block, char **ret,
                                           size_t *ret_size)
 {
     const Elf64_Shdr *header = &block->section->header;
     if (header->sh_type == SHT_NOBITS)
-        return pc_error_in_file(pc_error(UNSUPPORTED,
-                                         "a debug file, which holds no code; give the executable "
-                                         "with --binary and this file with --debug-binary"),
-                                map->file->path);
+        return lacks_code(map);
     PC_TRY(pc_elf_check_section(map->file, block->section));
     uint64_t offset = block->start - header->sh_addr;
     size_t size =

@@ -3,7 +3,7 @@
 #include "binary/probes.h"
 #include "support/sink.h"
 
-enum { LOCATION_COLUMN = 40 };
+enum { TEXT_WIDTH = 39 };
 
 struct listing {
     const struct profconv_session *session;
@@ -50,9 +50,12 @@ static struct profconv_error *put_frames(const struct listing *listing, uint64_t
             line = pc_probe_index(discriminator);
             discriminator = 0;
         }
-        pc_printf(listing->sink, ":%" PRIu32, line);
-        if (discriminator)
-            pc_printf(listing->sink, ".%" PRIu32, discriminator);
+        pc_put_char(listing->sink, ':');
+        pc_put_decimal(listing->sink, line);
+        if (discriminator) {
+            pc_put_char(listing->sink, '.');
+            pc_put_decimal(listing->sink, discriminator);
+        }
         if (scope->caller)
             pc_put_string(listing->sink, " @ ");
         position = scope->call_site;
@@ -61,17 +64,14 @@ static struct profconv_error *put_frames(const struct listing *listing, uint64_t
 }
 
 static struct profconv_error *put_instruction(const struct listing *listing, uint64_t address,
-                                              struct pc_text bytes)
+                                              struct pc_text text)
 {
     struct profconv_sink *sink = listing->sink;
     pc_put_probes_at(sink, &listing->probes, address);
-    pc_printf(sink, "%8" PRIx64 ":", address);
-    uint64_t start = pc_sink_position(sink);
-    pc_put_char(sink, '\t');
-    PC_TRY(listing->binary->code.machine->print(bytes, address, sink));
+    pc_printf(sink, "%8" PRIx64 ":\t", address);
+    pc_put_text(sink, text);
     if (listing->options.source_locations) {
-        uint64_t width = pc_min(pc_sink_position(sink) - start, LOCATION_COLUMN - 1);
-        pc_put_repeated(sink, ' ', LOCATION_COLUMN - width);
+        pc_put_repeated(sink, ' ', TEXT_WIDTH - pc_min(text.length, TEXT_WIDTH - 1));
         PC_TRY(put_frames(listing, address));
     }
     pc_put_char(sink, '\n');
@@ -94,12 +94,17 @@ static struct profconv_error *put_code(struct listing *listing, const struct pc_
     size_t size = 0;
     PC_TRY(pc_code_block_read(&listing->binary->code, block, &bytes, &size));
     PC_TRY(pc_binary_code_from(listing->binary, block->start, &code));
+    PC_BUFFER(texts);
+    PC_TRY(listing->binary->code.machine->print((struct pc_text){bytes, size}, block->start,
+                                                code->instructions, code->count, &texts));
+    const char *next_text = texts.bytes;
     uint64_t expected = block->start;
     for (size_t i = 0; i < code->count; i++) {
         const struct pc_instruction *instruction = &code->instructions[i];
-        struct pc_text own = {bytes + (instruction->address - block->start), instruction->size};
+        struct pc_text text = pc_text_of(next_text);
+        next_text += text.length + 1;
         put_gap(listing, expected, instruction->address);
-        PC_TRY(put_instruction(listing, instruction->address, own));
+        PC_TRY(put_instruction(listing, instruction->address, text));
         expected = instruction->address + instruction->size;
     }
     put_gap(listing, expected, block->end);
@@ -115,7 +120,7 @@ static struct profconv_error *put_block(struct listing *listing, const struct pc
         struct pc_text name = symbols->items[i].name;
         if (listing->options.canonical_names)
             name = pc_canonical_name(name);
-        if (!is_chosen(listing->options.functions, name))
+        if (name.length == 0 || !is_chosen(listing->options.functions, name))
             continue;
         pc_put_string(listing->sink, listing->listed_symbols++ == listed_before ? "<" : "\n<");
         put_name(listing->sink, name);

@@ -13,8 +13,10 @@ struct pc_machine {
      * `address`. The last may reach into the bytes after them. */
     struct profconv_error *(*decode)(struct pc_text code, size_t size, uint64_t address,
                                      pc_instructions *instructions);
-    /* Writes the assembly text of the one instruction in `code`. */
+    /* Appends the assembly text of each instruction, and a NUL after it. `code` starts at
+     * `address`. */
     struct profconv_error *(*print)(struct pc_text code, uint64_t address,
+                                    const struct pc_instruction *instructions, size_t count,
                                     struct profconv_sink *sink);
 };
 

@@ -22,6 +22,7 @@ struct profconv_binary {
     struct pc_units units;
     struct pc_functions functions;
     bool takes_functions_from_symbols;
+    atomic_bool has_warned_of_bare_lines;
 };
 
 static inline struct pc_split_origin pc_split_origin_of(const struct profconv_binary *binary)

@@ -23,18 +23,17 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
     return name;
 }
 
-/* The stem is what precedes template arguments or a compiler's suffixes. Clang's unique suffix is
- * part of it. */
+/* The stem is what precedes a compiler's suffixes. Clang's unique suffix is part of it, as is the
+ * ".." that stands for "::" in Rust. */
 static uint64_t hash_stem(struct pc_text name)
 {
-    const char *end = memchr(name.bytes, '<', name.length);
-    end = end ? end : name.bytes + name.length;
-    const char *dot = memchr(name.bytes, '.', (size_t)(end - name.bytes));
-    if (dot && pc_text_starts_with(pc_text_between(dot, end), ".__uniq.")) {
-        const char *number = dot + strlen(".__uniq.");
-        dot = memchr(number, '.', (size_t)(end - number));
+    struct pc_text rest = name;
+    for (const char *dot = NULL; (dot = memchr(rest.bytes, '.', rest.length));) {
+        rest = pc_text_from(rest, (size_t)(dot - rest.bytes));
+        if (!pc_take_prefix(&rest, "..") && !pc_take_prefix(&rest, ".__uniq."))
+            return pc_text_hash(pc_text_between(name.bytes, dot));
     }
-    return pc_text_hash(pc_text_between(name.bytes, dot ? dot : end));
+    return pc_text_hash(name);
 }
 
 /* GCC's DWARF knows a C++ function with internal linkage by its identifier alone: "f" for _ZL1fv

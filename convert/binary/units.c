@@ -7,6 +7,7 @@ struct scan {
     const struct profconv_binary *binary;
     struct pc_unit *unit;
     uint64_t root;
+    bool has_declarations; /* a subprogram has a first line or a linkage name */
 };
 
 static struct profconv_error *
@@ -43,6 +44,7 @@ static struct profconv_error *add_subprogram(struct scan *scan, struct pc_walk *
             continue;
         if (is_first)
             PC_TRY(pc_read_declaration(walk->reader, &attributes, &declaration));
+        scan->has_declarations |= declaration.line || declaration.linkage_name.length;
         struct pc_text name = pc_declared_name(&declaration);
         if (name.length == 0)
             break;
@@ -115,6 +117,33 @@ static bool covers_its_symbols(const struct profconv_binary *binary, const struc
     return symbols->count != 0;
 }
 
+static bool has_live_code(const struct profconv_binary *binary, const struct pc_unit *unit)
+{
+    const struct pc_units *units = &binary->units;
+    size_t at = unit->first_interval;
+    if (at < units->by_address.count && units->by_address.items[at].start == PC_EXTERNAL_ADDRESS)
+        at = units->next_interval[at];
+    return at < units->by_address.count;
+}
+
+/* Plain -gline-tables-only leaves out most functions, and the first lines of the rest. */
+static struct profconv_error *warn_of_bare_lines(const struct scan *scan, struct pc_walk *root)
+{
+    Dwarf_Attribute language;
+    struct pc_text source = {0};
+    PC_TRY(pc_read_text(root->reader, &root->entry, DW_AT_name, &source));
+    bool is_assembly = pc_attribute_number(dwarf_attr(&root->entry, DW_AT_language, &language)) ==
+                       DW_LANG_Mips_Assembler;
+    bool is_runtime = pc_text_find(source, "compiler-rt/") != NULL;
+    struct profconv_binary *binary = pc_unconst(scan->binary);
+    if (!is_assembly && !is_runtime && !atomic_exchange(&binary->has_warned_of_bare_lines, true))
+        pc_warn(&binary->session,
+                "%s: some code has line tables but no description of its functions, so the "
+                "compiler cannot match its counts; build with -fdebug-info-for-profiling",
+                binary->file->path);
+    return NULL;
+}
+
 static struct profconv_error *scan_entries(struct pc_debug_reader *reader, void *data)
 {
     struct scan *scan = data;
@@ -129,7 +158,10 @@ static struct profconv_error *scan_entries(struct pc_debug_reader *reader, void 
         if (covers_its_symbols(scan->binary, scan->unit))
             return NULL;
     }
-    return collect_pieces(scan, root, false);
+    PC_TRY(collect_pieces(scan, root, false));
+    bool is_bare = producer.length && !scan->unit->is_from_gcc && !scan->has_declarations &&
+                   has_live_code(scan->binary, scan->unit);
+    return is_bare && !scan->binary->layout.uses_probes ? warn_of_bare_lines(scan, &root) : NULL;
 }
 
 static struct profconv_error *open_split_unit(const struct profconv_binary *binary,

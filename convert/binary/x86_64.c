@@ -161,22 +161,48 @@ static struct profconv_error *decode(struct pc_text code, size_t size, uint64_t 
     return NULL;
 }
 
+static void print_one(const ZydisDecoder *decoder, const ZydisFormatter *formatter,
+                      struct pc_text bytes, uint64_t address, struct profconv_sink *sink)
+{
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    char text[256];
+    uint8_t first = (uint8_t)bytes.bytes[0];
+    if (ZYAN_SUCCESS(
+            ZydisDecoderDecodeFull(decoder, bytes.bytes, bytes.length, &decoded, operands)) &&
+        ZYAN_SUCCESS(ZydisFormatterFormatInstruction(formatter, &decoded, operands,
+                                                     decoded.operand_count_visible, text,
+                                                     sizeof text, address, NULL))) {
+        pc_put_string(sink, text);
+    } else if (first == LOCK) {
+        pc_put_string(sink, "lock");
+    } else if (bytes.length == 1) {
+        pc_put_string(sink, first == XACQUIRE ? "xacquire" : "xrelease");
+    } else {
+        pc_put_string(sink, ".inst\t");
+        pc_put_hex_bytes(sink, bytes.bytes, bytes.length);
+    }
+    pc_put_char(sink, '\0');
+}
+
 static struct profconv_error *print(struct pc_text code, uint64_t address,
+                                    const struct pc_instruction *instructions, size_t count,
                                     struct profconv_sink *sink)
 {
-    static const char *const elision_names[] = {"xacquire", "xrelease"};
-    uint8_t first = (uint8_t)code.bytes[0];
-    ZydisDisassembledInstruction decoded;
-    if (ZYAN_SUCCESS(ZydisDisassembleATT(ZYDIS_MACHINE_MODE_LONG_64, address, code.bytes,
-                                         code.length, &decoded)))
-        pc_put_string(sink, decoded.text);
-    else if (code.length == 1)
-        pc_put_string(sink, first == LOCK ? "lock" : elision_names[first == XRELEASE]);
-    else {
-        pc_put_string(sink, ".inst\t");
-        pc_put_hex_bytes(sink, code.bytes, code.length);
+    ZydisDecoder decoder;
+    ZydisFormatter formatter;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+                              ZYDIS_PADDING_DISABLED);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE);
+    for (size_t i = 0; i < count; i++) {
+        struct pc_text bytes = {code.bytes + (instructions[i].address - address),
+                                instructions[i].size};
+        print_one(&decoder, &formatter, bytes, instructions[i].address, sink);
     }
-    return NULL;
+    return pc_sink_check(sink);
 }
 
 const struct pc_machine pc_x86_64 = {decode, print};

@@ -1,0 +1,363 @@
+# Binaries in the forms that compilers, linkers and packagers give them.
+
+# build NAME COMPILER FLAG...
+build() {
+    needs "$2"
+    "${@:2}" -O2 -g "$FIXTURES"/binary/{orders,stock}.cpp -o "$1"
+}
+
+# Each instruction's address and frames, from a listing of either tool.
+frames_of() {
+    sed -nE '/<unknown>/d; s/^ *([0-9a-f]+):\t.*  ([^ ]+:[0-9.]+( @ .*)?)$/\1 \2/p; t; s/^ *([0-9a-f]+):\t.*/\1/p'
+}
+
+# frames BINARY OPTION...
+frames() {
+    profconv --binary "$@" --show-disassembly-only --show-source-locations | frames_of
+}
+
+# The line offsets in orders.cpp of a call that is inlined twice over.
+has_inlined_call() {
+    has "$1" 'twice[^ ]*:2 @ [^ ]*tax[^ ]*:3 @ main:9'
+}
+
+# Counts that call every function once from main.
+call_everything() {
+    local main
+    main=$(nm "$1" | awk '$3 == "main" { print $1 }')
+    nm "$1" | awk -v main="$main" '$2 ~ /^[tTW]$/ && !seen[$1]++ { to[n++] = $1 }
+        END { print n; for (i = 0; i < n; i++) print to[i] "-" to[i] ":1"
+              print n; for (i = 0; i < n; i++) print main "->" to[i] ":1" }'
+}
+
+# profile TOOL BINARY OPTION...
+profile() {
+    call_everything "$2" >counts
+    "$1" --binary "${@:2}" --unsymbolized-profile counts --use-offset=0 --format=text -o - 2>/dev/null
+}
+
+agrees_with_llvm() {
+    frames "$1" >ours
+    has_inlined_call ours
+    needs llvm-profgen-22
+    profile profconv "$1" --match-llvm --force >ours
+    profile llvm-profgen-22 "$1" >theirs
+    has ours '^main:'
+    diff theirs ours
+}
+
+recorded() {
+    unpack recordings/line recordings/line.data recordings/line.perfscript recordings/line.txt
+}
+
+# converts_as_recorded OPTION...
+converts_as_recorded() {
+    profconv line.data out --format=text --ignore-stack-samples "$@"
+    cmp out line.txt
+    rm out
+}
+
+strip_into() {
+    needs objcopy
+    objcopy --only-keep-debug line "$1"
+    objcopy --strip-all "${@:2}" line
+}
+
+test_gcc_with_cold_parts_and_same_named_statics() {
+    build program g++
+    nm program >symbols
+    has symbols 'main\.cold'
+    agrees_with_llvm program
+}
+
+test_gcc_with_lto() {
+    build program g++ -flto
+    agrees_with_llvm program
+}
+
+test_gcc_dwarf_3_in_a_shared_library() {
+    build program g++ -gdwarf-3 -fPIC -shared
+    agrees_with_llvm program
+}
+
+test_clang_with_64_bit_dwarf_and_block_sections() {
+    needs ld.lld
+    build program clang++-22 -gdwarf64 -fbasic-block-sections=all -fdebug-info-for-profiling -fuse-ld=lld
+    agrees_with_llvm program
+}
+
+test_rust() {
+    needs rustc
+    rustc -O -g "$FIXTURES/binary/tally.rs" -o program || skip "rustc has no toolchain"
+    frames program >ours
+    has ours 'weigh[^ ]*:1 @ [^ ]*total[^ ]*:3'
+}
+
+test_discarded_code_lends_no_lines() {
+    build kept g++ -ffunction-sections
+    build collected g++ -ffunction-sections -Wl,--gc-sections
+    for binary in kept collected; do
+        frames $binary --disassemble-functions=main,_Z7restocki | cut -d' ' -f2- >$binary.txt
+    done
+    has_inlined_call collected.txt
+    cmp kept.txt collected.txt
+}
+
+test_a_call_from_another_file_is_placed_as_llvm_does() {
+    needs llvm-profgen-22
+    build program clang++-22 -ffunction-sections -Wl,--gc-sections -no-pie
+    main=$(nm program | awk '$3 == "main" { print $1 }')
+    printf '1\n%s-%s:1\n1\n1->%s:5\n' "$main" "$main" "$main" >counts
+    for tool in profconv llvm-profgen-22; do
+        $tool --binary program --unsymbolized-profile counts --use-offset=0 --format=text -o $tool.txt
+    done
+    has profconv.txt 'main:5'
+    cmp profconv.txt llvm-profgen-22.txt
+}
+
+test_symbols_in_debug_sections_shift_no_instruction() {
+    needs objcopy
+    unpack recordings/gcc-line
+    frames gcc-line >expected
+    inside=$((0x$(nm gcc-line | awk '$3 == "_init" { print $1 }') + 1))
+    objcopy --add-symbol "unit=.debug_info:$inside" gcc-line
+    frames gcc-line | cmp - expected
+}
+
+test_line_tables_alone_get_a_warning() {
+    needs clang++-22
+    clang++-22 -O2 -gline-tables-only "$FIXTURES"/binary/{orders,stock}.cpp -o bare
+    frames bare 2>stderr >/dev/null
+    has stderr 'build with -fdebug-info-for-profiling'
+    clang++-22 -O2 -gline-tables-only -fdebug-info-for-profiling "$FIXTURES"/binary/{orders,stock}.cpp -o full
+    frames full 2>stderr >ours
+    lacks stderr .
+    has_inlined_call ours
+}
+
+test_compressed_sections() {
+    needs objcopy
+    recorded
+    for method in zlib zlib-gnu zstd; do
+        objcopy --compress-debug-sections=$method line $method || skip "objcopy lacks $method"
+        converts_as_recorded --binary $method
+    done
+}
+
+test_many_strings_are_read_on_demand() {
+    needs objcopy
+    recorded
+    objcopy --dump-section .debug_str=strings line
+    head -c 2000000 /dev/zero >>strings
+    objcopy --update-section .debug_str=strings line
+    converts_as_recorded
+}
+
+test_debug_file_by_option() {
+    recorded
+    strip_into elsewhere.debug
+    converts_as_recorded --debug-binary elsewhere.debug
+    refuses 'holds no DWARF' profconv line.data out --debug-binary line
+    exits 1 'a debug file, which holds no code' frames elsewhere.debug
+}
+
+test_debug_file_by_link() {
+    recorded
+    strip_into line.debug --add-gnu-debuglink=line.debug
+    converts_as_recorded
+    mkdir .debug links
+    mv line.debug .debug
+    ln -s ../line links/other
+    converts_as_recorded --binary links/other
+}
+
+test_debug_link_without_build_id_is_checked_by_crc() {
+    needs objcopy
+    recorded
+    objcopy -R .note.gnu.build-id line
+    strip_into line.debug --add-gnu-debuglink=line.debug
+    profconv line.perfscript - --binary line | cmp - line.txt
+    echo changed >>line.debug
+    refuses 'line.debug: its checksum' profconv line.perfscript out --binary line
+}
+
+test_debug_file_of_another_build() {
+    recorded
+    unpack recordings/fs
+    strip_into line.debug --add-gnu-debuglink=line.debug
+    refuses 'fs: its build ID is [0-9a-f]+, but .*line has' profconv line.data out --debug-binary fs
+    cp fs line.debug
+    refuses 'line.debug: its build ID' profconv line.data out
+    objcopy -R .note.gnu.build-id fs
+    refuses 'fs: it describes other code' profconv line.data out --debug-binary fs
+}
+
+test_files_by_build_id_in_the_cache_of_perf() {
+    needs readelf
+    recorded
+    id=$(readelf -n line | awk '/Build ID/ { print $3 }')
+    cached=.debug/.build-id/${id:0:2}/${id:2}
+    mkdir -p "$cached"
+    strip_into "$cached/debug"
+    mv line "$cached/elf"
+    converts_as_recorded
+    cp "$FIXTURES/recordings/fs" line
+    converts_as_recorded
+    rm -r .debug
+    refuses 'build ID' profconv line.data out
+    rm line
+    refuses '--binary' profconv line.data out
+}
+
+test_without_symbols() {
+    needs objcopy
+    recorded
+    objcopy --strip-all --keep-section='.debug_*' line
+    converts_as_recorded
+}
+
+test_dwz_supplements() {
+    needs dwz
+    build program g++
+    frames program >expected
+    for version in --no-import-optimize --dwarf-5; do
+        cp program first
+        cp program second
+        dwz $version -m shared -M /nowhere/shared first second
+        frames first | cmp - expected
+        mv shared moved
+        exits 1 'supplement /nowhere/shared, which is missing' frames first
+        cp program shared
+        exits 1 'supplement of the same build' frames first
+        rm shared
+    done
+}
+
+# split_agrees COMPILER PACKAGER FLAG...: .dwo files, and then a package, read as a whole build does.
+split_agrees() {
+    build whole "$1" "${@:3}"
+    frames whole >expected
+    has_inlined_call expected
+    build program "$1" -gsplit-dwarf "${@:3}"
+    frames program | cmp - expected
+    needs "$2"
+    "$2" ./*.dwo -o program.dwp
+    rm ./*.dwo
+    frames program | cmp - expected
+    mv program.dwp package
+    frames program --dwp package | cmp - expected
+}
+
+test_split_dwarf_4_from_gcc() {
+    split_agrees g++ dwp -gdwarf-4
+}
+
+test_split_dwarf_5_from_gcc() {
+    build whole g++
+    build program g++ -gsplit-dwarf -fdebug-types-section
+    frames program >ours
+    has_inlined_call ours
+    frames whole | cmp - ours
+}
+
+test_split_dwarf_4_from_clang() {
+    split_agrees clang++-22 llvm-dwp-22 -gdwarf-4 -fsplit-dwarf-inlining -fdebug-types-section
+}
+
+test_split_dwarf_5_from_clang() {
+    split_agrees clang++-22 llvm-dwp-22 -fdebug-types-section
+}
+
+test_split_ranges_are_relative_to_a_unit_in_one_section() {
+    needs clang-22
+    for version in 4 5; do
+        clang-22 -O2 -gdwarf-$version "$FIXTURES/recordings/shapes.c" -o whole
+        clang-22 -O2 -gdwarf-$version -gsplit-dwarf "$FIXTURES/recordings/shapes.c" -o program
+        frames whole >expected
+        has expected ' @ '
+        frames program | cmp - expected
+    done
+}
+
+test_split_units_that_moved_or_are_missing_or_stale() {
+    mkdir built moved
+    (cd built && build program g++ -gsplit-dwarf)
+    mv built/* moved
+    frames moved/program >ours
+    has_inlined_call ours
+    cp moved/*stock.dwo moved/*orders.dwo
+    exits 1 'orders.dwo is missing or from another build.*--dwp' frames moved/program
+    rm moved/*orders.dwo
+    exits 1 'orders.dwo is missing' frames moved/program
+    has stderr 'not loaded for 1 modules'
+    frames moved/program --force >ours
+    has ours '_Z7restocki:2'
+    exits 1 'not a DWARF package' frames moved/program --dwp moved/program
+}
+
+test_functions_come_from_symbols_where_probes_have_no_dwarf() {
+    needs objcopy
+    unpack recordings/probe recordings/probe.perfscript recordings/probe.txt
+    objcopy --strip-debug probe
+    profconv probe.perfscript - --binary probe 2>stderr | cmp - probe.txt
+    has stderr 'recovered from symbol table'
+}
+
+test_x86_boundaries_are_those_of_llvm() {
+    needs clang-22 ld.lld llvm-profgen-22
+    clang-22 --target=x86_64-linux-gnu -nostdlib -static -fuse-ld=lld "$FIXTURES/binary/x86_64.s" -o program
+    frames program >ours 2>stderr
+    has stderr 'Found 1 invalid instructions'
+    llvm-profgen-22 --binary program --show-disassembly-only -o unused | frames_of | diff - ours
+}
+
+test_aarch64_listing() {
+    needs clang-22 ld.lld
+    clang-22 --target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld "$FIXTURES/binary/aarch64.s" -o program
+    profconv --binary program --show-disassembly-only >listing
+    has listing $'cbz\tx0'
+    has listing '^<leaf>:$'
+    has listing 'retaa|0xd65f0bff'
+}
+
+test_listing_of_chosen_functions() {
+    unpack recordings/line
+    profconv --binary line --show-disassembly-only --disassemble-functions=main,_start >listing
+    grep '^<' listing | sort | paste -s >names
+    has names $'^<_start>:\t<main>:$'
+    has listing '^Disassembly of section \.text \[0x[0-9a-f]+, 0x[0-9a-f]+\]:$'
+    has listing $'^ +[0-9a-f]+:\tret$'
+    exits 1 'no code symbol is named mian' profconv --binary line --show-disassembly-only --disassemble-functions=mian
+}
+
+test_listing_with_probes_equals_that_of_llvm_but_for_the_assembly() {
+    unpack recordings/probe
+    options=(--binary probe --show-disassembly-only --show-source-locations --show-pseudo-probe)
+    profconv "${options[@]}" >ours
+    has ours $'^ \\[Probe\\]:\tFUNC: main Index: 1  Type: Block'
+    needs llvm-profgen-22
+    llvm-profgen-22 "${options[@]}" -o unused >theirs
+    diff <(frames_of <theirs) <(frames_of <ours)
+    diff <(grep -vE '^ *[0-9a-f]+:|^$' theirs) <(grep -vE '^ *[0-9a-f]+:|^$' ours)
+}
+
+# patched OFFSET BYTES: a copy of `line` named `other`.
+patched() {
+    cp line other
+    printf "$2" | dd of=other bs=1 seek="$1" conv=notrunc status=none
+}
+
+test_files_that_cannot_serve() {
+    recorded
+    refuses 'line.txt: not an ELF file' profconv line.data out --binary line.txt
+    mkfifo pipe
+    refuses 'pipe: not a regular file' profconv line.data out --binary pipe
+    patched 4 '\1'
+    refuses 'a 32-bit ELF file' profconv line.data out --binary other
+    patched 18 '\363'
+    refuses 'machine 243; only x86-64 and AArch64' profconv line.data out --binary other
+    patched 16 '\1'
+    refuses 'an object file' profconv line.data out --binary other
+    head -c 9000 line >other
+    refuses 'other: truncated' profconv line.data out --binary other
+}
