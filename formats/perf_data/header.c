@@ -1,5 +1,7 @@
 #include "perf_data/header.h"
 
+#include "support/files.h"
+
 #include <stdio.h>
 
 enum {
@@ -12,6 +14,7 @@ enum {
 
 void pc_perf_header_deinit(struct pc_perf_header *header)
 {
+    free(header->thread_files.items);
     free(header->features.items);
     free(header->events.items);
     pc_map_deinit(&header->event_of_id);
@@ -32,13 +35,14 @@ struct profconv_error *pc_perf_note_damage(struct pc_perf_header *header,
     return NULL;
 }
 
-struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header, uint64_t offset)
+struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header,
+                                         const struct profconv_source *source)
 {
     bool has_data = header->is_pipe || header->events.count;
     struct profconv_error *error =
         pc_error(MALFORMED, "the recording is truncated; copy or record it again%s",
                  has_data ? ", or use --force to take what is there" : "");
-    return pc_error_at_offset(error, profconv_source_name(header->source), offset);
+    return pc_error_at_offset(error, profconv_source_name(source), pc_source_size(source));
 }
 
 /* A section's bytes, and a cursor over them. */
@@ -57,7 +61,7 @@ static struct profconv_error *check_bounds(const struct pc_perf_header *header,
 {
     uint64_t size = pc_source_size(header->source);
     bool fits = section.size <= pc_saturating_subtract(size, section.offset);
-    return fits ? NULL : pc_perf_truncated(header, size);
+    return fits ? NULL : pc_perf_truncated(header, header->source);
 }
 
 static struct profconv_error *load(const struct pc_perf_header *header,
@@ -300,6 +304,29 @@ static struct profconv_error *list_features(struct pc_perf_header *header, struc
     return NULL;
 }
 
+/* They lie beside the file with the header, as data.0, data.1 and so on. */
+static struct profconv_error *find_thread_files(struct pc_perf_header *header)
+{
+    const char *path = pc_source_path(header->source);
+    PC_FREED char *folder = NULL;
+    if (path)
+        PC_TRY(pc_folder_of(path, &folder));
+    while (folder) {
+        PC_FREED char *file = NULL;
+        struct pc_text kept;
+        PC_TRY(pc_path(&file, "%s/data.%zu", folder, header->thread_files.count));
+        if (access(file, F_OK) != 0)
+            break;
+        PC_TRY(keep_text(header, pc_text_of(file), &kept));
+        PC_TRY(pc_vector_push(&header->thread_files, kept.bytes));
+    }
+    if (header->thread_files.count)
+        return NULL;
+    return pc_error(UNSUPPORTED,
+                    "`perf record --threads` has put the samples in data.0 and other "
+                    "files, which are not beside this one; name it where perf wrote it");
+}
+
 static struct profconv_error *read_features(struct pc_perf_header *header, struct pc_cursor bitmap)
 {
     PC_CLEANUP(loaded_deinit) struct loaded loaded = {0};
@@ -307,8 +334,7 @@ static struct profconv_error *read_features(struct pc_perf_header *header, struc
     for (size_t i = 0; i < header->features.count; i++) {
         struct pc_perf_feature_section entry = header->features.items[i];
         if (entry.feature == PC_PERF_FEATURE_DIR_FORMAT)
-            return pc_error(UNSUPPORTED, "`perf record --threads` has put the samples in other "
-                                         "files; join them with `perf inject -i FOLDER -o FILE`");
+            PC_TRY(find_thread_files(header));
         PC_TRY(check_bounds(header, entry.section));
         if (entry.feature == PC_PERF_FEATURE_BUILD_ID ||
             entry.feature == PC_PERF_FEATURE_EVENT_DESC) {
@@ -334,12 +360,11 @@ static struct profconv_error *read_file_header(struct pc_perf_header *header)
     PC_TRY(read_events(header, events, entry_size));
 
     /* perf fills in the size as it finishes, so one that was killed leaves 0. */
-    uint64_t file_size = pc_source_size(header->source);
-    uint64_t held = pc_saturating_subtract(file_size, header->data.offset);
+    uint64_t held = pc_saturating_subtract(pc_source_size(header->source), header->data.offset);
     if (header->data.size && header->data.size <= held)
         return pc_perf_note_damage(header, read_features(header, *cursor));
     header->data.size = held;
-    return pc_perf_note_damage(header, pc_perf_truncated(header, file_size));
+    return pc_perf_note_damage(header, pc_perf_truncated(header, header->source));
 }
 
 struct profconv_error *pc_perf_header_read(struct profconv_source *source,

@@ -40,7 +40,8 @@ PC_DEFINE_TABLE(pc_perf_build_ids, struct pc_perf_build_id, pc_text_hash, pc_tex
 struct pc_perf_header {
     struct profconv_source *source;
     bool big_endian, is_pipe;
-    struct pc_perf_section data; /* as far as the file holds it */
+    struct pc_perf_section data;          /* as far as the file holds it */
+    PC_VECTOR(const char *) thread_files; /* more data, from `perf record --threads` */
     PC_VECTOR(struct pc_perf_feature_section) features;
     PC_VECTOR(struct pc_perf_event) events;
     struct pc_map event_of_id;
@@ -89,7 +90,8 @@ static inline bool pc_perf_is_of_guest(const struct pc_perf_record *record)
     return mode == PC_PERF_MODE_GUEST_KERNEL || mode == PC_PERF_MODE_GUEST_USER;
 }
 
-/* The error for a recording that ends at `offset`, before it should. */
-struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header, uint64_t offset);
+/* The error for a file of the recording that ends before it should. */
+struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header,
+                                         const struct profconv_source *source);
 
 #endif

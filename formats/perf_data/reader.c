@@ -103,8 +103,7 @@ static struct profconv_error *take_block(void *data, unsigned worker, bool *ret_
     struct pc_perf_block *block = &reader->workers[worker].block;
     PC_TRY(pc_perf_stream_next(&reader->stream, block));
     *ret_taken = block->records.count != 0;
-    pc_report_progress(reader->session, reader->file, reader->stream.position,
-                       reader->survey.header.data.size);
+    pc_perf_stream_report_progress(&reader->stream);
     return NULL;
 }
 
@@ -194,10 +193,10 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
         .consumer = consumer,
         .file = profconv_source_name(source),
         .events = {.wanted = options->event},
-        .stream = {.header = &reader.survey.header},
+        .stream = {.session = session, .header = &reader.survey.header},
     };
     PC_TRY(pc_new(&reader.workers, pc_worker_count(session)));
-    PC_TRY(pc_perf_survey(source, &reader.workers[0].block, &reader.survey));
+    PC_TRY(pc_perf_survey(session, source, &reader.workers[0].block, &reader.survey));
     if (!session->options.force)
         PC_TRY(take_damage(&reader));
     PC_TRY(select_events(&reader));

@@ -15,16 +15,49 @@ void pc_perf_block_deinit(struct pc_perf_block *block)
 
 void pc_perf_stream_deinit(struct pc_perf_stream *stream)
 {
+    profconv_source_close(stream->thread_file);
     pc_decompressor_destroy(stream->decompressor);
     free(stream->packed.items);
     free(stream->partial_record.items);
 }
 
+/* The file that is being read. */
+struct part {
+    const struct profconv_source *source;
+    const char *name; /* outlasts the source */
+    struct pc_perf_section data;
+};
+
+static struct part part_of(const struct pc_perf_stream *stream)
+{
+    const struct pc_perf_header *header = stream->header;
+    if (!stream->thread_file)
+        return (struct part){header->source, profconv_source_name(header->source), header->data};
+    return (struct part){stream->thread_file,
+                         header->thread_files.items[stream->thread_files_opened - 1],
+                         {0, pc_source_size(stream->thread_file)}};
+}
+
+void pc_perf_stream_report_progress(const struct pc_perf_stream *stream)
+{
+    struct part part = part_of(stream);
+    pc_report_progress(stream->session, part.name, stream->position, part.data.size);
+}
+
+static struct profconv_error *open_next_file(struct pc_perf_stream *stream)
+{
+    const char *path = stream->header->thread_files.items[stream->thread_files_opened++];
+    profconv_source_close(pc_take(&stream->thread_file));
+    pc_decompressor_destroy(pc_take(&stream->decompressor));
+    stream->position = 0;
+    PC_TRY(profconv_source_open_file(stream->session, path, &stream->thread_file));
+    return pc_source_size(stream->thread_file) ? pc_source_spool(stream->thread_file) : NULL;
+}
+
 static struct pc_cursor cursor_over(const struct pc_perf_stream *stream, const uint8_t *bytes,
                                     size_t size, uint64_t offset)
 {
-    struct pc_cursor cursor =
-        pc_cursor_over(profconv_source_name(stream->header->source), bytes, size);
+    struct pc_cursor cursor = pc_cursor_over(part_of(stream).name, bytes, size);
     cursor.start_offset = offset;
     cursor.big_endian = stream->header->big_endian;
     return cursor;
@@ -98,17 +131,16 @@ static struct profconv_error *size_of_appendix(struct pc_perf_record record, uin
 }
 
 static struct profconv_error *take_stored_record(struct pc_perf_stream *stream,
-                                                 struct pc_cursor *cursor,
+                                                 const struct part *part, struct pc_cursor *cursor,
                                                  struct pc_perf_block *block)
 {
-    struct pc_perf_section data = stream->header->data;
     struct pc_perf_record record;
     uint64_t appendix = 0;
     PC_TRY(pc_perf_read_record(cursor, &record));
     PC_TRY(size_of_appendix(record, &appendix));
-    stream->position = pc_saturating_add(pc_cursor_offset(cursor) - data.offset, appendix);
-    if (stream->position > data.size)
-        return pc_perf_truncated(stream->header, data.offset + data.size);
+    stream->position = pc_saturating_add(pc_cursor_offset(cursor) - part->data.offset, appendix);
+    if (stream->position > part->data.size)
+        return pc_perf_truncated(stream->header, part->source);
     PC_TRY(pc_cursor_skip(cursor, pc_min(appendix, pc_cursor_left(cursor))));
     PC_TRY(pc_vector_append(&block->records, &record, 1));
     if (record.type != PC_PERF_COMPRESSED && record.type != PC_PERF_COMPRESSED2)
@@ -124,19 +156,22 @@ static struct profconv_error *fill(struct pc_perf_stream *stream, struct pc_perf
     if (stream->is_inflating)
         return NULL;
 
-    struct pc_perf_section data = stream->header->data;
-    uint64_t offset = data.offset + stream->position;
-    size_t size = pc_min(BLOCK_SIZE, data.size - stream->position);
+    struct part part = part_of(stream);
+    uint64_t offset = part.data.offset + stream->position;
+    size_t size = pc_min(BLOCK_SIZE, part.data.size - stream->position);
     PC_TRY(pc_vector_reserve(&block->stored, size));
-    PC_TRY(pc_source_read_at(stream->header->source, offset, block->stored.items, size, &size));
+    if (size)
+        PC_TRY(pc_source_read_at(part.source, offset, block->stored.items, size, &size));
     struct pc_cursor cursor = cursor_over(stream, block->stored.items, size, offset);
     while (!stream->is_inflating && holds_record(&cursor))
-        PC_TRY(take_stored_record(stream, &cursor, block));
+        PC_TRY(take_stored_record(stream, &part, &cursor, block));
 
-    stream->has_ended = block->records.count == 0;
-    if (stream->has_ended && (size || stream->partial_record.count))
-        return pc_perf_truncated(stream->header, data.offset + data.size);
-    return NULL;
+    if (block->records.count)
+        return NULL;
+    if (size || stream->partial_record.count)
+        return pc_perf_truncated(stream->header, part.source);
+    stream->has_ended = stream->thread_files_opened == stream->header->thread_files.count;
+    return stream->has_ended ? NULL : open_next_file(stream);
 }
 
 struct profconv_error *pc_perf_stream_next(struct pc_perf_stream *stream,
@@ -144,10 +179,11 @@ struct profconv_error *pc_perf_stream_next(struct pc_perf_stream *stream,
 {
     block->records.count = block->inflated.count = 0;
     block->first_record = stream->record_count;
-    if (stream->has_ended)
-        return NULL;
-    struct profconv_error *error = fill(stream, block);
-    stream->has_ended |= error != NULL;
+    struct profconv_error *error = NULL;
+    while (!stream->has_ended && block->records.count == 0) {
+        error = fill(stream, block);
+        stream->has_ended |= error != NULL;
+    }
     stream->record_count += block->records.count;
     return pc_perf_note_damage(stream->header, error);
 }

@@ -3,6 +3,7 @@
 #define PC_PERF_DATA_STREAM_H
 
 #include "perf_data/header.h"
+#include "support/session.h"
 
 /* Zeroed it is ready, and it may be filled again and again. */
 struct pc_perf_block {
@@ -11,14 +12,21 @@ struct pc_perf_block {
     PC_VECTOR(uint8_t) stored, inflated;      /* what the records point into */
 };
 
-/* Set `header` and zero the rest. The header is told of any damage, at which the stream ends. */
+/* Set the first two members and zero the rest. The header is told of any damage, at which the
+ * stream ends. */
 struct pc_perf_stream {
+    const struct profconv_session *session;
     struct pc_perf_header *header;
-    uint64_t position; /* in the data section */
+
+    /* After the header's own file come its thread_files. */
+    size_t thread_files_opened;
+    struct profconv_source *thread_file; /* the last of them */
+    uint64_t position;                   /* in the data of the present file */
     uint64_t record_count;
     bool has_ended;
 
-    /* All compressed records are one zstd stream, and a record inside may span two of them. */
+    /* The compressed records of a file are one zstd stream, and a record inside may span two of
+     * them. */
     struct pc_decompressor *decompressor;
     PC_VECTOR(char) packed;
     struct pc_text unread; /* of `packed` */
@@ -32,5 +40,7 @@ void pc_perf_stream_deinit(struct pc_perf_stream *stream);
 
 struct profconv_error *pc_perf_stream_next(struct pc_perf_stream *stream,
                                            struct pc_perf_block *block);
+
+void pc_perf_stream_report_progress(const struct pc_perf_stream *stream);
 
 #endif

@@ -66,10 +66,12 @@ static struct profconv_error *take_in(struct pc_perf_survey *survey,
     return pc_perf_timeline_add(&survey->timeline, timed);
 }
 
-struct profconv_error *pc_perf_survey(struct profconv_source *source, struct pc_perf_block *block,
+struct profconv_error *pc_perf_survey(const struct profconv_session *session,
+                                      struct profconv_source *source, struct pc_perf_block *block,
                                       struct pc_perf_survey *survey)
 {
-    PC_CLEANUP(pc_perf_stream_deinit) struct pc_perf_stream stream = {.header = &survey->header};
+    PC_CLEANUP(pc_perf_stream_deinit) struct pc_perf_stream stream = {.session = session,
+                                                                      .header = &survey->header};
     PC_TRY(pc_perf_header_read(source, &survey->header));
     do {
         PC_TRY(pc_perf_stream_next(&stream, block));

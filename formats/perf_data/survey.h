@@ -21,7 +21,8 @@ void pc_perf_survey_deinit(struct pc_perf_survey *survey);
 
 /* Damage that leaves something to read is not an error, and is kept in the header. `block` is room
  * to work in. */
-struct profconv_error *pc_perf_survey(struct profconv_source *source, struct pc_perf_block *block,
+struct profconv_error *pc_perf_survey(const struct profconv_session *session,
+                                      struct profconv_source *source, struct pc_perf_block *block,
                                       struct pc_perf_survey *survey);
 
 /* The samples that the recorder could not keep. */

@@ -198,7 +198,8 @@ static struct profconv_error *add_columns(struct parser *parser, const struct pc
     PC_TRY(close_sample(parser));
     parser->columns = (struct pc_unreadable_line){parser->number, parser->text};
     parser->has_address = line->has_address;
-    parser->has_labels = line->has_time || line->task != PROFCONV_ANY_PROCESS;
+    parser->has_labels = line->has_time || (line->task != PROFCONV_ANY_PROCESS &&
+                                            pc_text_ends_with(parser->text, " "));
     parser->sample.ip = line->has_address ? line->number : 0;
     parser->sample.pid = line->task;
     parser->label = (struct pc_sample_label){line->event, !line->is_process};

@@ -20,9 +20,9 @@ record() {
         skip "perf cannot record here with: ${*:2}"
 }
 
-# same_addresses FILE: profconv finds the samples that perf does.
+# same_addresses FILE [SUFFIX]: profconv finds the samples that perf does.
 same_addresses() {
-    profconv "$1" - --format=perfscript >ours
+    profconv "$1${2-}" - --format=perfscript >ours
     awk '/^ / { print $1 } /^\t/ && !deep { print $1 } { deep = /^\t/ }' ours | sort >found
     perf script -f -G -F event,ip -i "$1" | awk '/cpu-clock/ { print $2 }' | sort >expected
     test -s expected
@@ -135,4 +135,20 @@ test_perf_record_takes_two_events() {
     profconv perf.data second.perfscript --event task-clock
     test "$(grep -c '^ ' second.perfscript)" = "$(perf script -f -F event -i perf.data | grep -c task-clock)"
     refuses 'choose from cpu-clock' profconv perf.data out --format=perfscript --event cycles
+}
+
+test_perf_record_writes_a_folder_with_threads() {
+    record plain.data --threads
+    same_addresses plain.data /data
+    record packed.data --threads -z
+    same_addresses packed.data /data
+    refuses 'not beside' profconv - out --format=perfscript <plain.data/data
+}
+
+test_perf_script_prints_call_stacks_without_branches() {
+    record perf.data -g
+    perf script -f -i perf.data | profconv - text.perfscript 2>stderr
+    lacks stderr .
+    profconv perf.data direct.perfscript
+    test "$(grep -c '^$' text.perfscript)" = "$(grep -c '^$' direct.perfscript)"
 }

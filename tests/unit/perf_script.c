@@ -176,11 +176,11 @@ TEST(one_event_is_chosen)
 TEST(unreadable_lines_are_summed_up)
 {
     assert_trace(pc_text_of(" 0x1/0x2/P 0x3/0xg/P 0x5/0x6/P\n"
-                            "Warning: something\n"
+                            "Warning: bad\nProcessed 12 events\n"
                             "4\n 0x1/2/P\n"
                             "PERF_RECORD_MMAP2 7/7: [0x4\n"
                             "9\n?\n 0x7/0x8/P\n"),
-                 "0 1>2\n0 7>8\nunreadable 4\n", "5 of 8 lines could not be read");
+                 "0 1>2\n0 7>8\nunreadable 4\n", "6 of 9 lines could not be read");
 }
 
 TEST(a_cut_trace_is_refused)
