@@ -335,7 +335,9 @@ void pc_warn_of_sum_losses(const struct profconv_session *session, const struct 
     PC_BUFFER(name);
     pc_put_name(&name, names, losses.mismatched);
     pc_warn(session,
-            "%s%s%" PRIu64 " function(s), such as %.*s, were left out because their checksum "
-            "differs from that of the same function before; are these profiles of one build?",
-            input, separator, losses.mismatches, PC_QUOTE(pc_buffer_text(&name)));
+            "%s%sleft out %" PRIu64
+            " function%s, such as %.*s, whose checksum differs from the one "
+            "seen before; are these profiles of one build?",
+            input, separator, losses.mismatches, losses.mismatches == 1 ? "" : "s",
+            PC_QUOTE(pc_buffer_text(&name)));
 }

@@ -19,6 +19,7 @@ void pc_samples_destroy(struct pc_samples *self)
     pc_arena_deinit(&self->arena);
     pc_top_levels_deinit(&self->functions);
     pc_names_deinit(&self->symbol_list);
+    free(self->file);
     free(self->stored_summary);
     free(self);
 }

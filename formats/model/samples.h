@@ -86,6 +86,7 @@ struct pc_samples {
     bool is_partial;
     bool has_saturated; /* in a merge, which has warned of it */
 
+    char *file;                        /* that it was read from, for warnings; may be NULL */
     struct pc_summary *stored_summary; /* of the file; NULL once anything has changed */
 };
 

@@ -76,6 +76,8 @@ static struct profconv_error *add_repeats(struct pc_samples_filler *filler)
 
 struct profconv_error *pc_samples_filler_finish(struct pc_samples_filler *filler, const char *input)
 {
+    if (input)
+        PC_TRY(pc_copy_string(input, &filler->samples->file));
     PC_TRY(add_repeats(filler));
     pc_warn_of_sum_losses(filler->session, &filler->samples->names,
                           pc_samples_filler_losses(filler), input);

@@ -100,7 +100,7 @@ static struct profconv_error *merge_functions(const struct profconv_session *ses
     struct pc_sum_losses losses = pc_samples_filler_losses(&filler);
     losses.saturated &= !into->has_saturated;
     into->has_saturated |= losses.saturated;
-    pc_warn_of_sum_losses(session, &into->names, losses, NULL);
+    pc_warn_of_sum_losses(session, &into->names, losses, from->file);
     return NULL;
 }
 

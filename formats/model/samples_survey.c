@@ -48,8 +48,8 @@ static unsigned survey_body(const struct pc_survey *survey,
     pc_prefetch_walk(function);
     unsigned features = function->linkage ? survey_calls(survey, &function->linkage->calls) : 0;
     for (uint32_t i = function->line_count;
-         i-- > 0 && function->lines[i].location.line > PC_MAX_LINE_OFFSET;)
-        features |= features_of_location(function->lines[i].location);
+         i && function->lines[i - 1].location.line > PC_MAX_LINE_OFFSET; i--)
+        features |= features_of_location(function->lines[i - 1].location);
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
         const struct profconv_function *inlinee = &function->inlinees[i];
         give_role(survey, inlinee->name, PC_ROLE_INLINEE);

@@ -222,5 +222,9 @@ struct profconv_error *pc_read_extensible_samples(const struct profconv_session 
     PC_TRY(pc_decoder_run(&decoder));
     PC_TRY(read_metadata(&reader));
     PC_TRY(read_symbol_list(&reader));
+    /* Pieces are loaded by their offsets, which the source does not count as progress. */
+    if (!file.bytes)
+        pc_report_progress(session, profconv_source_name(source), pc_source_size(source),
+                           pc_source_size(source));
     return pc_decoder_finish(&decoder, profconv_source_name(source));
 }

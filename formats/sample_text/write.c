@@ -1,4 +1,5 @@
 /* Writing a sample profile as text. */
+#include "model/function.h"
 #include "model/samples_listing.h"
 #include "model/samples_prefetch.h"
 #include "model/samples_survey.h"
@@ -91,23 +92,17 @@ struct vtable_walk {
     uint32_t next;
 };
 
+static pc_place call_site_place(const void *inlinee)
+{
+    return pc_place_of(((const struct profconv_function *)inlinee)->location, 0);
+}
+
 static bool has_inlinee_at(const struct profconv_function *function,
                            struct profconv_location location)
 {
-    size_t low = 0;
-    size_t high = function->inlinee_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        int order = PC_COMPARE(pc_location_order(function->inlinees[middle].location),
-                               pc_location_order(location));
-        if (order == 0)
-            return true;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return false;
+    struct pc_finder sites =
+        PC_FINDER(function->inlinees, function->inlinee_count, call_site_place);
+    return pc_find_place(&sites, pc_place_of(location, 0)) != NULL;
 }
 
 /* Vtables follow the line at their location, or else the inlinees. LLVM writes them after each of

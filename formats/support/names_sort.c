@@ -101,11 +101,11 @@ static struct profconv_error *sort_texts(const struct profconv_session *session,
     for (size_t i = 0; i < count; i++)
         entries[i].name = entries[count + i].name = ids[i];
     struct sorter sorter = {names, entries, entries + count, count, BLOCK};
-    PC_TRY(pc_for_each(session, (count + BLOCK - 1) / BLOCK, sort_block, &sorter));
-    while (sorter.width < count) {
-        size_t width = 2 * sorter.width;
-        PC_TRY(pc_for_each(session, (count + width - 1) / width, merge_pair, &sorter));
-        sorter = (struct sorter){names, sorter.to, sorter.from, count, width};
+    size_t blocks = (count + BLOCK - 1) / BLOCK;
+    PC_TRY(pc_for_each(session, blocks, sort_block, &sorter));
+    for (size_t runs = blocks; runs > 1; runs = (runs + 1) / 2) {
+        PC_TRY(pc_for_each(session, (runs + 1) / 2, merge_pair, &sorter));
+        sorter = (struct sorter){names, sorter.to, sorter.from, count, 2 * sorter.width};
     }
     for (size_t i = 0; i < count; i++)
         ids[i] = sorter.from[i].name;

@@ -44,7 +44,8 @@ TEST(counts_saturate_with_one_warning)
     assert_ok(merge_text(session, sum, text, 1));
     assert_ok(merge_text(session, sum, text, 3));
     assert_text(session, sum, "f:18446744073709551615:5\n 1: 18446744073709551615\n");
-    assert_string_equal(as_string(&messages), "some counts overflowed, and stay at 2^64 - 1\n");
+    assert_string_equal(as_string(&messages),
+                        "input: some counts overflowed, and stay at 2^64 - 1\n");
 }
 
 TEST(names_and_guids_meet_in_either_order)
