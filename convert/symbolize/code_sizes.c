@@ -56,7 +56,8 @@ static void job_deinit(struct job *job)
     pc_map_deinit(&job->scopes);
 }
 
-static struct profconv_error *add_bytes(struct pc_code_sizes *sizes, pc_context copy, uint64_t bytes)
+static struct profconv_error *add_bytes(struct pc_code_sizes *sizes, pc_context copy,
+                                        uint64_t bytes)
 {
     PC_TRY(pc_vector_append(&sizes->sizes, NULL, sizes->copies.count + 1 - sizes->sizes.count));
     sizes->sizes.items[copy].bytes += bytes;
@@ -95,7 +96,8 @@ static struct profconv_error *measure_code(struct job *job)
 {
     PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
     PC_FREED struct pc_runs runs = {0};
-    PC_TRY(pc_cover_functions(&coverage, job->sampled.functions.items, job->sampled.functions.count));
+    PC_TRY(
+        pc_cover_functions(&coverage, job->sampled.functions.items, job->sampled.functions.count));
     PC_TRY(pc_coverage_cut(&coverage));
     PC_TRY(pc_coverage_runs(job->session, job->binary, &coverage, &runs));
     for (size_t i = 0; i < runs.count; i++) {
@@ -172,7 +174,8 @@ static struct outward_node node_for(const struct pc_code_sizes *sizes, pc_contex
                                     pc_context frame)
 {
     bool ends_here = pc_context_node(&sizes->copies, frame)->key.caller == PC_NO_CONTEXT;
-    return (struct outward_node){copy, ends_here ? PC_NO_CONTEXT : frame, .copy_ends_here = ends_here};
+    return (struct outward_node){copy, ends_here ? PC_NO_CONTEXT : frame,
+                                 .copy_ends_here = ends_here};
 }
 
 static struct profconv_error *index_copy(struct pc_code_sizes *sizes, pc_context copy)
@@ -217,7 +220,8 @@ static struct profconv_error *index_copies(struct pc_code_sizes *sizes)
     return NULL;
 }
 
-static struct profconv_error *find_named_functions(struct job *job, const struct pc_samples *samples)
+static struct profconv_error *find_named_functions(struct job *job,
+                                                   const struct pc_samples *samples)
 {
     const struct pc_binary_function *const *functions = NULL;
     size_t count = 0;
@@ -249,11 +253,13 @@ struct profconv_error *pc_code_sizes_create(const struct profconv_session *sessi
 
     PC_CLEANUP(job_deinit) struct job job = {.session = session, .binary = binary, .sizes = sizes};
     const struct pc_sampled *sampled = &job.sampled;
-    PC_TRY(counts ? pc_sampled_collect(session, binary, counts, pc_address_base(binary, options), &job.sampled)
+    PC_TRY(counts ? pc_sampled_collect(session, binary, counts, pc_address_base(binary, options),
+                                       &job.sampled)
                   : find_named_functions(&job, samples));
     PC_TRY(measure_code(&job));
     if (pc_binary_layout(binary)->uses_probes && sampled->functions.count) {
-        PC_TRY(pc_probes_decode(session, binary, sampled->functions.items, sampled->functions.count, &job.probes));
+        PC_TRY(pc_probes_decode(session, binary, sampled->functions.items, sampled->functions.count,
+                                &job.probes));
         PC_TRY(measure_vanished_code(&job));
     }
     PC_TRY(index_copies(sizes));
@@ -267,17 +273,18 @@ static bool is_inlined_in(const struct pc_code_sizes *sizes, pc_context frame,
 {
     struct pc_context_key key = pc_context_node(&sizes->copies, frame)->key;
     while (key.caller != PC_NO_CONTEXT) {
-        if (count-- == 0 || !PC_SAME_BYTES(key.call_site, callers[count].location))
+        if (count == 0 || !PC_SAME_BYTES(key.call_site, callers[count - 1].location))
             return false;
         key = pc_context_node(&sizes->copies, key.caller)->key;
-        if (key.name != sizes->name_ids[callers[count].name])
+        if (key.name != sizes->name_ids[callers[--count].name])
             return false;
     }
     return true;
 }
 
 /* The longest copy that is all part of the context wins, and else the one that shares the most. */
-uint64_t pc_code_size(const struct pc_code_sizes *sizes, const struct pc_frame *frames, size_t count)
+uint64_t pc_code_size(const struct pc_code_sizes *sizes, const struct pc_frame *frames,
+                      size_t count)
 {
     const struct outward_node *best = &sizes->nodes.items[PC_NO_CONTEXT];
     struct pc_context_key key = {0};

@@ -33,7 +33,7 @@ static struct profconv_error *run_in_lane(void *data, unsigned worker, size_t tu
 struct profconv_error *pc_for_each_spread(const struct profconv_session *session, size_t item_count,
                                           pc_work_fn *run, void *data)
 {
-    size_t lanes = pc_min(pc_worker_count(session), pc_max(item_count, 1));
+    size_t lanes = pc_max(pc_min(pc_worker_count(session), item_count), 1);
     struct spread spread = {item_count, lanes, (item_count + lanes - 1) / lanes, run, data};
     return pc_for_each(session, lanes * spread.lane_length, run_in_lane, &spread);
 }

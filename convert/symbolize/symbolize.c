@@ -1,6 +1,7 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
 #include "symbolize/generator.h"
 #include "unwind/estimate.h"
+#include "unwind/findings.h"
 
 #include <profconv/symbolize.h>
 
@@ -18,8 +19,7 @@ static void generator_deinit(struct pc_generator *generator)
 
 static struct profconv_error *check_debug_info(const struct profconv_binary *binary)
 {
-    const struct pc_layout *layout = pc_binary_layout(binary);
-    if (layout->has_debug_info || layout->uses_probes)
+    if (pc_has_locations(binary))
         return NULL;
     return pc_error_in_file(pc_error(EMPTY, "has no debug information; build it with -g, or name "
                                             "its debug file with --debug-binary"),

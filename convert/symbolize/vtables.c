@@ -1,6 +1,7 @@
 #include "symbolize/vtables.h"
 
 #include "perf_script/line.h"
+#include "support/files.h"
 #include "support/lines.h"
 
 struct reader {
@@ -33,10 +34,11 @@ static bool parse_access(struct pc_text text, struct access *ret)
     if (!tasks)
         return false;
     text = pc_text_between(tasks + strlen("): "), text.bytes + text.length);
-    return pc_take_task(&text, &ret->pid) && pc_take_prefix(&text, "/") && pc_take_task(&text, &tid) &&
-           pc_take_prefix(&text, ": ") && pc_take_number(&text, &ret->instruction) &&
-           pc_take_prefix(&text, " period: ") && pc_take_decimal(&text, &period) &&
-           pc_take_prefix(&text, " addr: ") && pc_take_number(&text, &ret->data);
+    return pc_take_task(&text, &ret->pid) && pc_take_prefix(&text, "/") &&
+           pc_take_task(&text, &tid) && pc_take_prefix(&text, ": ") &&
+           pc_take_number(&text, &ret->instruction) && pc_take_prefix(&text, " period: ") &&
+           pc_take_decimal(&text, &period) && pc_take_prefix(&text, " addr: ") &&
+           pc_take_number(&text, &ret->data);
 }
 
 /* False for an address outside the binary. */
@@ -47,7 +49,7 @@ static bool to_link_address(const struct profconv_binary *binary,
     const struct profconv_mapping *mapping = profconv_address_space_find(space, *address).mapping;
     if (!mapping)
         return !layout->is_position_independent;
-    if (strcmp(basename(mapping->file->path), basename(profconv_binary_path(binary))) != 0)
+    if (strcmp(pc_base_name(mapping->file->path), pc_base_name(profconv_binary_path(binary))) != 0)
         return false;
     uint64_t offset = *address - mapping->start + mapping->offset;
     for (size_t i = 0; i < layout->segment_count; i++) {
@@ -63,8 +65,10 @@ static bool to_link_address(const struct profconv_binary *binary,
 /* The Itanium C++ ABI gives vtables this prefix. */
 static const struct pc_symbol *vtable_at(const struct reader *reader, uint64_t address)
 {
-    size_t end = pc_symbols_from(reader->symbols, reader->symbol_count, pc_saturating_add(address, 1));
-    for (size_t i = end; i > 0 && reader->symbols[i - 1].address == reader->symbols[end - 1].address; i--) {
+    size_t end =
+        pc_symbols_from(reader->symbols, reader->symbol_count, pc_saturating_add(address, 1));
+    for (size_t i = end;
+         i > 0 && reader->symbols[i - 1].address == reader->symbols[end - 1].address; i--) {
         const struct pc_symbol *symbol = &reader->symbols[i - 1];
         if (address - symbol->address < symbol->size && pc_text_starts_with(symbol->name, "_ZTV"))
             return symbol;
@@ -134,8 +138,9 @@ struct profconv_error *pc_vtable_loads_read(const struct profconv_session *sessi
     } while (line.length);
     if (loads->count == 0)
         pc_warn(session,
-                "%s: no sample loads from a vtable of %s; record loads with `perf record -d`, and "
+                "%s: no sample loads from a vtable of a file named %s; record loads with `perf "
+                "record -d`, and "
                 "print them with `perf report -D`",
-                options->data_access_trace, profconv_binary_path(binary));
+                options->data_access_trace, pc_base_name(profconv_binary_path(binary)));
     return NULL;
 }

@@ -103,18 +103,11 @@ struct sealing {
     struct grouped_targets targets, vtables;
 };
 
-static void sealing_deinit(struct sealing *job)
-{
-    free(job->targets.ends);
-    free(job->vtables.ends);
-}
-
 static struct profconv_error *group_targets(const struct sealing *job,
                                             const pc_drafted_targets *drafted,
                                             struct grouped_targets *ret)
 {
     size_t function_count = job->draft->functions.count;
-    PC_TRY(pc_new(&ret->ends, function_count + 1));
     PC_TRY(pc_arena_new(&job->samples->arena, &ret->items, drafted->count));
     for (size_t i = 0; i < drafted->count; i++)
         ret->ends[drafted->items[i].key.function + 1]++;
@@ -211,7 +204,10 @@ static struct profconv_error *seal_nested(const struct sealing *job)
 struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft,
                                             struct pc_samples *samples)
 {
-    PC_CLEANUP(sealing_deinit) struct sealing job = {.draft = draft, .samples = samples};
+    PC_FREED size_t *ends = NULL;
+    size_t end_count = draft->functions.count + 1;
+    PC_TRY(pc_new(&ends, 2 * end_count));
+    struct sealing job = {draft, samples, {.ends = ends}, {.ends = ends + end_count}};
     pc_drafted_lines_deinit(&draft->later_lines);
     pc_arena_adopt(&samples->arena, &draft->arena);
     PC_TRY(group_targets(&job, &draft->targets, &job.targets));

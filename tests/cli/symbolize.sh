@@ -255,6 +255,16 @@ test_names_are_recovered_from_the_binary() {
     done
 }
 
+test_names_are_recovered_in_contextual_profiles() {
+    unpack recordings/line
+    # The GUID of main.
+    printf 'Contexts:\n  - Guid: 15822663052811949562\n    TotalRootEntryCount: 1\n    Counters: [1]\n' >in.yaml
+    profconv show in.yaml >bare
+    lacks bare main
+    profconv show in.yaml --binary line >named
+    has named main
+}
+
 # load PID INSTRUCTION DATA
 load() {
     printf '1 0x1 [0x60]: PERF_RECORD_SAMPLE(IP, 0x4002): %d/%d: 0x%x period: 233 addr: 0x%x\n' "$1" "$@"
@@ -327,8 +337,7 @@ test_clang_takes_a_line_profile() {
     profconv line.unsym line.prof --binary line
     compile_with line.prof -fdebug-info-for-profiling
     first_line=$(awk '/^square:/ { getline; print $2 }' "$FIXTURES/recordings/line.txt")
-    # The compiler adds one, to tell a sampled function from one that never ran.
-    [ "$(entry_count square)" = $((first_line + 1)) ]
+    [ "$(entry_count square)" = "$first_line" ]
     has shapes.ll '"branch_weights", i32 [0-9]{3}'
 }
 
