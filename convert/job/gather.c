@@ -102,7 +102,9 @@ static struct profconv_error *read_profile(const struct pc_job *job,
                                            const struct profconv_session *session,
                                            struct reading *reading)
 {
-    PC_TRY(profconv_profile_read(session, reading->source, &reading->options, &reading->profile));
+    struct profconv_profile *profile = NULL;
+    PC_TRY(profconv_profile_read(session, reading->source, &reading->options, &profile));
+    reading->profile = profile;
     PC_TRY(check_route(job, reading, profconv_profile_kinds(reading->profile)));
     if (!reading->profile->raw_heap)
         return NULL;

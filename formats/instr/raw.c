@@ -1,7 +1,6 @@
 /* The raw profile is a dump of an instrumented program's memory. */
 #include "instr/raw.h"
 
-#include "indexed/name_blob.h"
 #include "instr/encoding.h"
 #include "instr/raw_layout.h"
 #include "registry.h"
@@ -14,13 +13,7 @@
 /* Weak definitions may share counters, but a file must not unfold to any size that way. */
 enum { MAX_SHARING = 64 };
 
-enum { STREAM_READ_SIZE = 64 << 10 };
-
-struct pc_raw_vtable {
-    uint64_t start, end, guid;
-};
-
-/* The reading of one module. */
+/* The reading of one file, module by module. */
 struct reading {
     const struct profconv_session *session;
     struct pc_raw_reader *reader;
@@ -35,8 +28,7 @@ void pc_raw_reader_deinit(struct pc_raw_reader *reader)
 {
     free(reader->file.items);
     pc_raw_names_deinit(&reader->names);
-    pc_map_deinit(&reader->guids_by_address);
-    free(reader->vtables.items);
+    pc_raw_addresses_deinit(&reader->addresses);
     free(reader->first_calls.items);
 }
 
@@ -205,24 +197,12 @@ static struct profconv_error *read_values(struct reading *reading, const struct 
     return NULL;
 }
 
-/* Of functions that the linker folded into one, the first stands for all. */
-static struct profconv_error *note_address(struct reading *reading, const struct pc_cursor *stored,
-                                           uint64_t guid)
-{
-    uint64_t address = pointer_at(&reading->module, stored, reading->module.record.function);
-    if (address == 0)
-        return NULL;
-    struct pc_map_entry *entry = NULL;
-    PC_TRY(pc_map_insert(&reading->reader->guids_by_address, address, &entry));
-    entry->value = entry->value ? entry->value : guid;
-    return NULL;
-}
-
 static struct profconv_error *read_record(struct reading *reading, const struct pc_cursor *stored,
                                           struct pc_cursor *value_data,
                                           struct pc_counter_record *record)
 {
-    struct pc_counter_key key = {field_at(stored, PC_RAW_GUID, 8), field_at(stored, PC_RAW_HASH, 8)};
+    struct pc_counter_key key = {field_at(stored, PC_RAW_GUID, 8),
+                                 field_at(stored, PC_RAW_HASH, 8)};
     const struct pc_counter_symbol *symbol = pc_counter_symbols_find(reading->names, key.guid);
     if (!symbol)
         return pc_cursor_error(stored, MALFORMED,
@@ -232,7 +212,8 @@ static struct profconv_error *read_record(struct reading *reading, const struct 
     PC_TRY(read_counts(reading, stored, record));
     PC_TRY(read_bitmap(reading, stored, record));
     PC_TRY(read_values(reading, stored, value_data, record));
-    return note_address(reading, stored, key.guid);
+    uint64_t address = pointer_at(&reading->module, stored, reading->module.record.function);
+    return pc_raw_addresses_add_function(&reading->reader->addresses, address, key.guid);
 }
 
 static struct profconv_error *read_records(struct reading *reading, struct pc_cursor *value_data)
@@ -242,7 +223,6 @@ static struct profconv_error *read_records(struct reading *reading, struct pc_cu
     PC_TRY(pc_vector_reserve(records, pc_cursor_left(&module->records) / module->record.size));
     if (module->counter_size == sizeof(uint64_t) && is_aligned(&module->counters))
         prepare_counters(reading);
-    pc_map_clear(&reading->reader->guids_by_address);
     reading->bytes_left =
         MAX_SHARING * (pc_cursor_left(&module->counters) + pc_cursor_left(&module->bitmap));
     while (pc_cursor_left(&module->records)) {
@@ -255,62 +235,25 @@ static struct profconv_error *read_records(struct reading *reading, struct pc_cu
     return NULL;
 }
 
-static int by_start(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    const struct pc_raw_vtable *first = a;
-    const struct pc_raw_vtable *second = b;
-    int order = PC_COMPARE(first->start, second->start);
-    return order ? order : PC_COMPARE(first->guid, second->guid);
-}
-
 static struct profconv_error *read_vtables(struct reading *reading)
 {
     const struct pc_raw_module *module = &reading->module;
-    struct pc_raw_reader *reader = reading->reader;
-    reader->vtables.count = 0;
     for (struct pc_cursor stored = module->vtables; pc_cursor_left(&stored);
          stored.at += module->vtable_size) {
+        uint64_t guid = field_at(&stored, 0, 8);
         uint64_t start = pointer_at(module, &stored, 8);
         uint64_t size = field_at(&stored, 8 + module->pointer_size, 4);
         if (start)
-            PC_TRY(pc_vector_push(&reader->vtables, {start, start + size, field_at(&stored, 0, 8)}));
+            PC_TRY(
+                pc_vector_push(&reading->reader->addresses.vtables, {start, start + size, guid}));
     }
-    pc_sort(reader->vtables.items, reader->vtables.count, sizeof *reader->vtables.items, by_start,
-            NULL);
-    return pc_name_blobs_read(module->vtable_names, pc_counters_add_vtable_name, reading->into);
-}
-
-static uint64_t vtable_at(const struct pc_raw_reader *reader, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = reader->vtables.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (reader->vtables.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    const struct pc_counter_symbols *names = NULL;
+    PC_TRY(pc_raw_names_decode(&reading->reader->names, module->vtable_names, &names));
+    for (size_t i = 0; i < names->count; i++) {
+        struct pc_counter_symbol vtable = names->items[i];
+        PC_TRY(pc_counters_intern(reading->into, vtable.key, true, &vtable.name));
     }
-    return low && address < reader->vtables.items[low - 1].end ? reader->vtables.items[low - 1].guid
-                                                               : 0;
-}
-
-static uint64_t function_at(const struct pc_raw_reader *reader, uint64_t address)
-{
-    const struct pc_map_entry *entry = pc_map_find(&reader->guids_by_address, address);
-    return entry ? entry->value : 0;
-}
-
-static inline void resolve_addresses(const struct pc_raw_reader *reader,
-                                     const struct pc_counter_record *record, unsigned kind,
-                                     uint64_t (*guid_at)(const struct pc_raw_reader *, uint64_t))
-{
-    for (size_t i = 0; i < record->site_counts[kind]; i++) {
-        const struct profconv_value_site *site = pc_record_site(record, kind, i);
-        struct profconv_value *values = pc_unconst(site->values);
-        for (size_t at = 0; at < site->value_count; at++)
-            values[at].value = guid_at(reader, values[at].value);
-    }
+    return NULL;
 }
 
 static struct profconv_error *take_flags(struct reading *reading, const struct pc_cursor *file)
@@ -341,14 +284,11 @@ static struct profconv_error *read_module(struct reading *reading, struct pc_cur
     PC_TRY(pc_raw_module_locate(file, &reading->module));
     PC_TRY(take_flags(reading, &start));
     PC_TRY(pc_binary_ids_read(reading->module.binary_ids, into));
-    PC_TRY(pc_raw_names_decode(&reading->reader->names, reading->module.names, &reading->names));
+    pc_raw_addresses_clear(&reading->reader->addresses);
     PC_TRY(read_vtables(reading));
+    PC_TRY(pc_raw_names_decode(&reading->reader->names, reading->module.names, &reading->names));
     PC_TRY(read_records(reading, file));
-    for (size_t i = first_record; i < into->records.count; i++) {
-        resolve_addresses(reading->reader, &into->records.items[i], PROFCONV_CALL_TARGETS,
-                          function_at);
-        resolve_addresses(reading->reader, &into->records.items[i], PROFCONV_VTABLES, vtable_at);
-    }
+    pc_raw_addresses_resolve(&reading->reader->addresses, &into->records, first_record);
     if (reading->module.has_uniform_counters)
         pc_warn(reading->session, "%s: the uniformity counters of GPU code were left out",
                 file->file);
@@ -379,24 +319,20 @@ static struct profconv_error *make_trace(struct pc_raw_reader *reader,
     return NULL;
 }
 
-static struct profconv_error *load_file(struct pc_raw_reader *reader, struct profconv_source *source,
-                                        struct pc_cursor *ret)
+/* The reader's own buffer can be changed, and is not mapped anew for each file. */
+static struct profconv_error *load_file(struct pc_raw_reader *reader,
+                                        struct profconv_source *source)
 {
     reader->file.count = 0;
-    size_t wanted = pc_source_is_seekable(source) ? pc_source_size(source) + 1 : STREAM_READ_SIZE;
-    for (;; wanted = reader->file.count) {
-        size_t got = 0;
-        if (reader->file.count + wanted > PC_MAX_HELD_SIZE)
-            return pc_error(LIMIT, "larger than the limit of %" PRIu64 " GiB",
-                            PC_MAX_HELD_SIZE >> 30);
-        PC_TRY(pc_vector_reserve(&reader->file, wanted));
-        PC_TRY(profconv_source_read(source, reader->file.items + reader->file.count, wanted, &got));
-        reader->file.count += got;
-        if (got < wanted)
-            break;
+    if (pc_source_is_seekable(source) && pc_source_size(source) <= PC_MAX_HELD_SIZE) {
+        PC_TRY(pc_vector_reserve(&reader->file, pc_source_size(source) + 1));
+        return profconv_source_read(source, reader->file.items, pc_source_size(source),
+                                    &reader->file.count);
     }
-    *ret = pc_cursor_over(profconv_source_name(source), reader->file.items, reader->file.count);
-    return NULL;
+    const void *bytes = NULL;
+    size_t size = 0;
+    PC_TRY(profconv_source_read_all(source, &bytes, &size));
+    return pc_vector_append(&reader->file, bytes, size);
 }
 
 struct profconv_error *pc_raw_read(const struct profconv_session *session,
@@ -404,8 +340,9 @@ struct profconv_error *pc_raw_read(const struct profconv_session *session,
                                    struct pc_counters *into)
 {
     struct reading reading = {.session = session, .reader = reader, .into = into};
-    struct pc_cursor file;
-    PC_TRY(pc_error_in_file(load_file(reader, source, &file), profconv_source_name(source)));
+    PC_TRY(load_file(reader, source));
+    struct pc_cursor file =
+        pc_cursor_over(profconv_source_name(source), reader->file.items, reader->file.count);
     PC_TRY(pc_counters_set_origin(into, file.file));
     into->origin.is_raw = true;
     pc_raw_names_trim(&reader->names, pc_cursor_left(&file));
@@ -417,10 +354,10 @@ struct profconv_error *pc_raw_read(const struct profconv_session *session,
     } while (pc_cursor_left(&file));
     if (reading.has_huge_count)
         PC_TRY(pc_unless_forced(
-            session, pc_error_in_file(pc_error(MALFORMED,
-                                               "a count is over 2^56, so the program's memory or "
-                                               "the file was overwritten; run the program again"),
-                                      file.file)));
+            session,
+            pc_error_in_file(pc_error(MALFORMED, "a count is over 2^56, so the program's memory or "
+                                                 "the file was overwritten; run the program again"),
+                             file.file)));
     return make_trace(reader, &into->traces);
 }
 

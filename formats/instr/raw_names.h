@@ -1,4 +1,4 @@
-/* The function names of raw profiles. Inflating and hashing them is most of the work of reading a
+/* The names in raw profiles. Inflating and hashing them is most of the work of reading a
  * file, and every run of a program has the same ones, so they are kept from file to file. */
 #ifndef PC_INSTR_RAW_NAMES_H
 #define PC_INSTR_RAW_NAMES_H

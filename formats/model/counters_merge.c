@@ -4,8 +4,7 @@
 enum trouble { OTHER_SHAPE, SATURATED, TOO_MANY_VALUES, TROUBLE_COUNT };
 
 static const char *const trouble_texts[TROUBLE_COUNT] = {
-    [OTHER_SHAPE] = "the counters or value sites do not match those of an earlier record with the "
-                    "same name and hash, so what does not match was left out",
+    [OTHER_SHAPE] = "counters or sites do not match an earlier record's, and were left out",
     [SATURATED] = "a count overflowed and stays at the maximum",
     [TOO_MANY_VALUES] = "a site has over 255 values, so the rarest were left out",
 };

@@ -78,7 +78,8 @@ TEST(each_version_keeps_what_it_can_hold)
     assert_ok(profconv_counters_add_binary_id(profile, (const uint8_t *)"id", 2));
     assert_ok(profconv_counters_add_vtable_name(profile, "_ZTV1A"));
     for (uint32_t version = 7; version <= 13; version++) {
-        PC_OWNED(profile) struct profconv_profile *copy = through_version(session, profile, version);
+        PC_OWNED(profile) struct profconv_profile *copy =
+            through_version(session, profile, version);
         const uint8_t *id = NULL;
         size_t id_size = 0;
         struct profconv_temporal_trace trace;
@@ -145,9 +146,11 @@ TEST(merging_follows_the_rules_of_each_field)
 
 TEST(merging_says_what_it_leaves_out)
 {
-    check_merge(false, "f\n1\n1\n5\n", "f\n1\n2\n1\n2\n", 1, "Values:\n5\n\n", "first in f, the counters");
+    check_merge(false, "f\n1\n1\n5\n", "f\n1\n2\n1\n2\n", 1, "Values:\n5\n\n",
+                "first in f, counters or");
     check_merge(false, "f\n1\n1\n5\n", SIZES "0\n", 1, "Values:\n10\n\n", "do not match");
-    check_merge(false, "f\n1\n1\n5\n", "f\n1\n1\n2\n", UINT64_MAX, "18446744073709551613", "overflow");
+    check_merge(false, "f\n1\n1\n5\n", "f\n1\n1\n2\n", UINT64_MAX, "18446744073709551613",
+                "overflow");
     PC_BUFFER(full);
     pc_put_string(&full, SIZES "255\n");
     for (unsigned size = 0; size < 255; size++)
@@ -234,7 +237,8 @@ TEST(names_that_text_would_misread_are_refused)
         PC_BUFFER(text);
         PC_OWNED(profile) struct profconv_profile *profile = random_profile(1, 1);
         assert_ok(profconv_counters_add_vtable_name(profile, names[i]));
-        assert_fails(UNSUPPORTED, "misread", profconv_profile_write(session, profile, &options, &text));
+        assert_fails(UNSUPPORTED, "misread",
+                     profconv_profile_write(session, profile, &options, &text));
     }
 }
 
