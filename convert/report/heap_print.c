@@ -66,7 +66,11 @@ void pc_put_heap_stack(struct profconv_sink *sink, const struct profconv_print_o
         pc_cell_printf(&table, "%+" PRId32 ":%" PRIu32, (int32_t)frame.line_offset, frame.column);
         pc_cell_string(&table, frame.is_inline ? "inlined" : "");
         pc_cell_style(&table, PC_FAINT);
-        pc_cell_public_name(&table, frame.function);
+        /* A GUID is spelled as in YAML, where the reader will look for it. */
+        if (frame.function.text)
+            pc_cell_public_name(&table, frame.function);
+        else
+            pc_cell_printf(&table, "0x%" PRIx64, frame.function.guid);
     }
     pc_text_table_print(&table, sink);
     uint32_t left = pc_stack_depth(&profile->heap->stacks, stack);

@@ -32,13 +32,25 @@ static void reader_deinit(struct reader *reader)
     free(reader->frames.items);
 }
 
+/* Objective-C's names, "-[Class(Category) method::]", are not mangled at all. */
+static bool looks_demangled(struct pc_text name)
+{
+    return !pc_text_ends_with(name, "]") && (pc_text_find(name, "(") || pc_text_find(name, "::"));
+}
+
 static struct profconv_error *read_function(struct pc_yaml *yaml, struct pc_heap *heap,
                                             pc_name *ret)
 {
     struct pc_text name = {0};
     uint64_t guid = 0;
     PC_TRY(pc_yaml_read_function(yaml, &name, &guid));
-    return pc_heap_intern_function(heap, name, guid, ret);
+    size_t count_before = pc_names_count(&heap->names);
+    PC_TRY(pc_heap_intern_function(heap, name, guid, ret));
+    if (*ret < count_before || !looks_demangled(name))
+        return NULL;
+    return pc_yaml_warn(yaml, pc_yaml_here(yaml),
+                        "'%.*s' looks demangled; the compiler matches only the name that nm prints",
+                        PC_QUOTE(name));
 }
 
 enum { FUNCTION, LINE_OFFSET, COLUMN, IS_INLINE_FRAME };

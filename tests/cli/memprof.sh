@@ -1,0 +1,202 @@
+# Heap profiles: the three formats, symbolizing, cutting, reports, and the page on fixtures.
+
+MEMPROF=$FIXTURES/memprof
+PARTS=$MEMPROF/parts.yaml
+
+unpack_pie() {
+    unpack memprof/pie.memprofraw memprof/pie.debug memprof/libpool.debug
+}
+
+memprof_version() {
+    od -An -N8 -tu8 -j "$(od -An -j40 -N8 -tu8 "$1" | tr -d ' ')" "$1" | tr -d ' '
+}
+
+test_llvms_indexed_files_are_listed_as_llvm_does() {
+    for version in 2 3 4; do
+        profconv show --memory "$MEMPROF/parts.v$version.profdata" | cmp - "$MEMPROF/parts.v$version.listing"
+        profconv "$PARTS" ours --match-llvm --memprof-version=$version
+        profconv show --memory ours | cmp - "$MEMPROF/parts.v$version.listing"
+        profconv "$MEMPROF/parts.v$version.listing" again
+    done
+}
+
+test_llvm_reads_every_version_written() {
+    needs llvm-profdata-22
+    unpack_pie
+    for version in 2 3 4; do
+        for schema in --match-llvm --memprof-full-schema --memory; do
+            profconv merge "$PARTS" pie.memprofraw --binary=pie.debug -o ours --memprof-version=$version $schema
+            llvm-profdata-22 show --memory ours | cmp - <(profconv show --memory ours)
+        done
+    done
+}
+
+test_llvm_reads_the_yaml_written() {
+    needs llvm-profdata-22
+    profconv "$PARTS" plain.yaml
+    llvm-profdata-22 merge plain.yaml --memprof-version=4 -o theirs
+    profconv show --memory theirs | cmp - "$MEMPROF/parts.v4.listing"
+}
+
+test_yaml_keeps_names_and_indexed_loses_nothing_else() {
+    profconv "$PARTS" - | cmp - "$PARTS"
+    profconv "$PARTS" indexed 2>stderr
+    [ ! -s stderr ]
+    profconv show --memory indexed | sort | cmp - <(profconv show --memory "$PARTS" | sort)
+}
+
+test_the_default_version_is_the_lowest_that_holds_all() {
+    profconv "$PARTS" out
+    [ "$(memprof_version out)" = 4 ]
+    profconv "$MEMPROF/parts.v2.profdata" out
+    [ "$(memprof_version out)" = 3 ]
+    exits 0 'callee GUIDs and data-access profiles were left out' profconv "$PARTS" out --for-llvm=19
+    [ "$(memprof_version out)" = 3 ]
+    [ "$(grep -c warning stderr)" = 1 ]
+    rm out
+    refuses 'no heap profile is written for LLVM 16' profconv "$PARTS" out --for-llvm=16
+    exits 2 'LLVM 20 does not read' profconv "$PARTS" out --for-llvm=20 --memprof-version=4
+    exits 2 '2, 3 or 4' profconv "$PARTS" out --memprof-version=1
+}
+
+test_a_raw_profile_is_listed_as_llvm_does() {
+    unpack_pie
+    unpack memprof/pie.listing
+    profconv show --memory pie.memprofraw --binary pie.debug | cmp - pie.listing
+    refuses 'listing of a raw heap profile' profconv pie.listing out
+}
+
+test_stacks_cross_shared_libraries() {
+    unpack_pie
+    exits 0 'lack the frames of libraries' profconv pie.memprofraw alone.yaml --binary pie.debug
+    lacks alone.yaml pool_take
+    profconv pie.memprofraw both.yaml --binary libpool.debug --binary pie.debug
+    grep -B1 -A1 -m1 'Function: _Z9pool_take' both.yaml | grep -o 'Function: [^,]*' >names
+    printf 'Function: %s\n' _Z4makei _Z9pool_takePFPciEi main | cmp - names
+}
+
+test_the_wrong_binary_or_none_is_refused() {
+    unpack_pie
+    unpack memprof/histogram.debug
+    refuses 'histogram.debug has build ID [0-9a-f]{40}, but the profiled program has build ID [0-9a-f]{40}' \
+        profconv pie.memprofraw out --binary histogram.debug
+    unpack recordings/probe
+    refuses 'probe has build ID' profconv pie.memprofraw out --binary probe
+    exits 2 'give --binary .* build ID [0-9a-f]{40}' profconv pie.memprofraw out
+}
+
+test_a_library_of_another_build_is_refused() {
+    needs gcc
+    unpack_pie
+    echo 'int f(void) { return 1; }' | gcc -g -shared -fPIC -Wl,--build-id -x c - -o stale.so
+    refuses 'stale.so has build ID .* other libraries have build ID' \
+        profconv pie.memprofraw out --binary pie.debug --binary stale.so
+    exits 0 'warning.*stale.so' profconv pie.memprofraw out --binary pie.debug --binary stale.so --force
+}
+
+test_histograms_are_listed_and_their_loss_is_told() {
+    unpack memprof/histogram.memprofraw memprof/histogram.debug
+    cat histogram.memprofraw histogram.memprofraw >twice.memprofraw
+    profconv show --memory twice.memprofraw --binary histogram.debug >listing
+    has listing 'AccessHistogramValues: 0 2 0 2 0 2$'
+    exits 0 'histograms were left out' profconv twice.memprofraw out --binary histogram.debug
+}
+
+test_fresh_runs_at_different_addresses_join() {
+    needs clang++-22 llvm-profdata-22
+    clang++-22 -O2 -g -fno-omit-frame-pointer -fmemory-profile -Wl,--build-id "$MEMPROF"/{app,pool}.cpp -o app ||
+        skip "the MemProf runtime is not installed"
+    for run in one two; do MEMPROF_OPTIONS=log_path=$run ./app; done
+    llvm-profdata-22 show --memory one.* --profiled-binary app | cmp - <(profconv show --memory one.* --binary app)
+    cat one.* two.* >joined
+    profconv joined joined.yaml --binary app
+    profconv merge one.* two.* --binary=app --format=memprof-yaml -o merged.yaml
+    profconv overlap joined.yaml merged.yaml --min-similarity=100 >report
+    lacks report '^Changed'
+    [ "$(grep -c Frames joined.yaml)" = "$(grep -c Frames merged.yaml)" ]
+}
+
+test_merge_keeps_every_input() {
+    unpack_pie
+    profconv merge "$MEMPROF/parts.v3.profdata" --weighted-input=3,"$PARTS" pie.memprofraw --binary=pie.debug \
+        --format=memprof-yaml -o sum.yaml
+    has sum.yaml 'TotalSize: +8192$'
+    has sum.yaml 'TotalSize: +24576$'
+    has sum.yaml 'AccessCount: +750$'
+    has sum.yaml 'CalleeGuids: +\[ _Z5cachev \]'
+    has sum.yaml 'GUID: +_Z7descendi'
+    [ "$(grep -c 'Frames:' sum.yaml)" = 9 ]
+}
+
+test_cutting_keeps_the_callers_call_sites() {
+    for option in --cold-only --function=start --no-function=0x1234abcd; do
+        profconv "$PARTS" cut.yaml $option
+        [ "$(grep -c Callstack cut.yaml)" = 1 ]
+        has cut.yaml 'TotalSize: +8192'
+        has cut.yaml 'GUID: +_Z5startv'
+        has cut.yaml 'CalleeGuids: +\[ _Z5cachev \]'
+        lacks cut.yaml 'Function: 0x1234abcd'
+    done
+    profconv "$MEMPROF/parts.v4.profdata" cut.yaml --topn=1
+    has cut.yaml 'TotalSize: +20000'
+    [ "$(grep -c -e Callstack -e Frames: cut.yaml)" = 3 ]
+    refuses 'no cold allocation context' profconv cut.yaml out --cold-only
+    refuses 'known by GUID' profconv "$MEMPROF/parts.v4.profdata" out --function=cache
+}
+
+test_a_binary_gives_names_back() {
+    unpack_pie
+    profconv pie.memprofraw indexed --binary pie.debug
+    profconv show indexed >report
+    has report '0xdb956436e78dd5fa$'
+    profconv show indexed --binary pie.debug >report
+    has report 'inlined +reserve\(int\)'
+    profconv indexed named.yaml --binary pie.debug
+    lacks named.yaml 0x
+}
+
+test_show_says_why() {
+    profconv show "$PARTS" >report
+    has report '^Allocated +27.5 KiB in 42 allocations, from 2 contexts'
+    has report 'not cold: it lives 3 ms \(under 200 s\) and has 225 accesses'
+    has report ' cold: it lives 350 s \(at least 200 s\) and has 0.01 accesses'
+    profconv show "$PARTS" --function='start\(\)' >report
+    has report '^Context 1 of 1: 8.0 KiB'
+    refuses 'no function matches' profconv show "$PARTS" --function=nobody
+}
+
+test_overlap_lists_changed_verdicts() {
+    sed 's/700000/7/; s/IsInlineFrame: true/IsInlineFrame: false/' "$PARTS" >test.yaml
+    profconv overlap "$MEMPROF/parts.v4.profdata" test.yaml >report
+    has report 'similarity: 100.000%'
+    has report '0 turned cold, 1 no longer cold'
+    has report '\+1:5 +start\(\)'
+    lacks report 'Changed size'
+    profconv "$PARTS" cold.yaml --cold-only
+    exits 3 '29.058%' profconv overlap "$PARTS" cold.yaml --min-similarity=30
+}
+
+test_reports_as_json() {
+    needs jq
+    profconv show "$PARTS" --json >report
+    jq -e '.kind == "heap" and .cold_bytes == 8192 and .largest[1].cold and .largest[1].stack[1].demangled == "start()"' report
+    profconv "$PARTS" cold.yaml --cold-only
+    profconv overlap "$PARTS" cold.yaml --json >report
+    jq -e '.base_only_bytes == 20000 and .changed_verdicts == [] and .changed_sizes[0].test == null' report
+}
+
+# blocks LANGUAGE: the fenced blocks of the page.
+blocks() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$ROOT/docs/fixtures.md"
+}
+
+test_the_page_on_fixtures_works_as_written() {
+    needs clang++-22
+    ln -s "$(command -v clang++-22)" ../bin/clang++
+    blocks sh >page.sh
+    bash -eo pipefail page.sh >printed 2>&1 || fail "$(cat printed)"
+    blocks text >promised
+    has promised '"memprof"="cold"'
+    if grep -vxFf printed promised; then fail "the page promises lines that are not among: $(cat printed)"; fi
+    lacks printed warning
+}

@@ -1,0 +1,216 @@
+/* The YAML layer, through the heap profile's dialect. */
+#include "support/limits.h"
+#include "support/source.h"
+#include "testing.h"
+#include "yaml/reader.h"
+#include "yaml/writer.h"
+
+#define FRAME "{Function: f, LineOffset: 1, Column: 2, IsInlineFrame: false}"
+#define RECORD(block)                                                                              \
+    "HeapProfileRecords:\n- GUID: f\n  AllocSites:\n  - Callstack: [" FRAME "]\n"                  \
+    "    MemInfoBlock: " block "\n"
+
+static const char plain[] = RECORD("{AllocCount: 10, TotalSize: 8}");
+
+static void assert_reads_alike(struct pc_text text, const char *reference)
+{
+    PC_BUFFER(messages);
+    PC_BUFFER(expected);
+    PC_BUFFER(actual);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    PC_OWNED(profile) struct profconv_profile *clean = read_string(session, reference);
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    assert_ok(read_bytes(session, text, NULL, &profile));
+    assert_string_equal(write_as(session, profile, "memprof-yaml", &actual),
+                        write_as(session, clean, "memprof-yaml", &expected));
+    assert_string_equal(as_string(&messages), "");
+}
+
+static struct profconv_error *try_reading(const char *text, struct profconv_sink *messages)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, messages);
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    return read_bytes(session, pc_text_of(text), NULL, &profile);
+}
+
+TEST(every_way_of_typing_reads_alike)
+{
+    static const char *const texts[] = {
+        "%YAML 1.1\n---\n" RECORD("{AllocCount: 10, TotalSize: 8}") "...\n",
+        PC_BYTE_ORDER_MARK "# a note\r\n\r\n" RECORD("{AllocCount: 10, TotalSize: 8} # b\r"),
+        "---\n# only comments\n---\n" RECORD("\n      TotalSize: '8'\n      \"AllocCount\": 0xA"),
+        RECORD("{AllocCount: 012, TotalSize: 0b1000}") "  CallSites:\nDataAccessProfiles: ~\n",
+        "{\"HeapProfileRecords\":[{\"AllocSites\":[{\"MemInfoBlock\":{\"AllocCount\":10,"
+        "\"TotalSize\":8},\"Callstack\":[" FRAME "]}],\"GUID\":\"f.llvm.12\"}]}",
+        "HeapProfileRecords:\n- GUID: &f f\n  AllocSites:\n  - Callstack:\n    - Function: *f\n"
+        "      LineOffset: 1\n      Column: 2\n      IsInlineFrame: No\n"
+        "    MemInfoBlock: {AllocCount: 10, TotalSize: 8}",
+    };
+    for (size_t i = 0; i < PC_COUNT_OF(texts); i++)
+        assert_reads_alike(pc_text_of(texts[i]), plain);
+
+    PC_BUFFER(wide);
+    pc_put_u16(&wide, 0xfeff);
+    for (const char *at = plain; *at; at++)
+        pc_put_u16(&wide, (uint8_t)*at);
+    assert_reads_alike(pc_buffer_text(&wide), plain);
+}
+
+#define SITE(block) "  - {Callstack: [" FRAME "], MemInfoBlock: " block "}\n"
+
+TEST(own_keys_override_merged_ones_and_earlier_merges_later_ones)
+{
+    static const char merged[] =
+        "HeapProfileRecords:\n- GUID: f\n  AllocSites:\n"
+        "  - &site {Callstack: [" FRAME "], MemInfoBlock: &a {AllocCount: 1, MinSize: 2}}\n"
+        "  - {MemInfoBlock: &b {<<: *a, MinSize: 3, MaxSize: 4}, <<: *site}\n"
+        "  - &last {<<: *site, MemInfoBlock: {<<: [*a, *b], AllocCount: 5}}\n"
+        "  - *last\n";
+    static const char spelled_out[] =
+        RECORD("{AllocCount: 1, MinSize: 2}") SITE("{AllocCount: 1, MinSize: 3, MaxSize: 4}")
+            SITE("{AllocCount: 5, MinSize: 2, MaxSize: 4}")
+                SITE("{AllocCount: 5, MinSize: 2, MaxSize: 4}");
+    assert_reads_alike(pc_text_of(merged), spelled_out);
+}
+
+TEST(a_mistake_gets_its_place_and_cause)
+{
+    static const struct {
+        const char *text, *message;
+    } cases[] = {
+        {"HeapProfileRecord: []", ":1:1: unknown key 'HeapProfileRecord' in a heap profile; did "
+                                  "you mean HeapProfileRecords?"},
+        {"HeapProfileRecords: [{Zzz: 1}]",
+         ":1:23: unknown key 'Zzz' in a record, whose keys are GUID, AllocSites"},
+        {"HeapProfileRecords: [{AllocSites: []}]", ":1:22: a record needs the key GUID"},
+        {"HeapProfileRecords:\n  GUID: f", ":2:3: HeapProfileRecords needs a list"},
+        {"HeapProfileRecords: [GUID: -5]", "GUID needs a whole number"},
+        {"HeapProfileRecords: [GUID: 0x10000000000000000]", "too wide for GUID"},
+        {"HeapProfileRecords: [GUID: ]", "GUID needs a function's name or GUID, but is empty"},
+        {"HeapProfileRecords: [{GUID: f, CallSites: [Frames: []]}]",
+         ":1:52: the call stack is empty"},
+        {"HeapProfileRecords: &a [*a]", "no value that ends before this alias has the anchor &a"},
+        {"HeapProfileRecords:\n\t- GUID: f",
+         ":2:1: found character that cannot start any token; indent with spaces"},
+        {"HeapProfileRecords: [{GUID: f\n", "flow mapping that starts on line 1"},
+        {"# caf\xe9\nHeapProfileRecords: []", "must be saved as UTF-8"},
+        {RECORD("{AllocCount: 4294967296}"), ":5:32: 4294967296 is too wide for AllocCount"},
+        {RECORD("{AllocCount: 1, AllocCount: 2}"),
+         ":5:35: MemInfoBlock has the key AllocCount twice"},
+        {RECORD("{TotalSize: 1.5}"), "TotalSize needs a whole number from 0 up"},
+        {RECORD("{<<: {AllocCount: 1}}"), "<< needs an alias"},
+        {"DataAccessProfiles: {SampledRecords: [AccessCount: 1]}", "either a Symbol or a Hash"},
+        {"DataAccessProfiles: {KnownColdSymbols: [\"a\\0b\"]}", "cannot hold the bytes"},
+    };
+    for (size_t i = 0; i < PC_COUNT_OF(cases); i++)
+        assert_fails(MALFORMED, cases[i].message, try_reading(cases[i].text, NULL));
+}
+
+TEST(likely_mistakes_are_warned_of)
+{
+    PC_BUFFER(messages);
+    assert_ok(try_reading(RECORD("{TotalSize: 1}") "- GUID: f\n"
+                                                   "- {GUID: 'ns::g()', CallSites: [Frames: [" FRAME
+                                                   "]]}\n",
+                          &messages));
+    const char *text = as_string(&messages);
+    assert_non_null(strstr(text, ":5:19: AllocCount is missing"));
+    assert_non_null(strstr(text, ":6:3: f is a repeated GUID"));
+    assert_non_null(strstr(text, ":7:10: 'ns::g()' looks demangled"));
+    assert_non_null(strstr(text, ":7:33: ns::g() is the record's function but is in no frame"));
+}
+
+TEST(warnings_do_not_flood)
+{
+    PC_BUFFER(text);
+    PC_BUFFER(messages);
+    pc_put_string(&text, "HeapProfileRecords:\n");
+    for (int i = 0; i < 101; i++)
+        pc_put_string(&text, "- GUID: f\n");
+    assert_ok(try_reading(as_string(&text), &messages));
+    assert_int_equal(pc_count_newlines(pc_buffer_text(&messages)), 21);
+    assert_non_null(strstr(as_string(&messages), "80 more warnings"));
+}
+
+static struct profconv_error *read_nested_lists(struct pc_yaml *yaml, void *data)
+{
+    return pc_yaml_read_list(yaml, read_nested_lists, data);
+}
+
+static struct profconv_error *try_lists(struct pc_text text)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    assert_ok(profconv_source_open_memory(session, "in", text.bytes, text.length, &source));
+    return pc_yaml_read_documents(session, source, read_nested_lists, NULL);
+}
+
+TEST(nesting_and_aliases_are_bounded)
+{
+    PC_BUFFER(deep);
+    for (int i = 0; i < 4 * PC_MAX_NESTING; i++)
+        pc_put_string(&deep, "- ");
+    assert_fails(LIMIT, "nesting is deeper", try_lists(pc_buffer_text(&deep)));
+
+    PC_BUFFER(doubling);
+    pc_put_string(&doubling, "- &a0 []\n");
+    for (int i = 0; i < 60; i++)
+        pc_printf(&doubling, "- &a%d [*a%d, *a%d]\n", i + 1, i, i);
+    assert_fails(LIMIT, "aliases expand", try_lists(pc_buffer_text(&doubling)));
+}
+
+static struct profconv_error *check_text(struct pc_yaml *yaml, void *expected)
+{
+    struct pc_text text = {0};
+    PC_TRY(pc_yaml_read_text(yaml, &text));
+    assert_string_equal(text.bytes, expected);
+    return NULL;
+}
+
+static struct profconv_error *check_items(struct pc_yaml *yaml, void *expected)
+{
+    return pc_yaml_read_list(yaml, check_text, expected);
+}
+
+TEST(any_text_reads_back_as_it_was_printed)
+{
+    static const char *const pieces[] = {
+        "a",  "1",    " ", ",",    ":", "#", "'",        "\"",           "\\",
+        "-",  "[",    "}", "*",    "&", "!", "%",        "\n",           "\t",
+        "\r", "\x7f", "~", "null", ".", "é", "\xc2\x85", "\xe2\x80\xa8", "\xef\xbb\xbf",
+        "?",  "|"};
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    uint64_t seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        PC_BUFFER(text);
+        PC_BUFFER(file);
+        PC_CLEANUP(pc_names_deinit) struct pc_names names = {0};
+        for (uint32_t length = 1 + random_below(&seed, 4); length > 0; length--)
+            pc_put_string(&text, pieces[random_below(&seed, PC_COUNT_OF(pieces))]);
+        pc_name name = 0;
+        assert_ok(pc_names_intern(&names, pc_text_of(as_string(&text)), &name));
+        pc_put_string(&file, "- ");
+        pc_yaml_put_text(&file, pc_buffer_text(&text));
+        pc_put_string(&file, "\n--- [");
+        (void)pc_yaml_put_name(&file, &names, name);
+        pc_put_string(&file, "]\n");
+
+        PC_OWNED(source) struct profconv_source *source = NULL;
+        assert_ok(profconv_source_open_memory(session, "in", file.bytes, file.used, &source));
+        assert_ok(pc_yaml_read_documents(session, source, check_items, text.bytes));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_way_of_typing_reads_alike),
+        cmocka_unit_test(own_keys_override_merged_ones_and_earlier_merges_later_ones),
+        cmocka_unit_test(a_mistake_gets_its_place_and_cause),
+        cmocka_unit_test(likely_mistakes_are_warned_of),
+        cmocka_unit_test(warnings_do_not_flood),
+        cmocka_unit_test(nesting_and_aliases_are_bounded),
+        cmocka_unit_test(any_text_reads_back_as_it_was_printed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
