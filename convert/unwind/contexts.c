@@ -248,13 +248,15 @@ static struct profconv_error *line_context(struct pc_context_counts *self, uint6
 static struct profconv_error *probe_context(struct pc_context_counts *self, uint64_t callers,
                                             uint64_t *ret)
 {
+    uint64_t *calls = self->calls;
     size_t start = MAX_FRAMES;
     for (const struct pc_call_stack_key *caller = internal_call(self, callers); caller && start;
          caller = internal_call(self, caller->callers))
-        self->calls[--start] = caller->call - self->base;
-    uint64_t *calls = &self->calls[start];
-    size_t count = pc_shorten_callers(calls, MAX_FRAMES - start, sizeof *calls, self->max_repeat,
-                                      self->max_depth);
+        calls[--start] = caller->call - self->base;
+    size_t depth = MAX_FRAMES - start;
+    memmove(calls, calls + start, depth * sizeof *calls);
+    size_t count =
+        pc_shorten_callers(calls, depth, sizeof *calls, self->max_repeat, self->max_depth);
     *ret = PC_NO_CONTEXT;
     for (size_t i = 0; i < count; i++)
         PC_TRY(pc_call_stack_intern(&self->counts->call_stacks, *ret, calls[i], ret));

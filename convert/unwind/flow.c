@@ -4,6 +4,8 @@
  */
 #include "unwind/flow.h"
 
+#include <math.h>
+
 enum { ROUNDS = 100 };
 
 /* A block's flow in, and again its flow out, weigh as much as this many of its own instructions. */
@@ -27,7 +29,8 @@ static void start_flows(struct pc_flow_graph *graph)
         struct pc_edge *edge = &graph->edges.items[i];
         const struct pc_block *from = block_at(graph, edge->from);
         const struct pc_block *to = block_at(graph, edge->to);
-        edge->flow = !to || (from && from->count < to->count) ? from->count : to->count;
+        double sent = from ? from->count : HUGE_VAL;
+        edge->flow = to && to->count < sent ? to->count : sent;
     }
 }
 
