@@ -139,6 +139,7 @@ static struct profconv_error *choose_functions(struct figures *figures,
             pc_pattern_matches(&pattern, &figures->profile->names, function->id))
             PC_TRY(pc_vector_append(&figures->listed, function, 1));
     }
+    PC_TRY(pc_pattern_check(&pattern));
     if (options->function && figures->listed.count == 0)
         return pc_error(
             EMPTY,

@@ -1,26 +1,7 @@
 # Contextual profiles: YAML as people write it, the bitstream, merging, filters and show.
 
-write_server() {
-    cat >server.yaml <<'END'
-# Keys come in any order.
-Contexts:
-  - Callsites:
-      - []
-      - - { Guid: parse, Counters: &once [4, 1] }
-        - Guid: "log"
-          Counters: [0, 0]
-          Callsites: [[{ Guid: 0x10, Counters: *once }]]
-    Guid: serve
-    TotalRootEntryCount: 40
-    Counters: [4, 2]
-    Unhandled: [{ Guid: 7, Counters: [3] }]
-FlatProfiles:
-  - { Guid: parse, Counters: [5, 5] }
-END
-}
-
 test_yaml_is_written_in_llvms_layout_with_names() {
-    write_server
+    unpack contextual/server.yaml
     profconv server.yaml - | diff - <(
         cat <<'END'
 
@@ -48,7 +29,7 @@ END
 }
 
 test_contexts_that_never_ran_are_kept_unless_matching_llvm() {
-    write_server
+    unpack contextual/server.yaml
     profconv server.yaml kept
     profconv server.yaml - --match-llvm | diff - <(profconv kept -)
     profconv server.yaml dropped --match-llvm
@@ -58,7 +39,7 @@ test_contexts_that_never_ran_are_kept_unless_matching_llvm() {
 
 test_both_forms_agree_with_llvm() {
     needs llvm-ctxprof-util-22
-    write_server
+    unpack contextual/server.yaml
     profconv server.yaml guids.yaml --match-llvm
     llvm-ctxprof-util-22 fromYAML --input=guids.yaml --output=theirs
     profconv guids.yaml ours --match-llvm
@@ -68,7 +49,7 @@ test_both_forms_agree_with_llvm() {
 }
 
 test_mistakes_are_located() {
-    write_server
+    unpack contextual/server.yaml
     sed s/TotalRootEntryCount/TotalRootEntriesCount/ server.yaml >in
     refuses 'in:10:5: .*TotalRootEntryCount' profconv in out
     sed /TotalRootEntryCount/d server.yaml >in
@@ -80,14 +61,14 @@ test_mistakes_are_located() {
 }
 
 test_a_repeated_guid_is_added_up_with_a_warning() {
-    write_server
+    unpack contextual/server.yaml
     echo '  - { Guid: parse, Counters: [1, 2] }' >>server.yaml
     exits 0 'server.yaml:15:5: .*repeats' profconv server.yaml out.yaml
     has out.yaml '\[ 6, 7 \]'
 }
 
 test_merge_adds_contexts_and_refuses_another_build() {
-    write_server
+    unpack contextual/server.yaml
     profconv server.yaml binary
     profconv merge binary --weighted-input=2,server.yaml --text -o sum
     has sum 'Guid: +serve'
@@ -99,14 +80,14 @@ test_merge_adds_contexts_and_refuses_another_build() {
 }
 
 test_filters_keep_the_path_from_the_root() {
-    write_server
+    unpack contextual/server.yaml
     profconv server.yaml - --function=log | sed -n 's/.*Guid: *//p' | xargs | grep -x 'serve log 16'
     profconv server.yaml - --no-function=log | sed -n 's/.*Guid: *//p' | xargs |
         grep -x 'serve 7 parse parse'
 }
 
 test_show_scales_by_root_entries() {
-    write_server
+    unpack contextual/server.yaml
     profconv show server.yaml >report
     has report '4 under 1 root'
     has report '^ *190 +95.0% +40 +4 +4 +3 +serve$'
