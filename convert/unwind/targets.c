@@ -42,6 +42,7 @@ struct profconv_error *pc_targets_add_given(struct pc_targets *targets,
                                             const struct profconv_binary *binary)
 {
     PC_OWNED(target) struct pc_target *target = NULL;
+    PC_TRY(pc_binary_require_code(binary));
     PC_TRY(create_target(targets, PC_GIVEN, &target));
     target->binary = binary;
     target->real_path = realpath(profconv_binary_path(binary), NULL);

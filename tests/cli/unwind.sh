@@ -506,6 +506,14 @@ test_no_debug_information_is_refused() {
     refuses 'no debug information.*-g' profconv in out --binary maze --ignore-stack-samples
 }
 
+test_debug_file_is_no_binary() {
+    needs llvm-objcopy-22
+    unpack unwind/maze
+    { map_maze; one_call; } >in
+    llvm-objcopy-22 --only-keep-debug maze maze.debug
+    refuses 'maze.debug.*--debug-binary' profconv in out --binary maze.debug
+}
+
 test_no_sample_in_the_binary_is_refused() {
     unpack unwind/libmaze.so
     { mapping 7 "$base" 0x2000 0x1000 /gone/other; echo 1200; one_call; } >in
