@@ -55,18 +55,18 @@ struct profconv_error *pc_yaml_read_number(struct pc_yaml *yaml, unsigned bits, 
     struct pc_text digits = is_scalar(yaml) ? yaml->event.text : pc_text_of("");
     unsigned base = take_base(&digits);
     uint64_t most = UINT64_MAX >> (64 - bits);
-    pc_uint128 value = 0;
+    uint64_t value = 0;
     size_t used = 0;
     for (; used < digits.length && digit_value(digits.bytes[used]) < base; used++) {
-        value = value * base + digit_value(digits.bytes[used]);
-        if (value > most)
+        if (__builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit_value(digits.bytes[used]), &value) || value > most)
             return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
                                  "%.*s is too wide for %s, which has %u bits and ends at %" PRIu64,
                                  PC_QUOTE(yaml->event.text), yaml->key, bits, most);
     }
     if (used == 0 || used < digits.length)
         return pc_yaml_unexpected(yaml, "a whole number from 0 up, such as 12 or 0xc");
-    *ret = (uint64_t)value;
+    *ret = value;
     return NULL;
 }
 

@@ -116,6 +116,18 @@ test_fresh_runs_at_different_addresses_join() {
     [ "$(grep -c Frames joined.yaml)" = "$(grep -c Frames merged.yaml)" ]
 }
 
+test_a_binary_without_a_build_id_is_found_by_its_shape() {
+    needs clang++-22
+    for level in 1 0; do
+        clang++-22 -O$level -g -fno-omit-frame-pointer -fmemory-profile -Wl,--build-id=none "$MEMPROF"/{app,pool}.cpp -o app$level ||
+            skip "the MemProf runtime is not installed"
+    done
+    MEMPROF_OPTIONS=log_path=run ./app1
+    profconv run.* named.yaml --binary app1
+    has named.yaml 'Function: main, LineOffset: 8, Column: 29'
+    refuses 'app0 has code of another size' profconv run.* out --binary app0
+}
+
 test_merge_keeps_every_input() {
     unpack_pie
     profconv merge "$MEMPROF/parts.v3.profdata" --weighted-input=3,"$PARTS" pie.memprofraw --binary=pie.debug \

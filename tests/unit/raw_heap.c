@@ -1,6 +1,10 @@
 /* Raw heap profiles of each version, made here as the runtime would dump them. */
 #include "model/raw_heap.h"
+#include "binary/binary.h"
+#include "support/source.h"
 #include "testing.h"
+
+#include <profconv/symbolize.h>
 
 enum { HISTOGRAM_SIZE = 2, SHORT_COUNT = 0x2003, LONG_COUNT = 12 };
 
@@ -97,11 +101,51 @@ TEST(other_versions_and_cut_dumps_are_refused)
     assert_fails(MALFORMED, "no dump", read_file(pc_buffer_text(&file), &profile));
 }
 
+static struct profconv_profile *read_fixture(const struct profconv_session *session)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    struct profconv_profile *profile = NULL;
+    assert_ok(profconv_source_open_file(session, FIXTURES "/memprof/pie.memprofraw", &source));
+    assert_ok(profconv_profile_read(session, source, NULL, &profile));
+    return profile;
+}
+
+TEST(version_2_finds_a_moved_program_by_its_mapping)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *recent = read_fixture(session);
+    PC_OWNED(profile) struct profconv_profile *old = read_fixture(session);
+    PC_OWNED(binary) struct profconv_binary *binary = NULL;
+    assert_ok(profconv_binary_open(session, FIXTURES "/memprof/pie.debug", NULL, &binary));
+    const struct profconv_binary *binaries[] = {binary};
+
+    /* The same code as /proc/self/maps lists it: in whole pages, with its offset in the file. */
+    struct pc_raw_process *process = &old->raw_heap->processes.items[0];
+    const struct pc_segment *code = pc_binary_layout(binary)->segments;
+    while (!code->executable)
+        code++;
+    struct pc_raw_segment mapping = {.start = process->segments[0].start / 4096 * 4096,
+                                     .end = (process->segments[0].end + 4095) / 4096 * 4096,
+                                     .offset = code->offset / 4096 * 4096 + 4096};
+    *process = (struct pc_raw_process){2, &mapping, 1};
+    assert_fails(MISMATCH, "has code of another",
+                 profconv_symbolize_heap(session, binaries, 1, old));
+    mapping.offset -= 4096;
+
+    PC_BUFFER(expected);
+    PC_BUFFER(actual);
+    assert_ok(profconv_symbolize_heap(session, binaries, 1, recent));
+    assert_ok(profconv_symbolize_heap(session, binaries, 1, old));
+    assert_string_equal(write_as(session, old, "memprof-yaml", &actual),
+                        write_as(session, recent, "memprof-yaml", &expected));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dumps_of_one_process_fold),
         cmocka_unit_test(an_id_that_another_run_gave_to_another_stack_stays_apart),
+        cmocka_unit_test(version_2_finds_a_moved_program_by_its_mapping),
         cmocka_unit_test(other_versions_and_cut_dumps_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
