@@ -32,6 +32,7 @@ static struct profconv_error *find_stacks(const struct pc_heap *heap,
     PC_TRY(pc_new(&matches, pc_names_count(&heap->names)));
     for (pc_name name = 0; name < pc_names_count(&heap->names); name++)
         matches[name] = pc_pattern_matches(pattern, &heap->names, name);
+    PC_TRY(pc_pattern_check(pattern));
     return pc_stacks_through(&heap->stacks, matches, ret);
 }
 
