@@ -55,6 +55,19 @@ static int by_name(const struct dirent **a, const struct dirent **b)
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
+/* `perf record --threads` and `--kcore` write one recording as a folder, which begins at `data`. */
+static bool is_recording(struct dirent *const *entries, int count)
+{
+    bool has_data = false;
+    bool has_companion = false;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        has_data |= strcmp(name, "data") == 0;
+        has_companion |= strcmp(name, "data.0") == 0 || strcmp(name, "kcore_dir") == 0;
+    }
+    return has_data && has_companion;
+}
+
 static struct profconv_error *add_folder(struct profconv_inputs *inputs, const char *folder,
                                          uint64_t weight)
 {
@@ -63,8 +76,9 @@ static struct profconv_error *add_folder(struct profconv_inputs *inputs, const c
     if (count < 0)
         return pc_error_from_errno(folder, "list");
     struct profconv_error *error = NULL;
+    bool takes_data_alone = is_recording(entries, count);
     for (int i = 0; i < count; i++) {
-        if (!error)
+        if (!error && (!takes_data_alone || strcmp(entries[i]->d_name, "data") == 0))
             error = add_folder_entry(inputs, folder, entries[i]->d_name, weight);
         free(entries[i]);
     }

@@ -13,7 +13,10 @@ struct profconv_error *pc_slots_grow(struct pc_slots *slots)
     if (slots->count > UINT32_MAX)
         return pc_error(LIMIT, "more than 2^31 distinct items of one sort; split the input");
     struct pc_slots grown = {.count = pc_max(slots->count * 2, 16)};
-    PC_TRY(pc_new(&grown.items, grown.count));
+    /* Pages from calloc would fault twice, since a slot is read before it is written. */
+    size_t size = grown.count * sizeof *grown.items;
+    PC_TRY(pc_store_allocation(&grown.items, malloc(size)));
+    explicit_bzero(grown.items, size);
     for (size_t i = 0; i < slots->count; i++) {
         if (slots->items[i].entry)
             *pc_free_slot(&grown, slots->items[i].hash) = slots->items[i];

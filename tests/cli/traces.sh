@@ -22,7 +22,7 @@ record() {
 
 # same_addresses FILE [SUFFIX]: profconv finds the samples that perf does.
 same_addresses() {
-    profconv "$1${2-}" - --format=perfscript >ours
+    profconv "$1" - --format=perfscript >ours
     awk '/^ / { print $1 } /^\t/ && !deep { print $1 } { deep = /^\t/ }' ours | sort >found
     perf script -f -G -F event,ip -i "$1" | awk '/cpu-clock/ { print $2 }' | sort >expected
     test -s expected
@@ -139,9 +139,9 @@ test_perf_record_takes_two_events() {
 
 test_perf_record_writes_a_folder_with_threads() {
     record plain.data --threads
-    same_addresses plain.data /data
+    same_addresses plain.data
     record packed.data --threads -z
-    same_addresses packed.data /data
+    same_addresses packed.data
     refuses 'not beside' profconv - out --format=perfscript <plain.data/data
 }
 

@@ -1,26 +1,26 @@
 /* One reader's input, taken through every transform, writer and report that applies. */
 #include "target.h"
+#include "testing.h"
 
 #include "job/inputs.h"
 #include "model/profile.h"
 #include "support/sink.h"
 #include "support/source.h"
 
-#define RECORDED_LINES FIXTURES "/recordings/line"
-#define RECORDED_PROBES FIXTURES "/recordings/probe"
-#define RECORDED_HEAP FIXTURES "/heap/program"
-
 /* Opened once, which also shows that a failed job leaves a binary usable. */
 static const struct profconv_binary *binary_for(unsigned kinds, struct pc_text bytes)
 {
-    static const char *const paths[] = {RECORDED_LINES, RECORDED_PROBES, RECORDED_HEAP};
+    static const char *const paths[] = {"recordings/line", "recordings/probe",
+                                        "memprof/histogram.debug.zst"};
     static struct profconv_binary *binaries[PC_COUNT_OF(paths)];
     static struct profconv_session *session;
-    size_t index = kinds & PROFCONV_RAW_HEAP ? 2 : pc_text_find(bytes, "/probe") || pc_text_find(bytes, "[0x");
+    size_t index =
+        kinds & PROFCONV_RAW_HEAP ? 2 : pc_text_find(bytes, "/probe") || pc_text_find(bytes, "[0x");
     if (!session)
-        require(profconv_session_create(&(struct profconv_session_options){.size = sizeof(struct profconv_session_options), .threads = 1}, &session));
+        session = test_session(&(struct profconv_session_options){.threads = 1}, NULL);
     if (!binaries[index])
-        require(profconv_binary_open(session, paths[index], NULL, &binaries[index]));
+        require(
+            profconv_binary_open(session, unpacked_fixture(paths[index]), NULL, &binaries[index]));
     return binaries[index];
 }
 
@@ -53,7 +53,8 @@ static void write_and_read_back(const struct profconv_session *session,
         PC_OWNED(profile) struct profconv_profile *copy = NULL;
         struct profconv_write_options options = {.size = sizeof options, .format = format->name};
         if (format->write && (format->kinds & profconv_profile_kinds(profile)) &&
-            succeeds(profconv_profile_write(session, profile, &options, &file)) && format->read && file.used)
+            succeeds(profconv_profile_write(session, profile, &options, &file)) && format->read &&
+            file.used)
             require(load(session, format, pc_buffer_text(&file), &copy));
     }
 }
@@ -61,13 +62,15 @@ static void write_and_read_back(const struct profconv_session *session,
 static void report(const struct profconv_session *session, const struct profconv_profile *profile)
 {
     unsigned kinds = profconv_profile_kinds(profile);
-    const uint32_t listings[] = {0, kinds & (PROFCONV_SAMPLES | PROFCONV_COUNTERS), kinds & PROFCONV_HEAP};
+    const uint32_t listings[] = {0, kinds & (PROFCONV_SAMPLES | PROFCONV_COUNTERS),
+                                 kinds & PROFCONV_HEAP};
     for (size_t i = 0; i < PC_COUNT_OF(listings); i++) {
         if (i && !listings[i])
             continue;
         PC_BUFFER(text);
         double similarity = 0;
-        struct profconv_print_options print = {.size = sizeof print, .llvm_kind = listings[i], .width = 80};
+        struct profconv_print_options print = {
+            .size = sizeof print, .llvm_kind = listings[i], .width = 80};
         struct profconv_show_options show = {.size = sizeof show, .print = &print};
         struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print};
         show.all_functions = show.counts = show.call_targets = show.detailed_summary = i > 0;
@@ -83,8 +86,10 @@ static struct profconv_error *merge_and_transform(const struct profconv_session 
 {
     PC_OWNED(profile) struct profconv_profile *sum = NULL;
     struct profconv_refine_options refine = {.size = sizeof refine, .no_code_sizes = true};
-    struct profconv_transform_options transform = {
-        .size = sizeof transform, .drop_functions = "b", .layout = PROFCONV_LAYOUT_FLAT, .sparse = true};
+    struct profconv_transform_options transform = {.size = sizeof transform,
+                                                   .drop_functions = "b",
+                                                   .layout = PROFCONV_LAYOUT_FLAT,
+                                                   .sparse = true};
     PC_TRY(profconv_profile_create("sum", &sum));
     PC_TRY(profconv_profile_merge(session, sum, profile, 1));
     PC_TRY(profconv_profile_merge(session, sum, profile, 3));
@@ -99,7 +104,8 @@ static void detect_and_describe(const struct profconv_session *session,
     PC_OWNED(source) struct profconv_source *source = NULL;
     PC_BUFFER(text);
     const struct profconv_format *detected = NULL;
-    if (!succeeds(profconv_source_open_memory(session, "input", bytes.bytes, bytes.length, &source)))
+    if (!succeeds(
+            profconv_source_open_memory(session, "input", bytes.bytes, bytes.length, &source)))
         return;
     if (succeeds(profconv_format_detect(session, source, NULL, &detected)) && format->describe)
         (void)succeeds(format->describe(session, source, &text));

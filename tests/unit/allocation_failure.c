@@ -127,6 +127,14 @@ static const struct job jobs[] = {
     {"counters: show", .inputs = {"instr/ir-22.profdata"}, .action = SHOW},
     {"counters: listing", .inputs = {"instr/ir-22.profdata"}, .action = SHOW, .llvm_kind = PROFCONV_COUNTERS},
     {"counters: overlap", .inputs = {"instr/ir-22.profdata", "instr/ir-14.proftext"}, .action = OVERLAP},
+    {"heap: raw to indexed", .inputs = {"memprof/histogram.memprofraw.zst"}, .binary = "memprof/histogram.debug.zst"},
+    {"heap: raw listing", .inputs = {"memprof/histogram.memprofraw.zst"}, .binary = "memprof/histogram.debug.zst", .action = SHOW, .llvm_kind = PROFCONV_HEAP},
+    {"heap: merge", .inputs = {"memprof/parts.v2.profdata", "memprof/parts.v4.profdata"}, .format = "memprof-yaml"},
+    {"heap: from YAML", .inputs = {"memprof/parts.yaml"}, .function = "main"},
+    {"heap: show", .inputs = {"memprof/parts.v3.profdata"}, .action = SHOW},
+    {"heap: overlap", .inputs = {"memprof/parts.v3.profdata", "memprof/parts.v4.profdata"}, .action = OVERLAP},
+    {"contextual: merge", .inputs = {"contextual/tree.yaml", "contextual/tree.yaml"}},
+    {"contextual: show", .inputs = {"contextual/tree.yaml"}, .action = SHOW},
 };
 // clang-format on
 
@@ -156,16 +164,18 @@ static struct profconv_error *choose_inputs(struct attempt *attempt, const char 
     return NULL;
 }
 
-static struct profconv_error *report(const struct job *job, const struct profconv_job_options *options,
-                                     struct attempt *attempt)
+static struct profconv_error *
+report(const struct job *job, const struct profconv_job_options *options, struct attempt *attempt)
 {
     for (size_t i = 0; i <= (job->action == OVERLAP); i++) {
         PC_TRY(choose_inputs(attempt, &job->inputs[i], 1));
         PC_TRY(profconv_load(attempt->session, attempt->inputs, options, &attempt->profiles[i]));
     }
     struct profconv_print_options print = {.size = sizeof print, .llvm_kind = job->llvm_kind};
-    struct profconv_show_options show = {
-        .size = sizeof show, .print = &print, .function = job->function, .all_functions = job->llvm_kind};
+    struct profconv_show_options show = {.size = sizeof show,
+                                         .print = &print,
+                                         .function = job->function,
+                                         .all_functions = job->llvm_kind};
     struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print};
     double similarity = 0;
     if (job->action == SHOW)
@@ -184,13 +194,14 @@ static void ignore_message(void *data, enum profconv_severity severity, const ch
 static struct profconv_error *run_job(const struct job *job, uint64_t *ret_digest)
 {
     PC_CLEANUP(attempt_deinit) struct attempt attempt = {0};
-    struct profconv_session_options session = {
-        .size = sizeof session, .on_message = ignore_message, .threads = job->threads ? job->threads : 1};
+    struct profconv_session_options session = {.size = sizeof session,
+                                               .on_message = ignore_message,
+                                               .threads = job->threads ? job->threads : 1};
     struct profconv_write_options write = {.size = sizeof write, .format = job->format};
-    struct profconv_transform_options transform = {
-        .size = sizeof transform,
-        .layout = job->layout,
-        .keep_functions = job->action == WRITE ? job->function : NULL};
+    struct profconv_transform_options transform = {.size = sizeof transform,
+                                                   .layout = job->layout,
+                                                   .keep_functions =
+                                                       job->action == WRITE ? job->function : NULL};
     struct profconv_job_options options = {.size = sizeof options,
                                            .write = &write,
                                            .transform = &transform,
@@ -211,15 +222,17 @@ static struct profconv_error *run_job(const struct job *job, uint64_t *ret_diges
 
 static void fail_each_allocation(void **state)
 {
-    const struct job *job = *state;
+    struct job job = *(const struct job *)*state;
+    if (job.binary && pc_text_ends_with(pc_text_of(job.binary), ".zst"))
+        job.binary = unpacked_fixture(job.binary);
     uint64_t expected = 0;
-    assert_ok(run_job(job, &expected));
+    assert_ok(run_job(&job, &expected));
     long turn = 0;
     for (bool has_failed = true; has_failed; turn++) {
         long live_before = live_blocks;
         uint64_t digest = expected;
         allocations_left = turn;
-        struct profconv_error *error = run_job(job, &digest);
+        struct profconv_error *error = run_job(&job, &digest);
         has_failed = atomic_exchange(&allocations_left, -1) < 0;
         if (error && profconv_error_code(error) != PROFCONV_ERROR_MEMORY)
             fail_msg("allocation %ld: %s", turn, profconv_error_message(error));
@@ -238,8 +251,9 @@ int main(int argc, char **argv)
 {
     struct CMUnitTest tests[PC_COUNT_OF(jobs)];
     for (size_t i = 0; i < PC_COUNT_OF(jobs); i++)
-        tests[i] = (struct CMUnitTest){
-            .name = jobs[i].name, .test_func = fail_each_allocation, .initial_state = pc_unconst(&jobs[i])};
+        tests[i] = (struct CMUnitTest){.name = jobs[i].name,
+                                       .test_func = fail_each_allocation,
+                                       .initial_state = pc_unconst(&jobs[i])};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return chdir(FIXTURES) == 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
