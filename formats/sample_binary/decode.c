@@ -185,14 +185,13 @@ static struct profconv_error *decode_item(void *data, unsigned worker, size_t it
     return NULL;
 }
 
-struct profconv_error *pc_decoder_key(struct pc_decoder *decoder, uint32_t index, pc_context *ret)
+static struct profconv_error *find_key(struct pc_decoder *decoder, uint32_t index, pc_context *ret)
 {
     struct pc_samples *samples = decoder->filler.samples;
-    if (!samples->has_contexts)
-        return pc_context_intern(&samples->contexts,
-                                 (struct pc_context_key){.name = decoder->name_ids[index]}, ret);
-    *ret = decoder->context_ids[index];
-    return NULL;
+    *ret = pc_decoder_id(decoder, index);
+    if (samples->has_contexts)
+        return NULL;
+    return pc_context_intern(&samples->contexts, (struct pc_context_key){.name = *ret}, ret);
 }
 
 struct profconv_error *pc_decoder_run(struct pc_decoder *decoder)
@@ -213,7 +212,7 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder)
             if (has_repeats)
                 PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids,
                                        function));
-            PC_TRY(pc_decoder_key(decoder, function->name, &key));
+            PC_TRY(find_key(decoder, function->name, &key));
             PC_TRY(pc_samples_filler_put(&decoder->filler, key, function));
         }
         free(pc_take(&piece->functions.items));

@@ -60,8 +60,12 @@ struct profconv_error *pc_decoder_finish(struct pc_decoder *decoder, const char 
 struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, struct pc_adder *adder,
                                           struct pc_cursor *cursor, struct profconv_function *ret);
 
-/* The key of the top-level function that has this index in the file. */
-struct profconv_error *pc_decoder_key(struct pc_decoder *decoder, uint32_t index, pc_context *ret);
+/* For a top-level function's index in the file, the id of its context or else of its name. */
+static inline uint32_t pc_decoder_id(const struct pc_decoder *decoder, uint32_t index)
+{
+    return (decoder->filler.samples->has_contexts ? decoder->context_ids
+                                                  : decoder->name_ids)[index];
+}
 
 static inline uint32_t pc_decoder_key_count(const struct pc_decoder *decoder)
 {

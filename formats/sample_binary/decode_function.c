@@ -1,5 +1,6 @@
 /* Decoding the records of one function: its body, and its metadata. */
 #include "model/function.h"
+#include "model/samples_prefetch.h"
 #include "model/samples_survey.h"
 #include "sample_binary/decode.h"
 #include "support/limits.h"
@@ -154,6 +155,7 @@ static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
     PC_TRY(pc_read_uleb32(cursor, &count));
     if (count && depth == PC_MAX_NESTING)
         return too_deep(cursor);
+    pc_prefetch_walk(function);
     struct pc_finder inlinees =
         PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_place);
     for (uint32_t i = 0; i < count; i++) {
@@ -171,13 +173,21 @@ static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
 struct profconv_error *pc_decode_metadata(struct pc_decoder *decoder, struct pc_cursor *cursor,
                                           uint64_t flags)
 {
+    /* The entries come in any order. This finds a function's index, plus one, without hashing. */
+    struct pc_samples *samples = decoder->filler.samples;
+    struct pc_top_level *entries = samples->functions.items;
+    PC_FREED uint32_t *places = NULL;
+    PC_TRY(pc_new(&places, samples->has_contexts ? samples->contexts.count + 1
+                                                 : pc_names_count(&samples->names)));
+    for (uint32_t i = 0; i < samples->functions.count; i++)
+        places[samples->has_contexts ? entries[i].key : entries[i].function.name] = i + 1;
+
     while (pc_cursor_left(cursor)) {
         uint32_t index = 0;
-        pc_context key = PC_NO_CONTEXT;
         PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &index));
-        PC_TRY(pc_decoder_key(decoder, index, &key));
-        struct pc_top_level *entry = pc_top_levels_find(&decoder->filler.samples->functions, key);
-        PC_TRY(read_metadata(decoder, cursor, flags, entry ? &entry->function : NULL, 0));
+        uint32_t place = places[pc_decoder_id(decoder, index)];
+        PC_TRY(
+            read_metadata(decoder, cursor, flags, place ? &entries[place - 1].function : NULL, 0));
     }
     return NULL;
 }
