@@ -6,17 +6,33 @@
 
 static const char hex_digits[] = "0123456789abcdef";
 
+/* The eight digits of a number below 10^8, one to a byte, in the order in which they are written.
+ * Each step divides all lanes at once, by 10000, 100 and 10. */
+static uint64_t eight_digits(uint64_t value)
+{
+    uint64_t quads = value / 10000 | (value % 10000) << 32;
+    uint64_t hundreds = (quads * 10486 >> 20) & UINT64_C(0x7f0000007f);
+    uint64_t pairs = hundreds | (quads - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (pairs - tens * 10) << 8;
+}
+
+/* Profiles are mostly numbers of unpredictable length, so no branch here depends on it. */
 void pc_put_decimal(struct profconv_sink *sink, uint64_t value)
 {
-    size_t length = 1;
-    for (uint64_t bound = 10; length < 20 && value >= bound; bound *= 10)
-        length++;
-    char *room = pc_sink_reserve(sink, length);
+    enum { GROUP = 100000000 };
+    uint64_t digits = eight_digits(value % GROUP);
+    unsigned leading_zeros = 0;
+    if (value >= GROUP)
+        pc_put_decimal(sink, value / GROUP);
+    else
+        leading_zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    char *room = pc_sink_reserve(sink, sizeof digits);
     if (!room)
         return;
-    sink->used += length;
-    for (; length; value /= 10)
-        room[--length] = (char)('0' + value % 10);
+    digits = (digits | UINT64_C(0x3030303030303030)) >> 8 * leading_zeros;
+    memcpy(room, &digits, sizeof digits);
+    sink->used += sizeof digits - leading_zeros;
 }
 
 void pc_put_hex(struct profconv_sink *sink, uint64_t value)

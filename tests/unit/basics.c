@@ -70,6 +70,20 @@ TEST(numbers_come_back_from_each_spelling)
     }
 }
 
+TEST(decimal_numbers_are_printed_as_printf_does)
+{
+    PC_BUFFER(ours);
+    PC_BUFFER(expected);
+    for (uint64_t value = 0; value < 20000; value++) {
+        const uint64_t values[] = {value, value * 10000, value * 100000000 + value};
+        for (size_t i = 0; i < PC_COUNT_OF(values); i++) {
+            pc_put_decimal(&ours, values[i]);
+            pc_printf(&expected, "%" PRIu64, values[i]);
+        }
+    }
+    assert_true(pc_text_equal(pc_buffer_text(&ours), pc_buffer_text(&expected)));
+}
+
 TEST(numbers_past_64_bits_are_refused)
 {
     uint64_t value = 0;
@@ -162,6 +176,7 @@ int main(void)
         cmocka_unit_test(messages_cannot_steer_a_terminal),
         cmocka_unit_test(options_of_older_and_newer_callers_are_copied),
         cmocka_unit_test(numbers_come_back_from_each_spelling),
+        cmocka_unit_test(decimal_numbers_are_printed_as_printf_does),
         cmocka_unit_test(numbers_past_64_bits_are_refused),
         cmocka_unit_test(the_cursor_reads_both_byte_orders_and_says_where_it_ends),
         cmocka_unit_test(a_table_finds_what_it_was_given_and_keeps_the_order),
