@@ -4,8 +4,6 @@
 #include "report/demangle.h"
 #include "transform/name_filter.h"
 
-#include <errno.h>
-
 /* Each worker has a pattern of its own, since glibc locks one while it is in use. */
 struct searcher {
     struct pc_pattern pattern;
@@ -70,11 +68,10 @@ static struct profconv_error *search_batch(void *data, unsigned worker, size_t b
     if (!searcher->pattern.source)
         PC_TRY(pc_pattern_init(&searcher->pattern, search->pattern));
     size_t end = pc_batch_end(batch, pc_names_count(search->names));
-    /* glibc's regexec reports a lack of memory as a failure to match. */
-    errno = 0;
     for (size_t i = batch * PC_BATCH_SIZE; i < end; i++)
         search->matches[i] = (uint8_t)match_name(searcher, search->names, (pc_name)i);
-    return errno == ENOMEM ? pc_out_of_memory() : pc_sink_check(&searcher->demangled);
+    PC_TRY(pc_pattern_check(&searcher->pattern));
+    return pc_sink_check(&searcher->demangled);
 }
 
 struct profconv_error *pc_search_names(const struct profconv_session *session,

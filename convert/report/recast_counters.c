@@ -78,12 +78,13 @@ static struct profconv_error *finish_function(struct recasting *recasting, struc
     return NULL;
 }
 
-struct profconv_error *pc_recast_counters(const struct pc_counters *counters,
+struct profconv_error *pc_recast_counters(const struct profconv_session *session,
+                                          const struct pc_counters *counters,
                                           bool context_sensitive, struct pc_samples *into)
 {
     PC_CLEANUP(recasting_deinit) struct recasting recasting = {.counters = counters, .into = into};
     PC_FREED const struct pc_counter_record **records = NULL;
-    PC_TRY(pc_counters_sorted(counters, &records));
+    PC_TRY(pc_counters_by_name(session, counters, &records));
     for (size_t i = 0; i < counters->records.count; i++) {
         const struct pc_counter_record *record = records[i];
         if (pc_record_is_in_set(counters, record, context_sensitive) &&

@@ -30,14 +30,16 @@ bool pc_has_only_context_counters(const struct profconv_profile *profile)
     return counters && counters->records.count > 0;
 }
 
-static struct profconv_error *take_counters(struct pc_subject *subject, bool context_sensitive)
+static struct profconv_error *take_counters(struct pc_subject *subject,
+                                            const struct profconv_session *session,
+                                            bool context_sensitive)
 {
     const struct pc_counters *counters = subject->profile->counters;
     subject->kind = PROFCONV_COUNTERS;
     subject->is_ir_level = counters->flags & PROFCONV_COUNTERS_IR;
     PC_TRY(pc_samples_create(&subject->recast));
     subject->samples = subject->recast;
-    PC_TRY(pc_recast_counters(counters, context_sensitive, subject->recast));
+    PC_TRY(pc_recast_counters(session, counters, context_sensitive, subject->recast));
     return pc_counters_summarize(counters, context_sensitive, &subject->summary);
 }
 
@@ -50,7 +52,7 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
     if (profile->samples)
         PC_TRY(take_samples(subject, session));
     else if (profile->counters)
-        PC_TRY(take_counters(subject,
+        PC_TRY(take_counters(subject, session,
                              options->context_sensitive || pc_has_only_context_counters(profile)));
     else
         return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"),

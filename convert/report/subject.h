@@ -39,7 +39,8 @@ uint64_t pc_subject_entry_count(const struct pc_subject *subject,
                                 const struct profconv_function *function);
 
 /* Steps of pc_subject_init. `into` is empty. */
-struct profconv_error *pc_recast_counters(const struct pc_counters *counters,
+struct profconv_error *pc_recast_counters(const struct profconv_session *session,
+                                          const struct pc_counters *counters,
                                           bool context_sensitive, struct pc_samples *into);
 struct profconv_error *pc_make_names_portable(const struct profconv_session *session,
                                               struct pc_subject *subject);
