@@ -216,20 +216,3 @@ struct profconv_error *pc_counters_retain(struct pc_counters *counters,
     counters->origin.listing.count = 0;
     return index_records(counters);
 }
-
-static int by_name_and_hash(const void *a, const void *b, void *unused)
-{
-    int order = pc_text_compare((*(const struct pc_counter_record *const *)a)->name,
-                                (*(const struct pc_counter_record *const *)b)->name);
-    return order ? order : by_hash(a, b, unused);
-}
-
-struct profconv_error *pc_counters_sorted(const struct pc_counters *counters,
-                                          const struct pc_counter_record ***ret)
-{
-    PC_TRY(pc_new(ret, counters->records.count));
-    for (size_t i = 0; i < counters->records.count; i++)
-        (*ret)[i] = &counters->records.items[i];
-    pc_sort(*ret, counters->records.count, sizeof **ret, by_name_and_hash, NULL);
-    return NULL;
-}

@@ -170,9 +170,6 @@ struct profconv_error *pc_counters_by_name(const struct profconv_session *sessio
                                            const struct pc_counters *counters,
                                            const struct pc_counter_record ***ret);
 
-struct profconv_error *pc_counters_sorted(const struct pc_counters *counters,
-                                          const struct pc_counter_record ***ret);
-
 /* Zeroed it is empty. Finish it with pc_histogram_summarize(&histogram, &summary). */
 struct pc_counter_tally {
     struct pc_histogram histogram;
