@@ -85,8 +85,8 @@ static void put_frames(struct profconv_sink *sink, const struct pc_heap *heap,
         struct profconv_name name = pc_heap_function(heap, frame.function);
         pc_put_string(sink, lead);
         put_number(sink, "      -\n        Function: ", name.guid);
-        pc_put_string(sink, name.text ? "        SymbolName: " : "        SymbolName: <None>");
-        pc_put(sink, name.text, name.length);
+        pc_put_string(sink, "        SymbolName: ");
+        pc_put_string(sink, name.text ? name.text : "<None>");
         put_number(sink, "\n        LineOffset: ", frame.line_offset);
         put_number(sink, "        Column: ", frame.column);
         put_number(sink, "        Inline: ", frame.is_inline);

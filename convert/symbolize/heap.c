@@ -1,5 +1,6 @@
 /* Symbolizing a raw heap profile: each address becomes the inlined frames that DWARF has for it. */
 #include "model/heap.h"
+#include "binary/intervals.h"
 #include "support/sink.h"
 #include "symbolize/heap_modules.h"
 
@@ -81,22 +82,25 @@ static struct profconv_error *add_frames(struct symbolizer *self,
     return NULL;
 }
 
+/* A stack's address lies past the start of a call, so a segment has its end and not its start. */
+static const struct pc_module *module_at(const struct symbolizer *self, uint64_t address)
+{
+    size_t count = pc_count_below(self->modules, self->process->segment_count, address);
+    const struct pc_module *module = count ? &self->modules[count - 1] : NULL;
+    return module && address <= module->segment->end ? module : NULL;
+}
+
 static struct profconv_error *add_place(struct symbolizer *self, uint64_t address,
                                         struct place **ret)
 {
     PC_TRY(places_add(&self->places, address, ret));
     struct place *place = *ret;
     place->first_frame = (uint32_t)self->frames.count;
-    for (size_t i = 0; i < self->process->segment_count; i++) {
-        const struct pc_raw_segment *segment = &self->process->segments[i];
-        if (address <= segment->start || address > segment->end)
-            continue;
-        if (self->modules[i].binary)
-            PC_TRY(add_frames(self, self->modules[i].binary, address - self->modules[i].bias));
-        else
-            place->missing = segment;
-        break;
-    }
+    const struct pc_module *module = module_at(self, address);
+    if (module && module->binary)
+        PC_TRY(add_frames(self, module->binary, address - module->bias));
+    else if (module)
+        place->missing = module->segment;
     place->callers_from = place->frame_count = (uint32_t)self->frames.count - place->first_frame;
     return NULL;
 }

@@ -56,7 +56,8 @@ static bool claim_segments(const struct pc_raw_process *process,
     for (size_t i = 0; i < process->segment_count; i++) {
         uint64_t bias = 0;
         if (holds(process, &process->segments[i], binary, &bias)) {
-            modules[i] = (struct pc_module){binary, bias};
+            modules[i].binary = binary;
+            modules[i].bias = bias;
             is_found = true;
         }
     }
@@ -123,7 +124,8 @@ static struct profconv_error *refuse_unless_spare(const struct profconv_session 
         uint64_t bias = process->version >= PC_RAW_HEAP_VERSION_WITH_BUILD_IDS
                             ? program->offset
                             : program->start - pc_binary_layout(binary)->preferred_base;
-        modules[0] = (struct pc_module){binary, is_moved ? bias : 0};
+        modules[0].binary = binary;
+        modules[0].bias = is_moved ? bias : 0;
     }
     return NULL;
 }
@@ -140,6 +142,15 @@ static struct profconv_error *no_binary(const struct pc_raw_segment *program)
                     "a raw heap profile holds only addresses; give --binary with the profiled "
                     "program%.*s",
                     (int)text.used, pc_buffer_text(&text).bytes);
+}
+
+static int compare_modules(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct pc_module *first = a;
+    const struct pc_module *second = b;
+    return first->start != second->start ? PC_COMPARE(first->start, second->start)
+                                         : PC_COMPARE(first->segment, second->segment);
 }
 
 struct profconv_error *pc_find_modules(const struct profconv_session *session,
@@ -167,6 +178,11 @@ struct profconv_error *pc_find_modules(const struct profconv_session *session,
                                              "-fdebug-info-for-profiling, or give --debug-binary",
                                              profconv_binary_path(binaries[i]))));
     }
+    for (size_t i = 0; i < process->segment_count; i++) {
+        modules[i].start = process->segments[i].start;
+        modules[i].segment = &process->segments[i];
+    }
+    pc_sort(modules, process->segment_count, sizeof *modules, compare_modules, NULL);
     *ret = pc_take(&modules);
     return NULL;
 }

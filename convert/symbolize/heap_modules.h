@@ -7,11 +7,14 @@
 
 /* What one segment of a process holds. */
 struct pc_module {
+    uint64_t start;
+    const struct pc_raw_segment *segment;
     const struct profconv_binary *binary; /* NULL: none of those given */
     uint64_t bias;                        /* a run-time address minus its link-time address */
 };
 
-/* *ret, to be freed, has a module for each segment. Fails if a binary is of another build. */
+/* *ret, to be freed, has a module for each segment, by address. Fails if a binary is of another
+ * build. */
 struct profconv_error *pc_find_modules(const struct profconv_session *session,
                                        const struct pc_raw_process *process,
                                        const struct profconv_binary *const *binaries,

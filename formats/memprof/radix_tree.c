@@ -34,7 +34,8 @@ static struct profconv_error *trace_path(struct pc_radix_reader *reader,
     reader->path.count = 0;
     *ret_callers = 0;
     for (uint32_t left = element_at(reader, at); left && !*ret_callers; left--) {
-        if (++at < element_count(reader) && element_at(reader, at) > INT32_MAX)
+        at++;
+        if (at < element_count(reader) && element_at(reader, at) > INT32_MAX)
             at += UINT32_MAX - element_at(reader, at) + 1;
         if (at >= element_count(reader) || element_at(reader, at) >= reader->frame_count)
             return pc_cursor_error(record, MALFORMED,

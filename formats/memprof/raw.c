@@ -139,8 +139,8 @@ static struct profconv_error *read_histogram(struct reader *reader, struct pc_cu
                                              struct pc_raw_context *context)
 {
     bool is_short = reader->version >= VERSION_WITH_SHORT_COUNTS;
-    size_t count_size = is_short ? sizeof(uint16_t) : sizeof(uint64_t);
-    PC_TRY(pc_cursor_expect(section, size, count_size));
+    size_t width = is_short ? sizeof(uint16_t) : sizeof(uint64_t);
+    PC_TRY(pc_cursor_expect(section, size, width));
     if (size > size_before) {
         const uint64_t *before = context->histogram;
         PC_TRY(pc_arena_new(&reader->raw->arena, &context->histogram, size));
@@ -149,7 +149,7 @@ static struct profconv_error *read_histogram(struct reader *reader, struct pc_cu
     }
     for (size_t i = 0; i < size; i++) {
         uint64_t count = 0;
-        PC_TRY(pc_read_uint(section, count_size, &count));
+        PC_TRY(pc_read_uint(section, width, &count));
         /* A short count is a 4-bit exponent and a 12-bit mantissa. */
         pc_add_count(&context->histogram[i], is_short ? (count & 0xfff) << (count >> 12) : count);
     }
