@@ -1,5 +1,6 @@
 #include "binary/debug_source.h"
 
+#include <errno.h>
 #include <setjmp.h>
 
 enum {
@@ -150,6 +151,9 @@ static struct profconv_error *create_reader(const struct pc_debug_source *source
     PC_TRY(pc_new(&reader->image, 1));
     fill_image(reader->image);
     reader->elf = elf_memory((char *)reader->image, sizeof *reader->image);
+    /* libdw would take a failure to load the sections' names for a section without one. */
+    if (!elf_strptr(reader->elf, NAMES_INDEX, 0))
+        return pc_out_of_memory();
     for (size_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++) {
         Elf_Data *data = elf_getdata(elf_getscn(reader->elf, FIRST_DEBUG_INDEX + i), NULL);
         if (!data)
@@ -194,6 +198,7 @@ use_guarded(struct pc_debug_reader *reader,
         on_exhaustion = outer;
         return pc_out_of_memory();
     }
+    errno = 0;
     struct profconv_error *error = use(reader, data);
     on_exhaustion = outer;
     return error;
@@ -221,6 +226,9 @@ struct profconv_error *pc_with_reader(const struct pc_debug_source *source,
 
 struct profconv_error *pc_libdw_error(const struct pc_debug_reader *reader)
 {
+    /* Not all of its allocations go through the handler. */
+    if (errno == ENOMEM)
+        return pc_out_of_memory();
     return pc_error_in_file(pc_error(MALFORMED, "damaged debug information: %s", dwarf_errmsg(-1)),
                             reader->source->content.file->path);
 }
@@ -233,7 +241,7 @@ static struct profconv_error *read_string(struct pc_arena *arena,
     PC_FREED PC_VECTOR(char) text = {0};
     for (size_t step = FIRST_STRING_READ;; step *= 4) {
         size_t size = pc_min(step, left - text.count);
-        PC_TRY(pc_vector_reserve(&text, size));
+        PC_TRY(pc_vector_reserve(&text, size + 1));
         char *added = text.items + text.count;
         PC_TRY(
             pc_elf_read(content->file, content->unread_strings, offset + text.count, added, size));

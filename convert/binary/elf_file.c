@@ -3,13 +3,17 @@
 #include "support/files.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 PC_DEFINE_OWNER(libelf, Elf, elf_end);
 
+/* libelf's error numbers are private, but malloc leaves errno. */
 static struct profconv_error *libelf_error(void)
 {
+    if (errno == ENOMEM)
+        return pc_out_of_memory();
     return pc_error(MALFORMED, "damaged ELF file: %s", elf_errmsg(-1));
 }
 
@@ -65,13 +69,18 @@ static struct profconv_error *read_sections(struct pc_elf_file *file, Elf *elf, 
 static struct profconv_error *read_identity(struct pc_elf_file *file, Elf *elf)
 {
     const void *id = NULL;
+    errno = 0;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
+    if (size <= 0 && errno == ENOMEM)
+        return pc_out_of_memory();
     if (size > 0) {
         PC_TRY(pc_arena_copy_text(&file->arena, id, (size_t)size, &file->build_id.bytes));
         file->build_id.length = (size_t)size;
     }
     const char *link = dwelf_elf_gnu_debuglink(elf, &file->debug_link_crc);
-    return link ? pc_arena_copy_text(&file->arena, link, strlen(link), &file->debug_link) : NULL;
+    if (!link)
+        return errno == ENOMEM ? pc_out_of_memory() : NULL;
+    return pc_arena_copy_text(&file->arena, link, strlen(link), &file->debug_link);
 }
 
 static struct profconv_error *read_headers(struct pc_elf_file *file)
@@ -85,6 +94,7 @@ static struct profconv_error *read_headers(struct pc_elf_file *file)
         return pc_error(UNSUPPORTED, "not a regular file; name an ELF executable or library");
     file->size = (uint64_t)status.st_size;
 
+    errno = 0;
     elf_version(EV_CURRENT);
     PC_OWNED(libelf) Elf *elf = elf_begin(file->fd, ELF_C_READ, NULL);
     if (!elf)

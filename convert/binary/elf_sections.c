@@ -97,10 +97,12 @@ struct profconv_error *pc_elf_read(const struct pc_elf_file *file, const struct 
     return pc_error_in_file(error, file->path);
 }
 
-static struct profconv_error *allocate_content(uint64_t size, struct content **ret)
+static struct profconv_error *allocate_content(const struct load *load, uint64_t size,
+                                               struct content **ret)
 {
     if (size > PC_MAX_HELD_SIZE)
-        return pc_error(LIMIT, "a section of %" PRIu64 " bytes is too large", size);
+        return pc_error_in_file(
+            pc_error(LIMIT, "a section of %" PRIu64 " bytes is too large", size), load->file->path);
     PC_TRY(pc_store_allocation(ret, malloc(sizeof **ret + size + CONTENT_PADDING)));
     (*ret)->size = size;
     memset((*ret)->bytes + size, 0, CONTENT_PADDING);
@@ -124,8 +126,7 @@ static struct profconv_error *read_part(const struct load *load, size_t offset, 
 static struct profconv_error *prepare_to_read(struct load *load)
 {
     PC_TRY(pc_elf_check_section(load->file, load->section));
-    return pc_error_in_file(allocate_content(load->section->header.sh_size, &load->stored),
-                            load->file->path);
+    return allocate_content(load, load->section->header.sh_size, &load->stored);
 }
 
 static struct profconv_error *read_compression_header(struct load *load, Elf64_Chdr *ret)
@@ -159,7 +160,7 @@ static struct profconv_error *prepare_to_decompress(struct load *load)
         pc_cursor_left(&load->packed))
         return pc_cursor_error(&load->packed, MALFORMED, "%s claims more bytes than it can hold",
                                name);
-    return pc_error_in_file(allocate_content(header.ch_size, &load->plain), load->file->path);
+    return allocate_content(load, header.ch_size, &load->plain);
 }
 
 static struct profconv_error *decompress(struct load *load)
@@ -202,7 +203,7 @@ struct profconv_error *pc_elf_content(const struct pc_elf_file *file,
     if (section && !pc_lazy_get(&section->content)) {
         PC_CLEANUP(load_deinit) struct load load = {.file = file, .section = section};
         PC_TRY(prepare_to_read(&load));
-        PC_TRY(read_part(&load, 0, load.stored->size));
+        PC_TRY(read_part(&load, 0, section->header.sh_size));
         PC_TRY(prepare_to_decompress(&load));
         PC_TRY(decompress(&load));
         publish(&load);

@@ -1,5 +1,4 @@
-/* Inline frames. A piece's tree of inlined calls and its line rows are laid over each other once.
- */
+/* Inline frames: a piece's tree of inlined calls, laid over its line rows once. */
 #include "binary/entries.h"
 #include "binary/parts.h"
 #include "support/limits.h"

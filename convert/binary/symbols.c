@@ -2,16 +2,6 @@
 
 #include "binary/intervals.h"
 
-/* Removes `marker` and all after it, unless that holds another dot. */
-static struct pc_text without_numbered_suffix(struct pc_text name, const char *marker)
-{
-    const char *dot = name.length ? memrchr(name.bytes, '.', name.length) : NULL;
-    struct pc_text head = dot ? pc_text_between(name.bytes, dot + 1) : name;
-    if (dot && pc_text_ends_with(head, marker))
-        name.length = head.length - strlen(marker);
-    return name;
-}
-
 struct pc_text pc_symbol_function_name(struct pc_text name)
 {
     static const char *const parts[] = {".cleanup", ".destroy", ".resume", ".cold", ".warm"};
@@ -19,7 +9,7 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
     for (size_t i = 0; i < PC_COUNT_OF(parts); i++)
         name.length -= pc_text_ends_with(name, parts[i]) ? strlen(parts[i]) : 0;
     for (size_t i = 0; i < PC_COUNT_OF(clones); i++)
-        name = without_numbered_suffix(name, clones[i]);
+        name = pc_without_numbered_suffix(name, clones[i]);
     return name;
 }
 

@@ -3,6 +3,8 @@
 #include "binary/parts.h"
 #include "binary/search.h"
 
+#include <errno.h>
+
 struct listed_unit {
     uint64_t offset;
     struct pc_skeleton *skeleton;
@@ -47,7 +49,7 @@ static struct profconv_error *add_tabulated_ranges(struct pc_debug_reader *reade
     Dwarf_Aranges *table = NULL;
     size_t count = 0;
     if (dwarf_getaranges(reader->dwarf, &table, &count) != 0)
-        return NULL;
+        return errno == ENOMEM ? pc_out_of_memory() : NULL;
     for (size_t i = 0; i < count; i++) {
         Dwarf_Addr start = 0;
         Dwarf_Word size = 0;

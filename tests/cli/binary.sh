@@ -303,6 +303,20 @@ test_functions_come_from_symbols_where_probes_have_no_dwarf() {
     has stderr 'recovered from symbol table'
 }
 
+test_folded_functions_with_probes() {
+    needs clang-22 ld.lld llvm-profgen-22
+    cat >twins.c <<'END'
+int puts(const char *);
+__attribute__((noinline)) int first(void) { return puts("twin") + 1; }
+__attribute__((noinline)) int second(void) { return puts("twin") + 1; }
+int main(void) { return first() + second(); }
+END
+    clang-22 -O2 -g -fpseudo-probe-for-profiling -ffunction-sections -fuse-ld=lld -Wl,--icf=all twins.c -o program
+    profile profconv program --force >ours
+    has ours '^(first|second):'
+    profile llvm-profgen-22 program | diff - ours
+}
+
 test_x86_boundaries_are_those_of_llvm() {
     needs clang-22 ld.lld llvm-profgen-22
     clang-22 --target=x86_64-linux-gnu -nostdlib -static -fuse-ld=lld "$FIXTURES/binary/x86_64.s" -o program

@@ -4,6 +4,7 @@
 
 #include "support/files.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <profconv/profconv.h>
 
@@ -43,6 +44,17 @@ UNCHECKED static bool must_fail(void)
     return true;
 }
 
+/* libdw 0.188 does not check the allocations of its hash tables, which have an odd number of slots
+ * of 16 bytes and one to spare. It leaks one when tsearch fails to file a unit. */
+UNCHECKED static bool is_unchecked(const void *caller, size_t size)
+{
+    Dl_info info;
+    if (allocations_left != 0 || !dladdr(caller, &info))
+        return false;
+    return (strstr(info.dli_fname, "libdw") && size >= 192 && size % 32 == 0) ||
+           (info.dli_sname && strstr(info.dli_sname, "tsearch"));
+}
+
 UNCHECKED static void *counted(void *block)
 {
     live_blocks += block != NULL;
@@ -51,12 +63,14 @@ UNCHECKED static void *counted(void *block)
 
 INTERPOSED void *malloc(size_t size)
 {
-    return must_fail() ? NULL : counted(REAL(malloc)(size));
+    bool fails = !is_unchecked(__builtin_return_address(0), size) && must_fail();
+    return fails ? NULL : counted(REAL(malloc)(size));
 }
 
 INTERPOSED void *calloc(size_t count, size_t size)
 {
-    return must_fail() ? NULL : counted(REAL(calloc)(count, size));
+    bool fails = !is_unchecked(__builtin_return_address(0), count * size) && must_fail();
+    return fails ? NULL : counted(REAL(calloc)(count, size));
 }
 
 INTERPOSED void *realloc(void *block, size_t size)
