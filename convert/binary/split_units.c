@@ -118,21 +118,20 @@ void pc_package_close(struct pc_package *package)
     free(package);
 }
 
-/* NULL for a section that is not needed. */
-static struct pc_text *section_of_column(const struct pc_package *package, size_t column,
-                                         struct pc_debug_content *content)
+/* PC_DEBUG_SECTION_COUNT for one that is not needed. */
+static enum pc_debug_section section_of_column(const struct pc_package *package, size_t column)
 {
     switch (pc_load_u32(package->columns + column * sizeof(uint32_t))) {
     case DW_SECT_INFO:
-        return &content->sections[PC_DEBUG_INFO];
+        return PC_DEBUG_INFO;
     case DW_SECT_ABBREV:
-        return &content->sections[PC_DEBUG_ABBREV];
+        return PC_DEBUG_ABBREV;
     case DW_SECT_STR_OFFSETS:
-        return &content->sections[PC_DEBUG_STR_OFFSETS];
+        return PC_DEBUG_STR_OFFSETS;
     case DW_SECT_RNGLISTS:
-        return package->version == 5 ? &content->sections[PC_DEBUG_RNGLISTS] : NULL;
+        return package->version == 5 ? PC_DEBUG_RNGLISTS : PC_DEBUG_SECTION_COUNT;
     default:
-        return NULL;
+        return PC_DEBUG_SECTION_COUNT;
     }
 }
 
@@ -143,9 +142,10 @@ static struct profconv_error *cut_from_package(const struct pc_package *package,
     PC_TRY(pc_debug_source_create(&package->whole->content, ret));
     struct pc_debug_content *content = &(*ret)->content;
     for (size_t column = 0; column < package->column_count; column++) {
-        struct pc_text *section = section_of_column(package, column, content);
-        if (!section)
+        enum pc_debug_section which = section_of_column(package, column);
+        if (which == PC_DEBUG_SECTION_COUNT)
             continue;
+        struct pc_text *section = &content->sections[which];
         size_t cell = (row * package->column_count + column) * sizeof(uint32_t);
         uint64_t offset = pc_load_u32(package->offsets + cell);
         uint64_t size = pc_load_u32(package->sizes + cell);
