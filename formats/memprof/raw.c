@@ -133,21 +133,21 @@ static struct profconv_error *find_context(struct reader *reader, const struct p
     return NULL;
 }
 
-/* Adds `size` counts to a context's histogram, which has `size_before`. */
+/* Adds `length` counts to a context's histogram, which has `length_before`. */
 static struct profconv_error *read_histogram(struct reader *reader, struct pc_cursor *section,
-                                             uint64_t size, uint64_t size_before,
+                                             uint64_t length, uint64_t length_before,
                                              struct pc_raw_context *context)
 {
     bool is_short = reader->version >= VERSION_WITH_SHORT_COUNTS;
     size_t width = is_short ? sizeof(uint16_t) : sizeof(uint64_t);
-    PC_TRY(pc_cursor_expect(section, size, width));
-    if (size > size_before) {
+    PC_TRY(pc_cursor_expect(section, length, width));
+    if (length > length_before) {
         const uint64_t *before = context->histogram;
-        PC_TRY(pc_arena_new(&reader->raw->arena, &context->histogram, size));
+        PC_TRY(pc_arena_new(&reader->raw->arena, &context->histogram, length));
         if (before)
-            memcpy(context->histogram, before, size_before * sizeof *before);
+            memcpy(context->histogram, before, length_before * sizeof *before);
     }
-    for (size_t i = 0; i < size; i++) {
+    for (size_t i = 0; i < length; i++) {
         uint64_t count = 0;
         PC_TRY(pc_read_uint(section, width, &count));
         /* A short count is a 4-bit exponent and a 12-bit mantissa. */
