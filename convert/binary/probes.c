@@ -40,7 +40,7 @@ static struct profconv_error *add_name(struct pc_map *map, struct pc_text name, 
 {
     struct pc_map_entry *entry = NULL;
     PC_TRY(pc_map_insert(map, profconv_guid(name.bytes, name.length), &entry));
-    entry->value = value;
+    entry->value = pc_max(entry->value, value); /* of namesakes, the last */
     return NULL;
 }
 
@@ -135,9 +135,8 @@ static struct profconv_error *add_instance(struct pc_probes *probes, uint64_t gu
 }
 
 /* Records have no length, so one that is not kept must be read all the same. */
-static struct profconv_error *read_record(struct decoder *decoder,
-                                          struct pc_probe_instance instance, bool keep,
-                                          size_t depth)
+static struct profconv_error *
+read_record(struct decoder *decoder, struct pc_probe_instance instance, bool keep, size_t depth)
 {
     struct pc_cursor *cursor = &decoder->cursor;
     uint64_t guid = 0;
@@ -222,7 +221,8 @@ struct profconv_error *pc_probes_decode(const struct profconv_session *session,
     PC_TRY(pc_binary_section(binary, ".pseudo_probe", &decoder.cursor));
     while (pc_cursor_left(&decoder.cursor)) {
         PC_TRY(pc_check_cancelled(session));
-        PC_TRY(read_record(&decoder, (struct pc_probe_instance){.caller = PC_NOT_INLINED}, true, 0));
+        PC_TRY(
+            read_record(&decoder, (struct pc_probe_instance){.caller = PC_NOT_INLINED}, true, 0));
         if (ret->probes.count > UINT32_MAX || ret->instances.count > UINT32_MAX)
             return pc_cursor_error(&decoder.cursor, LIMIT, "there are more than 2^32 probes");
     }

@@ -14,9 +14,10 @@ struct link {
     uint32_t previous;
 };
 
-/* The context of an instance, as last worked out. */
+/* The context of an instance, and the stack and function that it was worked out for. */
 struct placed {
-    size_t stack_after; /* the id of the stack that it holds for, plus one */
+    size_t stack;
+    const struct pc_binary_function *function;
     pc_context context;
     bool has_zeros;
 };
@@ -37,7 +38,8 @@ struct job {
     struct pc_map filled;  /* functions and instances whose zeros are in the draft */
     PC_VECTOR(struct pc_frame) frames;
 
-    size_t stack; /* that is being counted */
+    size_t stack;                          /* that is being counted */
+    const struct pc_function_range *range; /* of the address at hand; NULL outside functions */
     bool is_cut;
 };
 
@@ -95,20 +97,22 @@ static struct profconv_error *add_call(struct job *job, struct callers *callers,
     return NULL;
 }
 
-/* The callers of the code at `address`, under a stack: its calls, and the tail calls after them. */
-static struct profconv_error *find_callers(struct job *job, size_t stack, uint64_t address,
-                                           struct callers *ret)
+static struct profconv_error *move_to(struct job *job, uint64_t address)
 {
-    const struct pc_generator *generator = job->generator;
-    const struct pc_function_range *range = NULL;
+    if (job->range && job->range->start <= address && address < job->range->end)
+        return NULL;
+    return pc_binary_range_at(job->generator->binary, address, &job->range);
+}
+
+/* The callers of the address at hand, under a stack: its calls, and the tail calls after them. */
+static struct profconv_error *find_callers(struct job *job, size_t stack, struct callers *ret)
+{
     struct pc_jumps jumps = {0};
     *ret = job->stacks[stack];
-    if (stack == PC_NO_CONTEXT || !job->tail_calls)
+    if (stack == PC_NO_CONTEXT || !job->tail_calls || !job->range)
         return NULL;
-    uint64_t call = generator->counts->call_stacks.items[stack - 1].key.call + job->base;
-    PC_TRY(pc_binary_range_at(generator->binary, address, &range));
-    if (range)
-        PC_TRY(pc_tail_calls_find(job->tail_calls, call, range->function, &jumps));
+    uint64_t call = job->generator->counts->call_stacks.items[stack - 1].key.call + job->base;
+    PC_TRY(pc_tail_calls_find(job->tail_calls, call, job->range->function, &jumps));
     for (size_t i = 0; i < jumps.count; i++)
         PC_TRY(add_call(job, ret, jumps.addresses[i]));
     return NULL;
@@ -117,7 +121,8 @@ static struct profconv_error *find_callers(struct job *job, size_t stack, uint64
 static struct profconv_error *expand_stack(struct job *job, size_t stack)
 {
     struct pc_call_stack_key key = job->generator->counts->call_stacks.items[stack - 1].key;
-    PC_TRY(find_callers(job, key.callers, key.call + job->base, &job->stacks[stack]));
+    PC_TRY(move_to(job, key.call + job->base));
+    PC_TRY(find_callers(job, key.callers, &job->stacks[stack]));
     return add_call(job, &job->stacks[stack], key.call + job->base);
 }
 
@@ -147,12 +152,11 @@ static struct profconv_error *push_frames(struct job *job, uint32_t index, uint3
     }
 }
 
-static struct profconv_error *intern_all_frames(struct job *job, uint32_t instance,
-                                                uint64_t address, pc_context *ret)
+static struct profconv_error *intern_all_frames(struct job *job, uint32_t instance, pc_context *ret)
 {
     struct callers callers;
     bool is_whole = true;
-    PC_TRY(find_callers(job, job->stack, address, &callers));
+    PC_TRY(find_callers(job, job->stack, &callers));
     job->is_cut |= callers.is_cut;
     job->frames.count = 0;
     PC_TRY(push_frames(job, instance, 0, &is_whole));
@@ -172,22 +176,24 @@ static struct profconv_error *intern_all_frames(struct job *job, uint32_t instan
 }
 
 /* Sets the instance's context under the stack at hand. Mostly it just extends its inliner's. */
-static struct profconv_error *place_instance(struct job *job, uint32_t index, uint64_t address)
+static struct profconv_error *place_instance(struct job *job, uint32_t index)
 {
     const struct pc_probe_instance *instance = &job->generator->probes.instances.items[index];
     struct placed *placed = &job->placed[index];
-    if (placed->stack_after == job->stack + 1)
+    const struct pc_binary_function *function = job->range ? job->range->function : NULL;
+    if (placed->context != PC_NO_CONTEXT && placed->stack == job->stack &&
+        placed->function == function)
         return NULL;
-    *placed = (struct placed){.stack_after = job->stack + 1};
+    *placed = (struct placed){.stack = job->stack, .function = function};
     if (pc_has_call_site(instance)) {
-        PC_TRY(place_instance(job, instance->caller, address));
+        PC_TRY(place_instance(job, instance->caller));
         struct pc_context_key key = {
             job->placed[instance->caller].context, {instance->call_site, 0}, 0};
         PC_TRY(name_of(job, index, &key.name));
         if (!pc_may_shorten(job->generator, key))
             return pc_context_intern(&job->generator->draft.tree, key, &placed->context);
     }
-    return intern_all_frames(job, index, address, &placed->context);
+    return intern_all_frames(job, index, &placed->context);
 }
 
 static struct profconv_error *open_function(struct job *job, pc_context function, uint32_t instance)
@@ -204,7 +210,8 @@ static struct profconv_error *open_probe(struct job *job, const struct pc_probe 
                                          uint64_t address, pc_context *ret)
 {
     struct pc_generator *generator = job->generator;
-    PC_TRY(place_instance(job, probe->instance, address));
+    PC_TRY(move_to(job, address));
+    PC_TRY(place_instance(job, probe->instance));
     *ret = job->placed[probe->instance].context;
     PC_TRY(open_function(job, *ret, probe->instance));
     if (generator->probes.instances.items[probe->instance].caller != PC_NOT_INLINED)

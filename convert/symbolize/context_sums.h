@@ -1,5 +1,4 @@
-/* Adding up the ranges of one context at a time, over items in order of address: runs or probes.
- */
+/* Adding up the ranges of one context at a time, over runs or probes in order of address. */
 #ifndef PC_SYMBOLIZE_CONTEXT_SUMS_H
 #define PC_SYMBOLIZE_CONTEXT_SUMS_H
 

@@ -48,7 +48,7 @@ struct profconv_error *pc_coverage_runs(const struct profconv_session *session,
                                         const struct profconv_binary *binary,
                                         const struct pc_coverage *coverage, struct pc_runs *ret);
 
-/* The address after a range whose last instruction is at `last`, as far as starts are concerned. */
+/* A range holds the instructions that start before this. */
 static inline uint64_t pc_range_end(uint64_t last)
 {
     return pc_saturating_add(last, 1);

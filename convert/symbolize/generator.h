@@ -1,5 +1,4 @@
-/* What the four generators share: flat or per context, by lines or by probes. Each fills the draft.
- */
+/* What the four generators share: flat or per context, by lines or by probes. */
 #ifndef PC_SYMBOLIZE_GENERATOR_H
 #define PC_SYMBOLIZE_GENERATOR_H
 
@@ -22,6 +21,7 @@ struct pc_generator {
     struct pc_sample_draft draft;
 };
 
+/* Each fills the draft. */
 struct profconv_error *pc_generate_flat_lines(struct pc_generator *generator);
 struct profconv_error *pc_generate_flat_probes(struct pc_generator *generator);
 struct profconv_error *pc_generate_context_lines(struct pc_generator *generator);

@@ -40,6 +40,7 @@ struct profconv_error *pc_sampled_collect(const struct profconv_session *session
                                           struct pc_sampled *ret);
 void pc_sampled_deinit(struct pc_sampled *sampled);
 
+/* Looks up the instructions too. */
 struct profconv_error *pc_sampled_decode(const struct profconv_session *session,
                                          const struct profconv_binary *binary,
                                          struct pc_sampled *sampled);
