@@ -20,10 +20,15 @@ record() {
         skip "perf cannot record here with: ${*:2}"
 }
 
-# same_addresses FILE [SUFFIX]: profconv finds the samples that perf does.
-same_addresses() {
+# addresses_in FILE: where its samples were taken. The whole text is left in `ours`.
+addresses_in() {
     profconv "$1" - --format=perfscript >ours
-    awk '/^ / { print $1 } /^\t/ && !deep { print $1 } { deep = /^\t/ }' ours | sort >found
+    awk '/^ / && !deep { print $1 } /^\t/ && !deep { print $1 } { deep = /^\t/ }' ours | sort
+}
+
+# same_addresses FILE: profconv finds the samples that perf does.
+same_addresses() {
+    addresses_in "$1" >found
     perf script -f -G -F event,ip -i "$1" | awk '/cpu-clock/ { print $2 }' | sort >expected
     test -s expected
     cmp found expected
@@ -151,4 +156,11 @@ test_perf_script_prints_call_stacks_without_branches() {
     lacks stderr .
     profconv perf.data direct.perfscript
     test "$(grep -c '^$' text.perfscript)" = "$(grep -c '^$' direct.perfscript)"
+}
+
+test_stored_recordings_hold_the_samples_that_perf_found() {
+    for name in branches compressed fields pipe; do
+        addresses_in "$FIXTURES/perf_data/$name.data" >found
+        cmp found "$FIXTURES/perf_data/$name.addresses"
+    done
 }
