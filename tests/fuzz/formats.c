@@ -10,8 +10,8 @@
 /* Opened once, which also shows that a failed job leaves a binary usable. */
 static const struct profconv_binary *binary_for(unsigned kinds, struct pc_text bytes)
 {
-    static const char *const paths[] = {"recordings/line", "recordings/probe",
-                                        "memprof/histogram.debug.zst"};
+    static const char *const paths[] = {FIXTURES "/recordings/line", FIXTURES "/recordings/probe",
+                                        FIXTURES "/memprof/histogram.debug"};
     static struct profconv_binary *binaries[PC_COUNT_OF(paths)];
     static struct profconv_session *session;
     size_t index =
@@ -19,8 +19,7 @@ static const struct profconv_binary *binary_for(unsigned kinds, struct pc_text b
     if (!session)
         session = test_session(&(struct profconv_session_options){.threads = 1}, NULL);
     if (!binaries[index])
-        require(
-            profconv_binary_open(session, unpacked_fixture(paths[index]), NULL, &binaries[index]));
+        require(profconv_binary_open(session, paths[index], NULL, &binaries[index]));
     return binaries[index];
 }
 

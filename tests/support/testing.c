@@ -1,10 +1,6 @@
 #include "testing.h"
 
-#include "support/files.h"
 #include "support/source.h"
-
-#include <stdio.h>
-#include <sys/mman.h>
 
 void fail_with(struct profconv_error *error, const char *file, int line)
 {
@@ -72,24 +68,6 @@ const char *as_string(struct profconv_sink *buffer)
     assert_ok(pc_sink_check(buffer));
     buffer->used--;
     return buffer->bytes;
-}
-
-const char *unpacked_fixture(const char *name)
-{
-    static char paths[16][32];
-    static size_t count;
-    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
-    PC_OWNED(source) struct profconv_source *source = NULL;
-    PC_FREED char *packed = NULL;
-    struct pc_cursor content;
-    int fd = memfd_create(pc_base_name(name), MFD_CLOEXEC);
-    assert_true(count < PC_COUNT_OF(paths));
-    assert_ok(pc_path(&packed, FIXTURES "/%s", name));
-    assert_ok(profconv_source_open_file(session, packed, &source));
-    assert_ok(pc_source_cursor(source, &content));
-    assert_ok(pc_write_fully(fd, content.at, pc_cursor_left(&content)));
-    (void)snprintf(paths[count], sizeof paths[count], "/proc/self/fd/%d", fd);
-    return paths[count++];
 }
 
 /* SplitMix64. */

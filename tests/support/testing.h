@@ -45,9 +45,6 @@ const char *write_as(const struct profconv_session *session, const struct profco
 /* Ends a buffer with a NUL that does not count as its content. */
 const char *as_string(struct profconv_sink *buffer);
 
-/* A path to the decompressed content of a fixture, good until the process ends. */
-const char *unpacked_fixture(const char *name);
-
 /* A seeded generator; the state starts as the seed. */
 uint64_t random_u64(uint64_t *state);
 

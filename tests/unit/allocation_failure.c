@@ -236,17 +236,15 @@ static struct profconv_error *run_job(const struct job *job, uint64_t *ret_diges
 
 static void fail_each_allocation(void **state)
 {
-    struct job job = *(const struct job *)*state;
-    if (job.binary && pc_text_ends_with(pc_text_of(job.binary), ".zst"))
-        job.binary = unpacked_fixture(job.binary);
+    const struct job *job = *state;
     uint64_t expected = 0;
-    assert_ok(run_job(&job, &expected));
+    assert_ok(run_job(job, &expected));
     long turn = 0;
     for (bool has_failed = true; has_failed; turn++) {
         long live_before = live_blocks;
         uint64_t digest = expected;
         allocations_left = turn;
-        struct profconv_error *error = run_job(&job, &digest);
+        struct profconv_error *error = run_job(job, &digest);
         has_failed = atomic_exchange(&allocations_left, -1) < 0;
         if (error && profconv_error_code(error) != PROFCONV_ERROR_MEMORY)
             fail_msg("allocation %ld: %s", turn, profconv_error_message(error));
