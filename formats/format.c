@@ -76,8 +76,7 @@ struct profconv_error *profconv_profile_read(const struct profconv_session *sess
     PC_TRY(profconv_profile_create(name, &profile));
     PC_TRY(pc_error_in_file(format->read(session, source, &full, profile), name));
     profile->format = format;
-    profile->file_size =
-        pc_source_is_seekable(source) ? pc_source_size(source) : pc_source_position(source);
+    profile->file_size = pc_source_size(source);
     *ret = pc_take(&profile);
     return NULL;
 }

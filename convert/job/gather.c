@@ -16,6 +16,7 @@ enum { SMALL_FILE_SIZE = 4 << 20 };
 /* The input that a worker holds. */
 struct reading {
     struct profconv_source *opened, *source;
+    const struct profconv_format *format;
     struct profconv_read_options options;
     unsigned kinds;
     struct profconv_profile *profile; /* NULL until it is read */
@@ -130,6 +131,7 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
     const struct profconv_format *format = NULL;
     PC_TRY(pc_input_open(job->session, input, &reading->opened, &reading->source));
     PC_TRY(profconv_format_detect(job->session, reading->source, &job->read, &format));
+    reading->format = format;
     reading->options = job->read;
     reading->options.format = format->name;
     reading->kinds = format->read ? format->kinds & ~(unsigned)PROFCONV_TRACE : PROFCONV_TRACE;
@@ -199,7 +201,6 @@ static struct profconv_error *add_reading(const struct gathering *self, struct w
     const struct profconv_session *session = reading->profile ? &alone : job->session;
     if (!reading->profile)
         PC_TRY(read_profile(job, session, reading));
-    profconv_source_close(pc_take(&reading->opened));
     if (reading->profile->counters)
         reading->profile->counters->traces.limit = self->max_traces;
     bool is_counts = reading->profile->address_counts != NULL;
@@ -225,6 +226,11 @@ static struct profconv_error *add_input(void *data, unsigned worker, size_t item
     struct reading *reading = &self->workers[worker].reading;
     PC_OWNED(error) struct profconv_error *error =
         add_reading(self, &self->workers[worker], job->inputs->list.items[item].weight);
+    if (!error && job->inputs->list.count == 1) {
+        self->gathered->format = reading->format;
+        self->gathered->file_size = pc_source_size(reading->source);
+    }
+    profconv_source_close(pc_take(&reading->opened));
     if (!error || !concerns_one_input(error))
         return pc_take(&error);
 

@@ -9,6 +9,10 @@ struct pc_gathered {
     struct profconv_unwinder *unwinder; /* has read the traces, and is not finished */
     struct profconv_profile *counts;    /* the unsymbolized profiles */
     struct profconv_profile *profile;   /* all others, raw heap profiles symbolized */
+
+    /* Of the input, if there is just one. */
+    const struct profconv_format *format;
+    uint64_t file_size;
 };
 
 void pc_gathered_deinit(struct pc_gathered *gathered);

@@ -153,6 +153,8 @@ static struct profconv_error *join(struct making *self, struct pc_results *resul
     }
     if (!*sum)
         return NULL;
+    (*sum)->format = self->gathered.format;
+    (*sum)->file_size = self->gathered.file_size;
     PC_TRY(rename_profile(*sum, self->job->inputs->list.items[0].name));
     PC_TRY(pc_vector_push(&results->profiles, *sum));
     *sum = NULL;

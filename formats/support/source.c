@@ -284,7 +284,7 @@ struct profconv_error *pc_source_spool(struct profconv_source *source)
 
 uint64_t pc_source_size(const struct profconv_source *source)
 {
-    return source->raw.size;
+    return pc_source_is_seekable(source) ? source->raw.size : source->position;
 }
 
 void pc_source_seek(struct profconv_source *source, uint64_t position)

@@ -15,6 +15,9 @@ const char *pc_source_path(const struct profconv_source *source);
 /* Bytes consumed so far, after decompression. */
 uint64_t pc_source_position(const struct profconv_source *source);
 
+/* Its size if it is seekable, and otherwise the same as its position. */
+uint64_t pc_source_size(const struct profconv_source *source);
+
 /* profconv_source_read_all, as a cursor. */
 struct profconv_error *pc_source_cursor(struct profconv_source *source, struct pc_cursor *ret);
 
@@ -28,7 +31,6 @@ bool pc_source_is_seekable(const struct profconv_source *source);
  * have been consumed yet. */
 struct profconv_error *pc_source_spool(struct profconv_source *source);
 
-uint64_t pc_source_size(const struct profconv_source *source);
 void pc_source_seek(struct profconv_source *source, uint64_t position);
 
 /* Fills the buffer unless the input ends first. Moves nothing, and is safe on several threads. */
