@@ -1,8 +1,8 @@
 /* The way into show and overlap: picks the report for each kind that a profile holds. */
 #include "model/profile.h"
-#include "report/json.h"
 #include "report/kinds.h"
 #include "report/options.h"
+#include "report/print/json.h"
 
 enum { HEAP_KINDS = PROFCONV_HEAP | PROFCONV_RAW_HEAP };
 

@@ -1,7 +1,7 @@
 /* Each refusal names its cause and the remedy. */
 #include "unwind/refusals.h"
 
-#include "report/quantities.h"
+#include "report/print/quantities.h"
 
 enum {
     NAMED_FILES = 3,

@@ -1,8 +1,8 @@
-#include "report/demangle.h"
-#include "report/json.h"
-#include "report/quantities.h"
-#include "report/shorten.h"
-#include "report/text_table.h"
+#include "report/print/demangle.h"
+#include "report/print/json.h"
+#include "report/print/quantities.h"
+#include "report/print/shorten.h"
+#include "report/print/text_table.h"
 #include "testing.h"
 
 #include <math.h>

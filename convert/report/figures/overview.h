@@ -1,0 +1,35 @@
+/* The inside of an overview. */
+#ifndef PC_REPORT_FIGURES_OVERVIEW_H
+#define PC_REPORT_FIGURES_OVERVIEW_H
+
+#include "report/figures/subject.h"
+
+struct pc_traits {
+    struct profconv_sink description; /* ends with a NUL */
+    const char *compiler_flags[8];
+};
+
+struct profconv_overview {
+    struct pc_subject subject;
+    struct pc_traits traits;
+    struct profconv_overview_totals totals;
+    struct profconv_hotness *entries;
+    PC_VECTOR(struct profconv_hotness) functions; /* empty without contexts */
+};
+
+PC_DEFINE_OWNER(overview, struct profconv_overview, profconv_overview_destroy);
+
+/* All that a hot list needs: the entries and their totals. */
+struct profconv_error *pc_overview_of_entries(const struct profconv_session *session,
+                                              const struct profconv_profile *profile,
+                                              const struct pc_subject_options *options,
+                                              struct profconv_overview **ret);
+
+/* How the profile was made, and so what the compiler must be told. `traits` starts zeroed. */
+struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits);
+
+/* The option that takes the file, such as "-fprofile-use=". */
+const char *pc_profile_use_option(const struct pc_subject *subject);
+bool pc_compilers_read(const struct profconv_profile *profile);
+
+#endif

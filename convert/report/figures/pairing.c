@@ -1,0 +1,211 @@
+#include "report/figures/pairing.h"
+
+#include "report/figures/batches.h"
+#include "report/print/quantities.h"
+
+#include <math.h>
+
+void pc_pairing_deinit(struct pc_pairing *pairing)
+{
+    pc_subject_deinit(&pairing->sides[PC_BASE]);
+    pc_subject_deinit(&pairing->sides[PC_TEST]);
+    free(pairing->base_names);
+    free(pairing->pairs.items);
+}
+
+static struct profconv_error *refuse_unlike(const struct pc_subject *with,
+                                            const struct pc_subject *without, const char *feature)
+{
+    return pc_error(MISMATCH, "cannot compare %s, which has %s, with %s, which does not",
+                    with->profile->name, feature, without->profile->name);
+}
+
+static struct profconv_error *check_alike(const struct pc_subject *a, const struct pc_subject *b)
+{
+    if (a->kind != b->kind)
+        return pc_error(MISMATCH, "%s (%s) cannot be compared with %s (%s)", a->profile->name,
+                        profconv_kind_name(a->kind), b->profile->name, profconv_kind_name(b->kind));
+    if (a->samples->functions.count == 0 || b->samples->functions.count == 0)
+        return NULL;
+    if (a->samples->has_contexts && !b->samples->has_contexts)
+        return refuse_unlike(a, b, "calling contexts");
+    if (a->samples->is_probe_based && !b->samples->is_probe_based)
+        return refuse_unlike(a, b, "pseudo probes");
+    if (a->is_ir_level && !b->is_ir_level)
+        return refuse_unlike(a, b, "IR-level counters");
+    return NULL;
+}
+
+/* Only the names in contexts are looked up: those of inlinees are often ten times as many. */
+static struct profconv_error *find_base_names(struct pc_pairing *pairing)
+{
+    const struct pc_samples *base = pairing->sides[PC_BASE].samples;
+    const struct pc_samples *test = pairing->sides[PC_TEST].samples;
+    PC_CLEANUP(pc_map_deinit) struct pc_map by_guid = {0};
+    for (size_t i = 0; test->names.bare_guids && i < base->contexts.count; i++) {
+        pc_name name = base->contexts.items[i].key.name;
+        struct pc_map_entry *entry = NULL;
+        PC_TRY(pc_map_insert(&by_guid, pc_name_guid(&base->names, name), &entry));
+        entry->value = name;
+    }
+    PC_TRY(pc_new(&pairing->base_names, pc_names_count(&test->names)));
+    for (size_t i = 0; i < test->contexts.count; i++) {
+        pc_name name = test->contexts.items[i].key.name;
+        struct pc_text text = pc_name_text(&test->names, name);
+        const struct pc_map_entry *entry =
+            text.bytes ? NULL : pc_map_find(&by_guid, pc_name_guid(&test->names, name));
+        pc_name found = entry ? (pc_name)entry->value : 0;
+        if (entry ||
+            (text.bytes && !pairing->base_names[name] && pc_names_find(&base->names, text, &found)))
+            pairing->base_names[name] = found + 1;
+    }
+    return NULL;
+}
+
+/* Fills `base_contexts`, by the test's ids, and leaves PC_NO_CONTEXT where the base has none. */
+static void find_base_contexts(const struct pc_pairing *pairing, pc_context *base_contexts)
+{
+    const struct pc_contexts *base = &pairing->sides[PC_BASE].samples->contexts;
+    const struct pc_contexts *test = &pairing->sides[PC_TEST].samples->contexts;
+    for (pc_context context = 1; context <= test->count; context++) {
+        struct pc_context_key key = pc_context_node(test, context)->key;
+        if (!pairing->base_names[key.name] || (key.caller && !base_contexts[key.caller]))
+            continue;
+        key.name = pairing->base_names[key.name] - 1;
+        key.caller = base_contexts[key.caller];
+        const struct pc_context_node *node = pc_contexts_find(base, key);
+        if (node)
+            base_contexts[context] = (pc_context)(node - base->items) + 1;
+    }
+}
+
+/* The base's functions come first, each at its own index. */
+static struct profconv_error *pair_up(struct pc_pairing *pairing)
+{
+    const struct pc_top_levels *base = &pairing->sides[PC_BASE].samples->functions;
+    const struct pc_samples *test = pairing->sides[PC_TEST].samples;
+    PC_FREED pc_context *base_contexts = NULL;
+    PC_TRY(pc_new(&base_contexts, test->contexts.count + 1));
+    PC_TRY(find_base_names(pairing));
+    find_base_contexts(pairing, base_contexts);
+
+    PC_TRY(pc_vector_reserve(&pairing->pairs, base->count + test->functions.count));
+    for (size_t i = 0; i < base->count; i++)
+        PC_TRY(pc_vector_push(&pairing->pairs, {.entries[PC_BASE] = &base->items[i]}));
+    for (size_t i = 0; i < test->functions.count; i++) {
+        const struct pc_top_level *entry = &test->functions.items[i];
+        const struct pc_top_level *match = pc_top_levels_find(base, base_contexts[entry->key]);
+        if (match)
+            pairing->pairs.items[match - base->items].entries[PC_TEST] = entry;
+        else
+            PC_TRY(pc_vector_push(&pairing->pairs, {.entries[PC_TEST] = entry}));
+    }
+    return NULL;
+}
+
+static struct profconv_error *compare_batch(void *data, unsigned worker, size_t batch)
+{
+    (void)worker;
+    struct pc_pairing *pairing = data;
+    for (size_t i = batch * PC_BATCH_SIZE; i < pc_batch_end(batch, pairing->pairs.count); i++)
+        PC_TRY(pc_pair_compare(&pairing->pairs.items[i], pairing->sides));
+    return NULL;
+}
+
+static void count_member(struct profconv_sharing *sharing, bool in_base, bool in_test)
+{
+    sharing->both += in_base && in_test;
+    sharing->base_only += in_base && !in_test;
+    sharing->test_only += !in_base && in_test;
+}
+
+static void set_overlap(struct profconv_sharing *sharing)
+{
+    sharing->overlap =
+        pc_share(sharing->both, sharing->both + sharing->base_only + sharing->test_only);
+}
+
+static bool is_hot_on(const struct pc_pairing *pairing, const struct pc_pair *pair,
+                      enum pc_side side)
+{
+    return pair->entries[side] && pair->tallies[side].max_count >= pairing->sides[side].hot_count;
+}
+
+static void add_up_counts(struct pc_pairing *pairing)
+{
+    struct profconv_comparison_totals *totals = &pairing->totals;
+    uint64_t larger_sum = 0;
+    for (size_t i = 0; i < pairing->pairs.count; i++) {
+        const struct pc_pair *pair = &pairing->pairs.items[i];
+        pc_add_count(&totals->base_count, pair->tallies[PC_BASE].sum);
+        pc_add_count(&totals->test_count, pair->tallies[PC_TEST].sum);
+        pc_add_count(&totals->counts.both, pair->smaller_sum);
+        pc_add_count(&totals->counts.base_only, pair->unique_sums[PC_BASE]);
+        pc_add_count(&totals->counts.test_only, pair->unique_sums[PC_TEST]);
+        pc_add_count(&larger_sum, pair->larger_sum);
+        count_member(&totals->functions, pair->entries[PC_BASE], pair->entries[PC_TEST]);
+        count_member(&totals->hot_functions, is_hot_on(pairing, pair, PC_BASE),
+                     is_hot_on(pairing, pair, PC_TEST));
+        totals->hot_blocks.both += pair->hot_blocks.both;
+        totals->hot_blocks.base_only += pair->hot_blocks.base_only;
+        totals->hot_blocks.test_only += pair->hot_blocks.test_only;
+    }
+    totals->counts.overlap = pc_share(totals->counts.both, larger_sum);
+    set_overlap(&totals->functions);
+    set_overlap(&totals->hot_functions);
+    set_overlap(&totals->hot_blocks);
+}
+
+/* The whole is added up in 128 bits, so that the shares make 1 even if the totals saturate. */
+static void set_shares(struct pc_pairing *pairing, enum pc_side side)
+{
+    pc_uint128 whole = 0;
+    for (size_t i = 0; i < pairing->pairs.count; i++)
+        whole += pairing->pairs.items[i].tallies[side].sum;
+    for (size_t i = 0; whole && i < pairing->pairs.count; i++) {
+        struct pc_pair *pair = &pairing->pairs.items[i];
+        pair->shares[side] = (double)pair->tallies[side].sum / (double)whole;
+    }
+}
+
+/* A function that keeps its shape but not its share of the profile is less alike for that. */
+static void weigh_similarities(struct pc_pairing *pairing)
+{
+    set_shares(pairing, PC_BASE);
+    set_shares(pairing, PC_TEST);
+    double similarity = 0;
+    for (size_t i = 0; i < pairing->pairs.count; i++) {
+        struct pc_pair *pair = &pairing->pairs.items[i];
+        pair->similarity *= 1 - fabs(pair->shares[PC_BASE] - pair->shares[PC_TEST]);
+        similarity += pair->similarity * pc_pair_weight(pair);
+    }
+    pairing->totals.similarity = similarity > 1 - PC_SIMILARITY_NOISE ? 1 : similarity;
+}
+
+struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
+                                       const struct profconv_session *session,
+                                       const struct profconv_profile *base,
+                                       const struct profconv_profile *test,
+                                       const struct profconv_overlap_options *options)
+{
+    struct pc_subject *sides = pairing->sides;
+    struct pc_subject_options choice = {
+        .thresholds = options->thresholds,
+        .context_sensitive = options->context_sensitive || pc_has_only_context_counters(base) ||
+                             pc_has_only_context_counters(test),
+        .portable_names = options->ignore_unique_suffix,
+        .as_llvm = options->print->llvm_kind != 0,
+    };
+    PC_TRY(pc_subject_init(&sides[PC_BASE], session, base, &choice));
+    PC_TRY(pc_subject_init(&sides[PC_TEST], session, test, &choice));
+    PC_TRY(check_alike(&sides[PC_BASE], &sides[PC_TEST]));
+    PC_TRY(check_alike(&sides[PC_TEST], &sides[PC_BASE]));
+
+    PC_TRY(pair_up(pairing));
+    PC_TRY(pc_for_each(session, pc_batch_count(pairing->pairs.count), compare_batch, pairing));
+    pairing->totals.kind = sides[PC_BASE].kind;
+    pairing->totals.has_contexts = sides[PC_BASE].samples->has_contexts;
+    add_up_counts(pairing);
+    weigh_similarities(pairing);
+    return NULL;
+}

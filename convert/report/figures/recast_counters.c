@@ -1,0 +1,99 @@
+/* Counters recast as a sample profile, only to be reported on. */
+#include "model/counters.h"
+#include "report/figures/subject.h"
+
+struct recasting {
+    const struct pc_counters *counters;
+    struct pc_samples *into;
+
+    /* Of the records that share the current name. */
+    struct profconv_function function;
+    uint64_t head;
+    PC_VECTOR(struct pc_line) lines;
+    PC_VECTOR(struct pc_target) targets;
+};
+
+static void recasting_deinit(struct recasting *recasting)
+{
+    free(recasting->lines.items);
+    free(recasting->targets.items);
+}
+
+static struct profconv_error *add_call_site(struct recasting *recasting,
+                                            const struct profconv_value_site *site,
+                                            struct profconv_location location)
+{
+    for (size_t i = 0; i < site->value_count; i++) {
+        struct pc_target target = {.location = location, .count = site->values[i].count};
+        struct pc_text name = pc_counters_name(recasting->counters, site->values[i].value);
+        if (!name.bytes)
+            name = pc_text_of("(not instrumented)");
+        PC_TRY(pc_names_intern(&recasting->into->names, name, &target.name));
+        PC_TRY(pc_vector_push(&recasting->targets, target));
+    }
+    return NULL;
+}
+
+/* Counters under different hashes count different things, so the hash is part of the location. */
+static struct profconv_error *add_record(struct recasting *recasting,
+                                         const struct pc_counter_record *record)
+{
+    uint32_t variant = (uint32_t)pc_hash_u64(record->key.hash);
+    pc_add_count(&recasting->head, record->counts[0]);
+    for (uint32_t i = 0; i < record->count_count; i++) {
+        pc_add_count(&recasting->function.total, record->counts[i]);
+        PC_TRY(pc_vector_push(&recasting->lines, {{i, variant}, record->counts[i]}));
+    }
+    for (uint32_t i = 0; i < record->site_counts[PROFCONV_CALL_TARGETS]; i++)
+        PC_TRY(add_call_site(recasting, pc_record_site(record, PROFCONV_CALL_TARGETS, i),
+                             (struct profconv_location){i, variant}));
+    return NULL;
+}
+
+static struct profconv_error *finish_function(struct recasting *recasting, struct pc_text name)
+{
+    struct pc_samples *into = recasting->into;
+    struct profconv_function *function = &recasting->function;
+    if (pc_max(recasting->lines.count, recasting->targets.count) > UINT32_MAX)
+        return pc_error(LIMIT, "'%.*s' has too many counters", PC_QUOTE(name));
+    function->line_count = (uint32_t)recasting->lines.count;
+    struct pc_calls calls = {.target_count = (uint32_t)recasting->targets.count};
+    PC_TRY(pc_names_intern(&into->names, name, &function->name));
+    PC_TRY(pc_arena_copy(&into->arena, &function->lines, recasting->lines.items,
+                         function->line_count));
+    PC_TRY(
+        pc_arena_copy(&into->arena, &calls.targets, recasting->targets.items, calls.target_count));
+    PC_TRY(pc_function_set_calls(&into->arena, function, calls));
+    PC_TRY(pc_function_set_head(&into->arena, function, recasting->head));
+    PC_TRY(pc_function_normalize(&into->arena, function));
+
+    pc_context context = PC_NO_CONTEXT;
+    struct profconv_function *added = NULL;
+    PC_TRY(pc_context_intern(&into->contexts, (struct pc_context_key){.name = function->name},
+                             &context));
+    PC_TRY(pc_samples_function(into, context, &added));
+    *added = *function;
+    *function = (struct profconv_function){0};
+    recasting->head = recasting->lines.count = recasting->targets.count = 0;
+    return NULL;
+}
+
+struct profconv_error *pc_recast_counters(const struct profconv_session *session,
+                                          const struct pc_counters *counters,
+                                          bool context_sensitive, struct pc_samples *into)
+{
+    PC_CLEANUP(recasting_deinit) struct recasting recasting = {.counters = counters, .into = into};
+    PC_FREED const struct pc_counter_record **records = NULL;
+    PC_TRY(pc_counters_by_name(session, counters, &records));
+    for (size_t i = 0; i < counters->records.count; i++) {
+        const struct pc_counter_record *record = records[i];
+        if (pc_record_is_in_set(counters, record, context_sensitive) &&
+            !pc_record_is_pseudo(record))
+            PC_TRY(add_record(&recasting, record));
+        bool ends_name =
+            i + 1 == counters->records.count || !pc_text_equal(record->name, records[i + 1]->name);
+        if (ends_name && recasting.lines.count)
+            PC_TRY(finish_function(&recasting, record->name));
+    }
+    return NULL;
+}

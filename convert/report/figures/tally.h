@@ -1,0 +1,24 @@
+/* The lines of a function and of all that is inlined into it, added up. */
+#ifndef PC_REPORT_FIGURES_TALLY_H
+#define PC_REPORT_FIGURES_TALLY_H
+
+#include "model/samples.h"
+
+struct pc_tally {
+    uint64_t sum, max_count;
+    uint64_t lines, hot_lines;
+};
+
+/* A line is hot if its count reaches `hot_count`. */
+struct pc_tally pc_tally_of(const struct profconv_function *function, uint64_t hot_count);
+
+/* *ret, to be freed, holds the tally of each top-level function. */
+struct profconv_error *pc_tally_all(const struct profconv_session *session,
+                                    const struct pc_samples *samples, uint64_t hot_count,
+                                    struct pc_tally **ret);
+
+/* What profconv_density gives, from the tallies of all top-level functions. */
+struct profconv_error *pc_density_of(const struct pc_tally *tallies, size_t count, uint32_t cutoff,
+                                     double *ret);
+
+#endif

@@ -1,0 +1,87 @@
+/* How a profile was made, and what the compiler must be told in order to use it. */
+#include "model/counters.h"
+#include "report/figures/overview.h"
+
+static void add_trait(struct pc_traits *traits, bool applies, const char *words)
+{
+    if (!applies)
+        return;
+    if (traits->description.used)
+        pc_put_string(&traits->description, ", ");
+    pc_put_string(&traits->description, words);
+}
+
+static bool has_unique_suffixes(const struct pc_names *names)
+{
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        if (pc_text_find(pc_name_text(names, name), PC_UNIQUE_SUFFIX))
+            return true;
+    }
+    return false;
+}
+
+/* The build that uses a sample profile must name and number code as the profiled build did. */
+static void find_sample_traits(const struct pc_samples *samples, struct pc_traits *traits)
+{
+    add_trait(traits, true, samples->is_probe_based ? "pseudo probes" : "source lines");
+    add_trait(traits, samples->has_contexts, "calling contexts");
+    add_trait(traits, samples->is_pre_inlined, "pre-inlined");
+    add_trait(traits, samples->is_flow_sensitive, "flow-sensitive discriminators");
+    add_trait(traits, samples->is_partial, "partial");
+    add_trait(traits, samples->names.bare_guids, "MD5 names");
+    add_trait(traits, pc_names_count(&samples->symbol_list), "symbol list");
+
+    const char **flag = traits->compiler_flags;
+    if (samples->is_probe_based) {
+        *flag++ = "-fpseudo-probe-for-profiling";
+    } else {
+        *flag++ = "-gline-tables-only";
+        *flag++ = "-fdebug-info-for-profiling";
+    }
+    if (has_unique_suffixes(&samples->names))
+        *flag++ = "-funique-internal-linkage-names";
+    if (samples->is_flow_sensitive) {
+        *flag++ = "-mllvm";
+        *flag++ = "-enable-fs-discriminator";
+        *flag++ = "-mllvm";
+        *flag++ = "-improved-fs-discriminator";
+    }
+}
+
+static void find_counter_traits(const struct pc_subject *subject, struct pc_traits *traits)
+{
+    unsigned flags = subject->profile->counters->flags;
+    add_trait(traits, true, subject->is_ir_level ? "IR level" : "front end");
+    add_trait(traits, flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE, "context-sensitive");
+    add_trait(traits, flags & PROFCONV_COUNTERS_ENTRY_FIRST, "entry first");
+    add_trait(traits, flags & PROFCONV_COUNTERS_LOOP_ENTRIES, "loop entries");
+    add_trait(traits, flags & PROFCONV_COUNTERS_BYTE_COVERAGE, "single-byte coverage");
+    add_trait(traits, flags & PROFCONV_COUNTERS_ENTRY_ONLY, "function entries only");
+    add_trait(traits, flags & PROFCONV_COUNTERS_TEMPORAL, "temporal traces");
+    if (has_unique_suffixes(&subject->samples->names))
+        traits->compiler_flags[0] = "-funique-internal-linkage-names";
+}
+
+struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits)
+{
+    if (subject->kind == PROFCONV_SAMPLES)
+        find_sample_traits(subject->samples, traits);
+    else
+        find_counter_traits(subject, traits);
+    pc_put_char(&traits->description, '\0');
+    return pc_sink_check(&traits->description);
+}
+
+const char *pc_profile_use_option(const struct pc_subject *subject)
+{
+    if (subject->kind == PROFCONV_SAMPLES)
+        return "-fprofile-sample-use=";
+    return subject->is_ir_level ? "-fprofile-use=" : "-fprofile-instr-use=";
+}
+
+bool pc_compilers_read(const struct profconv_profile *profile)
+{
+    const struct profconv_format *format = profile->format;
+    return format && (format->flags & PROFCONV_FORMAT_FOR_COMPILERS ||
+                      strcmp(format->name, "text") == 0 || strcmp(format->name, "binary") == 0);
+}

@@ -1,0 +1,229 @@
+/* What llvm-profdata overlap prints for two instrumentation profiles. */
+#include "model/counters.h"
+#include "report/kinds.h"
+#include "support/sink.h"
+
+/* A figure for each kind of value, and last one for the counters. */
+enum { EDGES = PROFCONV_VALUE_KINDS, FIGURE_COUNT };
+
+struct figures {
+    double of[FIGURE_COUNT];
+    size_t items; /* functions, or the counters of one */
+};
+
+/* Of the whole program or of one function. */
+struct comparison {
+    struct figures base, test;                 /* sums of counts */
+    struct figures shared, mismatched, unique; /* shares of them */
+};
+
+struct overlapping {
+    const struct pc_counters *base;
+    const struct profconv_overlap_options *options;
+    struct profconv_sink *sink;
+    struct pc_map base_guids;
+    struct comparison program;
+};
+
+static void overlapping_deinit(struct overlapping *self)
+{
+    pc_map_deinit(&self->base_guids);
+}
+
+static void add_sums(struct figures *sums, const struct pc_counter_record *record)
+{
+    sums->of[EDGES] += (double)pc_record_sum(record);
+    for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++) {
+        uint64_t sum = 0;
+        for (size_t i = 0; i < record->site_counts[kind]; i++) {
+            const struct profconv_value_site *site = pc_record_site(record, kind, i);
+            for (size_t at = 0; at < site->value_count; at++)
+                sum += site->values[at].count;
+        }
+        sums->of[kind] += (double)sum;
+    }
+}
+
+static struct figures sums_of(const struct pc_counters *counters, bool context_sensitive)
+{
+    struct figures sums = {0};
+    const struct pc_counter_records *records = pc_counters_listing(counters);
+    for (size_t i = 0; i < records->count; i++) {
+        if (pc_record_is_in_set(counters, &records->items[i], context_sensitive))
+            add_sums(&sums, &records->items[i]);
+    }
+    return sums;
+}
+
+/* What two counts have in common: the lesser of their shares. */
+static double common_share(const struct comparison *level, unsigned figure, uint64_t base,
+                           uint64_t test)
+{
+    if (level->base.of[figure] < 1 || level->test.of[figure] < 1)
+        return 0;
+    double base_share = (double)base / level->base.of[figure];
+    double test_share = (double)test / level->test.of[figure];
+    return base_share < test_share ? base_share : test_share;
+}
+
+static double share_of_site(const struct comparison *level, unsigned kind,
+                            const struct profconv_value_site *base,
+                            const struct profconv_value_site *test)
+{
+    struct profconv_value values[PROFCONV_MAX_SITE_VALUES];
+    size_t unpaired = base->value_count;
+    double share = 0;
+    pc_site_by_count(base, values);
+    for (size_t i = 0; i < test->value_count; i++) {
+        size_t at = 0;
+        while (at < unpaired && values[at].value != test->values[i].value)
+            at++;
+        if (at == unpaired)
+            continue;
+        share += common_share(level, kind, values[at].count, test->values[i].count);
+        memmove(&values[at], &values[at + 1], (--unpaired - at) * sizeof *values);
+    }
+    return share;
+}
+
+/* Returns what it added for the counters. */
+static double add_shared(struct comparison *level, const struct pc_counter_record *base,
+                         const struct pc_counter_record *test)
+{
+    for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++) {
+        for (size_t i = 0; i < test->site_counts[kind]; i++)
+            level->shared.of[kind] += share_of_site(level, kind, pc_record_site(base, kind, i),
+                                                    pc_record_site(test, kind, i));
+    }
+    double share = 0;
+    for (size_t i = 0; i < test->count_count; i++)
+        share += common_share(level, EDGES, base->counts[i], test->counts[i]);
+    level->shared.of[EDGES] += share;
+    return share;
+}
+
+static void add_unmatched(struct figures *shares, const struct figures *function,
+                          const struct figures *program)
+{
+    shares->items++;
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (program->of[figure] >= 1)
+            shares->of[figure] += function->of[figure] / program->of[figure];
+    }
+}
+
+static void put_figure(const struct comparison *level, unsigned figure, struct profconv_sink *sink)
+{
+    static const char *const titles[FIGURE_COUNT] = {
+        [PROFCONV_CALL_TARGETS] = "IndirectCall",
+        [PROFCONV_MEMORY_SIZES] = "MemOP",
+        [PROFCONV_VTABLES] = "VTable",
+        [EDGES] = "Edge",
+    };
+    const char *title = titles[figure];
+    pc_printf(sink, "  %s profile overlap: %.3f%%\n", title, level->shared.of[figure] * 100);
+    if (level->mismatched.items)
+        pc_printf(sink, "  Mismatched count percentage (%s): %.3f%%\n", title,
+                  level->mismatched.of[figure] * 100);
+    if (level->unique.items)
+        pc_printf(sink, "  Percentage of %s profile only in test_profile: %.3f%%\n", title,
+                  level->unique.of[figure] * 100);
+    pc_printf(sink, "  %s profile base count sum: %.0f\n  %s profile test count sum: %.0f\n", title,
+              level->base.of[figure], title, level->test.of[figure]);
+}
+
+static void put_comparison(const struct comparison *level, const char *items,
+                           struct profconv_sink *sink)
+{
+    pc_printf(sink, "  # of %s overlap: %zu\n", items, level->shared.items);
+    if (level->mismatched.items)
+        pc_printf(sink, "  # of %s mismatch: %zu\n", items, level->mismatched.items);
+    if (level->unique.items)
+        pc_printf(sink, "  # of %s only in test_profile: %zu\n", items, level->unique.items);
+    put_figure(level, EDGES, sink);
+    for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++) {
+        if (level->base.of[kind] >= 1 || level->test.of[kind] >= 1)
+            put_figure(level, kind, sink);
+    }
+}
+
+static void put_function(const struct pc_counter_record *base, const struct pc_counter_record *test,
+                         struct profconv_sink *sink)
+{
+    struct comparison function = {.shared.items = test->count_count};
+    add_sums(&function.base, base);
+    add_sums(&function.test, test);
+    (void)add_shared(&function, base, test);
+    pc_put_string(sink, "Function level:\n  Function: ");
+    pc_put_text(sink, test->name);
+    pc_printf(sink, " (Hash=%" PRIu64 ")\n", test->key.hash);
+    put_comparison(&function, "edge counters", sink);
+}
+
+/* Returns what the function adds to the overlap of the counters. */
+static double compare_function(struct overlapping *self, const struct pc_counter_record *test)
+{
+    const struct profconv_overlap_options *options = self->options;
+    struct comparison *program = &self->program;
+    const struct pc_counter_record *base = pc_counters_find(self->base, test->key);
+    struct figures sums = {0};
+    add_sums(&sums, test);
+    if (!pc_map_find(&self->base_guids, test->key.guid)) {
+        add_unmatched(&program->unique, &sums, &program->test);
+        return 0;
+    }
+    if (sums.of[EDGES] < 1) {
+        program->shared.items++;
+        return 0;
+    }
+    if (!base || base->count_count != test->count_count ||
+        !PC_SAME_BYTES(base->site_counts, test->site_counts)) {
+        add_unmatched(&program->mismatched, &sums, &program->test);
+        return 0;
+    }
+    if (pc_record_max(test) >= pc_number_or(options->value_cutoff, UINT64_MAX) ||
+        (options->function && *options->function && pc_text_find(test->name, options->function)))
+        put_function(base, test, self->sink);
+    program->shared.items++;
+    return add_shared(program, base, test);
+}
+
+struct profconv_error *pc_overlap_counters_as_llvm(const struct profconv_session *session,
+                                                   const struct profconv_profile *base,
+                                                   const struct profconv_profile *test,
+                                                   const struct profconv_overlap_options *options,
+                                                   struct profconv_sink *sink,
+                                                   double *ret_similarity)
+{
+    PC_CLEANUP(overlapping_deinit) struct overlapping self = {
+        .base = base->counters,
+        .options = options,
+        .sink = sink,
+        .program.base = sums_of(base->counters, options->context_sensitive),
+        .program.test = sums_of(test->counters, options->context_sensitive),
+    };
+    *ret_similarity = 0;
+    if (self.program.base.of[EDGES] < 1 || self.program.test.of[EDGES] < 1) {
+        pc_printf(sink, "Sum of edge counts for profile %s is 0.\n",
+                  self.program.base.of[EDGES] < 1 ? base->name : test->name);
+        return NULL;
+    }
+    for (size_t i = 0; i < self.base->records.count; i++) {
+        struct pc_map_entry *entry = NULL;
+        PC_TRY(pc_map_insert(&self.base_guids, self.base->records.items[i].key.guid, &entry));
+    }
+    const struct pc_counter_records *records = pc_counters_listing(test->counters);
+    for (size_t i = 0; i < records->count; i++) {
+        PC_TRY(pc_check_cancelled(session));
+        double share = compare_function(&self, &records->items[i]);
+        /* The listing counts both sets against the sums of one, and so may pass 100%. */
+        if (pc_record_is_in_set(test->counters, &records->items[i], options->context_sensitive))
+            *ret_similarity += share;
+    }
+    pc_printf(sink,
+              "Profile overlap information for base_profile: %s and test_profile: %s\n"
+              "Program level:\n",
+              base->name, test->name);
+    put_comparison(&self.program, "functions", sink);
+    return NULL;
+}

@@ -1,0 +1,167 @@
+/* A profile on one screen. */
+#include "report/figures/overview.h"
+#include "report/options.h"
+#include "report/readable/parts.h"
+
+enum { DEFAULT_ROWS = 10 };
+
+/* The file as the compiler's option names it: this one, or what it must be converted to. */
+static const char *file_for_compiler(const struct profconv_profile *profile)
+{
+    return pc_compilers_read(profile) ? profile->name : "OUT";
+}
+
+static void add_size_facts(struct pc_text_table *facts, const struct profconv_overview *overview)
+{
+    const struct profconv_overview_totals *totals = &overview->totals;
+    const struct pc_subject *subject = &overview->subject;
+    pc_add_fact(facts, pc_vocabulary_of(totals->kind)->total_title, "%s in %s function%s",
+                pc_grouped(totals->total).text, pc_grouped(totals->functions).text,
+                pc_plural(totals->functions));
+    if (totals->kind == PROFCONV_COUNTERS)
+        pc_add_fact(facts, "Counters", "%s", pc_grouped(totals->locations).text);
+    else
+        pc_add_fact(facts, subject->samples->is_probe_based ? "Probes" : "Lines",
+                    "%s, whose counts add up to %s", pc_grouped(totals->locations).text,
+                    pc_grouped(totals->count_sum).text);
+    if (subject->samples->has_contexts)
+        pc_add_fact(facts, "Contexts", "%s", pc_grouped(totals->entries).text);
+    if (totals->hot_entries == 0) {
+        pc_add_fact(facts, "Hot", "nothing");
+        return;
+    }
+    pc_add_fact(facts, "Hot", "%s %s%s with a count of %s or more: %s of all %s",
+                pc_grouped(totals->hot_entries).text,
+                subject->samples->has_contexts ? "context" : "function",
+                pc_plural(totals->hot_entries), pc_grouped(totals->hot_count).text,
+                pc_percent(pc_share(totals->hot_total, totals->total)).text,
+                pc_vocabulary_of(totals->kind)->unit);
+}
+
+static void add_density_fact(struct pc_text_table *facts, const struct profconv_overview *overview)
+{
+    double density = overview->totals.density;
+    if (density >= PROFCONV_ENOUGH_DENSITY) {
+        pc_add_fact(facts, "Density", "%.1f, which is enough", density);
+        return;
+    }
+    if (density > 0)
+        pc_add_fact(facts, "Density", "%.1f, below %d: record %.1f times as many samples", density,
+                    PROFCONV_ENOUGH_DENSITY, PROFCONV_ENOUGH_DENSITY / density);
+    else
+        pc_add_fact(facts, "Density", "0: there are no samples");
+    pc_cell_style(facts, PC_RED);
+}
+
+static void add_compiler_facts(struct pc_text_table *facts,
+                               const struct profconv_overview *overview)
+{
+    const struct profconv_profile *profile = overview->subject.profile;
+    if (!pc_compilers_read(profile))
+        pc_add_fact(facts, "Convert", "profconv %s OUT", profile->format ? profile->name : "IN");
+    PC_BUFFER(line);
+    pc_printf(&line, "clang %s%s", pc_profile_use_option(&overview->subject),
+              file_for_compiler(profile));
+    for (const char *const *flag = overview->totals.compiler_flags; *flag; flag++)
+        pc_printf(&line, " %s", *flag);
+    facts->text.failed |= line.failed;
+    pc_add_fact(facts, "Compile", "%.*s", (int)line.used, pc_buffer_text(&line).bytes);
+}
+
+static void put_hottest(struct profconv_sink *sink, const struct profconv_overview *overview,
+                        const struct profconv_print_options *print, uint64_t rows)
+{
+    const struct pc_column columns[] = {
+        {"Share", PC_NUMBERS},
+        {pc_vocabulary_of(overview->totals.kind)->total_title, PC_NUMBERS},
+        {"Function", PC_NAMES},
+    };
+    PC_TEXT_TABLE(table, print, columns);
+    for (size_t rank = 0; rank < rows; rank++) {
+        const struct profconv_hotness *function = profconv_overview_function(overview, rank);
+        pc_cells_of_hotness(&table, function, overview->totals.total);
+        pc_cell_public_name(&table, function->name);
+    }
+    pc_put_heading(sink, print, "Hottest functions");
+    pc_text_table_print(&table, sink);
+}
+
+static void put_text(struct profconv_sink *sink, const struct profconv_overview *overview,
+                     const struct profconv_print_options *print, uint64_t rows)
+{
+    const struct profconv_overview_totals *totals = &overview->totals;
+    PC_TEXT_TABLE(facts, print, pc_fact_columns);
+    pc_add_file_fact(&facts, overview->subject.profile);
+    pc_add_fact(&facts, "Kind", "%s: %s", profconv_kind_name(totals->kind), totals->description);
+    add_size_facts(&facts, overview);
+    if (totals->kind == PROFCONV_SAMPLES)
+        add_density_fact(&facts, overview);
+    add_compiler_facts(&facts, overview);
+    pc_text_table_print(&facts, sink);
+    if (rows)
+        put_hottest(sink, overview, print, rows);
+}
+
+static void put_json_compiler(struct pc_json *json, const struct profconv_overview *overview)
+{
+    const struct profconv_profile *profile = overview->subject.profile;
+    pc_json_bool(json, "needs_conversion", !pc_compilers_read(profile));
+    PC_BUFFER(option);
+    pc_printf(&option, "%s%s", pc_profile_use_option(&overview->subject),
+              file_for_compiler(profile));
+    json->sink->failed |= option.failed;
+    pc_json_open_array(json, "compiler_flags");
+    pc_json_text(json, NULL, pc_buffer_text(&option));
+    for (const char *const *flag = overview->totals.compiler_flags; *flag; flag++)
+        pc_json_string(json, NULL, *flag);
+    pc_json_close_array(json);
+}
+
+static void put_json(struct profconv_sink *sink, const struct profconv_overview *overview,
+                     uint64_t rows)
+{
+    const struct profconv_overview_totals *totals = &overview->totals;
+    struct pc_json json = {.sink = sink};
+    pc_json_open_object(&json, NULL);
+    pc_json_file(&json, overview->subject.profile);
+    pc_json_string(&json, "kind", pc_vocabulary_of(totals->kind)->json_kind);
+    pc_json_string(&json, "description", totals->description);
+    pc_json_count(&json, "total", totals->total);
+    pc_json_count(&json, "functions", totals->functions);
+    pc_json_count(&json, "entries", totals->entries);
+    pc_json_count(&json, "locations", totals->locations);
+    pc_json_count(&json, "count_sum", totals->count_sum);
+    pc_json_count(&json, "max_count", totals->max_count);
+    pc_json_hot_count(&json, totals->hot_count);
+    pc_json_count(&json, "hot_entries", totals->hot_entries);
+    pc_json_count(&json, "hot_total", totals->hot_total);
+    if (totals->kind == PROFCONV_SAMPLES)
+        pc_json_real(&json, "density", totals->density);
+    put_json_compiler(&json, overview);
+    pc_json_open_array(&json, "hottest");
+    for (size_t rank = 0; rank < rows; rank++) {
+        pc_json_open_object(&json, NULL);
+        pc_json_hotness(&json, profconv_overview_function(overview, rank), totals->total);
+        pc_json_close_object(&json);
+    }
+    pc_json_close_array(&json);
+    pc_json_close_object(&json);
+}
+
+struct profconv_error *pc_show_overview(const struct profconv_session *session,
+                                        const struct profconv_profile *profile,
+                                        const struct profconv_show_options *options,
+                                        struct profconv_sink *sink)
+{
+    PC_OWNED(overview) struct profconv_overview *overview = NULL;
+    PC_TRY(profconv_overview_create(session, profile, options, &overview));
+    if (overview->totals.max_count == 0)
+        pc_warn(session, "%s has no %s", profile->name,
+                pc_vocabulary_of(overview->totals.kind)->unit);
+    uint64_t rows = pc_min(pc_row_limit(options->top, DEFAULT_ROWS), overview->totals.functions);
+    if (options->print->json)
+        put_json(sink, overview, rows);
+    else
+        put_text(sink, overview, options->print, rows);
+    return NULL;
+}

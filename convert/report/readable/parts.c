@@ -1,0 +1,96 @@
+#include "report/readable/parts.h"
+
+#include "model/profile.h"
+#include "report/print/demangle.h"
+
+const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind)
+{
+    static const struct pc_vocabulary samples = {
+        .json_kind = "samples",
+        .unit = "samples",
+        .total_title = "Samples",
+        .entry_title = "Entries",
+        .site_title = "Line",
+    };
+    static const struct pc_vocabulary counters = {
+        .json_kind = "counters",
+        .unit = "counts",
+        .total_title = "Counts",
+        .entry_title = "First",
+        .site_title = "Index",
+    };
+    return kind == PROFCONV_SAMPLES ? &samples : &counters;
+}
+
+void pc_cell_public_name(struct pc_text_table *table, struct profconv_name name)
+{
+    pc_cell_name(table, (struct pc_text){name.text, name.length}, name.guid);
+}
+
+void pc_json_name(struct pc_json *json, struct profconv_name name)
+{
+    struct pc_text text = {name.text, name.length};
+    PC_BUFFER(demangled);
+    if (name.text)
+        pc_put_demangled(&demangled, text);
+    json->sink->failed |= demangled.failed;
+    pc_json_text(json, "name", text);
+    pc_json_text(json, "demangled", name.text ? pc_buffer_text(&demangled) : text);
+    pc_json_id(json, "guid", name.guid);
+}
+
+void pc_json_hot_count(struct pc_json *json, uint64_t hot_count)
+{
+    if (hot_count == UINT64_MAX)
+        pc_json_string(json, "hot_count", NULL);
+    else
+        pc_json_count(json, "hot_count", hot_count);
+}
+
+void pc_json_hotness(struct pc_json *json, const struct profconv_hotness *hotness, uint64_t whole)
+{
+    pc_json_name(json, hotness->name);
+    pc_json_count(json, "total", hotness->total);
+    pc_json_real(json, "share", pc_share(hotness->total, whole));
+    pc_json_count(json, "max_count", hotness->max_count);
+    pc_json_count(json, "entry_count", hotness->entry_count);
+    pc_json_bool(json, "hot", hotness->is_hot);
+}
+
+void pc_cells_of_hotness(struct pc_text_table *table, const struct profconv_hotness *hotness,
+                         uint64_t whole)
+{
+    pc_cell_share(table, pc_share(hotness->total, whole));
+    pc_cell_style(table, hotness->is_hot ? PC_YELLOW : PC_PLAIN);
+    pc_cell_count(table, hotness->total);
+}
+
+void pc_json_file(struct pc_json *json, const struct profconv_profile *profile)
+{
+    pc_json_string(json, "file", profile->name);
+    pc_json_string(json, "format", profile->format ? profile->format->name : NULL);
+    pc_json_count(json, "bytes", profile->file_size);
+}
+
+void pc_add_file_fact(struct pc_text_table *facts, const struct profconv_profile *profile)
+{
+    if (profile->format)
+        pc_add_fact(facts, "File", "%s (%s, %s)", profile->name, profile->format->name,
+                    pc_byte_size(profile->file_size).text);
+    else
+        pc_add_fact(facts, "File", "%s", profile->name);
+}
+
+struct profconv_error *pc_show_functions(const struct profconv_session *session,
+                                         const struct profconv_profile *profile,
+                                         const struct profconv_show_options *options,
+                                         struct profconv_sink *sink)
+{
+    if (options->function && options->hot_functions)
+        return pc_error(USAGE, "--function and --hot-func-list are two reports; ask for one");
+    if (options->function)
+        return pc_show_explanation(session, profile, options, sink);
+    if (options->hot_functions)
+        return pc_show_hot_list(session, profile, options, sink);
+    return pc_show_overview(session, profile, options, sink);
+}

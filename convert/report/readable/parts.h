@@ -1,0 +1,43 @@
+/* What the printers of the readable reports on samples and counters share. */
+#ifndef PC_REPORT_READABLE_PARTS_H
+#define PC_REPORT_READABLE_PARTS_H
+
+#include "report/kinds.h"
+#include "report/print/json.h"
+#include "report/print/quantities.h"
+#include "report/print/text_table.h"
+
+#include <profconv/figures.h>
+
+/* What things are called in a profile of one kind. */
+struct pc_vocabulary {
+    const char *json_kind;
+    const char *unit;                                   /* "samples" */
+    const char *total_title, *entry_title, *site_title; /* of columns */
+};
+
+const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind);
+
+void pc_cell_public_name(struct pc_text_table *table, struct profconv_name name);
+
+/* The members "name", "demangled" and "guid". */
+void pc_json_name(struct pc_json *json, struct profconv_name name);
+
+/* A threshold, or null where nothing can be hot. */
+void pc_json_hot_count(struct pc_json *json, uint64_t hot_count);
+
+/* The members that say how hot a function or a context is. */
+void pc_json_hotness(struct pc_json *json, const struct profconv_hotness *hotness, uint64_t whole);
+
+/* The cells of a row that come before its name. */
+void pc_cells_of_hotness(struct pc_text_table *table, const struct profconv_hotness *hotness,
+                         uint64_t whole);
+
+/* The members "file", "format" and "bytes". */
+void pc_json_file(struct pc_json *json, const struct profconv_profile *profile);
+void pc_add_file_fact(struct pc_text_table *facts, const struct profconv_profile *profile);
+
+/* The three faces of pc_show_functions. */
+pc_show_fn pc_show_overview, pc_show_hot_list, pc_show_explanation;
+
+#endif
