@@ -17,6 +17,9 @@ static struct profconv_error *open_report(struct run *run)
 /* Loads an operand into the same place in run->profiles. */
 static struct profconv_error *load(struct run *run, size_t index)
 {
+    /* LLVM's listings print a name as it is stored. */
+    if (run->settings.kind == PROFCONV_COUNTERS)
+        run->settings.read.check_names = PROFCONV_OFF;
     struct profconv_inputs *inputs = NULL;
     TRY(profconv_inputs_create(&inputs));
     struct profconv_error *error =

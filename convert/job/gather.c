@@ -10,7 +10,7 @@
 
 /* Smaller files are read side by side, one to a worker. Larger ones and traces take turns, each on
  * all workers, so that only one of them is in memory. Raw counter profiles always go side by side,
- * since their reader uses one thread. */
+ * since most of their reading takes one thread. */
 enum { SMALL_FILE_SIZE = 4 << 20 };
 
 /* The input that a worker holds. */
@@ -120,8 +120,8 @@ static struct profconv_error *read_raw_counters(const struct pc_job *job, struct
         PC_TRY(pc_counters_create(&worker->raw_counters));
     pc_counters_clear(worker->raw_counters);
     worker->reading.is_raw_counters = true;
-    return pc_raw_read(job->session, &worker->raw_reader, worker->reading.source,
-                       worker->raw_counters);
+    struct profconv_session alone = pc_single_threaded(job->session);
+    return pc_raw_read(&alone, &worker->raw_reader, worker->reading.source, worker->raw_counters);
 }
 
 static struct profconv_error *begin_reading(const struct pc_job *job, const struct pc_input *input,

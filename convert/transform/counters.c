@@ -5,11 +5,6 @@
 
 enum { DEFAULT_MAX_TRACE_LENGTH = 10000 };
 
-static bool passes_filter(const void *filter, const struct pc_counter_record *record)
-{
-    return pc_name_filter_keeps_text(filter, record->name);
-}
-
 static bool has_run(const struct pc_counter_record *record)
 {
     for (size_t i = 0; i < record->bitmap_size; i++) {
@@ -19,21 +14,28 @@ static bool has_run(const struct pc_counter_record *record)
     return pc_record_max(record) > 0;
 }
 
-static bool is_listed(const void *guids, const struct pc_counter_record *record)
+static size_t index_of_name(const struct pc_counters *counters, size_t record)
 {
-    return pc_map_find(guids, record->key.guid) != NULL;
+    uint64_t guid = counters->records.items[record].key.guid;
+    return (size_t)(pc_counters_find_name(counters, guid) - counters->records.items);
 }
 
-/* A name keeps all of its records if one of them ran. */
-static struct profconv_error *drop_unused(struct pc_counters *counters)
+/* A name keeps all of its records or none. */
+static struct profconv_error *drop_records(const struct profconv_session *session,
+                                           struct pc_counters *counters,
+                                           const struct pc_name_filter *filter, bool keeps_unused)
 {
-    PC_CLEANUP(pc_map_deinit) struct pc_map used = {0};
-    for (size_t i = 0; i < counters->records.count; i++) {
-        struct pc_map_entry *entry = NULL;
-        if (has_run(&counters->records.items[i]))
-            PC_TRY(pc_map_insert(&used, counters->records.items[i].key.guid, &entry));
+    const struct pc_counter_records *records = &counters->records;
+    PC_FREED bool *is_kept = NULL;
+    PC_TRY(pc_new(&is_kept, records->count));
+    for (size_t i = 0; i < records->count; i++) {
+        if ((keeps_unused || has_run(&records->items[i])) &&
+            pc_name_filter_keeps_text(filter, records->items[i].name))
+            is_kept[index_of_name(counters, i)] = true;
     }
-    return pc_counters_retain(counters, is_listed, &used);
+    for (size_t i = 0; i < records->count; i++)
+        is_kept[i] = is_kept[i] || is_kept[index_of_name(counters, i)];
+    return pc_counters_retain(session, counters, is_kept);
 }
 
 static struct profconv_error *limit_traces(const struct profconv_session *session,
@@ -72,9 +74,7 @@ struct profconv_error *pc_transform_counters(const struct profconv_session *sess
                                              const struct pc_name_filter *filter)
 {
     struct pc_counters *counters = profile->counters;
-    if (pc_name_filter_is_set(filter))
-        PC_TRY(pc_counters_retain(counters, passes_filter, filter));
-    if (options->sparse)
-        PC_TRY(drop_unused(counters));
+    if (pc_name_filter_is_set(filter) || options->sparse)
+        PC_TRY(drop_records(session, counters, filter, !options->sparse));
     return limit_traces(session, &counters->traces, options);
 }

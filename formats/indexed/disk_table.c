@@ -1,5 +1,7 @@
 #include "indexed/disk_table.h"
 
+#include "support/batches.h"
+
 enum { FIRST_BUCKET_COUNT = 64, SMALLEST_ITEM = 24 };
 
 /* Lists of items. Links hold an item's index plus one, and 0 ends a list. */
@@ -39,6 +41,14 @@ static struct profconv_error *resize(struct chains *chains, size_t bucket_count)
     return NULL;
 }
 
+static size_t bucket_count_for(size_t item_count)
+{
+    size_t count = 1;
+    while (item_count > 2 && count <= item_count * 4 / 3)
+        count *= 2;
+    return count;
+}
+
 /* Grows as LLVM's table does, since each resize reverses the chains. */
 static struct profconv_error *build_chains(struct chains *chains, size_t item_count)
 {
@@ -49,9 +59,7 @@ static struct profconv_error *build_chains(struct chains *chains, size_t item_co
             PC_TRY(resize(chains, 2 * chains->bucket_count));
         push_front(chains, item);
     }
-    size_t final_count = 1;
-    while (item_count > 2 && final_count <= item_count * 4 / 3)
-        final_count *= 2;
+    size_t final_count = bucket_count_for(item_count);
     return final_count == chains->bucket_count ? NULL : resize(chains, final_count);
 }
 
@@ -89,24 +97,62 @@ static struct profconv_error *put_bucket(const struct pc_disk_table *table,
     return NULL;
 }
 
-struct profconv_error *pc_disk_table_write(const struct pc_disk_table *table,
+struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, uint64_t offset,
+                                             uint64_t content_size, uint64_t *ret_index_offset,
+                                             uint64_t *ret_end)
+{
+    size_t bucket_count = bucket_count_for(table->item_count);
+    PC_FREED bool *is_used = NULL;
+    PC_TRY(pc_new(&is_used, bucket_count));
+    for (size_t item = 0; item < table->item_count; item++)
+        is_used[table->hashes[item] & (bucket_count - 1)] = true;
+    for (size_t bucket = 0; bucket < bucket_count; bucket++)
+        offset += is_used[bucket] * sizeof(uint16_t);
+    size_t words = table->key_form == PC_SIZED_KEYS ? 3 : 2;
+    offset += table->item_count * words * sizeof(uint64_t) + content_size;
+    *ret_index_offset = offset + pc_padding(offset, 8);
+    *ret_end = *ret_index_offset + (2 + bucket_count) * sizeof(uint64_t);
+    return NULL;
+}
+
+struct writing {
+    const struct pc_disk_table *table;
+    struct chains chains;
+};
+
+/* A bucket's head gives way to its size. */
+static struct profconv_error *put_buckets(void *data, size_t first, size_t end,
+                                          struct profconv_sink *buffer)
+{
+    const struct writing *writing = data;
+    uint64_t *heads = writing->chains.heads;
+    for (size_t bucket = first; bucket < end; bucket++) {
+        size_t start = buffer->used;
+        if (heads[bucket])
+            PC_TRY(put_bucket(writing->table, &writing->chains, heads[bucket], buffer));
+        heads[bucket] = buffer->used - start;
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_disk_table_write(const struct profconv_session *session,
+                                           const struct pc_disk_table *table, uint64_t offset,
                                            struct profconv_sink *file, uint64_t *ret_index_offset)
 {
     PC_CLEANUP(chains_deinit) struct chains chains = {.hashes = table->hashes};
-    PC_FREED uint64_t *offsets = NULL;
     PC_TRY(build_chains(&chains, table->item_count));
-    PC_TRY(pc_new(&offsets, chains.bucket_count));
-    for (size_t bucket = 0; bucket < chains.bucket_count; bucket++) {
-        if (!chains.heads[bucket])
-            continue;
-        offsets[bucket] = file->used;
-        PC_TRY(put_bucket(table, &chains, chains.heads[bucket], file));
-    }
-    pc_put_repeated(file, 0, pc_padding(file->used, 8));
-    *ret_index_offset = file->used;
+    uint64_t start = pc_sink_position(file);
+    PC_TRY(pc_put_batches(session, chains.bucket_count, put_buckets,
+                          &(struct writing){table, chains}, file));
+    uint64_t end = offset + pc_sink_position(file) - start;
+    pc_put_repeated(file, 0, pc_padding(end, 8));
+    *ret_index_offset = end + pc_padding(end, 8);
     pc_put_u64(file, chains.bucket_count);
     pc_put_u64(file, table->item_count);
-    pc_put(file, offsets, chains.bucket_count * sizeof *offsets);
+    for (size_t bucket = 0; bucket < chains.bucket_count; bucket++) {
+        pc_put_u64(file, chains.heads[bucket] ? offset : 0);
+        offset += chains.heads[bucket];
+    }
     return pc_sink_check(file);
 }
 
@@ -121,7 +167,8 @@ struct profconv_error *pc_disk_index_read(struct pc_cursor cursor, uint64_t payl
     uint64_t most = (offset - payload_offset) / SMALLEST_ITEM;
     if (ret->item_count > most || (most && ret->item_count == 0))
         return pc_cursor_error(&cursor, MALFORMED,
-                               "damaged: a table of %" PRIu64 " bytes cannot have %" PRIu64 " items",
+                               "damaged: a table of %" PRIu64 " bytes cannot have %" PRIu64
+                               " items",
                                offset - payload_offset, ret->item_count);
     return pc_read_bytes(&cursor, pc_saturating_multiply(ret->bucket_count, sizeof(uint64_t)),
                          &ret->bucket_offsets);

@@ -3,6 +3,7 @@
 #define PC_INDEXED_DISK_TABLE_H
 
 #include "support/cursor.h"
+#include "support/session.h"
 #include "support/sink.h"
 
 /* Whether items state the size of their key. Where they do not, it is 8. */
@@ -14,13 +15,20 @@ struct pc_disk_table {
     const uint64_t *hashes;
     const struct pc_text *keys; /* NULL: each key is the 8 bytes of its hash */
     enum pc_disk_keys key_form;
-    /* Appends the data of one item. Items are asked for once each, in the order of the file. */
-    void (*put_data)(void *data, size_t item, struct profconv_sink *file);
+    /* Appends the data of one item to a buffer. Runs on any worker. */
+    void (*put_data)(void *data, size_t item, struct profconv_sink *buffer);
     void *data;
 };
 
-/* `file` is a buffer that holds the file so far. */
-struct profconv_error *pc_disk_table_write(const struct pc_disk_table *table,
+/* Where the index and the end of a table will be, if it starts at `offset` and its keys and data
+ * take `content_size` bytes. */
+struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, uint64_t offset,
+                                             uint64_t content_size, uint64_t *ret_index_offset,
+                                             uint64_t *ret_end);
+
+/* `offset` is where in its file the table starts. */
+struct profconv_error *pc_disk_table_write(const struct profconv_session *session,
+                                           const struct pc_disk_table *table, uint64_t offset,
                                            struct profconv_sink *file, uint64_t *ret_index_offset);
 
 struct pc_disk_index {

@@ -55,6 +55,7 @@ struct profconv_error *pc_indexed_read_words(struct pc_cursor *cursor, const uin
 /* Reads the table that runs from offset `start` of a seekable source up to its index. */
 struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
                                                const struct profconv_source *source,
+                                               const struct profconv_read_options *options,
                                                uint64_t start, struct pc_cursor at_index,
                                                struct pc_counters *into);
 

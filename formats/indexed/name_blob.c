@@ -14,30 +14,42 @@ static struct profconv_error *visit_names(struct pc_text names, pc_blob_name_fn 
     return visit(data, names);
 }
 
-static struct profconv_error *read_blob(struct pc_cursor *blobs, pc_blob_name_fn *visit, void *data)
+struct blob {
+    uint64_t plain_size, packed_size; /* the latter is 0 if it is not compressed */
+    struct pc_cursor bytes;
+};
+
+static struct profconv_error *take_blob(struct pc_cursor *blobs, struct blob *ret)
 {
-    uint64_t plain_size = 0;
-    uint64_t packed_size = 0;
-    PC_TRY(pc_read_uleb(blobs, &plain_size));
-    PC_TRY(pc_read_uleb(blobs, &packed_size));
-    PC_FREED uint8_t *inflated = NULL;
-    const uint8_t *plain = NULL;
-    if (packed_size) {
-        PC_TRY(pc_read_zlib(blobs, packed_size, plain_size, &inflated));
-        plain = inflated;
-    } else {
-        PC_TRY(pc_read_bytes(blobs, plain_size, &plain));
-    }
-    return visit_names((struct pc_text){(const char *)plain, plain_size}, visit, data);
+    PC_TRY(pc_read_uleb(blobs, &ret->plain_size));
+    PC_TRY(pc_read_uleb(blobs, &ret->packed_size));
+    PC_TRY(pc_read_part(blobs, ret->packed_size ? ret->packed_size : ret->plain_size, &ret->bytes));
+    while (pc_cursor_left(blobs) && *blobs->at == 0)
+        blobs->at++;
+    return NULL;
+}
+
+struct profconv_error *pc_name_blobs_take(struct pc_cursor *blobs, size_t wanted,
+                                          struct pc_cursor *ret)
+{
+    *ret = *blobs;
+    for (struct blob blob; pc_cursor_left(blobs) && (size_t)(blobs->at - ret->at) < wanted;)
+        PC_TRY(take_blob(blobs, &blob));
+    ret->end = blobs->at;
+    return NULL;
 }
 
 struct profconv_error *pc_name_blobs_read(struct pc_cursor blobs, pc_blob_name_fn *visit,
                                           void *data)
 {
     while (pc_cursor_left(&blobs)) {
-        PC_TRY(read_blob(&blobs, visit, data));
-        while (pc_cursor_left(&blobs) && *blobs.at == 0)
-            blobs.at++;
+        struct blob blob;
+        PC_FREED uint8_t *inflated = NULL;
+        PC_TRY(take_blob(&blobs, &blob));
+        if (blob.packed_size)
+            PC_TRY(pc_read_zlib(&blob.bytes, blob.packed_size, blob.plain_size, &inflated));
+        const uint8_t *plain = inflated ? inflated : blob.bytes.at;
+        PC_TRY(visit_names((struct pc_text){(const char *)plain, blob.plain_size}, visit, data));
     }
     return NULL;
 }

@@ -12,6 +12,10 @@ typedef struct profconv_error *pc_blob_name_fn(void *data, struct pc_text name);
 struct profconv_error *pc_name_blobs_read(struct pc_cursor blobs, pc_blob_name_fn *visit,
                                           void *data);
 
+/* Splits off whole blobs, until they have `wanted` bytes or there are no more. */
+struct profconv_error *pc_name_blobs_take(struct pc_cursor *blobs, size_t wanted,
+                                          struct pc_cursor *ret);
+
 /* Appends the size of one compressed blob as a u64, the blob, and zeros that pad it to a multiple
  * of 8 bytes. Without names the blob is empty. */
 struct profconv_error *pc_name_blob_write(const struct pc_text *names, size_t count,

@@ -111,6 +111,7 @@ static struct profconv_error *read_sections(struct pc_cursor file,
 
 static struct profconv_error *read_seekable(const struct profconv_session *session,
                                             struct profconv_source *source,
+                                            const struct profconv_read_options *options,
                                             struct profconv_profile *into)
 {
     struct pc_indexed_header header = {0};
@@ -121,7 +122,7 @@ static struct profconv_error *read_seekable(const struct profconv_session *sessi
     PC_TRY(read_head(source, &header, counters, &head_size));
     pc_source_seek(source, header.table);
     PC_TRY(pc_source_cursor(source, &tail));
-    PC_TRY(pc_indexed_read_records(session, source, head_size, tail, counters));
+    PC_TRY(pc_indexed_read_records(session, source, options, head_size, tail, counters));
     PC_TRY(read_sections(tail, &header, counters));
     PC_TRY(pc_counters_settle(session, counters));
     if (header.version & PC_VERSION_MEMPROF) {
@@ -138,13 +139,12 @@ struct profconv_error *pc_indexed_read(const struct profconv_session *session,
                                        const struct profconv_read_options *options,
                                        struct profconv_profile *into)
 {
-    (void)options;
     if (pc_source_is_seekable(source))
-        return read_seekable(session, source, into);
+        return read_seekable(session, source, options, into);
     const void *bytes = NULL;
     size_t size = 0;
     PC_OWNED(source) struct profconv_source *held = NULL;
     PC_TRY(profconv_source_read_all(source, &bytes, &size));
     PC_TRY(profconv_source_open_memory(session, profconv_source_name(source), bytes, size, &held));
-    return read_seekable(session, held, into);
+    return read_seekable(session, held, options, into);
 }

@@ -19,6 +19,7 @@ struct worker {
 struct reading {
     const struct profconv_source *source;
     uint32_t version;
+    bool checks_names;
     struct pc_counters *into;
     PC_VECTOR(uint64_t) cuts; /* where each stretch starts, and where the last ends */
     PC_VECTOR(struct worker) workers;
@@ -65,17 +66,18 @@ static struct profconv_error *read_record(struct pc_cursor *data, uint32_t versi
     return pc_value_data_read(data, arena, record);
 }
 
-static struct profconv_error *read_item(struct worker *worker, uint32_t version,
+static struct profconv_error *read_item(const struct reading *reading, struct worker *worker,
                                         struct pc_disk_item item)
 {
     struct pc_text name = {(const char *)item.key.at, pc_cursor_left(&item.key)};
-    if (name.length == 0 || profconv_guid(name.bytes, name.length) != item.hash)
+    if (name.length == 0 ||
+        (reading->checks_names && profconv_guid(name.bytes, name.length) != item.hash))
         return pc_cursor_error(&item.key, MALFORMED,
                                "damaged: the name '%.*s' does not match its hash", PC_QUOTE(name));
     PC_TRY(pc_arena_copy_text(&worker->arena, name.bytes, name.length, &name.bytes));
     do {
         struct pc_counter_record record = {.key.guid = item.hash, .name = name};
-        PC_TRY(read_record(&item.data, version, &worker->arena, &record));
+        PC_TRY(read_record(&item.data, reading->version, &worker->arena, &record));
         PC_TRY(pc_vector_push(&worker->records, record));
     } while (pc_cursor_left(&item.data));
     return NULL;
@@ -100,7 +102,7 @@ static struct profconv_error *read_stretch(void *data, unsigned worker_index, si
     for (worker->item_count = 0; pc_disk_table_has_bytes(&table); worker->item_count++) {
         struct pc_disk_item item;
         PC_TRY(pc_disk_table_next(&table, &item));
-        PC_TRY(read_item(worker, reading->version, item));
+        PC_TRY(read_item(reading, worker, item));
     }
     return NULL;
 }
@@ -111,12 +113,6 @@ static struct profconv_error *add_stretch(void *data, unsigned worker_index, siz
     struct reading *reading = data;
     const struct worker *worker = &reading->workers.items[worker_index];
     reading->item_count += worker->item_count;
-    for (size_t i = 0; i < worker->records.count; i++) {
-        const struct pc_counter_record *record = &worker->records.items[i];
-        struct pc_counter_symbol *symbol = NULL;
-        PC_TRY(pc_counter_symbols_insert(&reading->into->symbols, record->key.guid, &symbol));
-        symbol->name = record->name;
-    }
     return pc_vector_append(&reading->into->records, worker->records.items, worker->records.count);
 }
 
@@ -137,12 +133,14 @@ static struct profconv_error *cut_stretches(struct reading *reading,
 
 struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
                                                const struct profconv_source *source,
+                                               const struct profconv_read_options *options,
                                                uint64_t start, struct pc_cursor at_index,
                                                struct pc_counters *into)
 {
     PC_CLEANUP(reading_deinit) struct reading reading = {
         .source = source,
         .version = (uint32_t)into->origin.version,
+        .checks_names = pc_switch_or(options->check_names, true),
         .into = into,
     };
     struct pc_disk_index index;

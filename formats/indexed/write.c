@@ -22,19 +22,32 @@ static void put_summary(const struct pc_summary *summary, struct profconv_sink *
     }
 }
 
-static struct profconv_error *write_summary(const struct pc_counters *counters,
-                                            const struct pc_indexed_plan *plan,
-                                            bool context_sensitive, struct profconv_sink *file)
+static struct profconv_error *write_summaries(const struct profconv_session *session,
+                                              const struct pc_counters *counters,
+                                              const struct pc_indexed_plan *plan,
+                                              struct profconv_sink *file)
 {
-    PC_CLEANUP(pc_counter_tally_deinit) struct pc_counter_tally tally = {0};
-    for (size_t i = 0; i < counters->records.count; i++) {
-        const struct pc_counter_record *record = &counters->records.items[i];
-        if ((pc_record_has_context_bit(record) && !plan->has_long_hashes) == context_sensitive)
-            PC_TRY(pc_counter_tally_add(&tally, record));
+    struct pc_summary summary;
+    PC_TRY(pc_counters_summarize(
+        session, counters, plan->has_long_hashes ? PC_ALL_RECORDS : PC_PLAIN_RECORDS, &summary));
+    put_summary(&summary, file);
+    if (plan->flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE) {
+        PC_TRY(pc_counters_summarize(session, counters, PC_CONTEXT_SENSITIVE_RECORDS, &summary));
+        put_summary(&summary, file);
     }
-    PC_TRY(pc_histogram_summarize(&tally.histogram, &tally.summary));
-    put_summary(&tally.summary, file);
     return NULL;
+}
+
+static unsigned value_kinds_of(uint32_t version)
+{
+    return version >= PC_INDEXED_VTABLES ? PROFCONV_VALUE_KINDS : PROFCONV_VTABLES;
+}
+
+static size_t record_size(const struct pc_counter_record *record, uint32_t version)
+{
+    size_t words = 2 + (size_t)record->count_count;
+    words += version >= PC_INDEXED_BITMAPS ? 1 + (size_t)record->bitmap_size : 0;
+    return words * sizeof(uint64_t) + pc_value_data_size(record, value_kinds_of(version));
 }
 
 static void put_record(const struct pc_counter_record *record, uint32_t version,
@@ -48,54 +61,56 @@ static void put_record(const struct pc_counter_record *record, uint32_t version,
         for (size_t i = 0; i < record->bitmap_size; i++)
             pc_put_u64(file, record->bitmap[i]);
     }
-    pc_value_data_write(
-        record, version >= PC_INDEXED_VTABLES ? PROFCONV_VALUE_KINDS : PROFCONV_VTABLES, file);
+    pc_value_data_write(record, value_kinds_of(version), file);
 }
 
 /* An item of the table holds all records of one name. */
 struct items {
     uint32_t version;
     const struct pc_counter_record **records;
-    const size_t *starts; /* each item's first record, and the end of the last */
+    size_t *starts; /* each item's first record, and the end of the last */
+    uint64_t *guids;
+    struct pc_text *names;
+    size_t count;
+    uint64_t size; /* of their names and records in the file */
 };
+
+static void items_deinit(struct items *items)
+{
+    free(items->records);
+    free(items->starts);
+    free(items->guids);
+    free(items->names);
+}
+
+static struct profconv_error *list_items(const struct profconv_session *session,
+                                         const struct pc_counters *counters, struct items *items)
+{
+    size_t record_count = counters->records.count;
+    PC_TRY(pc_counters_by_name(session, counters, &items->records));
+    PC_TRY(pc_new(&items->starts, record_count + 1));
+    PC_TRY(pc_new(&items->guids, record_count));
+    PC_TRY(pc_new(&items->names, record_count));
+    for (size_t i = 0; i < record_count; i++) {
+        const struct pc_counter_record *record = items->records[i];
+        if (items->count && items->guids[items->count - 1] == record->key.guid)
+            continue;
+        items->starts[items->count] = i;
+        items->guids[items->count] = record->key.guid;
+        items->names[items->count++] = record->name;
+        items->size += record->name.length;
+    }
+    items->starts[items->count] = record_count;
+    for (size_t i = 0; i < record_count; i++)
+        items->size += record_size(&counters->records.items[i], items->version);
+    return NULL;
+}
 
 static void put_item(void *data, size_t item, struct profconv_sink *file)
 {
     const struct items *items = data;
     for (size_t i = items->starts[item]; i < items->starts[item + 1]; i++)
         put_record(items->records[i], items->version, file);
-}
-
-static struct profconv_error *write_table(const struct profconv_session *session,
-                                          const struct pc_counters *counters, uint32_t version,
-                                          struct profconv_sink *file, uint64_t *ret_offset)
-{
-    size_t record_count = counters->records.count;
-    PC_FREED const struct pc_counter_record **records = NULL;
-    PC_FREED size_t *starts = NULL;
-    PC_FREED uint64_t *guids = NULL;
-    PC_FREED struct pc_text *names = NULL;
-    PC_TRY(pc_counters_by_name(session, counters, &records));
-    PC_TRY(pc_new(&starts, record_count + 1));
-    PC_TRY(pc_new(&guids, record_count));
-    PC_TRY(pc_new(&names, record_count));
-    size_t item_count = 0;
-    for (size_t i = 0; i < record_count; i++) {
-        if (item_count && guids[item_count - 1] == records[i]->key.guid)
-            continue;
-        starts[item_count] = i;
-        guids[item_count] = records[i]->key.guid;
-        names[item_count++] = records[i]->name;
-    }
-    starts[item_count] = record_count;
-    struct pc_disk_table table = {
-        .item_count = item_count,
-        .hashes = guids,
-        .keys = names,
-        .put_data = put_item,
-        .data = &(struct items){version, records, starts},
-    };
-    return pc_disk_table_write(&table, file, ret_offset);
 }
 
 static struct profconv_error *write_vtable_names(const struct pc_counters *counters, bool are_kept,
@@ -122,44 +137,66 @@ static void put_traces(const struct pc_temporal_traces *traces, struct profconv_
     }
 }
 
+static struct profconv_error *
+write_sections(const struct profconv_session *session, const struct profconv_profile *from,
+               const struct profconv_write_options *options, const struct pc_indexed_plan *plan,
+               struct pc_indexed_header *header, struct profconv_sink *tail)
+{
+    const struct pc_counters *counters = pc_counters_of(from);
+    if (plan->has_heap) {
+        header->version |= PC_VERSION_MEMPROF;
+        header->memprof = pc_sink_position(tail);
+        PC_TRY(pc_memprof_section_write(session, from->heap, options, tail));
+    }
+    if (plan->version >= PC_INDEXED_BINARY_IDS) {
+        header->binary_ids = pc_sink_position(tail);
+        PC_TRY(pc_binary_ids_write(&counters->binary_ids, tail));
+    }
+    if (plan->version >= PC_INDEXED_VTABLES) {
+        header->vtable_names = pc_sink_position(tail);
+        PC_TRY(write_vtable_names(counters, pc_keeps_vtable_names(session, options), tail));
+    }
+    if (plan->flags & PROFCONV_COUNTERS_TEMPORAL) {
+        header->traces = pc_sink_position(tail);
+        put_traces(&counters->traces, tail);
+    }
+    return pc_sink_check(tail);
+}
+
+/* The header gives the offsets of all parts. The table, which is most of the file, is measured
+ * beforehand so that it need not be held, and what comes before and after it is buffered. */
 struct profconv_error *pc_indexed_write(const struct profconv_session *session,
                                         const struct profconv_profile *from,
                                         const struct profconv_write_options *options,
                                         struct profconv_sink *sink)
 {
-    static const struct pc_counters no_counters;
-    const struct pc_counters *counters = from->counters ? from->counters : &no_counters;
+    const struct pc_counters *counters = pc_counters_of(from);
     struct pc_indexed_plan plan;
     PC_TRY(pc_indexed_plan(session, counters, from->heap != NULL, options, &plan));
-
-    PC_BUFFER(file);
+    PC_CLEANUP(items_deinit) struct items items = {.version = plan.version};
+    PC_TRY(list_items(session, counters, &items));
+    struct pc_disk_table table = {
+        .item_count = items.count,
+        .hashes = items.guids,
+        .keys = items.names,
+        .put_data = put_item,
+        .data = &items,
+    };
     struct pc_indexed_header header = {
         .magic = PC_INDEXED_MAGIC,
         .version = pc_version_word(plan.version, plan.flags),
     };
-    pc_put_repeated(&file, 0, pc_indexed_header_size(plan.version));
-    PC_TRY(write_summary(counters, &plan, false, &file));
-    if (plan.flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE)
-        PC_TRY(write_summary(counters, &plan, true, &file));
-    PC_TRY(write_table(session, counters, plan.version, &file, &header.table));
-    if (plan.has_heap) {
-        header.version |= PC_VERSION_MEMPROF;
-        header.memprof = file.used;
-        PC_TRY(pc_memprof_section_write(session, from->heap, options, &file));
-    }
-    if (plan.version >= PC_INDEXED_BINARY_IDS) {
-        header.binary_ids = file.used;
-        PC_TRY(pc_binary_ids_write(&counters->binary_ids, &file));
-    }
-    if (plan.version >= PC_INDEXED_VTABLES) {
-        header.vtable_names = file.used;
-        PC_TRY(write_vtable_names(counters, pc_keeps_vtable_names(session, options), &file));
-    }
-    if (plan.flags & PROFCONV_COUNTERS_TEMPORAL) {
-        header.traces = file.used;
-        put_traces(&counters->traces, &file);
-    }
-    pc_buffer_patch(&file, 0, &header, pc_indexed_header_size(plan.version));
-    pc_put_buffer(sink, &file);
+    size_t header_size = pc_indexed_header_size(plan.version);
+    PC_BUFFER(summaries);
+    PC_BUFFER(tail);
+    PC_TRY(write_summaries(session, counters, &plan, &summaries));
+    uint64_t start = header_size + summaries.used;
+    PC_TRY(pc_disk_table_measure(&table, start, items.size, &header.table, &tail.flushed));
+    PC_TRY(write_sections(session, from, options, &plan, &header, &tail));
+
+    pc_put(sink, &header, header_size);
+    pc_put_buffer(sink, &summaries);
+    PC_TRY(pc_disk_table_write(session, &table, start, sink, &header.table));
+    pc_put_buffer(sink, &tail);
     return NULL;
 }

@@ -115,6 +115,18 @@ static void put_sites(const struct profconv_value_site *sites, uint32_t count,
     }
 }
 
+size_t pc_value_data_size(const struct pc_counter_record *record, unsigned kind_count)
+{
+    size_t size = 2 * sizeof(uint32_t);
+    for (unsigned kind = 0; kind < kind_count; kind++) {
+        size_t count = record->site_counts[kind];
+        size += count ? 2 * sizeof(uint32_t) + count + pc_padding(count, 8) : 0;
+        for (size_t i = 0; i < count; i++)
+            size += pc_record_site(record, kind, i)->value_count * sizeof(struct profconv_value);
+    }
+    return size;
+}
+
 void pc_value_data_write(const struct pc_counter_record *record, unsigned kind_count,
                          struct profconv_sink *buffer)
 {

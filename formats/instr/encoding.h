@@ -20,6 +20,9 @@ struct profconv_error *pc_flags_of_version_word(uint64_t word, unsigned *ret);
 struct profconv_error *pc_value_data_read(struct pc_cursor *cursor, struct pc_arena *arena,
                                           struct pc_counter_record *record);
 
+/* Of the block that the next function appends. */
+size_t pc_value_data_size(const struct pc_counter_record *record, unsigned kind_count);
+
 /* Appends the block for the first `kind_count` kinds to a buffer. */
 void pc_value_data_write(const struct pc_counter_record *record, unsigned kind_count,
                          struct profconv_sink *buffer);

@@ -20,6 +20,7 @@ struct reading {
     struct pc_counters *into;
     struct pc_raw_module module;
     const struct pc_counter_symbols *names;
+    size_t next_name;    /* the one after that of the last record */
     uint64_t bytes_left; /* of counters and bitmaps that records may still claim */
     bool has_huge_count, lacks_values;
 };
@@ -197,13 +198,24 @@ static struct profconv_error *read_values(struct reading *reading, const struct 
     return NULL;
 }
 
+/* Names mostly come in the order of their records. */
+static const struct pc_counter_symbol *find_name(struct reading *reading, uint64_t guid)
+{
+    const struct pc_counter_symbols *names = reading->names;
+    if (reading->next_name < names->count && names->items[reading->next_name].key == guid)
+        return &names->items[reading->next_name++];
+    const struct pc_counter_symbol *symbol = pc_counter_symbols_find(names, guid);
+    reading->next_name = symbol ? (size_t)(symbol - names->items) + 1 : 0;
+    return symbol;
+}
+
 static struct profconv_error *read_record(struct reading *reading, const struct pc_cursor *stored,
                                           struct pc_cursor *value_data,
                                           struct pc_counter_record *record)
 {
     struct pc_counter_key key = {field_at(stored, PC_RAW_GUID, 8),
                                  field_at(stored, PC_RAW_HASH, 8)};
-    const struct pc_counter_symbol *symbol = pc_counter_symbols_find(reading->names, key.guid);
+    const struct pc_counter_symbol *symbol = find_name(reading, key.guid);
     if (!symbol)
         return pc_cursor_error(stored, MALFORMED,
                                "damaged: no name has the GUID 0x%" PRIx64 " of this function",
@@ -248,11 +260,12 @@ static struct profconv_error *read_vtables(struct reading *reading)
                 pc_vector_push(&reading->reader->addresses.vtables, {start, start + size, guid}));
     }
     const struct pc_counter_symbols *names = NULL;
-    PC_TRY(pc_raw_names_decode(&reading->reader->names, module->vtable_names, &names));
-    for (size_t i = 0; i < names->count; i++) {
-        struct pc_counter_symbol vtable = names->items[i];
-        PC_TRY(pc_counters_intern(reading->into, vtable.key, true, &vtable.name));
-    }
+    PC_TRY(pc_raw_names_decode(reading->session, &reading->reader->names, module->vtable_names,
+                               &names));
+    for (size_t i = 0; i < names->count; i++)
+        PC_TRY(pc_counters_add_symbol(
+            reading->into,
+            (struct pc_counter_symbol){names->items[i].key, names->items[i].name, true}));
     return NULL;
 }
 
@@ -286,7 +299,8 @@ static struct profconv_error *read_module(struct reading *reading, struct pc_cur
     PC_TRY(pc_binary_ids_read(reading->module.binary_ids, into));
     pc_raw_addresses_clear(&reading->reader->addresses);
     PC_TRY(read_vtables(reading));
-    PC_TRY(pc_raw_names_decode(&reading->reader->names, reading->module.names, &reading->names));
+    PC_TRY(pc_raw_names_decode(reading->session, &reading->reader->names, reading->module.names,
+                               &reading->names));
     PC_TRY(read_records(reading, file));
     pc_raw_addresses_resolve(&reading->reader->addresses, &into->records, first_record);
     if (reading->module.has_uniform_counters)
@@ -367,12 +381,12 @@ static struct profconv_error *read_profraw(const struct profconv_session *sessio
                                            struct profconv_profile *into)
 {
     (void)options;
-    PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {0};
     PC_TRY(pc_counters_create(&into->counters));
+    PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {0};
     PC_TRY(pc_raw_read(session, &reader, source, into->counters));
+    pc_arena_adopt(&into->counters->arena, &reader.names.arena);
     for (size_t i = 0; i < into->counters->records.count; i++) {
         struct pc_counter_record *record = &into->counters->records.items[i];
-        PC_TRY(pc_counters_intern(into->counters, record->key.guid, false, &record->name));
         PC_TRY(pc_arena_copy(&into->counters->arena, &record->counts, record->counts,
                              record->count_count));
     }

@@ -21,7 +21,8 @@ struct pc_raw_names {
 void pc_raw_names_deinit(struct pc_raw_names *names);
 
 /* The table lasts until the next call, and its texts until pc_raw_names_trim. */
-struct profconv_error *pc_raw_names_decode(struct pc_raw_names *names, struct pc_cursor blobs,
+struct profconv_error *pc_raw_names_decode(const struct profconv_session *session,
+                                           struct pc_raw_names *names, struct pc_cursor blobs,
                                            const struct pc_counter_symbols **ret);
 
 /* Forgets all names if they take much more memory than the file that comes next. */

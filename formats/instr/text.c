@@ -78,11 +78,12 @@ static struct profconv_error *take_u64(struct parser *parser, const char *what, 
     return take_number(parser, what, 0, UINT64_MAX, ret);
 }
 
-static struct profconv_error *intern(struct parser *parser, struct pc_text *name, bool is_vtable,
-                                     uint64_t *ret_guid)
+static struct profconv_error *add_symbol(struct parser *parser, struct pc_text name, bool is_vtable,
+                                         uint64_t *ret_guid)
 {
-    *ret_guid = profconv_guid(name->bytes, name->length);
-    return pc_counters_intern(parser->into, *ret_guid, is_vtable, name);
+    *ret_guid = profconv_guid(name.bytes, name.length);
+    return pc_counters_add_symbol(parser->into,
+                                  (struct pc_counter_symbol){*ret_guid, name, is_vtable});
 }
 
 static struct profconv_error *read_trace(struct parser *parser)
@@ -101,7 +102,7 @@ static struct profconv_error *read_trace(struct parser *parser)
         if (name.length == 0)
             continue;
         uint64_t guid = 0;
-        PC_TRY(intern(parser, &name, false, &guid));
+        PC_TRY(add_symbol(parser, name, false, &guid));
         PC_TRY(pc_vector_push(&trace->guids, guid));
     }
     return advance(parser);
@@ -201,7 +202,7 @@ static struct profconv_error *read_value(struct parser *parser, uint64_t kind,
         (kind == PROFCONV_MEMORY_SIZES && !is_number(value, &ret->value)))
         return expected(parser, what);
     if (kind != PROFCONV_MEMORY_SIZES && !pc_text_is(value, PC_EXTERNAL_SYMBOL))
-        PC_TRY(intern(parser, &value, kind == PROFCONV_VTABLES, &ret->value));
+        PC_TRY(add_symbol(parser, value, kind == PROFCONV_VTABLES, &ret->value));
     return advance(parser);
 }
 
@@ -259,7 +260,9 @@ static struct profconv_error *read_record(struct parser *parser)
                              "the flag %.*s must come before the first function; to join files, "
                              "use profconv merge",
                              PC_QUOTE(record.name));
-    PC_TRY(intern(parser, &record.name, false, &record.key.guid));
+    record.key.guid = profconv_guid(record.name.bytes, record.name.length);
+    PC_TRY(pc_arena_copy_text(&parser->into->arena, record.name.bytes, record.name.length,
+                              &record.name.bytes));
     PC_TRY(advance(parser));
     PC_TRY(take_u64(parser, "a function's hash", &record.key.hash));
     PC_TRY(read_counts(parser, &record));

@@ -1,18 +1,27 @@
 /* Writing the text form. */
 #include "instr/losses.h"
 #include "instr/text.h"
+#include "support/batches.h"
 #include "support/sink.h"
+
+#include <stdatomic.h>
 
 struct writer {
     const struct pc_counters *counters;
     struct profconv_sink *sink;
     bool sorts_values;
     bool names_vtables;
-    struct pc_map *nameable; /* the only functions to name, or NULL for all */
-    unsigned losses;
+    bool names_all_functions; /* not only those that have a record */
+    bool has_lost_guids;
 };
 
-static void put_line(struct profconv_sink *sink, const char *caption, uint64_t number)
+struct writing {
+    struct writer settings;
+    const struct pc_counter_record **records;
+    atomic_bool has_lost_guids;
+};
+
+static inline void put_line(struct profconv_sink *sink, const char *caption, uint64_t number)
 {
     pc_put_string(sink, caption);
     pc_put_decimal(sink, number);
@@ -22,11 +31,10 @@ static void put_line(struct profconv_sink *sink, const char *caption, uint64_t n
 static void put_symbol(struct writer *writer, unsigned kind, uint64_t guid, const char *fallback)
 {
     struct pc_text name = pc_counters_name(writer->counters, guid);
-    bool is_wanted = kind == PROFCONV_VTABLES
-                         ? writer->names_vtables
-                         : !writer->nameable || pc_map_find(writer->nameable, guid);
-    if (is_wanted && guid && !name.bytes)
-        writer->losses |= PC_LOST_NAMELESS_GUIDS;
+    bool is_wanted = kind == PROFCONV_VTABLES ? writer->names_vtables
+                                              : writer->names_all_functions ||
+                                                    pc_counters_find_name(writer->counters, guid);
+    writer->has_lost_guids |= is_wanted && guid && !name.bytes;
     pc_put_text(writer->sink, is_wanted && name.bytes ? name : pc_text_of(fallback));
 }
 
@@ -94,7 +102,10 @@ static void put_record(struct writer *writer, const struct pc_counter_record *re
 void pc_proftext_dump_record(const struct pc_counters *counters,
                              const struct pc_counter_record *record, struct profconv_sink *sink)
 {
-    put_record(&(struct writer){.counters = counters, .sink = sink, .names_vtables = true}, record);
+    put_record(
+        &(struct writer){
+            .counters = counters, .sink = sink, .names_vtables = true, .names_all_functions = true},
+        record);
 }
 
 static void put_flags(unsigned flags, struct profconv_sink *sink)
@@ -142,30 +153,34 @@ static bool reads_back(struct pc_text name)
            !(pc_take_number(&digits, &number) && digits.length == 0);
 }
 
-static struct profconv_error *check_names(const struct pc_counters *counters)
+static struct profconv_error *check_name(struct pc_text name)
 {
-    for (size_t i = 0; i < counters->symbols.count; i++) {
-        struct pc_text name = counters->symbols.items[i].name;
-        if (!reads_back(name))
-            return pc_error(UNSUPPORTED,
-                            "the name '%.*s' would be misread in the text form; write an indexed "
-                            "profile instead",
-                            PC_QUOTE(name));
-    }
-    return NULL;
+    if (reads_back(name))
+        return NULL;
+    return pc_error(UNSUPPORTED,
+                    "the name '%.*s' would be misread in the text form; write an indexed "
+                    "profile instead",
+                    PC_QUOTE(name));
 }
 
-/* LLVM forgets the name of a target that has no record of its own. */
-static struct profconv_error *limit_names(const struct profconv_session *session,
-                                          struct writer *writer, struct pc_map *recorded)
+static struct profconv_error *put_records(void *data, size_t first, size_t end,
+                                          struct profconv_sink *buffer)
 {
-    if (!session->options.match_llvm)
-        return NULL;
-    writer->nameable = recorded;
-    for (size_t i = 0; i < writer->counters->records.count; i++) {
-        struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_map_insert(recorded, writer->counters->records.items[i].key.guid, &entry));
+    struct writing *writing = data;
+    struct writer writer = writing->settings;
+    writer.sink = buffer;
+    /* By name they lie all over memory. */
+    for (size_t i = first; i < end; i++) {
+        __builtin_prefetch(writing->records[i]->name.bytes);
+        __builtin_prefetch(writing->records[i]->counts);
+        __builtin_prefetch(writing->records[i]->site_counts);
     }
+    for (size_t i = first; i < end; i++) {
+        PC_TRY(check_name(writing->records[i]->name));
+        put_record(&writer, writing->records[i]);
+    }
+    if (writer.has_lost_guids)
+        writing->has_lost_guids = true;
     return NULL;
 }
 
@@ -180,22 +195,24 @@ struct profconv_error *pc_proftext_write(const struct profconv_session *session,
         .sink = sink,
         .sorts_values = true,
         .names_vtables = pc_keeps_vtable_names(session, options),
+        /* LLVM forgets the name of a target that has no record of its own. */
+        .names_all_functions = !session->options.match_llvm,
     };
-    PC_CLEANUP(pc_map_deinit) struct pc_map recorded = {0};
     PC_FREED const struct pc_counter_record **records = NULL;
-    PC_TRY(check_names(counters));
-    PC_TRY(limit_names(session, &writer, &recorded));
+    for (size_t i = 0; i < counters->symbols.count; i++)
+        PC_TRY(check_name(counters->symbols.items[i].name));
     PC_TRY(pc_counters_by_name(session, counters, &records));
 
     put_flags(counters->flags, sink);
     if (counters->flags & PROFCONV_COUNTERS_TEMPORAL)
         put_traces(&writer);
-    for (size_t i = 0; i < counters->records.count; i++)
-        put_record(&writer, records[i]);
+    struct writing writing = {writer, records, writer.has_lost_guids};
+    PC_TRY(pc_put_batches(session, counters->records.count, put_records, &writing, sink));
 
+    unsigned losses = writing.has_lost_guids ? PC_LOST_NAMELESS_GUIDS : 0;
     if (counters->binary_ids.count)
-        writer.losses |= PC_LOST_BINARY_IDS;
+        losses |= PC_LOST_BINARY_IDS;
     if (counters->flags & PROFCONV_COUNTERS_ENTRY_ONLY)
-        writer.losses |= PC_LOST_ENTRY_ONLY_FLAG;
-    return pc_warn_of_losses(session, "the text form", writer.losses);
+        losses |= PC_LOST_ENTRY_ONLY_FLAG;
+    return pc_warn_of_losses(session, "the text form", losses);
 }

@@ -11,6 +11,7 @@ struct run {
 /* The ids that version 2 refers to frames and stacks by need only be unique. They are the model's.
  */
 struct writer {
+    const struct profconv_session *session;
     const struct pc_heap *heap;
     struct profconv_sink *file;
     struct pc_memprof_plan plan;
@@ -126,12 +127,13 @@ static void put_frame_list(void *data, size_t item, struct profconv_sink *file)
         pc_put_u64(file, pc_stack_frame_id(stacks, at));
 }
 
-static void put_stack_reference(const struct writer *writer, profconv_heap_stack stack)
+static void put_stack_reference(const struct writer *writer, profconv_heap_stack stack,
+                                struct profconv_sink *file)
 {
     if (writer->plan.version >= PC_MEMPROF_RADIX_TREE)
-        pc_put_u32(writer->file, writer->radix_index[stack]);
+        pc_put_u32(file, writer->radix_index[stack]);
     else
-        pc_put_u64(writer->file, stack);
+        pc_put_u64(file, stack);
 }
 
 static void put_record(void *data, size_t item, struct profconv_sink *file)
@@ -142,14 +144,14 @@ static void put_record(void *data, size_t item, struct profconv_sink *file)
     pc_put_u64(file, record->allocations.count);
     for (size_t i = 0; i < record->allocations.count; i++) {
         const uint8_t *block = heap->blocks.items[record->allocations.items[i].block].bytes;
-        put_stack_reference(writer, record->allocations.items[i].stack);
+        put_stack_reference(writer, record->allocations.items[i].stack, file);
         for (size_t j = 0; j < writer->run_count; j++)
             pc_put(file, block + writer->runs[j].offset, writer->runs[j].size);
     }
     pc_put_u64(file, record->calls.count);
     for (size_t i = 0; i < record->calls.count; i++) {
         const struct pc_heap_call *call = &record->calls.items[i];
-        put_stack_reference(writer, call->stack);
+        put_stack_reference(writer, call->stack, file);
         if (writer->plan.version < PC_MEMPROF_CALLEES)
             continue;
         pc_put_u64(file, call->callees.count);
@@ -162,7 +164,8 @@ static struct profconv_error *put_table(struct writer *writer, struct pc_disk_ta
 {
     uint64_t index_offset = 0;
     table.data = writer;
-    PC_TRY(pc_disk_table_write(&table, writer->file, &index_offset));
+    PC_TRY(pc_disk_table_write(writer->session, &table, pc_sink_position(writer->file),
+                               writer->file, &index_offset));
     set_next_offset(writer, index_offset);
     return NULL;
 }
@@ -193,7 +196,7 @@ static struct profconv_error *put_id_table(struct writer *writer, const uint32_t
     for (size_t i = 0; i < table.item_count; i++)
         wide_ids[i] = ids[i];
     table.hashes = wide_ids;
-    set_next_offset(writer, writer->file->used);
+    set_next_offset(writer, pc_sink_position(writer->file));
     return put_table(writer, table);
 }
 
@@ -214,15 +217,15 @@ static struct profconv_error *put_tree_and_records(struct writer *writer)
     const struct pc_heap *heap = writer->heap;
     for (size_t i = 0; i < writer->frames.count; i++)
         put_frame(writer, i, writer->file);
-    set_next_offset(writer, writer->file->used);
+    set_next_offset(writer, pc_sink_position(writer->file));
     PC_TRY(pc_new(&writer->radix_index, pc_stack_id_count(&heap->stacks)));
     PC_TRY(pc_radix_write(&heap->stacks, writer->stacks.items, writer->stacks.count,
                           writer->frame_index, writer->file, writer->radix_index));
-    set_next_offset(writer, writer->file->used);
+    set_next_offset(writer, pc_sink_position(writer->file));
     PC_TRY(put_record_table(writer));
     if (writer->plan.version < PC_MEMPROF_CALLEES || pc_data_access_is_empty(&heap->data_access))
         return NULL;
-    set_next_offset(writer, writer->file->used);
+    set_next_offset(writer, pc_sink_position(writer->file));
     return pc_data_access_write(&heap->data_access, writer->file);
 }
 
@@ -231,7 +234,8 @@ struct profconv_error *pc_memprof_section_write(const struct profconv_session *s
                                                 const struct profconv_write_options *options,
                                                 struct profconv_sink *file)
 {
-    PC_CLEANUP(writer_deinit) struct writer writer = {.heap = heap, .file = file};
+    PC_CLEANUP(writer_deinit) struct writer writer = {
+        .session = session, .heap = heap, .file = file};
     PC_TRY(pc_memprof_plan(session, heap, options, &writer.plan));
     PC_TRY(collect_stacks(&writer));
     PC_TRY(put_header(&writer));

@@ -1,4 +1,4 @@
-/* Holding, finding and summing up counter records. */
+/* Holding, ordering and dropping counter records. */
 #include "model/counters.h"
 
 #include "support/names.h"
@@ -17,7 +17,7 @@ void pc_counters_destroy(struct pc_counters *self)
 
 void pc_counters_clear(struct pc_counters *counters)
 {
-    pc_counter_index_deinit(&counters->index);
+    free(counters->index.items);
     pc_counter_symbols_deinit(&counters->symbols);
     pc_binary_ids_deinit(&counters->binary_ids);
     pc_temporal_traces_deinit(&counters->traces);
@@ -49,19 +49,6 @@ uint64_t pc_record_max(const struct pc_counter_record *record)
     for (size_t i = 0; i < record->count_count; i++)
         max = pc_max(max, record->counts[i]);
     return max;
-}
-
-const struct pc_counter_record *pc_counters_find(const struct pc_counters *counters,
-                                                 struct pc_counter_key key)
-{
-    const struct pc_counter_position *position = pc_counter_index_find(&counters->index, key);
-    return position ? &counters->records.items[position->record] : NULL;
-}
-
-struct pc_text pc_counters_name(const struct pc_counters *counters, uint64_t guid)
-{
-    const struct pc_counter_symbol *symbol = pc_counter_symbols_find(&counters->symbols, guid);
-    return symbol ? symbol->name : (struct pc_text){0};
 }
 
 static int by_hash(const void *a, const void *b, void *unused)
@@ -105,64 +92,29 @@ struct profconv_error *pc_counters_by_name(const struct profconv_session *sessio
     return NULL;
 }
 
-void pc_counter_tally_deinit(struct pc_counter_tally *tally)
-{
-    pc_histogram_deinit(&tally->histogram);
-}
-
-struct profconv_error *pc_counter_tally_add(struct pc_counter_tally *tally,
-                                            const struct pc_counter_record *record)
-{
-    if (pc_record_is_pseudo(record))
-        return NULL;
-    struct pc_summary *summary = &tally->summary;
-    summary->function_count++;
-    uint64_t zeros = 0; /* most counters of a large program */
-    for (size_t i = 0; i < record->count_count; i++) {
-        uint64_t count = record->counts[i];
-        uint64_t *max = i == 0 ? &summary->max_function_count : &summary->max_internal_count;
-        *max = pc_max(*max, count);
-        zeros += count == 0;
-        if (count)
-            PC_TRY(pc_histogram_add(&tally->histogram, count, 1));
-    }
-    return zeros ? pc_histogram_add(&tally->histogram, 0, zeros) : NULL;
-}
-
-struct profconv_error *pc_counters_summarize(const struct pc_counters *counters,
-                                             bool context_sensitive, struct pc_summary *ret)
-{
-    PC_CLEANUP(pc_counter_tally_deinit) struct pc_counter_tally tally = {0};
-    for (size_t i = 0; i < counters->records.count; i++) {
-        if (pc_record_is_in_set(counters, &counters->records.items[i], context_sensitive))
-            PC_TRY(pc_counter_tally_add(&tally, &counters->records.items[i]));
-    }
-    *ret = tally.summary;
-    return pc_histogram_summarize(&tally.histogram, ret);
-}
-
 struct profconv_error *pc_counters_set_origin(struct pc_counters *counters, const char *name)
 {
     return pc_arena_copy_text(&counters->arena, name, strlen(name), &counters->origin.name);
 }
 
-struct profconv_error *pc_counters_intern(struct pc_counters *counters, uint64_t guid,
-                                          bool is_vtable, struct pc_text *name)
+struct profconv_error *pc_counters_add_symbol(struct pc_counters *counters,
+                                              struct pc_counter_symbol symbol)
 {
-    struct pc_counter_symbol *symbol = pc_counter_symbols_find(&counters->symbols, guid);
-    if (!symbol) {
-        PC_TRY(pc_arena_copy_text(&counters->arena, name->bytes, name->length, &name->bytes));
-        PC_TRY(pc_counter_symbols_add(&counters->symbols, guid, &symbol));
-        symbol->name = *name;
+    struct pc_counter_symbol *known = pc_counter_symbols_find(&counters->symbols, symbol.key);
+    if (!known) {
+        PC_TRY(pc_arena_copy_text(&counters->arena, symbol.name.bytes, symbol.name.length,
+                                  &symbol.name.bytes));
+        PC_TRY(pc_counter_symbols_add(&counters->symbols, symbol.key, &known));
+        known->name = symbol.name;
     }
-    symbol->is_vtable |= is_vtable;
-    *name = symbol->name;
+    known->is_vtable |= symbol.is_vtable;
     return NULL;
 }
 
 struct profconv_error *pc_counters_add_vtable_name(void *counters, struct pc_text name)
 {
-    return pc_counters_intern(counters, profconv_guid(name.bytes, name.length), true, &name);
+    return pc_counters_add_symbol(
+        counters, (struct pc_counter_symbol){profconv_guid(name.bytes, name.length), name, true});
 }
 
 struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, struct pc_text id)
@@ -174,45 +126,43 @@ struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, s
     return pc_binary_ids_add(&counters->binary_ids, id, &added);
 }
 
-/* Where a key repeats, the index comes out shorter than the records. */
-static struct profconv_error *index_records(struct pc_counters *counters)
+static struct profconv_error *save_name(struct pc_counters *counters, const bool *is_kept,
+                                        uint64_t guid)
 {
-    pc_counter_index_clear(&counters->index);
-    while (counters->index.slots.count < 2 * counters->records.count)
-        PC_TRY(pc_slots_grow(&counters->index.slots));
+    const struct pc_counter_record *record = pc_counters_find_name(counters, guid);
+    if (!record || is_kept[record - counters->records.items])
+        return NULL;
+    return pc_counters_add_symbol(counters, (struct pc_counter_symbol){guid, record->name, false});
+}
+
+static struct profconv_error *save_names(struct pc_counters *counters, const bool *is_kept)
+{
     for (size_t i = 0; i < counters->records.count; i++) {
-        struct pc_counter_position *position = NULL;
-        PC_TRY(
-            pc_counter_index_insert(&counters->index, counters->records.items[i].key, &position));
-        position->record = i;
+        const struct pc_counter_record *record = &counters->records.items[i];
+        for (size_t j = 0; is_kept[i] && j < record->site_counts[PROFCONV_CALL_TARGETS]; j++) {
+            const struct profconv_value_site *site =
+                pc_record_site(record, PROFCONV_CALL_TARGETS, j);
+            for (size_t at = 0; at < site->value_count; at++)
+                PC_TRY(save_name(counters, is_kept, site->values[at].value));
+        }
+    }
+    for (size_t i = 0; i < counters->traces.kept.count; i++) {
+        const struct pc_temporal_trace *trace = &counters->traces.kept.items[i];
+        for (size_t at = 0; at < trace->guids.count; at++)
+            PC_TRY(save_name(counters, is_kept, trace->guids.items[at]));
     }
     return NULL;
 }
 
-struct profconv_error *pc_counters_settle(const struct profconv_session *session,
-                                          struct pc_counters *counters)
+struct profconv_error *pc_counters_retain(const struct profconv_session *session,
+                                          struct pc_counters *counters, const bool *is_kept)
 {
-    PC_TRY(index_records(counters));
-    if (counters->index.count == counters->records.count)
-        return NULL;
-    counters->origin.listing = counters->records;
-    counters->records = (struct pc_counter_records){0};
-    pc_counter_index_clear(&counters->index);
-    return pc_counters_add_all(session, counters, &counters->origin.listing, 1,
-                               counters->origin.name);
-}
-
-struct profconv_error *pc_counters_retain(struct pc_counters *counters,
-                                          bool (*keeps)(const void *data,
-                                                        const struct pc_counter_record *record),
-                                          const void *data)
-{
+    PC_TRY(save_names(counters, is_kept));
     size_t kept = 0;
     for (size_t i = 0; i < counters->records.count; i++) {
-        if (keeps(data, &counters->records.items[i]))
+        if (is_kept[i])
             counters->records.items[kept++] = counters->records.items[i];
     }
     counters->records.count = kept;
-    counters->origin.listing.count = 0;
-    return index_records(counters);
+    return pc_counters_settle(session, counters);
 }

@@ -21,7 +21,7 @@ struct pc_counter_key {
     uint64_t hash; /* of the function's control flow */
 };
 
-/* Its arrays lie in the profile's arena. A site's values are in the file's order until a merge
+/* Its name and arrays belong to the profile. A site's values are in the file's order until a merge
  * sorts them by count. */
 struct pc_counter_record {
     struct pc_counter_key key;
@@ -38,17 +38,6 @@ struct pc_counter_records {
     struct pc_counter_record *items;
     size_t count, capacity;
 };
-
-static inline uint64_t pc_counter_key_hash(struct pc_counter_key key)
-{
-    return pc_hash_u64(key.guid + key.hash);
-}
-
-struct pc_counter_position {
-    struct pc_counter_key key;
-    size_t record;
-};
-PC_DEFINE_TABLE(pc_counter_index, struct pc_counter_position, pc_counter_key_hash, PC_SAME_BYTES);
 
 /* Files refer to a function or a vtable by the GUID of its name, which is the key. */
 struct pc_counter_symbol {
@@ -81,8 +70,8 @@ struct pc_counters {
     unsigned flags; /* a mask of enum profconv_counters_flag */
 
     struct pc_counter_records records; /* in order of arrival, one for each key */
-    struct pc_counter_index index;
-    struct pc_counter_symbols symbols;
+    struct pc_slots index;             /* into `records` */
+    struct pc_counter_symbols symbols; /* vtables, and functions that may have no record */
     struct pc_binary_ids binary_ids;
     struct pc_temporal_traces traces;
     struct pc_arena arena;
@@ -108,20 +97,22 @@ static inline bool pc_record_is_pseudo(const struct pc_counter_record *record)
     return record->counts[0] > PC_MAX_COUNT;
 }
 
-/* Meaningful in IR profiles only. */
-static inline bool pc_record_has_context_bit(const struct pc_counter_record *record)
+/* An IR profile may hold a plain and a context-sensitive set of records, which count the same
+ * events twice. Bit 60 of the hash tells them apart. */
+enum pc_record_set { PC_PLAIN_RECORDS, PC_CONTEXT_SENSITIVE_RECORDS, PC_ALL_RECORDS };
+
+static inline bool pc_record_is_in(enum pc_record_set set, const struct pc_counter_record *record)
 {
-    return record->key.hash >> 60 & 1;
+    return set == PC_ALL_RECORDS || set == (record->key.hash >> 60 & 1);
 }
 
-/* An IR profile may hold a plain and a context-sensitive set of records, which count the same
- * events twice. Reports look at one set. */
-static inline bool pc_record_is_in_set(const struct pc_counters *counters,
-                                       const struct pc_counter_record *record,
-                                       bool context_sensitive)
+/* The set that a report looks at. */
+static inline enum pc_record_set pc_counters_set(const struct pc_counters *counters,
+                                                 bool context_sensitive)
 {
-    return !(counters->flags & PROFCONV_COUNTERS_IR) ||
-           pc_record_has_context_bit(record) == context_sensitive;
+    if (!(counters->flags & PROFCONV_COUNTERS_IR))
+        return PC_ALL_RECORDS;
+    return context_sensitive ? PC_CONTEXT_SENSITIVE_RECORDS : PC_PLAIN_RECORDS;
 }
 
 /* The number of sites of the kinds before `kind`, which may be PROFCONV_VALUE_KINDS. */
@@ -152,8 +143,26 @@ void pc_site_by_count(const struct profconv_value_site *site,
 
 /* ---- Querying */
 
+/* Empty ones if it has none. */
+const struct pc_counters *pc_counters_of(const struct profconv_profile *profile);
+
 const struct pc_counter_record *pc_counters_find(const struct pc_counters *counters,
                                                  struct pc_counter_key key);
+
+/* One of the records of that name, and always the same one, or NULL. */
+const struct pc_counter_record *pc_counters_find_name(const struct pc_counters *counters,
+                                                      uint64_t guid);
+
+/* Two runs of one program list their functions in one order, so the record after the one found
+ * last is tried first. `last` may be NULL. */
+static inline const struct pc_counter_record *
+pc_counters_find_next(const struct pc_counters *counters, const struct pc_counter_record *last,
+                      struct pc_counter_key key)
+{
+    bool is_next = last && last + 1 < counters->records.items + counters->records.count &&
+                   PC_SAME_BYTES(last[1].key, key);
+    return is_next ? last + 1 : pc_counters_find(counters, key);
+}
 
 /* `bytes` is NULL where it is not known. */
 struct pc_text pc_counters_name(const struct pc_counters *counters, uint64_t guid);
@@ -170,24 +179,26 @@ struct profconv_error *pc_counters_by_name(const struct profconv_session *sessio
                                            const struct pc_counters *counters,
                                            const struct pc_counter_record ***ret);
 
-/* Zeroed it is empty. Finish it with pc_histogram_summarize(&histogram, &summary). */
+/* ---- Summaries, which leave pseudo records out */
+
 struct pc_counter_tally {
     struct pc_histogram histogram;
     struct pc_summary summary;
 };
 
+/* Fills a zeroed tally. */
+struct profconv_error *pc_counter_tally_init(struct pc_counter_tally *tally,
+                                             const struct profconv_session *session,
+                                             const struct pc_counter_records *records,
+                                             enum pc_record_set set);
 void pc_counter_tally_deinit(struct pc_counter_tally *tally);
 
-/* Leaves pseudo records out. */
-struct profconv_error *pc_counter_tally_add(struct pc_counter_tally *tally,
-                                            const struct pc_counter_record *record);
+struct profconv_error *pc_counters_summarize(const struct profconv_session *session,
+                                             const struct pc_counters *counters,
+                                             enum pc_record_set set, struct pc_summary *ret);
 
-/* Of one set of records. */
-struct profconv_error *pc_counters_summarize(const struct pc_counters *counters,
-                                             bool context_sensitive, struct pc_summary *ret);
-
-/* ---- Building. A reader appends to `records` whatever its file lists, and interns their
- * names. Then comes pc_counters_settle. The `from` of a merge needs neither of the two. */
+/* ---- Building. A reader appends to `records` whatever its file lists, and then calls
+ * pc_counters_settle. The `from` of a merge need not be settled. */
 
 struct profconv_error *pc_counters_set_origin(struct pc_counters *counters, const char *name);
 
@@ -195,20 +206,22 @@ struct profconv_error *pc_counters_set_origin(struct pc_counters *counters, cons
 struct profconv_error *pc_counters_settle(const struct profconv_session *session,
                                           struct pc_counters *counters);
 
-/* Finds or adds a symbol. *name then points at the profile's own copy. */
-struct profconv_error *pc_counters_intern(struct pc_counters *counters, uint64_t guid,
-                                          bool is_vtable, struct pc_text *name);
+/* Gives settled counters a record under a new key. Its name and arrays are not copied. */
+struct profconv_error *pc_counters_append(struct pc_counters *counters,
+                                          const struct pc_counter_record *record);
+
+/* Copies the symbol, unless its GUID is known. */
+struct profconv_error *pc_counters_add_symbol(struct pc_counters *counters,
+                                              struct pc_counter_symbol symbol);
 
 /* `counters` is a struct pc_counters; the function suits visitors of names. */
 struct profconv_error *pc_counters_add_vtable_name(void *counters, struct pc_text name);
 
 struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, struct pc_text id);
 
-/* Keeps the records for which `keeps` is true. */
-struct profconv_error *pc_counters_retain(struct pc_counters *counters,
-                                          bool (*keeps)(const void *data,
-                                                        const struct pc_counter_record *record),
-                                          const void *data);
+/* Keeps the records that are marked, and the names of all that they and the traces refer to. */
+struct profconv_error *pc_counters_retain(const struct profconv_session *session,
+                                          struct pc_counters *counters, const bool *is_kept);
 
 /* Gives each function and vtable the name that `rename` returns, which must last until its next
  * call. Records that then have one key are added up. */

@@ -3,7 +3,7 @@
 
 enum { ALL_FLAGS = 2 * PROFCONV_COUNTERS_TEMPORAL - 1 };
 
-static const struct pc_counters *counters_of(const struct profconv_profile *profile)
+const struct pc_counters *pc_counters_of(const struct profconv_profile *profile)
 {
     static const struct pc_counters none;
     return profile->counters ? profile->counters : &none;
@@ -11,12 +11,12 @@ static const struct pc_counters *counters_of(const struct profconv_profile *prof
 
 unsigned profconv_counters_flags(const struct profconv_profile *profile)
 {
-    return counters_of(profile)->flags;
+    return pc_counters_of(profile)->flags;
 }
 
 size_t profconv_counters_record_count(const struct profconv_profile *profile)
 {
-    return counters_of(profile)->records.count;
+    return pc_counters_of(profile)->records.count;
 }
 
 static bool lend_record(const struct pc_counter_record *record, struct profconv_counter_record *ret)
@@ -43,7 +43,7 @@ static bool lend_record(const struct pc_counter_record *record, struct profconv_
 bool profconv_counters_record_at(const struct profconv_profile *profile, size_t index,
                                  struct profconv_counter_record *ret)
 {
-    const struct pc_counter_records *records = &counters_of(profile)->records;
+    const struct pc_counter_records *records = &pc_counters_of(profile)->records;
     return index < records->count && lend_record(&records->items[index], ret);
 }
 
@@ -51,18 +51,18 @@ bool profconv_counters_find(const struct profconv_profile *profile, const char *
                             struct profconv_counter_record *ret)
 {
     struct pc_counter_key key = {profconv_guid(name, strlen(name)), hash};
-    return lend_record(pc_counters_find(counters_of(profile), key), ret);
+    return lend_record(pc_counters_find(pc_counters_of(profile), key), ret);
 }
 
 const char *profconv_counters_name(const struct profconv_profile *profile, uint64_t guid)
 {
-    return pc_counters_name(counters_of(profile), guid).bytes;
+    return pc_counters_name(pc_counters_of(profile), guid).bytes;
 }
 
 bool profconv_counters_binary_id_at(const struct profconv_profile *profile, size_t index,
                                     const uint8_t **ret_bytes, size_t *ret_size)
 {
-    const struct pc_binary_ids *ids = &counters_of(profile)->binary_ids;
+    const struct pc_binary_ids *ids = &pc_counters_of(profile)->binary_ids;
     if (index >= ids->count)
         return false;
     *ret_bytes = (const uint8_t *)ids->items[index].key.bytes;
@@ -73,7 +73,7 @@ bool profconv_counters_binary_id_at(const struct profconv_profile *profile, size
 bool profconv_counters_trace_at(const struct profconv_profile *profile, size_t index,
                                 struct profconv_temporal_trace *ret)
 {
-    const struct pc_temporal_traces *traces = &counters_of(profile)->traces;
+    const struct pc_temporal_traces *traces = &pc_counters_of(profile)->traces;
     if (index >= traces->kept.count)
         return false;
     const struct pc_temporal_trace *trace = &traces->kept.items[index];
@@ -138,7 +138,7 @@ struct profconv_error *profconv_counters_add(struct profconv_profile *profile,
     }
     added.sites = sites.items;
 
-    const struct pc_counter_record *present = pc_counters_find(counters_of(profile), added.key);
+    const struct pc_counter_record *present = pc_counters_find(pc_counters_of(profile), added.key);
     if (present && !pc_records_have_one_shape(present, &added))
         return pc_error(MISMATCH, "%.*s already has a record of this hash with other counters",
                         PC_QUOTE(added.name));

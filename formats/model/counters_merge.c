@@ -76,8 +76,7 @@ static struct profconv_error *copy_site(struct merge *merge, struct profconv_val
     return store_values(&merge->into->arena, into, values, from->value_count);
 }
 
-/* Each target without counters has the value 0, so a value may repeat. Repeats pair off in order.
- */
+/* Every target without counters is 0, so a value may repeat. Repeats pair off in order. */
 static struct profconv_error *merge_site(struct merge *merge, struct profconv_value_site *into,
                                          const struct profconv_value_site *from,
                                          const struct pc_counter_record *record)
@@ -168,7 +167,12 @@ static struct profconv_error *copy_record(struct merge *merge, const struct pc_c
 {
     struct pc_counters *into = merge->into;
     struct pc_counter_record copy = *from;
-    PC_TRY(pc_counters_intern(into, from->key.guid, false, &copy.name));
+    const struct pc_counter_record *namesake = pc_counters_find_name(into, from->key.guid);
+    if (namesake)
+        copy.name = namesake->name;
+    else
+        PC_TRY(pc_arena_copy_text(&into->arena, from->name.bytes, from->name.length,
+                                  &copy.name.bytes));
     if (merge->weight == 1 || pc_record_is_pseudo(from)) {
         PC_TRY(pc_arena_copy(&into->arena, &copy.counts, from->counts, from->count_count));
     } else {
@@ -183,30 +187,17 @@ static struct profconv_error *copy_record(struct merge *merge, const struct pc_c
     for (size_t i = 0; i < site_count; i++)
         PC_TRY(copy_site(merge, &copy.sites[i], &from->sites[i]));
 
-    struct pc_counter_position *position = NULL;
-    PC_TRY(pc_vector_reserve(&into->records, 1));
-    PC_TRY(pc_counter_index_add(&into->index, from->key, &position));
-    position->record = into->records.count;
-    return pc_vector_push(&into->records, copy);
+    return pc_counters_append(into, &copy);
 }
 
 static struct profconv_error *add_records(struct merge *merge,
                                           const struct pc_counter_record *added, size_t count)
 {
-    const struct pc_counter_records *records = &merge->into->records;
-    size_t next = 0;
+    const struct pc_counter_record *present = NULL;
     for (size_t i = 0; i < count; i++) {
-        /* Runs of one program list their functions in one order, which saves the lookup. */
-        if (next >= records->count || !PC_SAME_BYTES(records->items[next].key, added[i].key)) {
-            const struct pc_counter_position *position =
-                pc_counter_index_find(&merge->into->index, added[i].key);
-            next = position ? position->record : records->count;
-        }
-        if (next < records->count)
-            PC_TRY(merge_record(merge, &records->items[next], &added[i]));
-        else
-            PC_TRY(copy_record(merge, &added[i]));
-        next++;
+        present = pc_counters_find_next(merge->into, present, added[i].key);
+        PC_TRY(present ? merge_record(merge, pc_unconst(present), &added[i])
+                       : copy_record(merge, &added[i]));
     }
     return NULL;
 }
@@ -315,10 +306,8 @@ struct profconv_error *pc_counters_merge(const struct profconv_session *session,
     free(into->origin.listing.items);
     into->origin = (struct pc_counters_origin){0};
 
-    for (size_t i = 0; i < from->symbols.count; i++) {
-        struct pc_counter_symbol symbol = from->symbols.items[i];
-        PC_TRY(pc_counters_intern(into, symbol.key, symbol.is_vtable, &symbol.name));
-    }
+    for (size_t i = 0; i < from->symbols.count; i++)
+        PC_TRY(pc_counters_add_symbol(into, from->symbols.items[i]));
     for (size_t i = 0; i < from->binary_ids.count; i++)
         PC_TRY(pc_counters_add_binary_id(into, from->binary_ids.items[i].key));
     /* A trace gets its weight once, as it leaves its raw file. */

@@ -31,7 +31,7 @@ static void replace_guids(const struct pc_map *new_guids, struct pc_counters *co
     for (size_t i = 0; i < counters->records.count; i++) {
         struct pc_counter_record *record = &counters->records.items[i];
         replace_guid(new_guids, &record->key.guid);
-        record->name = pc_counters_name(counters, record->key.guid);
+        record->name = pc_counter_symbols_find(&counters->symbols, record->key.guid)->name;
         for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++) {
             for (size_t at = 0; kind != PROFCONV_MEMORY_SIZES && at < record->site_counts[kind];
                  at++)
@@ -50,18 +50,23 @@ struct profconv_error *pc_counters_rename(const struct profconv_session *session
                                           struct pc_text (*rename)(void *data, struct pc_text old),
                                           void *data)
 {
+    for (size_t i = 0; i < counters->records.count; i++) {
+        const struct pc_counter_record *record = &counters->records.items[i];
+        struct pc_counter_symbol *symbol = NULL;
+        PC_TRY(pc_counter_symbols_insert(&counters->symbols, record->key.guid, &symbol));
+        symbol->name = record->name;
+    }
     PC_CLEANUP(pc_counter_symbols_deinit) struct pc_counter_symbols old = counters->symbols;
     PC_CLEANUP(pc_map_deinit) struct pc_map new_guids = {0};
     counters->symbols = (struct pc_counter_symbols){0};
     for (size_t i = 0; i < old.count; i++) {
-        struct pc_text name = rename(data, old.items[i].name);
+        struct pc_counter_symbol symbol = old.items[i];
         struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_map_add(&new_guids, old.items[i].key, &entry));
-        entry->value = profconv_guid(name.bytes, name.length);
-        PC_TRY(pc_counters_intern(counters, entry->value, old.items[i].is_vtable, &name));
+        PC_TRY(pc_map_add(&new_guids, symbol.key, &entry));
+        symbol.name = rename(data, symbol.name);
+        symbol.key = entry->value = profconv_guid(symbol.name.bytes, symbol.name.length);
+        PC_TRY(pc_counters_add_symbol(counters, symbol));
     }
     replace_guids(&new_guids, counters);
-    free(counters->origin.listing.items);
-    counters->origin.listing = (struct pc_counter_records){0};
     return pc_counters_settle(session, counters);
 }

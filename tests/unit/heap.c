@@ -262,9 +262,9 @@ TEST(versions_0_and_1_keep_frames_in_their_records)
         put_words(&file, (uint64_t[]){0, 0, 0, 1, PROFCONV_HEAP_TOTAL_SIZE}, 5);
         struct pc_disk_table records = {1, (uint64_t[]){OLD_GUID}, .put_data = put_old_record};
         struct pc_disk_table frames = {1, (uint64_t[]){OLD_FRAME_ID}, .put_data = put_old_frame};
-        assert_ok(pc_disk_table_write(&records, &file, &offsets[0]));
+        assert_ok(pc_disk_table_write(session, &records, file.used, &file, &offsets[0]));
         offsets[1] = file.used;
-        assert_ok(pc_disk_table_write(&frames, &file, &offsets[2]));
+        assert_ok(pc_disk_table_write(session, &frames, file.used, &file, &offsets[2]));
         pc_buffer_patch(&file, version * sizeof(uint64_t), offsets, sizeof offsets);
 
         PC_OWNED(heap) struct pc_heap *heap = NULL;

@@ -1,7 +1,7 @@
 #include "report/figures/pairing.h"
 
-#include "report/figures/batches.h"
 #include "report/print/quantities.h"
+#include "support/batches.h"
 
 #include <math.h>
 

@@ -87,7 +87,7 @@ struct profconv_error *pc_recast_counters(const struct profconv_session *session
     PC_TRY(pc_counters_by_name(session, counters, &records));
     for (size_t i = 0; i < counters->records.count; i++) {
         const struct pc_counter_record *record = records[i];
-        if (pc_record_is_in_set(counters, record, context_sensitive) &&
+        if (pc_record_is_in(pc_counters_set(counters, context_sensitive), record) &&
             !pc_record_is_pseudo(record))
             PC_TRY(add_record(&recasting, record));
         bool ends_name =

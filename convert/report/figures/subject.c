@@ -24,7 +24,7 @@ bool pc_has_only_context_counters(const struct profconv_profile *profile)
 {
     const struct pc_counters *counters = profile->counters;
     for (size_t i = 0; counters && i < counters->records.count; i++) {
-        if (pc_record_is_in_set(counters, &counters->records.items[i], false))
+        if (pc_record_is_in(pc_counters_set(counters, false), &counters->records.items[i]))
             return false;
     }
     return counters && counters->records.count > 0;
@@ -40,7 +40,8 @@ static struct profconv_error *take_counters(struct pc_subject *subject,
     PC_TRY(pc_samples_create(&subject->recast));
     subject->samples = subject->recast;
     PC_TRY(pc_recast_counters(session, counters, context_sensitive, subject->recast));
-    return pc_counters_summarize(counters, context_sensitive, &subject->summary);
+    return pc_counters_summarize(session, counters, pc_counters_set(counters, context_sensitive),
+                                 &subject->summary);
 }
 
 struct profconv_error *pc_subject_init(struct pc_subject *subject,

@@ -21,14 +21,9 @@ struct overlapping {
     const struct pc_counters *base;
     const struct profconv_overlap_options *options;
     struct profconv_sink *sink;
-    struct pc_map base_guids;
+    const struct pc_counter_record *last_found;
     struct comparison program;
 };
-
-static void overlapping_deinit(struct overlapping *self)
-{
-    pc_map_deinit(&self->base_guids);
-}
 
 static void add_sums(struct figures *sums, const struct pc_counter_record *record)
 {
@@ -49,7 +44,7 @@ static struct figures sums_of(const struct pc_counters *counters, bool context_s
     struct figures sums = {0};
     const struct pc_counter_records *records = pc_counters_listing(counters);
     for (size_t i = 0; i < records->count; i++) {
-        if (pc_record_is_in_set(counters, &records->items[i], context_sensitive))
+        if (pc_record_is_in(pc_counters_set(counters, context_sensitive), &records->items[i]))
             add_sums(&sums, &records->items[i]);
     }
     return sums;
@@ -165,10 +160,12 @@ static double compare_function(struct overlapping *self, const struct pc_counter
 {
     const struct profconv_overlap_options *options = self->options;
     struct comparison *program = &self->program;
-    const struct pc_counter_record *base = pc_counters_find(self->base, test->key);
+    const struct pc_counter_record *base =
+        pc_counters_find_next(self->base, self->last_found, test->key);
+    self->last_found = base;
     struct figures sums = {0};
     add_sums(&sums, test);
-    if (!pc_map_find(&self->base_guids, test->key.guid)) {
+    if (!base && !pc_counters_find_name(self->base, test->key.guid)) {
         add_unmatched(&program->unique, &sums, &program->test);
         return 0;
     }
@@ -195,7 +192,7 @@ struct profconv_error *pc_overlap_counters_as_llvm(const struct profconv_session
                                                    struct profconv_sink *sink,
                                                    double *ret_similarity)
 {
-    PC_CLEANUP(overlapping_deinit) struct overlapping self = {
+    struct overlapping self = {
         .base = base->counters,
         .options = options,
         .sink = sink,
@@ -203,21 +200,18 @@ struct profconv_error *pc_overlap_counters_as_llvm(const struct profconv_session
         .program.test = sums_of(test->counters, options->context_sensitive),
     };
     *ret_similarity = 0;
+    PC_TRY(pc_check_cancelled(session));
     if (self.program.base.of[EDGES] < 1 || self.program.test.of[EDGES] < 1) {
         pc_printf(sink, "Sum of edge counts for profile %s is 0.\n",
                   self.program.base.of[EDGES] < 1 ? base->name : test->name);
         return NULL;
     }
-    for (size_t i = 0; i < self.base->records.count; i++) {
-        struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_map_insert(&self.base_guids, self.base->records.items[i].key.guid, &entry));
-    }
     const struct pc_counter_records *records = pc_counters_listing(test->counters);
     for (size_t i = 0; i < records->count; i++) {
-        PC_TRY(pc_check_cancelled(session));
         double share = compare_function(&self, &records->items[i]);
         /* The listing counts both sets against the sums of one, and so may pass 100%. */
-        if (pc_record_is_in_set(test->counters, &records->items[i], options->context_sensitive))
+        if (pc_record_is_in(pc_counters_set(test->counters, options->context_sensitive),
+                            &records->items[i]))
             *ret_similarity += share;
     }
     pc_printf(sink,

@@ -2,21 +2,25 @@
 #include "instr/text.h"
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
+#include "support/batches.h"
+#include "support/keyed.h"
 
 /* The kinds of values, in the order in which they are printed. */
 static const struct value_kind {
     unsigned kind;
     const char *site_count, *results, *statistics;
 } value_kinds[PROFCONV_VALUE_KINDS] = {
-    {PROFCONV_CALL_TARGETS, "Indirect Call Site Count", "Indirect Target", "indirect call sites"},
-    {PROFCONV_VTABLES, "Number of instrumented vtables", "VTable", "vtable"},
-    {PROFCONV_MEMORY_SIZES, "Number of Memory Intrinsics Calls", "Memory Intrinsic Size",
-     "memory intrinsic calls sizes"},
+    {PROFCONV_CALL_TARGETS, "    Indirect Call Site Count: ", "    Indirect Target Results:\n",
+     "indirect call sites"},
+    {PROFCONV_VTABLES, "    Number of instrumented vtables: ", "    VTable Results:\n", "vtable"},
+    {PROFCONV_MEMORY_SIZES, "    Number of Memory Intrinsics Calls: ",
+     "    Memory Intrinsic Size Results:\n", "memory intrinsic calls sizes"},
 };
 
-struct ranked {
-    uint64_t max;
+/* A record, and how it is printed. */
+struct entry {
     const struct pc_counter_record *record;
+    enum form { AS_TEXT, NAME_ONLY, MAX_AND_SUM, FIRST_IN_FULL, IN_FULL } form;
 };
 
 struct listing {
@@ -26,7 +30,8 @@ struct listing {
     bool shows_kind[PROFCONV_VALUE_KINDS];
 
     struct pc_counter_tally tally;
-    PC_VECTOR(struct ranked) ranking;
+    PC_VECTOR(struct entry) entries;
+    PC_VECTOR(struct pc_keyed) ranking; /* the complement of the largest count, and the index */
     size_t shown, below_cutoff;
     /* Of the functions shown, how many sites have each number of values. */
     uint64_t sites_by_size[PROFCONV_VALUE_KINDS][PROFCONV_MAX_SITE_VALUES + 1];
@@ -35,26 +40,26 @@ struct listing {
 static void listing_deinit(struct listing *listing)
 {
     pc_counter_tally_deinit(&listing->tally);
+    free(listing->entries.items);
     free(listing->ranking.items);
 }
 
-static void put_site(struct listing *listing, unsigned kind, size_t index,
-                     const struct profconv_value_site *site)
+static void put_site(const struct listing *listing, unsigned kind, size_t index,
+                     const struct profconv_value_site *site, struct profconv_sink *sink)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < site->value_count; i++)
         total += site->values[i].count;
     for (size_t i = 0; i < site->value_count; i++) {
         struct profconv_value value = site->values[i];
-        pc_printf(listing->sink, "\t[ %2zu, ", index);
+        pc_printf(sink, "\t[ %2zu, ", index);
         if (kind == PROFCONV_MEMORY_SIZES)
-            pc_printf(listing->sink, "%4" PRIu64, value.value);
+            pc_printf(sink, "%4" PRIu64, value.value);
         else
-            pc_put_text(listing->sink, pc_counters_name(listing->counters, value.value));
-        pc_printf(listing->sink, ", %10" PRId64 " ] (%.2f%%)\n", (int64_t)value.count,
+            pc_put_text(sink, pc_counters_name(listing->counters, value.value));
+        pc_printf(sink, ", %10" PRId64 " ] (%.2f%%)\n", (int64_t)value.count,
                   (double)value.count * 100.0 / (double)pc_max(total, 1));
     }
-    listing->sites_by_size[kind][site->value_count]++;
 }
 
 static bool shows_sites(const struct listing *listing, const struct pc_counter_record *record,
@@ -69,31 +74,49 @@ static void put_counts(const struct pc_counter_record *record, size_t first,
 {
     pc_put_string(sink, "    Block counts: [");
     for (size_t i = first; i < record->count_count; i++) {
-        pc_put_string(sink, i > first ? ", " : "");
+        if (i > first)
+            pc_put_string(sink, ", ");
         pc_put_decimal(sink, record->counts[i]);
     }
     pc_put_string(sink, "]\n");
 }
 
-static void put_values(struct listing *listing, const struct pc_counter_record *record)
+static void put_values(const struct listing *listing, const struct pc_counter_record *record,
+                       struct profconv_sink *sink)
 {
     for (size_t i = 0; i < PROFCONV_VALUE_KINDS; i++) {
         unsigned kind = value_kinds[i].kind;
         if (!shows_sites(listing, record, kind))
             continue;
-        pc_printf(listing->sink, "    %s Results:\n", value_kinds[i].results);
+        pc_put_string(sink, value_kinds[i].results);
         for (size_t site = 0; site < record->site_counts[kind]; site++)
-            put_site(listing, kind, site, pc_record_site(record, kind, site));
+            put_site(listing, kind, site, pc_record_site(record, kind, site), sink);
     }
 }
 
-static void put_record(struct listing *listing, const struct pc_counter_record *record)
+static inline void put_number(struct profconv_sink *sink, const char *before, uint64_t number,
+                              const char *after)
 {
-    struct profconv_sink *sink = listing->sink;
-    pc_put_string(sink, listing->shown++ ? "  " : "Counters:\n  ");
-    pc_put_text(sink, record->name);
-    pc_printf(sink, ":\n    Hash: 0x%016" PRIx64 "\n    Counters: %u", record->key.hash,
-              record->count_count);
+    pc_put_string(sink, before);
+    pc_put_decimal(sink, number);
+    pc_put_string(sink, after);
+}
+
+static inline void put_name(struct profconv_sink *sink, const char *before, struct pc_text name,
+                            const char *after)
+{
+    pc_put_string(sink, before);
+    pc_put_text(sink, name);
+    pc_put_string(sink, after);
+}
+
+static void put_record(const struct listing *listing, const struct pc_counter_record *record,
+                       struct profconv_sink *sink)
+{
+    uint64_t big_endian_hash = __builtin_bswap64(record->key.hash);
+    put_name(sink, "  ", record->name, ":\n    Hash: 0x");
+    pc_put_hex_bytes(sink, &big_endian_hash, sizeof big_endian_hash);
+    put_number(sink, "\n    Counters: ", record->count_count, "");
     if (pc_record_is_pseudo(record)) {
         pc_printf(sink, "    <Pseudo%s>\n", record->counts[0] == PC_PSEUDO_HOT ? "Hot" : "Warm");
         return;
@@ -101,62 +124,80 @@ static void put_record(struct listing *listing, const struct pc_counter_record *
     pc_put_char(sink, '\n');
     bool is_front_end = !(listing->counters->flags & PROFCONV_COUNTERS_IR);
     if (is_front_end)
-        pc_printf(sink, "    Function count: %" PRIu64 "\n", record->counts[0]);
+        put_number(sink, "    Function count: ", record->counts[0], "\n");
     for (size_t i = 0; i < PROFCONV_VALUE_KINDS; i++) {
         if (shows_sites(listing, record, value_kinds[i].kind))
-            pc_printf(sink, "    %s: %u\n", value_kinds[i].site_count,
-                      record->site_counts[value_kinds[i].kind]);
+            put_number(sink, value_kinds[i].site_count, record->site_counts[value_kinds[i].kind],
+                       "\n");
     }
     if (listing->options->counts)
         put_counts(record, is_front_end ? 1 : 0, sink);
-    put_values(listing, record);
+    put_values(listing, record, sink);
 }
 
-static void put_named_line(struct profconv_sink *sink, const char *indent, struct pc_text name)
+static struct profconv_error *put_entries(void *data, size_t first, size_t end,
+                                          struct profconv_sink *sink)
 {
-    pc_put_string(sink, indent);
-    pc_put_text(sink, name);
-    pc_put_char(sink, '\n');
+    const struct listing *listing = data;
+    for (size_t i = first; i < end; i++) {
+        const struct pc_counter_record *record = listing->entries.items[i].record;
+        switch (listing->entries.items[i].form) {
+        case AS_TEXT:
+            pc_proftext_dump_record(listing->counters, record, sink);
+            break;
+        case NAME_ONLY:
+            put_name(sink, "", record->name, "\n");
+            break;
+        case MAX_AND_SUM:
+            put_name(sink, "  ", record->name, ": ");
+            put_number(sink, "(Max = ", pc_record_max(record), " ");
+            put_number(sink, "Sum = ", pc_record_sum(record), ")\n");
+            break;
+        case FIRST_IN_FULL:
+            pc_put_string(sink, "Counters:\n");
+            put_record(listing, record, sink);
+            break;
+        case IN_FULL:
+            put_record(listing, record, sink);
+        }
+    }
+    return NULL;
 }
 
-static void note_below_cutoff(struct listing *listing, const struct pc_counter_record *record)
-{
-    listing->below_cutoff++;
-    if (!listing->options->below_cutoff)
-        return;
-    pc_put_string(listing->sink, "  ");
-    pc_put_text(listing->sink, record->name);
-    pc_printf(listing->sink, ": (Max = %" PRIu64 " Sum = %" PRIu64 ")\n", pc_record_max(record),
-              pc_record_sum(record));
-}
-
-static struct profconv_error *list_record(struct listing *listing,
+static struct profconv_error *add_in_full(struct listing *listing,
                                           const struct pc_counter_record *record)
 {
+    for (unsigned kind = 0; !pc_record_is_pseudo(record) && kind < PROFCONV_VALUE_KINDS; kind++) {
+        for (size_t i = 0; i < record->site_counts[kind]; i++)
+            listing->sites_by_size[kind][pc_record_site(record, kind, i)->value_count]++;
+    }
+    enum form form = listing->shown++ ? IN_FULL : FIRST_IN_FULL;
+    return pc_vector_push(&listing->entries, {record, form});
+}
+
+static struct profconv_error *list_record(struct listing *listing, size_t index)
+{
     const struct profconv_show_options *options = listing->options;
+    const struct pc_counter_record *record = &pc_counters_listing(listing->counters)->items[index];
     bool is_chosen = options->all_functions || (options->function && *options->function &&
                                                 pc_text_find(record->name, options->function));
-    if (is_chosen && options->text_dump) {
-        pc_proftext_dump_record(listing->counters, record, listing->sink);
-        return NULL;
-    }
-    PC_TRY(pc_counter_tally_add(&listing->tally, record));
-    uint64_t max = pc_record_max(record);
-    if (options->covered) {
-        if (max)
-            put_named_line(listing->sink, "", record->name);
-        return NULL;
-    }
-    if (!pc_record_is_pseudo(record)) {
-        if (max < options->value_cutoff)
-            note_below_cutoff(listing, record);
-        if (max < options->value_cutoff || options->below_cutoff)
+    if (is_chosen && options->text_dump)
+        return pc_vector_push(&listing->entries, {record, AS_TEXT});
+    if (options->covered)
+        return pc_record_max(record) ? pc_vector_push(&listing->entries, {record, NAME_ONLY})
+                                     : NULL;
+    bool needs_max = options->value_cutoff || options->below_cutoff || options->top.value;
+    if (needs_max && !pc_record_is_pseudo(record)) {
+        uint64_t max = pc_record_max(record);
+        bool is_below = max < options->value_cutoff;
+        listing->below_cutoff += is_below;
+        if (is_below && options->below_cutoff)
+            return pc_vector_push(&listing->entries, {record, MAX_AND_SUM});
+        if (is_below || options->below_cutoff)
             return NULL;
-        PC_TRY(pc_vector_push(&listing->ranking, {max, record}));
+        PC_TRY(pc_vector_push(&listing->ranking, {~max, index}));
     }
-    if (is_chosen)
-        put_record(listing, record);
-    return NULL;
+    return is_chosen ? add_in_full(listing, record) : NULL;
 }
 
 static void put_totals(const struct listing *listing)
@@ -188,26 +229,17 @@ static void put_totals(const struct listing *listing)
                   summary->function_count - listing->below_cutoff);
 }
 
-static int by_falling_max(const void *a, const void *b, void *unused)
+static struct profconv_error *put_ranking(struct listing *listing, uint64_t rows)
 {
-    (void)unused;
-    const struct ranked *first = a;
-    const struct ranked *second = b;
-    int order = PC_COMPARE(second->max, first->max);
-    return order ? order : PC_COMPARE(first->record, second->record);
-}
-
-static void put_ranking(struct listing *listing, uint64_t rows)
-{
-    pc_sort(listing->ranking.items, listing->ranking.count, sizeof *listing->ranking.items,
-            by_falling_max, NULL);
-    pc_printf(listing->sink, "Top %" PRIu64 " functions with the largest internal block counts: \n",
-              rows);
+    const struct pc_counter_record *records = pc_counters_listing(listing->counters)->items;
+    PC_TRY(pc_sort_keyed(listing->ranking.items, listing->ranking.count));
+    put_number(listing->sink, "Top ", rows,
+               " functions with the largest internal block counts: \n");
     for (size_t i = 0; i < pc_min(rows, listing->ranking.count); i++) {
-        pc_put_string(listing->sink, "  ");
-        pc_put_text(listing->sink, listing->ranking.items[i].record->name);
-        pc_printf(listing->sink, ", max count = %" PRIu64 "\n", listing->ranking.items[i].max);
+        put_name(listing->sink, "  ", records[listing->ranking.items[i].value].name, ", ");
+        put_number(listing->sink, "max count = ", ~listing->ranking.items[i].key, "\n");
     }
+    return NULL;
 }
 
 static void put_site_statistics(const char *title, const uint64_t *sites_by_size,
@@ -280,7 +312,7 @@ static void put_traces(const struct pc_counters *counters, struct profconv_sink 
         pc_printf(sink, "  Temporal Profile Trace %zu (weight=%" PRIu64 " count=%zu):\n", i,
                   trace->weight, trace->guids.count);
         for (size_t at = 0; at < trace->guids.count; at++)
-            put_named_line(sink, "    ", pc_counters_name(counters, trace->guids.items[at]));
+            put_name(sink, "    ", pc_counters_name(counters, trace->guids.items[at]), "\n");
     }
 }
 
@@ -288,10 +320,9 @@ static struct profconv_error *put_closing_parts(struct listing *listing)
 {
     const struct profconv_show_options *options = listing->options;
     struct profconv_sink *sink = listing->sink;
-    PC_TRY(pc_histogram_summarize(&listing->tally.histogram, &listing->tally.summary));
     put_totals(listing);
     if (options->top.value)
-        put_ranking(listing, options->top.value);
+        PC_TRY(put_ranking(listing, options->top.value));
     for (size_t i = 0; listing->shown && i < PROFCONV_VALUE_KINDS; i++) {
         unsigned kind = value_kinds[i].kind;
         if (listing->shows_kind[kind])
@@ -328,10 +359,14 @@ struct profconv_error *pc_show_counters_as_llvm(const struct profconv_session *s
     if (options->text_dump && counters->flags & PROFCONV_COUNTERS_IR)
         pc_put_string(sink, ":ir\n");
     const struct pc_counter_records *records = pc_counters_listing(counters);
+    enum pc_record_set set = pc_counters_set(counters, options->context_sensitive);
     for (size_t i = 0; i < records->count; i++) {
-        PC_TRY(pc_check_cancelled(session));
-        if (pc_record_is_in_set(counters, &records->items[i], options->context_sensitive))
-            PC_TRY(list_record(&listing, &records->items[i]));
+        if (pc_record_is_in(set, &records->items[i]))
+            PC_TRY(list_record(&listing, i));
     }
-    return options->text_dump || options->covered ? NULL : put_closing_parts(&listing);
+    PC_TRY(pc_put_batches(session, listing.entries.count, put_entries, &listing, sink));
+    if (options->text_dump || options->covered)
+        return NULL;
+    PC_TRY(pc_counter_tally_init(&listing.tally, session, records, set));
+    return put_closing_parts(&listing);
 }

@@ -10,6 +10,9 @@ struct profconv_read_options {
     size_t size;
     const char *format; /* NULL: recognize it by its content */
     const char *event;  /* of a recording; NULL: those with branch records, else the first */
+    /* Of an indexed profile: whether a name must match its hash. The check, on by default, takes
+     * half the time of reading. */
+    enum profconv_switch check_names;
 };
 
 /* A format ignores the options that are not about it. */
