@@ -8,8 +8,6 @@ static int read_source(void *data, unsigned char *buffer, size_t capacity, size_
 {
     struct pc_yaml *yaml = data;
     yaml->source_error = profconv_source_read(yaml->source, buffer, capacity, ret_size);
-    if (!yaml->source_error)
-        yaml->source_error = pc_yaml_alias_repeats(yaml, (char *)buffer, ret_size);
     return yaml->source_error == NULL;
 }
 
@@ -32,7 +30,6 @@ void pc_yaml_deinit(struct pc_yaml *yaml)
     free(yaml->open_anchors.items);
     pc_yaml_anchors_deinit(&yaml->anchors);
     pc_arena_deinit(&yaml->texts);
-    pc_yaml_lines_deinit(&yaml->repeats.lines);
 }
 
 static struct pc_yaml_place place_of(yaml_mark_t mark)
@@ -45,13 +42,12 @@ static struct profconv_error *parser_error(struct pc_yaml *yaml)
     const yaml_parser_t *parser = &yaml->parser;
     if (yaml->source_error)
         return pc_take(&yaml->source_error);
-    if (pc_yaml_lacked_memory(parser))
+    if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         return pc_out_of_memory();
     if (parser->error == YAML_READER_ERROR)
         return pc_error_at_offset(
             pc_error(MALFORMED, "%s; YAML must be saved as UTF-8 text", parser->problem),
-            profconv_source_name(yaml->source),
-            parser->problem_offset + yaml->repeats.removed_bytes);
+            profconv_source_name(yaml->source), parser->problem_offset);
 
     struct pc_yaml_place place = place_of(parser->problem_mark);
     if (strstr(parser->problem, "cannot start any token"))
@@ -68,8 +64,6 @@ static struct profconv_error *parser_error(struct pc_yaml *yaml)
 static struct profconv_error *resolve_alias(struct pc_yaml *yaml)
 {
     struct pc_text name = pc_text_of((const char *)yaml->parsed.data.alias.anchor);
-    if (pc_yaml_take_repeat(yaml, name, &yaml->event.target))
-        return NULL;
     const struct pc_yaml_anchor *anchor = pc_yaml_anchors_find(&yaml->anchors, name);
     if (!anchor)
         return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
@@ -88,18 +82,15 @@ static struct profconv_error *open_anchor(struct pc_yaml *yaml, const yaml_char_
     return pc_vector_push(&yaml->open_anchors, anchor);
 }
 
-struct profconv_error *pc_yaml_keep(struct pc_yaml *yaml, struct pc_yaml_event event)
+/* Keeps the event for the open anchors, and closes the innermost if its value ends here. */
+static struct profconv_error *keep_event(struct pc_yaml *yaml)
 {
+    struct pc_yaml_event event = yaml->event;
     if (event.type == YAML_SCALAR_EVENT)
         PC_TRY(pc_arena_copy_text(&yaml->texts, event.text.bytes, event.text.length,
                                   &event.text.bytes));
-    return pc_vector_push(&yaml->kept, event);
-}
+    PC_TRY(pc_vector_push(&yaml->kept, event));
 
-/* Keeps the event for the open anchors, and closes the innermost if its value ends here. */
-static struct profconv_error *keep_for_anchors(struct pc_yaml *yaml)
-{
-    PC_TRY(pc_yaml_keep(yaml, yaml->event));
     struct pc_yaml_open_anchor innermost = yaml->open_anchors.items[yaml->open_anchors.count - 1];
     if (innermost.depth != yaml->parser_depth)
         return NULL;
@@ -110,45 +101,37 @@ static struct profconv_error *keep_for_anchors(struct pc_yaml *yaml)
     return NULL;
 }
 
-struct pc_yaml_event pc_yaml_event_of(const yaml_event_t *parsed)
-{
-    struct pc_yaml_event event = {.type = parsed->type, .place = place_of(parsed->start_mark)};
-    if (parsed->type == YAML_SCALAR_EVENT) {
-        event.is_plain = parsed->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-        event.text =
-            (struct pc_text){(const char *)parsed->data.scalar.value, parsed->data.scalar.length};
-    }
-    return event;
-}
-
 static struct profconv_error *parse_event(struct pc_yaml *yaml)
 {
     yaml_event_t *parsed = &yaml->parsed;
     yaml_event_delete(parsed);
     if (!yaml_parser_parse(&yaml->parser, parsed))
         return parser_error(yaml);
-    yaml->event = pc_yaml_event_of(parsed);
+    yaml->event.type = parsed->type;
+    yaml->event.place = place_of(parsed->start_mark);
 
     const yaml_char_t *anchor = NULL;
-    if (parsed->type == YAML_SCALAR_EVENT)
+    if (parsed->type == YAML_SCALAR_EVENT) {
         anchor = parsed->data.scalar.anchor;
-    else if (parsed->type == YAML_MAPPING_START_EVENT)
+        yaml->event.is_plain = parsed->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+        yaml->event.text =
+            (struct pc_text){(const char *)parsed->data.scalar.value, parsed->data.scalar.length};
+    } else if (parsed->type == YAML_MAPPING_START_EVENT) {
         anchor = parsed->data.mapping_start.anchor;
-    else if (parsed->type == YAML_SEQUENCE_START_EVENT)
+    } else if (parsed->type == YAML_SEQUENCE_START_EVENT) {
         anchor = parsed->data.sequence_start.anchor;
-    else if (parsed->type == YAML_ALIAS_EVENT)
+    } else if (parsed->type == YAML_ALIAS_EVENT) {
         PC_TRY(resolve_alias(yaml));
+    }
     if (anchor)
         PC_TRY(open_anchor(yaml, anchor));
     yaml->parser_depth += (size_t)pc_yaml_depth_change(parsed->type);
-    return yaml->open_anchors.count ? keep_for_anchors(yaml) : NULL;
+    return yaml->open_anchors.count ? keep_event(yaml) : NULL;
 }
 
 static struct profconv_error *replay_event(struct pc_yaml *yaml)
 {
     yaml->event = yaml->kept.items[yaml->replay.start++];
-    if (yaml->event.place.line == 0)
-        yaml->event.place.line = place_of(yaml->parsed.start_mark).line;
     yaml->replayed_bytes +=
         EVENT_BYTES + (yaml->event.type == YAML_SCALAR_EVENT ? yaml->event.text.length : 0);
     if (yaml->replayed_bytes <= ALIAS_ALLOWANCE + ALIAS_GROWTH * pc_source_position(yaml->source))

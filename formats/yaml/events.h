@@ -15,8 +15,8 @@ struct pc_yaml_range {
 
 struct pc_yaml_event {
     yaml_event_type_t type;
-    bool is_plain;              /* a scalar without quotes */
-    struct pc_yaml_place place; /* line 0: that of the alias which replays it */
+    bool is_plain; /* a scalar without quotes */
+    struct pc_yaml_place place;
     union {
         struct pc_text text;         /* of a scalar */
         struct pc_yaml_range target; /* of an alias */
@@ -33,23 +33,6 @@ struct pc_yaml_open_anchor {
     struct pc_text name;
     size_t start;
     size_t depth; /* to which the parser returns when the value is complete */
-};
-
-struct pc_yaml_line {
-    struct pc_text key;
-    struct pc_yaml_range events; /* empty unless it has been seen again, and parses */
-    bool is_seen_again;
-};
-PC_DEFINE_TABLE(pc_yaml_lines, struct pc_yaml_line, pc_text_hash, pc_text_equal);
-
-/* See repeats.c. */
-struct pc_yaml_repeats {
-    struct pc_yaml_lines lines;
-    uint64_t waiting;       /* aliases written that the parser has not reached */
-    uint64_t removed_bytes; /* by which the parser's offsets fall short */
-    bool is_in_line;        /* the last piece of input ended before its line did */
-    bool expects_item;
-    bool has_stopped;
 };
 
 struct pc_yaml {
@@ -71,7 +54,6 @@ struct pc_yaml {
     struct pc_arena texts;
     struct pc_yaml_range replay; /* comes before the parser's next event */
     uint64_t replayed_bytes;
-    struct pc_yaml_repeats repeats;
 };
 
 /* `yaml` is zeroed, and stays where it is. */
@@ -81,24 +63,6 @@ void pc_yaml_deinit(struct pc_yaml *yaml);
 
 /* Sets `event`. An alias arrives as such: set `replay` to its target to follow it. */
 struct profconv_error *pc_yaml_advance(struct pc_yaml *yaml);
-
-/* The event without the target of an alias. Its text is that of `parsed`. */
-struct pc_yaml_event pc_yaml_event_of(const yaml_event_t *parsed);
-
-/* Appends to `kept`, with a copy of the text. */
-struct profconv_error *pc_yaml_keep(struct pc_yaml *yaml, struct pc_yaml_event event);
-
-/* Shortens the next piece of input in place, before the parser sees it. */
-struct profconv_error *pc_yaml_alias_repeats(struct pc_yaml *yaml, char *bytes, size_t *size);
-
-/* Whether pc_yaml_alias_repeats wrote the alias that the parser has reached, and for what. */
-bool pc_yaml_take_repeat(struct pc_yaml *yaml, struct pc_text alias, struct pc_yaml_range *ret);
-
-/* For a parser that has failed. libyaml does not record every failed allocation. */
-static inline bool pc_yaml_lacked_memory(const yaml_parser_t *parser)
-{
-    return parser->error == YAML_MEMORY_ERROR || !parser->problem;
-}
 
 /* How an event changes the depth: 1, -1 or 0. */
 static inline int pc_yaml_depth_change(yaml_event_type_t type)

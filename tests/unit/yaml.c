@@ -132,61 +132,6 @@ TEST(warnings_do_not_flood)
     assert_non_null(strstr(as_string(&messages), "80 more warnings"));
 }
 
-/* The result, or the error, and the warnings. */
-static const char *outcome_of(const char *heading, struct pc_text text,
-                              struct profconv_sink *outcome)
-{
-    PC_BUFFER(file);
-    PC_BUFFER(written);
-    PC_OWNED(session) struct profconv_session *session = test_session(NULL, outcome);
-    PC_OWNED(profile) struct profconv_profile *profile = NULL;
-    pc_put_string(&file, heading);
-    pc_put_text(&file, text);
-    PC_OWNED(error) struct profconv_error *error =
-        read_bytes(session, pc_buffer_text(&file), "memprof-yaml", &profile);
-    pc_put_string(outcome, error ? profconv_error_message(error)
-                                 : write_as(session, profile, "memprof-yaml", &written));
-    return as_string(outcome);
-}
-
-#define FRAME_LINE "    - { Function: f, LineOffset: 1, Column: 2, IsInlineFrame: false }\n"
-
-TEST(repeated_lines_read_as_if_each_were_parsed)
-{
-    static const char *const intruders[] = {
-        "",
-        "  - Frames:\n",
-        "- GUID: g\n",
-        "- GUID: g\n  AllocSites:\n",
-        "- GUID: 'a:\n",
-        "- GUID: |\n    a:\n",
-        "    - { Function: g }\n",
-        "    - { a: b }}\n    - { a: b }}\n",
-        "    - *0\n",
-        "  - &a\n    Frames:\n",
-        "# a note:\n",
-        "\xff\n",
-        "    CalleeGuids: [\n",
-    };
-    uint64_t seed = 1;
-    for (size_t round = 0; round < 4 * PC_COUNT_OF(intruders); round++) {
-        PC_BUFFER(text);
-        pc_put_string(&text, "HeapProfileRecords:\n- GUID: f\n  CallSites:\n  - Frames:\n");
-        for (uint32_t lines = 3 + random_below(&seed, 600); lines > 0; lines--)
-            pc_put_string(&text, FRAME_LINE);
-        pc_put_string(&text, intruders[round % PC_COUNT_OF(intruders)]);
-        pc_put_string(&text, FRAME_LINE FRAME_LINE);
-        if (strchr(intruders[round % PC_COUNT_OF(intruders)], '\''))
-            pc_put_string(&text, "    '\n");
-
-        /* After a quote, even in a comment, every line goes to the parser. */
-        PC_BUFFER(shortened);
-        PC_BUFFER(whole);
-        assert_string_equal(outcome_of("# x\n", pc_buffer_text(&text), &shortened),
-                            outcome_of("# '\n", pc_buffer_text(&text), &whole));
-    }
-}
-
 static struct profconv_error *read_nested_lists(struct pc_yaml *yaml, void *data)
 {
     return pc_yaml_read_list(yaml, read_nested_lists, data);
@@ -264,7 +209,6 @@ int main(void)
         cmocka_unit_test(a_mistake_gets_its_place_and_cause),
         cmocka_unit_test(likely_mistakes_are_warned_of),
         cmocka_unit_test(warnings_do_not_flood),
-        cmocka_unit_test(repeated_lines_read_as_if_each_were_parsed),
         cmocka_unit_test(nesting_and_aliases_are_bounded),
         cmocka_unit_test(any_text_reads_back_as_it_was_printed),
     };
