@@ -273,6 +273,7 @@ struct profconv_error *parse_command_line(int argc, char **argv, struct settings
     if (argc < 2)
         return usage_error(
             "give a file to read and a file to write, as in `profconv perf.data app.prof`");
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): GNU's basename is safe
     bool is_profdata = strstr(basename(argv[0]), "llvm-profdata") != NULL;
     settings->wants_llvm_listing = is_profdata;
     TRY(find_command(argv[1], is_profdata, ret_command));

@@ -85,32 +85,15 @@ void profconv_error_destroy(struct profconv_error *error)
         free(error);
 }
 
-static struct profconv_error *locate(struct profconv_error *error, const char *file, int64_t offset,
-                                     uint64_t line, uint64_t column)
+struct profconv_error *pc_error_locate(struct profconv_error *error, const char *file,
+                                       int64_t offset, uint64_t line, uint64_t column)
 {
-    if (!error || error->file || error == &out_of_memory || error->code == PROFCONV_ERROR_CANCELLED)
+    if (error->file || error == &out_of_memory || error->code == PROFCONV_ERROR_CANCELLED)
         return error;
     struct profconv_error parts = {error->code, offset, line, column, file, error->cause, NULL};
     struct profconv_error *located = assemble(parts, strlen(error->cause));
     free(error);
     return located;
-}
-
-struct profconv_error *pc_error_in_file(struct profconv_error *error, const char *file)
-{
-    return locate(error, file, -1, 0, 0);
-}
-
-struct profconv_error *pc_error_at_offset(struct profconv_error *error, const char *file,
-                                          uint64_t offset)
-{
-    return locate(error, file, (int64_t)offset, 0, 0);
-}
-
-struct profconv_error *pc_error_at_line(struct profconv_error *error, const char *file,
-                                        uint64_t line, uint64_t column)
-{
-    return locate(error, file, -1, line, column);
 }
 
 struct profconv_error *pc_error_from_errno(const char *file, const char *action)

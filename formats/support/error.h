@@ -25,12 +25,29 @@ pc_error_from_list(enum profconv_error_code code, const char *format, va_list ar
 __attribute__((returns_nonnull, cold)) struct profconv_error *
 pc_error_from_errno(const char *file, const char *action);
 
+__attribute__((returns_nonnull, cold)) struct profconv_error *
+pc_error_locate(struct profconv_error *error, const char *file, int64_t offset, uint64_t line,
+                uint64_t column);
+
 /* These say where an error arose, unless it already names a file. They pass NULL through. */
-struct profconv_error *pc_error_in_file(struct profconv_error *error, const char *file);
-struct profconv_error *pc_error_at_offset(struct profconv_error *error, const char *file,
-                                          uint64_t offset);
-struct profconv_error *pc_error_at_line(struct profconv_error *error, const char *file,
-                                        uint64_t line, uint64_t column);
+
+static inline struct profconv_error *pc_error_in_file(struct profconv_error *error,
+                                                      const char *file)
+{
+    return error ? pc_error_locate(error, file, -1, 0, 0) : NULL;
+}
+
+static inline struct profconv_error *pc_error_at_offset(struct profconv_error *error,
+                                                        const char *file, uint64_t offset)
+{
+    return error ? pc_error_locate(error, file, (int64_t)offset, 0, 0) : NULL;
+}
+
+static inline struct profconv_error *
+pc_error_at_line(struct profconv_error *error, const char *file, uint64_t line, uint64_t column)
+{
+    return error ? pc_error_locate(error, file, -1, line, column) : NULL;
+}
 
 /* The length for quoting input with "%.*s", so that a long line cannot flood a message. */
 static inline int pc_quoted_length(size_t length)

@@ -99,6 +99,7 @@ static int copy_to_new_file(const char *path, int from)
 }
 
 /* Only a file from O_TMPFILE can be linked, and only where /proc is mounted. */
+// NOLINTNEXTLINE(readability-non-const-parameter): pc_create_temporary fixes the signature
 static int give_name(const char *path, int *fd)
 {
     char handle[32];

@@ -196,7 +196,7 @@ static struct profconv_error *open_source(const struct profconv_session *session
     source->session = session;
     source->raw = raw;
     source->raw.fd = -1;
-    source->name_is_path = path == name;
+    source->name_is_path = path && strcmp(path, "-") != 0;
     PC_TRY(pc_copy_string(name, &source->name));
     if (path)
         PC_TRY(pc_error_in_file(pc_raw_input_open_file(path, &source->raw), name));

@@ -88,8 +88,9 @@ static void take_sample(struct recorder *self)
     sample->frames[0] = self->registers.rip;
     sample->frame_count = 1;
     uint64_t frame[2] = {self->registers.rbp}; /* the caller's frame, and the return address */
+    size_t size = sizeof frame;
     while (self->file.has_stacks && sample->frame_count < MAX_FRAMES &&
-           read_memory(self->pid, frame[0], frame, sizeof frame) == sizeof frame)
+           read_memory(self->pid, frame[0], frame, size) == size)
         sample->frames[sample->frame_count++] = frame[1];
     recording_file_add_sample(&self->file, sample);
     self->samples_left--;

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
     struct profconv_error *error = argc == 2 ? profconv_sink_open_file(argv[1], &sink)
                                              : usage_error("usage: profconv-manual FILE");
     if (!error)
-        error = write_page(basename(argv[1]), sink);
+        error = write_page(basename(argv[1]), sink); // NOLINT(concurrency-mt-unsafe): GNU's is safe
     profconv_sink_close(sink);
     if (!error)
         return 0;
