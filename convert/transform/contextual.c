@@ -25,7 +25,7 @@ struct profconv_error *pc_transform_contextual(const struct profconv_session *se
     if (!pc_name_filter_is_set(filter))
         return NULL;
     const struct pc_names *names = &profile->contextual->names;
-    const struct pc_node *nodes = profile->contextual->nodes.items;
+    const struct pc_contextual_node *nodes = profile->contextual->nodes.items;
     size_t node_count = profile->contextual->nodes.count;
     PC_FREED enum verdict *of_names = NULL;
     PC_FREED enum verdict *of_nodes = NULL;

@@ -78,11 +78,11 @@ static struct profconv_error *add_node(struct reader *reader, const struct node_
     struct pc_contextual *into = reader->into;
     uint64_t guid = records->values[GUID_RECORD];
     bool is_repeated = false;
-    PC_TRY(pc_node_open(into, role, parent, records->values[CALL_SITE_RECORD], ret));
-    PC_TRY(pc_node_set_function(into, *ret, (struct pc_text){0}, guid));
-    PC_TRY(pc_node_set_counts(into, *ret, records->counts.items, records->counts.count));
+    PC_TRY(pc_contextual_open_node(into, role, parent, records->values[CALL_SITE_RECORD], ret));
+    PC_TRY(pc_contextual_set_function(into, *ret, (struct pc_text){0}, guid));
+    PC_TRY(pc_contextual_set_counts(into, *ret, records->counts.items, records->counts.count));
     into->nodes.items[*ret].root_entries = records->values[ENTRIES_RECORD];
-    PC_TRY(pc_node_close(into, *ret, &is_repeated));
+    PC_TRY(pc_contextual_close_node(into, *ret, &is_repeated));
     return is_repeated ? pc_error(MALFORMED, "GUID %" PRIu64 " comes twice in one list", guid)
                        : NULL;
 }
@@ -204,7 +204,7 @@ static struct profconv_error *read_ctxprof(const struct profconv_session *sessio
 
 struct writer {
     const struct profconv_session *session;
-    const struct pc_node_tree *tree;
+    const struct pc_contextual_tree *tree;
     struct pc_bit_writer bits;
 };
 
@@ -254,7 +254,8 @@ static void put_names(struct pc_bit_writer *bits)
 }
 
 /* LLVM drops a context that was never entered, with all that lies below it. */
-static bool is_dropped(const struct profconv_session *session, const struct pc_node *node)
+static bool is_dropped(const struct profconv_session *session,
+                       const struct pc_contextual_node *node)
 {
     if (!session->options.match_llvm)
         return false;
@@ -263,20 +264,20 @@ static bool is_dropped(const struct profconv_session *session, const struct pc_n
     return node->key.role == PROFCONV_NODE_CALLEE && node->counts[0] == 0;
 }
 
-static void put_nodes(struct writer *writer, struct pc_node_span span);
+static void put_nodes(struct writer *writer, struct pc_contextual_span span);
 
-static void put_list(struct writer *writer, enum block block, struct pc_node_span span)
+static void put_list(struct writer *writer, enum block block, struct pc_contextual_span span)
 {
     size_t mark = pc_bit_open_block(&writer->bits, block);
     put_nodes(writer, span);
     pc_bit_close_block(&writer->bits, mark);
 }
 
-static void put_nodes(struct writer *writer, struct pc_node_span span)
+static void put_nodes(struct writer *writer, struct pc_contextual_span span)
 {
     struct pc_bit_writer *bits = &writer->bits;
     for (; span.at < span.end; span.at++) {
-        const struct pc_node *node = &writer->tree->profile->nodes.items[*span.at];
+        const struct pc_contextual_node *node = &writer->tree->profile->nodes.items[*span.at];
         enum profconv_node_role role = (enum profconv_node_role)node->key.role;
         if (is_dropped(writer->session, node))
             continue;
@@ -289,14 +290,14 @@ static void put_nodes(struct writer *writer, struct pc_node_span span)
         pc_bit_put_record(bits, COUNTS_RECORD, node->counts, node->count_count);
         if (role == PROFCONV_NODE_ROOT)
             put_list(writer, UNHANDLED_BLOCK,
-                     pc_node_children(writer->tree, *span.at, PROFCONV_NODE_UNHANDLED));
-        put_nodes(writer, pc_node_children(writer->tree, *span.at, PROFCONV_NODE_CALLEE));
+                     pc_contextual_children(writer->tree, *span.at, PROFCONV_NODE_UNHANDLED));
+        put_nodes(writer, pc_contextual_children(writer->tree, *span.at, PROFCONV_NODE_CALLEE));
         pc_bit_close_block(bits, mark);
     }
 }
 
 /* LLVM writes the outermost lists in order of arrival, and all others in reverse. */
-static int by_arrival(const struct pc_node *a, const struct pc_node *b)
+static int by_arrival(const struct pc_contextual_node *a, const struct pc_contextual_node *b)
 {
     return a->key.parent == PC_NO_NODE ? PC_COMPARE(a, b) : PC_COMPARE(b, a);
 }
@@ -311,11 +312,11 @@ static struct profconv_error *write_ctxprof(const struct profconv_session *sessi
                         "contextual profiles are written for LLVM %d and later, not for %u",
                         FIRST_RELEASE, options->for_llvm);
     PC_BUFFER(file);
-    PC_CLEANUP(pc_node_tree_deinit) struct pc_node_tree tree = {0};
-    PC_TRY(pc_node_tree_init(&tree, from->contextual, by_arrival));
+    PC_CLEANUP(pc_contextual_tree_deinit) struct pc_contextual_tree tree = {0};
+    PC_TRY(pc_contextual_tree_init(&tree, from->contextual, by_arrival));
     struct writer writer = {session, &tree, {.buffer = &file}};
-    struct pc_node_span roots = pc_node_children(&tree, PC_NO_NODE, PROFCONV_NODE_ROOT);
-    struct pc_node_span flats = pc_node_children(&tree, PC_NO_NODE, PROFCONV_NODE_FLAT);
+    struct pc_contextual_span roots = pc_contextual_children(&tree, PC_NO_NODE, PROFCONV_NODE_ROOT);
+    struct pc_contextual_span flats = pc_contextual_children(&tree, PC_NO_NODE, PROFCONV_NODE_FLAT);
 
     pc_put_string(&file, MAGIC);
     put_names(&writer.bits);

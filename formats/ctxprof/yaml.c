@@ -13,8 +13,10 @@ static const struct pc_yaml_keys top_keys = PC_YAML_KEYS("a contextual profile",
 /* Each role has a prefix of these keys. */
 enum { GUID, COUNTERS, CALL_SITES, ROOT_ENTRIES, UNHANDLED };
 static const char *const node_names[] = {
-    [GUID] = "Guid",           [COUNTERS] = "Counters",
-    [CALL_SITES] = "Callsites", [ROOT_ENTRIES] = "TotalRootEntryCount",
+    [GUID] = "Guid",
+    [COUNTERS] = "Counters",
+    [CALL_SITES] = "Callsites",
+    [ROOT_ENTRIES] = "TotalRootEntryCount",
     [UNHANDLED] = "Unhandled",
 };
 enum { REQUIRED = 1 << GUID | 1 << COUNTERS };
@@ -73,12 +75,12 @@ static struct profconv_error *read_node_field(struct pc_yaml *yaml, unsigned key
     switch (key) {
     case GUID:
         PC_TRY(pc_yaml_read_function(yaml, &name, &guid));
-        return pc_node_set_function(reader->into, open->node, name, guid);
+        return pc_contextual_set_function(reader->into, open->node, name, guid);
     case COUNTERS:
         reader->counts.count = 0;
         PC_TRY(pc_yaml_read_list(yaml, read_count, reader));
-        return pc_node_set_counts(reader->into, open->node, reader->counts.items,
-                                  reader->counts.count);
+        return pc_contextual_set_counts(reader->into, open->node, reader->counts.items,
+                                        reader->counts.count);
     case CALL_SITES:
         return pc_yaml_read_list(yaml, read_call_site,
                                  &(struct list){reader, PROFCONV_NODE_CALLEE, open->node, 0});
@@ -103,14 +105,16 @@ static struct profconv_error *read_node(struct pc_yaml *yaml, void *data)
     struct pc_yaml_place place = pc_yaml_here(yaml);
     struct open_node open = {.reader = list->reader};
     bool is_repeated = false;
-    PC_TRY(located(yaml, place,
-                   pc_node_open(into, list->role, list->parent, list->call_site, &open.node)));
+    PC_TRY(located(
+        yaml, place,
+        pc_contextual_open_node(into, list->role, list->parent, list->call_site, &open.node)));
     PC_TRY(pc_yaml_read_mapping(yaml, &node_keys[list->role], read_node_field, &open));
-    PC_TRY(located(yaml, place, pc_node_close(into, open.node, &is_repeated)));
+    PC_TRY(located(yaml, place, pc_contextual_close_node(into, open.node, &is_repeated)));
     list->reader->has_repeats |= is_repeated;
     if (is_repeated)
-        return pc_yaml_warn(yaml, place, "this Guid repeats an earlier one of its list, so their "
-                                         "counters are added up");
+        return pc_yaml_warn(yaml, place,
+                            "this Guid repeats an earlier one of its list, so their "
+                            "counters are added up");
     return NULL;
 }
 
@@ -153,12 +157,12 @@ static unsigned probe(const void *prefix, size_t size)
 /* ---- Writing */
 
 struct writer {
-    const struct pc_node_tree *tree;
+    const struct pc_contextual_tree *tree;
     struct profconv_sink *sink;
     bool writes_names;
 };
 
-static void put_nodes(const struct writer *writer, struct pc_node_span span, size_t indent,
+static void put_nodes(const struct writer *writer, struct pc_contextual_span span, size_t indent,
                       bool is_indented);
 
 static void put_heading(struct profconv_sink *sink, size_t indent, const char *key)
@@ -168,7 +172,7 @@ static void put_heading(struct profconv_sink *sink, size_t indent, const char *k
     pc_put_string(sink, ":\n");
 }
 
-static void put_list(const struct writer *writer, const char *key, struct pc_node_span span,
+static void put_list(const struct writer *writer, const char *key, struct pc_contextual_span span,
                      size_t indent)
 {
     if (span.at == span.end)
@@ -177,13 +181,14 @@ static void put_list(const struct writer *writer, const char *key, struct pc_nod
     put_nodes(writer, span, indent + 2, false);
 }
 
-static void put_call_sites(const struct writer *writer, struct pc_node_span callees, size_t indent)
+static void put_call_sites(const struct writer *writer, struct pc_contextual_span callees,
+                           size_t indent)
 {
-    const struct pc_node *nodes = writer->tree->profile->nodes.items;
+    const struct pc_contextual_node *nodes = writer->tree->profile->nodes.items;
     if (callees.at < callees.end)
         put_heading(writer->sink, indent, node_names[CALL_SITES]);
     for (uint32_t call_site = 0; callees.at < callees.end; call_site++) {
-        struct pc_node_span here = {callees.at, callees.at};
+        struct pc_contextual_span here = {callees.at, callees.at};
         while (here.end < callees.end && nodes[*here.end].key.call_site == call_site)
             here.end++;
         pc_put_repeated(writer->sink, ' ', indent + 2);
@@ -193,7 +198,8 @@ static void put_call_sites(const struct writer *writer, struct pc_node_span call
     }
 }
 
-static void put_counts(struct profconv_sink *sink, const struct pc_node *node, size_t indent)
+static void put_counts(struct profconv_sink *sink, const struct pc_contextual_node *node,
+                       size_t indent)
 {
     pc_put_repeated(sink, ' ', indent);
     size_t column = indent + pc_yaml_put_key(sink, node_names[COUNTERS]);
@@ -209,7 +215,7 @@ static void put_counts(struct profconv_sink *sink, const struct pc_node *node, s
 static void put_node(const struct writer *writer, uint32_t index, size_t indent)
 {
     const struct pc_contextual *profile = writer->tree->profile;
-    const struct pc_node *node = &profile->nodes.items[index];
+    const struct pc_contextual_node *node = &profile->nodes.items[index];
     struct profconv_sink *sink = writer->sink;
     (void)pc_yaml_put_key(sink, node_names[GUID]);
     if (!writer->writes_names || !pc_yaml_put_name(sink, &profile->names, node->name))
@@ -219,11 +225,12 @@ static void put_node(const struct writer *writer, uint32_t index, size_t indent)
         pc_yaml_put_number_line(sink, indent, node_names[ROOT_ENTRIES], node->root_entries);
     put_counts(sink, node, indent);
     put_list(writer, node_names[UNHANDLED],
-             pc_node_children(writer->tree, index, PROFCONV_NODE_UNHANDLED), indent);
-    put_call_sites(writer, pc_node_children(writer->tree, index, PROFCONV_NODE_CALLEE), indent);
+             pc_contextual_children(writer->tree, index, PROFCONV_NODE_UNHANDLED), indent);
+    put_call_sites(writer, pc_contextual_children(writer->tree, index, PROFCONV_NODE_CALLEE),
+                   indent);
 }
 
-static void put_nodes(const struct writer *writer, struct pc_node_span span, size_t indent,
+static void put_nodes(const struct writer *writer, struct pc_contextual_span span, size_t indent,
                       bool is_indented)
 {
     for (const uint32_t *at = span.at; at < span.end; at++) {
@@ -233,7 +240,7 @@ static void put_nodes(const struct writer *writer, struct pc_node_span span, siz
     }
 }
 
-static int by_guid(const struct pc_node *a, const struct pc_node *b)
+static int by_guid(const struct pc_contextual_node *a, const struct pc_contextual_node *b)
 {
     return PC_COMPARE(a->key.guid, b->key.guid);
 }
@@ -244,15 +251,15 @@ static struct profconv_error *write_yaml(const struct profconv_session *session,
                                          struct profconv_sink *sink)
 {
     (void)options;
-    PC_CLEANUP(pc_node_tree_deinit) struct pc_node_tree tree = {0};
-    PC_TRY(pc_node_tree_init(&tree, from->contextual, by_guid));
+    PC_CLEANUP(pc_contextual_tree_deinit) struct pc_contextual_tree tree = {0};
+    PC_TRY(pc_contextual_tree_init(&tree, from->contextual, by_guid));
     /* LLVM writes and reads GUIDs only. */
     struct writer writer = {&tree, sink, .writes_names = !session->options.match_llvm};
     pc_put_string(sink, from->contextual->nodes.count ? "\n" : "{}\n");
-    put_list(&writer, top_names[CONTEXTS], pc_node_children(&tree, PC_NO_NODE, PROFCONV_NODE_ROOT),
-             0);
+    put_list(&writer, top_names[CONTEXTS],
+             pc_contextual_children(&tree, PC_NO_NODE, PROFCONV_NODE_ROOT), 0);
     put_list(&writer, top_names[FLAT_PROFILES],
-             pc_node_children(&tree, PC_NO_NODE, PROFCONV_NODE_FLAT), 0);
+             pc_contextual_children(&tree, PC_NO_NODE, PROFCONV_NODE_FLAT), 0);
     return NULL;
 }
 

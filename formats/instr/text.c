@@ -56,19 +56,10 @@ static struct profconv_error *expected(const struct parser *parser, const char *
                          PC_QUOTE(parser->line));
 }
 
-/* A comment may follow the number. */
-static bool is_number(struct pc_text text, uint64_t *ret)
-{
-    if (!pc_take_number(&text, ret))
-        return false;
-    struct pc_text rest = pc_text_trim(text);
-    return rest.length == 0 || (rest.bytes[0] == '#' && rest.bytes != text.bytes);
-}
-
 static struct profconv_error *take_number(struct parser *parser, const char *what, uint64_t least,
                                           uint64_t most, uint64_t *ret)
 {
-    if (!is_number(parser->line, ret) || *ret < least || *ret > most)
+    if (!pc_proftext_number(parser->line, ret) || *ret < least || *ret > most)
         return expected(parser, what);
     return advance(parser);
 }
@@ -173,7 +164,7 @@ static struct profconv_error *read_bitmap(struct parser *parser, struct pc_count
     /* Swift's function names start with "$" too. */
     struct pc_text rest = parser->line;
     uint64_t size = 0;
-    if (!pc_take_prefix(&rest, "$") || !is_number(pc_text_trim(rest), &size))
+    if (!pc_take_prefix(&rest, "$") || !pc_proftext_number(pc_text_trim(rest), &size))
         return NULL;
     if (size > UINT32_MAX)
         return expected(parser, "the number of bitmap bytes");
@@ -198,8 +189,8 @@ static struct profconv_error *read_value(struct parser *parser, uint64_t kind,
     struct pc_text value = pc_text_trim(pc_text_between(line.bytes, colon));
     struct pc_text count = pc_text_trim(pc_text_between(colon + 1, line.bytes + line.length));
     *ret = (struct profconv_value){0};
-    if (!is_number(count, &ret->count) ||
-        (kind == PROFCONV_MEMORY_SIZES && !is_number(value, &ret->value)))
+    if (!pc_proftext_number(count, &ret->count) ||
+        (kind == PROFCONV_MEMORY_SIZES && !pc_proftext_number(value, &ret->value)))
         return expected(parser, what);
     if (kind != PROFCONV_MEMORY_SIZES && !pc_text_is(value, PC_EXTERNAL_SYMBOL))
         PC_TRY(add_symbol(parser, value, kind == PROFCONV_VTABLES, &ret->value));
@@ -222,7 +213,7 @@ static struct profconv_error *read_kind(struct parser *parser, struct pc_counter
 {
     uint64_t kind = 0;
     uint64_t site_count = 0;
-    if (!is_number(parser->line, &kind) || kind >= PROFCONV_VALUE_KINDS ||
+    if (!pc_proftext_number(parser->line, &kind) || kind >= PROFCONV_VALUE_KINDS ||
         record->site_counts[kind])
         return expected(parser, "a value kind from 0 to 2 that the function has not had yet");
     PC_TRY(advance(parser));
@@ -236,7 +227,7 @@ static struct profconv_error *read_kind(struct parser *parser, struct pc_counter
 static struct profconv_error *read_values(struct parser *parser, struct pc_counter_record *record)
 {
     uint64_t kind_count = 0;
-    if (!is_number(parser->line, &kind_count))
+    if (!pc_proftext_number(parser->line, &kind_count))
         return NULL;
     PC_TRY(take_number(parser, "a name, or 1 to 3 value kinds after the last counter", 1,
                        PROFCONV_VALUE_KINDS, &kind_count));
@@ -301,11 +292,11 @@ static unsigned probe(const void *prefix, size_t size)
     line = pc_text_trim(line);
     if (pc_text_starts_with(line, ":"))
         return find_flag(line) || nearest_flag(line) ? 30 : 0;
-    if (is_number(line, &number))
+    if (pc_proftext_number(line, &number))
         return 0;
     for (int i = 0; i < 3; i++) {
-        if (!pc_take_content_line(&text, &line) || !is_number(pc_text_trim(line), &number) ||
-            (i == 1 && number == 0))
+        if (!pc_take_content_line(&text, &line) ||
+            !pc_proftext_number(pc_text_trim(line), &number) || (i == 1 && number == 0))
             return 0;
     }
     return 26;

@@ -7,6 +7,15 @@
 /* Stands for a target or vtable without a name. */
 #define PC_EXTERNAL_SYMBOL "** External Symbol **"
 
+/* Whether a trimmed line is a number, which a comment may follow. */
+static inline bool pc_proftext_number(struct pc_text line, uint64_t *ret)
+{
+    if (!pc_take_number(&line, ret))
+        return false;
+    struct pc_text rest = pc_text_trim(line);
+    return rest.length == 0 || (rest.bytes[0] == '#' && rest.bytes != line.bytes);
+}
+
 struct profconv_error *pc_proftext_write(const struct profconv_session *session,
                                          const struct profconv_profile *from,
                                          const struct profconv_write_options *options,

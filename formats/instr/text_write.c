@@ -2,6 +2,7 @@
 #include "instr/losses.h"
 #include "instr/text.h"
 #include "support/batches.h"
+#include "support/compression.h"
 #include "support/sink.h"
 
 #include <stdatomic.h>
@@ -142,7 +143,8 @@ static void put_traces(struct writer *writer)
     pc_put_char(sink, '\n');
 }
 
-/* The form has no quoting, and a name must not pass for a comment, a flag or a number. */
+/* The form has no quoting. A name must not pass for a comment, a flag or a number, nor, since it
+ * may be the first line, for the mark of an encoding. */
 static bool reads_back(struct pc_text name)
 {
     uint64_t number = 0;
@@ -150,17 +152,34 @@ static bool reads_back(struct pc_text name)
     (void)pc_take_prefix(&digits, "$");
     return name.length && pc_text_trim(name).length == name.length && name.bytes[0] != '#' &&
            name.bytes[0] != ':' && !memchr(name.bytes, '\n', name.length) &&
-           !(pc_take_number(&digits, &number) && digits.length == 0);
+           !pc_proftext_number(pc_text_trim(digits), &number) &&
+           !pc_text_starts_with(name, PC_BYTE_ORDER_MARK) &&
+           pc_compression_of(name) == PC_UNCOMPRESSED;
 }
 
-static struct profconv_error *check_name(struct pc_text name)
+static struct profconv_error *misread(struct pc_text name)
 {
-    if (reads_back(name))
-        return NULL;
     return pc_error(UNSUPPORTED,
                     "the name '%.*s' would be misread in the text form; write an indexed "
                     "profile instead",
                     PC_QUOTE(name));
+}
+
+static struct profconv_error *check_references(const struct pc_counters *counters)
+{
+    for (size_t i = 0; i < counters->symbols.count; i++) {
+        if (!reads_back(counters->symbols.items[i].name))
+            return misread(counters->symbols.items[i].name);
+    }
+    for (size_t i = 0; i < counters->traces.kept.count; i++) {
+        const struct pc_temporal_trace *trace = &counters->traces.kept.items[i];
+        for (size_t at = 0; at < trace->guids.count; at++) {
+            struct pc_text name = pc_counters_name(counters, trace->guids.items[at]);
+            if (name.length && memchr(name.bytes, ',', name.length))
+                return misread(name);
+        }
+    }
+    return NULL;
 }
 
 static struct profconv_error *put_records(void *data, size_t first, size_t end,
@@ -176,7 +195,8 @@ static struct profconv_error *put_records(void *data, size_t first, size_t end,
         __builtin_prefetch(writing->records[i]->site_counts);
     }
     for (size_t i = first; i < end; i++) {
-        PC_TRY(check_name(writing->records[i]->name));
+        if (!reads_back(writing->records[i]->name))
+            return misread(writing->records[i]->name);
         put_record(&writer, writing->records[i]);
     }
     if (writer.has_lost_guids)
@@ -199,8 +219,7 @@ struct profconv_error *pc_proftext_write(const struct profconv_session *session,
         .names_all_functions = !session->options.match_llvm,
     };
     PC_FREED const struct pc_counter_record **records = NULL;
-    for (size_t i = 0; i < counters->symbols.count; i++)
-        PC_TRY(check_name(counters->symbols.items[i].name));
+    PC_TRY(check_references(counters));
     PC_TRY(pc_counters_by_name(session, counters, &records));
 
     put_flags(counters->flags, sink);

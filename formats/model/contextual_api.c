@@ -1,14 +1,16 @@
 /* The public face of the contextual profile. */
 #include "model/contextual.h"
 
+#include "support/growable.h"
+
 static bool has_parent(enum profconv_node_role role)
 {
     return role == PROFCONV_NODE_CALLEE || role == PROFCONV_NODE_UNHANDLED;
 }
 
-static struct pc_node_key key_of(const struct profconv_contextual_node *node)
+static struct pc_contextual_key key_of(const struct profconv_contextual_node *node)
 {
-    return (struct pc_node_key){
+    return (struct pc_contextual_key){
         .guid = node->name ? profconv_guid(node->name, strlen(node->name)) : node->guid,
         .parent = has_parent(node->role) ? (uint32_t)pc_min(node->parent, PC_NO_NODE) : PC_NO_NODE,
         .call_site = node->role == PROFCONV_NODE_CALLEE ? node->call_site : 0,
@@ -26,7 +28,7 @@ bool profconv_contextual_node_at(const struct profconv_profile *profile, size_t 
 {
     if (index >= profconv_contextual_node_count(profile))
         return false;
-    const struct pc_node *node = &profile->contextual->nodes.items[index];
+    const struct pc_contextual_node *node = &profile->contextual->nodes.items[index];
     struct profconv_contextual_node full = {
         .size = ret->size,
         .name = pc_name_text(&profile->contextual->names, node->name).bytes,
@@ -38,15 +40,16 @@ bool profconv_contextual_node_at(const struct profconv_profile *profile, size_t 
         .count_count = node->count_count,
         .root_entries = node->root_entries,
     };
-    memcpy(ret, &full, pc_min(ret->size, sizeof full));
+    pc_copy_result(ret, &full);
     return true;
 }
 
 bool profconv_contextual_find(const struct profconv_profile *profile,
                               const struct profconv_contextual_node *like, size_t *ret_index)
 {
-    const struct pc_node_position *position =
-        profile->contextual ? pc_node_index_find(&profile->contextual->index, key_of(like)) : NULL;
+    const struct pc_contextual_position *position =
+        profile->contextual ? pc_contextual_index_find(&profile->contextual->index, key_of(like))
+                            : NULL;
     if (position)
         *ret_index = position->node;
     return position != NULL;
@@ -74,7 +77,7 @@ struct profconv_error *profconv_contextual_add(struct profconv_profile *profile,
         return pc_error(USAGE, "a node needs a counter, and a parent that suits its role");
     if (!profile->contextual)
         PC_TRY(pc_contextual_create(&profile->contextual));
-    struct pc_node added = {
+    struct pc_contextual_node added = {
         .key = key_of(&full),
         .counts = pc_unconst(full.counts),
         .count_count = full.count_count,

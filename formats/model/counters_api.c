@@ -1,6 +1,8 @@
 /* The public face of the instrumentation profile. */
 #include "model/counters.h"
 
+#include "support/growable.h"
+
 enum { ALL_FLAGS = 2 * PROFCONV_COUNTERS_TEMPORAL - 1 };
 
 const struct pc_counters *pc_counters_of(const struct profconv_profile *profile)
@@ -36,7 +38,7 @@ static bool lend_record(const struct pc_counter_record *record, struct profconv_
         full.site_counts[kind] = record->site_counts[kind];
         full.sites[kind] = record->site_counts[kind] ? pc_record_site(record, kind, 0) : NULL;
     }
-    memcpy(ret, &full, pc_min(ret->size, sizeof full));
+    pc_copy_result(ret, &full);
     return true;
 }
 

@@ -96,6 +96,27 @@ test_show_scales_by_root_entries() {
     has json '"name":"parse".*"counters":\[45,15\]'
 }
 
+test_overlap_is_refused() {
+    unpack contextual/server.yaml
+    refuses 'overlap compares no contextual profile' profconv overlap server.yaml server.yaml
+}
+
+# nested DEPTH
+nested() {
+    echo 'Contexts: [{TotalRootEntryCount: 1, Guid: 1, Counters: [1]'
+    seq 2 "$1" | sed 's/.*/  , Callsites: [[{Guid: &, Counters: [1]/'
+    seq 2 "$1" | sed 's/.*/  }]]/'
+    echo '  }]'
+}
+
+test_yaml_nests_up_to_the_limit() {
+    nested 4096 >in
+    profconv show in >report
+    has report '4,096 under 1 root'
+    nested 4097 >in
+    refuses 'in:4097:.*deeper than the limit of 4096' profconv in out
+}
+
 test_an_empty_profile_reads_back() {
     echo '{}' >in
     profconv in binary

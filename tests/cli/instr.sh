@@ -20,12 +20,18 @@ uses_profile() {
 }
 
 test_raw_profiles_give_llvms_text() {
-    for name in ir-14 front-end-14 ir-22 mcdc-22 coverage-22; do
+    for name in ir-14 front-end-14 mcdc-18 ir-22 mcdc-22 coverage-22; do
         profconv "$INSTR/$name.profraw" out.proftext
         cmp out.proftext "$INSTR/$name.proftext"
         profconv out.proftext indexed
         profconv indexed - | cmp - out.proftext
     done
+}
+
+test_raw_version_11_and_32_bit_files_hold_the_same() {
+    profconv "$INSTR/ir-23.profraw" - | cmp - "$INSTR/ir-22.proftext"
+    profconv "$INSTR/mcdc-23.profraw" - | cmp - "$INSTR/mcdc-22.proftext"
+    profconv "$INSTR/mcdc-22-i386.profraw" - | cmp - "$INSTR/mcdc-22.proftext"
 }
 
 test_indexed_profile_has_llvms_bytes() {
@@ -147,6 +153,20 @@ test_a_large_indexed_profile_reads_alike_in_every_way() {
     gzip <indexed | profconv - - | cmp - expected.txt
     sed s/function19999/function1999x/ indexed >damaged
     refuses "'function1999x' does not match its hash" profconv damaged out
+    profconv show --instr --function=1999x damaged >listing
+    has listing '^  function1999x:$'
+    profconv show --instr --all-functions --counts --topn=9 --detailed-summary indexed -j 1 >listing
+    profconv show --instr --all-functions --counts --topn=9 --detailed-summary indexed -j 5 | cmp - listing
+    has listing '^Total count: 59998$'
+    profconv in -j 5 again
+    cmp again indexed
+}
+
+test_sparse_keeps_all_records_of_a_name_that_ran() {
+    printf '%s\n' :ir f 1 1 0 g 1 1 0 f 2 1 7 f 3 1 0 >in
+    profconv merge --sparse --text in -o out
+    [ "$(grep -c '^f$' out)" = 3 ]
+    lacks out '^g$'
 }
 
 test_merge_mixes_releases_and_weights() {

@@ -147,8 +147,8 @@ static const struct job jobs[] = {
     {"heap: from YAML", .inputs = {"memprof/parts.yaml"}, .function = "main"},
     {"heap: show", .inputs = {"memprof/parts.v3.profdata"}, .action = SHOW},
     {"heap: overlap", .inputs = {"memprof/parts.v3.profdata", "memprof/parts.v4.profdata"}, .action = OVERLAP},
-    {"contextual: merge", .inputs = {"contextual/tree.yaml", "contextual/tree.yaml"}},
-    {"contextual: show", .inputs = {"contextual/tree.yaml"}, .action = SHOW},
+    {"contextual: merge", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}},
+    {"contextual: show", .inputs = {"contextual/server.yaml"}, .action = SHOW},
 };
 // clang-format on
 

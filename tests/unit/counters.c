@@ -230,7 +230,8 @@ TEST(faults_in_text_are_located)
 
 TEST(names_that_text_would_misread_are_refused)
 {
-    static const char *const names[] = {"#f", ":ir", "12", "$1", "f\n1", "f "};
+    static const char *const names[] = {"#f",   ":ir",  "12", "$1",           "$ 1",
+                                        "1 #f", "f\n1", "f ", "\x1f\x8b\x08", "\xef\xbb\xbf#"};
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
     struct profconv_write_options options = {.size = sizeof options, .format = "proftext"};
     for (size_t i = 0; i < PC_COUNT_OF(names); i++) {

@@ -29,7 +29,7 @@ static inline uint64_t hash_function(struct function_key key)
 PC_DEFINE_TABLE(functions, struct function, hash_function, PC_SAME_BYTES);
 
 struct root {
-    const struct pc_node *node;
+    const struct pc_contextual_node *node;
     uint64_t total, contexts, unhandled, depth;
 };
 
@@ -60,8 +60,8 @@ static uint64_t scaled(uint64_t count, const struct root *root)
 }
 
 /* `root` is NULL for a flat profile. */
-static struct profconv_error *add_node(struct figures *figures, const struct pc_node *node,
-                                       struct root *root)
+static struct profconv_error *add_node(struct figures *figures,
+                                       const struct pc_contextual_node *node, struct root *root)
 {
     struct function *function = NULL;
     struct function_key key = {node->key.guid, node->count_count};
@@ -95,7 +95,7 @@ static struct profconv_error *add_node(struct figures *figures, const struct pc_
 
 static struct profconv_error *add_nodes(struct figures *figures)
 {
-    const struct pc_node *nodes = figures->profile->nodes.items;
+    const struct pc_contextual_node *nodes = figures->profile->nodes.items;
     PC_FREED size_t *roots = NULL;
     PC_TRY(pc_new(&roots, figures->profile->nodes.count));
     for (size_t i = 0; i < figures->profile->nodes.count; i++) {
