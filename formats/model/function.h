@@ -30,13 +30,12 @@ static inline pc_place pc_inlinee_place(const void *item)
     return pc_place_of(inlinee->location, inlinee->name);
 }
 
-/* Walks in step with another array, so it tries the item after the last one found before it
- * searches. */
+/* Walks in step with another array, so it tries the `next` item before it searches. */
 struct pc_finder {
     void *items;
     size_t count, item_size;
     pc_place_fn *place_of;
-    size_t next;
+    size_t next; /* the first item past the place that was last looked for */
 };
 
 #define PC_FINDER(items, count, place_of)                                                          \
@@ -60,6 +59,7 @@ __attribute__((always_inline)) static inline void *pc_find_place(struct pc_finde
         else
             high = at;
     }
+    finder->next = low;
     return NULL;
 }
 

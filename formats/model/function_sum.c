@@ -1,8 +1,12 @@
 /* Adding functions up. Each array is added in two passes: entries that both sides have are summed
- * in place, and only if some are left does the array move to a larger one. */
+ * in place, and only if some are left does the array grow. */
 #include "model/function_sum.h"
 
 #include "model/function.h"
+
+enum { LARGE_ARRAY = 64 };
+
+enum array_kind { LINES, TARGETS, VTABLES, INLINEES, ARRAY_KINDS };
 
 static void add_count(struct pc_adder *adder, uint64_t *count, uint64_t more)
 {
@@ -43,17 +47,74 @@ static int compare_inlinees(const void *a, const void *b, void *unused)
     return PC_COMPARE(second->attributes, first->attributes);
 }
 
-/* Points the pointer at `items` to a copy of the finder's array with room for `more`. */
-static struct profconv_error *enlarge(struct pc_adder *adder, const struct pc_finder *old,
-                                      size_t more, void *items)
+/* What is left of the last allocation for each large array of a function. */
+struct pc_spare_room {
+    struct allocation {
+        const void *items; /* the function may have another array by now */
+        size_t capacity;
+    } of[ARRAY_KINDS];
+};
+
+/* Makes room for `more` after the entries of `array`, and points the pointer at `items` to where
+ * they then lie. A large array grows by half, since it may be added to many times. */
+static struct profconv_error *enlarge(struct pc_adder *adder, struct profconv_function *owner,
+                                      enum array_kind kind, struct pc_finder *array, size_t more,
+                                      void *items)
 {
-    if (old->count + more > UINT32_MAX)
+    size_t capacity = array->count + more;
+    if (capacity > UINT32_MAX)
         return pc_error(LIMIT, "a function has more than 2^32 entries");
-    void *larger = pc_arena_alloc(adder->arena, (old->count + more) * old->item_size);
-    if (larger && old->count)
-        memcpy(larger, old->items, old->count * old->item_size);
-    adder->abandoned_bytes += old->count * old->item_size;
+    struct allocation *last = NULL;
+    if (array->count >= LARGE_ARRAY) {
+        if (!owner->linkage)
+            PC_TRY(pc_arena_new(adder->arena, &owner->linkage, 1));
+        if (!owner->linkage->spare_room)
+            PC_TRY(pc_arena_new(adder->arena, &owner->linkage->spare_room, 1));
+        last = &owner->linkage->spare_room->of[kind];
+        if (last->items == array->items && last->capacity >= capacity)
+            return NULL;
+        capacity = pc_max(capacity, array->count + array->count / 2);
+    }
+    void *larger = pc_arena_alloc(adder->arena, capacity * array->item_size);
+    if (!larger)
+        return pc_out_of_memory();
+    if (array->count)
+        memcpy(larger, array->items, array->count * array->item_size);
+    if (last)
+        *last = (struct allocation){larger, capacity};
+    adder->abandoned_bytes += array->count * array->item_size;
+    array->items = larger;
     return pc_store_allocation(items, larger);
+}
+
+static int compare_places(const void *a, const void *b, void *array)
+{
+    pc_place_fn *place_of = ((const struct pc_finder *)array)->place_of;
+    return PC_COMPARE(place_of(a), place_of(b));
+}
+
+/* Moves the `more` new entries that follow those of `array` to their places among them. */
+static struct profconv_error *sort_in(struct pc_finder array, size_t more)
+{
+    char *items = array.items;
+    size_t size = array.item_size;
+    char *end = items + array.count * size;
+    pc_sort(end, more, size, compare_places, &array);
+    if (array.count == 0 || compare_places(end - size, end, &array) < 0)
+        return NULL;
+
+    PC_FREED char *added = NULL;
+    PC_TRY(pc_store_allocation(&added, malloc(more * size)));
+    memcpy(added, end, more * size);
+    for (; more; more--) {
+        const char *last = added + (more - 1) * size;
+        pc_find_place(&array, array.place_of(last));
+        char *later = items + array.next * size;
+        memmove(later + more * size, later, (array.count - array.next) * size);
+        memcpy(later + (more - 1) * size, last, size);
+        array.count = array.next;
+    }
+    return NULL;
 }
 
 static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_function *into,
@@ -70,29 +131,24 @@ static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_
     if (missing == 0)
         return NULL;
 
-    /* No name takes part in the order of lines, so the two arrays merge, from their ends. */
-    PC_TRY(enlarge(adder, &old, missing, &into->lines));
-    uint32_t kept = into->line_count;
-    into->line_count += (uint32_t)missing;
-    for (const struct pc_line *added = from->lines + from->line_count; missing;) {
-        int order = kept ? compare_lines(&into->lines[kept - 1], added - 1, NULL) : -1;
-        struct pc_line *last = &into->lines[kept + missing - 1];
-        added -= order <= 0;
-        if (order >= 0) {
-            *last = into->lines[--kept];
-        } else {
-            *last = (struct pc_line){.location = added->location};
-            add_count(adder, &last->count, added->count);
-            missing--;
+    PC_TRY(enlarge(adder, into, LINES, &old, missing, &into->lines));
+    for (uint32_t i = 0; i < from->line_count; i++) {
+        struct pc_line added = {.location = from->lines[i].location};
+        if (!pc_find_place(&old, pc_line_place(&added))) {
+            add_count(adder, &added.count, from->lines[i].count);
+            into->lines[into->line_count++] = added;
         }
     }
-    return NULL;
+    return sort_in(old, missing);
 }
 
-static struct profconv_error *add_targets(struct pc_adder *adder, struct pc_target **targets,
-                                          uint32_t *count, const struct pc_target *from,
+static struct profconv_error *add_targets(struct pc_adder *adder, struct profconv_function *into,
+                                          enum array_kind kind, const struct pc_target *from,
                                           uint32_t from_count)
 {
+    struct pc_calls *calls = &into->linkage->calls;
+    struct pc_target **targets = kind == VTABLES ? &calls->vtables : &calls->targets;
+    uint32_t *count = kind == VTABLES ? &calls->vtable_count : &calls->target_count;
     struct pc_finder old = PC_FINDER(*targets, *count, pc_target_place);
     size_t missing = 0;
     for (uint32_t i = 0; i < from_count; i++) {
@@ -105,7 +161,7 @@ static struct profconv_error *add_targets(struct pc_adder *adder, struct pc_targ
     if (missing == 0)
         return NULL;
 
-    PC_TRY(enlarge(adder, &old, missing, targets));
+    PC_TRY(enlarge(adder, into, kind, &old, missing, targets));
     for (uint32_t i = 0; i < from_count; i++) {
         struct pc_target added = {from[i].location, 0, translate(adder, from[i].name)};
         if (!pc_find_place(&old, pc_target_place(&added))) {
@@ -113,8 +169,7 @@ static struct profconv_error *add_targets(struct pc_adder *adder, struct pc_targ
             (*targets)[(*count)++] = added;
         }
     }
-    pc_sort(*targets, *count, sizeof **targets, compare_targets, NULL);
-    return NULL;
+    return sort_in(old, missing);
 }
 
 static struct profconv_error *add_linkage(struct pc_adder *adder, struct profconv_function *into,
@@ -123,11 +178,8 @@ static struct profconv_error *add_linkage(struct pc_adder *adder, struct profcon
     if (!into->linkage)
         PC_TRY(pc_arena_new(adder->arena, &into->linkage, 1));
     add_count(adder, &into->linkage->head, from->head);
-    struct pc_calls *sum = &into->linkage->calls;
-    PC_TRY(add_targets(adder, &sum->targets, &sum->target_count, from->calls.targets,
-                       from->calls.target_count));
-    return add_targets(adder, &sum->vtables, &sum->vtable_count, from->calls.vtables,
-                       from->calls.vtable_count);
+    PC_TRY(add_targets(adder, into, TARGETS, from->calls.targets, from->calls.target_count));
+    return add_targets(adder, into, VTABLES, from->calls.vtables, from->calls.vtable_count);
 }
 
 static pc_place translated_place(const struct pc_adder *adder,
@@ -151,14 +203,13 @@ static struct profconv_error *add_inlinees(struct pc_adder *adder, struct profco
     if (missing == 0)
         return NULL;
 
-    PC_TRY(enlarge(adder, &old, missing, &into->inlinees));
+    PC_TRY(enlarge(adder, into, INLINEES, &old, missing, &into->inlinees));
     for (uint32_t i = 0; i < from->inlinee_count; i++) {
         if (!pc_find_place(&old, translated_place(adder, &from->inlinees[i])))
             PC_TRY(
                 pc_adder_copy(adder, &from->inlinees[i], &into->inlinees[into->inlinee_count++]));
     }
-    pc_sort(into->inlinees, into->inlinee_count, sizeof *into->inlinees, compare_inlinees, NULL);
-    return NULL;
+    return sort_in(old, missing);
 }
 
 struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_function *into,
@@ -295,24 +346,6 @@ struct profconv_error *pc_function_normalize(struct pc_arena *arena,
 {
     struct pc_adder adder = pc_absorbing_adder(arena);
     return pc_adder_normalize(&adder, function);
-}
-
-struct profconv_error *pc_function_absorb(struct pc_arena *arena, struct profconv_function *into,
-                                          struct profconv_function *from, bool *ret_mismatch)
-{
-    struct pc_adder adder = pc_absorbing_adder(arena);
-    PC_TRY(pc_adder_add(&adder, into, from));
-    if (adder.losses.mismatches)
-        *ret_mismatch = true;
-    return NULL;
-}
-
-struct profconv_error *pc_function_copy(struct pc_arena *arena,
-                                        const struct profconv_function *function,
-                                        struct profconv_function *ret)
-{
-    struct pc_adder adder = {.arena = arena, .weight = 1};
-    return pc_adder_copy(&adder, function, ret);
 }
 
 void pc_sum_losses_add(struct pc_sum_losses *into, struct pc_sum_losses more)

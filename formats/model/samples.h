@@ -27,6 +27,7 @@ struct pc_calls {
 struct pc_linkage {
     struct pc_calls calls;
     uint64_t head;
+    struct pc_spare_room *spare_room; /* for sums; may be NULL */
 };
 
 /* Each array is sorted by location and then by name id, without repeats, and belongs to this
@@ -136,16 +137,5 @@ uint64_t pc_function_entry_estimate(const struct pc_samples *samples,
  * within themselves already. */
 struct profconv_error *pc_function_normalize(struct pc_arena *arena,
                                              struct profconv_function *function);
-
-/* Adds one function to another of the same profile, inlinees and all. `from` is used up, since
- * `into` may take its arrays. `into` keeps its name, location and attributes. Where two checksums
- * differ, that part of `from` is left out and *ret_mismatch is set. */
-struct profconv_error *pc_function_absorb(struct pc_arena *arena, struct profconv_function *into,
-                                          struct profconv_function *from, bool *ret_mismatch);
-
-/* A deep copy within one profile. */
-struct profconv_error *pc_function_copy(struct pc_arena *arena,
-                                        const struct profconv_function *function,
-                                        struct profconv_function *ret);
 
 #endif

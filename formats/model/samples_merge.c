@@ -112,9 +112,10 @@ static struct profconv_error *reclaim_waste(struct pc_samples *samples)
     PC_CLEANUP(pc_arena_deinit) struct pc_arena old = samples->arena;
     samples->arena = (struct pc_arena){0};
     samples->abandoned_bytes = 0;
+    struct pc_adder copier = {.arena = &samples->arena, .weight = 1};
     for (size_t i = 0; i < samples->functions.count; i++) {
         struct profconv_function *function = &samples->functions.items[i].function;
-        PC_TRY(pc_function_copy(&samples->arena, function, function));
+        PC_TRY(pc_adder_copy(&copier, function, function));
     }
     return NULL;
 }
