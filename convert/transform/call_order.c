@@ -196,14 +196,15 @@ static struct profconv_error *search_from(struct graph *graph, uint32_t start)
     return NULL;
 }
 
-struct profconv_error *pc_call_order(const struct pc_context_tree *tree, uint64_t cold,
+struct profconv_error *pc_call_order(const struct profconv_session *session,
+                                     const struct pc_context_tree *tree, uint64_t cold,
                                      bool sorts_cycles, pc_name_list *order)
 {
     PC_CLEANUP(graph_deinit) struct graph graph = {
         .vertex_count = pc_names_count(&tree->samples->names), .sorts_cycles = sorts_cycles};
     PC_FREED pc_name *name_of = NULL;
     PC_FREED uint32_t *vertex_of = NULL;
-    PC_TRY(pc_names_sorted(&tree->samples->names, &name_of));
+    PC_TRY(pc_names_sorted(session, &tree->samples->names, &name_of));
     PC_TRY(pc_new(&vertex_of, graph.vertex_count));
     PC_TRY(pc_new(&graph.vertices, graph.vertex_count));
     for (uint32_t vertex = 0; vertex < graph.vertex_count; vertex++)

@@ -2,11 +2,11 @@
 #ifndef PC_TRANSFORM_LAYOUT_H
 #define PC_TRANSFORM_LAYOUT_H
 
-#include "model/samples.h"
+#include "model/samples_filler.h"
 
-/* A function's own, top-level profile. If it has to be added, it gets `attributes`. */
-struct profconv_error *pc_base_function(struct pc_samples *samples, pc_name name,
-                                        uint32_t attributes, struct profconv_function **ret);
+/* Adds a function to its own, top-level profile. */
+struct profconv_error *pc_add_to_base(struct pc_samples_filler *filler,
+                                      const struct profconv_function *function);
 
 /* Makes each context an inlinee of its caller, or adds it to its function's own profile if the
  * caller has no samples. With `merged_bases`, inlinees are added there as well. */

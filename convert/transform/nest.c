@@ -5,6 +5,7 @@
 
 struct nesting {
     struct pc_context_tree tree;
+    struct pc_samples_filler filler;
     bool merged_bases;
     pc_node_list children; /* of all nodes on the way to the present one */
     PC_VECTOR(bool) gone;  /* for one caller: its lines, then its call targets */
@@ -13,16 +14,9 @@ struct nesting {
 static void nesting_deinit(struct nesting *self)
 {
     pc_context_tree_deinit(&self->tree);
+    pc_samples_filler_deinit(&self->filler);
     free(self->children.items);
     free(self->gone.items);
-}
-
-static struct profconv_error *add_to_base(struct nesting *self,
-                                          const struct profconv_function *function)
-{
-    struct profconv_function *base = NULL;
-    PC_TRY(pc_base_function(self->tree.samples, function->name, function->attributes, &base));
-    return pc_adder_add(&self->tree.adder, base, function);
 }
 
 /* The calls that an inlinee stands for come off the caller's line, and a line left at 0 goes. */
@@ -66,7 +60,8 @@ static struct profconv_error *remove_gone(struct pc_arena *arena, struct profcon
 static struct profconv_error *take_in(struct nesting *self, struct profconv_function *caller,
                                       const pc_node *callees, size_t count)
 {
-    struct pc_arena *arena = &self->tree.samples->arena;
+    struct pc_adder *adder = &self->filler.workers[0].adder;
+    struct pc_arena *arena = adder->arena;
     struct profconv_function *inlinees = NULL;
     PC_TRY(pc_arena_new(arena, &inlinees, caller->inlinee_count + count));
     if (caller->inlinee_count)
@@ -88,7 +83,7 @@ static struct profconv_error *take_in(struct nesting *self, struct profconv_func
         take_off_call(caller, inlinee, self->gone.items);
     }
     PC_TRY(remove_gone(arena, caller, self->gone.items));
-    return pc_adder_normalize(&self->tree.adder, caller);
+    return pc_adder_normalize(adder, caller);
 }
 
 static bool fits_depth(const struct profconv_function *function, size_t levels)
@@ -114,7 +109,7 @@ static struct profconv_error *nest_below(struct nesting *self, pc_node node, siz
         PC_TRY(nest_below(self, child, depth + 1));
         const struct pc_node_samples *callee = pc_tree_node(&self->tree, child)->samples;
         if (callee && (!caller || self->merged_bases))
-            PC_TRY(add_to_base(self, &callee->function));
+            PC_TRY(pc_add_to_base(&self->filler, &callee->function));
     }
     self->children.count = first;
     return caller && end > first
@@ -129,9 +124,9 @@ struct profconv_error *pc_nest(const struct profconv_session *session, struct pc
         return NULL;
     PC_CLEANUP(nesting_deinit) struct nesting self = {.merged_bases = merged_bases};
     PC_TRY(pc_context_tree_init(&self.tree, samples));
-    self.tree.adder.takes_arrays = !merged_bases;
+    PC_TRY(pc_samples_filler_init(&self.filler, session, samples));
+    self.filler.workers[0].adder.takes_arrays = !merged_bases;
     samples->has_contexts = false;
     PC_TRY(nest_below(&self, PC_ROOT, 0));
-    pc_warn_of_sum_losses(session, &samples->names, self.tree.adder.losses, NULL);
-    return NULL;
+    return pc_samples_filler_finish(&self.filler, NULL);
 }

@@ -17,20 +17,13 @@ struct refining {
 
 static struct profconv_error *pre_inline(const struct refining *self)
 {
-    PC_OWNED(code_sizes) struct pc_code_sizes *sizes = NULL;
-    if (!self->options.no_code_sizes) {
-        if (!self->binary)
-            return pc_error(USAGE,
-                            "the pre-inliner needs the sizes of the code; give one --binary, "
-                            "or --use-context-cost-for-preinliner=0");
-        struct profconv_recording_options recording;
-        PC_TRY(pc_copy_options(&recording, self->options.recording));
-        PC_TRY(pc_code_sizes_create(self->session, self->binary, self->counts, &recording,
-                                    self->samples, &sizes));
-    }
+    if (!self->options.no_code_sizes && !self->binary)
+        return pc_error(USAGE, "the pre-inliner needs the sizes of the code; give one --binary, "
+                               "or --use-context-cost-for-preinliner=0");
     struct pc_inlining_policy policy = {
         .options = &self->options,
-        .sizes = sizes,
+        .binary = self->options.no_code_sizes ? NULL : self->binary,
+        .counts = self->counts,
         .cold = self->thresholds.cold,
         .hottest = pc_summary_threshold(&self->summary, HOTTEST_CUTOFF),
     };

@@ -8,7 +8,8 @@ static struct profconv_error *reduce_cold_contexts(const struct profconv_session
                                                    struct pc_samples *samples,
                                                    const struct profconv_transform_options *options)
 {
-    if (!samples->has_contexts || (!options->merge_cold_contexts && !options->trim_cold_contexts))
+    bool merges = options->merge_cold_contexts && samples->has_contexts;
+    if (!merges && !options->trim_cold_contexts)
         return NULL;
     struct pc_summary summary;
     struct pc_hot_and_cold thresholds;
@@ -17,7 +18,7 @@ static struct profconv_error *reduce_cold_contexts(const struct profconv_session
     struct pc_cold_policy policy = {
         .threshold = thresholds.cold,
         .depth = pc_number_or(options->cold_context_depth, 1),
-        .merges = options->merge_cold_contexts,
+        .merges = merges,
         .trims = options->trim_cold_contexts,
     };
     return pc_reduce_cold_contexts(session, samples, policy);

@@ -94,7 +94,7 @@ static int compare_places(const void *a, const void *b, void *array)
 }
 
 /* Moves the `more` new entries that follow those of `array` to their places among them. */
-static struct profconv_error *sort_in(struct pc_finder array, size_t more)
+static struct profconv_error *sort_in(struct pc_adder *adder, struct pc_finder array, size_t more)
 {
     char *items = array.items;
     size_t size = array.item_size;
@@ -112,6 +112,7 @@ static struct profconv_error *sort_in(struct pc_finder array, size_t more)
         char *later = items + array.next * size;
         memmove(later + more * size, later, (array.count - array.next) * size);
         memcpy(later + (more - 1) * size, last, size);
+        adder->shifted_entries += array.count - array.next;
         array.count = array.next;
     }
     return NULL;
@@ -139,7 +140,7 @@ static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_
             into->lines[into->line_count++] = added;
         }
     }
-    return sort_in(old, missing);
+    return sort_in(adder, old, missing);
 }
 
 static struct profconv_error *add_targets(struct pc_adder *adder, struct profconv_function *into,
@@ -169,7 +170,7 @@ static struct profconv_error *add_targets(struct pc_adder *adder, struct profcon
             (*targets)[(*count)++] = added;
         }
     }
-    return sort_in(old, missing);
+    return sort_in(adder, old, missing);
 }
 
 static struct profconv_error *add_linkage(struct pc_adder *adder, struct profconv_function *into,
@@ -209,19 +210,26 @@ static struct profconv_error *add_inlinees(struct pc_adder *adder, struct profco
             PC_TRY(
                 pc_adder_copy(adder, &from->inlinees[i], &into->inlinees[into->inlinee_count++]));
     }
-    return sort_in(old, missing);
+    return sort_in(adder, old, missing);
+}
+
+bool pc_adder_admits(struct pc_adder *adder, struct profconv_function *into,
+                     const struct profconv_function *from)
+{
+    if (into->checksum == 0)
+        into->checksum = from->checksum;
+    if (from->checksum == 0 || from->checksum == into->checksum)
+        return true;
+    pc_sum_losses_add(&adder->losses,
+                      (struct pc_sum_losses){.mismatches = 1, .mismatched = into->name});
+    return false;
 }
 
 struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_function *into,
                                     const struct profconv_function *from)
 {
-    if (into->checksum == 0) {
-        into->checksum = from->checksum;
-    } else if (from->checksum && from->checksum != into->checksum) {
-        pc_sum_losses_add(&adder->losses,
-                          (struct pc_sum_losses){.mismatches = 1, .mismatched = into->name});
+    if (!pc_adder_admits(adder, into, from))
         return NULL;
-    }
     add_count(adder, &into->total, from->total);
     PC_TRY(add_lines(adder, into, from));
     if (from->linkage)

@@ -17,7 +17,8 @@ struct pc_adder {
     const pc_name *name_ids; /* translates what is added; NULL within one profile */
     bool takes_arrays;       /* instead of copying them; needs a weight of 1 and no name_ids */
 
-    size_t abandoned_bytes;
+    size_t abandoned_bytes; /* in arrays that were outgrown */
+    size_t shifted_entries; /* to make way for new ones */
     struct pc_sum_losses losses;
 };
 
@@ -27,7 +28,12 @@ static inline struct pc_adder pc_absorbing_adder(struct pc_arena *arena)
     return (struct pc_adder){.arena = arena, .weight = 1, .takes_arrays = true};
 }
 
-/* Adds in place, except to an array that gains entries. */
+/* Whether the checksums agree, as 0 does with any. `into` then has it; otherwise a loss is noted.
+ */
+bool pc_adder_admits(struct pc_adder *adder, struct profconv_function *into,
+                     const struct profconv_function *from);
+
+/* Adds what is admitted, inlinees and all. `into` keeps its name, location and attributes. */
 struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_function *into,
                                     const struct profconv_function *from);
 

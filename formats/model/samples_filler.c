@@ -1,6 +1,8 @@
 /* Filling a sample profile on several workers. */
 #include "model/samples_filler.h"
 
+enum { CROWD = 2048 };
+
 struct profconv_error *pc_samples_filler_init(struct pc_samples_filler *filler,
                                               const struct profconv_session *session,
                                               struct pc_samples *samples)
@@ -18,6 +20,7 @@ struct profconv_error *pc_samples_filler_init(struct pc_samples_filler *filler,
 
 void pc_samples_filler_deinit(struct pc_samples_filler *filler)
 {
+    pc_map_deinit(&filler->crowded);
     free(filler->repeats.items);
     if (!filler->workers)
         return;
@@ -33,19 +36,39 @@ void pc_samples_filler_deinit(struct pc_samples_filler *filler)
     free(filler->workers);
 }
 
-struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, pc_context key,
+static struct profconv_error *add_repeat(struct pc_samples_filler *filler, struct pc_adder *adder,
+                                         struct pc_top_level *sum,
+                                         const struct profconv_function *function)
+{
+    if (!pc_map_find(&filler->crowded, sum->key)) {
+        struct pc_map_entry *mark = NULL;
+        adder->shifted_entries = 0;
+        PC_TRY(pc_adder_add(adder, &sum->function, function));
+        return adder->shifted_entries > CROWD ? pc_map_add(&filler->crowded, sum->key, &mark)
+                                              : NULL;
+    }
+    if (!pc_adder_admits(adder, &sum->function, function))
+        return NULL;
+    struct profconv_function repeat;
+    PC_TRY(pc_adder_copy(adder, function, &repeat));
+    repeat.name = sum->function.name;
+    repeat.location = (struct profconv_location){.line = sum->key};
+    return pc_vector_push(&filler->repeats, repeat);
+}
+
+struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, unsigned worker,
+                                             pc_context key,
                                              const struct profconv_function *function)
 {
     struct pc_samples *samples = filler->samples;
-    struct profconv_function named = *function;
-    named.name = pc_context_node(&samples->contexts, key)->key.name;
-    if (pc_top_levels_find(&samples->functions, key)) {
-        named.location.line = key;
-        return pc_vector_push(&filler->repeats, named);
-    }
-    struct pc_top_level *entry = NULL;
+    struct pc_adder *adder = &filler->workers[worker].adder;
+    struct pc_top_level *entry = pc_top_levels_find(&samples->functions, key);
+    if (entry)
+        return add_repeat(filler, adder, entry, function);
     PC_TRY(pc_top_levels_add(&samples->functions, key, &entry));
-    entry->function = named;
+    PC_TRY(pc_adder_copy(adder, function, &entry->function));
+    entry->function.name = pc_context_node(&samples->contexts, key)->key.name;
+    entry->function.location = (struct profconv_location){0};
     return NULL;
 }
 

@@ -15,7 +15,10 @@ struct pc_samples_filler {
     const struct profconv_session *session;
     struct pc_samples *samples;
     struct pc_filler_worker *workers;
-    PC_VECTOR(struct profconv_function) repeats; /* each with its key as its call site's line */
+    /* The keys of functions so large that adding to them piece by piece would take quadratic time,
+     * and what waits to be added to them, each with its key as its call site's line. */
+    struct pc_map crowded;
+    PC_VECTOR(struct profconv_function) repeats;
 };
 
 struct profconv_error *pc_samples_filler_init(struct pc_samples_filler *filler,
@@ -28,14 +31,16 @@ void pc_samples_filler_deinit(struct pc_samples_filler *filler);
 #define PC_SAMPLES_FILLER(name)                                                                    \
     PC_CLEANUP(pc_samples_filler_deinit) struct pc_samples_filler name = {0}
 
-/* Takes a normalized top-level function and names it after its key. One call at a time. */
-struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, pc_context key,
+/* Adds a normalized function to the top-level one at `key`, with that worker's adder. The first
+ * gives the attributes. One call at a time. */
+struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, unsigned worker,
+                                             pc_context key,
                                              const struct profconv_function *function);
 
 /* What the workers' sums have lost so far. */
 struct pc_sum_losses pc_samples_filler_losses(const struct pc_samples_filler *filler);
 
-/* Adds up the functions that were put more than once, and warns of what sums lost. `input` names
+/* Completes the sums, and warns of what they lost. `input` names
  * the file that was read, or is NULL. */
 struct profconv_error *pc_samples_filler_finish(struct pc_samples_filler *filler,
                                                 const char *input);

@@ -28,7 +28,7 @@ static struct profconv_error *rekey_functions(struct pc_samples_filler *filler,
     PC_FREED pc_context *keys = NULL;
     PC_TRY(pc_contexts_import_all(&samples->contexts, &contexts, name_ids, &keys));
     for (size_t i = 0; i < functions.count; i++)
-        PC_TRY(pc_samples_filler_put(filler, keys[functions.items[i].key],
+        PC_TRY(pc_samples_filler_put(filler, 0, keys[functions.items[i].key],
                                      &functions.items[i].function));
     return NULL;
 }

@@ -213,8 +213,9 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder)
                 PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids,
                                        function));
             PC_TRY(find_key(decoder, function->name, &key));
-            PC_TRY(pc_samples_filler_put(&decoder->filler, key, function));
+            PC_TRY(pc_samples_filler_put(&decoder->filler, 0, key, function));
         }
+        decoder->found_functions += piece->functions.count;
         free(pc_take(&piece->functions.items));
     }
     return NULL;
@@ -223,13 +224,12 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder)
 struct profconv_error *pc_decoder_finish(struct pc_decoder *decoder, const char *file)
 {
     /* Nothing else shows that a raw file was cut between two functions. */
-    size_t found = decoder->filler.samples->functions.count + decoder->filler.repeats.count;
-    if (found < decoder->promised_functions) {
+    if (decoder->found_functions < decoder->promised_functions) {
         struct profconv_error *error =
             pc_error(MALFORMED,
                      "truncated or damaged: the summary tells of %" PRIu64
                      " functions, but %zu follow; copy or make the file again",
-                     decoder->promised_functions, found);
+                     decoder->promised_functions, decoder->found_functions);
         PC_TRY(pc_unless_forced(decoder->filler.session, pc_error_in_file(error, file)));
         free(pc_take(&decoder->filler.samples->stored_summary));
     }

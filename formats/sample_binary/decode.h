@@ -21,6 +21,7 @@ struct pc_decoder {
     uint32_t context_count;
     bool has_vtables;
     uint64_t promised_functions; /* by the summary; there are more if they are contexts */
+    size_t found_functions;
     PC_VECTOR(struct pc_piece) pieces;
 
     /* For each index in the file, once pc_decoder_run is done. */

@@ -163,10 +163,7 @@ static struct profconv_error *add_symbol_list(struct writer *writer)
 {
     const struct pc_names *symbols = &writer->encoder.samples->symbol_list;
     PC_FREED pc_name *order = NULL;
-    PC_TRY(pc_new(&order, pc_names_count(symbols)));
-    for (pc_name name = 0; name < pc_names_count(symbols); name++)
-        order[name] = name;
-    PC_TRY(pc_names_sort(writer->encoder.session, symbols, order, pc_names_count(symbols)));
+    PC_TRY(pc_names_sorted(writer->encoder.session, symbols, &order));
     struct profconv_sink *out = &add_section(writer, PC_SECTION_SYMBOL_LIST, 0)->content;
     for (size_t i = 0; i < pc_names_count(symbols); i++) {
         struct pc_text text = pc_name_text(symbols, order[i]);

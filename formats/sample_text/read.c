@@ -112,7 +112,7 @@ static struct profconv_error *hand_in(void *data, unsigned worker, size_t item)
     reader->filler->samples->is_probe_based |= parser->has_checksums;
     reader->filler->samples->is_pre_inlined |= parser->has_inlining_advice;
     for (size_t i = 0; i < parser->functions.count; i++)
-        PC_TRY(pc_samples_filler_put(reader->filler, parser->functions.items[i].key,
+        PC_TRY(pc_samples_filler_put(reader->filler, worker, parser->functions.items[i].key,
                                      &parser->functions.items[i].function));
     return NULL;
 }

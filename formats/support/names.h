@@ -67,7 +67,8 @@ uint64_t pc_name_guid(const struct pc_names *names, pc_name name);
 int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b);
 
 /* *ret, to be freed, holds all ids in that order. */
-struct profconv_error *pc_names_sorted(const struct pc_names *names, pc_name **ret);
+struct profconv_error *pc_names_sorted(const struct profconv_session *session,
+                                       const struct pc_names *names, pc_name **ret);
 
 /* Brings distinct ids into that order, on all workers. */
 struct profconv_error *pc_names_sort(const struct profconv_session *session,

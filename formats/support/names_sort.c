@@ -132,11 +132,11 @@ struct profconv_error *pc_names_sort(const struct profconv_session *session,
     return sort_texts(session, names, ids + guid_count, count - guid_count);
 }
 
-struct profconv_error *pc_names_sorted(const struct pc_names *names, pc_name **ret)
+struct profconv_error *pc_names_sorted(const struct profconv_session *session,
+                                       const struct pc_names *names, pc_name **ret)
 {
     PC_TRY(pc_new(ret, pc_names_count(names)));
     for (pc_name name = 0; name < pc_names_count(names); name++)
         (*ret)[name] = name;
-    pc_sort(*ret, pc_names_count(names), sizeof **ret, compare_ids, pc_unconst(names));
-    return NULL;
+    return pc_names_sort(session, names, *ret, pc_names_count(names));
 }

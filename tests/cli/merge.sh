@@ -99,6 +99,7 @@ test_transforms_agree_with_llvm() {
     unpack recordings/{line,probe}{,.txt,.contexts.txt}
     for name in line probe; do
         for options in --convert-sample-profile-layout={nest,flat} '--function=count --no-function=odd$' \
+            '--sample-trim-cold-context --profile-summary-cutoff-cold=900000' \
             '--sample-merge-cold-context --sample-frame-depth-for-cold-context=2'; do
             for input in $name.txt $name.contexts.txt; do
                 llvm-profdata-22 merge --sample --text $options $input -o theirs

@@ -177,7 +177,6 @@ TEST(both_sorts_of_names_agree)
 {
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
     PC_CLEANUP(pc_names_deinit) struct pc_names names = {0};
-    PC_FREED PC_VECTOR(pc_name) ids = {0};
     uint64_t random = 1;
     while (pc_names_count(&names) < 40000) {
         char text[40];
@@ -187,13 +186,11 @@ TEST(both_sorts_of_names_agree)
         pc_name name = 0;
         assert_ok(length == 1 ? pc_names_intern_guid(&names, random, &name)
                               : pc_names_intern(&names, (struct pc_text){text, length}, &name));
-        if (name == ids.count)
-            assert_ok(pc_vector_push(&ids, name));
     }
-    PC_FREED pc_name *expected = NULL;
-    assert_ok(pc_names_sorted(&names, &expected));
-    assert_ok(pc_names_sort(session, &names, ids.items, ids.count));
-    assert_memory_equal(ids.items, expected, ids.count * sizeof *expected);
+    PC_FREED pc_name *order = NULL;
+    assert_ok(pc_names_sorted(session, &names, &order));
+    for (size_t i = 1; i < pc_names_count(&names); i++)
+        assert_true(pc_name_compare(&names, order[i - 1], order[i]) < 0);
 }
 
 TEST(a_query_takes_a_name_or_a_guid)

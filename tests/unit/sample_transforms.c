@@ -104,6 +104,52 @@ TEST(flattening_turns_inlinees_back_into_calls)
                       "f:3001:1001\n 1: 1001\n 2: 2000\nmain:1001:1\n 1: 1000 f:1000\n 2: 1 f:1\n");
 }
 
+TEST(flattening_keeps_an_inlinee_with_another_checksum)
+{
+    assert_transforms("f:9:0\n 1: 5\n 2: f:4\n  1: 4\n  !CFGChecksum: 8\n !CFGChecksum: 7\n",
+                      (struct profconv_transform_options){.layout = PROFCONV_LAYOUT_FLAT},
+                      "f:13:9\n 1: 9\n 2: 4 f:4\n !CFGChecksum: 7\n");
+}
+
+TEST(trimming_needs_no_contexts)
+{
+    struct profconv_thresholds thresholds = {.size = sizeof thresholds, .cold_count = {5, true}};
+    assert_transforms(
+        "f:5:0\n 1: 5\ng:4:0\n 1: 4\n",
+        (struct profconv_transform_options){.trim_cold_contexts = true, .thresholds = &thresholds},
+        "f:5:0\n 1: 5\n");
+}
+
+TEST(many_contexts_add_up_to_one_function_in_little_memory)
+{
+    enum { LINES = 10007 };
+    const struct profconv_thresholds all_cold = {.size = sizeof all_cold, .cold_count = {9, true}};
+    const struct profconv_transform_options ways[] = {
+        {.size = sizeof *ways, .layout = PROFCONV_LAYOUT_FLAT},
+        {.size = sizeof *ways, .layout = PROFCONV_LAYOUT_NESTED},
+        {.size = sizeof *ways, .layout = PROFCONV_LAYOUT_NESTED, .merged_base_profiles = true},
+        {.size = sizeof *ways, .merge_cold_contexts = true, .thresholds = &all_cold},
+    };
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_BUFFER(text);
+    for (unsigned i = 0; i < 2 * LINES; i++)
+        pc_printf(&text, "[c%u:1 @ f]:1:0\n %u: 1 t:1\n", i, i * 4001 % LINES);
+    for (size_t way = 0; way < PC_COUNT_OF(ways); way++) {
+        PC_OWNED(profile) struct profconv_profile *profile = read_string(session, as_string(&text));
+        assert_ok(profconv_transform(session, profile, &ways[way]));
+        const struct profconv_function *sum = profconv_samples_at(profile, 0);
+        assert_int_equal(sum->total, 2 * LINES);
+        assert_int_equal(sum->line_count, LINES);
+        for (unsigned i = 0; i < LINES; i++) {
+            assert_int_equal(sum->lines[i].location.line, i);
+            assert_int_equal(sum->lines[i].count, 2);
+            assert_int_equal(pc_function_calls(sum).targets[i].count, 2);
+        }
+        /* A copy of the arrays for each context would take 2 GB. */
+        assert_in_range(profile->samples->arena.reserved, 0, 32 << 20);
+    }
+}
+
 TEST(a_filter_sees_the_whole_context)
 {
     assert_transforms(
@@ -199,6 +245,9 @@ int main(void)
         cmocka_unit_test(initializers_are_dropped_and_the_rest_can_be_marked),
         cmocka_unit_test(nesting_moves_a_call_from_its_line_to_the_inlinee),
         cmocka_unit_test(flattening_turns_inlinees_back_into_calls),
+        cmocka_unit_test(flattening_keeps_an_inlinee_with_another_checksum),
+        cmocka_unit_test(trimming_needs_no_contexts),
+        cmocka_unit_test(many_contexts_add_up_to_one_function_in_little_memory),
         cmocka_unit_test(a_filter_sees_the_whole_context),
         cmocka_unit_test(no_step_loses_counts),
     };

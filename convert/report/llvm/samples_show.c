@@ -39,13 +39,14 @@ static struct profconv_error *list_functions(const struct profconv_session *sess
                      : list_named(session, samples, options->function, sink);
 }
 
-static struct profconv_error *put_symbol_list(struct profconv_sink *sink,
+static struct profconv_error *put_symbol_list(const struct profconv_session *session,
+                                              struct profconv_sink *sink,
                                               const struct pc_names *symbols)
 {
     if (pc_names_count(symbols) == 0)
         return NULL;
     PC_FREED pc_name *order = NULL;
-    PC_TRY(pc_names_sorted(symbols, &order));
+    PC_TRY(pc_names_sorted(session, symbols, &order));
     pc_put_string(sink, "======== Dump profile symbol list ========\n");
     for (size_t i = 0; i < pc_names_count(symbols); i++) {
         pc_put_name(sink, symbols, order[i]);
@@ -106,7 +107,7 @@ struct profconv_error *pc_show_samples_as_llvm(const struct profconv_session *se
 {
     PC_TRY(list_functions(session, profile->samples, options, sink));
     if (options->symbol_list)
-        PC_TRY(put_symbol_list(sink, &profile->samples->symbol_list));
+        PC_TRY(put_symbol_list(session, sink, &profile->samples->symbol_list));
     bool lists_hot = options->hot_functions || pc_number_or(options->top, 0) > 0;
     if (!lists_hot && !options->detailed_summary)
         return NULL;
