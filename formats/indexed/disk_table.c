@@ -1,67 +1,9 @@
 #include "indexed/disk_table.h"
 
+#include "indexed/disk_order.h"
 #include "support/batches.h"
 
-enum { FIRST_BUCKET_COUNT = 64, SMALLEST_ITEM = 24 };
-
-/* Lists of items. Links hold an item's index plus one, and 0 ends a list. */
-struct chains {
-    const uint64_t *hashes;
-    size_t *next;
-    size_t *heads;
-    size_t bucket_count;
-};
-
-static void chains_deinit(struct chains *chains)
-{
-    free(chains->next);
-    free(chains->heads);
-}
-
-static void push_front(struct chains *chains, size_t item)
-{
-    size_t *head = &chains->heads[chains->hashes[item] & (chains->bucket_count - 1)];
-    chains->next[item] = *head;
-    *head = item + 1;
-}
-
-static struct profconv_error *resize(struct chains *chains, size_t bucket_count)
-{
-    PC_FREED size_t *old_heads = pc_take(&chains->heads);
-    size_t old_count = chains->bucket_count;
-    PC_TRY(pc_new(&chains->heads, bucket_count));
-    chains->bucket_count = bucket_count;
-    for (size_t bucket = 0; bucket < old_count; bucket++) {
-        for (size_t link = old_heads[bucket]; link;) {
-            size_t item = link - 1;
-            link = chains->next[item];
-            push_front(chains, item);
-        }
-    }
-    return NULL;
-}
-
-static size_t bucket_count_for(size_t item_count)
-{
-    size_t count = 1;
-    while (item_count > 2 && count <= item_count * 4 / 3)
-        count *= 2;
-    return count;
-}
-
-/* Grows as LLVM's table does, since each resize reverses the chains. */
-static struct profconv_error *build_chains(struct chains *chains, size_t item_count)
-{
-    PC_TRY(pc_new(&chains->next, item_count));
-    PC_TRY(resize(chains, FIRST_BUCKET_COUNT));
-    for (size_t item = 0; item < item_count; item++) {
-        if (4 * (item + 1) >= 3 * chains->bucket_count)
-            PC_TRY(resize(chains, 2 * chains->bucket_count));
-        push_front(chains, item);
-    }
-    size_t final_count = bucket_count_for(item_count);
-    return final_count == chains->bucket_count ? NULL : resize(chains, final_count);
-}
+enum { SMALLEST_ITEM = 24 };
 
 static void put_item(const struct pc_disk_table *table, size_t item, struct profconv_sink *file)
 {
@@ -79,21 +21,21 @@ static void put_item(const struct pc_disk_table *table, size_t item, struct prof
     pc_buffer_patch_u64(file, size_position, file->used - data_position);
 }
 
-static struct profconv_error *put_bucket(const struct pc_disk_table *table,
-                                         const struct chains *chains, size_t head,
+static struct profconv_error *put_bucket(const struct pc_disk_order *order, size_t bucket,
                                          struct profconv_sink *file)
 {
-    size_t length = 0;
-    for (size_t link = head; link; link = chains->next[link - 1])
-        length++;
+    size_t length = order->starts[bucket + 1] - order->starts[bucket];
+    if (length == 0)
+        return NULL;
     if (length > UINT16_MAX)
         return pc_error(LIMIT,
                         "%zu GUIDs end in the same bits, more than an indexed profile can hold; "
                         "use real GUIDs, or numbers that differ in their low bits",
                         length);
     pc_put_u16(file, (uint16_t)length);
-    for (size_t link = head; link; link = chains->next[link - 1])
-        put_item(table, link - 1, file);
+    pc_disk_order_sort_bucket(order, bucket);
+    for (size_t i = 0; i < length; i++)
+        put_item(order->table, order->items[order->starts[bucket] + i], file);
     return NULL;
 }
 
@@ -101,7 +43,7 @@ struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, 
                                              uint64_t content_size, uint64_t *ret_index_offset,
                                              uint64_t *ret_end)
 {
-    size_t bucket_count = bucket_count_for(table->item_count);
+    size_t bucket_count = pc_disk_bucket_count(table->item_count);
     PC_FREED bool *is_used = NULL;
     PC_TRY(pc_new(&is_used, bucket_count));
     for (size_t item = 0; item < table->item_count; item++)
@@ -116,21 +58,22 @@ struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, 
 }
 
 struct writing {
-    const struct pc_disk_table *table;
-    struct chains chains;
+    const struct pc_disk_order *order;
+    uint64_t *sizes; /* of the buckets */
 };
 
-/* A bucket's head gives way to its size. */
 static struct profconv_error *put_buckets(void *data, size_t first, size_t end,
                                           struct profconv_sink *buffer)
 {
     const struct writing *writing = data;
-    uint64_t *heads = writing->chains.heads;
+    const struct pc_disk_order *order = writing->order;
+    const struct pc_disk_table *table = order->table;
+    for (size_t i = order->starts[first]; table->prefetch && i < order->starts[end]; i++)
+        table->prefetch(table->data, order->items[i]);
     for (size_t bucket = first; bucket < end; bucket++) {
         size_t start = buffer->used;
-        if (heads[bucket])
-            PC_TRY(put_bucket(writing->table, &writing->chains, heads[bucket], buffer));
-        heads[bucket] = buffer->used - start;
+        PC_TRY(put_bucket(order, bucket, buffer));
+        writing->sizes[bucket] = buffer->used - start;
     }
     return NULL;
 }
@@ -139,19 +82,21 @@ struct profconv_error *pc_disk_table_write(const struct profconv_session *sessio
                                            const struct pc_disk_table *table, uint64_t offset,
                                            struct profconv_sink *file, uint64_t *ret_index_offset)
 {
-    PC_CLEANUP(chains_deinit) struct chains chains = {.hashes = table->hashes};
-    PC_TRY(build_chains(&chains, table->item_count));
+    PC_CLEANUP(pc_disk_order_deinit) struct pc_disk_order order = {0};
+    PC_FREED uint64_t *sizes = NULL;
+    PC_TRY(pc_disk_order_init(&order, table));
+    PC_TRY(pc_new(&sizes, order.bucket_count));
     uint64_t start = pc_sink_position(file);
-    PC_TRY(pc_put_batches(session, chains.bucket_count, put_buckets,
-                          &(struct writing){table, chains}, file));
+    PC_TRY(pc_put_batches(session, order.bucket_count, put_buckets,
+                          &(struct writing){&order, sizes}, file));
     uint64_t end = offset + pc_sink_position(file) - start;
     pc_put_repeated(file, 0, pc_padding(end, 8));
     *ret_index_offset = end + pc_padding(end, 8);
-    pc_put_u64(file, chains.bucket_count);
+    pc_put_u64(file, order.bucket_count);
     pc_put_u64(file, table->item_count);
-    for (size_t bucket = 0; bucket < chains.bucket_count; bucket++) {
-        pc_put_u64(file, chains.heads[bucket] ? offset : 0);
-        offset += chains.heads[bucket];
+    for (size_t bucket = 0; bucket < order.bucket_count; bucket++) {
+        pc_put_u64(file, sizes[bucket] ? offset : 0);
+        offset += sizes[bucket];
     }
     return pc_sink_check(file);
 }

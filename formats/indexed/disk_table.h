@@ -9,15 +9,18 @@
 /* Whether items state the size of their key. Where they do not, it is 8. */
 enum pc_disk_keys { PC_SIZED_KEYS, PC_UNSIZED_KEYS };
 
-/* The order of the items decides their order within a bucket, as in LLVM. */
+/* The file is the one that LLVM writes after adding the items by key, or without `keys` by index.
+ */
 struct pc_disk_table {
-    size_t item_count;
+    size_t item_count; /* below 2^32 */
     const uint64_t *hashes;
     const struct pc_text *keys; /* NULL: each key is the 8 bytes of its hash */
     enum pc_disk_keys key_form;
     /* Appends the data of one item to a buffer. Runs on any worker. */
     void (*put_data)(void *data, size_t item, struct profconv_sink *buffer);
     void *data;
+    /* Unless NULL, it is told of the items that come soon. */
+    void (*prefetch)(void *data, size_t item);
 };
 
 /* Where the index and the end of a table will be, if it starts at `offset` and its keys and data

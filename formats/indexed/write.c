@@ -83,16 +83,16 @@ static void items_deinit(struct items *items)
     free(items->names);
 }
 
-static struct profconv_error *list_items(const struct profconv_session *session,
-                                         const struct pc_counters *counters, struct items *items)
+static struct profconv_error *list_items(const struct pc_counters *counters, struct items *items)
 {
     size_t record_count = counters->records.count;
-    PC_TRY(pc_counters_by_name(session, counters, &items->records));
+    PC_TRY(pc_counters_grouped(counters, &items->records));
     PC_TRY(pc_new(&items->starts, record_count + 1));
     PC_TRY(pc_new(&items->guids, record_count));
     PC_TRY(pc_new(&items->names, record_count));
     for (size_t i = 0; i < record_count; i++) {
         const struct pc_counter_record *record = items->records[i];
+        items->size += record_size(record, items->version);
         if (items->count && items->guids[items->count - 1] == record->key.guid)
             continue;
         items->starts[items->count] = i;
@@ -101,9 +101,16 @@ static struct profconv_error *list_items(const struct profconv_session *session,
         items->size += record->name.length;
     }
     items->starts[items->count] = record_count;
-    for (size_t i = 0; i < record_count; i++)
-        items->size += record_size(&counters->records.items[i], items->version);
+
     return NULL;
+}
+
+static void prefetch_item(void *data, size_t item)
+{
+    const struct items *items = data;
+    __builtin_prefetch(&items->guids[item]);
+    __builtin_prefetch(&items->names[item]);
+    pc_record_prefetch(items->records[items->starts[item]]);
 }
 
 static void put_item(void *data, size_t item, struct profconv_sink *file)
@@ -174,13 +181,14 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
     struct pc_indexed_plan plan;
     PC_TRY(pc_indexed_plan(session, counters, from->heap != NULL, options, &plan));
     PC_CLEANUP(items_deinit) struct items items = {.version = plan.version};
-    PC_TRY(list_items(session, counters, &items));
+    PC_TRY(list_items(counters, &items));
     struct pc_disk_table table = {
         .item_count = items.count,
         .hashes = items.guids,
         .keys = items.names,
         .put_data = put_item,
         .data = &items,
+        .prefetch = prefetch_item,
     };
     struct pc_indexed_header header = {
         .magic = PC_INDEXED_MAGIC,

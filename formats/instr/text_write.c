@@ -188,12 +188,8 @@ static struct profconv_error *put_records(void *data, size_t first, size_t end,
     struct writing *writing = data;
     struct writer writer = writing->settings;
     writer.sink = buffer;
-    /* By name they lie all over memory. */
-    for (size_t i = first; i < end; i++) {
-        __builtin_prefetch(writing->records[i]->name.bytes);
-        __builtin_prefetch(writing->records[i]->counts);
-        __builtin_prefetch(writing->records[i]->site_counts);
-    }
+    for (size_t i = first; i < end; i++)
+        pc_record_prefetch(writing->records[i]);
     for (size_t i = first; i < end; i++) {
         if (!reads_back(writing->records[i]->name))
             return misread(writing->records[i]->name);

@@ -51,11 +51,34 @@ uint64_t pc_record_max(const struct pc_counter_record *record)
     return max;
 }
 
-static int by_hash(const void *a, const void *b, void *unused)
+static int by_key(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    return PC_COMPARE((*(const struct pc_counter_record *const *)a)->key.hash,
-                      (*(const struct pc_counter_record *const *)b)->key.hash);
+    struct pc_counter_key first = (*(const struct pc_counter_record *const *)a)->key;
+    struct pc_counter_key second = (*(const struct pc_counter_record *const *)b)->key;
+    return first.guid != second.guid ? PC_COMPARE(first.guid, second.guid)
+                                     : PC_COMPARE(first.hash, second.hash);
+}
+
+struct profconv_error *pc_counters_grouped(const struct pc_counters *counters,
+                                           const struct pc_counter_record ***ret)
+{
+    const struct pc_counter_record *records = counters->records.items;
+    size_t count = counters->records.count;
+    PC_FREED bool *has_namesake = NULL;
+    PC_TRY(pc_new(&has_namesake, count));
+    PC_TRY(pc_new(ret, count));
+    for (size_t i = 0; counters->has_namesakes && i < count; i++) {
+        size_t other = (size_t)(pc_counters_find_name(counters, records[i].key.guid) - records);
+        if (other != i)
+            has_namesake[i] = has_namesake[other] = true;
+    }
+    size_t single = 0;
+    size_t shared = count;
+    for (size_t i = 0; i < count; i++)
+        (*ret)[has_namesake[i] ? --shared : single++] = &records[i];
+    pc_sort(*ret + shared, count - shared, sizeof **ret, by_key, NULL);
+    return NULL;
 }
 
 /* Lends the records' names to the sorter of name tables. */
@@ -84,10 +107,10 @@ struct profconv_error *pc_counters_by_name(const struct profconv_session *sessio
     const struct pc_counter_record **sorted = *ret;
     for (size_t i = 0; i < count; i++)
         sorted[i] = &counters->records.items[order[i]];
-    for (size_t first = 0, end = 0; first < count; first = end) {
+    for (size_t first = 0, end = 0; counters->has_namesakes && first < count; first = end) {
         while (end < count && sorted[end]->key.guid == sorted[first]->key.guid)
             end++;
-        pc_sort(sorted + first, end - first, sizeof *sorted, by_hash, NULL);
+        pc_sort(sorted + first, end - first, sizeof *sorted, by_key, NULL);
     }
     return NULL;
 }

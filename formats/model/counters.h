@@ -71,6 +71,7 @@ struct pc_counters {
 
     struct pc_counter_records records; /* in order of arrival, one for each key */
     struct pc_slots index;             /* into `records` */
+    bool has_namesakes;                /* some name has several records */
     struct pc_counter_symbols symbols; /* vtables, and functions that may have no record */
     struct pc_binary_ids binary_ids;
     struct pc_temporal_traces traces;
@@ -130,6 +131,15 @@ static inline struct profconv_value_site *pc_record_site(const struct pc_counter
     return &record->sites[pc_sites_before(record, kind) + site];
 }
 
+/* For writers, whose order leaps through memory. */
+static inline void pc_record_prefetch(const struct pc_counter_record *record)
+{
+    __builtin_prefetch(record->name.bytes);
+    __builtin_prefetch(record->name.bytes + record->name.length);
+    __builtin_prefetch(record->counts);
+    __builtin_prefetch(record->site_counts);
+}
+
 /* How many kinds have sites. */
 unsigned pc_record_kind_count(const struct pc_counter_record *record);
 
@@ -174,7 +184,11 @@ pc_counters_listing(const struct pc_counters *counters)
     return counters->origin.listing.count ? &counters->origin.listing : &counters->records;
 }
 
-/* *ret, to be freed, points at all records by name and then by hash. */
+/* *ret, to be freed, points at all records. Those of one name are together, and go by hash. */
+struct profconv_error *pc_counters_grouped(const struct pc_counters *counters,
+                                           const struct pc_counter_record ***ret);
+
+/* The same, with the names in order, which takes much longer. */
 struct profconv_error *pc_counters_by_name(const struct profconv_session *session,
                                            const struct pc_counters *counters,
                                            const struct pc_counter_record ***ret);

@@ -67,6 +67,7 @@ static bool file_record(struct pc_counters *counters, size_t index)
     bool is_first = !pc_counters_find_name(counters, key.guid);
     if (!is_first && pc_counters_find(counters, key))
         return false;
+    counters->has_namesakes |= !is_first;
     uint32_t hash = is_first ? hash_of_name(key) : hash_of_key(key);
     *pc_free_slot(&counters->index, hash) = (struct pc_slot){hash, (uint32_t)index + 1};
     return true;
@@ -83,6 +84,7 @@ struct profconv_error *pc_counters_append(struct pc_counters *counters,
 
 static void empty_index(struct pc_counters *counters)
 {
+    counters->has_namesakes = false;
     if (counters->index.items)
         memset(counters->index.items, 0, counters->index.count * sizeof *counters->index.items);
 }

@@ -39,6 +39,16 @@ test_indexed_profile_has_llvms_bytes() {
     cmp out "$INSTR/ir-22.profdata"
 }
 
+test_tables_of_any_size_have_llvms_bytes() {
+    needs llvm-profdata-22
+    for count in 1 2 3 11 23 24 47 48 49 95 96 97 383 384 1535 1536 7000; do
+        seq $count | awk 'NR == 1 { print ":ir" } { print "f" $1 * 7919 % 10007 "\n1\n1\n" $1 }' >in
+        profconv in ours
+        llvm-profdata-22 merge in -o theirs
+        cmp ours theirs
+    done
+}
+
 test_vtable_names_are_kept_unless_matching_llvm() {
     profconv "$INSTR/ir-22.profraw" kept
     profconv kept out.txt
