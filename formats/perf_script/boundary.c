@@ -48,7 +48,8 @@ size_t pc_script_last_boundary(struct pc_text lines)
         struct pc_script_line line;
         if (!take_last_line(&before, &line))
             return 0;
-        if (line.branches.length || line.kind == PC_LINE_UNREADABLE)
+        if (line.branches.length || line.kind == PC_LINE_UNREADABLE ||
+            line.kind == PC_LINE_NAMED_BRANCHES)
             return through.length;
         if (line.kind == PC_LINE_BLANK || line.kind == PC_LINE_RECORD)
             return without_count(through);

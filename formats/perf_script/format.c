@@ -28,8 +28,11 @@ static unsigned bid_for_line(struct pc_text text, const struct pc_script_line *l
         return STRONG_BID;
     bool is_padded_address = line->has_address && pc_text_trim(text).length <= 16 &&
                              text.length == 17 && pc_is_blank(text.bytes[0]);
-    return is_padded_address || (line->has_time && line->task != PROFCONV_ANY_PROCESS) ? WEAK_BID
-                                                                                       : 0;
+    return is_padded_address ||
+                   (line->kind == PC_LINE_NAMED_BRANCHES && pc_text_find(text, "/-/-/")) ||
+                   (line->has_time && line->task != PROFCONV_ANY_PROCESS)
+               ? WEAK_BID
+               : 0;
 }
 
 static struct findings examine(struct pc_text prefix)

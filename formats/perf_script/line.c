@@ -1,6 +1,7 @@
 /* perf prints the columns that it was asked for in a fixed order, and does not name them:
  *
- *     comm pid/tid [cpu] misc time: period event: data-address ip symbol (file) branches ...
+ *     comm pid/tid [cpu] misc time: period event: data-address ip symbol (file) registers
+ *     branches instruction physical-address page-sizes
  *
  * They are told apart by their punctuation and by the widths that they are padded to. */
 #include "perf_script/line.h"
@@ -8,10 +9,12 @@
 enum {
     TASK_WIDTH = 5,
     PERIOD_WIDTH = 10,
-    ADDRESS_WIDTH = 17, /* a command's name has 16 */
+    DATA_WIDTH = 16, /* and that of a command's name */
+    ADDRESS_WIDTH = 17,
 };
 
 static const char record_mark[] = "PERF_RECORD_";
+static const char inlined_mark[] = " (inlined)";
 
 static bool is_separator(char c)
 {
@@ -109,6 +112,24 @@ static bool is_cpu(struct pc_text word)
     return pc_take_prefix(&word, "[") && pc_take_decimal(&word, &number) && pc_text_is(word, "]");
 }
 
+/* "U     ", for a sample in user mode. */
+static bool is_mode(struct pc_text word, struct pc_text rest)
+{
+    return word.length == 1 && strchr("KUHGg", word.bytes[0]) && pc_text_starts_with(rest, "     ");
+}
+
+bool pc_starts_trailer(struct pc_text text)
+{
+    struct pc_text word;
+    uint64_t page_size = 0;
+    if (!pc_take_word(&text, &word))
+        return false;
+    if (pc_take_decimal(&word, &page_size))
+        return pc_text_is(word, "K") || pc_text_is(word, "M") || pc_text_is(word, "G");
+    return pc_text_starts_with(word, "ABI:") || pc_text_is(word, "ilen:") ||
+           pc_text_is(word, "insn:") || pc_text_is(word, "IPC:") || pc_text_is(word, "N/A");
+}
+
 /* "pid/tid", or a number that could be either. */
 static void read_task(struct pc_text word, size_t width, struct pc_script_line *line)
 {
@@ -158,7 +179,7 @@ static void read_label(struct pc_text word, size_t width, struct pc_text rest,
     } else if (!line->event.length && word.length > 1 && pc_text_ends_with(word, ":")) {
         line->event = (struct pc_text){word.bytes, word.length - 1};
         progress->after_event = rest;
-    } else if (is_cpu(word)) {
+    } else if (is_cpu(word) || is_mode(word, rest)) {
         progress->is_past_task = true;
     } else if (!progress->is_past_task) {
         read_task(word, width, line);
@@ -189,7 +210,10 @@ static enum pc_line_kind read_columns(struct pc_text columns, struct pc_script_l
             line->has_address = true;
             line->number = address;
         } else if (!line->has_address) {
+            line->may_be_data |= start == columns.bytes && width == DATA_WIDTH;
             read_label(word, width, rest, &progress, line);
+        } else if (pc_text_starts_with(word, "ABI:")) {
+            break; /* the last register's blank widens the column after it */
         }
     }
     if (line->has_address)
@@ -216,7 +240,22 @@ static bool is_source_line(struct pc_text columns, struct pc_text content)
     (void)pc_take_word(&content, &word);
     bool is_location = pc_text_ends_with(word, "]") ||
                        (pc_text_find(word, ":") && pc_is_digit(word.bytes[word.length - 1]));
-    return is_location && (content.length == 0 || pc_text_is(content, " (inlined)"));
+    (void)pc_take_prefix(&content, inlined_mark);
+    return is_location && (content.length == 0 || pc_starts_trailer(content));
+}
+
+/* `-F brstackinsn` prints a line for each instruction, and one for the symbol above them. */
+static bool is_disassembly(struct pc_text columns, struct pc_text after_address)
+{
+    return columns.bytes[0] == '\t' &&
+           (pc_text_ends_with(columns, ":") || pc_text_starts_with(after_address, "\t"));
+}
+
+/* `-F srccode` prints "|12       code". */
+static bool is_comment(struct pc_text content)
+{
+    return content.bytes[0] == '#' ||
+           (content.length > 1 && content.bytes[0] == '|' && pc_is_digit(content.bytes[1]));
 }
 
 /* Above a call stack, `-F pid,ip` prints a number too, but padded and followed by one space. */
@@ -237,13 +276,17 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
     const char *record = rest.length ? pc_text_find(content, record_mark) : NULL;
     uint64_t count = 0;
 
-    if (content.length == 0) {
+    /* What would follow the address is on a line of its own after a call stack. */
+    if (content.length == 0 || (content.bytes == columns.bytes + 1 && pc_starts_trailer(content))) {
         line->kind = line->branches.length ? PC_LINE_BRANCHES : PC_LINE_BLANK;
+    } else if (!line->branches.length && is_disassembly(columns, rest)) {
+        line->kind = PC_LINE_NAMED_BRANCHES;
     } else if (starts_with_address && columns.bytes[0] == '\t' && !line->branches.length) {
         line->kind = PC_LINE_FRAME;
         line->has_address = true;
+        line->is_inlined = pc_text_ends_with(rest, inlined_mark);
         line->detail = rest;
-    } else if (content.bytes[0] == '#') {
+    } else if (is_comment(content)) {
         line->kind = PC_LINE_COMMENT;
     } else if (record) {
         line->kind = PC_LINE_RECORD;
@@ -256,10 +299,15 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
                rest.bytes == columns.bytes + columns.length) {
         line->kind = PC_LINE_ADDRESS;
         line->has_address = true;
+        line->may_be_data = columns.length == DATA_WIDTH;
     } else if (is_source_line(columns, content)) {
         line->kind = PC_LINE_SOURCE;
+        line->is_inlined = pc_text_find(content, inlined_mark) != NULL;
+    } else if (!line->branches.length && pc_text_find(content, "/-/-/")) {
+        line->kind = PC_LINE_NAMED_BRANCHES;
     } else {
         line->kind = read_columns(columns, line);
+        line->is_inlined = pc_text_ends_with(rest, inlined_mark);
         line->detail = rest;
     }
 }

@@ -24,9 +24,9 @@ struct parser {
     struct pc_unreadable_line columns; /* its line of columns; the number is 0 for none */
     size_t first_frame;
     bool has_count, has_address;
-    bool has_labels;       /* its columns are surely those of a sample */
-    bool frames_are_sure;  /* otherwise each may be a sample's own address */
-    bool frame_is_inlined; /* the last */
+    bool has_labels;                          /* its columns are surely those of a sample */
+    bool frames_are_sure;                     /* otherwise each may be a sample's own address */
+    bool frame_is_inlined, frame_may_be_data; /* the last */
 };
 
 void pc_parsed_chunk_deinit(struct pc_parsed_chunk *parsed)
@@ -51,13 +51,14 @@ static void start_sample(struct parser *parser)
     parser->columns.number = 0;
     parser->first_frame = parser->draft->frames.count;
     parser->has_count = parser->has_address = parser->has_labels = false;
-    parser->frames_are_sure = parser->frame_is_inlined = false;
+    parser->frames_are_sure = parser->frame_is_inlined = parser->frame_may_be_data = false;
 }
 
 static void drop_frames(struct parser *parser)
 {
     struct pc_parsed_chunk *out = parser->out;
     parser->draft->frames.count = parser->first_frame;
+    parser->frame_is_inlined = false;
     while (out->frame_details.count &&
            out->frame_details.items[out->frame_details.count - 1].frame >= parser->first_frame)
         out->frame_details.count--;
@@ -113,10 +114,13 @@ static struct profconv_error *close_sample(struct parser *parser)
     return NULL;
 }
 
+/* At a frame that is indented as perf does it. An address above it was that of data. */
 static void start_stack(struct parser *parser)
 {
+    if (!parser->frames_are_sure && parser->frame_may_be_data && frame_count(parser) == 1)
+        drop_frames(parser);
     parser->frames_are_sure = true;
-    parser->has_address = false; /* one among the columns was that of data */
+    parser->has_address = false;
 }
 
 static struct profconv_error *add_frame(struct parser *parser, const struct pc_script_line *line)
@@ -125,7 +129,8 @@ static struct profconv_error *add_frame(struct parser *parser, const struct pc_s
     /* perf repeats a frame for each function that is inlined at its address. */
     if (parser->frame_is_inlined && draft->frames.items[draft->frames.count - 1] == line->number)
         draft->frames.count--;
-    parser->frame_is_inlined = pc_text_ends_with(line->detail, "(inlined)");
+    parser->frame_is_inlined = line->is_inlined;
+    parser->frame_may_be_data = line->may_be_data;
     if (line->detail.length && !parser->frame_is_inlined)
         PC_TRY(pc_vector_push(&parser->out->frame_details, {draft->frames.count, line->detail}));
     return pc_vector_push(&draft->frames, line->number);
@@ -144,7 +149,7 @@ static struct profconv_error *add_plain_frames(struct parser *parser, struct pc_
     return NULL;
 }
 
-/* Other columns may follow the branches, but they have no slash. After a damaged record the older
+/* Other columns may follow the branches. After a damaged record the older
  * ones cannot be paired with the newer, and are left out. */
 static struct profconv_error *add_branches(struct parser *parser, struct pc_text text)
 {
@@ -154,7 +159,9 @@ static struct profconv_error *add_branches(struct parser *parser, struct pc_text
     size_t count = parser->vector ? parser->vector->take_branches(&text, branches) : 0;
     while (text.length && pc_take_branch(&text, &branches[count]))
         count++;
-    if (count == 0 || pc_text_find(text, "/") || pc_text_starts_with(pc_text_trim(text), "0x"))
+    bool is_damaged = pc_text_starts_with(pc_text_trim(text), "0x") ||
+                      (pc_text_find(text, "/") && !pc_starts_trailer(text));
+    if (count == 0 || is_damaged)
         PC_TRY(skip_line(parser));
     if (count == 0) {
         skip_sample(parser);
@@ -219,14 +226,14 @@ static struct profconv_error *add_address(struct parser *parser, const struct pc
 }
 
 /* `-F srcline` breaks a sample's line after its address, which is then no frame. */
-static void add_source(struct parser *parser)
+static void add_source(struct parser *parser, const struct pc_script_line *line)
 {
+    parser->frame_is_inlined |= line->is_inlined && frame_count(parser);
     if (parser->frames_are_sure || frame_count(parser) != 1)
         return;
     parser->sample.ip = parser->draft->frames.items[parser->first_frame];
     parser->has_address = true;
     drop_frames(parser);
-    parser->frame_is_inlined = false;
 }
 
 static struct profconv_error *add_line(struct parser *parser, const struct pc_script_line *line)
@@ -236,6 +243,9 @@ static struct profconv_error *add_line(struct parser *parser, const struct pc_sc
     case PC_LINE_BRANCHES:
         return NULL;
     case PC_LINE_BLANK:
+        return close_sample(parser);
+    case PC_LINE_NAMED_BRANCHES:
+        parser->out->has_named_branches = true;
         return close_sample(parser);
     case PC_LINE_RECORD:
         PC_TRY(close_sample(parser));
@@ -253,7 +263,7 @@ static struct profconv_error *add_line(struct parser *parser, const struct pc_sc
         start_stack(parser);
         return add_frame(parser, line);
     case PC_LINE_SOURCE:
-        add_source(parser);
+        add_source(parser, line);
         return NULL;
     case PC_LINE_UNREADABLE:
         break;
@@ -321,7 +331,8 @@ static struct profconv_error *parse_lines(struct parser *parser, struct pc_text 
 {
     bool ends_with_newline = pc_text_ends_with(rest, "\n");
     while (rest.length) {
-        if (parser->vector && rest.bytes[0] == '\t' && !parser->frame_is_inlined)
+        if (parser->vector && rest.bytes[0] == '\t' && !parser->frame_is_inlined &&
+            !parser->frame_may_be_data)
             PC_TRY(add_plain_frames(parser, &rest));
         if (!pc_take_line(&rest, &parser->text))
             break;
@@ -350,6 +361,7 @@ struct profconv_error *pc_script_parse(const struct pc_chunk *chunk,
     pc_arena_deinit(&into->build_ids);
     into->labels.count = into->changes.count = 0;
     into->frame_details.count = into->unreadable.count = 0;
+    into->has_named_branches = false;
     into->ending = PC_ENDS_WHOLE;
 
     struct parser parser = {

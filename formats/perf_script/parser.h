@@ -43,6 +43,7 @@ struct pc_parsed_chunk {
     PC_VECTOR(struct pc_frame_detail) frame_details;
     PC_VECTOR(struct pc_unreadable_line) unreadable;
     struct pc_arena build_ids;
+    bool has_named_branches;
     enum pc_script_ending ending;
     uint64_t last_line;
 };

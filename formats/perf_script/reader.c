@@ -26,7 +26,8 @@ struct reader {
     /* Changed in trace order. */
     struct pc_tasks tasks;
     struct pc_events events;
-    bool stacks_are_offsets;
+    struct pc_offset_findings offsets;
+    bool has_named_branches;
     uint64_t unreadable_lines, first_unreadable_line;
     enum pc_script_ending ending;
     uint64_t last_line;
@@ -123,12 +124,13 @@ static struct profconv_error *place_chunk(void *data, unsigned worker, size_t it
     struct reader *reader = data;
     struct worker *own = &reader->workers[worker];
     count_unreadable_lines(reader, &own->parsed);
+    reader->has_named_branches |= own->parsed.has_named_branches;
     reader->ending = own->parsed.ending;
     reader->last_line = own->parsed.last_line;
     PC_TRY(learn_events(reader, &own->parsed));
     PC_TRY(place_samples(reader, &own->parsed));
-    PC_TRY(pc_rebaser_judge(&own->rebaser, &own->parsed.draft, &reader->stacks_are_offsets));
-    own->stacks_are_offsets = reader->stacks_are_offsets;
+    PC_TRY(pc_rebaser_judge(&own->rebaser, &own->parsed.draft, &reader->offsets));
+    own->stacks_are_offsets = reader->offsets.in_stacks;
     return NULL;
 }
 
@@ -149,8 +151,26 @@ static struct profconv_error *consume_chunk_in_order(void *data, unsigned worker
     return pc_consume_in_order(reader->consumer, worker, &reader->workers[worker].parsed.draft);
 }
 
+static struct profconv_error *check_branches(const struct reader *reader)
+{
+    static const char remedy[] =
+        "run `perf script --show-mmap-events -F ip,brstack`, or give profconv the perf.data";
+    if (reader->has_named_branches && !reader->events.any_has_branches)
+        return pc_error(UNSUPPORTED,
+                        "its branch records are symbols or instructions, as -F brstacksym and "
+                        "brstackinsn print them; %s",
+                        remedy);
+    if (reader->offsets.in_branches <= 0)
+        return NULL;
+    struct profconv_error *refusal = pc_error(
+        UNSUPPORTED, "its branch records are offsets into files, as -F brstackoff prints them; %s",
+        remedy);
+    return pc_unless_forced(reader->session, pc_error_in_file(refusal, reader->file));
+}
+
 static struct profconv_error *sum_up(const struct reader *reader)
 {
+    PC_TRY(check_branches(reader));
     if (reader->unreadable_lines)
         pc_warn(reader->session,
                 "%s: %" PRIu64 " of %" PRIu64

@@ -68,10 +68,23 @@ static bool is_near(uint64_t a, uint64_t b)
     return pc_max(a, b) - pc_min(a, b) < NEAR;
 }
 
-/* Adds 1 if `frame`, the sample's first that lies in a file, looks like an offset, and -1 if like
- * an address. */
-static struct profconv_error *vote(struct pc_rebaser *rebaser, const struct profconv_sample *sample,
-                                   uint64_t frame, int *votes)
+/* Adds 1 if `value` could be an offset, and -1 if it could be an address. */
+static struct profconv_error *vote(struct pc_rebaser *rebaser,
+                                   const struct profconv_address_space *space, uint64_t value,
+                                   int64_t *votes)
+{
+    bool may_be_offset = false;
+    PC_TRY(list_file_regions(rebaser, space));
+    for (size_t i = 0; i < rebaser->file_regions.count; i++)
+        may_be_offset |= holds_offset(rebaser->file_regions.items[i], value);
+    *votes += may_be_offset - (profconv_address_space_find(space, value).mapping != NULL);
+    return NULL;
+}
+
+/* `frame` is the sample's first that lies in a file, and so is near its newest branch. */
+static struct profconv_error *vote_on_stack(struct pc_rebaser *rebaser,
+                                            const struct profconv_sample *sample, uint64_t frame,
+                                            int64_t *votes)
 {
     if (sample->branch_count) {
         uint64_t target = sample->branches[0].to;
@@ -82,18 +95,27 @@ static struct profconv_error *vote(struct pc_rebaser *rebaser, const struct prof
             return NULL;
         }
     }
-    bool may_be_offset = false;
-    PC_TRY(list_file_regions(rebaser, sample->space));
-    for (size_t i = 0; i < rebaser->file_regions.count; i++)
-        may_be_offset |= holds_offset(rebaser->file_regions.items[i], frame);
-    *votes += may_be_offset - (profconv_address_space_find(sample->space, frame).mapping != NULL);
+    return vote(rebaser, sample->space, frame, votes);
+}
+
+static struct profconv_error *vote_on_branches(struct pc_rebaser *rebaser,
+                                               const struct profconv_sample *sample, int64_t *votes)
+{
+    if (sample->branch_count == 0)
+        return NULL;
+    if (!profconv_address_space_find(sample->space, sample->branches[0].to).mapping)
+        return vote(rebaser, sample->space, sample->branches[0].to, votes);
+    --*votes;
     return NULL;
 }
 
 struct profconv_error *pc_rebaser_judge(struct pc_rebaser *rebaser, const struct pc_draft *draft,
-                                        bool *verdict)
+                                        struct pc_offset_findings *findings)
 {
-    int votes = 0;
+    for (size_t i = 0; i < pc_min(draft->samples.count, MOST_VOTERS); i++)
+        PC_TRY(vote_on_branches(rebaser, &draft->samples.items[i], &findings->in_branches));
+
+    int64_t votes = 0;
     for (size_t i = 0, voters = 0; i < draft->samples.count && voters < MOST_VOTERS; i++) {
         const struct profconv_sample *sample = &draft->samples.items[i];
         uint32_t depth = 0;
@@ -101,11 +123,11 @@ struct profconv_error *pc_rebaser_judge(struct pc_rebaser *rebaser, const struct
             depth++;
         if (depth == sample->stack_depth)
             continue;
-        PC_TRY(vote(rebaser, sample, sample->stack[depth], &votes));
+        PC_TRY(vote_on_stack(rebaser, sample, sample->stack[depth], &votes));
         voters++;
     }
     if (votes)
-        *verdict = votes > 0;
+        findings->in_stacks = votes > 0;
     return NULL;
 }
 

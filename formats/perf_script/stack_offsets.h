@@ -42,10 +42,15 @@ struct pc_rebaser {
 
 void pc_rebaser_deinit(struct pc_rebaser *rebaser);
 
-/* Whether the stacks of these samples, which have their spaces, hold offsets. *verdict stays as it
- * was where they do not show it. */
+/* What the samples so far have shown. */
+struct pc_offset_findings {
+    bool in_stacks;      /* by the latest samples that tell */
+    int64_t in_branches; /* the samples that speak for `-F brstackoff`, less those against */
+};
+
+/* Looks at some of these samples, which have their spaces. */
 struct profconv_error *pc_rebaser_judge(struct pc_rebaser *rebaser, const struct pc_draft *draft,
-                                        bool *verdict);
+                                        struct pc_offset_findings *findings);
 
 struct profconv_error *pc_rebase_stacks(struct pc_rebaser *rebaser, struct pc_parsed_chunk *parsed);
 

@@ -33,6 +33,10 @@ TEST(any_columns_may_surround_the_branches)
          "pid 7 /app+1024"},
         {"app 7 69.460237: 1000 cycles:u: 401024 main", "pid 7 /app+1024"},
         {"           401024\n  app.c:12", "/app+1024"},
+        {"           401024\n  app.c:12 ABI:2    AX:0x1 ", "/app+1024"},
+        {"           401024 ABI:2    AX:0x1                0", "/app+1024"},
+        {" 6150 U     ", "0"},
+        {"      1e05080021 |OP N/A|LVL N/A           401024", "/app+1024"},
         {"    7            401024\n  app[1024]", "pid 7 /app+1024"},
     };
     for (size_t i = 0; i < PC_COUNT_OF(cases); i++) {
@@ -54,7 +58,12 @@ TEST(branch_records_come_in_several_spellings)
         "0x401030([unknown])/0x401000(/app (deleted))/M/-/-/0/ \n",
         " 0x401010 (/app+0x1010)/0x401020 (/app+0x1020)/P/-/-/0/  "
         "0x401030 (/app)/0x401000 (/app)/P/-/-/0/ \n",
-        " 0x401010/0x401020/P/-/-/0/  0x401030/0x401000/P/-/-/0/  ilen: 2 insn: 74 05\n",
+        " 0x401010/0x401020/P/-/-/0/  0x401030/0x401000/P/-/-/0/  ilen: 2 insn: 74 05\n|12       n "
+        "= 0x10/2;\n",
+        " 0x401010/0x401020/P/-/-/0/  0x401030/0x401000/P/-/-/0/  N/A 4K\n",
+        " 0x401010/0x401020/P/-/-/0/  0x401030/0x401000/P/-/-/0/ \t IPC: 0.50 (1/2) \n",
+        " 0x401010/0x401020/P/-/-/0/  0x401030/0x401000/P/-/-/0/ \n"
+        "\tf+31:\n\t0000000000401030\tinsn: eb 04 \t# PRED\n",
         " 0x401010/0x401020/P/-/-/0/  0x401030/0x401000/P/-/-/0/",
     };
     for (size_t i = 0; i < PC_COUNT_OF(cases); i++) {
@@ -75,6 +84,12 @@ TEST(call_stacks_come_in_several_spellings)
         "    250000 \n\t          401024\n\t          402000\n",
         "13128 \n\t          401024\n\t          402000\n",
         "app 99 1.5: 1 cycles: \n        401024 f+0x4 (/app)\n        402000 main (/app)\n",
+        "          401024\n          402000\n",
+        "               0\n\t          401024\n\t          402000\n",
+        "      1e05080021 |OP N/A|LVL N/A\n\t          401024\n\t          402000\n",
+        " 6150 U     \n\t          401024\n\t          402000\n",
+        "\n\t          401024\n\t          402000\n ABI:2    AX:0x1 ",
+        "\n\t401024 g\n  g.h:3 (inlined)\n\t401024 f (/app)\n  f.c:3\n\t402000 main (/app)\n",
         "\n\t401024 g (inlined)\n\t401024 f (/app)\n  f.c:3\n\t402000 main (/app)\n",
         "\n\t          401024 f (inlined)\n\t          402000 h (inlined)\n\t          402000\n",
     };
@@ -181,6 +196,22 @@ TEST(unreadable_lines_are_summed_up)
                             "PERF_RECORD_MMAP2 7/7: [0x4\n"
                             "9\n?\n 0x7/0x8/P\n"),
                  "0 1>2\n0 7>8\nunreadable 4\n", "6 of 9 lines could not be read");
+}
+
+TEST(branch_records_without_addresses_are_refused)
+{
+    static const char *const cases[][2] = {
+        {MAP "           401024main+0x4/f+0x0/P/-/-/0/ f+0x8/main+0x0/P/-/-/0/ \n", "brstacksym"},
+        {"           401024 main [unknown]/[unknown]/P/-/-/5/ \n", "brstacksym"},
+        {MAP "           401024\n\tf+31:\n\t0000000000401030\tinsn: eb 04\n", "brstackinsn"},
+        {MAP "           401024 0x1010/0x1020/P/-/-/0/ \n", "brstackoff"},
+        {MAP "\n\t            1024\n 0x1010/0x1020/P/-/-/0/ \n", "brstackoff"},
+    };
+    PC_BUFFER(listing);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    for (size_t i = 0; i < PC_COUNT_OF(cases); i++)
+        assert_fails(UNSUPPORTED, cases[i][1],
+                     list_trace(session, pc_text_of(cases[i][0]), NULL, &listing));
 }
 
 TEST(a_cut_trace_is_refused)
@@ -375,6 +406,7 @@ int main(void)
         cmocka_unit_test(one_event_is_chosen),
         cmocka_unit_test(unreadable_lines_are_summed_up),
         cmocka_unit_test(a_cut_trace_is_refused),
+        cmocka_unit_test(branch_records_without_addresses_are_refused),
         cmocka_unit_test(stacks_of_file_offsets_are_rebased),
         cmocka_unit_test(the_consumer_settles_the_file_of_an_offset),
         cmocka_unit_test(chunks_and_threads_divide_no_sample),
