@@ -146,34 +146,36 @@ static struct profconv_error *map(struct pc_tasks *tasks, const struct profconv_
     return tasks->is_complete ? NULL : pc_space_map(&tasks->store, &tasks->all, mapping);
 }
 
+static bool starts_process(const struct pc_change *change)
+{
+    return change->pid >= 0 && (change->kind == PC_CHANGE_EXEC ||
+                                (change->kind == PC_CHANGE_FORK && change->parent != change->pid));
+}
+
 struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_change *change,
                                       const struct profconv_mapping **ret)
 {
     *ret = NULL;
-    bool names_process = change->pid >= 0;
-    if (!tasks->is_complete && names_process && change->tid > 0 && change->tid != change->pid)
+    if (!tasks->is_complete && change->pid >= 0 && change->tid > 0 && change->tid != change->pid)
         PC_TRY(set_task(tasks, (struct pc_task){.key = change->tid, .pid = change->pid}));
     if (change->kind == PC_CHANGE_MAP) {
         PC_TRY(pc_tasks_intern(tasks, change, ret));
         return map(tasks, *ret);
     }
-    if (names_process && change->kind == PC_CHANGE_EXEC)
-        return start_process(tasks, change->pid, &tasks->none);
-    if (names_process && change->kind == PC_CHANGE_FORK && change->parent != change->pid)
-        return start_process(tasks, change->pid, space_of(tasks, change->parent));
-    return NULL;
+    if (!starts_process(change))
+        return NULL;
+    return start_process(tasks, change->pid,
+                         change->kind == PC_CHANGE_EXEC ? &tasks->none
+                                                        : space_of(tasks, change->parent));
 }
 
 bool pc_tasks_would_unmap(const struct pc_tasks *tasks, const struct pc_change *change)
 {
+    if (change->kind != PC_CHANGE_MAP)
+        return starts_process(change);
     const struct pc_task *process = find_process(tasks, change->pid);
-    if (!process)
-        return false;
-    if (change->kind == PC_CHANGE_MAP)
-        return change->executable &&
-               pc_space_overlaps(&process->space, change->start, change->length);
-    return change->kind == PC_CHANGE_EXEC ||
-           (change->kind == PC_CHANGE_FORK && change->parent != change->pid);
+    return process && change->executable &&
+           pc_space_overlaps(&process->space, change->start, change->length);
 }
 
 int32_t pc_tasks_process_of(const struct pc_tasks *tasks, int32_t tid)

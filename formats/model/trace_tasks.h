@@ -102,7 +102,7 @@ struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_ch
 struct profconv_error *pc_tasks_intern(struct pc_tasks *tasks, const struct pc_change *change,
                                        const struct profconv_mapping **ret);
 
-/* Whether the change would take something away from the space of its process. */
+/* Whether the change would take something away from its process, recorded or not. */
 bool pc_tasks_would_unmap(const struct pc_tasks *tasks, const struct pc_change *change);
 
 /* The process of a thread, or PROFCONV_ANY_PROCESS if no change has named it. */

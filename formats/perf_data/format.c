@@ -88,7 +88,9 @@ static struct profconv_error *describe(const struct profconv_session *session,
 {
     PC_CLEANUP(pc_perf_survey_deinit) struct pc_perf_survey survey = {0};
     PC_CLEANUP(pc_perf_block_deinit) struct pc_perf_block block = {0};
-    PC_TRY(pc_perf_survey(session, source, &block, &survey));
+    PC_TRY(pc_source_spool(source));
+    PC_TRY(pc_perf_survey_start(&survey, session, source));
+    PC_TRY(pc_perf_survey_all(&survey, &block));
     PC_TRY(pc_unless_forced(session, pc_take(&survey.header.damage)));
     pc_printf(sink, "perf.data in %s form, %s-endian\n", survey.header.is_pipe ? "pipe" : "file",
               survey.header.big_endian ? "big" : "little");

@@ -42,7 +42,9 @@ struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header,
     struct profconv_error *error =
         pc_error(MALFORMED, "the recording is truncated; copy or record it again%s",
                  has_data ? ", or use --force to take what is there" : "");
-    return pc_error_at_offset(error, profconv_source_name(source), pc_source_size(source));
+    return pc_error_at_offset(error, profconv_source_name(source),
+                              header->is_read_once ? pc_source_position(source)
+                                                   : pc_source_size(source));
 }
 
 /* A section's bytes, and a cursor over them. */
@@ -370,20 +372,29 @@ static struct profconv_error *read_file_header(struct pc_perf_header *header)
 struct profconv_error *pc_perf_header_read(struct profconv_source *source,
                                            struct pc_perf_header *header)
 {
-    PC_CLEANUP(loaded_deinit) struct loaded start = {0};
-    uint64_t magic = 0;
-    uint64_t size = 0;
+    const void *bytes = NULL;
+    size_t size = 0;
     header->source = source;
-    PC_TRY(pc_source_spool(source));
-    PC_TRY(load(header, (struct pc_perf_section){0, PC_PERF_PIPE_HEADER_SIZE}, &start));
-    PC_TRY(pc_read_u64(&start.cursor, &magic));
-    header->big_endian = start.cursor.big_endian = magic != PC_PERF_MAGIC;
+    PC_TRY(profconv_source_peek(source, PC_PERF_PIPE_HEADER_SIZE, &bytes, &size));
+    if (size < PC_PERF_PIPE_HEADER_SIZE)
+        return pc_perf_truncated(header, source);
+
+    struct pc_cursor start = pc_cursor_over(profconv_source_name(source), bytes, size);
+    uint64_t magic = 0;
+    uint64_t header_size = 0;
+    PC_TRY(pc_read_u64(&start, &magic));
+    header->big_endian = start.big_endian = magic != PC_PERF_MAGIC;
     if (header->big_endian && __builtin_bswap64(magic) != PC_PERF_MAGIC)
         return pc_error(UNSUPPORTED, "not a perf.data file: it does not begin with PERFILE2");
-    PC_TRY(pc_read_u64(&start.cursor, &size));
-    header->is_pipe = size == PC_PERF_PIPE_HEADER_SIZE;
-    if (!header->is_pipe)
+    PC_TRY(pc_read_u64(&start, &header_size));
+    header->is_pipe = header_size == PC_PERF_PIPE_HEADER_SIZE;
+    if (!header->is_pipe) {
+        /* The names of its events and its build IDs come after the data. */
+        PC_TRY(pc_source_spool(source));
         return read_file_header(header);
-    header->data = (struct pc_perf_section){size, pc_source_size(source) - size};
+    }
+    header->is_read_once = !pc_source_is_seekable(source);
+    uint64_t end = header->is_read_once ? UINT64_MAX : pc_source_size(source);
+    header->data = (struct pc_perf_section){header_size, end - header_size};
     return NULL;
 }

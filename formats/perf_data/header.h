@@ -40,7 +40,8 @@ PC_DEFINE_TABLE(pc_perf_build_ids, struct pc_perf_build_id, pc_text_hash, pc_tex
 struct pc_perf_header {
     struct profconv_source *source;
     bool big_endian, is_pipe;
-    struct pc_perf_section data;          /* as far as the file holds it */
+    bool is_read_once;           /* it is in the form for pipes, and its source cannot seek */
+    struct pc_perf_section data; /* as far as the file holds it */
     PC_VECTOR(const char *) thread_files; /* more data, from `perf record --threads` */
     PC_VECTOR(struct pc_perf_feature_section) features;
     PC_VECTOR(struct pc_perf_event) events;
@@ -53,7 +54,7 @@ struct pc_perf_header {
 
 void pc_perf_header_deinit(struct pc_perf_header *header);
 
-/* Makes the source seekable first. */
+/* Makes the source seekable, unless it is in the form for pipes. */
 struct profconv_error *pc_perf_header_read(struct profconv_source *source,
                                            struct pc_perf_header *header);
 

@@ -1,8 +1,9 @@
-/* The second pass over a recording: workers decode blocks of samples side by side. */
+/* Workers decode blocks of samples side by side, behind the survey. That goes through the whole of
+ * a file, which is then read again, and through a stretch of a pipe at a time. */
 #include "model/trace_events.h"
+#include "perf_data/backlog.h"
 #include "perf_data/perf_data.h"
 #include "perf_data/records.h"
-#include "perf_data/survey.h"
 
 struct worker {
     struct pc_perf_block block;
@@ -18,7 +19,8 @@ struct reader {
     struct pc_perf_survey survey;
     struct pc_events events;
     struct pc_perf_selection *selections; /* by the header's index */
-    struct pc_perf_stream stream;
+    struct pc_perf_stream stream;         /* of the second reading */
+    struct pc_perf_backlog backlog;       /* where there is none */
     struct worker *workers;
 };
 
@@ -31,6 +33,7 @@ static void reader_deinit(struct reader *reader)
     }
     free(reader->workers);
     pc_perf_stream_deinit(&reader->stream);
+    pc_perf_backlog_deinit(&reader->backlog);
     free(reader->selections);
     pc_events_deinit(&reader->events);
     pc_perf_survey_deinit(&reader->survey);
@@ -51,6 +54,7 @@ static struct profconv_error *select_events(struct reader *reader)
     const struct pc_perf_event *events = survey->header.events.items;
     const uint64_t *samples = survey->samples_of_event.items;
     size_t count = survey->header.events.count;
+    pc_free_owned(&reader->selections);
     PC_TRY(pc_new(&reader->selections, count));
     for (size_t i = 0; i < count; i++) {
         if (samples[i])
@@ -92,6 +96,11 @@ static void warn_of_unused_data(const struct reader *reader)
                 "%s: the hardware trace is not used; turn it into branch records with `perf "
                 "inject --itrace=i100usl --strip`",
                 reader->file);
+    if (survey->timeline.late_changes)
+        pc_warn(reader->session,
+                "%s: %" PRIu64 " mappings, forks and execs came too late for their samples; save "
+                "the stream to a file, and give that",
+                reader->file, survey->timeline.late_changes);
     if (survey->guest_samples)
         pc_warn(reader->session, "%s: %" PRIu64 " samples of virtual machines are left out",
                 reader->file, survey->guest_samples);
@@ -101,9 +110,13 @@ static struct profconv_error *take_block(void *data, unsigned worker, bool *ret_
 {
     struct reader *reader = data;
     struct pc_perf_block *block = &reader->workers[worker].block;
-    PC_TRY(pc_perf_stream_next(&reader->stream, block));
+    if (reader->survey.header.is_read_once) {
+        pc_perf_backlog_take(&reader->backlog, block);
+    } else {
+        PC_TRY(pc_perf_stream_next(&reader->stream, block));
+        pc_perf_stream_report_progress(&reader->stream);
+    }
     *ret_taken = block->records.count != 0;
-    pc_perf_stream_report_progress(&reader->stream);
     return NULL;
 }
 
@@ -117,8 +130,9 @@ static struct profconv_error *add_sample(const struct reader *reader,
     if (!reader->selections[event].samples)
         return NULL;
     struct pc_perf_moment moment = {.record = place};
+    PC_TRY(pc_perf_time_of_sample(&header->events.items[event], record->body, &moment.time));
     PC_TRY(pc_perf_read_sample(&header->events.items[event], reader->selections[event],
-                               record->body, draft, &moment.time));
+                               record->body, draft));
     struct profconv_sample *sample = &draft->samples.items[draft->samples.count - 1];
     sample->space = pc_perf_timeline_find(&reader->survey.timeline, sample->pid, moment);
     return NULL;
@@ -175,11 +189,22 @@ static struct profconv_error *take_damage(struct reader *reader)
     return pc_take(first);
 }
 
-static struct profconv_error *send_mappings(struct reader *reader)
+/* Surveys what is to be read next, and hands its mappings to the consumer. */
+static struct profconv_error *look_ahead(struct reader *reader)
 {
-    PC_CLEANUP(pc_draft_deinit) struct pc_draft draft = {.lost_samples =
-                                                             pc_perf_lost_samples(&reader->survey)};
-    PC_TRY(pc_perf_timeline_build(&reader->survey.timeline, &reader->survey.header, &draft));
+    struct pc_perf_survey *survey = &reader->survey;
+    bool is_read_once = survey->header.is_read_once;
+    PC_TRY(is_read_once ? pc_perf_backlog_refill(&reader->backlog, survey)
+                        : pc_perf_survey_all(survey, &reader->workers[0].block));
+    if (!reader->session->options.force)
+        PC_TRY(take_damage(reader));
+    PC_TRY(select_events(reader));
+
+    PC_CLEANUP(pc_draft_deinit) struct pc_draft draft = {0};
+    draft.lost_samples = survey->stream.has_ended ? pc_perf_lost_samples(survey) : 0;
+    PC_TRY(pc_perf_timeline_advance(&survey->timeline, &survey->header,
+                                    is_read_once ? reader->backlog.known_until : UINT64_MAX,
+                                    &draft));
     return pc_draft_flush(&draft, reader->consumer);
 }
 
@@ -196,11 +221,7 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
         .stream = {.session = session, .header = &reader.survey.header},
     };
     PC_TRY(pc_new(&reader.workers, pc_worker_count(session)));
-    PC_TRY(pc_perf_survey(session, source, &reader.workers[0].block, &reader.survey));
-    if (!session->options.force)
-        PC_TRY(take_damage(&reader));
-    PC_TRY(select_events(&reader));
-
+    PC_TRY(pc_perf_survey_start(&reader.survey, session, source));
     struct pc_pipeline pipeline = {
         .data = &reader,
         .take = take_block,
@@ -209,8 +230,10 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
                     .in_order = true}},
     };
     PC_TRY(pc_consumer_begin(consumer, pc_worker_count(session)));
-    PC_TRY(send_mappings(&reader));
-    PC_TRY(pc_pipeline_run(session, &pipeline));
+    while (!reader.survey.stream.has_ended) {
+        PC_TRY(look_ahead(&reader));
+        PC_TRY(pc_pipeline_run(session, &pipeline));
+    }
     PC_TRY(pc_unless_forced(session, take_damage(&reader)));
     warn_of_unused_data(&reader);
     PC_TRY(pc_events_finish(&reader.events, session, reader.file));

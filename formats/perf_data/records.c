@@ -40,6 +40,17 @@ struct profconv_error *pc_perf_event_of_sample(const struct pc_perf_header *head
     return NULL;
 }
 
+struct profconv_error *pc_perf_time_of_sample(const struct pc_perf_event *event,
+                                              struct pc_cursor body, uint64_t *ret)
+{
+    uint64_t before_time = PC_PERF_HAS_IDENTIFIER | PC_PERF_HAS_IP | PC_PERF_HAS_TID;
+    *ret = 0;
+    if (!(event->sample_type & PC_PERF_HAS_TIME))
+        return NULL;
+    PC_TRY(pc_cursor_skip(&body, pc_perf_size_of(event->sample_type, before_time)));
+    return pc_read_u64(&body, ret);
+}
+
 static struct profconv_error *skip_counter_values(struct pc_cursor *body, uint64_t format)
 {
     uint64_t times = pc_perf_size_of(format, PC_PERF_READ_TIME_ENABLED | PC_PERF_READ_TIME_RUNNING);
@@ -113,15 +124,13 @@ static struct profconv_error *add_branches(struct pc_draft *draft, struct lists 
  * the record's size steps over them. */
 struct profconv_error *pc_perf_read_sample(const struct pc_perf_event *event,
                                            struct pc_perf_selection selection,
-                                           struct pc_cursor body, struct pc_draft *draft,
-                                           uint64_t *ret_time)
+                                           struct pc_cursor body, struct pc_draft *draft)
 {
     uint64_t type = event->sample_type;
-    uint64_t unused = PC_PERF_HAS_ADDR | PC_PERF_HAS_ID | PC_PERF_HAS_STREAM_ID | PC_PERF_HAS_CPU |
-                      PC_PERF_HAS_PERIOD;
+    uint64_t unused = PC_PERF_HAS_TIME | PC_PERF_HAS_ADDR | PC_PERF_HAS_ID | PC_PERF_HAS_STREAM_ID |
+                      PC_PERF_HAS_CPU | PC_PERF_HAS_PERIOD;
     struct profconv_sample sample = {.weight = 1, .pid = PROFCONV_ANY_PROCESS};
     struct lists lists = {0};
-    *ret_time = 0;
     PC_TRY(pc_cursor_skip(&body, pc_perf_size_of(type, PC_PERF_HAS_IDENTIFIER)));
     if (type & PC_PERF_HAS_IP)
         PC_TRY(pc_read_u64(&body, &sample.ip));
@@ -129,8 +138,6 @@ struct profconv_error *pc_perf_read_sample(const struct pc_perf_event *event,
         PC_TRY(read_task(&body, &sample.pid));
         PC_TRY(pc_cursor_skip(&body, sizeof(uint32_t))); /* tid */
     }
-    if (type & PC_PERF_HAS_TIME)
-        PC_TRY(pc_read_u64(&body, ret_time));
     PC_TRY(pc_cursor_skip(&body, pc_perf_size_of(type, unused)));
     PC_TRY(find_lists(event, &body, &lists));
 

@@ -9,16 +9,19 @@
 struct profconv_error *pc_perf_event_of_sample(const struct pc_perf_header *header,
                                                struct pc_cursor body, size_t *ret);
 
+/* 0 if the sample has none. */
+struct profconv_error *pc_perf_time_of_sample(const struct pc_perf_event *event,
+                                              struct pc_cursor body, uint64_t *ret);
+
 /* What to take from the samples of one event. */
 struct pc_perf_selection {
     bool samples, stacks, branches;
 };
 
-/* Adds a sample to the draft, without its space. *ret_time is 0 if it has none. */
+/* Adds a sample to the draft, without its space. */
 struct profconv_error *pc_perf_read_sample(const struct pc_perf_event *event,
                                            struct pc_perf_selection selection,
-                                           struct pc_cursor body, struct pc_draft *draft,
-                                           uint64_t *ret_time);
+                                           struct pc_cursor body, struct pc_draft *draft);
 
 /* Whether a record is a mapping, a fork or an exec. */
 bool pc_perf_is_change(const struct pc_perf_record *record);

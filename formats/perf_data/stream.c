@@ -149,6 +149,23 @@ static struct profconv_error *take_stored_record(struct pc_perf_stream *stream,
     return inflate_records(stream, block);
 }
 
+/* Reads from a source that cannot seek. What is read stays there, since a block takes whole records
+ * only, and is stepped over on the way to the next `offset`. */
+static struct profconv_error *read_onward(const struct pc_perf_header *header, uint64_t offset,
+                                          void *buffer, size_t *ret_size)
+{
+    const void *bytes = NULL;
+    for (uint64_t at = 0; (at = pc_source_position(header->source)) < offset;) {
+        PC_TRY(profconv_source_read(header->source, buffer, pc_min(offset - at, BLOCK_SIZE),
+                                    ret_size));
+        if (*ret_size == 0)
+            return pc_perf_truncated(header, header->source);
+    }
+    PC_TRY(profconv_source_peek(header->source, BLOCK_SIZE, &bytes, ret_size));
+    memcpy(buffer, bytes, *ret_size);
+    return NULL;
+}
+
 static struct profconv_error *fill(struct pc_perf_stream *stream, struct pc_perf_block *block)
 {
     if (stream->is_inflating)
@@ -160,7 +177,9 @@ static struct profconv_error *fill(struct pc_perf_stream *stream, struct pc_perf
     uint64_t offset = part.data.offset + stream->position;
     size_t size = pc_min(BLOCK_SIZE, part.data.size - stream->position);
     PC_TRY(pc_vector_reserve(&block->stored, size));
-    if (size)
+    if (stream->header->is_read_once)
+        PC_TRY(read_onward(stream->header, offset, block->stored.items, &size));
+    else if (size)
         PC_TRY(pc_source_read_at(part.source, offset, block->stored.items, size, &size));
     struct pc_cursor cursor = cursor_over(stream, block->stored.items, size, offset);
     while (!stream->is_inflating && holds_record(&cursor))

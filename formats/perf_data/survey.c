@@ -4,6 +4,7 @@
 
 void pc_perf_survey_deinit(struct pc_perf_survey *survey)
 {
+    pc_perf_stream_deinit(&survey->stream);
     pc_perf_header_deinit(&survey->header);
     pc_perf_timeline_deinit(&survey->timeline);
     free(survey->samples_of_event.items);
@@ -25,6 +26,10 @@ static struct profconv_error *count_sample(struct pc_perf_survey *survey,
         survey->guest_samples++;
     else
         survey->samples_of_event.items[event]++;
+    uint64_t time = 0;
+    if (survey->header.is_read_once)
+        PC_TRY(pc_perf_time_of_sample(&survey->header.events.items[event], record->body, &time));
+    survey->latest_time = pc_max(survey->latest_time, time);
     return NULL;
 }
 
@@ -66,20 +71,30 @@ static struct profconv_error *take_in(struct pc_perf_survey *survey,
     return pc_perf_timeline_add(&survey->timeline, timed);
 }
 
-struct profconv_error *pc_perf_survey(const struct profconv_session *session,
-                                      struct profconv_source *source, struct pc_perf_block *block,
-                                      struct pc_perf_survey *survey)
+struct profconv_error *pc_perf_survey_start(struct pc_perf_survey *survey,
+                                            const struct profconv_session *session,
+                                            struct profconv_source *source)
 {
-    PC_CLEANUP(pc_perf_stream_deinit) struct pc_perf_stream stream = {.session = session,
-                                                                      .header = &survey->header};
-    PC_TRY(pc_perf_header_read(source, &survey->header));
-    do {
-        PC_TRY(pc_perf_stream_next(&stream, block));
-        for (size_t i = 0; i < block->records.count; i++) {
-            struct profconv_error *error =
-                take_in(survey, &block->records.items[i], block->first_record + i);
-            PC_TRY(pc_perf_note_damage(&survey->header, error));
-        }
-    } while (block->records.count);
+    survey->stream = (struct pc_perf_stream){.session = session, .header = &survey->header};
+    return pc_perf_header_read(source, &survey->header);
+}
+
+struct profconv_error *pc_perf_survey_next(struct pc_perf_survey *survey,
+                                           struct pc_perf_block *block)
+{
+    PC_TRY(pc_perf_stream_next(&survey->stream, block));
+    for (size_t i = 0; i < block->records.count; i++) {
+        struct profconv_error *error =
+            take_in(survey, &block->records.items[i], block->first_record + i);
+        PC_TRY(pc_perf_note_damage(&survey->header, error));
+    }
     return cover_all_events(survey);
+}
+
+struct profconv_error *pc_perf_survey_all(struct pc_perf_survey *survey,
+                                          struct pc_perf_block *block)
+{
+    while (!survey->stream.has_ended)
+        PC_TRY(pc_perf_survey_next(survey, block));
+    return NULL;
 }

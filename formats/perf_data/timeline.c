@@ -3,6 +3,8 @@
  * spaces however many libraries it loads. */
 #include "perf_data/timeline.h"
 
+static const struct pc_perf_moment never = {UINT64_MAX, UINT64_MAX};
+
 static void forget_changes(struct pc_perf_timeline *timeline)
 {
     free(pc_take(&timeline->changes.items));
@@ -24,6 +26,8 @@ struct profconv_error *pc_perf_timeline_add(struct pc_perf_timeline *timeline,
     struct pc_text *id = &change.change.build_id;
     if (change.change.kind == PC_CHANGE_FORK && change.change.parent == change.change.pid)
         return NULL;
+    timeline->late_changes += timeline->has_times && change.moment.time < timeline->applied_until &&
+                              change.change.pid != PROFCONV_KERNEL;
     PC_TRY(pc_arena_copy(&timeline->texts, &path->bytes, path->bytes, path->length));
     PC_TRY(pc_arena_copy(&timeline->texts, &id->bytes, id->bytes, id->length));
     return pc_vector_push(&timeline->changes, change);
@@ -71,28 +75,54 @@ static void learn_what_is_recorded(struct pc_perf_timeline *timeline,
     }
 }
 
-struct profconv_error *pc_perf_timeline_build(struct pc_perf_timeline *timeline,
-                                              const struct pc_perf_header *header,
-                                              struct pc_draft *draft)
+static void drop_open_periods(struct pc_perf_timeline *timeline)
 {
-    struct pc_tasks *tasks = &timeline->tasks;
+    struct pc_perf_period *periods = timeline->periods.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->periods.count; i++) {
+        if (periods[i].end.record != never.record)
+            periods[kept++] = periods[i];
+    }
+    timeline->periods.count = kept;
+}
+
+static struct profconv_error *apply_changes(struct pc_perf_timeline *timeline,
+                                            const struct pc_perf_header *header,
+                                            struct pc_draft *draft)
+{
     struct pc_perf_timed_change *changes = timeline->changes.items;
-    learn_what_is_recorded(timeline, header);
     for (size_t i = 0; !timeline->has_times && i < timeline->changes.count; i++)
         changes[i].moment.time = 0;
     pc_sort(changes, timeline->changes.count, sizeof *changes, compare_changes, NULL);
 
+    size_t kept = 0;
     for (size_t i = 0; i < timeline->changes.count; i++) {
         struct pc_change *change = &changes[i].change;
+        if (changes[i].moment.time > timeline->applied_until) {
+            changes[kept++] = changes[i];
+            continue;
+        }
         if (change->kind == PC_CHANGE_MAP && change->build_id.length == 0)
             change->build_id = pc_perf_build_id_of(header, change->path);
-        if (pc_tasks_would_unmap(tasks, change))
+        if (pc_tasks_would_unmap(&timeline->tasks, change))
             PC_TRY(end_period(timeline, change->pid, changes[i].moment));
-        PC_TRY(pc_draft_apply(draft, tasks, change, 0));
+        PC_TRY(pc_draft_apply(draft, &timeline->tasks, change, 0));
     }
-    forget_changes(timeline);
+    timeline->changes.count = kept;
+    if (kept == 0)
+        forget_changes(timeline);
+    return NULL;
+}
 
-    struct pc_perf_moment never = {UINT64_MAX, UINT64_MAX};
+struct profconv_error *pc_perf_timeline_advance(struct pc_perf_timeline *timeline,
+                                                const struct pc_perf_header *header, uint64_t until,
+                                                struct pc_draft *draft)
+{
+    struct pc_tasks *tasks = &timeline->tasks;
+    timeline->applied_until = until;
+    learn_what_is_recorded(timeline, header);
+    drop_open_periods(timeline);
+    PC_TRY(apply_changes(timeline, header, draft));
     for (size_t i = 0; i < tasks->table.count; i++)
         PC_TRY(end_period(timeline, tasks->table.items[i].key, never));
     pc_sort(timeline->periods.items, timeline->periods.count, sizeof *timeline->periods.items,

@@ -1,8 +1,7 @@
 /* The address space of each process at each moment of a recording.
  *
  * Every CPU fills a buffer of its own, so a sample may lie in the file long before the mapping that
- * preceded it. With all changes known beforehand, samples can be read in any order, and none has
- * to be held back. */
+ * preceded it. With the changes known beforehand, samples can be read in any order. */
 #ifndef PC_PERF_DATA_TIMELINE_H
 #define PC_PERF_DATA_TIMELINE_H
 
@@ -28,13 +27,16 @@ struct pc_perf_period {
 
 /* Zeroed it is empty. */
 struct pc_perf_timeline {
-    PC_VECTOR(struct pc_perf_timed_change) changes; /* until it is built */
+    PC_VECTOR(struct pc_perf_timed_change) changes; /* that are not applied yet */
     struct pc_arena texts;
 
     bool has_times; /* otherwise the order of the file is the order of events */
     struct pc_tasks tasks;
     PC_VECTOR(struct pc_perf_period) periods; /* by pid and end */
     const struct profconv_address_space *space_of_others;
+
+    uint64_t applied_until;
+    uint64_t late_changes; /* that were added after their time was applied */
 };
 
 void pc_perf_timeline_deinit(struct pc_perf_timeline *timeline);
@@ -43,10 +45,11 @@ void pc_perf_timeline_deinit(struct pc_perf_timeline *timeline);
 struct profconv_error *pc_perf_timeline_add(struct pc_perf_timeline *timeline,
                                             struct pc_perf_timed_change change);
 
-/* After the last change. Lists the mappings in `draft`, in the order in which they were made. */
-struct profconv_error *pc_perf_timeline_build(struct pc_perf_timeline *timeline,
-                                              const struct pc_perf_header *header,
-                                              struct pc_draft *draft);
+/* Applies the changes up to a time, and lists the mappings in `draft` in the order in which they
+ * were made. */
+struct profconv_error *pc_perf_timeline_advance(struct pc_perf_timeline *timeline,
+                                                const struct pc_perf_header *header, uint64_t until,
+                                                struct pc_draft *draft);
 
 const struct profconv_address_space *pc_perf_timeline_find(const struct pc_perf_timeline *timeline,
                                                            int32_t pid,

@@ -120,6 +120,8 @@ test_perf_record_writes_to_a_pipe() {
     record perf.data
     record - >piped.data
     same_addresses piped.data
+    zstd -c piped.data | TMPDIR=/nonexistent profconv - streamed --format=perfscript
+    cmp streamed ours
 }
 
 test_perf_record_compresses() {

@@ -465,6 +465,96 @@ TEST(records_span_blocks_and_compressed_records)
     }
 }
 
+TEST(an_exec_ends_mappings_that_were_not_recorded)
+{
+    RECORDING self = {.events = {{.name = "cycles", .type = USUAL}}, .event_count = 1};
+    add_sample(&self, 0, 1, 1, 0x1001);
+    add_exec(&self, 2, 1);
+    add_mapping(&self, 3, 1, 0x1000, "/new", "");
+    add_sample(&self, 0, 4, 1, 0x1002);
+    assert_trace(finish(&self), "pid 1 1001\npid 1 /new+2\n", "");
+}
+
+struct pipe {
+    struct pc_text rest;
+    const struct profconv_sink *listing;
+    size_t listed_before_end;
+};
+
+static struct profconv_error *read_pipe(void *data, void *buffer, size_t capacity, size_t *ret_size)
+{
+    struct pipe *pipe = data;
+    *ret_size = pc_min(capacity, pc_min(pipe->rest.length, 50000));
+    memcpy(buffer, pipe->rest.bytes, *ret_size);
+    pipe->rest = pc_text_from(pipe->rest, *ret_size);
+    if (*ret_size)
+        pipe->listed_before_end = pipe->listing->used;
+    return NULL;
+}
+
+/* Like list_trace, and tells how much was listed before the pipe ended. */
+static struct profconv_error *list_piped(const struct profconv_session *session,
+                                         struct pc_text bytes, struct profconv_sink *listing,
+                                         size_t *ret_early)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    struct pipe pipe = {bytes, listing, 0};
+    struct profconv_trace_consumer consumer = listing_consumer(listing);
+    listing->used = 0;
+    PC_TRY(profconv_source_open_callback(session, "pipe", read_pipe, &pipe, &source));
+    PC_TRY(profconv_trace_read(session, source, NULL, &consumer));
+    *ret_early = pipe.listed_before_end;
+    return NULL;
+}
+
+/* In each round a child is sampled, and its fork and its mapping come in the next, in the wrong
+ * order. One pid serves all children. */
+static void add_rounds(struct recording *self, uint64_t rounds, struct profconv_sink *listing)
+{
+    self->events[self->event_count++] = (struct event){"cycles", USUAL, 0, 0};
+    add_mapping(self, 1, 1, 0x1000, "/sh", "");
+    for (uint64_t round = 0; round <= rounds; round++) {
+        uint64_t time = 100 * round;
+        for (int i = 0; i < 2 && round < rounds; i++) {
+            add_sample(self, 0, time + 150 + 20 * (uint64_t)i, 2, 0x1000);
+            pc_put_string(listing, i == 0      ? "pid 2 /sh+0\n"
+                                   : round % 2 ? "pid 2 /b+0\n"
+                                               : "pid 2 /a+0\n");
+        }
+        for (uint64_t i = 0; i < 1 + round % 7; i++) {
+            put_padded(self, "", 60000);
+            end_record(self, 200, 0);
+        }
+        if (round) {
+            add_mapping(self, time + 60, 2, 0x1000, round % 2 ? "/a" : "/b", "");
+            add_fork(self, time + 40, 2, 1);
+        }
+        end_record(self, 68, 0);
+    }
+}
+
+TEST(a_pipe_is_read_as_it_comes)
+{
+    RECORDING self = {.is_pipe = true};
+    PC_BUFFER(expected);
+    PC_BUFFER(listing);
+    PC_BUFFER(messages);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    size_t early = 0;
+    add_rounds(&self, 120, &expected);
+    assert_trace(finish(&self), as_string(&expected), "");
+    assert_ok(list_piped(session, finish(&self), &listing, &early));
+    assert_string_equal(as_string(&listing), as_string(&expected));
+    assert_true(early > listing.used / 2);
+    assert_string_equal(as_string(&messages), "");
+
+    add_mapping(&self, 2, 1, 0x5000, "/late", "");
+    assert_ok(list_piped(session, finish(&self), &listing, &early));
+    assert_non_null(strstr(as_string(&messages), "too late"));
+    self.data.used--;
+    assert_fails(MALFORMED, "truncated", list_piped(session, finish(&self), &listing, &early));
+}
+
 TEST(a_truncated_file_is_refused_unless_forced)
 {
     RECORDING self = {0};
@@ -566,6 +656,8 @@ int main(void)
         cmocka_unit_test(filtered_branches_are_not_used),
         cmocka_unit_test(other_records_are_skipped_and_losses_counted),
         cmocka_unit_test(records_span_blocks_and_compressed_records),
+        cmocka_unit_test(an_exec_ends_mappings_that_were_not_recorded),
+        cmocka_unit_test(a_pipe_is_read_as_it_comes),
         cmocka_unit_test(a_truncated_file_is_refused_unless_forced),
         cmocka_unit_test(a_damaged_sample_is_refused_unless_forced),
         cmocka_unit_test(overwritten_bytes_give_a_trace_or_an_error_about_the_input),
