@@ -2,9 +2,9 @@
 #include "sample_binary/encode.h"
 
 #include "model/samples_prefetch.h"
-#include "support/workers.h"
+#include "support/batches.h"
 
-enum { NAMES_PER_RUN = 4096, LOOKAHEAD = 16 };
+enum { LOOKAHEAD = 16 };
 
 void pc_encoder_deinit(struct pc_encoder *encoder)
 {
@@ -79,12 +79,11 @@ struct profconv_error *pc_encode_summary(const struct pc_encoder *encoder,
 }
 
 /* A name keeps its GUID once that has been asked for. */
-static struct profconv_error *hash_names(void *data, unsigned worker, size_t run)
+static struct profconv_error *hash_names(void *data, unsigned worker, size_t batch)
 {
     (void)worker;
     const struct pc_encoder *encoder = data;
-    size_t end = pc_min((run + 1) * NAMES_PER_RUN, encoder->table.count);
-    for (size_t i = run * NAMES_PER_RUN; i < end; i++)
+    for (size_t i = batch * PC_BATCH_SIZE; i < pc_batch_end(batch, encoder->table.count); i++)
         pc_name_guid(&encoder->samples->names, encoder->table.items[i]);
     return NULL;
 }
@@ -93,7 +92,7 @@ struct profconv_error *pc_prepare_names(const struct pc_encoder *encoder,
                                         enum pc_name_encoding encoding, const char *format)
 {
     if (encoding != PC_NAMES_AS_TEXT)
-        return pc_for_each(encoder->session, encoder->table.count / NAMES_PER_RUN + 1, hash_names,
+        return pc_for_each(encoder->session, pc_batch_count(encoder->table.count), hash_names,
                            pc_unconst(encoder));
     const struct pc_names *names = &encoder->samples->names;
     for (pc_name name = 0; name < pc_names_count(names); name++) {

@@ -1,25 +1,12 @@
 #include "support/arena.h"
 
-#include <sys/mman.h>
-
-enum { SMALLEST_BLOCK = 4096, HUGE_PAGE = 2 << 20, LARGEST_BLOCK = 2 * HUGE_PAGE };
+/* Huge pages are not asked for. They save a little at best, and cost three times as much where the
+ * host of a virtual machine has taken them back. */
+enum { SMALLEST_BLOCK = 4096, LARGEST_BLOCK = 4 << 20 };
 
 struct pc_arena_block {
     struct pc_arena_block *older;
 };
-
-/* Page faults are much of the cost of building a large profile, so large blocks ask for huge pages.
- */
-static struct pc_arena_block *allocate_block(size_t size)
-{
-    if (size < HUGE_PAGE)
-        return malloc(size);
-    void *block = NULL;
-    if (posix_memalign(&block, HUGE_PAGE, size) != 0)
-        return NULL;
-    (void)madvise(block, size, MADV_HUGEPAGE);
-    return block;
-}
 
 void *pc_arena_alloc_block(struct pc_arena *arena, size_t size)
 {
@@ -31,7 +18,7 @@ void *pc_arena_alloc_block(struct pc_arena *arena, size_t size)
         block_size *= 2;
     block_size = pc_max(block_size, used);
 
-    struct pc_arena_block *block = allocate_block(block_size);
+    struct pc_arena_block *block = malloc(block_size);
     if (!block)
         return NULL;
     block->older = arena->blocks;
