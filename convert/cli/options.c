@@ -67,7 +67,7 @@ const struct cli_option options[] = {
            "of a heap profile, only the cold allocation contexts"),
     OPTION("min-similarity", REAL, OVERLAP, min_similarity, "PERCENT",
            "exit with status 3 below this similarity"),
-    OPTION("ignore-unique-suffix", FLAG, OVERLAP, overlap.ignore_unique_suffix, NULL,
+    OPTION("ignore-unique-suffix", FLAG, OVERLAP, ignore_unique_suffix, NULL,
            "match names without .__uniq.N, which follows the build path"),
     OPTION("cs", FLAG, OVERLAP, overlap.context_sensitive, NULL,
            "compare the context-sensitive counters", RARE),

@@ -85,8 +85,11 @@ struct profconv_error *run_overlap(struct run *run)
     if (settings->min_similarity > 100)
         return usage_error("--min-similarity is a percentage, at most 100");
     TRY(open_report(run));
-    TRY(load(run, 0));
-    TRY(load(run, 1));
+    for (size_t i = 0; i < 2; i++) {
+        TRY(load(run, i));
+        if (settings->ignore_unique_suffix)
+            TRY(profconv_drop_unique_suffixes(run->session, run->profiles[i]));
+    }
     settings->print.llvm_kind = listed_kind(settings, run->profiles[0]);
     double similarity = 0;
     TRY(profconv_overlap(run->session, run->profiles[0], run->profiles[1], &settings->overlap,

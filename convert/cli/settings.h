@@ -55,6 +55,7 @@ struct settings {
     bool wants_llvm_listing; /* by the program's name, or by an option that only those have */
     bool version, quiet;
     bool skip_symbolization, list_inputs, show_sections, show_density, show_mappings, disassemble;
+    bool ignore_unique_suffix;
 };
 
 #endif

@@ -127,9 +127,6 @@ overlap_parts(const struct profconv_session *session, const struct profconv_prof
                                          first->overlap ? "llvm-profdata" : "overlap",
                                          first_kind_name(first->kinds)),
                                 base->name);
-    if (as_llvm && first->kinds == PROFCONV_COUNTERS && options->ignore_unique_suffix)
-        return pc_error(USAGE, "LLVM's overlap of counters matches whole names; drop --instr to "
-                               "ignore unique suffixes");
     if (parts->count == 1)
         return overlap(session, base, test, options, sink, ret_similarity);
 

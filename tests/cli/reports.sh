@@ -218,7 +218,6 @@ test_overlap_refuses_what_cannot_be_compared() {
     exits 1 'probes.txt, which has pseudo probes, with base.txt' profconv overlap probes.txt base.txt
     exits 1 'base.proftext, which has IR-level' profconv overlap front.proftext base.proftext
     exits 1 'base.txt .sample profile. cannot be compared' profconv overlap base.txt base.proftext
-    exits 2 'drop --instr' profconv overlap --instr --ignore-unique-suffix base.proftext test.proftext
     exits 1 'base.txt: holds no instrumentation profile' profconv show --instr base.txt
     exits 1 "no function matches 'absent'" profconv overlap base.txt test.txt --function=absent
 }
@@ -237,6 +236,26 @@ test_counters_get_the_same_reports() {
     exits 3 below profconv overlap base.proftext test.proftext --min-similarity=90 >out
     has out 'appeared  fresh$'
     has out 'vanished  work\(\)$'
+}
+
+test_counters_have_one_similarity() {
+    printf '%s\n' :ir same 1 2 10 30 reshaped 2 1 20 rehashed 3 1 20 idle 4 1 20 >a.proftext
+    printf '%s\n' :ir same 1 2 50 10 reshaped 2 2 20 0 rehashed 5 1 20 idle 4 1 0 >b.proftext
+    profconv overlap a.proftext b.proftext --min-similarity=20 >out
+    has out '^Profile similarity: 20.000%'
+    has out ' 41.7%  same$'
+    profconv overlap --instr a.proftext b.proftext --min-similarity=20 --function=same >out
+    has out 'Edge profile overlap: 20.000%'
+    has out 'Edge profile overlap: 41.667%'
+}
+
+test_counters_of_builds_at_two_paths() {
+    printf '%s\n' :ir '/a/f.c;f' 1 1 5 g.__uniq.1 2 1 7 >a.proftext
+    printf '%s\n' :ir '/b/f.c;f' 1 1 5 g.__uniq.2 2 1 7 >b.proftext
+    profconv a.proftext a.profdata
+    exits 3 'similarity, 0.000%' profconv overlap a.profdata b.proftext --min-similarity=100
+    profconv overlap a.profdata b.proftext --min-similarity=100 --ignore-unique-suffix
+    profconv overlap a.profdata b.proftext --min-similarity=100 --ignore-unique-suffix --instr
 }
 
 test_context_sensitive_counters_are_found_unasked() {

@@ -63,10 +63,11 @@ static double similarity_of(const struct profconv_session *session, const char *
 {
     PROFILE(base, base_text);
     PROFILE(test, test_text);
-    struct profconv_overlap_options options = {.size = sizeof options,
-                                               .ignore_unique_suffix = ignore_unique_suffix};
-    PC_OWNED(comparison) struct profconv_comparison *comparison = NULL;
-    assert_ok(profconv_comparison_create(session, base, test, &options, &comparison));
+    if (ignore_unique_suffix) {
+        assert_ok(profconv_drop_unique_suffixes(session, base));
+        assert_ok(profconv_drop_unique_suffixes(session, test));
+    }
+    PC_OWNED(comparison) struct profconv_comparison *comparison = compare(session, base, test);
     return profconv_comparison_totals(comparison)->similarity;
 }
 

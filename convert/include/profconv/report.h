@@ -56,7 +56,6 @@ struct profconv_overlap_options {
     struct profconv_number value_cutoff; /* detail the functions with a count this large */
     uint64_t similarity_cutoff;          /* and those less similar than this, in millionths */
     bool context_sensitive;              /* counters: compare the context-sensitive ones */
-    bool ignore_unique_suffix;           /* match names without their ".__uniq.N" */
 };
 
 /* The similarity runs from 0 to 1. */
@@ -66,6 +65,13 @@ PROFCONV_API struct profconv_error *profconv_overlap(const struct profconv_sessi
                                                      const struct profconv_overlap_options *options,
                                                      struct profconv_sink *sink,
                                                      double *ret_similarity);
+
+/* Readies a profile for comparison with one from a build at another path. Names lose their
+ * ".__uniq.N", and instrumented local functions their directory; functions that then share a name
+ * are added up. The result is of no use to a compiler. After an error it can only be destroyed. */
+PROFCONV_API struct profconv_error *
+profconv_drop_unique_suffixes(const struct profconv_session *session,
+                              struct profconv_profile *profile);
 
 /* The samples for each location that a sample profile has in its hottest functions, those that hold
  * `cutoff` millionths of all samples. Below PROFCONV_ENOUGH_DENSITY, recording more would help. */

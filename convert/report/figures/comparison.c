@@ -40,13 +40,13 @@ static void add_pair(struct change *change, const struct pc_pairing *pairing,
     }
     figures->in_base |= pair->entries[PC_BASE] != NULL;
     figures->in_test |= pair->entries[PC_TEST] != NULL;
-    pc_add_count(&figures->base_count, pair->tallies[PC_BASE].sum);
-    pc_add_count(&figures->test_count, pair->tallies[PC_TEST].sum);
-    figures->base_share += pair->shares[PC_BASE];
-    figures->test_share += pair->shares[PC_TEST];
-    figures->similarity += pair->similarity * pc_pair_weight(pair);
-    change->weight += pc_pair_weight(pair);
-    change->max_test_count = pc_max(change->max_test_count, pair->tallies[PC_TEST].max_count);
+    pc_add_count(&figures->base_count, pair->sums[PC_BASE]);
+    pc_add_count(&figures->test_count, pair->sums[PC_TEST]);
+    figures->base_share += pc_pair_share(pairing, pair, PC_BASE);
+    figures->test_share += pc_pair_share(pairing, pair, PC_TEST);
+    figures->similarity += pair->similarity * pc_pair_weight(pairing, pair);
+    change->weight += pc_pair_weight(pairing, pair);
+    change->max_test_count = pc_max(change->max_test_count, pair->max_test_count);
 }
 
 /* A function's similarity is the weighted mean over its contexts. */
@@ -100,7 +100,9 @@ static bool is_chosen(const struct change *change, const struct profconv_overlap
 {
     const struct profconv_change *figures = &change->figures;
     if (!pc_chooses_changes(options))
-        return change->weight > 0 && figures->similarity < 1 - PC_SIMILARITY_NOISE;
+        return change->weight > 0 &&
+               (figures->similarity < 1 - PC_SIMILARITY_NOISE ||
+                fabs(figures->test_share - figures->base_share) > PC_SIMILARITY_NOISE);
     return change->matches ||
            figures->similarity < pc_share(options->similarity_cutoff, PC_CUTOFF_SCALE) ||
            (options->value_cutoff.given && change->max_test_count >= options->value_cutoff.value);

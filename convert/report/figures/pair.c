@@ -1,39 +1,43 @@
 /* One function against its counterpart, by the formulas of llvm-profdata. */
 #include "model/samples_prefetch.h"
 #include "report/figures/pairing.h"
+#include "report/figures/tally.h"
 #include "report/print/quantities.h"
 
 #include <math.h>
 
 struct walk {
-    struct pc_pair *pair;
     const struct pc_subject *sides;
+    const struct pc_pair *pair;
+    struct pc_pair_sums *sums;
     bool by_guid; /* some name has no text */
     /* The inlinees of each open level, in an order that both sides share. */
     PC_VECTOR(const struct profconv_function *) inlinees[2];
 };
 
+static void add_members(struct profconv_sharing *sharing, bool in_base, bool in_test,
+                        uint64_t count)
+{
+    sharing->both += in_base && in_test ? count : 0;
+    sharing->base_only += in_base && !in_test ? count : 0;
+    sharing->test_only += !in_base && in_test ? count : 0;
+}
+
 /* Counts a line, or a whole inlinee with its hot lines, and returns how far apart the sides are. */
 static double add_unit(const struct walk *walk, uint64_t base, uint64_t test, uint64_t blocks)
 {
-    struct pc_pair *pair = walk->pair;
-    pc_add_count(&pair->smaller_sum, pc_min(base, test));
-    pc_add_count(&pair->larger_sum, pc_max(base, test));
-
-    bool is_base_hot = base >= walk->sides[PC_BASE].hot_count;
-    bool is_test_hot = test >= walk->sides[PC_TEST].hot_count;
-    pair->hot_blocks.both += is_base_hot && is_test_hot ? blocks : 0;
-    pair->hot_blocks.base_only += is_base_hot && !is_test_hot ? blocks : 0;
-    pair->hot_blocks.test_only += !is_base_hot && is_test_hot ? blocks : 0;
-
-    return fabs(pc_share(base, pair->tallies[PC_BASE].sum) -
-                pc_share(test, pair->tallies[PC_TEST].sum));
+    pc_add_count(&walk->sums->smaller, pc_min(base, test));
+    pc_add_count(&walk->sums->larger, pc_max(base, test));
+    add_members(&walk->sums->hot_blocks, base >= walk->sides[PC_BASE].hot_count,
+                test >= walk->sides[PC_TEST].hot_count, blocks);
+    return fabs(pc_share(base, walk->pair->sums[PC_BASE]) -
+                pc_share(test, walk->pair->sums[PC_TEST]));
 }
 
 static double add_unique(const struct walk *walk, enum pc_side side, uint64_t count,
                          uint64_t blocks)
 {
-    pc_add_count(&walk->pair->unique_sums[side], count);
+    pc_add_count(&walk->sums->unique[side], count);
     return side == PC_BASE ? add_unit(walk, count, 0, blocks) : add_unit(walk, 0, count, blocks);
 }
 
@@ -152,26 +156,47 @@ static void walk_deinit(struct walk *walk)
     free(walk->inlinees[PC_TEST].items);
 }
 
-struct profconv_error *pc_pair_compare(struct pc_pair *pair, const struct pc_subject sides[2])
+static struct profconv_error *compare_pair(struct walk *walk, struct pc_pair *pair)
 {
-    PC_CLEANUP(walk_deinit) struct walk walk = {.pair = pair, .sides = sides};
+    struct pc_tally tallies[2] = {0};
+    bool is_hot[2] = {0};
     for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
-        walk.by_guid |= sides[side].samples->names.bare_guids > 0;
-        if (pair->entries[side])
-            pair->tallies[side] =
-                pc_tally_of(&pair->entries[side]->function, sides[side].hot_count);
+        if (!pair->entries[side])
+            continue;
+        const struct profconv_function *function = &pair->entries[side]->function;
+        tallies[side] = pc_tally_of(function, walk->sides[side].hot_count);
+        is_hot[side] = tallies[side].max_count >= walk->sides[side].hot_count;
+        pair->sums[side] = tallies[side].sum;
+        if (pc_pair_is_matched(pair))
+            pc_prefetch_inlinee_names(&walk->sides[side].samples->names, function);
     }
+    walk->pair = pair;
+    pair->max_test_count = tallies[PC_TEST].max_count;
+    add_members(&walk->sums->functions, pair->entries[PC_BASE], pair->entries[PC_TEST], 1);
+    add_members(&walk->sums->hot_functions, is_hot[PC_BASE], is_hot[PC_TEST], 1);
     if (!pc_pair_is_matched(pair)) {
         enum pc_side side = pair->entries[PC_BASE] ? PC_BASE : PC_TEST;
-        add_unique(&walk, side, pair->tallies[side].sum, pair->tallies[side].hot_lines);
+        add_unique(walk, side, tallies[side].sum, tallies[side].hot_lines);
         return NULL;
     }
-    for (enum pc_side side = PC_BASE; side <= PC_TEST; side++)
-        pc_prefetch_inlinee_names(&sides[side].samples->names, &pair->entries[side]->function);
     double distance = 0;
-    PC_TRY(compare_functions(&walk, &pair->entries[PC_BASE]->function,
+    PC_TRY(compare_functions(walk, &pair->entries[PC_BASE]->function,
                              &pair->entries[PC_TEST]->function, &distance));
     double similarity = (2 - distance) / 2;
     pair->similarity = similarity < PC_SIMILARITY_NOISE ? 0 : similarity;
+    return NULL;
+}
+
+struct profconv_error *pc_compare_pairs(const struct pc_subject sides[2], struct pc_pair *pairs,
+                                        size_t count, struct pc_pair_sums *sums)
+{
+    PC_CLEANUP(walk_deinit) struct walk walk = {
+        .sides = sides,
+        .sums = sums,
+        .by_guid =
+            sides[PC_BASE].samples->names.bare_guids || sides[PC_TEST].samples->names.bare_guids,
+    };
+    for (size_t i = 0; i < count; i++)
+        PC_TRY(compare_pair(&walk, &pairs[i]));
     return NULL;
 }

@@ -103,83 +103,104 @@ static struct profconv_error *pair_up(struct pc_pairing *pairing)
     return NULL;
 }
 
+struct comparing {
+    struct pc_pairing *pairing;
+    struct pc_pair_sums *sums; /* of each batch */
+};
+
 static struct profconv_error *compare_batch(void *data, unsigned worker, size_t batch)
 {
     (void)worker;
-    struct pc_pairing *pairing = data;
-    for (size_t i = batch * PC_BATCH_SIZE; i < pc_batch_end(batch, pairing->pairs.count); i++)
-        PC_TRY(pc_pair_compare(&pairing->pairs.items[i], pairing->sides));
+    const struct comparing *job = data;
+    struct pc_pairing *pairing = job->pairing;
+    size_t first = batch * PC_BATCH_SIZE;
+    struct pc_pair_sums sums = {0}; /* not in place, where it would share a cache line */
+    PC_TRY(pc_compare_pairs(pairing->sides, &pairing->pairs.items[first],
+                            pc_batch_end(batch, pairing->pairs.count) - first, &sums));
+    job->sums[batch] = sums;
     return NULL;
 }
 
-static void count_member(struct profconv_sharing *sharing, bool in_base, bool in_test)
+static void add_sharing(struct profconv_sharing *sum, const struct profconv_sharing *more)
 {
-    sharing->both += in_base && in_test;
-    sharing->base_only += in_base && !in_test;
-    sharing->test_only += !in_base && in_test;
+    sum->both += more->both;
+    sum->base_only += more->base_only;
+    sum->test_only += more->test_only;
+    sum->overlap = pc_share(sum->both, sum->both + sum->base_only + sum->test_only);
 }
 
-static void set_overlap(struct profconv_sharing *sharing)
+static struct profconv_error *compare_all(struct pc_pairing *pairing,
+                                          const struct profconv_session *session)
 {
-    sharing->overlap =
-        pc_share(sharing->both, sharing->both + sharing->base_only + sharing->test_only);
-}
+    size_t batch_count = pc_batch_count(pairing->pairs.count);
+    PC_FREED struct pc_pair_sums *sums = NULL;
+    PC_TRY(pc_new(&sums, batch_count));
+    PC_TRY(pc_for_each(session, batch_count, compare_batch, &(struct comparing){pairing, sums}));
 
-static bool is_hot_on(const struct pc_pairing *pairing, const struct pc_pair *pair,
-                      enum pc_side side)
-{
-    return pair->entries[side] && pair->tallies[side].max_count >= pairing->sides[side].hot_count;
-}
-
-static void add_up_counts(struct pc_pairing *pairing)
-{
     struct profconv_comparison_totals *totals = &pairing->totals;
-    uint64_t larger_sum = 0;
-    for (size_t i = 0; i < pairing->pairs.count; i++) {
-        const struct pc_pair *pair = &pairing->pairs.items[i];
-        pc_add_count(&totals->base_count, pair->tallies[PC_BASE].sum);
-        pc_add_count(&totals->test_count, pair->tallies[PC_TEST].sum);
-        pc_add_count(&totals->counts.both, pair->smaller_sum);
-        pc_add_count(&totals->counts.base_only, pair->unique_sums[PC_BASE]);
-        pc_add_count(&totals->counts.test_only, pair->unique_sums[PC_TEST]);
-        pc_add_count(&larger_sum, pair->larger_sum);
-        count_member(&totals->functions, pair->entries[PC_BASE], pair->entries[PC_TEST]);
-        count_member(&totals->hot_functions, is_hot_on(pairing, pair, PC_BASE),
-                     is_hot_on(pairing, pair, PC_TEST));
-        totals->hot_blocks.both += pair->hot_blocks.both;
-        totals->hot_blocks.base_only += pair->hot_blocks.base_only;
-        totals->hot_blocks.test_only += pair->hot_blocks.test_only;
+    uint64_t larger = 0;
+    for (size_t i = 0; i < batch_count; i++) {
+        pc_add_count(&totals->counts.both, sums[i].smaller);
+        pc_add_count(&totals->counts.base_only, sums[i].unique[PC_BASE]);
+        pc_add_count(&totals->counts.test_only, sums[i].unique[PC_TEST]);
+        pc_add_count(&larger, sums[i].larger);
+        add_sharing(&totals->functions, &sums[i].functions);
+        add_sharing(&totals->hot_functions, &sums[i].hot_functions);
+        add_sharing(&totals->hot_blocks, &sums[i].hot_blocks);
     }
-    totals->counts.overlap = pc_share(totals->counts.both, larger_sum);
-    set_overlap(&totals->functions);
-    set_overlap(&totals->hot_functions);
-    set_overlap(&totals->hot_blocks);
+    totals->counts.overlap = pc_share(totals->counts.both, larger);
+    return NULL;
 }
 
-/* The whole is added up in 128 bits, so that the shares make 1 even if the totals saturate. */
-static void set_shares(struct pc_pairing *pairing, enum pc_side side)
+/* Sets the side's whole, and returns it saturated. */
+static uint64_t add_up_side(struct pc_pairing *pairing, enum pc_side side)
 {
     pc_uint128 whole = 0;
     for (size_t i = 0; i < pairing->pairs.count; i++)
-        whole += pairing->pairs.items[i].tallies[side].sum;
-    for (size_t i = 0; whole && i < pairing->pairs.count; i++) {
-        struct pc_pair *pair = &pairing->pairs.items[i];
-        pair->shares[side] = (double)pair->tallies[side].sum / (double)whole;
-    }
+        whole += pairing->pairs.items[i].sums[side];
+    pairing->wholes[side] = (double)whole;
+    return whole > UINT64_MAX ? UINT64_MAX : (uint64_t)whole;
 }
 
+/* The two below finish a pair's similarity, and return what it adds to that of the whole. Each is
+ * llvm-profdata's measure for its kind. */
+
 /* A function that keeps its shape but not its share of the profile is less alike for that. */
-static void weigh_similarities(struct pc_pairing *pairing)
+static double weigh_samples(const struct pc_pairing *pairing, struct pc_pair *pair)
 {
-    set_shares(pairing, PC_BASE);
-    set_shares(pairing, PC_TEST);
+    pair->similarity *=
+        1 - fabs(pc_pair_share(pairing, pair, PC_BASE) - pc_pair_share(pairing, pair, PC_TEST));
+    return pair->similarity * pc_pair_weight(pairing, pair);
+}
+
+/* Each counter adds the lesser of its two shares of a profile. */
+static double weigh_counters(const struct pc_pairing *pairing, struct pc_pair *pair)
+{
+    if (!pair->sums[PC_BASE] || !pair->sums[PC_TEST]) {
+        pair->similarity = 0;
+        return 0;
+    }
+    const struct profconv_function *base = &pair->entries[PC_BASE]->function;
+    double shared = 0;
+    for (uint32_t i = 0; i < base->line_count; i++) {
+        const struct pc_line *line =
+            pc_function_line(&pair->entries[PC_TEST]->function, base->lines[i].location);
+        if (line)
+            shared += fmin((double)base->lines[i].count / pairing->wholes[PC_BASE],
+                           (double)line->count / pairing->wholes[PC_TEST]);
+    }
+    return shared;
+}
+
+static double weigh_all(struct pc_pairing *pairing)
+{
     double similarity = 0;
     for (size_t i = 0; i < pairing->pairs.count; i++) {
         struct pc_pair *pair = &pairing->pairs.items[i];
-        pair->similarity *= 1 - fabs(pair->shares[PC_BASE] - pair->shares[PC_TEST]);
-        similarity += pair->similarity * pc_pair_weight(pair);
+        similarity += pairing->totals.kind == PROFCONV_SAMPLES ? weigh_samples(pairing, pair)
+                                                               : weigh_counters(pairing, pair);
     }
-    pairing->totals.similarity = similarity > 1 - PC_SIMILARITY_NOISE ? 1 : similarity;
+    return similarity > 1 - PC_SIMILARITY_NOISE ? 1 : similarity;
 }
 
 struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
@@ -193,7 +214,6 @@ struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
         .thresholds = options->thresholds,
         .context_sensitive = options->context_sensitive || pc_has_only_context_counters(base) ||
                              pc_has_only_context_counters(test),
-        .portable_names = options->ignore_unique_suffix,
         .as_llvm = options->print->llvm_kind != 0,
     };
     PC_TRY(pc_subject_init(&sides[PC_BASE], session, base, &choice));
@@ -202,10 +222,11 @@ struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
     PC_TRY(check_alike(&sides[PC_TEST], &sides[PC_BASE]));
 
     PC_TRY(pair_up(pairing));
-    PC_TRY(pc_for_each(session, pc_batch_count(pairing->pairs.count), compare_batch, pairing));
+    PC_TRY(compare_all(pairing, session));
     pairing->totals.kind = sides[PC_BASE].kind;
     pairing->totals.has_contexts = sides[PC_BASE].samples->has_contexts;
-    add_up_counts(pairing);
-    weigh_similarities(pairing);
+    pairing->totals.base_count = add_up_side(pairing, PC_BASE);
+    pairing->totals.test_count = add_up_side(pairing, PC_TEST);
+    pairing->totals.similarity = weigh_all(pairing);
     return NULL;
 }

@@ -3,21 +3,22 @@
 #define PC_REPORT_FIGURES_PAIRING_H
 
 #include "report/figures/subject.h"
-#include "report/figures/tally.h"
 
 enum pc_side { PC_BASE, PC_TEST };
 
 /* A function or a context. Arrays go by side, and a side that lacks it holds NULL and zeros. */
 struct pc_pair {
     const struct pc_top_level *entries[2];
-    struct pc_tally tallies[2];
-
-    uint64_t smaller_sum, larger_sum; /* of the two counts of each location */
-    uint64_t unique_sums[2];          /* at locations that the other side lacks */
-    struct profconv_sharing hot_blocks;
-
-    double shares[2]; /* of each side's whole count */
+    uint64_t sums[2]; /* of its counts, inlined ones too */
+    uint64_t max_test_count;
     double similarity;
+};
+
+/* What comparing location by location adds up, for one pair or for many. */
+struct pc_pair_sums {
+    uint64_t smaller, larger; /* of the two counts of each location */
+    uint64_t unique[2];       /* at locations that the other side lacks */
+    struct profconv_sharing functions, hot_functions, hot_blocks;
 };
 
 struct pc_pairing {
@@ -25,6 +26,7 @@ struct pc_pairing {
     /* For each name in the test's contexts, its id in the base plus one, or 0. */
     uint32_t *base_names;
     PC_VECTOR(struct pc_pair) pairs;
+    double wholes[2]; /* all counts of each side, which may be more than 64 bits hold */
     struct profconv_comparison_totals totals;
 };
 
@@ -41,15 +43,22 @@ static inline bool pc_pair_is_matched(const struct pc_pair *pair)
     return pair->entries[PC_BASE] && pair->entries[PC_TEST];
 }
 
-/* The pair's part in the similarity of the whole. */
-static inline double pc_pair_weight(const struct pc_pair *pair)
+static inline double pc_pair_share(const struct pc_pairing *pairing, const struct pc_pair *pair,
+                                   enum pc_side side)
 {
-    return pair->shares[PC_BASE] / 2 + pair->shares[PC_TEST] / 2;
+    return pair->sums[side] ? (double)pair->sums[side] / pairing->wholes[side] : 0;
 }
 
-/* A pair's functions taken location by location. Sets its tallies, its sums, its hot blocks, and
- * its similarity before shares are weighed in. */
-struct profconv_error *pc_pair_compare(struct pc_pair *pair, const struct pc_subject sides[2]);
+/* The pair's part in the similarity of the whole. */
+static inline double pc_pair_weight(const struct pc_pairing *pairing, const struct pc_pair *pair)
+{
+    return pc_pair_share(pairing, pair, PC_BASE) / 2 + pc_pair_share(pairing, pair, PC_TEST) / 2;
+}
+
+/* Completes pairs from their entries, and adds to `sums`. A pair's similarity is then that of its
+ * two shapes, whatever their shares. */
+struct profconv_error *pc_compare_pairs(const struct pc_subject sides[2], struct pc_pair *pairs,
+                                        size_t count, struct pc_pair_sums *sums);
 
 /* Similarities this close to 0 or 1 are rounding errors. */
 #define PC_SIMILARITY_NOISE 0.000005

@@ -1,5 +1,17 @@
 /* Names without what depends on the path of a build, so that two builds can be compared. */
+#include "model/counters.h"
 #include "report/figures/subject.h"
+
+#define UNIQUE_SUFFIX ".__uniq."
+
+bool pc_has_unique_suffixes(const struct pc_names *names)
+{
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        if (pc_text_find(pc_name_text(names, name), UNIQUE_SUFFIX))
+            return true;
+    }
+    return false;
+}
 
 struct renaming {
     enum profconv_kind kind;
@@ -16,9 +28,9 @@ static struct pc_text portable_name(void *data, struct pc_text name)
     if (slash && renaming->kind == PROFCONV_COUNTERS)
         name = pc_text_between(slash + 1, end);
     renaming->buffer->used = 0;
-    for (const char *suffix; (suffix = pc_text_find(name, PC_UNIQUE_SUFFIX));) {
+    for (const char *suffix; (suffix = pc_text_find(name, UNIQUE_SUFFIX));) {
         pc_put_text(renaming->buffer, pc_text_between(name.bytes, suffix));
-        name = pc_text_between(suffix + strlen(PC_UNIQUE_SUFFIX), end);
+        name = pc_text_between(suffix + strlen(UNIQUE_SUFFIX), end);
         while (name.length && pc_is_digit(name.bytes[0]))
             name = pc_text_from(name, 1);
     }
@@ -34,21 +46,29 @@ static void forget_checksums(struct profconv_function *function)
         forget_checksums(&function->inlinees[i]);
 }
 
-struct profconv_error *pc_make_names_portable(const struct profconv_session *session,
-                                              struct pc_subject *subject)
+static struct profconv_error *rename_samples(const struct profconv_session *session,
+                                             struct profconv_profile *profile,
+                                             struct renaming *renaming)
 {
-    if (subject->samples->names.bare_guids)
+    struct pc_samples *samples = profile->samples;
+    if (samples->names.bare_guids)
         pc_warn(session, "%s: names that are known by their MD5 alone keep their unique suffixes",
-                subject->profile->name);
-    if (!subject->recast) {
-        PC_TRY(pc_samples_create(&subject->recast));
-        PC_TRY(pc_samples_merge(session, subject->recast, subject->samples, 1));
-        subject->samples = subject->recast;
-    }
-    for (size_t i = 0; i < subject->recast->functions.count; i++)
-        forget_checksums(&subject->recast->functions.items[i].function);
+                profile->name);
+    if (!pc_has_unique_suffixes(&samples->names))
+        return NULL;
+    for (size_t i = 0; i < samples->functions.count; i++)
+        forget_checksums(&samples->functions.items[i].function);
+    return pc_samples_rename(session, samples, portable_name, renaming);
+}
+
+struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_session *session,
+                                                     struct profconv_profile *profile)
+{
     PC_BUFFER(buffer);
-    struct renaming renaming = {subject->kind, &buffer};
-    PC_TRY(pc_samples_rename(session, subject->recast, portable_name, &renaming));
+    if (profile->samples)
+        PC_TRY(rename_samples(session, profile, &(struct renaming){PROFCONV_SAMPLES, &buffer}));
+    if (profile->counters)
+        PC_TRY(pc_counters_rename(session, profile->counters, portable_name,
+                                  &(struct renaming){PROFCONV_COUNTERS, &buffer}));
     return pc_sink_check(&buffer);
 }

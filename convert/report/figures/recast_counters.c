@@ -34,11 +34,14 @@ static struct profconv_error *add_call_site(struct recasting *recasting,
     return NULL;
 }
 
-/* Counters under different hashes count different things, so the hash is part of the location. */
+/* Counters under another hash or in another shape count other things, so a digest of both is part
+ * of the location. */
 static struct profconv_error *add_record(struct recasting *recasting,
                                          const struct pc_counter_record *record)
 {
-    uint32_t variant = (uint32_t)pc_hash_u64(record->key.hash);
+    uint32_t variant = (uint32_t)pc_hash_pair(
+        record->key.hash,
+        record->count_count + pc_hash_bytes(record->site_counts, sizeof record->site_counts));
     pc_add_count(&recasting->head, record->counts[0]);
     for (uint32_t i = 0; i < record->count_count; i++) {
         pc_add_count(&recasting->function.total, record->counts[i]);

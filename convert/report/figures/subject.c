@@ -58,8 +58,6 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
     else
         return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"),
                                 profile->name);
-    if (options->portable_names)
-        PC_TRY(pc_make_names_portable(session, subject));
 
     struct pc_hot_and_cold counts = {0};
     PC_TRY(pc_thresholds_of(&subject->summary, options->thresholds, &counts));

@@ -11,7 +11,7 @@ struct pc_subject {
     const struct profconv_profile *profile;
     uint32_t kind; /* PROFCONV_SAMPLES or PROFCONV_COUNTERS */
     const struct pc_samples *samples;
-    struct pc_samples *recast; /* owns `samples`, unless they are the profile's own */
+    struct pc_samples *recast; /* owns `samples`, where they are made from counters */
     struct pc_summary summary;
     uint64_t hot_count;
     bool is_ir_level;
@@ -20,7 +20,6 @@ struct pc_subject {
 struct pc_subject_options {
     const struct profconv_thresholds *thresholds;
     bool context_sensitive; /* which of two sets of counters */
-    bool portable_names;    /* without what depends on the path of the build */
     bool as_llvm;           /* let a count of 0 be hot, if that is where the cutoff falls */
 };
 
@@ -38,14 +37,13 @@ bool pc_has_only_context_counters(const struct profconv_profile *profile);
 uint64_t pc_subject_entry_count(const struct pc_subject *subject,
                                 const struct profconv_function *function);
 
-/* Steps of pc_subject_init. `into` is empty. */
+/* A step of pc_subject_init. `into` is empty. */
 struct profconv_error *pc_recast_counters(const struct profconv_session *session,
                                           const struct pc_counters *counters,
                                           bool context_sensitive, struct pc_samples *into);
-struct profconv_error *pc_make_names_portable(const struct profconv_session *session,
-                                              struct pc_subject *subject);
 
-#define PC_UNIQUE_SUFFIX ".__uniq."
+/* Whether some name has a ".__uniq.N". */
+bool pc_has_unique_suffixes(const struct pc_names *names);
 
 static inline struct profconv_name pc_public_name(const struct pc_names *names, pc_name name)
 {

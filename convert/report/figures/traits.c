@@ -11,15 +11,6 @@ static void add_trait(struct pc_traits *traits, bool applies, const char *words)
     pc_put_string(&traits->description, words);
 }
 
-static bool has_unique_suffixes(const struct pc_names *names)
-{
-    for (pc_name name = 0; name < pc_names_count(names); name++) {
-        if (pc_text_find(pc_name_text(names, name), PC_UNIQUE_SUFFIX))
-            return true;
-    }
-    return false;
-}
-
 /* The build that uses a sample profile must name and number code as the profiled build did. */
 static void find_sample_traits(const struct pc_samples *samples, struct pc_traits *traits)
 {
@@ -38,7 +29,7 @@ static void find_sample_traits(const struct pc_samples *samples, struct pc_trait
         *flag++ = "-gline-tables-only";
         *flag++ = "-fdebug-info-for-profiling";
     }
-    if (has_unique_suffixes(&samples->names))
+    if (pc_has_unique_suffixes(&samples->names))
         *flag++ = "-funique-internal-linkage-names";
     if (samples->is_flow_sensitive) {
         *flag++ = "-mllvm";
@@ -58,7 +49,7 @@ static void find_counter_traits(const struct pc_subject *subject, struct pc_trai
     add_trait(traits, flags & PROFCONV_COUNTERS_BYTE_COVERAGE, "single-byte coverage");
     add_trait(traits, flags & PROFCONV_COUNTERS_ENTRY_ONLY, "function entries only");
     add_trait(traits, flags & PROFCONV_COUNTERS_TEMPORAL, "temporal traces");
-    if (has_unique_suffixes(&subject->samples->names))
+    if (pc_has_unique_suffixes(&subject->samples->names))
         traits->compiler_flags[0] = "-funique-internal-linkage-names";
 }
 

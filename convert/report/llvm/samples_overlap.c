@@ -3,6 +3,7 @@
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
 #include "report/print/quantities.h"
+#include "support/batches.h"
 
 static void put_sharing(struct profconv_sink *sink, const char *title, const char *things,
                         const struct profconv_sharing *sharing)
@@ -51,7 +52,7 @@ static bool is_detailed(const struct pc_pairing *pairing, const struct pc_pair *
 {
     if (!pair->entries[PC_TEST])
         return false;
-    if (pair->tallies[PC_TEST].max_count >= pc_number_or(options->value_cutoff, UINT64_MAX))
+    if (pair->max_test_count >= pc_number_or(options->value_cutoff, UINT64_MAX))
         return true;
     if (!pair->entries[PC_BASE])
         return false;
@@ -73,40 +74,60 @@ static int by_falling_weight(const void *first, const void *second, void *contex
     const struct pc_pair *a = *(const struct pc_pair *const *)first;
     const struct pc_pair *b = *(const struct pc_pair *const *)second;
     const uint32_t *ranks = context_ranks;
-    int order = PC_COMPARE(b->tallies[PC_BASE].sum, a->tallies[PC_BASE].sum);
-    order = order ? order : PC_COMPARE(b->tallies[PC_TEST].sum, a->tallies[PC_TEST].sum);
+    int order = PC_COMPARE(b->sums[PC_BASE], a->sums[PC_BASE]);
+    order = order ? order : PC_COMPARE(b->sums[PC_TEST], a->sums[PC_TEST]);
     return order ? order
                  : PC_COMPARE(ranks[a->entries[PC_TEST]->key], ranks[b->entries[PC_TEST]->key]);
 }
 
-static void put_row(struct profconv_sink *sink, const struct pc_pairing *pairing,
-                    const struct pc_pair *pair)
+static struct profconv_error *put_row(struct profconv_sink *sink, const struct pc_pairing *pairing,
+                                      const struct pc_pair *pair)
 {
+    /* Keeping these sums for every pair would cost more than finding them again for some. */
+    struct pc_pair_sums sums = {0};
+    struct pc_pair again = *pair;
+    PC_TRY(pc_compare_pairs(pairing->sides, &again, 1, &sums));
     const struct {
         double share;
         size_t next_column;
     } cells[] = {
-        {pair->shares[PC_BASE], 15},
-        {pair->shares[PC_TEST], 30},
+        {pc_pair_share(pairing, pair, PC_BASE), 15},
+        {pc_pair_share(pairing, pair, PC_TEST), 30},
         {pair->similarity, 43},
-        {pc_share(pair->smaller_sum, pair->larger_sum), 53},
-        {pc_share(pair->unique_sums[PC_BASE], pair->tallies[PC_BASE].sum), 67},
-        {pc_share(pair->unique_sums[PC_TEST], pair->tallies[PC_TEST].sum), 81},
+        {pc_share(sums.smaller, sums.larger), 53},
+        {pc_share(sums.unique[PC_BASE], pair->sums[PC_BASE]), 67},
+        {pc_share(sums.unique[PC_TEST], pair->sums[PC_TEST]), 81},
     };
     uint64_t line_start = pc_sink_position(sink);
     for (size_t i = 0; i < PC_COUNT_OF(cells); i++) {
         pc_printf(sink, "%.2f%%", cells[i].share * 100);
         pc_pad_to_column(sink, line_start, cells[i].next_column);
     }
-    pc_put_decimal(sink, pair->tallies[PC_BASE].sum);
+    pc_put_decimal(sink, pair->sums[PC_BASE]);
     pc_pad_to_column(sink, line_start, 96);
-    pc_put_decimal(sink, pair->tallies[PC_TEST].sum);
+    pc_put_decimal(sink, pair->sums[PC_TEST]);
     pc_pad_to_column(sink, line_start, 111);
     put_name(sink, pairing, pair, PC_TEST);
     pc_put_char(sink, '\n');
+    return NULL;
 }
 
-static struct profconv_error *put_function_level(struct profconv_sink *sink,
+struct details {
+    const struct pc_pairing *pairing;
+    const struct pc_pair **rows;
+};
+
+static struct profconv_error *put_rows(void *data, size_t first, size_t end,
+                                       struct profconv_sink *buffer)
+{
+    const struct details *details = data;
+    for (size_t i = first; i < end; i++)
+        PC_TRY(put_row(buffer, details->pairing, details->rows[i]));
+    return NULL;
+}
+
+static struct profconv_error *put_function_level(const struct profconv_session *session,
+                                                 struct profconv_sink *sink,
                                                  const struct pc_pairing *pairing,
                                                  const struct profconv_overlap_options *options)
 {
@@ -126,9 +147,8 @@ static struct profconv_error *put_function_level(struct profconv_sink *sink,
     pc_put_string(sink, "Function-level details:\n"
                         "Base weight    Test weight    Similarity   Overlap   Base unique   "
                         "Test unique   Base samples   Test samples   Function name\n");
-    for (size_t i = 0; i < rows.count; i++)
-        put_row(sink, pairing, rows.items[i]);
-    return NULL;
+    return pc_put_batches(session, rows.count, put_rows, &(struct details){pairing, rows.items},
+                          sink);
 }
 
 struct profconv_error *pc_overlap_samples_as_llvm(const struct profconv_session *session,
@@ -150,5 +170,5 @@ struct profconv_error *pc_overlap_samples_as_llvm(const struct profconv_session 
         return NULL;
     *ret_similarity = totals->similarity;
     put_program_level(sink, &pairing);
-    return put_function_level(sink, &pairing, options);
+    return put_function_level(session, sink, &pairing, options);
 }
