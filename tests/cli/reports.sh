@@ -90,6 +90,15 @@ test_overview_gives_the_flags_that_the_profile_needs() {
     profconv show old.prof >out
     has out '^Convert +profconv old.prof OUT$'
     has out 'use=OUT '
+    gzip -k base.txt
+    profconv show base.txt.gz >out
+    has out '^Convert '
+    profconv fs.prof md5.txt
+    profconv show md5.txt >out
+    has out '^Convert +profconv md5.txt OUT$'
+    printf '%s\n' 'f:9:1' ' 1: g:9' '  1.16384: 9' >fs.txt
+    profconv show fs.txt >out
+    has out ' -mllvm -enable-fs-discriminator .* -mllvm -profile-isfs$'
 }
 
 test_clang_takes_the_flags() {
@@ -165,6 +174,14 @@ END
     exits 2 'not a regular expression' profconv show base.txt --function='['
 }
 
+test_a_whole_name_is_explained_alone() {
+    printf '%s\n' 'domain:90:1' ' 1: 90' 'main:9:1' ' 65534.1: 9' >in.txt
+    profconv show in.txt --function=main >out
+    has out '^100.0% +9  -2.1$'
+    has out '^90.9% +90  domain$'
+    lacks out '^domain|Inlined'
+}
+
 test_function_of_an_md5_profile() {
     write_samples
     profconv base.txt md5.prof --use-md5
@@ -183,8 +200,8 @@ test_overlap_names_what_moved() {
     write_samples
     profconv overlap base.txt test.txt >out
     diff - out <<'END'
-Base  base.txt: counts add up to 1,051, 90.5% of that here alone
-Test  test.txt: counts add up to 400, 75.0% of that here alone
+Base  base.txt: 1,051 counts, 90.5% of them in code that the other lacks
+Test  test.txt: 400 counts, 75.0% of them in code that the other lacks
 
 Profile similarity: 1.793%
                Overlap  In both  Base only  Test only

@@ -112,10 +112,12 @@ TEST(shortening_gives_up_the_least_telling_parts_first)
     assert_shortens(name, 60, "outer::inner::box<pair<…>, 3>::open(key) [.__uniq.1234…]");
     assert_shortens(name, 47, "outer::inner::box<…>::open(key) [.__uniq.1234…]");
     assert_shortens(name, 40, "outer::inner::box<…>::open(…)");
-    assert_shortens(name, 20, "…::box<…>::open(…)");
+    assert_shortens(name, 26, "outer::inner::box<…>::open");
+    assert_shortens(name, 20, "…::box<…>::open");
     assert_shortens("a_long_name_in_plain_c", 16, "a_long_n…plain_c");
     assert_shortens("some/long/directory/a.c;work", 16, "a.c;work");
     assert_shortens("main:1 @ first:2 @ second:3 @ leaf", 20, "… @ second:3 @ leaf");
+    assert_shortens("main(int):1 @ long_caller(int):3 @ leaf(int)", 16, "…caller:3 @ leaf");
     assert_shortens("main:1 @ a_long_name_in_plain_c", 16, "a_long_n…plain_c");
 }
 

@@ -27,7 +27,7 @@ struct profconv_overview_totals {
     uint64_t hot_count;   /* a location with this count is hot; UINT64_MAX: none is */
     uint64_t hot_entries; /* with a hot location */
     uint64_t hot_total;   /* of their totals */
-    double density;       /* as from profconv_density, at the default hot cutoff */
+    double density;       /* as from profconv_density, at the default hot cutoff; samples only */
 
     const char *description;           /* such as "pseudo probes, calling contexts" */
     const char *const *compiler_flags; /* what clang needs beside the file; ends with NULL */
@@ -78,6 +78,7 @@ struct profconv_explained_function {
     uint64_t entry_count;
     uint64_t max_count;
     bool is_hot;
+    bool is_whole_match; /* the pattern is its name, with or without parameters */
 };
 
 enum profconv_detail_list {
@@ -104,7 +105,7 @@ PROFCONV_API void profconv_explanation_destroy(struct profconv_explanation *expl
 PROFCONV_API const struct profconv_explanation_totals *
 profconv_explanation_totals(const struct profconv_explanation *explanation);
 
-/* By falling total, except that a function whose whole name is the pattern comes first. */
+/* By falling total, except that whole matches come first. */
 PROFCONV_API const struct profconv_explained_function *
 profconv_explanation_function(const struct profconv_explanation *explanation, size_t rank);
 

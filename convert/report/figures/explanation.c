@@ -7,7 +7,7 @@ enum { LIST_COUNT = PROFCONV_LIST_CALL_TARGETS + 1 };
 
 struct explained {
     struct profconv_explained_function figures;
-    bool is_whole_match, has_copy;
+    bool has_copy;
     uint32_t open_copies; /* in the walk, so that recursion counts once */
     struct {
         size_t first, count;
@@ -189,7 +189,7 @@ choose_functions(struct walk *walk, const struct profconv_session *session, cons
             continue;
         PC_TRY(pc_vector_push(&explanation->functions,
                               {.figures.name = pc_public_name(names, name),
-                               .is_whole_match = matches[name] == PC_WHOLE_MATCHES}));
+                               .figures.is_whole_match = matches[name] == PC_WHOLE_MATCHES}));
         walk->places[name] = (uint32_t)explanation->functions.count;
     }
     return NULL;
@@ -245,7 +245,7 @@ static int most_wanted_first(const void *first, const void *second, void *unused
     (void)unused;
     const struct explained *a = first;
     const struct explained *b = second;
-    int order = PC_COMPARE(b->is_whole_match, a->is_whole_match);
+    int order = PC_COMPARE(b->figures.is_whole_match, a->figures.is_whole_match);
     order = order ? order : PC_COMPARE(b->figures.total, a->figures.total);
     return order ? order : pc_public_name_compare(a->figures.name, b->figures.name);
 }

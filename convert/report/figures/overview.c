@@ -1,6 +1,5 @@
 #include "report/figures/overview.h"
 
-#include "report/figures/tally.h"
 #include "report/options.h"
 
 void profconv_overview_destroy(struct profconv_overview *overview)
@@ -10,31 +9,54 @@ void profconv_overview_destroy(struct profconv_overview *overview)
     pc_subject_deinit(&overview->subject);
     pc_buffer_deinit(&overview->traits.description);
     free(overview->entries);
+    free(overview->tallies);
     free(overview->functions.items);
     free(overview);
 }
 
-static void add_entry(struct profconv_overview *overview, size_t index,
-                      const struct pc_tally *tally)
+struct ranking {
+    struct profconv_overview *overview;
+    const uint32_t *order;
+};
+
+static struct profconv_error *fill_entries(void *data, unsigned worker, size_t first, size_t count)
 {
+    (void)worker;
+    const struct ranking *ranking = data;
+    struct profconv_overview *overview = ranking->overview;
     const struct pc_subject *subject = &overview->subject;
-    const struct profconv_function *function = &subject->samples->functions.items[index].function;
+    for (size_t rank = first; rank < first + count; rank++) {
+        size_t index = ranking->order[rank];
+        const struct profconv_function *function =
+            &subject->samples->functions.items[index].function;
+        struct pc_tally tally = overview->tallies[rank] = pc_tally_of(function, subject->hot_count);
+        overview->entries[rank] = (struct profconv_hotness){
+            .name = pc_public_name(&subject->samples->names, function->name),
+            .total = function->total,
+            .max_count = tally.max_count,
+            .entry_count = pc_subject_entry_count(subject, function),
+            .index = index,
+            .is_hot = tally.max_count >= subject->hot_count,
+        };
+    }
+    return NULL;
+}
+
+static void add_up_entries(struct profconv_overview *overview)
+{
     struct profconv_overview_totals *totals = &overview->totals;
-    bool is_hot = tally->max_count >= subject->hot_count;
-    overview->entries[totals->entries++] = (struct profconv_hotness){
-        .name = pc_public_name(&subject->samples->names, function->name),
-        .total = function->total,
-        .max_count = tally->max_count,
-        .entry_count = pc_subject_entry_count(subject, function),
-        .index = index,
-        .is_hot = is_hot,
-    };
-    pc_add_count(&totals->total, function->total);
-    pc_add_count(&totals->hot_total, is_hot ? function->total : 0);
-    totals->hot_entries += is_hot;
-    pc_add_count(&totals->count_sum, tally->sum);
-    totals->locations += tally->lines;
-    totals->max_count = pc_max(totals->max_count, tally->max_count);
+    totals->kind = overview->subject.kind;
+    totals->hot_count = overview->subject.hot_count;
+    totals->functions = totals->entries = overview->subject.samples->functions.count;
+    for (size_t rank = 0; rank < totals->entries; rank++) {
+        const struct profconv_hotness *entry = &overview->entries[rank];
+        pc_add_count(&totals->total, entry->total);
+        pc_add_count(&totals->hot_total, entry->is_hot ? entry->total : 0);
+        totals->hot_entries += entry->is_hot;
+        pc_add_count(&totals->count_sum, overview->tallies[rank].sum);
+        totals->locations += overview->tallies[rank].lines;
+        totals->max_count = pc_max(totals->max_count, entry->max_count);
+    }
 }
 
 struct profconv_error *pc_overview_of_entries(const struct profconv_session *session,
@@ -46,19 +68,13 @@ struct profconv_error *pc_overview_of_entries(const struct profconv_session *ses
     PC_TRY(pc_new(&overview, 1));
     PC_TRY(pc_subject_init(&overview->subject, session, profile, options));
     const struct pc_samples *samples = overview->subject.samples;
-    size_t count = samples->functions.count;
 
-    PC_FREED struct pc_tally *tallies = NULL;
     PC_FREED uint32_t *order = NULL;
-    PC_TRY(pc_tally_all(session, samples, overview->subject.hot_count, &tallies));
     PC_TRY(pc_samples_sorted(samples, &order));
-    PC_TRY(pc_new(&overview->entries, count));
-    for (size_t i = 0; i < count; i++)
-        add_entry(overview, order[i], &tallies[order[i]]);
-    overview->totals.kind = overview->subject.kind;
-    overview->totals.functions = count;
-    overview->totals.hot_count = overview->subject.hot_count;
-    PC_TRY(pc_density_of(tallies, count, PC_HOT_CUTOFF, &overview->totals.density));
+    PC_TRY(pc_new(&overview->entries, samples->functions.count));
+    PC_TRY(pc_new(&overview->tallies, samples->functions.count));
+    PC_TRY(pc_samples_for_each(session, samples, fill_entries, &(struct ranking){overview, order}));
+    add_up_entries(overview);
     *ret = pc_take(&overview);
     return NULL;
 }
@@ -108,6 +124,9 @@ struct profconv_error *profconv_overview_create(const struct profconv_session *s
     PC_TRY(pc_overview_of_entries(session, profile, &choice, &overview));
     if (overview->subject.samples->has_contexts)
         PC_TRY(add_up_contexts(overview));
+    if (overview->totals.kind == PROFCONV_SAMPLES)
+        PC_TRY(pc_density_of(overview->tallies, overview->totals.entries, PC_HOT_CUTOFF,
+                             &overview->totals.density));
     PC_TRY(pc_find_traits(&overview->subject, &overview->traits));
     overview->totals.description = overview->traits.description.bytes;
     overview->totals.compiler_flags = overview->traits.compiler_flags;

@@ -3,10 +3,12 @@
 #define PC_REPORT_FIGURES_OVERVIEW_H
 
 #include "report/figures/subject.h"
+#include "report/figures/tally.h"
 
 struct pc_traits {
     struct profconv_sink description; /* ends with a NUL */
-    const char *compiler_flags[8];
+    const char *compiler_flags[10];
+    const char *use_option; /* that takes the file, such as "-fprofile-use="; NULL: none does */
 };
 
 struct profconv_overview {
@@ -14,6 +16,7 @@ struct profconv_overview {
     struct pc_traits traits;
     struct profconv_overview_totals totals;
     struct profconv_hotness *entries;
+    struct pc_tally *tallies;                     /* of the entries */
     PC_VECTOR(struct profconv_hotness) functions; /* empty without contexts */
 };
 
@@ -28,8 +31,7 @@ struct profconv_error *pc_overview_of_entries(const struct profconv_session *ses
 /* How the profile was made, and so what the compiler must be told. `traits` starts zeroed. */
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits);
 
-/* The option that takes the file, such as "-fprofile-use=". */
-const char *pc_profile_use_option(const struct pc_subject *subject);
+/* Whether clang can use the file as it is. */
 bool pc_compilers_read(const struct profconv_profile *profile);
 
 #endif

@@ -12,11 +12,6 @@ struct pc_tally {
 /* A line is hot if its count reaches `hot_count`. */
 struct pc_tally pc_tally_of(const struct profconv_function *function, uint64_t hot_count);
 
-/* *ret, to be freed, holds the tally of each top-level function. */
-struct profconv_error *pc_tally_all(const struct profconv_session *session,
-                                    const struct pc_samples *samples, uint64_t hot_count,
-                                    struct pc_tally **ret);
-
 /* What profconv_density gives, from the tallies of all top-level functions. */
 struct profconv_error *pc_density_of(const struct pc_tally *tallies, size_t count, uint32_t cutoff,
                                      double *ret);

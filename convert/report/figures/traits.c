@@ -11,17 +11,46 @@ static void add_trait(struct pc_traits *traits, bool applies, const char *words)
     pc_put_string(&traits->description, words);
 }
 
+/* Only flow-sensitive discriminators take more than 12 bits. */
+static bool has_wide_discriminator(const struct profconv_function *function)
+{
+    for (uint32_t i = 0; i < function->line_count; i++) {
+        if (function->lines[i].location.discriminator >> 12)
+            return true;
+    }
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        if (has_wide_discriminator(&function->inlinees[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the profile is flow-sensitive, though its file does not say so. */
+static bool hides_flow_sensitivity(const struct pc_samples *samples)
+{
+    if (samples->is_flow_sensitive || samples->is_probe_based)
+        return false;
+    for (size_t i = 0; i < samples->functions.count; i++) {
+        if (has_wide_discriminator(&samples->functions.items[i].function))
+            return true;
+    }
+    return false;
+}
+
 /* The build that uses a sample profile must name and number code as the profiled build did. */
 static void find_sample_traits(const struct pc_samples *samples, struct pc_traits *traits)
 {
+    bool must_be_told = !samples->flow_sensitivity_is_known && hides_flow_sensitivity(samples);
+    bool is_flow_sensitive = samples->is_flow_sensitive || must_be_told;
     add_trait(traits, true, samples->is_probe_based ? "pseudo probes" : "source lines");
     add_trait(traits, samples->has_contexts, "calling contexts");
     add_trait(traits, samples->is_pre_inlined, "pre-inlined");
-    add_trait(traits, samples->is_flow_sensitive, "flow-sensitive discriminators");
+    add_trait(traits, is_flow_sensitive, "flow-sensitive discriminators");
     add_trait(traits, samples->is_partial, "partial");
     add_trait(traits, samples->names.bare_guids, "MD5 names");
     add_trait(traits, pc_names_count(&samples->symbol_list), "symbol list");
 
+    traits->use_option = "-fprofile-sample-use=";
     const char **flag = traits->compiler_flags;
     if (samples->is_probe_based) {
         *flag++ = "-fpseudo-probe-for-profiling";
@@ -31,11 +60,15 @@ static void find_sample_traits(const struct pc_samples *samples, struct pc_trait
     }
     if (pc_has_unique_suffixes(&samples->names))
         *flag++ = "-funique-internal-linkage-names";
-    if (samples->is_flow_sensitive) {
+    if (is_flow_sensitive) {
         *flag++ = "-mllvm";
         *flag++ = "-enable-fs-discriminator";
         *flag++ = "-mllvm";
         *flag++ = "-improved-fs-discriminator";
+    }
+    if (must_be_told) {
+        *flag++ = "-mllvm";
+        *flag++ = "-profile-isfs";
     }
 }
 
@@ -49,8 +82,23 @@ static void find_counter_traits(const struct pc_subject *subject, struct pc_trai
     add_trait(traits, flags & PROFCONV_COUNTERS_BYTE_COVERAGE, "single-byte coverage");
     add_trait(traits, flags & PROFCONV_COUNTERS_ENTRY_ONLY, "function entries only");
     add_trait(traits, flags & PROFCONV_COUNTERS_TEMPORAL, "temporal traces");
+    if (flags & PROFCONV_COUNTERS_ENTRY_ONLY)
+        return;
+    traits->use_option = subject->is_ir_level ? "-fprofile-use=" : "-fprofile-instr-use=";
     if (pc_has_unique_suffixes(&subject->samples->names))
         traits->compiler_flags[0] = "-funique-internal-linkage-names";
+}
+
+bool pc_compilers_read(const struct profconv_profile *profile)
+{
+    const struct profconv_format *format = profile->format;
+    struct pc_text file = pc_text_of(profile->name);
+    if (!format || pc_text_ends_with(file, ".gz") || pc_text_ends_with(file, ".zst"))
+        return false;
+    /* In these two, clang would take a GUID for a name. */
+    if (strcmp(format->name, "text") == 0 || strcmp(format->name, "binary") == 0)
+        return profile->samples && profile->samples->names.bare_guids == 0;
+    return format->flags & PROFCONV_FORMAT_FOR_COMPILERS;
 }
 
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits)
@@ -61,18 +109,4 @@ struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct p
         find_counter_traits(subject, traits);
     pc_put_char(&traits->description, '\0');
     return pc_sink_check(&traits->description);
-}
-
-const char *pc_profile_use_option(const struct pc_subject *subject)
-{
-    if (subject->kind == PROFCONV_SAMPLES)
-        return "-fprofile-sample-use=";
-    return subject->is_ir_level ? "-fprofile-use=" : "-fprofile-instr-use=";
-}
-
-bool pc_compilers_read(const struct profconv_profile *profile)
-{
-    const struct profconv_format *format = profile->format;
-    return format && (format->flags & PROFCONV_FORMAT_FOR_COMPILERS ||
-                      strcmp(format->name, "text") == 0 || strcmp(format->name, "binary") == 0);
 }

@@ -9,9 +9,9 @@ enum { KEPT_DIGITS = 4 };
 /* How much of a name is kept, from the most to the least. Depths count brackets. */
 static const struct outline {
     size_t template_depth, parameter_depth;
-    bool has_suffixes;
-} outlines[] = {{3, 3, true}, {2, 2, true}, {1, 1, true},
-                {0, 1, true}, {0, 0, true}, {0, 0, false}};
+    bool has_suffixes, has_parentheses;
+} outlines[] = {{3, 3, true, true}, {2, 2, true, true},  {1, 1, true, true},  {0, 1, true, true},
+                {0, 0, true, true}, {0, 0, false, true}, {0, 0, false, false}};
 
 static bool starts_character(char byte)
 {
@@ -87,6 +87,7 @@ static void put_outline(struct profconv_sink *sink, struct pc_text name,
 {
     size_t depth = 0;
     size_t kept_depth = 0;
+    bool is_dropped = false; /* the outermost brackets, with all in them */
     for (struct pc_text rest = name; rest.length;) {
         if (depth == 0 && take_suffix(sink, &rest, outline->has_suffixes))
             continue;
@@ -96,13 +97,15 @@ static void put_outline(struct profconv_sink *sink, struct pc_text name,
         struct pc_text before = pc_text_between(name.bytes, rest.bytes);
         bool starts_name = before.length == 0 || pc_text_ends_with(before, PC_FRAME_SEPARATOR);
         bool opens = (bracket == '<' || bracket == '(') && !starts_name;
-        if (opens && depth == 0)
+        if (depth == 0) {
             kept_depth = bracket == '<' ? outline->template_depth : outline->parameter_depth;
+            is_dropped = opens && bracket == '(' && !outline->has_parentheses;
+        }
         if ((bracket == '>' || bracket == ')') && depth > 0)
             depth--;
-        if (depth <= kept_depth)
+        if (depth <= kept_depth && !is_dropped)
             pc_put(sink, rest.bytes, length);
-        if (opens && depth == kept_depth)
+        if (opens && depth == kept_depth && !is_dropped)
             pc_put_string(sink, ELLIPSIS);
         depth += opens;
         rest = pc_text_from(rest, length);
@@ -117,6 +120,9 @@ static void put_cut(struct profconv_sink *sink, struct pc_text name, size_t widt
     struct pc_text tail =
         pc_text_from(name, offset_of_column(name, pc_text_columns(name) - width + 1));
     const char *kept = pc_text_find(tail, PC_FRAME_SEPARATOR);
+    /* The end of one caller tells more than none. */
+    if (kept && !pc_text_find(pc_text_between(kept + 1, end), PC_FRAME_SEPARATOR))
+        kept = tail.bytes;
     if (!kept)
         kept = pc_text_find(tail, "::");
     if (!kept) {

@@ -30,8 +30,9 @@ static void add_sharing(struct pc_text_table *table, const char *label,
 static void add_file(struct pc_text_table *facts, const char *label,
                      const struct profconv_profile *profile, uint64_t count, uint64_t unique_count)
 {
-    pc_add_fact(facts, label, "%s: counts add up to %s, %s of that here alone", profile->name,
-                pc_grouped(count).text, pc_percent(pc_share(unique_count, count)).text);
+    pc_add_fact(facts, label, "%s: %s counts, %s of them in code that the other lacks",
+                profile->name, pc_grouped(count).text,
+                pc_percent(pc_share(unique_count, count)).text);
 }
 
 static void put_totals(struct profconv_sink *sink, const struct printer *printer)

@@ -29,10 +29,15 @@ struct printer {
 static void add_location(struct pc_text_table *table, const struct printer *printer,
                          struct profconv_location location)
 {
-    if (location.discriminator && printer->totals->kind == PROFCONV_SAMPLES)
-        pc_cell_printf(table, "%" PRIu32 ".%" PRIu32, location.line, location.discriminator);
+    /* The offset of a line above the function's first has wrapped around in 16 bits. */
+    bool is_sample = printer->totals->kind == PROFCONV_SAMPLES;
+    int64_t line = location.line;
+    if (is_sample && !printer->totals->has_probes && line > INT16_MAX && line <= UINT16_MAX)
+        line -= UINT16_MAX + 1;
+    if (is_sample && location.discriminator)
+        pc_cell_printf(table, "%" PRId64 ".%" PRIu32, line, location.discriminator);
     else
-        pc_cell_printf(table, "%" PRIu32, location.line);
+        pc_cell_printf(table, "%" PRId64, line);
 }
 
 static void add_detail(struct pc_text_table *table, const struct printer *printer,
@@ -124,8 +129,9 @@ static void put_function(struct profconv_sink *sink, const struct printer *print
                 pc_percent(pc_share(function->total, printer->totals->total)).text);
     if (printer->totals->kind == PROFCONV_SAMPLES) {
         add_part_fact(&facts, "Own", function->own, function->total, "in its own lines");
-        add_part_fact(&facts, "Inlined", function->total - function->own, function->total,
-                      "in callees inlined into it");
+        if (function->own < function->total)
+            add_part_fact(&facts, "Inlined", function->total - function->own, function->total,
+                          "in callees inlined into it");
         if (function->when_inlined)
             add_part_fact(&facts, "Copies", function->when_inlined, function->total,
                           "where it is itself inlined into callers");
@@ -225,6 +231,18 @@ static void put_json(struct profconv_sink *sink, const struct printer *printer)
     pc_json_close_object(&json);
 }
 
+/* A reader who gives a whole name wants that function, and not those whose names contain it. */
+static size_t usual_functions(const struct profconv_explanation *explanation)
+{
+    size_t whole_matches = 0;
+    for (size_t rank = 0; rank < DEFAULT_FUNCTIONS; rank++) {
+        const struct profconv_explained_function *function =
+            profconv_explanation_function(explanation, rank);
+        whole_matches += function && function->is_whole_match;
+    }
+    return whole_matches ? whole_matches : DEFAULT_FUNCTIONS;
+}
+
 struct profconv_error *pc_show_explanation(const struct profconv_session *session,
                                            const struct profconv_profile *profile,
                                            const struct profconv_show_options *options,
@@ -234,7 +252,8 @@ struct profconv_error *pc_show_explanation(const struct profconv_session *sessio
     PC_TRY(profconv_explanation_create(session, profile, options, &explanation));
     const struct profconv_explanation_totals *totals = profconv_explanation_totals(explanation);
     bool json = options->print->json;
-    uint64_t functions = pc_row_limit(options->top, json ? UINT64_MAX : DEFAULT_FUNCTIONS);
+    uint64_t functions =
+        pc_row_limit(options->top, json ? UINT64_MAX : usual_functions(explanation));
     struct printer printer = {
         .explanation = explanation,
         .totals = totals,

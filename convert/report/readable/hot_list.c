@@ -138,7 +138,9 @@ struct profconv_error *pc_show_hot_list(const struct profconv_session *session,
                                         struct profconv_sink *sink)
 {
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
-    PC_TRY(profconv_overview_create(session, profile, options, &overview));
+    struct pc_subject_options choice = {.thresholds = options->thresholds,
+                                        .context_sensitive = options->context_sensitive};
+    PC_TRY(pc_overview_of_entries(session, profile, &choice, &overview));
     PC_CLEANUP(hot_list_deinit) struct hot_list list = {.overview = overview,
                                                         .print = options->print};
     uint64_t row_count =

@@ -57,15 +57,22 @@ static void add_compiler_facts(struct pc_text_table *facts,
                                const struct profconv_overview *overview)
 {
     const struct profconv_profile *profile = overview->subject.profile;
+    if (!overview->traits.use_option) {
+        pc_add_fact(facts, "Compile", "clang does not optimize with such a profile");
+        return;
+    }
     if (!pc_compilers_read(profile))
         pc_add_fact(facts, "Convert", "profconv %s OUT", profile->format ? profile->name : "IN");
     PC_BUFFER(line);
-    pc_printf(&line, "clang %s%s", pc_profile_use_option(&overview->subject),
-              file_for_compiler(profile));
+    pc_printf(&line, "clang %s%s", overview->traits.use_option, file_for_compiler(profile));
     for (const char *const *flag = overview->totals.compiler_flags; *flag; flag++)
         pc_printf(&line, " %s", *flag);
     facts->text.failed |= line.failed;
     pc_add_fact(facts, "Compile", "%.*s", (int)line.used, pc_buffer_text(&line).bytes);
+    if (overview->subject.samples->names.bare_guids)
+        pc_add_fact(facts, "Names",
+                    "--binary=PROGRAM shows them, and whether clang also needs "
+                    "-funique-internal-linkage-names");
 }
 
 static void put_hottest(struct profconv_sink *sink, const struct profconv_overview *overview,
@@ -106,12 +113,13 @@ static void put_json_compiler(struct pc_json *json, const struct profconv_overvi
 {
     const struct profconv_profile *profile = overview->subject.profile;
     pc_json_bool(json, "needs_conversion", !pc_compilers_read(profile));
-    PC_BUFFER(option);
-    pc_printf(&option, "%s%s", pc_profile_use_option(&overview->subject),
-              file_for_compiler(profile));
-    json->sink->failed |= option.failed;
     pc_json_open_array(json, "compiler_flags");
-    pc_json_text(json, NULL, pc_buffer_text(&option));
+    if (overview->traits.use_option) {
+        PC_BUFFER(option);
+        pc_printf(&option, "%s%s", overview->traits.use_option, file_for_compiler(profile));
+        json->sink->failed |= option.failed;
+        pc_json_text(json, NULL, pc_buffer_text(&option));
+    }
     for (const char *const *flag = overview->totals.compiler_flags; *flag; flag++)
         pc_json_string(json, NULL, *flag);
     pc_json_close_array(json);
