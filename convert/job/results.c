@@ -4,6 +4,7 @@
 #include "job/route.h"
 #include "model/samples.h"
 #include "transform/emptiness.h"
+#include "transform/refine.h"
 
 #include <profconv/report.h>
 #include <profconv/symbolize.h>
@@ -76,17 +77,16 @@ static struct profconv_error *symbolize(struct making *self, struct recorded *re
                                                       "give --binary, or --format=unsymbolized"),
                                 recorded->profile->name);
     PC_OWNED(profile) struct profconv_profile *counts = pc_take(&recorded->profile);
-    PC_OWNED(error) struct profconv_error *error = profconv_symbolize(
-        job->session, recorded->binary, counts, &job->recording, &recorded->profile);
+    PC_OWNED(error) struct profconv_error *error = pc_symbolize_and_refine(
+        job->session, recorded->binary, counts, &job->refine, &recorded->profile);
     /* Of all mapped files, some have their few samples only in code without debug information. */
     if (error && job->recording.all_binaries && self->recorded.count > 1 &&
         profconv_error_code(error) == PROFCONV_ERROR_EMPTY) {
         pc_warn(job->session, "skipped %s", profconv_error_message(error));
         return NULL;
     }
-    PC_TRY(pc_take(&error));
     self->has_refined = true;
-    return profconv_refine(job->session, recorded->profile, recorded->binary, counts, &job->refine);
+    return pc_take(&error);
 }
 
 static struct profconv_error *symbolize_all(struct making *self, bool per_binary)

@@ -54,6 +54,7 @@ static void job_deinit(struct job *job)
     pc_sampled_deinit(&job->sampled);
     pc_probes_deinit(&job->probes);
     pc_map_deinit(&job->scopes);
+    pc_code_sizes_destroy(job->sizes);
 }
 
 static struct profconv_error *add_bytes(struct pc_code_sizes *sizes, pc_context copy,
@@ -238,68 +239,87 @@ static struct profconv_error *find_named_functions(struct job *job,
     return NULL;
 }
 
-struct profconv_error *pc_code_sizes_create(const struct profconv_session *session,
-                                            const struct profconv_binary *binary,
-                                            const struct pc_address_counts *counts,
-                                            const struct profconv_recording_options *options,
-                                            const struct pc_samples *samples,
-                                            struct pc_code_sizes **ret)
+/* Of the job's sampled functions. */
+static struct profconv_error *measure(struct job *job, struct pc_code_sizes **ret)
 {
-    PC_OWNED(code_sizes) struct pc_code_sizes *sizes = NULL;
-    PC_TRY(pc_new(&sizes, 1));
-    PC_TRY(pc_vector_append(&sizes->sizes, NULL, 1));
-    PC_TRY(pc_vector_append(&sizes->nodes, NULL, 1));
-    PC_TRY(pc_names_import_all(&sizes->names, &samples->names, &sizes->name_ids));
-
-    PC_CLEANUP(job_deinit) struct job job = {.session = session, .binary = binary, .sizes = sizes};
-    const struct pc_sampled *sampled = &job.sampled;
-    PC_TRY(counts ? pc_sampled_collect(session, binary, counts, pc_address_base(binary, options),
-                                       &job.sampled)
-                  : find_named_functions(&job, samples));
-    PC_TRY(measure_code(&job));
-    if (pc_binary_layout(binary)->uses_probes && sampled->functions.count) {
-        PC_TRY(pc_probes_decode(session, binary, sampled->functions.items, sampled->functions.count,
-                                &job.probes));
-        PC_TRY(measure_vanished_code(&job));
+    const struct pc_sampled *sampled = &job->sampled;
+    PC_TRY(pc_new(&job->sizes, 1));
+    PC_TRY(pc_vector_append(&job->sizes->sizes, NULL, 1));
+    PC_TRY(pc_vector_append(&job->sizes->nodes, NULL, 1));
+    PC_TRY(measure_code(job));
+    if (pc_binary_layout(job->binary)->uses_probes && sampled->functions.count) {
+        PC_TRY(pc_probes_decode(job->session, job->binary, sampled->functions.items,
+                                sampled->functions.count, &job->probes));
+        PC_TRY(measure_vanished_code(job));
     }
-    PC_TRY(index_copies(sizes));
-    *ret = pc_take(&sizes);
+    PC_TRY(index_copies(job->sizes));
+    *ret = pc_take(&job->sizes);
     return NULL;
 }
 
-/* Whether the inliners of `frame` are the last of these callers. */
-static bool is_inlined_in(const struct pc_code_sizes *sizes, pc_context frame,
-                          const struct pc_frame *callers, size_t count)
+struct profconv_error *pc_measure_sampled_code(const struct profconv_session *session,
+                                               const struct profconv_binary *binary,
+                                               const struct pc_address_counts *counts,
+                                               const struct profconv_recording_options *options,
+                                               struct pc_code_sizes **ret)
+{
+    PC_CLEANUP(job_deinit) struct job job = {.session = session, .binary = binary};
+    PC_TRY(pc_sampled_collect(session, binary, counts, pc_address_base(binary, options),
+                              &job.sampled));
+    return measure(&job, ret);
+}
+
+struct profconv_error *pc_measure_named_code(const struct profconv_session *session,
+                                             const struct profconv_binary *binary,
+                                             const struct pc_samples *samples,
+                                             struct pc_code_sizes **ret)
+{
+    PC_CLEANUP(job_deinit) struct job job = {.session = session, .binary = binary};
+    PC_TRY(find_named_functions(&job, samples));
+    return measure(&job, ret);
+}
+
+struct profconv_error *pc_code_sizes_use_names(struct pc_code_sizes *sizes,
+                                               const struct pc_names *names)
+{
+    return pc_names_import_all(&sizes->names, names, &sizes->name_ids);
+}
+
+/* Whether the inliners of `frame` are the innermost callers of `call`. */
+static bool is_inlined_in(const struct pc_code_sizes *sizes, pc_context frame, pc_key_fn *key_of,
+                          const void *tree, struct pc_context_key call)
 {
     struct pc_context_key key = pc_context_node(&sizes->copies, frame)->key;
     while (key.caller != PC_NO_CONTEXT) {
-        if (count == 0 || !PC_SAME_BYTES(key.call_site, callers[count - 1].location))
+        if (call.caller == PC_NO_CONTEXT || !PC_SAME_BYTES(key.call_site, call.call_site))
             return false;
         key = pc_context_node(&sizes->copies, key.caller)->key;
-        if (key.name != sizes->name_ids[callers[--count].name])
+        call = key_of(tree, call.caller);
+        if (key.name != sizes->name_ids[call.name])
             return false;
     }
     return true;
 }
 
 /* The longest copy that is all part of the context wins, and else the one that shares the most. */
-uint64_t pc_code_size(const struct pc_code_sizes *sizes, const struct pc_frame *frames,
-                      size_t count)
+uint64_t pc_code_size(const struct pc_code_sizes *sizes, pc_key_fn *key_of, const void *tree,
+                      pc_context context)
 {
     const struct outward_node *best = &sizes->nodes.items[PC_NO_CONTEXT];
-    struct pc_context_key key = {0};
-    for (size_t i = count; i-- > 0;) {
-        key.name = sizes->name_ids[frames[i].name];
-        if (key.caller != PC_NO_CONTEXT)
-            key.call_site = frames[i].location;
+    for (struct pc_context_key key = {0}; context != PC_NO_CONTEXT;) {
+        struct pc_context_key call = key_of(tree, context);
+        key.name = sizes->name_ids[call.name];
         const struct pc_context_node *found = pc_contexts_find(&sizes->outward, key);
         if (!found)
             break;
-        key.caller = (pc_context)(found - sizes->outward.items) + 1;
+        key = (struct pc_context_key){(pc_context)(found - sizes->outward.items) + 1,
+                                      call.call_site, 0};
         const struct outward_node *node = &sizes->nodes.items[key.caller];
+        bool is_last = node->rest != PC_NO_CONTEXT;
         if (node->copy_ends_here || !best->copy_ends_here ||
-            (node->rest != PC_NO_CONTEXT && is_inlined_in(sizes, node->rest, frames, i)))
+            (is_last && is_inlined_in(sizes, node->rest, key_of, tree, call)))
             best = node;
+        context = is_last ? PC_NO_CONTEXT : call.caller;
     }
     return sizes->sizes.items[best->copy].bytes;
 }

@@ -3,6 +3,9 @@
 #include "symbolize/context_sums.h"
 #include "symbolize/tail_calls.h"
 
+/* Adding the zeros of this many again costs less than remembering that they are there. */
+enum { FEW_PROBES = 16 };
+
 /* The frames of a stack of calls, as a list that runs from the innermost call outward. */
 struct callers {
     uint32_t last; /* a link's index plus one; 0: there are no frames */
@@ -33,7 +36,6 @@ struct job {
     PC_VECTOR(struct link) links;
     struct pc_map calls_without_probes;
 
-    pc_name *names;        /* for each probe descriptor; PC_NO_NAME until it is needed */
     struct placed *placed; /* for each instance */
     struct pc_map filled;  /* functions and instances whose zeros are in the draft */
     PC_VECTOR(struct pc_frame) frames;
@@ -51,7 +53,6 @@ static void job_deinit(struct job *job)
     free(job->stacks);
     free(job->links.items);
     pc_map_deinit(&job->calls_without_probes);
-    free(job->names);
     free(job->placed);
     pc_map_deinit(&job->filled);
     free(job->frames.items);
@@ -76,9 +77,6 @@ static struct profconv_error *prepare(struct job *job)
             branches, pc_number_or(generator->options->max_tail_call_depth, UINT64_MAX),
             &job->tail_calls));
     PC_TRY(pc_new(&job->stacks, pc_address_context_limit(generator->counts)));
-    PC_TRY(pc_new(&job->names, probes->descriptors.count));
-    for (size_t i = 0; i < probes->descriptors.count; i++)
-        job->names[i] = PC_NO_NAME;
     return pc_new(&job->placed, probes->instances.count);
 }
 
@@ -126,15 +124,6 @@ static struct profconv_error *expand_stack(struct job *job, size_t stack)
     return add_call(job, &job->stacks[stack], key.call + job->base);
 }
 
-static struct profconv_error *name_of(struct job *job, uint32_t instance, pc_name *ret)
-{
-    pc_name *name = &job->names[job->generator->probes.instances.items[instance].descriptor];
-    if (*name == PC_NO_NAME)
-        PC_TRY(pc_instance_name(job->generator, instance, name));
-    *ret = *name;
-    return NULL;
-}
-
 /* Appends the frames of a place in an instance, innermost first. *ret_whole is false where they end
  * at a lost call site. */
 static struct profconv_error *push_frames(struct job *job, uint32_t index, uint32_t probe_index,
@@ -142,7 +131,7 @@ static struct profconv_error *push_frames(struct job *job, uint32_t index, uint3
 {
     for (struct pc_frame frame = {.location.line = probe_index};;) {
         const struct pc_probe_instance *instance = &job->generator->probes.instances.items[index];
-        PC_TRY(name_of(job, index, &frame.name));
+        PC_TRY(pc_instance_name(job->generator, index, &frame.name));
         PC_TRY(pc_vector_push(&job->frames, frame));
         *ret_whole = instance->caller == PC_NOT_INLINED;
         if (!pc_has_call_site(instance))
@@ -189,7 +178,7 @@ static struct profconv_error *place_instance(struct job *job, uint32_t index)
         PC_TRY(place_instance(job, instance->caller));
         struct pc_context_key key = {
             job->placed[instance->caller].context, {instance->call_site, 0}, 0};
-        PC_TRY(name_of(job, index, &key.name));
+        PC_TRY(pc_instance_name(job->generator, index, &key.name));
         if (!pc_may_shorten(job->generator, key))
             return pc_context_intern(&job->generator->draft.tree, key, &placed->context);
     }
@@ -224,10 +213,12 @@ static struct profconv_error *add_zeros(struct job *job, pc_context function, ui
 {
     const struct pc_probes *probes = &job->generator->probes;
     const struct pc_probe_instance *instance = &probes->instances.items[index];
-    struct pc_map_entry *filled = NULL;
-    PC_TRY(pc_map_insert(&job->filled, (uint64_t)function << 32 | index, &filled));
-    if (filled->value++)
-        return NULL;
+    if (instance->probe_count > FEW_PROBES) {
+        struct pc_map_entry *filled = NULL;
+        PC_TRY(pc_map_insert(&job->filled, (uint64_t)function << 32 | index, &filled));
+        if (filled->value++)
+            return NULL;
+    }
     PC_TRY(pc_sample_draft_reserve(&job->generator->draft, function, instance->probe_count));
     for (uint32_t i = 0; i < instance->probe_count; i++)
         PC_TRY(pc_sample_draft_add_to_line(&job->generator->draft, function,

@@ -52,7 +52,10 @@ struct profconv_error *pc_intern_shortened(struct pc_generator *generator, struc
     size_t callers =
         pc_shorten_callers(frames, count - 1, sizeof *frames, max_repeat, max_callers(generator));
     frames[callers] = frames[count - 1];
-    return pc_context_intern_frames(&generator->draft.tree, frames, callers + 1, ret);
+    PC_TRY(pc_vector_append(&generator->last_path, NULL,
+                            pc_saturating_subtract(callers + 1, generator->last_path.count)));
+    return pc_context_intern_frames(&generator->draft.tree, frames, callers + 1,
+                                    generator->last_path.items, ret);
 }
 
 bool pc_may_shorten(const struct pc_generator *generator, struct pc_context_key call)

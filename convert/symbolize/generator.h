@@ -18,7 +18,9 @@ struct pc_generator {
     struct pc_probes probes; /* of the sampled functions, in a binary that uses them */
     pc_name *callees;        /* for each sampled branch; PC_NO_NAME unless it enters a function */
     struct pc_names *names;  /* of the profile */
+    pc_name *probe_names;    /* for each probe descriptor; PC_NO_NAME until it is needed */
     struct pc_sample_draft draft;
+    PC_VECTOR(pc_context) last_path; /* for pc_context_intern_frames */
 };
 
 /* Each fills the draft. */
@@ -44,8 +46,12 @@ struct profconv_error *pc_count_line(struct pc_generator *generator, pc_context 
 static inline struct profconv_error *pc_instance_name(struct pc_generator *generator,
                                                       uint32_t instance, pc_name *ret)
 {
-    return pc_names_intern(generator->names,
-                           pc_instance_descriptor(&generator->probes, instance)->name, ret);
+    pc_name *name = &generator->probe_names[generator->probes.instances.items[instance].descriptor];
+    if (*name == PC_NO_NAME)
+        PC_TRY(pc_names_intern(generator->names,
+                               pc_instance_descriptor(&generator->probes, instance)->name, name));
+    *ret = *name;
+    return NULL;
 }
 
 /* An instance whose call site was lost stands on its own. */

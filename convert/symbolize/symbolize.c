@@ -14,6 +14,8 @@ static void generator_deinit(struct pc_generator *generator)
     pc_sampled_deinit(&generator->sampled);
     pc_probes_deinit(&generator->probes);
     free(generator->callees);
+    free(generator->probe_names);
+    free(generator->last_path.items);
     pc_sample_draft_deinit(&generator->draft);
 }
 
@@ -92,13 +94,22 @@ static struct profconv_error *name_callees(struct pc_generator *generator)
     return NULL;
 }
 
+static struct profconv_error *decode_probes(struct pc_generator *generator)
+{
+    const struct pc_sampled *sampled = &generator->sampled;
+    PC_TRY(pc_probes_decode(generator->session, generator->binary, sampled->functions.items,
+                            sampled->functions.count, &generator->probes));
+    PC_TRY(pc_new(&generator->probe_names, generator->probes.descriptors.count));
+    for (size_t i = 0; i < generator->probes.descriptors.count; i++)
+        generator->probe_names[i] = PC_NO_NAME;
+    return NULL;
+}
+
 static struct profconv_error *generate(struct pc_generator *generator,
                                        const struct pc_samples *samples)
 {
-    const struct pc_sampled *sampled = &generator->sampled;
     if (samples->is_probe_based)
-        PC_TRY(pc_probes_decode(generator->session, generator->binary, sampled->functions.items,
-                                sampled->functions.count, &generator->probes));
+        PC_TRY(decode_probes(generator));
     PC_TRY(name_callees(generator));
     if (samples->has_contexts)
         return samples->is_probe_based ? pc_generate_context_probes(generator)

@@ -1,7 +1,5 @@
 #include "transform/pre_inline.h"
 
-#include "support/limits.h"
-#include "support/workers.h"
 #include "transform/call_order.h"
 #include "transform/promote.h"
 
@@ -27,27 +25,20 @@ struct context_link {
 struct inliner {
     const struct profconv_session *session;
     const struct pc_inlining_policy *policy;
-    struct pc_samples *samples;
-    struct pc_code_sizes *sizes;
-    pc_name_list order; /* of the functions' turns */
     struct pc_context_tree tree;
     struct context_link *links;
     struct context_link **contexts_of;      /* by name */
     PC_VECTOR(struct candidate) candidates; /* a binary heap, best first */
     pc_node_list children;
-    struct pc_frame *frames;
 };
 
 static void inliner_deinit(struct inliner *self)
 {
-    pc_code_sizes_destroy(self->sizes);
-    free(self->order.items);
     pc_context_tree_deinit(&self->tree);
     free(self->links);
     free(self->contexts_of);
     free(self->candidates.items);
     free(self->children.items);
-    free(self->frames);
 }
 
 static bool is_worse(const struct candidate *a, const struct candidate *b)
@@ -82,19 +73,16 @@ static struct candidate take_best(struct inliner *self)
     return best;
 }
 
+static struct pc_context_key key_of(const void *tree, pc_node node)
+{
+    return pc_tree_node(tree, node)->key;
+}
+
 static uint64_t size_of(const struct inliner *self, pc_node node)
 {
-    if (!self->sizes)
+    if (!self->policy->sizes)
         return pc_tree_node(&self->tree, node)->samples->function.line_count;
-    size_t first = PC_MAX_NESTING;
-    struct profconv_location call_site = {0};
-    while (node != PC_ROOT) {
-        struct pc_context_key key = pc_tree_node(&self->tree, node)->key;
-        self->frames[--first] = (struct pc_frame){key.name, call_site};
-        call_site = key.call_site;
-        node = key.caller;
-    }
-    return pc_code_size(self->sizes, self->frames + first, PC_MAX_NESTING - first);
+    return pc_code_size(self->policy->sizes, key_of, &self->tree, node);
 }
 
 static struct profconv_error *offer_callees(struct inliner *self, pc_node caller)
@@ -196,44 +184,18 @@ static struct profconv_error *link_contexts(struct inliner *self)
     return NULL;
 }
 
-static struct profconv_error *measure_code(struct inliner *self)
-{
-    const struct pc_inlining_policy *policy = self->policy;
-    struct profconv_recording_options recording;
-    if (!policy->binary)
-        return NULL;
-    PC_TRY(pc_copy_options(&recording, policy->options->recording));
-    return pc_code_sizes_create(self->session, policy->binary, policy->counts, &recording,
-                                self->samples, &self->sizes);
-}
-
-static struct profconv_error *order_turns(struct inliner *self)
-{
-    const struct pc_inlining_policy *policy = self->policy;
-    PC_TRY(pc_context_tree_init(&self->tree, self->samples));
-    PC_TRY(link_contexts(self));
-    return pc_call_order(self->session, &self->tree, policy->cold,
-                         !policy->options->no_cycle_sorting, &self->order);
-}
-
-static struct profconv_error *prepare(void *self, unsigned worker, size_t step)
-{
-    (void)worker;
-    return step == 0 ? measure_code(self) : order_turns(self);
-}
-
 struct profconv_error *pc_pre_inline(const struct profconv_session *session,
                                      struct pc_samples *samples,
                                      const struct pc_inlining_policy *policy)
 {
-    PC_CLEANUP(inliner_deinit) struct inliner self = {
-        .session = session, .policy = policy, .samples = samples};
-    /* Without counts, measuring needs the contexts before the tree takes them. */
-    struct profconv_session step_by_step = pc_single_threaded(session);
-    PC_TRY(pc_new(&self.frames, PC_MAX_NESTING));
-    PC_TRY(pc_for_each(policy->counts ? session : &step_by_step, 2, prepare, &self));
-    for (size_t i = 0; i < self.order.count; i++)
-        PC_TRY(take_turn(&self, self.order.items[i]));
+    PC_CLEANUP(inliner_deinit) struct inliner self = {.session = session, .policy = policy};
+    PC_FREED pc_name_list order = {0};
+    PC_TRY(pc_context_tree_init(&self.tree, samples));
+    PC_TRY(link_contexts(&self));
+    PC_TRY(pc_call_order(session, &self.tree, policy->cold, !policy->options->no_cycle_sorting,
+                         &order));
+    for (size_t i = 0; i < order.count; i++)
+        PC_TRY(take_turn(&self, order.items[i]));
 
     pc_warn_of_sum_losses(session, &samples->names, self.tree.adder.losses, NULL);
     samples->is_pre_inlined = true;

@@ -7,10 +7,9 @@
 
 struct pc_inlining_policy {
     const struct profconv_refine_options *options;
-    const struct profconv_binary *binary;   /* NULL: a function's size is its number of lines */
-    const struct pc_address_counts *counts; /* NULL where the input was a sample profile */
-    uint64_t cold;                          /* calls up to this weight are cold */
-    uint64_t hottest;                       /* and from this weight on, as hot as can be */
+    const struct pc_code_sizes *sizes; /* NULL: a function's size is its number of lines */
+    uint64_t cold;                     /* calls up to this weight are cold */
+    uint64_t hottest;                  /* and from this weight on, as hot as can be */
 };
 
 /* Marks the contexts to inline, and promotes all others to top level. */

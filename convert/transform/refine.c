@@ -1,6 +1,11 @@
 /* The steps that follow symbolizing, in llvm-profgen's order. */
+#include "transform/refine.h"
+
+#include "support/workers.h"
 #include "transform/layout.h"
 #include "transform/pre_inline.h"
+
+#include <profconv/symbolize.h>
 
 /* The pre-inliner's scale of hotness ends at the count of the hottest tenth. */
 enum { HOTTEST_CUTOFF = 100000 };
@@ -8,33 +13,36 @@ enum { HOTTEST_CUTOFF = 100000 };
 struct refining {
     const struct profconv_session *session;
     struct pc_samples *samples;
-    const struct profconv_binary *binary;
-    const struct pc_address_counts *counts;
+    struct pc_code_sizes *sizes; /* NULL unless the pre-inliner needs them */
     struct profconv_refine_options options;
     struct pc_summary summary;
     struct pc_hot_and_cold thresholds;
 };
 
+static void refining_deinit(struct refining *self)
+{
+    pc_release_code_sizes(&self->sizes);
+}
+
 static struct profconv_error *pre_inline(const struct refining *self)
 {
-    if (!self->options.no_code_sizes && !self->binary)
-        return pc_error(USAGE, "the pre-inliner needs the sizes of the code; give one --binary, "
-                               "or --use-context-cost-for-preinliner=0");
+    if (self->sizes)
+        PC_TRY(pc_code_sizes_use_names(self->sizes, &self->samples->names));
     struct pc_inlining_policy policy = {
         .options = &self->options,
-        .binary = self->options.no_code_sizes ? NULL : self->binary,
-        .counts = self->counts,
+        .sizes = self->sizes,
         .cold = self->thresholds.cold,
         .hottest = pc_summary_threshold(&self->summary, HOTTEST_CUTOFF),
     };
     return pc_pre_inline(self->session, self->samples, &policy);
 }
 
-static struct profconv_error *refine_contexts(const struct refining *self)
+static struct profconv_error *refine_contexts(struct refining *self)
 {
     const struct profconv_refine_options *options = &self->options;
     if (!options->no_pre_inliner)
         PC_TRY(pre_inline(self));
+    pc_code_sizes_destroy(pc_take(&self->sizes));
     /* A context that is not hot is not inlined, so here all of those count as cold. */
     struct pc_cold_policy cold = {
         .threshold = self->thresholds.hot,
@@ -89,31 +97,88 @@ static struct profconv_error *finish_functions(struct pc_samples *samples, uint3
     return pc_samples_retain(samples, keep);
 }
 
+static struct profconv_error *refine(struct refining *self, struct pc_samples *samples)
+{
+    const struct profconv_refine_options *options = &self->options;
+    self->samples = samples;
+    if (samples->has_contexts || options->trim_cold)
+        PC_TRY(pc_samples_summarize(self->session, samples, &self->summary));
+    PC_TRY(pc_thresholds_of(&self->summary, options->thresholds, &self->thresholds));
+
+    if (samples->has_contexts) {
+        PC_TRY(refine_contexts(self));
+    } else {
+        struct pc_cold_policy cold = {.threshold = self->thresholds.cold,
+                                      .trims = options->trim_cold};
+        PC_TRY(pc_reduce_cold_contexts(self->session, samples, cold));
+    }
+    samples->is_pre_inlined |= options->mark_pre_inlined;
+    return finish_functions(samples, options->mark_pre_inlined ? PROFCONV_SHOULD_BE_INLINED : 0);
+}
+
+static bool weighs_code(const struct profconv_refine_options *options)
+{
+    return !options->no_pre_inliner && !options->no_code_sizes;
+}
+
 struct profconv_error *profconv_refine(const struct profconv_session *session,
                                        struct profconv_profile *profile,
                                        const struct profconv_binary *binary,
                                        const struct profconv_profile *counts,
                                        const struct profconv_refine_options *options)
 {
+    PC_CLEANUP(refining_deinit) struct refining self = {.session = session};
+    struct profconv_recording_options recording;
     PC_TRY(pc_profile_require(profile, PROFCONV_SAMPLES));
-    struct pc_samples *samples = profile->samples;
-    struct refining self = {.session = session,
-                            .samples = samples,
-                            .binary = binary,
-                            .counts = counts ? counts->address_counts : NULL};
     PC_TRY(pc_copy_options(&self.options, options));
-    if (samples->has_contexts || self.options.trim_cold)
-        PC_TRY(pc_samples_summarize(session, samples, &self.summary));
-    PC_TRY(pc_thresholds_of(&self.summary, self.options.thresholds, &self.thresholds));
-
-    if (samples->has_contexts) {
-        PC_TRY(refine_contexts(&self));
-    } else {
-        struct pc_cold_policy cold = {.threshold = self.thresholds.cold,
-                                      .trims = self.options.trim_cold};
-        PC_TRY(pc_reduce_cold_contexts(session, samples, cold));
+    PC_TRY(pc_copy_options(&recording, self.options.recording));
+    if (profile->samples->has_contexts && weighs_code(&self.options)) {
+        if (!binary)
+            return pc_error(USAGE,
+                            "the pre-inliner needs the sizes of the code; give one --binary, "
+                            "or --use-context-cost-for-preinliner=0");
+        PC_TRY(counts && counts->address_counts
+                   ? pc_measure_sampled_code(session, binary, counts->address_counts, &recording,
+                                             &self.sizes)
+                   : pc_measure_named_code(session, binary, profile->samples, &self.sizes));
     }
-    samples->is_pre_inlined |= self.options.mark_pre_inlined;
-    return finish_functions(samples,
-                            self.options.mark_pre_inlined ? PROFCONV_SHOULD_BE_INLINED : 0);
+    return refine(&self, profile->samples);
+}
+
+struct generating {
+    struct refining *refining;
+    const struct profconv_binary *binary;
+    const struct profconv_profile *counts;
+    struct profconv_recording_options recording;
+    struct profconv_profile **profile;
+};
+
+static struct profconv_error *generate_or_measure(void *data, unsigned worker, size_t step)
+{
+    (void)worker;
+    const struct generating *job = data;
+    const struct profconv_session *session = job->refining->session;
+    if (step == 0)
+        return profconv_symbolize(session, job->binary, job->counts, &job->recording, job->profile);
+    return pc_measure_sampled_code(session, job->binary, job->counts->address_counts,
+                                   &job->recording, &job->refining->sizes);
+}
+
+struct profconv_error *pc_symbolize_and_refine(const struct profconv_session *session,
+                                               const struct profconv_binary *binary,
+                                               const struct profconv_profile *counts,
+                                               const struct profconv_refine_options *options,
+                                               struct profconv_profile **ret)
+{
+    PC_CLEANUP(refining_deinit) struct refining self = {.session = session};
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    struct generating job = {&self, binary, counts, .profile = &profile};
+    PC_TRY(pc_copy_options(&self.options, options));
+    PC_TRY(pc_copy_options(&job.recording, self.options.recording));
+    bool measures = weighs_code(&self.options) && !job.recording.ignore_stacks &&
+                    pc_form_has_contexts(counts->address_counts->form);
+    PC_TRY(pc_for_each(session, measures ? 2 : 1, generate_or_measure, &job));
+    PC_TRY(refine(&self, profile->samples));
+    *ret = pc_take(&profile);
+    return NULL;
 }

@@ -15,6 +15,11 @@ enum pc_context_form {
     PC_PROBE_CONTEXTS, /* contexts are ids in `call_stacks` */
 };
 
+static inline bool pc_form_has_contexts(enum pc_context_form form)
+{
+    return form >= PC_LINE_CONTEXTS;
+}
+
 /* A range from its first instruction to its last, or a branch from its source to its target. */
 struct pc_address_pair {
     uint64_t from, to;

@@ -21,13 +21,14 @@ struct profconv_error *pc_context_intern(struct pc_contexts *contexts, struct pc
 
 struct profconv_error *pc_context_intern_frames(struct pc_contexts *contexts,
                                                 const struct pc_frame *frames, size_t count,
-                                                pc_context *ret)
+                                                pc_context *path, pc_context *ret)
 {
     struct pc_context_key key = {0};
     for (size_t i = 0; i < count; i++) {
         key.name = frames[i].name;
-        PC_TRY(pc_context_intern(contexts, key, &key.caller));
-        key.call_site = frames[i].location;
+        if (!path[i] || !PC_SAME_BYTES(pc_context_node(contexts, path[i])->key, key))
+            PC_TRY(pc_context_intern(contexts, key, &path[i]));
+        key = (struct pc_context_key){path[i], frames[i].location, 0};
     }
     *ret = key.caller;
     return NULL;

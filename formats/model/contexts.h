@@ -53,10 +53,11 @@ struct pc_frame {
 /* Refuses a context deeper than PC_MAX_NESTING. */
 struct profconv_error *pc_context_intern(struct pc_contexts *contexts, struct pc_context_key key,
                                          pc_context *ret);
-/* Ignores the leaf's location. */
+/* Ignores the leaf's location. `path` has room for `count` ids, and starts as zeros. Between calls
+ * it keeps the last context and its callers, most of which the next one shares. */
 struct profconv_error *pc_context_intern_frames(struct pc_contexts *contexts,
                                                 const struct pc_frame *frames, size_t count,
-                                                pc_context *ret);
+                                                pc_context *path, pc_context *ret);
 
 /* Fills `frames`, which has room for the context's depth, and returns that depth. */
 size_t pc_context_frames(const struct pc_contexts *contexts, pc_context context,
