@@ -13,6 +13,8 @@ enum {
     NEWEST_VERSION = 5,
 };
 
+enum { WORD = sizeof(uint64_t), HEADER_SIZE = 6 * WORD, WINDOW_SIZE = 64 << 10 };
+
 /* What a stack id stands for. Each run numbers its stacks anew. */
 struct stack {
     uint64_t key;
@@ -23,18 +25,59 @@ PC_DEFINE_TABLE(stacks, struct stack, pc_hash_u64, PC_SAME_VALUE);
 
 struct reader {
     struct pc_raw_heap *raw;
+    const struct profconv_source *source;
     struct stacks stacks;
+    PC_VECTOR(uint8_t) window; /* onto the file, since only its addresses are needed as they are */
 
     /* Of the dump being read. */
     uint64_t version;
-    struct pc_cursor stack_section;
+    uint64_t end;
+    struct pc_cursor stack_section; /* in the profile's arena */
     PC_VECTOR(struct pc_raw_segment) segments;
 };
 
 static void reader_deinit(struct reader *reader)
 {
     stacks_deinit(&reader->stacks);
+    free(reader->window.items);
     free(reader->segments.items);
+}
+
+/* Points a cursor at `buffer`, which gets the next `size` bytes of the file. */
+static struct profconv_error *load(const struct reader *reader, void *buffer, size_t size,
+                                   struct pc_cursor *cursor)
+{
+    uint64_t offset = pc_cursor_offset(cursor);
+    PC_TRY(pc_source_read_at(reader->source, offset, buffer, size, &size));
+    *cursor = pc_cursor_over(cursor->file, buffer, size);
+    cursor->start_offset = offset;
+    return NULL;
+}
+
+/* A cursor for `load` and `fetch`, with nothing to read yet. */
+static struct pc_cursor cursor_at(const struct reader *reader, uint64_t offset)
+{
+    struct pc_cursor cursor = pc_cursor_over(profconv_source_name(reader->source), NULL, 0);
+    cursor.start_offset = offset;
+    return cursor;
+}
+
+/* Moves the window so that the cursor has `size` bytes, if the dump has them. */
+static struct profconv_error *fetch(struct reader *reader, struct pc_cursor *cursor, size_t size)
+{
+    if (size <= pc_cursor_left(cursor))
+        return NULL;
+    size = pc_min(pc_max(size, WINDOW_SIZE), reader->end - pc_cursor_offset(cursor));
+    *cursor = cursor_at(reader, pc_cursor_offset(cursor));
+    PC_TRY(pc_vector_reserve(&reader->window, size));
+    return load(reader, reader->window.items, size, cursor);
+}
+
+static struct profconv_error *read_count(struct reader *reader, struct pc_cursor *section,
+                                         uint64_t *ret)
+{
+    PC_TRY(fetch(reader, section, WORD));
+    return pc_read_u64(section, ret);
 }
 
 static struct profconv_error *read_segment(uint64_t version, struct pc_cursor *section,
@@ -68,9 +111,10 @@ static bool continues_last_process(const struct reader *reader)
 static struct profconv_error *read_segments(struct reader *reader, struct pc_cursor section)
 {
     uint64_t count = 0;
-    PC_TRY(pc_read_u64(&section, &count));
+    PC_TRY(read_count(reader, &section, &count));
     for (reader->segments.count = 0; count > 0; count--) {
         struct pc_raw_segment segment = {0};
+        PC_TRY(fetch(reader, &section, sizeof segment));
         PC_TRY(read_segment(reader->version, &section, &segment));
         PC_TRY(pc_vector_push(&reader->segments, segment));
     }
@@ -82,27 +126,31 @@ static struct profconv_error *read_segments(struct reader *reader, struct pc_cur
     return pc_vector_push(&reader->raw->processes, process);
 }
 
-static struct profconv_error *read_stack(struct pc_cursor *section, uint64_t *ret_depth,
-                                         const uint8_t **ret_addresses)
+/* The section is aligned in memory and holds only words, so its addresses can stay where they are.
+ */
+static struct profconv_error *read_stack(struct pc_cursor *section, struct pc_raw_context *ret)
 {
-    PC_TRY(pc_read_u64_count(section, sizeof(uint64_t), ret_depth));
-    return pc_read_bytes(section, *ret_depth * sizeof(uint64_t), ret_addresses);
+    PC_TRY(pc_read_u64_count(section, WORD, &ret->depth));
+    ret->addresses = (const void *)section->at;
+    return pc_cursor_skip(section, ret->depth * WORD);
 }
 
 static struct profconv_error *index_stacks(struct reader *reader, struct pc_cursor section)
 {
+    size_t size = reader->end - pc_cursor_offset(&section);
+    void *words = NULL;
+    PC_TRY(pc_store_allocation(&words, pc_arena_alloc(&reader->raw->arena, size)));
+    PC_TRY(load(reader, words, size, &section));
     uint64_t count = 0;
     reader->stack_section = section;
     PC_TRY(pc_read_u64(&section, &count));
     for (; count > 0; count--) {
         uint64_t id = 0;
-        uint64_t depth = 0;
-        const uint8_t *addresses = NULL;
         struct stack *stack = NULL;
         PC_TRY(pc_read_u64(&section, &id));
         PC_TRY(stacks_insert(&reader->stacks, id, &stack));
         stack->offset = pc_cursor_offset(&section);
-        PC_TRY(read_stack(&section, &depth, &addresses));
+        PC_TRY(read_stack(&section, &(struct pc_raw_context){0}));
     }
     return NULL;
 }
@@ -117,15 +165,13 @@ static struct profconv_error *find_context(struct reader *reader, const struct p
     if (!stack || stack->offset < pc_cursor_offset(&cursor))
         return pc_cursor_error(section, MALFORMED, "no call stack has the id %" PRIu64, id);
     struct pc_raw_context context = {.process = raw->processes.count - 1};
-    const uint8_t *addresses = NULL;
     PC_TRY(pc_cursor_seek(&cursor, stack->offset));
-    PC_TRY(read_stack(&cursor, &context.depth, &addresses));
+    PC_TRY(read_stack(&cursor, &context));
 
     const struct pc_raw_context *known =
         stack->context ? &raw->contexts.items[stack->context - 1] : NULL;
     if (!known || known->process != context.process || known->depth != context.depth ||
-        memcmp(known->addresses, addresses, context.depth * sizeof(uint64_t)) != 0) {
-        PC_TRY(pc_arena_copy(&raw->arena, &context.addresses, addresses, context.depth));
+        memcmp(known->addresses, context.addresses, context.depth * WORD) != 0) {
         PC_TRY(pc_vector_push(&raw->contexts, context));
         stack->context = raw->contexts.count;
     }
@@ -140,6 +186,7 @@ static struct profconv_error *read_histogram(struct reader *reader, struct pc_cu
 {
     bool is_short = reader->version >= VERSION_WITH_SHORT_COUNTS;
     size_t width = is_short ? sizeof(uint16_t) : sizeof(uint64_t);
+    PC_TRY(fetch(reader, section, length * width));
     PC_TRY(pc_cursor_expect(section, length, width));
     if (length > length_before) {
         const uint64_t *before = context->histogram;
@@ -171,6 +218,7 @@ static struct profconv_error *read_block(struct reader *reader, struct pc_cursor
     size_t index = 0;
     const uint8_t *bytes = NULL;
     struct pc_heap_block block = {0};
+    PC_TRY(fetch(reader, section, sizeof id + size));
     PC_TRY(pc_read_u64(section, &id));
     PC_TRY(find_context(reader, section, id, &index));
     PC_TRY(pc_read_bytes(section, size, &bytes));
@@ -191,9 +239,7 @@ static struct profconv_error *read_block(struct reader *reader, struct pc_cursor
 static struct profconv_error *read_blocks(struct reader *reader, struct pc_cursor section)
 {
     uint64_t count = 0;
-    PC_TRY(pc_read_u64_count(&section, block_size(reader->version), &count));
-    PC_TRY(pc_vector_reserve(&reader->raw->blocks, count));
-    PC_TRY(pc_vector_reserve(&reader->raw->contexts, count));
+    PC_TRY(read_count(reader, &section, &count));
     for (; count > 0; count--)
         PC_TRY(read_block(reader, &section));
     return NULL;
@@ -207,6 +253,10 @@ static struct profconv_error *read_version(struct pc_cursor *header, uint64_t *r
     if (magic != MAGIC)
         return pc_cursor_error(&start, MALFORMED, "no dump of a heap profile starts here");
     PC_TRY(pc_read_u64(header, ret));
+    if (*ret == 1)
+        return pc_cursor_error(&start, UNSUPPORTED,
+                               "raw heap profile version 1, of clang 14 and 15, lacks the access "
+                               "densities that say what is cold; profile with clang 16 or later");
     if (*ret < OLDEST_VERSION || *ret > NEWEST_VERSION)
         return pc_cursor_error(&start, UNSUPPORTED,
                                "raw heap profile version %" PRIu64
@@ -215,31 +265,41 @@ static struct profconv_error *read_version(struct pc_cursor *header, uint64_t *r
     return NULL;
 }
 
-/* Reads an offset from the header, and gives the dump from there on. */
-static struct profconv_error *find_section(struct pc_cursor *header, struct pc_cursor dump,
-                                           struct pc_cursor *ret)
+/* Reads an offset from the header of the dump that begins at `start`. */
+static struct profconv_error *find_section(const struct reader *reader, struct pc_cursor *header,
+                                           uint64_t start, struct pc_cursor *ret)
 {
     uint64_t offset = 0;
     PC_TRY(pc_read_u64(header, &offset));
-    *ret = dump;
-    return pc_cursor_skip(ret, offset);
+    if (offset > reader->end - start)
+        return pc_cursor_error(header, MALFORMED, "a section lies outside its dump");
+    *ret = cursor_at(reader, start + offset);
+    return NULL;
 }
 
-static struct profconv_error *read_dump(struct reader *reader, struct pc_cursor *file)
+/* Reads the dump that begins where the last one ended. */
+static struct profconv_error *read_dump(struct reader *reader)
 {
-    struct pc_cursor header = *file;
-    struct pc_cursor dump;
+    uint8_t bytes[HEADER_SIZE];
+    uint64_t start = reader->end;
+    uint64_t available = pc_source_size(reader->source) - start;
     uint64_t size = 0;
+    struct pc_cursor header = cursor_at(reader, start);
+    PC_TRY(load(reader, bytes, sizeof bytes, &header));
     PC_TRY(read_version(&header, &reader->version));
     PC_TRY(pc_read_u64(&header, &size));
-    PC_TRY(pc_read_part(file, size, &dump));
+    if (size > available)
+        return pc_cursor_error(&header, MALFORMED,
+                               "truncated: a dump has %" PRIu64 " of its %" PRIu64 " bytes",
+                               available, size);
+    reader->end = start + size;
 
     struct pc_cursor segments;
     struct pc_cursor blocks;
     struct pc_cursor stacks;
-    PC_TRY(find_section(&header, dump, &segments));
-    PC_TRY(find_section(&header, dump, &blocks));
-    PC_TRY(find_section(&header, dump, &stacks));
+    PC_TRY(find_section(reader, &header, start, &segments));
+    PC_TRY(find_section(reader, &header, start, &blocks));
+    PC_TRY(find_section(reader, &header, start, &stacks));
     PC_TRY(read_segments(reader, segments));
     PC_TRY(index_stacks(reader, stacks));
     return read_blocks(reader, blocks);
@@ -251,14 +311,15 @@ static struct profconv_error *read_raw(const struct profconv_session *session,
                                        struct profconv_profile *into)
 {
     (void)options;
-    struct pc_cursor file;
-    PC_TRY(pc_source_cursor(source, &file));
+    PC_TRY(pc_source_spool(source));
     PC_TRY(pc_new(&into->raw_heap, 1));
-    PC_CLEANUP(reader_deinit) struct reader reader = {.raw = into->raw_heap};
+    PC_CLEANUP(reader_deinit) struct reader reader = {
+        .raw = into->raw_heap, .source = source, .end = pc_source_position(source)};
     do {
         PC_TRY(pc_check_cancelled(session));
-        PC_TRY(read_dump(&reader, &file));
-    } while (pc_cursor_left(&file));
+        PC_TRY(read_dump(&reader));
+    } while (reader.end < pc_source_size(source));
+    pc_source_seek(source, reader.end);
     return NULL;
 }
 

@@ -85,13 +85,40 @@ TEST(an_id_that_another_run_gave_to_another_stack_stays_apart)
     assert_int_equal(profile->raw_heap->processes.count, 2);
 }
 
+TEST(histograms_and_blocks_may_cross_the_readers_window)
+{
+    enum { BLOCKS = 1000, LONG_HISTOGRAM = 100000 };
+    PC_BUFFER(file);
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    pc_put(&file, (uint64_t[]){0xff6d70726f667281, 5, 0, 48, 56, 0, 0, BLOCKS}, 64);
+    for (uint64_t i = 0; i < BLOCKS; i++) {
+        uint64_t length = i == BLOCKS / 2 ? LONG_HISTOGRAM : i % 3;
+        struct pc_heap_block block = {0};
+        pc_heap_set(&block, PROFCONV_HEAP_TOTAL_SIZE, i);
+        pc_heap_set(&block, PROFCONV_HEAP_ACCESS_HISTOGRAM_SIZE, length);
+        pc_put_u64(&file, 1);
+        pc_put(&file, &block, sizeof block);
+        for (uint64_t j = 0; j < length; j++)
+            pc_put_u16(&file, 7);
+    }
+    pc_buffer_patch_u64(&file, 40, file.used);
+    pc_put(&file, (uint64_t[]){1, 1, 1, 0x1100}, 32);
+    pc_buffer_patch_u64(&file, 16, file.used);
+    assert_ok(read_file(pc_buffer_text(&file), &profile));
+    const struct pc_raw_heap *raw = profile->raw_heap;
+    assert_int_equal(pc_heap_get(raw->blocks.items, PROFCONV_HEAP_TOTAL_SIZE),
+                     BLOCKS * (BLOCKS - 1) / 2);
+    assert_int_equal(raw->contexts.items[0].histogram[LONG_HISTOGRAM - 1], 7);
+}
+
 TEST(other_versions_and_cut_dumps_are_refused)
 {
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     for (uint64_t version = 1; version <= 6; version += 5) {
         PC_BUFFER(file);
         put_dump(&file, (struct dump){.version = version});
-        assert_fails(UNSUPPORTED, "versions 2 to 5", read_file(pc_buffer_text(&file), &profile));
+        assert_fails(UNSUPPORTED, version == 1 ? "clang 16 or later" : "versions 2 to 5",
+                     read_file(pc_buffer_text(&file), &profile));
     }
     PC_BUFFER(file);
     put_dump(&file, (struct dump){.version = 5});
@@ -146,6 +173,7 @@ int main(void)
         cmocka_unit_test(dumps_of_one_process_fold),
         cmocka_unit_test(an_id_that_another_run_gave_to_another_stack_stays_apart),
         cmocka_unit_test(version_2_finds_a_moved_program_by_its_mapping),
+        cmocka_unit_test(histograms_and_blocks_may_cross_the_readers_window),
         cmocka_unit_test(other_versions_and_cut_dumps_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
