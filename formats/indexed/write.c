@@ -150,11 +150,6 @@ write_sections(const struct profconv_session *session, const struct profconv_pro
                struct pc_indexed_header *header, struct profconv_sink *tail)
 {
     const struct pc_counters *counters = pc_counters_of(from);
-    if (plan->has_heap) {
-        header->version |= PC_VERSION_MEMPROF;
-        header->memprof = pc_sink_position(tail);
-        PC_TRY(pc_memprof_section_write(session, from->heap, options, tail));
-    }
     if (plan->version >= PC_INDEXED_BINARY_IDS) {
         header->binary_ids = pc_sink_position(tail);
         PC_TRY(pc_binary_ids_write(&counters->binary_ids, tail));
@@ -170,8 +165,8 @@ write_sections(const struct profconv_session *session, const struct profconv_pro
     return pc_sink_check(tail);
 }
 
-/* The header gives the offsets of all parts. The table, which is most of the file, is measured
- * beforehand so that it need not be held, and what comes before and after it is buffered. */
+/* The header gives the offsets of all parts. The table and the heap profile, which are most of the
+ * file, are measured beforehand so that they need not be held, and the rest is buffered. */
 struct profconv_error *pc_indexed_write(const struct profconv_session *session,
                                         const struct profconv_profile *from,
                                         const struct profconv_write_options *options,
@@ -200,11 +195,19 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
     PC_TRY(write_summaries(session, counters, &plan, &summaries));
     uint64_t start = header_size + summaries.used;
     PC_TRY(pc_disk_table_measure(&table, start, items.size, &header.table, &tail.flushed));
+    PC_OWNED(memprof_section) struct pc_memprof_section *heap = NULL;
+    if (plan.has_heap) {
+        header.version |= PC_VERSION_MEMPROF;
+        header.memprof = tail.flushed;
+        PC_TRY(pc_memprof_section_lay_out(session, from->heap, options, &tail.flushed, &heap));
+    }
     PC_TRY(write_sections(session, from, options, &plan, &header, &tail));
 
     pc_put(sink, &header, header_size);
     pc_put_buffer(sink, &summaries);
     PC_TRY(pc_disk_table_write(session, &table, start, sink, &header.table));
+    if (heap)
+        PC_TRY(pc_memprof_section_write(session, heap, sink));
     pc_put_buffer(sink, &tail);
     return NULL;
 }

@@ -9,10 +9,21 @@
 struct profconv_error *pc_memprof_section_read(const struct profconv_session *session,
                                                struct pc_cursor file, struct pc_heap **ret);
 
-/* `file` is a buffer that holds the file so far. */
+/* A section whose size is known, so that the file's header can be written before it. */
+struct pc_memprof_section;
+
+void pc_memprof_section_destroy(struct pc_memprof_section *self);
+PC_DEFINE_OWNER(memprof_section, struct pc_memprof_section, pc_memprof_section_destroy);
+
+/* Moves *offset from the section's start to its end. The section borrows `heap`. */
+struct profconv_error *pc_memprof_section_lay_out(const struct profconv_session *session,
+                                                  const struct pc_heap *heap,
+                                                  const struct profconv_write_options *options,
+                                                  uint64_t *offset,
+                                                  struct pc_memprof_section **ret);
+
 struct profconv_error *pc_memprof_section_write(const struct profconv_session *session,
-                                                const struct pc_heap *heap,
-                                                const struct profconv_write_options *options,
+                                                const struct pc_memprof_section *self,
                                                 struct profconv_sink *file);
 
 #endif

@@ -1,7 +1,7 @@
 #include "memprof/section_plan.h"
 
-/* The first releases of LLVM that read versions 2 and 3, and version 4. */
-enum { FIRST_WITH_RADIX_TREE = 19, FIRST_WITH_CALLEES = 21 };
+/* The first releases of LLVM whose compilers read version 0, versions 2 and 3, and version 4. */
+enum { FIRST_TO_USE_IT = 16, FIRST_WITH_RADIX_TREE = 19, FIRST_WITH_CALLEES = 21 };
 
 /* By default the plan holds all that was given. LLVM's defaults do not look at the profile. */
 static struct pc_memprof_plan default_plan(const struct profconv_session *session,
@@ -10,10 +10,17 @@ static struct pc_memprof_plan default_plan(const struct profconv_session *sessio
     struct pc_memprof_plan plan = {PC_MEMPROF_RADIX_TREE, PC_HEAP_DEFAULT_FIELDS};
     if (session->options.match_llvm)
         return plan;
-    if (heap->callee_index.count || !pc_data_access_is_empty(&heap->data_access))
+    if (heap->has_callees || !pc_data_access_is_empty(&heap->data_access))
         plan.version = PC_MEMPROF_CALLEES;
     plan.fields |= heap->fields;
     return plan;
+}
+
+static enum pc_memprof_version newest_version_for(uint32_t release)
+{
+    if (release == 0 || release >= FIRST_WITH_CALLEES)
+        return PC_MEMPROF_CALLEES;
+    return release >= FIRST_WITH_RADIX_TREE ? PC_MEMPROF_RADIX_TREE : PC_MEMPROF_UNNUMBERED;
 }
 
 static struct profconv_error *choose_version(const struct profconv_write_options *options,
@@ -24,16 +31,16 @@ static struct profconv_error *choose_version(const struct profconv_write_options
     if (wanted && (wanted < PC_MEMPROF_STACK_TABLE || wanted > PC_MEMPROF_CALLEES))
         return pc_error(USAGE, "MemProf version %" PRIu32 " is not written; choose 2, 3 or 4",
                         wanted);
-    if (release && release < FIRST_WITH_RADIX_TREE)
+    if (release && release < FIRST_TO_USE_IT)
         return pc_error(UNSUPPORTED,
                         "no heap profile is written for LLVM %" PRIu32
-                        ": MemProf versions 2 to 4 need LLVM %d or later",
-                        release, FIRST_WITH_RADIX_TREE);
-    enum pc_memprof_version newest =
-        release && release < FIRST_WITH_CALLEES ? PC_MEMPROF_RADIX_TREE : PC_MEMPROF_CALLEES;
+                        ", since clang uses one only from release %d on",
+                        release, FIRST_TO_USE_IT);
+    enum pc_memprof_version newest = newest_version_for(release);
     if (wanted > newest)
         return pc_error(USAGE,
-                        "LLVM %" PRIu32 " does not read MemProf version %" PRIu32 "; choose 2 or 3",
+                        "LLVM %" PRIu32 " does not read MemProf version %" PRIu32
+                        "; leave out --memprof-version",
                         release, wanted);
     *version = (enum pc_memprof_version)(wanted ? wanted : pc_min(*version, newest));
     return NULL;
@@ -42,7 +49,7 @@ static struct profconv_error *choose_version(const struct profconv_write_options
 static void warn_of_losses(const struct profconv_session *session, const struct pc_heap *heap,
                            enum pc_memprof_version version)
 {
-    bool loses_callees = version < PC_MEMPROF_CALLEES && heap->callee_index.count;
+    bool loses_callees = version < PC_MEMPROF_CALLEES && heap->has_callees;
     bool loses_data = version < PC_MEMPROF_CALLEES && !pc_data_access_is_empty(&heap->data_access);
     if (loses_callees || loses_data)
         pc_warn(session, "%s%s%s were left out, since MemProf version %d cannot hold them; 4 can",
@@ -60,6 +67,9 @@ struct profconv_error *pc_memprof_plan(const struct profconv_session *session,
     if (options->memprof_full_schema)
         ret->fields = PC_HEAP_ALL_FIELDS;
     PC_TRY(choose_version(options, &ret->version));
+    /* The readers of version 0 know one schema. */
+    if (ret->version == PC_MEMPROF_UNNUMBERED)
+        ret->fields = PC_HEAP_MEASURED_FIELDS;
     warn_of_losses(session, heap, ret->version);
     return NULL;
 }

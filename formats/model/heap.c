@@ -23,6 +23,7 @@ struct pc_heap_records pc_heap_take_records(struct pc_heap *heap)
     struct pc_heap_records records = heap->records;
     heap->records = (struct pc_heap_records){0};
     heap->has_stored_summary = false;
+    heap->has_callees = heap->has_call_index = false;
     pc_map_deinit(&heap->call_index);
     pc_map_deinit(&heap->callee_index);
     return records;
@@ -91,6 +92,33 @@ static uint64_t callee_key(const struct pc_heap *heap, const struct pc_map_entry
     return (uint64_t)(call - heap->call_index.items) << 32 | callee;
 }
 
+static struct profconv_error *index_call(struct pc_heap *heap, const struct pc_heap_record *record,
+                                         size_t position)
+{
+    const struct pc_heap_call *call = &record->calls.items[position];
+    uint64_t key = call_key(heap, record, call->stack);
+    struct pc_map_entry *first = pc_map_find(&heap->call_index, key);
+    if (!first) {
+        PC_TRY(pc_map_add(&heap->call_index, key, &first));
+        first->value = position;
+    }
+    for (size_t i = 0; i < call->callees.count; i++) {
+        struct pc_map_entry *callee = NULL;
+        PC_TRY(pc_map_insert(&heap->callee_index, callee_key(heap, first, call->callees.items[i]),
+                             &callee));
+    }
+    return NULL;
+}
+
+static struct profconv_error *index_all_calls(struct pc_heap *heap)
+{
+    for (size_t i = 0; i < heap->records.count; i++) {
+        for (size_t j = 0; j < heap->records.items[i].calls.count; j++)
+            PC_TRY(index_call(heap, &heap->records.items[i], j));
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_heap_append_call(struct pc_heap *heap, struct pc_heap_record *record,
                                            profconv_heap_stack stack, const pc_name *callees,
                                            size_t callee_count)
@@ -98,22 +126,18 @@ struct profconv_error *pc_heap_append_call(struct pc_heap *heap, struct pc_heap_
     size_t position = record->calls.count;
     PC_TRY(pc_vector_push(&record->calls, {.stack = stack}));
     PC_TRY(pc_vector_append(&record->calls.items[position].callees, callees, callee_count));
-
-    struct pc_map_entry *call = pc_map_find(&heap->call_index, call_key(heap, record, stack));
-    if (!call) {
-        PC_TRY(pc_map_add(&heap->call_index, call_key(heap, record, stack), &call));
-        call->value = position;
-    }
-    struct pc_map_entry *callee = NULL;
-    for (size_t i = 0; i < callee_count; i++)
-        PC_TRY(pc_map_insert(&heap->callee_index, callee_key(heap, call, callees[i]), &callee));
-    return NULL;
+    heap->has_callees |= callee_count > 0;
+    return heap->has_call_index ? index_call(heap, record, position) : NULL;
 }
 
 struct profconv_error *pc_heap_unite_call(struct pc_heap *heap, struct pc_heap_record *record,
                                           profconv_heap_stack stack, const pc_name *callees,
                                           size_t callee_count)
 {
+    if (!heap->has_call_index)
+        PC_TRY(index_all_calls(heap));
+    heap->has_call_index = true;
+    heap->has_callees |= callee_count > 0;
     const struct pc_map_entry *call = pc_map_find(&heap->call_index, call_key(heap, record, stack));
     if (!call)
         return pc_heap_append_call(heap, record, stack, callees, callee_count);

@@ -49,12 +49,14 @@ struct pc_heap {
     uint32_t fields;                /* those that the inputs gave; the others are 0 */
     struct pc_heap_records records; /* in the order read */
     struct pc_data_access data_access;
+    bool has_callees;    /* some call site does */
     bool had_histograms; /* its raw profile did, and no other form can hold them */
 
     bool has_stored_summary; /* that of the file read, until the records change */
     struct pc_heap_summary stored_summary;
 
-    /* Keys are pairs of 32-bit numbers. */
+    /* Made by the first pc_heap_unite_call. Keys are pairs of 32-bit numbers. */
+    bool has_call_index;
     struct pc_map call_index;   /* (record, stack) to the first such call of the record */
     struct pc_map callee_index; /* (entry of call_index, callee) */
 };

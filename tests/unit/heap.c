@@ -212,7 +212,11 @@ TEST(every_version_reads_back_and_survives_damage)
         PC_BUFFER(expected);
         PC_BUFFER(actual);
         pc_put_repeated(&file, 0, round % 8);
-        assert_ok(pc_memprof_section_write(session, profile->heap, &options, &file));
+        PC_OWNED(memprof_section) struct pc_memprof_section *section = NULL;
+        uint64_t end = file.used;
+        assert_ok(pc_memprof_section_lay_out(session, profile->heap, &options, &end, &section));
+        assert_ok(pc_memprof_section_write(session, section, &file));
+        assert_int_equal(file.used, end);
         assert_ok(read_section(session, &file, round % 8, &heap));
         assert_string_equal(listing_of(session, heap, &actual),
                             listing_of(session, profile->heap, &expected));
