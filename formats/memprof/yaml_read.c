@@ -269,12 +269,19 @@ static unsigned probe_raw_listing(const void *prefix, size_t size)
 
 unsigned pc_memprof_yaml_probe(const void *prefix, size_t size)
 {
-    /* The listing of an empty profile has no key, but it has this heading. */
-    enum { HEADING_BID = 20 };
+    enum { HEADING_BID = 20, INNER_KEY_BID = 5 };
+    struct pc_text text = {prefix, size};
     unsigned bid = pc_yaml_probe(prefix, size, &part_keys);
-    if (!bid && pc_text_starts_with((struct pc_text){prefix, size}, "---\n# MemProfSummary:"))
+    if (!bid)
+        bid = probe_raw_listing(prefix, size);
+    if (bid)
+        return bid;
+    /* The listing of an empty profile has no key, but it has this heading. */
+    if (pc_text_starts_with(text, "---\n# MemProfSummary:"))
         return HEADING_BID;
-    return bid ? bid : probe_raw_listing(prefix, size);
+    /* The reader can say what is wrong with the start of a file that goes on like this. */
+    return pc_text_find(text, "AllocSites:") || pc_text_find(text, "CallSites:") ? INNER_KEY_BID
+                                                                                 : 0;
 }
 
 struct profconv_error *pc_memprof_yaml_read(const struct profconv_session *session,
@@ -292,5 +299,8 @@ struct profconv_error *pc_memprof_yaml_read(const struct profconv_session *sessi
     PC_TRY(pc_heap_create(&into->heap));
     into->heap->fields = PC_HEAP_DEFAULT_FIELDS;
     PC_CLEANUP(reader_deinit) struct reader reader = {.session = session, .heap = into->heap};
-    return pc_yaml_read_documents(session, source, read_document, &reader);
+    PC_TRY(pc_yaml_read_documents(session, source, read_document, &reader));
+    if (into->heap->records.count == 0 && pc_data_access_is_empty(&into->heap->data_access))
+        pc_warn(session, "%s: the heap profile has no records", profconv_source_name(source));
+    return NULL;
 }

@@ -3,21 +3,23 @@
 #include "support/canonical_name.h"
 #include "yaml/writer.h"
 
-enum { WRAP_COLUMN = 80 };
+enum { WRAP_COLUMN = 80, MAX_KEPT_BYTES = 4 << 20 };
 
 struct printer {
     const struct pc_heap *heap;
     enum pc_memprof_yaml_style style;
     struct profconv_sink *sink;
-    /* Nearly all of the output is frames, so the line of each is made once. */
-    struct profconv_sink frame_lines;
-    size_t *line_starts; /* one more than there are frames */
+    /* Nearly all of the output is the same frames over and over, so their lines are kept. */
+    struct profconv_sink kept;
+    struct line {
+        size_t start, length;
+    } *lines; /* for each frame; empty unless it is kept */
 };
 
 static void printer_deinit(struct printer *printer)
 {
-    pc_buffer_deinit(&printer->frame_lines);
-    free(printer->line_starts);
+    pc_buffer_deinit(&printer->kept);
+    free(printer->lines);
 }
 
 static void put_function(const struct printer *printer, struct profconv_sink *sink, pc_name name)
@@ -32,10 +34,10 @@ static void put_function(const struct printer *printer, struct profconv_sink *si
     pc_put_hex(sink, pc_name_guid(names, name));
 }
 
-static void put_frame_line(struct printer *printer, struct pc_heap_frame frame)
+static void put_frame_line(const struct printer *printer, struct profconv_sink *sink,
+                           struct pc_heap_frame frame)
 {
     static const char start[] = "          - ";
-    struct profconv_sink *sink = &printer->frame_lines;
     pc_put_string(sink, start);
     struct pc_yaml_flow flow = pc_yaml_flow_open(
         sink, '{', strlen(start), printer->style == PC_YAML_AS_LLVM ? WRAP_COLUMN : SIZE_MAX);
@@ -53,23 +55,21 @@ static void put_frame_line(struct printer *printer, struct pc_heap_frame frame)
     pc_yaml_flow_close(&flow);
 }
 
-static struct profconv_error *make_frame_lines(struct printer *printer)
-{
-    const struct pc_heap_frames *frames = &printer->heap->stacks.frames;
-    PC_TRY(pc_new(&printer->line_starts, frames->count + 1));
-    for (size_t i = 0; i < frames->count; i++) {
-        put_frame_line(printer, frames->items[i].key);
-        printer->line_starts[i + 1] = printer->frame_lines.used;
-    }
-    return pc_sink_check(&printer->frame_lines);
-}
-
-static void put_stack(const struct printer *printer, profconv_heap_stack stack)
+static void put_stack(struct printer *printer, profconv_heap_stack stack)
 {
     const struct pc_stacks *stacks = &printer->heap->stacks;
+    struct profconv_sink *kept = &printer->kept;
     for (; stack; stack = pc_stack_callers(stacks, stack)) {
-        const size_t *start = &printer->line_starts[pc_stack_frame_id(stacks, stack)];
-        pc_put(printer->sink, printer->frame_lines.bytes + start[0], start[1] - start[0]);
+        struct line *line = &printer->lines[pc_stack_frame_id(stacks, stack)];
+        if (line->length == 0 && kept->used < MAX_KEPT_BYTES) {
+            line->start = kept->used;
+            put_frame_line(printer, kept, pc_stack_frame(stacks, stack));
+            line->length = kept->used - line->start;
+        }
+        if (line->length)
+            pc_put(printer->sink, kept->bytes + line->start, line->length);
+        else
+            put_frame_line(printer, printer->sink, pc_stack_frame(stacks, stack));
     }
 }
 
@@ -85,7 +85,7 @@ static struct pc_yaml_flow open_list(struct profconv_sink *sink, const char *lea
     return pc_yaml_flow_open(sink, '[', put_key(sink, lead, key), WRAP_COLUMN);
 }
 
-static void put_allocation(const struct printer *printer, struct pc_heap_allocation allocation)
+static void put_allocation(struct printer *printer, struct pc_heap_allocation allocation)
 {
     const struct pc_heap *heap = printer->heap;
     pc_put_string(printer->sink, "      - Callstack:\n");
@@ -98,7 +98,7 @@ static void put_allocation(const struct printer *printer, struct pc_heap_allocat
     }
 }
 
-static void put_call(const struct printer *printer, const struct pc_heap_call *call)
+static void put_call(struct printer *printer, const struct pc_heap_call *call)
 {
     pc_put_string(printer->sink, "      - Frames:\n");
     put_stack(printer, call->stack);
@@ -112,7 +112,7 @@ static void put_call(const struct printer *printer, const struct pc_heap_call *c
     pc_yaml_flow_close(&flow);
 }
 
-static void put_record(const struct printer *printer, const struct pc_heap_record *record)
+static void put_record(struct printer *printer, const struct pc_heap_record *record)
 {
     struct profconv_sink *sink = printer->sink;
     put_key(sink, "  - ", "GUID");
@@ -210,7 +210,7 @@ struct profconv_error *pc_memprof_yaml_print(const struct profconv_session *sess
 {
     PC_CLEANUP(printer_deinit) struct printer printer = {
         .heap = heap, .style = style, .sink = sink};
-    PC_TRY(make_frame_lines(&printer));
+    PC_TRY(pc_new(&printer.lines, heap->stacks.frames.count));
     bool has_data_access = !pc_data_access_is_empty(&heap->data_access);
     pc_put_string(sink, "---\n");
     if (heap->records.count)
@@ -224,5 +224,5 @@ struct profconv_error *pc_memprof_yaml_print(const struct profconv_session *sess
     if (has_data_access)
         PC_TRY(put_data_access(sink, &heap->data_access));
     pc_put_string(sink, "...\n");
-    return NULL;
+    return pc_sink_check(&printer.kept);
 }

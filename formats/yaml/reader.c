@@ -3,6 +3,8 @@
 #include "support/sink.h"
 #include "yaml/events.h"
 
+#include <stdio.h>
+
 /* One level of a call tree takes a mapping and two lists. */
 enum { MAX_DEPTH = 3 * PC_MAX_NESTING + 8, MAX_WARNINGS = 20 };
 
@@ -116,6 +118,10 @@ static struct profconv_error *unknown_key(const struct pc_yaml *yaml,
         pc_printf(&valid, "%s%s", i ? ", " : "", keys->names[i]);
     }
     PC_TRY(pc_sink_check(&valid));
+    if (pc_text_find(suggestion.typed, ":"))
+        return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
+                             "unknown key '%.*s' in %s; a blank must follow the colon",
+                             PC_QUOTE(suggestion.typed), keys->what);
     if (suggestion.best)
         return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
                              "unknown key '%.*s' in %s; did you mean %s?",
@@ -192,10 +198,18 @@ static struct profconv_error *read_pair(struct pc_yaml *yaml, struct mapping *ma
     return read_item(yaml, read_field, mapping);
 }
 
+static struct profconv_error *not_a_mapping(const struct pc_yaml *yaml,
+                                            const struct pc_yaml_keys *keys)
+{
+    char expected[96];
+    (void)snprintf(expected, sizeof expected, "a mapping such as '%s: ...'", keys->names[0]);
+    return pc_yaml_unexpected(yaml, expected);
+}
+
 static struct profconv_error *read_pairs(struct pc_yaml *yaml, struct mapping *mapping)
 {
     if (yaml->event.type != YAML_MAPPING_START_EVENT)
-        return pc_yaml_unexpected(yaml, "a mapping of the form 'Key: value'");
+        return not_a_mapping(yaml, mapping->keys);
     PC_TRY(descend(yaml));
     PC_FREED struct merged_mappings merged = {0};
     uint32_t overridden = mapping->seen;

@@ -54,9 +54,60 @@ test_the_default_version_is_the_lowest_that_holds_all() {
     [ "$(memprof_version out)" = 3 ]
     [ "$(grep -c warning stderr)" = 1 ]
     rm out
-    refuses 'no heap profile is written for LLVM 16' profconv "$PARTS" out --for-llvm=16
+    refuses 'no heap profile is written for LLVM 15.* 16 on' profconv "$PARTS" out --for-llvm=15
     exits 2 'LLVM 20 does not read' profconv "$PARTS" out --for-llvm=20 --memprof-version=4
     exits 2 '2, 3 or 4' profconv "$PARTS" out --memprof-version=1
+}
+
+test_llvm_16_to_18_get_version_0_with_its_fixed_schema() {
+    profconv "$PARTS" recent --for-llvm=19
+    for release in 16 17 18; do
+        profconv "$PARTS" old --for-llvm=$release
+        # The section begins with an offset, not with a version.
+        [ "$(memprof_version old)" -gt 24 ]
+        profconv show --memory old >listing
+        has listing MaxLifetimeAccessDensity
+        lacks listing AccessHistogram
+        profconv old again --memprof-full-schema
+        profconv show --memory again | cmp - <(profconv recent - --format=memprof --memprof-full-schema | profconv show --memory -)
+    done
+}
+
+test_a_raw_profile_may_be_piped_and_compressed() {
+    unpack_pie
+    profconv pie.memprofraw plain --binary pie.debug
+    gzip <pie.memprofraw | profconv - piped --binary pie.debug
+    cmp plain piped
+}
+
+test_the_runtimes_own_frames_are_dropped() {
+    needs clang++-22
+    cat >app.cpp <<'END'
+char *volatile kept;
+#line 1 "lib/memprof_new_delete.cpp"
+__attribute__((noinline)) void in_runtime() { kept = new char[8]; }
+#line 1 "lib/my_memprof_new_delete.cpp"
+__attribute__((noinline)) void in_program() { kept = new char[8]; }
+int main() { in_runtime(); in_program(); }
+END
+    clang++-22 -O1 -g -fno-omit-frame-pointer -fmemory-profile -Wl,--build-id app.cpp -o app ||
+        skip "the MemProf runtime is not installed"
+    MEMPROF_OPTIONS=log_path=run ./app
+    profconv run.* named.yaml --binary app
+    lacks named.yaml in_runtime
+    has named.yaml in_program
+    [ "$(grep -c Callstack named.yaml)" = 2 ]
+}
+
+test_a_mistake_at_the_start_of_a_file_is_pointed_at() {
+    sed s/HeapProfileRecords/Records/ "$PARTS" >in
+    refuses 'in:2:1: unknown key .Records.* HeapProfileRecords' profconv in out
+    sed '/HeapProfileRecords/d; /DataAccess/,$d' "$PARTS" >in
+    refuses 'in:2:3: .* a mapping such as .HeapProfileRecords:' profconv in out
+    sed 's/Column: /Column:/' "$PARTS" >in
+    refuses 'a blank must follow the colon' profconv in out
+    echo HeapProfileRecords: >in
+    exits 0 'warning: in: the heap profile has no records' profconv in out
 }
 
 test_a_raw_profile_is_listed_as_llvm_does() {

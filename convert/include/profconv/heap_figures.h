@@ -9,7 +9,8 @@
 #include <profconv/heap.h>
 #include <profconv/report.h>
 
-/* One call stack that allocates. A merged profile has a site for it from each run. */
+/* One call stack that allocates. It has a site from each merged run, and from each copy of its
+ * code. */
 struct profconv_heap_context {
     uint64_t allocations, bytes; /* over all its sites */
     profconv_heap_stack stack;

@@ -32,7 +32,7 @@ static void put_reasons(struct profconv_sink *text, const struct profconv_heap_c
     bool tells_lifetime = context->is_cold || context->is_short_lived;
     bool tells_density = context->is_cold || context->is_often_accessed;
     if (context->sites > 1)
-        pc_printf(text, "in one of %s runs, ", pc_grouped(context->sites).text);
+        pc_printf(text, "at one of its %s sites, ", pc_grouped(context->sites).text);
     pc_put_string(text, "it ");
     if (tells_lifetime)
         put_lifetime(text, context);
