@@ -1,10 +1,14 @@
 /* The contextual profile as YAML. */
 #include "model/contextual.h"
 #include "registry.h"
+#include "support/limits.h"
 #include "yaml/reader.h"
 #include "yaml/writer.h"
 
 enum { WRAP_COLUMN = 70 };
+
+/* A level takes a mapping and two lists, and so several times the stack of any other format. */
+enum { MAX_DEPTH = PC_MAX_NESTING / 2 };
 
 enum { CONTEXTS, FLAT_PROFILES };
 static const char *const top_names[] = {[CONTEXTS] = "Contexts", [FLAT_PROFILES] = "FlatProfiles"};
@@ -26,6 +30,15 @@ static const struct pc_yaml_keys node_keys[] = {
     [PROFCONV_NODE_UNHANDLED] = {"an unhandled function", node_names, COUNTERS + 1, REQUIRED},
     [PROFCONV_NODE_FLAT] = {"a flat profile", node_names, COUNTERS + 1, REQUIRED},
 };
+
+static struct profconv_error *check_depth(const struct pc_contextual_node *node)
+{
+    if (node->depth < MAX_DEPTH)
+        return NULL;
+    return pc_error(LIMIT,
+                    "contexts nest deeper than the limit of %d in YAML; the bitstream holds %d",
+                    MAX_DEPTH, PC_MAX_NESTING);
+}
 
 /* ---- Reading */
 
@@ -108,6 +121,7 @@ static struct profconv_error *read_node(struct pc_yaml *yaml, void *data)
     PC_TRY(located(
         yaml, place,
         pc_contextual_open_node(into, list->role, list->parent, list->call_site, &open.node)));
+    PC_TRY(located(yaml, place, check_depth(&into->nodes.items[open.node])));
     PC_TRY(pc_yaml_read_mapping(yaml, &node_keys[list->role], read_node_field, &open));
     PC_TRY(located(yaml, place, pc_contextual_close_node(into, open.node, &is_repeated)));
     list->reader->has_repeats |= is_repeated;
@@ -251,6 +265,8 @@ static struct profconv_error *write_yaml(const struct profconv_session *session,
                                          struct profconv_sink *sink)
 {
     (void)options;
+    for (size_t i = 0; i < from->contextual->nodes.count; i++)
+        PC_TRY(check_depth(&from->contextual->nodes.items[i]));
     PC_CLEANUP(pc_contextual_tree_deinit) struct pc_contextual_tree tree = {0};
     PC_TRY(pc_contextual_tree_init(&tree, from->contextual, by_guid));
     /* LLVM writes and reads GUIDs only. */

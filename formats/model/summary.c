@@ -1,15 +1,11 @@
 #include "model/summary.h"
 
+#include "support/keyed.h"
+
 static const uint32_t standard_cutoffs[PC_CUTOFF_COUNT] = {
     10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
     800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999,
 };
-
-static int by_falling_count(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return PC_COMPARE(((const struct pc_map_entry *)b)->key, ((const struct pc_map_entry *)a)->key);
-}
 
 static uint64_t total_of(const struct pc_histogram *histogram)
 {
@@ -22,21 +18,25 @@ static uint64_t total_of(const struct pc_histogram *histogram)
 struct profconv_error *pc_histogram_cut(const struct pc_histogram *histogram,
                                         struct pc_cutoff *cutoffs, size_t count)
 {
-    PC_FREED PC_VECTOR(struct pc_map_entry) groups = {0};
-    PC_TRY(pc_vector_append(&groups, histogram->occurrences.items, histogram->occurrences.count));
-    pc_sort(groups.items, groups.count, sizeof *groups.items, by_falling_count, NULL);
+    const struct pc_map *occurrences = &histogram->occurrences;
+    PC_FREED struct pc_keyed *groups = NULL;
+    PC_TRY(pc_new(&groups, occurrences->count));
+    for (size_t i = 0; i < occurrences->count; i++)
+        groups[i] = (struct pc_keyed){occurrences->items[i].key, occurrences->items[i].value};
+    PC_TRY(pc_sort_keyed(groups, occurrences->count));
 
     uint64_t total = total_of(histogram);
     uint64_t sum = 0;
     struct pc_cutoff reached = {0};
-    size_t next = 0;
+    size_t left = occurrences->count;
     for (size_t i = 0; i < count; i++) {
         reached.cutoff = cutoffs[i].cutoff;
         uint64_t wanted = (uint64_t)((pc_uint128)total * reached.cutoff / PC_CUTOFF_SCALE);
-        for (; sum < wanted && next < groups.count; next++) {
-            reached.min_count = groups.items[next].key;
-            reached.count_count += groups.items[next].value;
-            sum += groups.items[next].key * groups.items[next].value;
+        for (; sum < wanted && left; left--) {
+            struct pc_keyed largest = groups[left - 1];
+            reached.min_count = largest.key;
+            reached.count_count += largest.value;
+            sum += largest.key * largest.value;
         }
         cutoffs[i] = reached;
     }

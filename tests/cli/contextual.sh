@@ -110,11 +110,11 @@ nested() {
 }
 
 test_yaml_nests_up_to_the_limit() {
-    nested 4096 >in
+    nested 2048 >in
     profconv show in >report
-    has report '4,096 under 1 root'
-    nested 4097 >in
-    refuses 'in:4097:.*deeper than the limit of 4096' profconv in out
+    has report '2,048 under 1 root'
+    nested 2049 >in
+    refuses 'in:2049:.*deeper than the limit of 2048' profconv in out
 }
 
 test_an_empty_profile_reads_back() {

@@ -112,6 +112,8 @@ TEST(nesting_is_bounded)
     (void)write_as(session, profile, "ctxprof", &file);
     assert_ok(read_bytes(session, pc_buffer_text(&file), NULL, &decoded));
     assert_int_equal(profconv_contextual_node_count(decoded), PC_MAX_NESTING);
+    struct profconv_write_options as_yaml = {.size = sizeof as_yaml, .text = true};
+    assert_fails(LIMIT, "in YAML", profconv_profile_write(session, profile, &as_yaml, &file));
 }
 
 TEST(a_refused_merge_changes_nothing)
