@@ -1,4 +1,5 @@
 /* Contexts and inlinees become functions. */
+#include "model/samples_listing.h"
 #include "transform/layout.h"
 
 struct profconv_error *pc_add_to_base(struct pc_samples_filler *filler,
@@ -15,6 +16,9 @@ static struct profconv_error *replace_with_calls(const struct pc_samples *sample
                                                  struct pc_arena *arena,
                                                  struct profconv_function *function)
 {
+    /* The total stops at 0, so the order of the inlinees shows in it. */
+    PC_VIEW(view);
+    PC_TRY(pc_view_init(&view, &samples->names, function));
     struct pc_calls calls = pc_function_calls(function);
     struct pc_line *lines = NULL;
     struct pc_target *targets = NULL;
@@ -28,7 +32,7 @@ static struct profconv_error *replace_with_calls(const struct pc_samples *sample
     calls.targets = targets;
 
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
-        const struct profconv_function *inlinee = &function->inlinees[i];
+        const struct profconv_function *inlinee = &view.inlinees[i];
         uint64_t entries = pc_function_entry_estimate(samples, inlinee);
         lines[function->line_count++] = (struct pc_line){inlinee->location, entries};
         targets[calls.target_count++] =

@@ -111,6 +111,13 @@ TEST(flattening_keeps_an_inlinee_with_another_checksum)
                       "f:13:9\n 1: 9\n 2: 4 f:4\n !CFGChecksum: 7\n");
 }
 
+TEST(flattening_takes_inlinees_off_the_total_in_the_order_of_their_names)
+{
+    assert_transforms("f:0:0\n 1: z:7\n  1: 2\n 1: a:9\n  1: 3\n",
+                      (struct profconv_transform_options){.layout = PROFCONV_LAYOUT_FLAT},
+                      "a:9:3\n 1: 3\nz:7:2\n 1: 2\nf:2:5\n 1: 5 a:3 z:2\n");
+}
+
 TEST(trimming_needs_no_contexts)
 {
     struct profconv_thresholds thresholds = {.size = sizeof thresholds, .cold_count = {5, true}};
@@ -246,6 +253,7 @@ int main(void)
         cmocka_unit_test(nesting_moves_a_call_from_its_line_to_the_inlinee),
         cmocka_unit_test(flattening_turns_inlinees_back_into_calls),
         cmocka_unit_test(flattening_keeps_an_inlinee_with_another_checksum),
+        cmocka_unit_test(flattening_takes_inlinees_off_the_total_in_the_order_of_their_names),
         cmocka_unit_test(trimming_needs_no_contexts),
         cmocka_unit_test(many_contexts_add_up_to_one_function_in_little_memory),
         cmocka_unit_test(a_filter_sees_the_whole_context),
