@@ -6,9 +6,17 @@ enum {
                  PROFCONV_FLOW_SENSITIVE | PROFCONV_PARTIAL,
 };
 
+static inline uint64_t hash_target(struct pc_drafted_key key)
+{
+    return pc_hash_pair(pc_drafted_line_hash(key), key.name);
+}
+PC_DEFINE_TABLE(target_sums, struct pc_drafted_target, hash_target, PC_SAME_BYTES);
+
 struct profconv_samples_builder {
     struct pc_samples *samples; /* NULL once it is finished */
     struct pc_sample_draft draft;
+    /* The draft keeps each repeat, and a caller may add one for every sample. */
+    struct target_sums targets, vtables;
 };
 
 PC_DEFINE_OWNER(builder, struct profconv_samples_builder, profconv_samples_builder_destroy);
@@ -38,6 +46,8 @@ void profconv_samples_builder_destroy(struct profconv_samples_builder *builder)
         return;
     pc_samples_destroy(builder->samples);
     pc_sample_draft_deinit(&builder->draft);
+    target_sums_deinit(&builder->targets);
+    target_sums_deinit(&builder->vtables);
     free(builder);
 }
 
@@ -93,24 +103,31 @@ struct profconv_error *profconv_samples_builder_add_line(struct profconv_samples
     return pc_sample_draft_add_to_line(&builder->draft, function, line.location, line.count);
 }
 
+static struct profconv_error *add_to_target(struct profconv_samples_builder *builder,
+                                            struct target_sums *sums, profconv_function_id function,
+                                            struct profconv_target target)
+{
+    struct pc_drafted_key key = {.function = function, .location = target.location};
+    struct pc_drafted_target *sum = NULL;
+    PC_TRY(open_function(builder, function));
+    PC_TRY(intern(builder, target.name, &key.name));
+    PC_TRY(target_sums_insert(sums, key, &sum));
+    pc_add_count(&sum->count, target.count);
+    return NULL;
+}
+
 struct profconv_error *profconv_samples_builder_add_target(struct profconv_samples_builder *builder,
                                                            profconv_function_id function,
                                                            struct profconv_target target)
 {
-    struct pc_drafted_key key = {.function = function, .location = target.location};
-    PC_TRY(open_function(builder, function));
-    PC_TRY(intern(builder, target.name, &key.name));
-    return pc_sample_draft_add_target(&builder->draft, key, target.count);
+    return add_to_target(builder, &builder->targets, function, target);
 }
 
 struct profconv_error *profconv_samples_builder_add_vtable(struct profconv_samples_builder *builder,
                                                            profconv_function_id function,
                                                            struct profconv_target vtable)
 {
-    struct pc_drafted_key key = {.function = function, .location = vtable.location};
-    PC_TRY(open_function(builder, function));
-    PC_TRY(intern(builder, vtable.name, &key.name));
-    return pc_sample_draft_add_vtable(&builder->draft, key, vtable.count);
+    return add_to_target(builder, &builder->vtables, function, vtable);
 }
 
 struct profconv_error *profconv_samples_builder_add_head(struct profconv_samples_builder *builder,
@@ -160,6 +177,12 @@ struct profconv_error *profconv_samples_builder_finish(struct profconv_samples_b
         return pc_error(USAGE, "%s is not empty; build into a new profile and merge that",
                         into->name);
     PC_OWNED(built_samples) struct pc_samples *samples = pc_take(&builder->samples);
+    for (size_t i = 0; i < builder->targets.count; i++)
+        PC_TRY(pc_sample_draft_add_target(&builder->draft, builder->targets.items[i].key,
+                                          builder->targets.items[i].count));
+    for (size_t i = 0; i < builder->vtables.count; i++)
+        PC_TRY(pc_sample_draft_add_vtable(&builder->draft, builder->vtables.items[i].key,
+                                          builder->vtables.items[i].count));
     PC_TRY(pc_sample_draft_seal(&builder->draft, samples));
     into->samples = pc_take(&samples);
     return NULL;

@@ -239,12 +239,17 @@ TEST(a_builder_sums_totals_and_refuses_misuse)
                                              profconv_name_of_text("g"), &inner));
     assert_ok(profconv_samples_builder_add_line(builder, inner, line));
     assert_ok(profconv_samples_builder_set_own_total(builder, outer, 100));
+    struct profconv_target target = {{1, 0}, profconv_name_of_text("t"), 3};
+    for (int i = 0; i < 2; i++)
+        assert_ok(profconv_samples_builder_add_target(builder, outer, target));
     assert_fails(USAGE, "not a function",
                  profconv_samples_builder_add_line(builder, inner + 1, line));
     assert_ok(profconv_samples_builder_finish(builder, profile));
     assert_fails(USAGE, "finished", profconv_samples_builder_add_line(builder, inner, line));
     profconv_samples_builder_destroy(builder);
     assert_int_equal(profconv_function_total(profconv_samples_at(profile, 0)), 105);
+    assert_true(profconv_function_target(profile, profconv_samples_at(profile, 0), 0, &target));
+    assert_int_equal(target.count, 6);
 
     PC_BUFFER(file);
     for (int text = 0; text <= 1; text++) {
