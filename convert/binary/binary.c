@@ -71,9 +71,8 @@ static struct profconv_error *load_symbols(struct profconv_binary *binary)
     bool is_stripped = kept && (!own || own->header.sh_size < kept->header.sh_size);
     PC_TRY(pc_symbols_read(&binary->symbols, is_stripped ? binary->debug_file : binary->file));
     binary->layout.is_flow_sensitive = binary->symbols.defines_flow_sensitive_marker;
-    PC_TRY(
-        pc_code_map_init(&binary->code, binary->file, machine_of(binary->file), &binary->symbols));
-    return binary->takes_functions_from_symbols ? pc_list_symbol_pieces(binary) : NULL;
+    return pc_code_map_init(&binary->code, binary->file, machine_of(binary->file),
+                            &binary->symbols);
 }
 
 struct profconv_error *profconv_binary_open(const struct profconv_session *session,
@@ -86,7 +85,6 @@ struct profconv_error *profconv_binary_open(const struct profconv_session *sessi
     PC_OWNED(binary) struct profconv_binary *binary = NULL;
     PC_TRY(pc_new(&binary, 1));
     binary->session = *session;
-    pthread_mutex_init(&binary->functions.lock, NULL);
 
     struct pc_layout *layout = &binary->layout;
     PC_TRY(pc_elf_open(path, &binary->file));
@@ -99,6 +97,8 @@ struct profconv_error *profconv_binary_open(const struct profconv_session *sessi
     PC_TRY(load_symbols(binary));
     if (binary->debug)
         PC_TRY(pc_units_index(binary, chosen.dwp));
+    PC_TRY(pc_units_scan(binary));
+    PC_TRY(pc_functions_list(binary));
     layout->has_debug_info = binary->units.by_address.count != 0;
     *ret = pc_take(&binary);
     return NULL;
@@ -108,13 +108,10 @@ void profconv_binary_close(struct profconv_binary *binary)
 {
     if (!binary)
         return;
-    pthread_mutex_destroy(&binary->functions.lock);
-    pc_arena_deinit(&binary->functions.arena);
-    pc_lazy_deinit(&binary->functions.all);
-    free(binary->functions.from_symbols.items);
+    pc_functions_deinit(&binary->functions);
     pc_units_deinit(&binary->units);
     pc_code_map_deinit(&binary->code);
-    pc_symbols_deinit(&binary->symbols);
+    free(binary->symbols.items);
     pc_debug_source_destroy(binary->debug);
     pc_debug_source_destroy(binary->supplement);
     pc_elf_close(binary->supplement_file);
@@ -152,10 +149,8 @@ struct profconv_error *pc_binary_section(const struct profconv_binary *binary, c
     return NULL;
 }
 
-struct profconv_error *pc_binary_symbols(const struct profconv_binary *binary,
-                                         const struct pc_symbol **ret, size_t *ret_count)
+const struct pc_symbol *pc_binary_symbols(const struct profconv_binary *binary, size_t *ret_count)
 {
-    *ret = binary->symbols.items;
     *ret_count = binary->symbols.count;
-    return NULL;
+    return binary->symbols.items;
 }

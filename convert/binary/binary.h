@@ -69,8 +69,7 @@ struct pc_symbol {
 };
 
 /* The defined symbols, by address. */
-struct profconv_error *pc_binary_symbols(const struct profconv_binary *binary,
-                                         const struct pc_symbol **ret, size_t *ret_count);
+const struct pc_symbol *pc_binary_symbols(const struct profconv_binary *binary, size_t *ret_count);
 
 /* The index of the first of them at or above `address`. */
 size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count, uint64_t address);
@@ -143,11 +142,8 @@ struct pc_function_range {
 struct profconv_error *pc_binary_range_at(const struct profconv_binary *binary, uint64_t address,
                                           const struct pc_function_range **ret);
 
-/* All of them, which means reading every unit. */
-struct profconv_error *pc_binary_functions(const struct profconv_session *session,
-                                           const struct profconv_binary *binary,
-                                           const struct pc_binary_function *const **ret,
-                                           size_t *ret_count);
+const struct pc_binary_function *const *pc_binary_functions(const struct profconv_binary *binary,
+                                                            size_t *ret_count);
 
 /* Inline frames */
 

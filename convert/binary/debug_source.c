@@ -68,7 +68,7 @@ struct profconv_error *pc_debug_source_load(const struct profconv_session *sessi
         sections[i] = pc_elf_section(file, name);
     }
     const struct pc_section *strings = sections[PC_DEBUG_STR];
-    if (strings && kind != PC_SPLIT_FILE && !pc_section_is_compressed(strings) &&
+    if (strings && kind != PC_CLOSED_SPLIT_FILE && !pc_section_is_compressed(strings) &&
         strings->header.sh_size > MAX_READ_STRINGS) {
         PC_TRY(leave_strings_unread(source, strings));
         sections[PC_DEBUG_STR] = NULL;

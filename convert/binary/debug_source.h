@@ -42,8 +42,8 @@ struct pc_debug_source {
 
 enum pc_debug_file_kind {
     PC_LINKED_FILE,
-    PC_PACKAGE_FILE, /* this and the next add ".dwo" to the names of sections */
-    PC_SPLIT_FILE,   /* it is not read again, so it may be closed */
+    PC_SPLIT_FILE,        /* or a package; the names of its sections end in ".dwo" */
+    PC_CLOSED_SPLIT_FILE, /* all of it is read at once, so that it may be closed */
 };
 
 struct profconv_error *pc_debug_source_load(const struct profconv_session *session,

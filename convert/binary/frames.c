@@ -139,10 +139,8 @@ static struct profconv_error *read_subprogram(const struct profconv_binary *bina
     return pc_with_reader(pc_unit_source(binary, overlay->unit, &root), read_scopes, overlay);
 }
 
-static struct profconv_error *store_spans(const struct profconv_binary *binary,
-                                          struct overlay *overlay, const struct pc_lazy *slot)
+static struct profconv_error *store_spans(struct overlay *overlay, const struct pc_lazy *slot)
 {
-    PC_TRY(pc_unit_read_lines(binary, overlay->unit));
     if (overlay->unit->lines)
         PC_TRY(
             pc_line_table_rows(overlay->unit->lines, overlay->start, overlay->end, &overlay->rows));
@@ -163,10 +161,10 @@ static struct profconv_error *read_piece(const struct profconv_binary *binary, s
                                          const struct pc_piece *piece)
 {
     PC_CLEANUP(overlay_deinit) struct overlay overlay = {
-        .unit = unit, .start = piece->range.start, .end = piece->range.end};
+        .unit = unit, .start = piece->start, .end = piece->end};
     PC_TRY(read_subprogram(binary, &overlay, piece->entry_offset));
     PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
-    return store_spans(binary, &overlay, &piece->spans);
+    return store_spans(&overlay, &piece->spans);
 }
 
 /* Later ranges replace earlier ones. But LLVM searches by start, so one that was cut or given to
@@ -200,7 +198,7 @@ static struct profconv_error *read_discarded(const struct profconv_binary *binar
     for (size_t i = 0; i < unit->discarded.count; i++)
         PC_TRY(read_subprogram(binary, &overlay, unit->discarded.items[i]));
     keep_external_range(&overlay.ranges);
-    return store_spans(binary, &overlay, &unit->external_spans);
+    return store_spans(&overlay, &unit->external_spans);
 }
 
 /* NULL where no subprogram is. */
@@ -211,9 +209,9 @@ static struct profconv_error *spans_around(const struct profconv_binary *binary,
     struct pc_unit *unit = pc_unit_at(binary, address);
     if (!unit)
         return NULL;
-    PC_TRY(pc_unit_scan(binary, unit));
+    PC_TRY(pc_unit_open(binary, unit));
     const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, address);
-    if (piece && address < piece->range.end) {
+    if (piece && address < piece->end) {
         if (!pc_lazy_get(&piece->spans))
             PC_TRY(read_piece(binary, unit, piece));
         *ret = pc_lazy_get(&piece->spans);
@@ -252,7 +250,7 @@ struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, u
     struct pc_unit *unit = pc_unit_at(binary, address);
     PC_FREED pc_line_rows rows = {0};
     if (unit)
-        PC_TRY(pc_unit_read_lines(binary, unit));
+        PC_TRY(pc_unit_open(binary, unit));
     if (unit && unit->lines)
         PC_TRY(pc_line_table_rows(unit->lines, address, address + 1, &rows));
     *ret = pc_text_of(rows.count ? pc_line_table_file(unit->lines, rows.items[0].file) : "");

@@ -42,7 +42,7 @@ pc_binary_visit_names(const struct profconv_session *session, const struct profc
         struct pc_unit *unit = &binary->units.items[i];
         PC_TRY(pc_check_cancelled(session));
         if (unit->skeleton)
-            PC_TRY(pc_unit_scan(binary, unit));
+            PC_TRY(pc_unit_open(binary, unit));
         PC_TRY(
             pc_with_reader(pc_unit_source(binary, unit, &visitor.root), visit_entries, &visitor));
     }

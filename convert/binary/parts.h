@@ -2,15 +2,8 @@
 #ifndef PC_BINARY_PARTS_H
 #define PC_BINARY_PARTS_H
 
+#include "binary/functions.h"
 #include "binary/units.h"
-
-/* What has been learned about functions so far. */
-struct pc_functions {
-    pthread_mutex_t lock; /* for the arena, and for completing pieces */
-    struct pc_arena arena;
-    pc_pieces from_symbols; /* by start; used where DWARF has no function */
-    struct pc_lazy all;
-};
 
 struct profconv_binary {
     struct profconv_session session; /* that opened it */
@@ -30,8 +23,5 @@ static inline struct pc_split_origin pc_split_origin_of(const struct profconv_bi
     return (struct pc_split_origin){pc_single_threaded(&binary->session), binary->file,
                                     &binary->debug->content, binary->units.package};
 }
-
-/* Fills functions.from_symbols. */
-struct profconv_error *pc_list_symbol_pieces(struct profconv_binary *binary);
 
 #endif

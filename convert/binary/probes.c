@@ -66,9 +66,8 @@ static struct profconv_error *want_functions(struct decoder *decoder,
                                              const struct pc_binary_function *const *functions,
                                              size_t function_count)
 {
-    const struct pc_symbol *symbols = NULL;
     size_t symbol_count = 0;
-    PC_TRY(pc_binary_symbols(binary, &symbols, &symbol_count));
+    const struct pc_symbol *symbols = pc_binary_symbols(binary, &symbol_count);
     decoder->wants_all = !functions;
     for (size_t i = 0; !functions && i < symbol_count; i++)
         PC_TRY(add_name(&decoder->symbols, symbols[i].name, symbols[i].address));

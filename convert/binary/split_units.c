@@ -103,7 +103,7 @@ struct profconv_error *pc_package_open(const struct profconv_session *session,
             file->path);
     PC_TRY(pc_error_in_file(read_index(package, pc_cursor_over(NULL, index.bytes, index.length)),
                             file->path));
-    PC_TRY(pc_debug_source_load(session, file, PC_PACKAGE_FILE, &package->whole));
+    PC_TRY(pc_debug_source_load(session, file, PC_SPLIT_FILE, &package->whole));
     *ret = pc_take(&package);
     return NULL;
 }
@@ -201,28 +201,12 @@ static struct profconv_error *join_skeleton(const struct pc_split_origin *origin
     return NULL;
 }
 
-static const struct pc_map_entry *packaged(const struct pc_split_origin *origin, uint64_t id)
-{
-    return origin->package ? pc_map_find(&origin->package->row_by_id, id) : NULL;
-}
-
-struct profconv_error *pc_split_unit_exists(const struct pc_split_origin *origin,
-                                            const struct pc_skeleton *skeleton, bool *ret)
-{
-    *ret = packaged(origin, skeleton->id) != NULL;
-    PC_CLEANUP(pc_paths_deinit) pc_paths paths = {0};
-    if (!*ret)
-        PC_TRY(pc_split_unit_paths(origin->binary, skeleton->folder, skeleton->name, &paths));
-    for (size_t i = 0; i < paths.count && !*ret; i++)
-        *ret = access(paths.items[i], F_OK) == 0;
-    return NULL;
-}
-
 struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
                                           const struct pc_skeleton *skeleton,
-                                          struct pc_split_unit *unit)
+                                          enum pc_debug_file_kind kind, struct pc_split_unit *unit)
 {
-    const struct pc_map_entry *row = packaged(origin, skeleton->id);
+    const struct pc_map_entry *row =
+        origin->package ? pc_map_find(&origin->package->row_by_id, skeleton->id) : NULL;
     if (row) {
         PC_TRY(cut_from_package(origin->package, row->value, &unit->source));
         return join_skeleton(origin, skeleton, unit);
@@ -233,9 +217,9 @@ struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
         if (access(paths.items[i], F_OK) != 0)
             continue;
         PC_TRY(pc_elf_open(paths.items[i], &unit->file));
-        PC_TRY(pc_debug_source_load(&origin->session, unit->file, PC_SPLIT_FILE, &unit->source));
-        /* A program may have more units than a process may have open files. */
-        pc_close_fd(&unit->file->fd);
+        PC_TRY(pc_debug_source_load(&origin->session, unit->file, kind, &unit->source));
+        if (kind == PC_CLOSED_SPLIT_FILE)
+            pc_close_fd(&unit->file->fd);
         PC_TRY(join_skeleton(origin, skeleton, unit));
     }
     return NULL;

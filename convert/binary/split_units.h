@@ -30,10 +30,6 @@ struct pc_split_origin {
     const struct pc_package *package; /* may be NULL */
 };
 
-/* Whether there is a file for it, which may yet prove to be of another build. */
-struct profconv_error *pc_split_unit_exists(const struct pc_split_origin *origin,
-                                            const struct pc_skeleton *skeleton, bool *ret);
-
 /* Zeroed it is missing. */
 struct pc_split_unit {
     struct pc_elf_file *file; /* NULL in a package */
@@ -41,10 +37,11 @@ struct pc_split_unit {
     uint64_t offset; /* of its root entry */
 };
 
-/* Leaves `unit` missing unless one with the skeleton's ID is found. */
+/* Leaves `unit` missing unless one with the skeleton's ID is found. A program may have more
+ * units than a process may have open files, so one that is to stay is a PC_CLOSED_SPLIT_FILE. */
 struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
                                           const struct pc_skeleton *skeleton,
-                                          struct pc_split_unit *unit);
+                                          enum pc_debug_file_kind kind, struct pc_split_unit *unit);
 void pc_split_unit_deinit(struct pc_split_unit *unit);
 
 #endif

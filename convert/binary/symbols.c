@@ -13,69 +13,6 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
     return name;
 }
 
-/* The stem is what precedes a compiler's suffixes. Clang's unique suffix is part of it, as is the
- * ".." that stands for "::" in Rust. */
-static uint64_t hash_stem(struct pc_text name)
-{
-    struct pc_text rest = name;
-    for (const char *dot = NULL; (dot = memchr(rest.bytes, '.', rest.length));) {
-        rest = pc_text_from(rest, (size_t)(dot - rest.bytes));
-        if (!pc_take_prefix(&rest, "..") && !pc_take_prefix(&rest, ".__uniq."))
-            return pc_text_hash(pc_text_between(name.bytes, dot));
-    }
-    return pc_text_hash(name);
-}
-
-/* GCC's DWARF knows a C++ function with internal linkage by its identifier alone: "f" for _ZL1fv
- * or _ZN12_GLOBAL__N_11fEv. Empty for other symbols. */
-static struct pc_text internal_identifier(struct pc_text symbol)
-{
-    struct pc_text identifier = {0};
-    bool is_nested = pc_take_prefix(&symbol, "_ZNK") || pc_take_prefix(&symbol, "_ZN");
-    if (!is_nested && !pc_take_prefix(&symbol, "_Z"))
-        return identifier;
-    bool is_internal = false;
-    do {
-        uint64_t length = 0;
-        is_internal |= pc_take_prefix(&symbol, "L");
-        if (!pc_take_decimal(&symbol, &length) || length > symbol.length)
-            break;
-        identifier = (struct pc_text){symbol.bytes, length};
-        is_internal |= pc_text_is(identifier, "_GLOBAL__N_1");
-        symbol = pc_text_from(symbol, length);
-    } while (is_nested);
-    return is_internal ? identifier : (struct pc_text){0};
-}
-
-static struct profconv_error *add_lead(struct pc_symbols *symbols, struct pc_text name,
-                                       size_t symbol)
-{
-    struct pc_map_entry *first = NULL;
-    PC_TRY(pc_map_insert(&symbols->first_lead_by_stem, hash_stem(name), &first));
-    PC_TRY(pc_vector_push(&symbols->leads, {(uint32_t)symbol, (uint32_t)first->value}));
-    first->value = symbols->leads.count;
-    return NULL;
-}
-
-static struct profconv_error *chain_by_stem(struct pc_symbols *symbols)
-{
-    for (size_t i = symbols->count; i-- > 0;) {
-        if (!symbols->items[i].is_function)
-            continue;
-        PC_TRY(add_lead(symbols, symbols->items[i].name, i));
-        struct pc_text identifier = internal_identifier(symbols->items[i].name);
-        if (identifier.length)
-            PC_TRY(add_lead(symbols, identifier, i));
-    }
-    return NULL;
-}
-
-const struct pc_lead *pc_first_lead(const struct pc_symbols *symbols, struct pc_text name)
-{
-    const struct pc_map_entry *first = pc_map_find(&symbols->first_lead_by_stem, hash_stem(name));
-    return first ? &symbols->leads.items[first->value - 1] : NULL;
-}
-
 size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count, uint64_t address)
 {
     return pc_count_below(symbols, count, address);
@@ -127,12 +64,5 @@ struct profconv_error *pc_symbols_read(struct pc_symbols *symbols, const struct 
         };
     }
     pc_sort(symbols->items, symbols->count, sizeof *symbols->items, compare_symbols, NULL);
-    return chain_by_stem(symbols);
-}
-
-void pc_symbols_deinit(struct pc_symbols *symbols)
-{
-    free(symbols->items);
-    free(symbols->leads.items);
-    pc_map_deinit(&symbols->first_lead_by_stem);
+    return NULL;
 }

@@ -94,6 +94,8 @@ static struct profconv_error *map_addresses(struct pc_units *units, const struct
             map->items[live++] = pc_external_interval(range.owner);
     }
     map->count = live;
+    for (size_t i = 0; i < live; i++)
+        units->items[map->items[i].owner].has_code = true;
     PC_TRY(pc_intervals_flatten(map, PC_FIRST_OWNER_WINS));
     PC_TRY(pc_new(&units->next_interval, map->count));
     for (size_t i = 0; i < units->count; i++)
@@ -106,36 +108,11 @@ static struct profconv_error *map_addresses(struct pc_units *units, const struct
     return pc_directory_create(map->items, map->count, sizeof *map->items, &units->directory);
 }
 
-static struct profconv_error *warn_of_missing_units(const struct profconv_binary *binary)
-{
-    struct pc_split_origin origin = pc_split_origin_of(binary);
-    size_t missing = 0;
-    for (size_t i = 0; i < binary->units.count; i++) {
-        const struct pc_skeleton *skeleton = binary->units.items[i].skeleton;
-        bool exists = true;
-        if (skeleton)
-            PC_TRY(pc_split_unit_exists(&origin, skeleton, &exists));
-        if (!exists)
-            pc_detail(&binary->session, "DWO debug information for %s was not loaded.",
-                      skeleton->name);
-        missing += !exists;
-    }
-    if (missing)
-        pc_warn(&binary->session,
-                "DWO debug information was not loaded for %zu modules. Please check the .o, .dwo "
-                "or .dwp path.",
-                missing);
-    return NULL;
-}
-
-static struct profconv_error *find_split_units(struct profconv_binary *binary,
-                                               const char *package_path)
+static struct profconv_error *open_package(struct profconv_binary *binary, const char *package_path)
 {
     struct pc_elf_file *file = NULL;
     PC_TRY(pc_find_package(binary->file, binary->debug->content.file, package_path, &file));
-    if (file)
-        PC_TRY(pc_package_open(&binary->session, file, &binary->units.package));
-    return warn_of_missing_units(binary);
+    return file ? pc_package_open(&binary->session, file, &binary->units.package) : NULL;
 }
 
 struct profconv_error *pc_units_index(struct profconv_binary *binary, const char *package_path)
@@ -149,12 +126,11 @@ struct profconv_error *pc_units_index(struct profconv_binary *binary, const char
         struct pc_unit *unit = &units->items[units->count];
         unit->offset = listing.units.items[units->count].offset;
         unit->skeleton = listing.units.items[units->count].skeleton;
-        pthread_mutex_init(&unit->scan.lock, NULL);
-        pthread_mutex_init(&unit->lines_read.lock, NULL);
+        pthread_mutex_init(&unit->lock, NULL);
         has_skeletons |= unit->skeleton != NULL;
     }
     PC_TRY(map_addresses(units, &binary->code));
-    return has_skeletons ? find_split_units(binary, package_path) : NULL;
+    return has_skeletons ? open_package(binary, package_path) : NULL;
 }
 
 void pc_units_deinit(struct pc_units *units)
@@ -166,11 +142,11 @@ void pc_units_deinit(struct pc_units *units)
         free(unit->pieces.items);
         free(unit->discarded.items);
         pc_lazy_deinit(&unit->external_spans);
-        pc_pieces_by_name_deinit(&unit->by_name);
+        pc_arena_deinit(&unit->names);
+        profconv_error_destroy(unit->fault);
         pc_split_unit_deinit(&unit->split);
         pc_line_table_destroy(unit->lines);
-        pthread_mutex_destroy(&unit->scan.lock);
-        pthread_mutex_destroy(&unit->lines_read.lock);
+        pthread_mutex_destroy(&unit->lock);
     }
     free(units->items);
     free(units->by_address.items);

@@ -5,22 +5,14 @@
 #include "binary/line_table.h"
 #include "binary/split_units.h"
 
-/* One range of a subprogram, or the extent of a symbol. */
+/* One range of a subprogram. */
 struct pc_piece {
-    struct pc_function_range range; /* complete once `has_function` is set */
-    atomic_bool has_function;
-    bool is_first; /* of its subprogram's ranges */
+    uint64_t start, end;
     struct pc_text name;
-    uint64_t entry_offset;          /* of the subprogram; 0 for a symbol */
-    struct pc_piece *next_namesake; /* in the same unit */
+    uint64_t entry_offset; /* of the subprogram */
+    bool is_first;         /* of its ranges */
     struct pc_lazy spans;
 };
-
-struct pc_named_pieces {
-    struct pc_text key;
-    struct pc_piece *first;
-};
-PC_DEFINE_TABLE(pc_pieces_by_name, struct pc_named_pieces, pc_text_hash, pc_text_equal);
 
 typedef PC_VECTOR(struct pc_piece) pc_pieces;
 
@@ -31,28 +23,27 @@ static inline struct pc_piece *pc_nearest_piece(const pc_pieces *pieces, uint64_
     return count ? &pieces->items[count - 1] : NULL;
 }
 
-/* Work that one thread does while the others who need it wait. It is tried again after a failure.
- */
-struct pc_once {
-    pthread_mutex_t lock;
-    atomic_bool is_done;
-};
-
 struct pc_unit {
     uint64_t offset;              /* of its root entry, or of its skeleton's */
     struct pc_skeleton *skeleton; /* NULL unless it is split */
     size_t first_interval;        /* of the chain through pc_units.next_interval */
+    bool has_code;
 
-    struct pc_once scan;
-    struct pc_split_unit split;
+    /* Found by the scan. */
     bool is_from_gcc;
-    pc_pieces pieces; /* by start, and then in the order of their entries */
-    struct pc_pieces_by_name by_name;
+    bool is_bare; /* it has lines, but does not describe its functions */
+    bool lacks_split_unit;
+    struct profconv_error *fault;  /* why it is incomplete, which matters once it is sampled */
+    pc_pieces pieces;              /* by start, and then in the order of their entries */
+    struct pc_arena names;         /* of the pieces, in a split unit */
     PC_VECTOR(uint64_t) discarded; /* the entries of subprograms that the linker left out */
-    struct pc_lazy external_spans;
 
-    struct pc_once lines_read;
+    /* Read when it is opened. */
+    pthread_mutex_t lock;
+    atomic_bool is_open;
+    struct pc_split_unit split;
     struct pc_line_table *lines; /* NULL where it has none */
+    struct pc_lazy external_spans;
 };
 
 /* Zeroed it is empty. */
@@ -67,17 +58,18 @@ struct pc_units {
 
 /* Lists the units of binary->debug and the addresses that each covers. */
 struct profconv_error *pc_units_index(struct profconv_binary *binary, const char *package_path);
+
+/* Finds the pieces of all units, on all workers. */
+struct profconv_error *pc_units_scan(const struct profconv_binary *binary);
 void pc_units_deinit(struct pc_units *units);
 
 /* NULL where there is none. */
 struct pc_unit *pc_unit_at(const struct profconv_binary *binary, uint64_t address);
 
-/* These fill in the unit's pieces, and its lines. */
-struct profconv_error *pc_unit_scan(const struct profconv_binary *binary, struct pc_unit *unit);
-struct profconv_error *pc_unit_read_lines(const struct profconv_binary *binary,
-                                          struct pc_unit *unit);
+/* Readies a unit for questions about frames, once. This is where its fault is reported. */
+struct profconv_error *pc_unit_open(const struct profconv_binary *binary, struct pc_unit *unit);
 
-/* Where the entries of a scanned unit are. */
+/* Where the unit's entries are: in its split unit while that is open, else in the binary. */
 const struct pc_debug_source *pc_unit_source(const struct profconv_binary *binary,
                                              const struct pc_unit *unit, uint64_t *ret_root);
 

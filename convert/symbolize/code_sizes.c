@@ -224,10 +224,9 @@ static struct profconv_error *index_copies(struct pc_code_sizes *sizes)
 static struct profconv_error *find_named_functions(struct job *job,
                                                    const struct pc_samples *samples)
 {
-    const struct pc_binary_function *const *functions = NULL;
     size_t count = 0;
     PC_FREED bool *is_in_context = NULL;
-    PC_TRY(pc_binary_functions(job->session, job->binary, &functions, &count));
+    const struct pc_binary_function *const *functions = pc_binary_functions(job->binary, &count);
     PC_TRY(pc_new(&is_in_context, pc_names_count(&samples->names)));
     for (size_t i = 0; i < samples->contexts.count; i++)
         is_in_context[samples->contexts.items[i].key.name] = true;

@@ -9,7 +9,7 @@ static struct profconv_error *cover_code(const struct pc_generator *generator,
     const struct pc_binary_function *const *functions = generator->sampled.functions.items;
     size_t count = generator->sampled.functions_with_ranges;
     if (generator->options->zero_fill_all)
-        PC_TRY(pc_binary_functions(generator->session, generator->binary, &functions, &count));
+        functions = pc_binary_functions(generator->binary, &count);
     PC_TRY(pc_cover_ranges(coverage, &generator->sampled.ranges));
     PC_TRY(pc_cover_functions(coverage, functions, count));
     return pc_coverage_cut(coverage);

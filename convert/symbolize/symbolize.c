@@ -178,9 +178,9 @@ static struct profconv_error *check_not_empty(const struct profconv_binary *bina
 static struct profconv_error *list_symbols(const struct pc_generator *generator,
                                            struct pc_names *list)
 {
-    const struct pc_binary_function *const *functions = NULL;
     size_t count = 0;
-    PC_TRY(pc_binary_functions(generator->session, generator->binary, &functions, &count));
+    const struct pc_binary_function *const *functions =
+        pc_binary_functions(generator->binary, &count);
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < functions[i]->range_count; k++) {
             const struct pc_function_range *owner = NULL;

@@ -129,7 +129,7 @@ struct profconv_error *pc_vtable_loads_read(const struct profconv_session *sessi
         .lines = pc_line_reader_over(source),
         .loads = loads,
     };
-    PC_TRY(pc_binary_symbols(binary, &reader.symbols, &reader.symbol_count));
+    reader.symbols = pc_binary_symbols(binary, &reader.symbol_count);
     struct pc_text line;
     do {
         PC_TRY(pc_check_cancelled(session));

@@ -126,9 +126,8 @@ static void find_segment(struct pc_place *place, struct pc_target *target, uint6
 static struct profconv_error *kernel_bias(const struct pc_target *target,
                                           const struct profconv_mapping *mapping, uint64_t *ret)
 {
-    const struct pc_symbol *symbols = NULL;
     size_t count = 0;
-    PC_TRY(pc_binary_symbols(target->binary, &symbols, &count));
+    const struct pc_symbol *symbols = pc_binary_symbols(target->binary, &count);
     struct pc_text anchor = pc_text_of(pc_kernel_anchor(mapping->file->path));
     uint64_t linked = pc_binary_layout(target->binary)->preferred_base;
     for (size_t i = 0; anchor.length && i < count; i++) {

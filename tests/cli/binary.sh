@@ -70,6 +70,45 @@ test_gcc_with_cold_parts_and_same_named_statics() {
     agrees_with_llvm program
 }
 
+test_gcc_names_that_no_symbol_has_are_one_function() {
+    needs g++
+    for unit in first second; do
+        cat >$unit.cpp <<END
+extern "C" int puts(const char *);
+namespace { struct Guard { __attribute__((noinline)) ~Guard() { puts("$unit"); } }; }
+int $unit() { Guard guard; return []() __attribute__((noinline)) { return puts("in $unit") + 1; }(); }
+END
+    done
+    echo 'int first(), second(); int main() { return first() + second(); }' >main.cpp
+    g++ -O2 -g first.cpp second.cpp main.cpp -o program
+    profile profconv program --match-llvm --force >ours
+    has ours '^~Guard:[0-9]+:0$'
+    needs llvm-profgen-22
+    profile llvm-profgen-22 program | diff - ours
+}
+
+test_a_damaged_unit_matters_once_it_is_sampled() {
+    needs objcopy
+    build program g++
+    frames program --disassemble-functions=main >expected
+    objcopy --dump-section .debug_abbrev=abbreviations program
+    truncate -s -40 abbreviations
+    objcopy --update-section .debug_abbrev=abbreviations program
+    frames program --disassemble-functions=main | cmp - expected
+    exits 1 'program: damaged debug information' frames program
+    frames program --force >ours
+    has_inlined_call ours
+}
+
+test_debug_file_of_an_installed_library() {
+    needs readelf ldd
+    library=$(ldd "$(command -v ls)" | awk '$1 ~ /^libc\.so/ { print $3 }')
+    id=$(readelf -n "$library" | awk '/Build ID/ { print $3 }')
+    [ -e "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" ] || skip "libc6-dbg is not installed"
+    frames "$library" --disassemble-functions=_int_malloc >ours
+    has ours ' @ _int_malloc:[0-9]+'
+}
+
 test_gcc_with_lto() {
     build program g++ -flto
     agrees_with_llvm program

@@ -145,9 +145,8 @@ static struct profconv_binary *open_binary(const struct profconv_session *sessio
 
 static struct pc_symbol symbol_named(const struct profconv_binary *binary, const char *name)
 {
-    const struct pc_symbol *symbols = NULL;
     size_t count = 0;
-    assert_ok(pc_binary_symbols(binary, &symbols, &count));
+    const struct pc_symbol *symbols = pc_binary_symbols(binary, &count);
     size_t at = 0;
     while (at + 1 < count && !pc_text_is(symbols[at].name, name))
         at++;
@@ -242,10 +241,7 @@ static struct profconv_error *survey_file(const char *path, uint32_t threads, st
     PC_TRY(profconv_binary_open(session, path, NULL, &binary));
     survey->binary = binary;
     survey->start = pc_binary_layout(binary)->preferred_base;
-    PC_TRY(pc_for_each(session, SURVEYED_BYTES, survey_address, survey));
-    const struct pc_binary_function *const *functions = NULL;
-    size_t count = 0;
-    return pc_binary_functions(session, binary, &functions, &count);
+    return pc_for_each(session, SURVEYED_BYTES, survey_address, survey);
 }
 
 TEST(threads_get_the_answers_that_one_does)

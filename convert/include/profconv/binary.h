@@ -4,8 +4,9 @@
 
 #include <profconv/io.h>
 
-/* Code and debug information are read as samples call for them, and then kept, so a binary is worth
- * reusing. Any number of conversions may share one at once. */
+/* Its functions are listed when it is opened. Their code and lines are read as samples call for
+ * them, and then kept, so a binary is worth reusing. Any number of conversions may share one at
+ * once. Its files stay open, and must not change meanwhile. */
 struct profconv_binary;
 
 struct profconv_binary_options {
@@ -16,26 +17,32 @@ struct profconv_binary_options {
     bool no_functions_from_symbols; /* with probes, trust DWARF alone for where functions lie */
 };
 
+/* Opens an ELF file and whichever debug files belong to it. `options` may be NULL, and is not kept.
+ * The session must outlive the binary: warnings about it go there, also during other sessions'
+ * conversions. */
 PROFCONV_API struct profconv_error *
 profconv_binary_open(const struct profconv_session *session, const char *path,
                      const struct profconv_binary_options *options, struct profconv_binary **ret);
+
+/* No conversion may still be using it. Accepts NULL. */
 PROFCONV_API void profconv_binary_close(struct profconv_binary *binary);
 
+/* As it was given. Lent until the binary is closed. */
 PROFCONV_API const char *profconv_binary_path(const struct profconv_binary *binary);
 
-/* NULL and a size of 0 where it has none. */
+/* Lent likewise. NULL and a size of 0 where it has none. */
 PROFCONV_API const uint8_t *profconv_binary_build_id(const struct profconv_binary *binary,
                                                      size_t *ret_size);
 
 struct profconv_disassembly_options {
     size_t size;
     const char *functions; /* names separated by commas; NULL: all */
-    bool source_locations;
-    bool probes;
-    bool canonical_names;
+    bool source_locations; /* add each instruction's inline frames */
+    bool probes;           /* add the pseudo probes and their descriptors */
+    bool canonical_names;  /* drop ".llvm.N" and ".part.N" */
 };
 
-/* Lists the code as the unwinder sees it. */
+/* Writes a listing of the code to `sink`, as text for people. `options` may be NULL. */
 PROFCONV_API struct profconv_error *profconv_binary_disassemble(
     const struct profconv_session *session, const struct profconv_binary *binary,
     const struct profconv_disassembly_options *options, struct profconv_sink *sink);
