@@ -168,9 +168,24 @@ static struct profconv_error *check_branches(const struct reader *reader)
     return pc_unless_forced(reader->session, pc_error_in_file(refusal, reader->file));
 }
 
+/* A consumer that knows the code has settled the frames that matter to it. */
+static void warn_of_guesses(const struct reader *reader)
+{
+    uint64_t frames = 0;
+    for (unsigned i = 0; i < pc_worker_count(reader->session); i++)
+        frames += reader->workers[i].rebaser.guessed_frames;
+    if (frames && !reader->consumer->follows_call)
+        pc_warn(reader->session,
+                "%s: %" PRIu64
+                " stack frames are offsets that fit several files, and the file was guessed; add "
+                "-F +dso to perf script, or give profconv the perf.data",
+                reader->file, frames);
+}
+
 static struct profconv_error *sum_up(const struct reader *reader)
 {
     PC_TRY(check_branches(reader));
+    warn_of_guesses(reader);
     if (reader->unreadable_lines)
         pc_warn(reader->session,
                 "%s: %" PRIu64 " of %" PRIu64

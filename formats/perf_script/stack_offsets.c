@@ -2,7 +2,7 @@
 
 enum {
     MOST_VOTERS = 32,        /* of the samples of each chunk */
-    NEAR = 16 << 10,         /* from the newest branch's target to the leaf frame */
+    NEAR = 16 << 10,         /* from a branch's target to a frame in the same function */
     LONGEST_CALL = 7,        /* bytes */
     MOST_REGIONS = 8192,     /* that are searched in one space */
     MOST_CANDIDATES = 65536, /* that are remembered */
@@ -101,7 +101,7 @@ static struct profconv_error *vote_on_stack(struct pc_rebaser *rebaser,
 static struct profconv_error *vote_on_branches(struct pc_rebaser *rebaser,
                                                const struct profconv_sample *sample, int64_t *votes)
 {
-    if (sample->branch_count == 0)
+    if (sample->branch_count == 0 || is_true_address(sample->space, sample->branches[0].to))
         return NULL;
     if (!profconv_address_space_find(sample->space, sample->branches[0].to).mapping)
         return vote(rebaser, sample->space, sample->branches[0].to, votes);
@@ -168,17 +168,20 @@ struct frame {
     const struct profconv_sample *sample;
     struct pc_text detail;
     bool is_leaf; /* outside the kernel, and so not a return address */
-    const struct profconv_mapping *callee;
+    struct pc_frame_candidate callee;
 };
 
+/* The records do not say which branch is a call. One that leads to the callee's function is. */
 static bool is_in_branch_records(const struct frame *frame, uint64_t address)
 {
     const struct profconv_sample *sample = frame->sample;
     if (frame->is_leaf)
         return sample->branch_count && is_near(address, sample->branches[0].to);
     bool is_found = false;
-    for (uint32_t i = 0; i < sample->branch_count; i++)
-        is_found |= address - sample->branches[i].from - 1 < LONGEST_CALL;
+    for (uint32_t i = 0; i < sample->branch_count; i++) {
+        is_found |= address - sample->branches[i].from - 1 < LONGEST_CALL &&
+                    frame->callee.address - sample->branches[i].to < NEAR;
+    }
     return is_found;
 }
 
@@ -193,14 +196,15 @@ static unsigned evidence_for(const struct frame *frame, const struct pc_frame_ca
     }
     if (!frame->is_leaf && candidate->follows_call == PROFCONV_YES)
         evidence |= FOLLOWS_CALL;
-    if (frame->callee && frame->callee->file == candidate->mapping->file)
+    if (frame->callee.mapping && frame->callee.mapping->file == candidate->mapping->file)
         evidence |= IN_FILE_OF_CALLEE;
     return evidence;
 }
 
 /* Among equals, the file that was mapped first, which is the program itself. */
-static const struct pc_frame_candidate *
-choose(const struct frame *frame, const struct pc_frame_candidate *candidates, size_t count)
+static const struct pc_frame_candidate *choose(const struct frame *frame,
+                                               const struct pc_frame_candidate *candidates,
+                                               size_t count, bool *ret_is_guess)
 {
     const struct pc_frame_candidate *best = candidates;
     unsigned most = 0;
@@ -212,6 +216,7 @@ choose(const struct frame *frame, const struct pc_frame_candidate *candidates, s
             most = evidence;
         }
     }
+    *ret_is_guess = count > 1 && most < IN_BRANCH_RECORDS;
     return best;
 }
 
@@ -239,10 +244,12 @@ struct profconv_error *pc_rebase_stacks(struct pc_rebaser *rebaser, struct pc_pa
             PC_TRY(find_candidates(rebaser, (struct pc_offset_key){sample->space, *value}, &entry));
             if (entry->count) {
                 frame.detail = detail_of(parsed, index, &next_detail);
-                const struct pc_frame_candidate *chosen =
-                    choose(&frame, &rebaser->candidates.items[entry->first], entry->count);
+                bool is_guess = false;
+                const struct pc_frame_candidate *chosen = choose(
+                    &frame, &rebaser->candidates.items[entry->first], entry->count, &is_guess);
+                rebaser->guessed_frames += is_guess;
                 *value = chosen->address;
-                frame.callee = chosen->mapping;
+                frame.callee = *chosen;
             }
             frame.is_leaf &= *value >> 63;
         }

@@ -38,6 +38,8 @@ struct pc_rebaser {
     PC_VECTOR(struct profconv_region) file_regions; /* of that space */
     struct pc_offsets offsets;
     PC_VECTOR(struct pc_frame_candidate) candidates;
+    uint64_t
+        guessed_frames; /* that fit several files, of which the trace does not single out one */
 };
 
 void pc_rebaser_deinit(struct pc_rebaser *rebaser);

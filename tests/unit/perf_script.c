@@ -244,15 +244,22 @@ TEST(a_cut_trace_is_refused)
 TEST(stacks_of_file_offsets_are_rebased)
 {
     /* Both files have code at the offsets from 2000 to 3000. */
-    assert_reads(MAP MAP_LIB
-                 "\n\tffffffff81000000\n\t            2100\n\t            2205\n"
-                 "\t            1100\n\t            5000\n\t            2300\n"
-                 " 0x402200/0x7f00000020f0/P\n"
-                 "\n\t            1100\n\t            2400 f (/lib)\n\t           99999\n"
-                 " 0x401000/0x4010f0/P\n",
-                 "ffffffff81000000 [ffffffff81000000 /lib+2100 /app+2205 /app+1100 /lib+5000 "
-                 "/lib+2300] /app+2200>/lib+20f0\n"
-                 "/app+1100 [/app+1100 /lib+2400 99999] /app+1000>/app+10f0\n");
+    assert_trace(
+        pc_text_of(MAP MAP_LIB
+                   "\n\tffffffff81000000\n\t            2100\n\t            2205\n"
+                   "\t            1100\n\t            5000\n\t            2300\n"
+                   " 0x402200/0x7f00000020f0/P\n"
+                   "\n\t            1100\n\t            2400 f (/lib)\n\t           99999\n"
+                   " 0x401000/0x4010f0/P\n"),
+        "ffffffff81000000 [ffffffff81000000 /lib+2100 /app+2205 /app+1100 /lib+5000 "
+        "/lib+2300] /app+2200>/lib+20f0\n"
+        "/app+1100 [/app+1100 /lib+2400 99999] /app+1000>/app+10f0\n",
+        "1 stack frames are offsets that fit several");
+    /* A jump just before the same offset of another file is no call. */
+    assert_trace(pc_text_of(MAP MAP_LIB "\n\t            2100\n\t            2205\n"
+                                        " 0x402000/0x4020f0/P 0x7f0000002200/0x7f00000021f0/P\n"),
+                 "/app+2100 [/app+2100 /app+2205] /app+2000>/app+20f0 /lib+2200>/lib+21f0\n",
+                 "was guessed");
     assert_reads(MAP "\n\t            1100\n\t            1200\n\n",
                  "/app+1100 [/app+1100 /app+1200]\n");
     /* Rubbish from a broken chain of frame pointers, among true addresses. */
