@@ -1,40 +1,68 @@
 #include "transform/context_tree.h"
 
+/* Most nodes have no more, and going through them is cheaper than a large table's cache miss. */
+enum { FEW_CHILDREN = 6 };
+
+static bool has_indexed_children(const struct pc_tree_node *parent)
+{
+    return parent->arrivals > FEW_CHILDREN;
+}
+
 pc_node pc_tree_find(const struct pc_context_tree *tree, struct pc_context_key key)
 {
-    const struct pc_child_entry *entry = pc_child_table_find(&tree->children, key);
-    return entry ? entry->node : PC_ROOT;
+    const struct pc_tree_node *parent = pc_tree_node(tree, key.caller);
+    if (has_indexed_children(parent)) {
+        const struct pc_child_entry *entry = pc_child_table_find(&tree->children, key);
+        return entry ? entry->node : PC_ROOT;
+    }
+    pc_node child = parent->first_child;
+    while (child && !PC_SAME_BYTES(pc_tree_node(tree, child)->key, key))
+        child = pc_tree_node(tree, child)->next;
+    return child;
+}
+
+static struct profconv_error *index_child(struct pc_context_tree *tree, pc_node child)
+{
+    struct pc_child_entry *entry = NULL;
+    PC_TRY(pc_child_table_insert(&tree->children, pc_tree_node(tree, child)->key, &entry));
+    entry->node = child;
+    return NULL;
 }
 
 struct profconv_error *pc_tree_attach(struct pc_context_tree *tree, pc_node node,
                                       struct pc_context_key key)
 {
-    struct pc_child_entry *entry = NULL;
-    PC_TRY(pc_child_table_insert(&tree->children, key, &entry));
-    entry->node = node;
-
     struct pc_tree_node *parent = pc_tree_node(tree, key.caller);
     struct pc_tree_node *self = pc_tree_node(tree, node);
     self->key = key;
+    self->is_attached = true;
     self->previous = PC_ROOT;
     self->next = parent->first_child;
     if (self->next)
         pc_tree_node(tree, self->next)->previous = node;
     parent->first_child = node;
+
+    if (has_indexed_children(parent))
+        return index_child(tree, node);
+    parent->arrivals++;
+    for (; has_indexed_children(parent) && node; node = pc_tree_node(tree, node)->next)
+        PC_TRY(index_child(tree, node));
     return NULL;
 }
 
 void pc_tree_detach(struct pc_context_tree *tree, pc_node node)
 {
-    const struct pc_tree_node *self = pc_tree_node(tree, node);
-    struct pc_child_entry *entry = pc_child_table_find(&tree->children, self->key);
-    if (!entry || entry->node != node)
+    struct pc_tree_node *self = pc_tree_node(tree, node);
+    struct pc_tree_node *parent = pc_tree_node(tree, self->key.caller);
+    if (!self->is_attached)
         return;
-    entry->node = PC_ROOT;
+    self->is_attached = false;
+    if (has_indexed_children(parent))
+        pc_child_table_find(&tree->children, self->key)->node = PC_ROOT;
     if (self->previous)
         pc_tree_node(tree, self->previous)->next = self->next;
     else
-        pc_tree_node(tree, self->key.caller)->first_child = self->next;
+        parent->first_child = self->next;
     if (self->next)
         pc_tree_node(tree, self->next)->previous = self->previous;
 }

@@ -21,6 +21,8 @@ struct pc_node_samples {
 struct pc_tree_node {
     struct pc_context_key key; /* `caller` is the parent node */
     pc_node first_child, next, previous;
+    uint8_t arrivals; /* of children, counted until they are enough to be indexed */
+    bool is_attached;
     struct pc_node_samples *samples; /* NULL: only deeper contexts have any */
 };
 
@@ -35,7 +37,7 @@ typedef PC_VECTOR(pc_node) pc_node_list;
 struct pc_context_tree {
     struct pc_samples *samples;
     PC_VECTOR(struct pc_tree_node) nodes;
-    struct pc_child_table children;
+    struct pc_child_table children; /* of the nodes that have had many */
     struct pc_node_samples *node_samples;
     struct pc_adder adder;
 };

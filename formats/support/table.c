@@ -17,10 +17,14 @@ struct profconv_error *pc_slots_grow(struct pc_slots *slots)
     size_t size = grown.count * sizeof *grown.items;
     PC_TRY(pc_store_allocation(&grown.items, malloc(size)));
     explicit_bzero(grown.items, size);
+    /* Gathering the slots in use first saves a branch that no processor could predict. */
+    size_t used = 0;
     for (size_t i = 0; i < slots->count; i++) {
-        if (slots->items[i].entry)
-            *pc_free_slot(&grown, slots->items[i].hash) = slots->items[i];
+        slots->items[used] = slots->items[i];
+        used += slots->items[i].entry != 0;
     }
+    for (size_t i = 0; i < used; i++)
+        *pc_free_slot(&grown, slots->items[i].hash) = slots->items[i];
     free(slots->items);
     *slots = grown;
     return NULL;
