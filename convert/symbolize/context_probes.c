@@ -309,7 +309,8 @@ static void warn_of_cuts(struct job *job, uint64_t cut, uint64_t all)
             calls->items[i].key);
     pc_warn_of_share(
         session, cut, all,
-        "of profiled contexts are truncated due to missing probe for call instruction.");
+        "of profiled contexts are truncated due to missing probe for call instruction. "
+        "Optimization drops some probes; the counts are kept, under shorter contexts.");
 }
 
 struct profconv_error *pc_generate_context_probes(struct pc_generator *generator)

@@ -207,7 +207,7 @@ static struct profconv_error *choose_kind(const struct pc_generator *generator, 
     samples->is_flow_sensitive = layout->is_flow_sensitive;
     samples->flow_sensitivity_is_known = true;
     samples->has_contexts =
-        generator->counts->form != PC_FLAT && !generator->options->ignore_stacks;
+        pc_form_has_contexts(generator->counts->form) && !generator->options->ignore_stacks;
     if (samples->has_contexts && !contexts_suit_binary(generator)) {
         PC_TRY(unless_forced(generator, input, refuse_contexts(generator)));
         samples->has_contexts = false;
@@ -228,9 +228,9 @@ static struct profconv_error *look_up_counts(struct pc_generator *generator, con
     PC_TRY(pc_sampled_collect(session, binary, generator->counts, base, &generator->sampled));
     PC_TRY(pc_sampled_decode(session, binary, &generator->sampled));
     PC_TRY(unless_forced(generator, input, check_fit(generator)));
-    PC_TRY(pc_estimate_counts(session, binary, generator->counts, base, &generator->estimates));
-    if (!generator->estimates)
+    if (generator->counts->form != PC_POINTERS)
         return NULL;
+    PC_TRY(pc_estimate_counts(session, binary, generator->counts, base, &generator->estimates));
     generator->counts = generator->estimates;
     pc_sampled_deinit(&generator->sampled);
     return pc_sampled_collect(session, binary, generator->counts, base, &generator->sampled);

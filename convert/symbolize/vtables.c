@@ -11,6 +11,7 @@ struct reader {
     size_t symbol_count;
     struct pc_line_reader lines;
     struct pc_tasks tasks;
+    struct pc_arena build_ids;
     struct pc_vtable_loads *loads;
 };
 
@@ -18,6 +19,7 @@ static void reader_deinit(struct reader *reader)
 {
     pc_line_reader_deinit(&reader->lines);
     pc_tasks_deinit(&reader->tasks);
+    pc_arena_deinit(&reader->build_ids);
 }
 
 struct access {
@@ -41,6 +43,13 @@ static bool parse_access(struct pc_text text, struct access *ret)
            pc_take_number(&text, &ret->data);
 }
 
+static bool is_binary(const struct profconv_binary *binary, const struct profconv_mapped_file *file)
+{
+    if (file->build_id_size)
+        return pc_binary_has_build_id(binary, file->build_id, file->build_id_size);
+    return strcmp(pc_base_name(file->path), pc_base_name(profconv_binary_path(binary))) == 0;
+}
+
 /* False for an address outside the binary. */
 static bool to_link_address(const struct profconv_binary *binary,
                             const struct profconv_address_space *space, uint64_t *address)
@@ -49,7 +58,7 @@ static bool to_link_address(const struct profconv_binary *binary,
     const struct profconv_mapping *mapping = profconv_address_space_find(space, *address).mapping;
     if (!mapping)
         return !layout->is_position_independent;
-    if (strcmp(pc_base_name(mapping->file->path), pc_base_name(profconv_binary_path(binary))) != 0)
+    if (!is_binary(binary, mapping->file))
         return false;
     uint64_t offset = *address - mapping->start + mapping->offset;
     for (size_t i = 0; i < layout->segment_count; i++) {
@@ -112,6 +121,7 @@ static struct profconv_error *read_record(struct reader *reader, struct pc_text 
     /* The dump of a record's bytes has such words too. */
     if (!pc_script_record_parse(text, &record) || !record.is_change)
         return NULL;
+    PC_TRY(pc_script_decode_build_id(&reader->build_ids, &record.change.build_id));
     record.change.executable = true; /* here data must resolve as well as code */
     return pc_tasks_apply(&reader->tasks, &record.change, &mapping);
 }
@@ -138,9 +148,8 @@ struct profconv_error *pc_vtable_loads_read(const struct profconv_session *sessi
     } while (line.length);
     if (loads->count == 0)
         pc_warn(session,
-                "%s: no sample loads from a vtable of a file named %s; record loads with `perf "
-                "record -d`, and "
-                "print them with `perf report -D`",
+                "%s: no sample loads from a vtable of %s; record loads with `perf record -d`, "
+                "and print them with `perf report -D`",
                 options->data_access_trace, pc_base_name(profconv_binary_path(binary)));
     return NULL;
 }

@@ -223,17 +223,6 @@ static struct profconv_error *add_routine(void *data, unsigned worker,
     return NULL;
 }
 
-static bool are_pointers(const struct pc_address_counts *counts)
-{
-    if (counts->form != PC_FLAT || counts->branches.count)
-        return false;
-    for (size_t i = 0; i < counts->ranges.count; i++) {
-        if (counts->ranges.items[i].key.from != counts->ranges.items[i].key.to)
-            return false;
-    }
-    return counts->ranges.count;
-}
-
 /* An address that is no instruction is passed on, with a block's weight, for the symbolizer to
  * judge. */
 static struct profconv_error *list_samples(struct estimation *self,
@@ -278,9 +267,6 @@ struct profconv_error *pc_estimate_counts(const struct profconv_session *session
                                           const struct pc_address_counts *sampled, uint64_t base,
                                           struct pc_address_counts **ret)
 {
-    *ret = NULL;
-    if (!are_pointers(sampled))
-        return NULL;
     PC_OWNED(address_counts) struct pc_address_counts *counts = NULL;
     PC_FREED struct pc_keyed *samples = NULL;
     PC_TRY(pc_address_counts_create(&counts));

@@ -9,9 +9,9 @@
 #include "binary/binary.h"
 #include "model/address_counts.h"
 
-/* For counts that have single instructions and no branch, makes a range for each basic block that
- * seems to have run and a branch for each direct call in it. For any others *ret is NULL. `base` is
- * what both have subtracted from their addresses. */
+/* From counts of the form PC_POINTERS, makes a range for each basic block that seems to have run
+ * and a branch for each direct call in it. `base` is what both have subtracted from their
+ * addresses. */
 struct profconv_error *pc_estimate_counts(const struct profconv_session *session,
                                           const struct profconv_binary *binary,
                                           const struct pc_address_counts *sampled, uint64_t base,

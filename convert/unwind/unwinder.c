@@ -146,7 +146,8 @@ static struct profconv_error *add_result(struct profconv_unwinder *self, struct 
         pc_address_counts_destroy(pc_take(&findings->counts));
         self->account.published.is_estimate = true;
     }
-    PC_TRY(pc_findings_start_counts(findings, base, PC_FLAT));
+    PC_TRY(
+        pc_findings_start_counts(findings, base, findings->pointers.count ? PC_POINTERS : PC_FLAT));
     for (size_t i = 0; i < findings->pointers.count; i++) {
         struct pc_map_entry pointer = findings->pointers.items[i];
         struct pc_address_pair range = {pointer.key - base, pointer.key - base, PC_NO_CONTEXT};

@@ -3,8 +3,6 @@
 
 #include "support/limits.h"
 
-#include <profconv/address_counts.h>
-
 struct profconv_error *pc_address_counts_create(struct pc_address_counts **ret)
 {
     PC_TRY(pc_new(ret, 1));
@@ -28,6 +26,7 @@ const char *pc_context_form_name(enum pc_context_form form)
 {
     static const char *const names[] = {
         [PC_FLAT] = "counts without contexts",
+        [PC_POINTERS] = "samples without branch records",
         [PC_LINE_CONTEXTS] = "counts in contexts of source lines",
         [PC_PROBE_CONTEXTS] = "counts in contexts of pseudo probes",
     };
@@ -48,22 +47,18 @@ bool pc_address_counts_suit(const struct pc_address_counts *counts, enum pc_cont
 {
     if (counts->form == form || is_empty(counts))
         return true;
-    return counts->form != PC_FLAT && form != PC_FLAT && !has_contexts(counts);
+    return pc_form_has_contexts(counts->form) && pc_form_has_contexts(form) &&
+           !has_contexts(counts);
 }
 
-static struct profconv_error *take_form(struct pc_address_counts *counts, enum pc_context_form form)
+struct profconv_error *pc_address_counts_take_form(struct pc_address_counts *counts,
+                                                   enum pc_context_form form)
 {
     if (!pc_address_counts_suit(counts, form))
         return pc_error(MISMATCH, "%s cannot join %s; convert each to a sample profile first",
                         pc_context_form_name(form), pc_context_form_name(counts->form));
     counts->form = form;
     return NULL;
-}
-
-/* For what has the empty context alone. */
-static struct profconv_error *take_either_context_form(struct pc_address_counts *counts)
-{
-    return counts->form == PC_FLAT ? take_form(counts, PC_LINE_CONTEXTS) : NULL;
 }
 
 static struct profconv_error *parse_call_stack(struct pc_call_stacks *stacks, struct pc_text text,
@@ -91,44 +86,53 @@ struct profconv_error *pc_address_context_parse(struct pc_address_counts *counts
                                                 struct pc_text text, uint64_t *ret)
 {
     *ret = PC_NO_CONTEXT;
-    if (!text.bytes)
-        return take_form(counts, PC_FLAT);
     text = pc_text_trim(text);
-    if (text.length == 0)
-        return take_either_context_form(counts);
+    if (text.length == 0 && pc_form_has_contexts(counts->form))
+        return NULL;
     if (pc_text_starts_with(text, "0x")) {
-        PC_TRY(take_form(counts, PC_PROBE_CONTEXTS));
+        PC_TRY(pc_address_counts_take_form(counts, PC_PROBE_CONTEXTS));
         return parse_call_stack(&counts->call_stacks, text, ret);
     }
     pc_context context = PC_NO_CONTEXT;
-    PC_TRY(take_form(counts, PC_LINE_CONTEXTS));
-    PC_TRY(pc_context_parse(&counts->line_contexts, &counts->names, text, &context));
+    PC_TRY(pc_address_counts_take_form(counts, PC_LINE_CONTEXTS));
+    if (text.length)
+        PC_TRY(pc_context_parse(&counts->line_contexts, &counts->names, text, &context));
     *ret = context;
     return NULL;
 }
 
-static struct profconv_error *add_counts(struct pc_pair_counts *pairs, uint64_t context,
-                                         const struct profconv_address_count *added, size_t count)
+struct profconv_error *pc_address_counts_take(struct pc_address_counts *counts,
+                                              struct pc_pair_counts *pairs, uint64_t context,
+                                              struct profconv_address_count entry)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct pc_address_pair pair = {added[i].from, added[i].to, context};
-        PC_TRY(pc_count_pair(pairs, pair, added[i].count));
-    }
-    return NULL;
+    if (counts->form == PC_POINTERS && (pairs != &counts->ranges || entry.from != entry.to))
+        return pc_error(MALFORMED,
+                        "instruction pointers are ranges of one address, without branches");
+    return pc_count_pair(pairs, (struct pc_address_pair){entry.from, entry.to, context},
+                         entry.count);
 }
 
 struct profconv_error *profconv_address_counts_add(struct profconv_profile *profile,
                                                    const struct profconv_address_block *block)
 {
+    struct profconv_address_block full;
+    PC_TRY(pc_copy_options(&full, block));
+    if (full.context && full.holds_pointers)
+        return pc_error(USAGE, "a block of instruction pointers has no context");
     if (!profconv_profile_kinds(profile))
         PC_TRY(pc_address_counts_create(&profile->address_counts));
     PC_TRY(pc_profile_require(profile, PROFCONV_ADDRESS_COUNTS));
+
     struct pc_address_counts *counts = profile->address_counts;
-    struct pc_text text = block->context ? pc_text_of(block->context) : (struct pc_text){0};
     uint64_t context = PC_NO_CONTEXT;
-    PC_TRY(pc_address_context_parse(counts, text, &context));
-    PC_TRY(add_counts(&counts->ranges, context, block->ranges, block->range_count));
-    return add_counts(&counts->branches, context, block->branches, block->branch_count);
+    PC_TRY(full.context
+               ? pc_address_context_parse(counts, pc_text_of(full.context), &context)
+               : pc_address_counts_take_form(counts, full.holds_pointers ? PC_POINTERS : PC_FLAT));
+    for (size_t i = 0; i < full.range_count; i++)
+        PC_TRY(pc_address_counts_take(counts, &counts->ranges, context, full.ranges[i]));
+    for (size_t i = 0; i < full.branch_count; i++)
+        PC_TRY(pc_address_counts_take(counts, &counts->branches, context, full.branches[i]));
+    return NULL;
 }
 
 /* *ret, to be freed, gives the id in `into` for each context id of `from`. */
@@ -171,12 +175,20 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
                                                uint64_t weight)
 {
     PC_TRY(pc_check_cancelled(session));
+    if ((into->form == PC_POINTERS) != (from->form == PC_POINTERS) && !is_empty(into) &&
+        !is_empty(from)) {
+        /* Estimates are on a scale of their own, so they cannot be added to true counts. */
+        pc_warn(session, "samples without branch records are left out, since others have them");
+        if (from->form == PC_POINTERS)
+            return NULL;
+        pc_pair_counts_clear(&into->ranges);
+    }
     if (is_empty(into)) {
         into->form = from->form;
         into->first_in_order = from->first_in_order;
     }
     if (!pc_address_counts_suit(from, into->form))
-        PC_TRY(take_form(into, from->form));
+        PC_TRY(pc_address_counts_take_form(into, from->form));
 
     PC_FREED pc_context *context_ids = NULL;
     PC_TRY(import_contexts(into, from, &context_ids));

@@ -6,11 +6,14 @@
 #include "model/contexts.h"
 #include "model/profile.h"
 
+#include <profconv/address_counts.h>
+
 /* The link-time address that stands for anything outside the binary's code. */
 #define PC_EXTERNAL_ADDRESS UINT64_C(1)
 
 enum pc_context_form {
-    PC_FLAT,           /* every count is under PC_NO_CONTEXT */
+    PC_FLAT,     /* every count is under PC_NO_CONTEXT */
+    PC_POINTERS, /* flat too, but samples without branch records: each a range of one address */
     PC_LINE_CONTEXTS,  /* contexts are ids in `line_contexts` */
     PC_PROBE_CONTEXTS, /* contexts are ids in `call_stacks` */
 };
@@ -101,10 +104,18 @@ bool pc_address_counts_suit(const struct pc_address_counts *counts, enum pc_cont
 /* Such as "counts without contexts". */
 const char *pc_context_form_name(enum pc_context_form form);
 
-/* Interns "main:3 @ work", "0x223 @ 0x1bf" or "", and gives the counts that form. Text whose
- * `bytes` is NULL stands for flat counts. */
+/* Refuses a form that does not suit what the counts hold. */
+struct profconv_error *pc_address_counts_take_form(struct pc_address_counts *counts,
+                                                   enum pc_context_form form);
+
+/* Interns "main:3 @ work", "0x223 @ 0x1bf" or "", and gives the counts that form. */
 struct profconv_error *pc_address_context_parse(struct pc_address_counts *counts,
                                                 struct pc_text text, uint64_t *ret);
+
+/* pc_count_pair for an entry from outside, which must suit the form. `pairs` lies in `counts`. */
+struct profconv_error *pc_address_counts_take(struct pc_address_counts *counts,
+                                              struct pc_pair_counts *pairs, uint64_t context,
+                                              struct profconv_address_count entry);
 
 /* An index that finds the entries of each context. */
 struct pc_grouped_pairs {

@@ -1,8 +1,6 @@
 /* Walking address counts context by context. */
 #include "model/address_counts.h"
 
-#include <profconv/address_counts.h>
-
 struct profconv_error *pc_group_by_context(const struct pc_address_counts *counts,
                                            const struct pc_pair_counts *pairs,
                                            struct pc_grouped_pairs *ret)
@@ -130,13 +128,15 @@ struct profconv_error *profconv_address_counts_visit(
         struct named_context context = walk.contexts.items[i];
         PC_TRY(sort_block(&walk.ranges, context.id, counts->first_in_order));
         PC_TRY(sort_block(&walk.branches, context.id, counts->first_in_order));
-        struct profconv_address_block block = {
-            .context = counts->form == PC_FLAT ? NULL : walk.texts.bytes + context.text_offset,
-            .ranges = walk.ranges.block.items,
-            .range_count = walk.ranges.block.count,
-            .branches = walk.branches.block.items,
-            .branch_count = walk.branches.block.count,
-        };
+        struct profconv_address_block block;
+        PROFCONV_INIT(block);
+        if (pc_form_has_contexts(counts->form))
+            block.context = walk.texts.bytes + context.text_offset;
+        block.ranges = walk.ranges.block.items;
+        block.range_count = walk.ranges.block.count;
+        block.branches = walk.branches.block.items;
+        block.branch_count = walk.branches.block.count;
+        block.holds_pointers = counts->form == PC_POINTERS;
         PC_TRY(visit(data, &block));
     }
     return NULL;

@@ -52,4 +52,7 @@ struct pc_script_record {
  */
 bool pc_script_record_parse(struct pc_text text, struct pc_script_record *ret);
 
+/* Replaces the hexadecimal digits of a parsed record's build ID with its bytes. */
+struct profconv_error *pc_script_decode_build_id(struct pc_arena *arena, struct pc_text *build_id);
+
 #endif

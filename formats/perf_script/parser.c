@@ -172,21 +172,6 @@ static struct profconv_error *add_branches(struct parser *parser, struct pc_text
     return finish_sample(parser);
 }
 
-static struct profconv_error *decode_build_id(struct pc_arena *arena, struct pc_text *build_id)
-{
-    char *bytes = NULL;
-    size_t size = 0;
-    PC_TRY(pc_arena_new(arena, &bytes, build_id->length / 2));
-    for (uint64_t byte = 0; size < build_id->length / 2; size++) {
-        struct pc_text digits = {build_id->bytes + 2 * size, 2};
-        if (!pc_take_hex(&digits, &byte))
-            break;
-        bytes[size] = (char)byte;
-    }
-    *build_id = (struct pc_text){bytes, size};
-    return NULL;
-}
-
 static struct profconv_error *add_record(struct parser *parser, struct pc_text text)
 {
     struct pc_script_record record;
@@ -196,7 +181,7 @@ static struct profconv_error *add_record(struct parser *parser, struct pc_text t
     if (!record.is_change)
         return NULL;
     if (record.change.build_id.length)
-        PC_TRY(decode_build_id(&parser->out->build_ids, &record.change.build_id));
+        PC_TRY(pc_script_decode_build_id(&parser->out->build_ids, &record.change.build_id));
     return pc_vector_push(&parser->out->changes, {record.change, parser->draft->samples.count});
 }
 

@@ -69,3 +69,18 @@ bool pc_script_record_parse(struct pc_text text, struct pc_script_record *ret)
         return pc_take_decimal(&text, &ret->lost_samples);
     return true;
 }
+
+struct profconv_error *pc_script_decode_build_id(struct pc_arena *arena, struct pc_text *build_id)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    PC_TRY(pc_arena_new(arena, &bytes, build_id->length / 2));
+    for (uint64_t byte = 0; size < build_id->length / 2; size++) {
+        struct pc_text digits = {build_id->bytes + 2 * size, 2};
+        if (!pc_take_hex(&digits, &byte))
+            break;
+        bytes[size] = (char)byte;
+    }
+    *build_id = (struct pc_text){bytes, size};
+    return NULL;
+}

@@ -3,8 +3,6 @@
 #include "registry.h"
 #include "support/lines.h"
 
-#include <profconv/address_counts.h>
-
 struct list_syntax {
     const char *plural;
     const char *separator;
@@ -12,6 +10,10 @@ struct list_syntax {
 
 static const struct list_syntax range_list = {"ranges", "-"};
 static const struct list_syntax branch_list = {"branches", "->"};
+
+/* Stands in the place of a context. llvm-profgen stops at it, and so does not take these samples
+ * for execution counts. */
+static const char pointers_heading[] = "instruction pointers";
 
 static bool is_at_end(struct pc_text rest)
 {
@@ -57,6 +59,11 @@ static bool parse_context_line(struct pc_text line, struct pc_text *ret)
     return true;
 }
 
+static bool is_pointers_heading(struct pc_text line)
+{
+    return pc_take_prefix(&line, pointers_heading) && is_at_end(line);
+}
+
 static bool take_trimmed_line(struct pc_text *text, struct pc_text *ret)
 {
     if (!pc_take_content_line(text, ret))
@@ -74,7 +81,8 @@ static unsigned probe(const void *prefix, size_t size)
     uint64_t length = 0;
     if (!take_trimmed_line(&text, &line))
         return 0;
-    if (parse_context_line(line, &context) && !take_trimmed_line(&text, &line))
+    if ((parse_context_line(line, &context) || is_pointers_heading(line)) &&
+        !take_trimmed_line(&text, &line))
         return 0;
     if (!parse_length(line, &length) || !take_trimmed_line(&text, &line))
         return 0;
@@ -87,11 +95,20 @@ static unsigned probe(const void *prefix, size_t size)
     return take_trimmed_line(&text, &line) && parse_entry(line, &branch_list, &entry) ? 28 : 0;
 }
 
+static struct profconv_error *at_line(const struct pc_line_reader *reader,
+                                      struct profconv_error *error)
+{
+    return error ? pc_error_at_line(error, profconv_source_name(reader->chunker.source),
+                                    reader->number, 0)
+                 : NULL;
+}
+
 /* `line` is the list's first, which gives its length. */
 static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc_text line,
                                         const struct list_syntax *syntax, uint64_t context,
-                                        struct pc_pair_counts *pairs)
+                                        struct pc_address_counts *counts)
 {
+    struct pc_pair_counts *pairs = syntax == &range_list ? &counts->ranges : &counts->branches;
     uint64_t length = 0;
     if (line.length == 0)
         return pc_line_error(reader, MALFORMED, "the file is cut short before the number of %s",
@@ -113,8 +130,7 @@ static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc
                                  "expected FROM%sTO:COUNT for number %" PRIu64 " of %" PRIu64
                                  " %s, not \"%.*s\"",
                                  syntax->separator, i + 1, length, syntax->plural, PC_QUOTE(line));
-        struct pc_address_pair pair = {entry.from, entry.to, context};
-        PC_TRY(pc_count_pair(pairs, pair, entry.count));
+        PC_TRY(at_line(reader, pc_address_counts_take(counts, pairs, context, entry)));
     }
     return NULL;
 }
@@ -125,15 +141,18 @@ static struct profconv_error *read_block(struct pc_line_reader *reader, struct p
     struct pc_text context_text = {0};
     uint64_t context = PC_NO_CONTEXT;
     uint64_t length = 0;
-    bool has_context = parse_context_line(line, &context_text);
-    if (has_context || parse_length(line, &length))
-        PC_TRY(pc_error_at_line(pc_address_context_parse(counts, context_text, &context),
-                                profconv_source_name(reader->chunker.source), reader->number, 0));
-    if (has_context)
+    if (parse_context_line(line, &context_text)) {
+        PC_TRY(at_line(reader, pc_address_context_parse(counts, context_text, &context)));
         PC_TRY(pc_read_line(reader, &line));
-    PC_TRY(read_list(reader, line, &range_list, context, &counts->ranges));
+    } else if (is_pointers_heading(line)) {
+        PC_TRY(at_line(reader, pc_address_counts_take_form(counts, PC_POINTERS)));
+        PC_TRY(pc_read_line(reader, &line));
+    } else if (parse_length(line, &length)) {
+        PC_TRY(at_line(reader, pc_address_counts_take_form(counts, PC_FLAT)));
+    }
+    PC_TRY(read_list(reader, line, &range_list, context, counts));
     PC_TRY(pc_read_line(reader, &line));
-    return read_list(reader, line, &branch_list, context, &counts->branches);
+    return read_list(reader, line, &branch_list, context, counts);
 }
 
 static struct profconv_error *read_profile(const struct profconv_session *session,
@@ -173,6 +192,8 @@ static void put_list(struct profconv_sink *sink, size_t indent, const struct lis
 
 static struct profconv_error *put_block(void *sink, const struct profconv_address_block *block)
 {
+    if (block->holds_pointers)
+        pc_printf(sink, "%s\n", pointers_heading);
     if (block->context) {
         pc_put_char(sink, '[');
         pc_put_string(sink, block->context);
@@ -192,7 +213,8 @@ static struct profconv_error *write_profile(const struct profconv_session *sessi
     (void)session;
     (void)options;
     const struct pc_address_counts *counts = from->address_counts;
-    if (counts->form == PC_FLAT && counts->ranges.count == 0 && counts->branches.count == 0)
+    if (!pc_form_has_contexts(counts->form) && counts->ranges.count == 0 &&
+        counts->branches.count == 0)
         return put_block(sink, &(struct profconv_address_block){0});
     return profconv_address_counts_visit(from, put_block, sink);
 }

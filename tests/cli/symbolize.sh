@@ -124,6 +124,28 @@ test_code_that_did_not_run_gets_zeros() {
     has got '^complain:0:0$'
 }
 
+test_only_ranges_marked_as_pointers_become_estimates() {
+    unpack recordings/line
+    return=$(at line square ret)
+    printf '1\n%s-%s:3\n0\n' "$return" "$return" >in
+    symbolized line
+    got_is 'square:3:0' ' 1: 0' ' 2: 3'
+    sed -i '1i instruction pointers' in
+    symbolized line
+    has stderr 'counts are estimates'
+    has got '^ 1: [1-9]'
+}
+
+test_merging_leaves_pointers_out_beside_branch_records() {
+    printf '1\n10-20:3\n1\n20->10:2\n' >branches
+    printf 'instruction pointers\n1\n14-14:9\n0\n' >pointers
+    for inputs in 'branches pointers' 'pointers pointers branches'; do
+        profconv merge $inputs -o sum.unsym 2>stderr
+        diff branches sum.unsym
+        has stderr 'without branch records are left out'
+    done
+}
+
 # The second call in tree_size has the discriminator 2, which is the base 1. It is taken 7 times.
 test_a_call_with_a_discriminator_is_counted_once() {
     unpack recordings/line
@@ -172,6 +194,39 @@ test_the_frame_of_a_tail_call_is_restored() {
     lacks got.txt 'one_round:[0-9]+ @ checksum\]'
     profconv probe.cs.perfscript got.txt --binary probe "${EVERY_CONTEXT[@]}" --infer-missing-frames=0
     has got.txt 'one_round:[0-9]+ @ checksum\]'
+}
+
+# u64 HEX: its bytes, the lowest first.
+u64() {
+    for byte in {0..7}; do printf "\\x$(printf %02x $((0x$1 >> 8 * byte & 255)))"; done
+}
+
+# probe_record FUNCTION INDEX:TYPE:ADDRESS...: without inlinees, and with absolute addresses.
+probe_record() {
+    printf "$(printf %s "$1" | md5sum | cut -c-16 | sed 's/../\\x&/g')\\x0$(($# - 1))\\x00"
+    for probe in "${@:2}"; do
+        IFS=: read -r index type address <<<"$probe"
+        printf "\\x0$index\\x0$type"
+        u64 "$address"
+    done
+}
+
+# Probe 3 of checksum_some lies in checksum, as if it had been outlined and reached by a jump.
+test_tail_call_frames_follow_the_function_that_a_probe_lies_in() {
+    needs objcopy
+    unpack recordings/probe
+    call=$(at probe main call) entry=$(at probe checksum_some)
+    jump=$(at probe checksum_some jmp) outlined=$(at probe checksum)
+    {
+        probe_record main "2:2:$call"
+        probe_record checksum_some "1:0:$entry" "2:2:$jump" "3:0:$outlined"
+    } >probes
+    objcopy --update-section .pseudo_probe=probes probe
+    printf '%s\n' '[]' 0 1 "$call->$entry:5" \
+        "[0x$call]" 2 "$entry-$jump:5" "$outlined-$outlined:4" 1 "$jump->$outlined:4" >in
+    symbolized probe "${EVERY_CONTEXT[@]}"
+    has got '^\[main:2 @ checksum_some\]:9:5$'
+    has got '^\[main:2 @ checksum_some:2 @ checksum_some\]:4:0$'
 }
 
 test_a_context_is_cut_at_a_call_without_a_probe() {
@@ -265,6 +320,15 @@ test_names_are_recovered_in_contextual_profiles() {
     has named main
 }
 
+test_names_are_recovered_in_heap_profiles() {
+    unpack memprof/pie.{memprofraw,debug}
+    profconv pie.memprofraw heap.profdata --binary pie.debug --force
+    profconv show heap.profdata >bare
+    lacks bare main
+    profconv show heap.profdata --binary pie.debug >named
+    has named main
+}
+
 # load PID INSTRUCTION DATA
 load() {
     printf '1 0x1 [0x60]: PERF_RECORD_SAMPLE(IP, 0x4002): %d/%d: 0x%x period: 233 addr: 0x%x\n' "$1" "$@"
@@ -281,7 +345,7 @@ extern "C" int count(Pet *pet) {
 }
 int main() { Pet dog; Bird hen; return count(&dog) + count(&hen); }
 END
-    g++ -O1 -fno-inline -g -fPIE -pie pets.cpp -o pets
+    g++ -O1 -fno-inline -g -fPIE -pie -Wl,--build-id pets.cpp -o pets
     local count=$((0x$(at pets count call))) pet bird offset address
     pet=$((0x$(nm pets | awk '/_ZTV3Pet/ { print $1 }')))
     bird=$((0x$(nm pets | awk '/_ZTV4Bird/ { print $1 }')))
@@ -304,6 +368,11 @@ test_vtable_loads_are_counted_at_their_line() {
     has got '^ 1: vtables _ZTV3Pet:1 _ZTV4Bird:3 $'
     symbolized pets --data-access-perftrace loads --pid 8
     has got '^ 1: vtables _ZTV4Bird:1 $'
+    mv pets renamed
+    sed -i "s/08:01 7 0/<$(readelf -n renamed | awk '/Build ID/ { print $3 }')>/" loads
+    symbolized renamed --data-access-perftrace loads
+    has got '^ 1: vtables _ZTV3Pet:1 _ZTV4Bird:3 $'
+    mv renamed pets
     symbolized pets --data-access-perftrace loads --pid 9
     has stderr 'no sample loads from a vtable'
     echo 'PERF_RECORD_SAMPLE(IP, 0x4002): 7/7: 0x1' >>loads

@@ -47,7 +47,7 @@ TWO_CALLS=${ONE_CALL//:1/:2}
 gives() {
     profconv in counts.unsym "${@:2}" 2>stderr || fail "$(cat stderr)"
     local got
-    got=$(sed -E '/^ *[0-9]+$/d; s/^ *//; s/^ffffffffffbff001/x/' counts.unsym | paste -sd ' ')
+    got=$(sed -E '/^ *[0-9]+$|^instruction/d; s/^ *//; s/^ffffffffffbff001/x/' counts.unsym | paste -sd ' ')
     [ "$got" = "$1" ] || fail "expected $1"$'\n'"but got  $got"
 }
 

@@ -43,7 +43,7 @@ struct profconv_error *pc_show_address_counts(const struct profconv_session *ses
     struct pair_totals branches = {0};
     PC_TRY(add_up(&counts->ranges, &contexts, &ranges));
     PC_TRY(add_up(&counts->branches, &contexts, &branches));
-    size_t context_count = counts->form == PC_FLAT ? 0 : contexts.count;
+    size_t context_count = pc_form_has_contexts(counts->form) ? contexts.count : 0;
 
     if (options->print->json) {
         struct pc_json json = {.sink = sink};

@@ -13,11 +13,15 @@ struct profconv_address_count {
 
 /* The counts under one calling context. */
 struct profconv_address_block {
+    size_t size;
     /* NULL in a flat profile. Else callers first, as "main:3 @ work" for a binary with lines or as
      * the call instructions "0x223 @ 0x1bf" for one with probes, and "" where none is known. */
     const char *context;
     const struct profconv_address_count *ranges, *branches;
     size_t range_count, branch_count;
+    /* The recording had no branch records, and each range is one sampled instruction. Such a block
+     * has neither a context nor branches. */
+    bool holds_pointers;
 };
 
 /* Hands `visit` each block, in order of context and address, and stops at its first error. The
@@ -27,7 +31,7 @@ PROFCONV_API struct profconv_error *profconv_address_counts_visit(
     struct profconv_error *(*visit)(void *data, const struct profconv_address_block *block),
     void *data);
 
-/* Adds to a profile that is empty or holds address counts with the same form of context. */
+/* Adds to a profile that is empty or holds address counts of the same form. The block is copied. */
 PROFCONV_API struct profconv_error *
 profconv_address_counts_add(struct profconv_profile *profile,
                             const struct profconv_address_block *block);
