@@ -23,20 +23,37 @@ static void put_shares(struct profconv_sink *sink, const struct profconv_account
     }
 }
 
+/* A sample can touch several binaries, so their shares may add up to more than was used. */
+static void put_used(struct profconv_sink *sink, const struct profconv_account *account)
+{
+    const char *caption = "used, in ";
+    if (account->binary_count > 1) {
+        put_share(sink, account->used, account);
+        pc_put_string(sink, "used, of which\n");
+        caption = "  touch ";
+    }
+    put_shares(sink, account, caption, account->binaries, account->binary_count);
+}
+
+static void put_other_files(struct profconv_sink *sink, const struct profconv_account *account)
+{
+    size_t count = account->other_file_count;
+    size_t named = count > NAMED_FILES + 1 ? NAMED_FILES : count;
+    put_shares(sink, account, "in another file, ", account->other_files, named);
+    if (named == count)
+        return;
+    uint64_t unnamed = 0;
+    for (size_t i = named; i < count; i++)
+        pc_add_count(&unnamed, account->other_files[i].samples);
+    put_share(sink, unnamed, account);
+    pc_printf(sink, "in %zu more files\n", count - named);
+}
+
 static void put_account(struct profconv_sink *sink, const struct profconv_account *account)
 {
     pc_printf(sink, "%12" PRIu64 " samples read\n", account->read);
-    put_shares(sink, account, "used, in ", account->binaries, account->binary_count);
-
-    size_t named = pc_min(account->other_file_count, NAMED_FILES);
-    uint64_t unnamed = account->in_other_files;
-    put_shares(sink, account, "in another file, ", account->other_files, named);
-    for (size_t i = 0; i < named; i++)
-        unnamed -= account->other_files[i].samples;
-    if (unnamed) {
-        put_share(sink, unnamed, account);
-        pc_printf(sink, "in %zu more\n", account->other_file_count - named);
-    }
+    put_used(sink, account);
+    put_other_files(sink, account);
     put_shares(sink, account, "dropped: ", account->causes, account->cause_count);
     if (account->lost)
         pc_printf(sink, "%12" PRIu64 " more were lost in recording; give perf record a larger -m\n",

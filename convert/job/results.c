@@ -13,6 +13,7 @@
 struct recorded {
     const struct profconv_binary *binary; /* NULL: unknown */
     struct profconv_profile *profile;     /* address counts, and later samples; NULL: left out */
+    char *name;                           /* that a trace knows it by, or NULL */
 };
 
 struct making {
@@ -31,8 +32,10 @@ void pc_results_deinit(struct pc_results *results)
 
 static void making_deinit(struct making *self)
 {
-    for (size_t i = 0; i < self->recorded.count; i++)
+    for (size_t i = 0; i < self->recorded.count; i++) {
         profconv_profile_destroy(self->recorded.items[i].profile);
+        free(self->recorded.items[i].name);
+    }
     free(self->recorded.items);
     pc_gathered_deinit(&self->gathered);
 }
@@ -51,8 +54,10 @@ static struct profconv_error *collect_unwound(struct making *self)
         return pc_error(EMPTY, "no sample lies in a binary that can be read; give --binary");
     PC_TRY(pc_vector_append(&self->recorded, NULL, count));
     for (size_t i = 0; i < count; i++) {
-        self->recorded.items[i].binary = profconv_unwinder_binary(unwinder, i);
-        self->recorded.items[i].profile = profconv_unwinder_take_counts(unwinder, i);
+        struct recorded *recorded = &self->recorded.items[i];
+        recorded->binary = profconv_unwinder_binary(unwinder, i);
+        recorded->profile = profconv_unwinder_take_counts(unwinder, i);
+        PC_TRY(pc_copy_string(recorded->profile->name, &recorded->name));
     }
     return NULL;
 }
@@ -65,7 +70,7 @@ static struct profconv_error *collect_unsymbolized(struct making *self)
                                                 "it is of; give one --binary at a time"),
                                 (*counts)->name);
     if (self->recorded.count == 0)
-        PC_TRY(pc_vector_push(&self->recorded, {only_binary(self->job), NULL}));
+        PC_TRY(pc_vector_push(&self->recorded, {.binary = only_binary(self->job)}));
     return pc_add_to_sum(self->job->session, &self->recorded.items[0].profile, counts, 1);
 }
 
@@ -137,11 +142,23 @@ static struct profconv_error *keep_apart(struct making *self, struct pc_results 
         struct recorded *recorded = &self->recorded.items[i];
         if (!recorded->profile)
             continue;
-        PC_TRY(rename_profile(recorded->profile, profconv_binary_path(recorded->binary)));
+        const char *name = recorded->name ? recorded->name : profconv_binary_path(recorded->binary);
+        PC_TRY(rename_profile(recorded->profile, name));
         PC_TRY(pc_vector_push(&results->profiles, recorded->profile));
         recorded->profile = NULL;
     }
     return NULL;
+}
+
+static struct profconv_error *join_recorded(struct making *self, struct recorded *recorded)
+{
+    PC_OWNED(error) struct profconv_error *error =
+        pc_add_to_sum(self->job->session, &self->gathered.profile, &recorded->profile, 1);
+    if (!error || self->recorded.count == 1 ||
+        profconv_error_code(error) != PROFCONV_ERROR_MISMATCH)
+        return pc_take(&error);
+    return pc_error(MISMATCH, "%s, or write to a folder, where each binary gets its own",
+                    profconv_error_message(error));
 }
 
 static struct profconv_error *join(struct making *self, struct pc_results *results)
@@ -149,7 +166,7 @@ static struct profconv_error *join(struct making *self, struct pc_results *resul
     struct profconv_profile **sum = &self->gathered.profile;
     for (size_t i = 0; i < self->recorded.count; i++) {
         if (self->recorded.items[i].profile)
-            PC_TRY(pc_add_to_sum(self->job->session, sum, &self->recorded.items[i].profile, 1));
+            PC_TRY(join_recorded(self, &self->recorded.items[i]));
     }
     if (!*sum)
         return NULL;

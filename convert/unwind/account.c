@@ -16,9 +16,13 @@ void pc_account_deinit(struct pc_account *account)
     pc_arena_deinit(&account->arena);
 }
 
-struct profconv_error *pc_account_add(struct pc_account *account, const struct pc_pass *pass)
+struct profconv_error *pc_account_add(struct pc_account *account, const struct pc_pass *pass,
+                                      const char *trace_name)
 {
     pc_ledger_add(&account->ledger, &pass->ledger);
+    if (pass->ledger.used == 0 && account->idle_traces++ == 0)
+        PC_TRY(pc_arena_copy_text(&account->arena, trace_name, strlen(trace_name),
+                                  &account->first_idle_trace));
     for (size_t i = 0; i < pass->files.by_index.count; i++) {
         const struct pc_file *file = pass->files.by_index.items[i];
         if (!file || !file->unused_samples)
@@ -30,6 +34,10 @@ struct profconv_error *pc_account_add(struct pc_account *account, const struct p
             PC_TRY(pc_other_files_add(&account->other_files, path, &other));
         }
         pc_add_count(&other->samples, file->unused_samples);
+        const char *obstacle = file->obstacle ? profconv_error_message(file->obstacle) : NULL;
+        if (obstacle && !other->obstacle)
+            PC_TRY(
+                pc_arena_copy_text(&account->arena, obstacle, strlen(obstacle), &other->obstacle));
     }
     return NULL;
 }
@@ -67,7 +75,7 @@ struct profconv_error *pc_account_publish(struct pc_account *account,
     for (size_t i = 0; i < targets->list.count; i++) {
         const struct pc_target *target = targets->list.items[i];
         shares[i] =
-            (struct profconv_share){pc_target_path(target), pc_findings_samples(&target->findings)};
+            (struct profconv_share){pc_target_name(target), pc_findings_samples(&target->findings)};
     }
     (void)rank(shares, targets->list.count, &out->binaries, &out->binary_count);
 

@@ -9,6 +9,7 @@
 struct pc_other_file {
     struct pc_text key; /* its path, followed by a NUL */
     uint64_t samples;
+    const char *obstacle; /* as in a pc_file */
 };
 PC_DEFINE_TABLE(pc_other_files, struct pc_other_file, pc_text_hash, pc_text_equal);
 
@@ -16,13 +17,16 @@ PC_DEFINE_TABLE(pc_other_files, struct pc_other_file, pc_text_hash, pc_text_equa
 struct pc_account {
     struct pc_ledger ledger;
     struct pc_other_files other_files;
+    size_t idle_traces; /* of which no sample was used */
+    const char *first_idle_trace;
     struct pc_arena arena;
     struct profconv_account published;
 };
 
 void pc_account_deinit(struct pc_account *account);
 
-struct profconv_error *pc_account_add(struct pc_account *account, const struct pc_pass *pass);
+struct profconv_error *pc_account_add(struct pc_account *account, const struct pc_pass *pass,
+                                      const char *trace_name);
 
 /* Fills `published`, all but its is_estimate. */
 struct profconv_error *pc_account_publish(struct pc_account *account,

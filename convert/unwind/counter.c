@@ -29,8 +29,7 @@ enum pc_leaf {
     LEAF_EXTERNAL,
     LEAF_MID_INSTRUCTION,
     LEAF_IN_BODY,
-    LEAF_IN_PROLOG, /* or in an epilog: either way the frame pointer is still or again the caller's
-                     */
+    LEAF_IN_PROLOG, /* or in an epilog: either way the frame pointer is the caller's */
 };
 
 static struct profconv_error *starts_function(const struct profconv_binary *binary,
@@ -63,8 +62,8 @@ static struct profconv_error *classify_leaf(const struct profconv_binary *binary
                                             enum pc_leaf *ret)
 {
     const struct pc_instruction *instruction = NULL;
-    PC_TRY(pc_binary_instruction_before(binary, address + 1, &instruction));
-    if (!instruction || address - instruction->address >= instruction->size) {
+    PC_TRY(pc_instruction_around(binary, address, &instruction));
+    if (!instruction) {
         *ret = LEAF_EXTERNAL;
     } else if (instruction->address != address) {
         *ret = LEAF_MID_INSTRUCTION;
@@ -115,7 +114,7 @@ static struct profconv_error *count_transitions(struct pc_counter *counter,
         struct pc_transition *transition = NULL;
         PC_TRY(pc_transition_of(&counter->transitions, counter->binary, branches[i], end,
                                 &transition));
-        if (__builtin_expect(!transition->is_internal, 0))
+        if (pc_passes_over(counter, transition, weight))
             continue;
         pc_add_count(&transition->count, weight);
         transition->is_counted = true;

@@ -21,6 +21,17 @@ struct profconv_error *pc_counter_create(const struct profconv_session *session,
                                          struct pc_counter **ret);
 void pc_counter_destroy(struct pc_counter *counter);
 
+/* A branch with no end in the code is passed over, which makes its neighbours adjacent. */
+static inline bool pc_passes_over(struct pc_counter *counter,
+                                  const struct pc_transition *transition, uint64_t weight)
+{
+    if (__builtin_expect(transition->is_internal, 1))
+        return false;
+    if (transition->is_stray)
+        pc_findings_add(&counter->findings, PC_STRAY_BRANCHES, weight);
+    return true;
+}
+
 enum pc_sample_fate { PC_SAMPLE_OUTSIDE, PC_SAMPLE_IN_PROLOG, PC_SAMPLE_USED };
 
 /* `sample` has been through pc_link_sample. */

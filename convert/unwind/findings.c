@@ -1,6 +1,8 @@
 /* Adding findings up, and the warnings that they give. */
 #include "unwind/findings.h"
 
+#include "support/files.h"
+
 void pc_findings_deinit(struct pc_findings *findings)
 {
     pc_address_counts_destroy(findings->counts);
@@ -51,6 +53,18 @@ struct profconv_error *pc_findings_absorb(const struct profconv_session *session
         pc_findings_add(into, figure, from->figures[figure]);
     pc_findings_deinit(from);
     return NULL;
+}
+
+struct pc_misfit pc_findings_misfit(const struct pc_findings *findings)
+{
+    const uint64_t *figures = findings->figures;
+    uint64_t stray = figures[PC_STRAY_BRANCHES];
+    if (figures[PC_BRANCH_SAMPLES] || stray)
+        return (struct pc_misfit){pc_saturating_add(stray, figures[PC_RANGE_FOREIGN]),
+                                  pc_saturating_add(stray, figures[PC_RANGES]), "ranges"};
+    stray = figures[PC_STRAY_POINTERS];
+    return (struct pc_misfit){stray, pc_saturating_add(stray, figures[PC_POINTER_SAMPLES]),
+                              "addresses"};
 }
 
 /* The wording is llvm-profgen's, spelling included, since scripts look for it. */
@@ -117,7 +131,18 @@ static void tell_case(const struct profconv_session *session, const struct warni
                   where.from);
 }
 
-void pc_findings_warn(const struct profconv_session *session, struct pc_findings *findings)
+static struct profconv_error *warn_of_share(const struct profconv_session *session, uint64_t part,
+                                            uint64_t whole, const char *text, const char *binary)
+{
+    PC_FREED char *named = NULL;
+    if (binary)
+        PC_TRY(pc_path(&named, "%s (%s)", text, binary));
+    pc_warn_of_share(session, part, whole, named ? named : text);
+    return NULL;
+}
+
+struct profconv_error *pc_findings_warn(const struct profconv_session *session,
+                                        struct pc_findings *findings, const char *binary)
 {
     struct pc_pair_counts *cases = &findings->cases;
     pc_sort(cases->items, cases->count, sizeof *cases->items, compare_cases, NULL);
@@ -127,11 +152,13 @@ void pc_findings_warn(const struct profconv_session *session, struct pc_findings
             if (cases->items[i].key.context == warning->part)
                 tell_case(session, warning, cases->items[i].key);
         }
-        pc_warn_of_share(session, findings->figures[warning->part],
-                         findings->figures[warning->whole], warning->summary);
+        PC_TRY(warn_of_share(session, findings->figures[warning->part],
+                             findings->figures[warning->whole], warning->summary, binary));
     }
     pc_pair_counts_deinit(cases);
-    if (findings->figures[PC_BRANCH_SAMPLES] && !findings->figures[PC_RANGES])
-        pc_warn(session, "no sample has two branch records in the binary, so only calls are "
-                         "counted; record with `perf record -b`");
+    uint64_t strays = findings->figures[PC_STRAY_POINTERS];
+    return warn_of_share(session, strays, pc_saturating_add(strays, pc_findings_samples(findings)),
+                         "of samples lie in the middle of an instruction, likely due to profile "
+                         "and binary mismatch.",
+                         binary);
 }

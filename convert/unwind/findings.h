@@ -23,6 +23,7 @@ enum pc_figure {
     PC_RANGE_IMPOSSIBLE,
     PC_RANGE_FOREIGN, /* what only another binary explains */
     PC_RANGES,
+    PC_STRAY_BRANCHES, /* that propose none, since they end in the middle of instructions */
 
     /* Samples */
     PC_STACKS,
@@ -30,6 +31,7 @@ enum pc_figure {
     PC_BAD_RETURN_ADDRESSES,
     PC_BRANCH_SAMPLES,   /* used, with branch records */
     PC_POINTER_SAMPLES,  /* used, with only an instruction pointer */
+    PC_SOLE_SAMPLES,     /* used, and by no other binary */
     PC_STRAY_POINTERS,   /* in the middle of an instruction */
     PC_UNMAPPED_SAMPLES, /* used, on the assumption that the binary lay where it was linked */
 
@@ -83,7 +85,22 @@ static inline uint64_t pc_findings_samples(const struct pc_findings *findings)
                              findings->figures[PC_POINTER_SAMPLES]);
 }
 
-/* Sends the summed-up warnings, each after its details. */
-void pc_findings_warn(const struct profconv_session *session, struct pc_findings *findings);
+/* How much of what was sampled the binary's instructions cannot explain. */
+struct pc_misfit {
+    uint64_t foreign, all;
+    const char *unit; /* "ranges" or "addresses" */
+};
+
+struct pc_misfit pc_findings_misfit(const struct pc_findings *findings);
+
+/* Up to a fifth is put down to faulty records. */
+static inline bool pc_is_foreign(struct pc_misfit misfit)
+{
+    return misfit.foreign > misfit.all / 5;
+}
+
+/* Sends the summed-up warnings, each after its details. They name `binary` unless it is NULL. */
+struct profconv_error *pc_findings_warn(const struct profconv_session *session,
+                                        struct pc_findings *findings, const char *binary);
 
 #endif

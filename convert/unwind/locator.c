@@ -15,8 +15,24 @@ struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *
 void pc_files_deinit(struct pc_files *files)
 {
     pthread_mutex_destroy(&files->lock);
+    for (size_t i = 0; i < files->by_index.count; i++) {
+        if (files->by_index.items[i])
+            profconv_error_destroy(files->by_index.items[i]->obstacle);
+    }
     free(files->by_index.items);
     pc_arena_deinit(&files->arena);
+}
+
+const struct pc_file *pc_most_sampled(const struct pc_files *files, const struct pc_file *except)
+{
+    const struct pc_file *best = NULL;
+    for (size_t i = 0; i < files->by_index.count; i++) {
+        const struct pc_file *file = files->by_index.items[i];
+        if (file && file != except && pc_file_is_eligible(files->targets, file) &&
+            pc_is_more_sampled(file, best))
+            best = file;
+    }
+    return best;
 }
 
 void pc_locator_deinit(struct pc_locator *locator)
@@ -26,25 +42,27 @@ void pc_locator_deinit(struct pc_locator *locator)
     free(locator->stack.items);
 }
 
+static struct profconv_error *add_discovered(struct pc_files *files, struct pc_file *file)
+{
+    struct pc_targets *targets = files->targets;
+    PC_TRY(pc_targets_add_mapped(targets, file, files->trace_path, PC_DISCOVERED));
+    struct pc_target *target = targets->list.items[targets->list.count - 1];
+    if (!pc_has_locations(target->binary)) {
+        pc_targets_drop_last(targets);
+        return pc_error(UNSUPPORTED, "%s has no debug information", file->recorded.path);
+    }
+    file->target = target;
+    return NULL;
+}
+
 /* A file that cannot serve stays one of the other files. */
 static struct profconv_error *discover(struct pc_files *files, struct pc_file *file)
 {
-    struct pc_targets *targets = files->targets;
-    PC_OWNED(error) struct profconv_error *error =
-        pc_targets_add_mapped(targets, file, files->trace_path, PC_DISCOVERED);
-    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+    PC_OWNED(error) struct profconv_error *error = add_discovered(files, file);
+    if (!error || profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
         return pc_take(&error);
-    if (error) {
-        pc_detail(targets->session, "not counted: %s", profconv_error_message(error));
-        return pc_check_cancelled(targets->session);
-    }
-    struct pc_target *target = targets->list.items[targets->list.count - 1];
-    if (pc_has_locations(target->binary)) {
-        file->target = target;
-        return NULL;
-    }
-    pc_detail(targets->session, "not counted: %s: no debug information", file->recorded.path);
-    pc_targets_drop_last(targets);
+    PC_TRY(pc_check_cancelled(files->targets->session));
+    file->obstacle = pc_take(&error);
     return NULL;
 }
 
@@ -64,7 +82,7 @@ enter_file(struct pc_files *files, const struct profconv_mapping *mapping, struc
                              recorded->build_id_size));
         pc_targets_identify(files->targets, file);
         if (files->discovers && !file->target && !file->other_build &&
-            pc_file_can_be_opened(files->targets, file))
+            pc_file_is_eligible(files->targets, file))
             PC_TRY(discover(files, file));
         files->by_index.items[recorded->index] = file;
     }
@@ -184,9 +202,13 @@ static bool is_filtered_out(const struct pc_locator *locator,
            mapping->pid != (int32_t)pid.value;
 }
 
-struct profconv_error *pc_locate_anew(struct pc_locator *locator, uint64_t address,
-                                      const struct pc_place **ret)
+struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t address,
+                                           const struct pc_place **ret)
 {
+    for (*ret = locator->others; *ret < locator->others + PC_OTHER_PLACES; ++*ret) {
+        if (pc_place_holds(*ret, address))
+            return NULL;
+    }
     struct profconv_region region = profconv_address_space_find(locator->space, address);
     struct pc_place place = {.first = region.first,
                              .size = pc_saturating_add(region.last - region.first, 1),
@@ -195,7 +217,8 @@ struct profconv_error *pc_locate_anew(struct pc_locator *locator, uint64_t addre
         PC_TRY(pc_locate_in(locator, region.mapping, address, &place));
     else
         place_unmapped(locator->files, place.size == UINT64_MAX, address, &place);
-    struct pc_place *kept = place.target ? &locator->code : &locator->other;
+    struct pc_place *kept =
+        place.target ? &locator->code : &locator->others[locator->others_found++ % PC_OTHER_PLACES];
     *kept = place;
     *ret = kept;
     return NULL;
@@ -218,7 +241,7 @@ static size_t link_within(struct pc_place place, const struct profconv_branch *b
     size_t i = 0;
     for (; i < count; i++) {
         struct profconv_branch branch = branches[i];
-        if (branch.from - place.first >= place.size || branch.to - place.first >= place.size)
+        if (!pc_place_holds(&place, branch.from) || !pc_place_holds(&place, branch.to))
             break;
         linked[i] = (struct profconv_branch){branch.from + place.bias, branch.to + place.bias};
     }

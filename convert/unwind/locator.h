@@ -24,6 +24,9 @@ struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *
                                      const char *trace_path, bool discovers);
 void pc_files_deinit(struct pc_files *files);
 
+/* Of the eligible files but `except`, which may be NULL. NULL if none has samples. */
+const struct pc_file *pc_most_sampled(const struct pc_files *files, const struct pc_file *except);
+
 #define PC_NO_FILE UINT32_MAX
 
 /* Addresses that all resolve alike. */
@@ -34,18 +37,28 @@ struct pc_place {
     uint32_t file;            /* an index, or PC_NO_FILE */
 };
 
+static inline bool pc_place_holds(const struct pc_place *place, uint64_t address)
+{
+    return address - place->first < place->size;
+}
+
 /* One worker's share of a file's samples. */
 struct pc_file_share {
     struct pc_file *file;
     uint64_t samples, unused_samples;
 };
 
+/* One stack often passes through the C library and a few others. */
+enum { PC_OTHER_PLACES = 4 };
+
 /* One for each worker. Zeroed but for `files`, it is ready. */
 struct pc_locator {
     struct pc_files *files;
     const struct profconv_address_space *space;
     int32_t pid;
-    struct pc_place code, other;           /* the last that were found, with and without a target */
+    struct pc_place code;                    /* the last that was found with a target */
+    struct pc_place others[PC_OTHER_PLACES]; /* the last without, which are replaced in turn */
+    unsigned others_found;
     const struct profconv_mapping *kernel; /* the one that kernel_bias is for */
     uint64_t kernel_bias;
     PC_VECTOR(struct pc_file_share) shares; /* by file index */
@@ -63,7 +76,9 @@ static inline void pc_locator_enter(struct pc_locator *locator,
         return;
     locator->space = sample->space;
     locator->pid = sample->pid;
-    locator->code.size = locator->other.size = 0;
+    locator->code.size = 0;
+    for (size_t i = 0; i < PC_OTHER_PLACES; i++)
+        locator->others[i].size = 0;
 }
 
 /* Completes a place that holds `address` and lies within the mapping, and may make it smaller. */
@@ -71,20 +86,15 @@ struct profconv_error *pc_locate_in(struct pc_locator *locator,
                                     const struct profconv_mapping *mapping, uint64_t address,
                                     struct pc_place *place);
 
-struct profconv_error *pc_locate_anew(struct pc_locator *locator, uint64_t address,
-                                      const struct pc_place **ret);
+struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t address,
+                                           const struct pc_place **ret);
 
 /* The place lasts until the next call. */
 static inline struct profconv_error *pc_locate(struct pc_locator *locator, uint64_t address,
                                                const struct pc_place **ret)
 {
-    if (address - locator->code.first < locator->code.size)
-        *ret = &locator->code;
-    else if (address - locator->other.first < locator->other.size)
-        *ret = &locator->other;
-    else
-        return pc_locate_anew(locator, address, ret);
-    return NULL;
+    *ret = &locator->code;
+    return pc_place_holds(*ret, address) ? NULL : pc_locate_elsewhere(locator, address, ret);
 }
 
 /* Shows the sample's branches and stack as one target sees them: each address is a link-time

@@ -4,6 +4,11 @@
 #include "support/workers.h"
 #include "unwind/counter.h"
 
+/* Every worker meets most contexts, so memory would grow with their number. Hence they share an
+ * allowance of ranges while a trace is read, and only a few name their contexts at once at its end.
+ */
+enum { RANGES_FOR_ALL_WORKERS = 1 << 21, FINISHING_THREADS = 4 };
+
 struct pc_pass_worker {
     struct pc_locator locator;
     struct pc_ledger ledger;
@@ -17,7 +22,6 @@ void pc_ledger_add(struct pc_ledger *ledger, const struct pc_ledger *more)
     pc_add_count(&ledger->read, more->read);
     pc_add_count(&ledger->used, more->used);
     pc_add_count(&ledger->lost, more->lost);
-    pc_add_count(&ledger->with_branches, more->with_branches);
     pc_add_count(&ledger->unfiltered, more->unfiltered);
     for (size_t i = 0; i < PC_DROP_CAUSE_COUNT; i++)
         pc_add_count(&ledger->dropped[i], more->dropped[i]);
@@ -51,9 +55,9 @@ void pc_pass_destroy(struct pc_pass *pass)
     if (!pass)
         return;
     destroy_workers(pass);
-    for (size_t i = 0; i < pass->findings_count; i++)
-        pc_findings_deinit(&pass->findings[i]);
-    free(pass->findings);
+    for (size_t i = 0; i < pass->findings.count; i++)
+        pc_findings_deinit(&pass->findings.items[i]);
+    free(pass->findings.items);
     pc_files_deinit(&pass->files);
     free(pass);
 }
@@ -182,16 +186,20 @@ static struct profconv_error *take_sample(struct pc_pass_worker *worker,
         return NULL;
     }
 
-    if (sample->branch_count)
-        pc_add_count(&worker->ledger.with_branches, sample->weight);
     pc_locator_enter(&worker->locator, sample);
     PC_TRY(find_targets(worker, sample));
     enum pc_sample_fate best = PC_SAMPLE_OUTSIDE;
+    struct pc_counter *sole_user = NULL;
     for (size_t i = 0; i < worker->touched.count; i++) {
+        const struct pc_target *target = worker->touched.items[i];
         enum pc_sample_fate fate = PC_SAMPLE_OUTSIDE;
-        PC_TRY(count_for(worker, worker->touched.items[i], *sample, &fate));
+        PC_TRY(count_for(worker, target, *sample, &fate));
+        if (fate == PC_SAMPLE_USED)
+            sole_user = best == PC_SAMPLE_USED ? NULL : worker->counters.items[target->index];
         best = fate > best ? fate : best;
     }
+    if (sole_user)
+        pc_findings_add(&sole_user->findings, PC_SOLE_SAMPLES, sample->weight);
     return account_for(worker, sample, best);
 }
 
@@ -221,6 +229,42 @@ struct profconv_error *pc_pass_follows_call(void *data, unsigned worker,
     return NULL;
 }
 
+static struct profconv_error *cover_targets(struct pc_pass *pass)
+{
+    size_t count = pass->files.targets->list.count;
+    return pc_vector_append(&pass->findings, NULL, count - pass->findings.count);
+}
+
+/* Moves a finished counter's findings to the pass, and destroys it. */
+static struct profconv_error *collect(struct pc_pass *pass, struct pc_pass_worker *worker,
+                                      size_t target)
+{
+    struct pc_counter *counter = worker->counters.items[target];
+    PC_TRY(cover_targets(pass));
+    PC_TRY(
+        pc_findings_absorb(counter->session, &pass->findings.items[target], &counter->findings, 1));
+    pc_counter_destroy(pc_take(&worker->counters.items[target]));
+    return NULL;
+}
+
+static struct profconv_error *collect_large_counters(struct pc_pass *pass,
+                                                     struct pc_pass_worker *worker)
+{
+    for (size_t i = 0; i < worker->counters.count; i++) {
+        struct pc_counter *counter = worker->counters.items[i];
+        if (!counter || !counter->stacks ||
+            counter->findings.counts->ranges.count <= RANGES_FOR_ALL_WORKERS / pass->worker_count)
+            continue;
+        PC_TRY(pc_counter_finish(counter, true));
+        pthread_mutex_lock(&pass->files.lock);
+        pass->has_contexts = true;
+        struct profconv_error *error = collect(pass, worker, i);
+        pthread_mutex_unlock(&pass->files.lock);
+        PC_TRY(error);
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_pass_consume(void *data, unsigned worker,
                                        const struct profconv_batch *batch)
 {
@@ -231,7 +275,7 @@ struct profconv_error *pc_pass_consume(void *data, unsigned worker,
     pc_add_count(&self->ledger.dropped[PC_DROPPED_UNREADABLE], batch->unreadable_samples);
     for (size_t i = 0; i < batch->sample_count; i++)
         PC_TRY(take_sample(self, &batch->samples[i]));
-    return NULL;
+    return collect_large_counters(*(struct pc_pass **)data, self);
 }
 
 static bool has_unwound_stacks(const struct pc_pass *pass)
@@ -273,24 +317,34 @@ static struct profconv_error *gather_worker(void *data, __attribute__((unused)) 
     }
     for (size_t i = 0; i < worker->counters.count; i++) {
         if (worker->counters.items[i])
-            PC_TRY(pc_findings_absorb(pass->files.targets->session, &pass->findings[i],
-                                      &worker->counters.items[i]->findings, 1));
+            PC_TRY(collect(pass, worker, i));
     }
     return NULL;
 }
 
 struct profconv_error *pc_pass_finish(struct pc_pass *pass)
 {
-    const struct pc_targets *targets = pass->files.targets;
-    PC_TRY(pc_new(&pass->findings, targets->list.count));
-    pass->findings_count = targets->list.count;
-    pass->has_contexts = has_unwound_stacks(pass);
+    struct profconv_session session = *pass->files.targets->session;
+    session.options.threads = (unsigned)pc_min(session.options.threads, FINISHING_THREADS);
+    PC_TRY(cover_targets(pass));
+    pass->has_contexts = pass->has_contexts || has_unwound_stacks(pass);
     struct pc_pipeline pipeline = {
         .data = pass,
         .item_count = pass->worker_count,
         .stages = {{.run = finish_counters}, {.run = gather_worker, .in_order = true}},
     };
-    PC_TRY(pc_pipeline_run(targets->session, &pipeline));
+    PC_TRY(pc_pipeline_run(&session, &pipeline));
     destroy_workers(pass);
     return NULL;
+}
+
+void pc_pass_leave_out(struct pc_pass *pass, struct pc_file *file, struct profconv_error *obstacle)
+{
+    struct pc_findings *findings = &pass->findings.items[file->target->index];
+    uint64_t samples = findings->figures[PC_SOLE_SAMPLES];
+    pass->ledger.used = pc_saturating_subtract(pass->ledger.used, samples);
+    pc_add_count(&file->unused_samples, samples);
+    pc_findings_deinit(findings);
+    file->target = NULL;
+    file->obstacle = obstacle;
 }

@@ -18,7 +18,6 @@ enum pc_drop_cause {
 struct pc_ledger {
     uint64_t read, used, lost;
     uint64_t dropped[PC_DROP_CAUSE_COUNT];
-    uint64_t with_branches;
     uint64_t unfiltered; /* a process was chosen, but they name none */
 };
 
@@ -31,8 +30,7 @@ struct pc_pass {
 
     /* After pc_pass_finish, which also completes the files' numbers of samples. */
     struct pc_ledger ledger;
-    struct pc_findings *findings; /* by target */
-    size_t findings_count;
+    PC_VECTOR(struct pc_findings) findings; /* by target; until then under the files' lock */
     bool has_contexts;
 };
 
@@ -51,5 +49,8 @@ struct profconv_error *pc_pass_follows_call(void *data, unsigned worker,
                                             uint64_t address, enum profconv_verdict *ret);
 
 struct profconv_error *pc_pass_finish(struct pc_pass *pass);
+
+/* Makes a counted file of a finished pass one of the other files. Takes `obstacle`. */
+void pc_pass_leave_out(struct pc_pass *pass, struct pc_file *file, struct profconv_error *obstacle);
 
 #endif

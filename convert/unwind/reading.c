@@ -4,7 +4,7 @@
 
 #include "support/source.h"
 
-enum { SAMPLES_FOR_A_GUESS = 2000 };
+enum { SAMPLES_FOR_A_GUESS = 2000, TELLING_ADDRESSES = 12 };
 
 struct reading {
     struct pc_pass *pass; /* the latest; first, so that a reading can be its consumer's data */
@@ -53,24 +53,6 @@ static struct profconv_error *count_again(struct reading *self)
     return count(self, &silent);
 }
 
-static bool is_more_sampled(const struct pc_file *file, const struct pc_file *other)
-{
-    if (!other || file->samples != other->samples)
-        return file->samples > (other ? other->samples : 0);
-    return strcmp(file->recorded.path, other->recorded.path) < 0;
-}
-
-static const struct pc_file *most_sampled(const struct reading *self)
-{
-    const struct pc_file *best = NULL;
-    for (size_t i = 0; i < self->pass->files.by_index.count; i++) {
-        const struct pc_file *file = self->pass->files.by_index.items[i];
-        if (file && pc_file_can_be_opened(self->targets, file) && is_more_sampled(file, best))
-            best = file;
-    }
-    return best;
-}
-
 static struct profconv_error *consume_for_guess(void *data, unsigned worker,
                                                 const struct profconv_batch *batch)
 {
@@ -105,8 +87,21 @@ static struct profconv_error *guess_binary(struct reading *self)
     PC_TRY(
         unless_incidental(profconv_trace_read(&session, self->source, self->options, &consumer)));
     PC_TRY(pc_pass_finish(self->pass));
-    const struct pc_file *guess = most_sampled(self);
+    const struct pc_file *guess = pc_most_sampled(&self->pass->files, NULL);
     return guess ? unless_incidental(choose(self, guess)) : NULL;
+}
+
+/* A file without debug information is seldom the one that was meant. */
+static void tell_choice(const struct reading *self)
+{
+    const struct pc_target *target = self->targets->list.items[0];
+    const struct pc_files *files = &self->pass->files;
+    const struct pc_file *next = pc_has_locations(target->binary)
+                                     ? NULL
+                                     : pc_most_sampled(files, pc_most_sampled(files, NULL));
+    pc_note(self->targets->session,
+            "profiling %s, the most sampled file; --binary chooses another%s%s",
+            pc_target_name(target), next ? ", such as " : "", next ? next->recorded.path : "");
 }
 
 static struct profconv_error *count_most_sampled(struct reading *self)
@@ -115,7 +110,7 @@ static struct profconv_error *count_most_sampled(struct reading *self)
     PC_TRY(pc_source_spool(self->source));
     PC_TRY(guess_binary(self));
     PC_TRY(count(self, targets->session));
-    const struct pc_file *best = most_sampled(self);
+    const struct pc_file *best = pc_most_sampled(&self->pass->files, NULL);
     if (!best)
         return NULL;
     if (!best->target || best->other_build) {
@@ -124,13 +119,12 @@ static struct profconv_error *count_most_sampled(struct reading *self)
         PC_TRY(choose(self, best));
         PC_TRY(count_again(self));
     }
-    pc_note(targets->session, "profiling %s, the most sampled file; --binary chooses another",
-            pc_target_path(targets->list.items[0]));
+    tell_choice(self);
     return NULL;
 }
 
 /* A file that was mapped just as the target would be, when the trace has nothing else to know it
- * by. Branch records then show whether its instructions agree too. */
+ * by. */
 static const struct pc_file *find_lookalike(const struct pc_pass *pass,
                                             const struct pc_target *target)
 {
@@ -142,29 +136,59 @@ static const struct pc_file *find_lookalike(const struct pc_pass *pass,
         if (file->target == target || file->other_build == target)
             return NULL;
         if (!file->target && !file->recorded.build_id_size &&
-            pc_file_can_be_opened(pass->files.targets, file) && pc_target_could_be(target, file) &&
-            is_more_sampled(file, best))
+            pc_file_is_eligible(pass->files.targets, file) && pc_target_could_be(target, file) &&
+            pc_is_more_sampled(file, best))
             best = file;
     }
     return best;
 }
 
-static struct profconv_error *count_renamed(struct reading *self)
+/* Ranges fit only their own binary. So do instruction pointers, if there are enough of them and
+ * instructions differ in length: those of AArch64 all lie at multiples of 4. */
+static bool confirms_alias(const struct pc_findings *findings)
+{
+    struct pc_misfit misfit = pc_findings_misfit(findings);
+    if (findings->figures[PC_RANGES])
+        return !pc_is_foreign(misfit);
+    size_t telling = 0;
+    for (size_t i = 0; i < findings->pointers.count; i++)
+        telling += findings->pointers.items[i].key % 4 != 0;
+    return misfit.foreign == 0 && telling >= TELLING_ADDRESSES;
+}
+
+static struct profconv_error *try_lookalikes(struct reading *self)
 {
     bool found = false;
     for (size_t i = 0; i < self->targets->list.count; i++) {
         struct pc_target *target = self->targets->list.items[i];
-        if (target->origin != PC_GIVEN || pc_findings_samples(&self->pass->findings[i]))
+        if (target->origin != PC_GIVEN || pc_findings_samples(&self->pass->findings.items[i]))
             continue;
         const struct pc_file *file = find_lookalike(self->pass, target);
-        if (!file)
-            continue;
-        pc_note(self->targets->session, "taking %s for the recorded %s, which has the same layout",
-                pc_target_path(target), file->recorded.path);
-        PC_TRY(pc_copy_string(file->recorded.path, &target->alias));
-        found = true;
+        if (file)
+            PC_TRY(pc_copy_string(file->recorded.path, &target->alias));
+        found = found || file;
     }
     return found ? count_again(self) : NULL;
+}
+
+/* Small programs all have one layout, so a lookalike counts only if its samples bear it out. */
+static struct profconv_error *count_renamed(struct reading *self)
+{
+    PC_TRY(try_lookalikes(self));
+    bool was_mistaken = false;
+    for (size_t i = 0; i < self->targets->list.count; i++) {
+        struct pc_target *target = self->targets->list.items[i];
+        if (!target->alias)
+            continue;
+        if (confirms_alias(&self->pass->findings.items[i])) {
+            pc_note(self->targets->session, "taking %s for the recorded %s, whose samples fit it",
+                    pc_target_name(target), target->alias);
+        } else {
+            pc_free_owned(&target->alias);
+            was_mistaken = true;
+        }
+    }
+    return was_mistaken ? count_again(self) : NULL;
 }
 
 struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv_source *source,
@@ -176,7 +200,7 @@ struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv
         PC_TRY(count_most_sampled(&self));
     } else {
         PC_TRY(count(&self, targets->session));
-        if (pc_source_is_seekable(source) && self.pass->ledger.with_branches)
+        if (pc_source_is_seekable(source))
             PC_TRY(count_renamed(&self));
     }
     *ret = pc_take(&self.pass);

@@ -3,10 +3,7 @@
 
 #include "report/print/quantities.h"
 
-enum {
-    NAMED_FILES = 3,
-    STRAY_SAMPLES = 32, /* of a library that was barely sampled, which must not fail all others */
-};
+enum { NAMED_FILES = 3 };
 
 static struct profconv_error *refuse_other_build(const struct pc_file *file)
 {
@@ -29,7 +26,7 @@ static struct profconv_error *check_build(const struct pc_pass *pass, const stru
     if (!file->other_build)
         return NULL;
     bool is_forced = file->target == file->other_build;
-    if (!is_forced && pc_findings_samples(&pass->findings[file->other_build->index]))
+    if (!is_forced && pc_findings_samples(&pass->findings.items[file->other_build->index]))
         return NULL;
     return refuse_other_build(file);
 }
@@ -39,7 +36,7 @@ static struct profconv_error *refuse_without_debug_info(const struct pc_target *
     return pc_error(UNSUPPORTED,
                     "%s has no debug information; build it with -g, or name its debug file with "
                     "--debug-binary",
-                    pc_target_path(target));
+                    pc_target_name(target));
 }
 
 /* A stripped binary has no known instructions, which says nothing of whether it is the right one.
@@ -47,31 +44,26 @@ static struct profconv_error *refuse_without_debug_info(const struct pc_target *
 static struct profconv_error *check_any_used(const struct pc_pass *pass, const struct pc_file *file)
 {
     if (!file->target || !file->samples || pc_has_locations(file->target->binary) ||
-        pc_findings_samples(&pass->findings[file->target->index]))
+        pc_findings_samples(&pass->findings.items[file->target->index]))
         return NULL;
     return refuse_without_debug_info(file->target);
 }
 
-static struct profconv_error *check_share(const struct pc_target *target, uint64_t foreign,
-                                          uint64_t all, const char *what)
-{
-    if (foreign <= all / 5 || (target->origin == PC_DISCOVERED && foreign <= STRAY_SAMPLES))
-        return NULL;
-    return pc_error(MISMATCH,
-                    "%s of the %s do not match the instructions of %s; give the binary that ran, "
-                    "or record this one",
-                    pc_percent(pc_share(foreign, all)).text, what, pc_target_path(target));
-}
+static const char print_mappings[] =
+    "print the recording with `perf script --show-mmap-events`, or convert perf.data";
 
 static struct profconv_error *check_instructions(const struct pc_target *target,
                                                  const struct pc_findings *findings)
 {
-    const uint64_t *figures = findings->figures;
-    if (figures[PC_BRANCH_SAMPLES])
-        return check_share(target, figures[PC_RANGE_FOREIGN], figures[PC_RANGES], "sampled ranges");
-    return check_share(target, figures[PC_STRAY_POINTERS],
-                       pc_saturating_add(figures[PC_STRAY_POINTERS], figures[PC_POINTER_SAMPLES]),
-                       "sampled addresses");
+    struct pc_misfit misfit = pc_findings_misfit(findings);
+    if (!pc_is_foreign(misfit))
+        return NULL;
+    bool is_misplaced = findings->figures[PC_UNMAPPED_SAMPLES] &&
+                        pc_binary_layout(target->binary)->is_position_independent;
+    return pc_error(MISMATCH, "%s of the sampled %s do not match the instructions of %s; %s",
+                    pc_percent(pc_share(misfit.foreign, misfit.all)).text, misfit.unit,
+                    pc_target_name(target),
+                    is_misplaced ? print_mappings : "give the binary that ran, or record this one");
 }
 
 /* No force can join these. */
@@ -86,20 +78,42 @@ static struct profconv_error *check_form(const struct pc_findings *earlier,
                               "--ignore-stack-samples, or convert them apart");
 }
 
-struct profconv_error *pc_judge_trace(const struct pc_pass *pass)
+/* Of all mapped files, some will have been updated since. They are left out, but a profile without
+ * the most sampled one is not what was asked for. */
+static struct profconv_error *check_discovered(struct pc_pass *pass, struct pc_file *file,
+                                               bool is_most_sampled)
+{
+    if (is_most_sampled) {
+        bool has_changed =
+            file->obstacle && profconv_error_code(file->obstacle) == PROFCONV_ERROR_MISMATCH;
+        return has_changed ? pc_take(&file->obstacle) : NULL;
+    }
+    if (!file->target || file->target->origin != PC_DISCOVERED)
+        return NULL;
+    struct profconv_error *misfit =
+        check_instructions(file->target, &pass->findings.items[file->target->index]);
+    if (!misfit || profconv_error_code(misfit) == PROFCONV_ERROR_MEMORY)
+        return misfit;
+    pc_pass_leave_out(pass, file, misfit);
+    return NULL;
+}
+
+struct profconv_error *pc_judge_trace(struct pc_pass *pass)
 {
     const struct pc_targets *targets = pass->files.targets;
     const struct profconv_session *session = targets->session;
+    const struct pc_file *most_sampled = pc_most_sampled(&pass->files, NULL);
     for (size_t i = 0; i < pass->files.by_index.count; i++) {
-        const struct pc_file *file = pass->files.by_index.items[i];
+        struct pc_file *file = pass->files.by_index.items[i];
         if (file) {
+            PC_TRY(pc_unless_forced(session, check_discovered(pass, file, file == most_sampled)));
             PC_TRY(pc_unless_forced(session, check_build(pass, file)));
             PC_TRY(pc_unless_forced(session, check_any_used(pass, file)));
         }
     }
-    for (size_t i = 0; i < pass->findings_count; i++) {
+    for (size_t i = 0; i < pass->findings.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        const struct pc_findings *findings = &pass->findings[i];
+        const struct pc_findings *findings = &pass->findings.items[i];
         PC_TRY(check_form(&target->findings, findings));
         PC_TRY(pc_unless_forced(session, check_instructions(target, findings)));
         if (pass->has_contexts && pc_findings_samples(findings) &&
@@ -125,14 +139,25 @@ static const char *remedy_for_no_sample(const struct pc_targets *targets,
     if (ledger->dropped[PC_DROPPED_OTHER_PROCESS] || ledger->unfiltered)
         return "check --pid";
     if (ledger->dropped[PC_DROPPED_UNMAPPED] > ledger->read / 2)
-        return "print the recording with `perf script --show-mmap-events`, or convert perf.data";
+        return print_mappings;
+    if (ledger->dropped[PC_DROPPED_PROLOG])
+        return "record for longer, or give --ignore-stack-samples";
     if (ledger->dropped[PC_DROPPED_NOT_CODE])
         return "the binary does not match the recording, or ran too briefly";
+    if (targets->options->kernel)
+        return "record the kernel too, with `perf record -a`, and give its vmlinux as --binary";
     if (published->other_file_count == 1 && pc_kernel_anchor(published->other_files->name))
         return "to profile the kernel, give --kernel and its vmlinux as --binary";
     if (targets->list.count == 0)
         return "build the program with -g, or name it with --binary";
     return "give --binary the program that ran, under its recorded name, or record again";
+}
+
+static const char *name_targets(const struct pc_targets *targets)
+{
+    if (targets->list.count == 1)
+        return pc_target_name(targets->list.items[0]);
+    return targets->list.count ? "any of the binaries" : "a file that can be read";
 }
 
 static struct profconv_error *refuse_no_sample(const struct pc_targets *targets,
@@ -145,22 +170,50 @@ static struct profconv_error *refuse_no_sample(const struct pc_targets *targets,
     put_shares(&where, "in ", published->other_files, published->other_file_count);
     put_shares(&where, "", published->causes, published->cause_count);
     PC_TRY(pc_sink_check(&where));
-    const char *binary = targets->list.count ? "any of the binaries" : "a file that can be read";
-    if (targets->list.count == 1)
-        binary = pc_target_path(targets->list.items[0]);
-    return pc_error(EMPTY, "no sample lies in %s (%.*s); %s", binary, (int)where.used, where.bytes,
-                    remedy_for_no_sample(targets, account));
+    return pc_error(EMPTY, "no sample lies in %s (%.*s); %s", name_targets(targets),
+                    (int)where.used, where.bytes, remedy_for_no_sample(targets, account));
+}
+
+static void tell_uncounted_files(const struct profconv_session *session,
+                                 const struct pc_account *account)
+{
+    const struct profconv_account *published = &account->published;
+    for (size_t i = 0; i < published->other_file_count; i++) {
+        struct profconv_share share = published->other_files[i];
+        const char *obstacle =
+            pc_other_files_find(&account->other_files, pc_text_of(share.name))->obstacle;
+        if (obstacle && share.samples > published->read / 100)
+            pc_warn(session, "not counted: %s", obstacle);
+        else if (obstacle)
+            pc_detail(session, "not counted: %s", obstacle);
+    }
 }
 
 struct profconv_error *pc_judge_result(const struct pc_targets *targets,
                                        const struct pc_account *account)
 {
+    const struct profconv_session *session = targets->session;
+    tell_uncounted_files(session, account);
     if (account->ledger.used == 0)
-        return pc_unless_forced(targets->session, refuse_no_sample(targets, account));
+        return pc_unless_forced(session, refuse_no_sample(targets, account));
+    if (account->idle_traces == 1)
+        pc_warn(session, "no sample of %s lies in %s", account->first_idle_trace,
+                name_targets(targets));
+    else if (account->idle_traces)
+        pc_warn(session, "no sample of %s and %zu more lies in %s", account->first_idle_trace,
+                account->idle_traces - 1, name_targets(targets));
     for (size_t i = 0; i < targets->list.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        if (target->origin == PC_GIVEN && !pc_findings_samples(&target->findings))
-            pc_warn(targets->session, "no sample lies in %s", pc_target_path(target));
+        const struct pc_findings *findings = &target->findings;
+        if (target->origin == PC_DISCOVERED)
+            continue;
+        if (!pc_findings_samples(findings))
+            pc_warn(session, "no sample lies in %s", pc_target_name(target));
+        else if (findings->figures[PC_BRANCH_SAMPLES] && !findings->figures[PC_RANGES])
+            pc_warn(session,
+                    "no sample has two branch records in %s, so only calls are counted; record "
+                    "with `perf record -b`",
+                    pc_target_name(target));
     }
     return NULL;
 }

@@ -4,11 +4,12 @@
 
 #include "unwind/account.h"
 
-/* Refuses a finished pass that was not recorded from the binaries, or that they cannot explain. */
-struct profconv_error *pc_judge_trace(const struct pc_pass *pass);
+/* Refuses a finished pass that was not recorded from the binaries, or that they cannot explain. A
+ * file that was only discovered may be left out instead. */
+struct profconv_error *pc_judge_trace(struct pc_pass *pass);
 
-/* Refuses a result without samples, and warns of each given binary that has none. The account must
- * have been published. */
+/* Refuses a result without samples, and warns of the binaries and traces that have none. The
+ * account must have been published. */
 struct profconv_error *pc_judge_result(const struct pc_targets *targets,
                                        const struct pc_account *account);
 

@@ -167,7 +167,7 @@ struct profconv_error *pc_stacks_unwind(struct pc_stacks *stacks,
         struct profconv_branch branch = sample->branches[i];
         struct pc_transition *transition = NULL;
         PC_TRY(pc_transition_of(&counter->transitions, counter->binary, branch, end, &transition));
-        if (!transition->is_internal)
+        if (pc_passes_over(counter, transition, sample->weight))
             continue;
         PC_TRY(count_step(stacks, callers, transition, sample->weight));
         PC_TRY(undo_branch(stacks, transition, &callers));

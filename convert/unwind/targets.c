@@ -1,6 +1,7 @@
 /* Matching binaries with a trace's files: by build ID where both have one, else by name. */
 #include "unwind/targets.h"
 
+#include "model/trace_tasks.h"
 #include "support/files.h"
 
 #include <errno.h>
@@ -71,18 +72,29 @@ const char *pc_kernel_anchor(const char *path)
     return pc_take_prefix(&rest, "[kernel.kallsyms]") ? rest.bytes : NULL;
 }
 
-bool pc_file_can_be_opened(const struct pc_targets *targets, const struct pc_file *file)
+bool pc_file_is_eligible(const struct pc_targets *targets, const struct pc_file *file)
 {
+    const struct profconv_recording_options *options = targets->options;
     if (pc_kernel_anchor(file->recorded.path))
-        return targets->options->kernel;
+        return options->kernel;
+    if (options->kernel && !options->all_binaries)
+        return false;
     struct pc_text path = pc_text_of(file->recorded.path);
-    return path.length && !pc_text_starts_with(path, "[") && !pc_text_starts_with(path, "//") &&
-           !pc_text_starts_with(path, "/anon_hugepage");
+    return path.length && !pc_text_starts_with(path, "[") && !pc_is_anonymous(&file->recorded);
 }
 
 static bool same_base_name(const char *path, const char *other)
 {
     return other && strcmp(pc_base_name(path), pc_base_name(other)) == 0;
+}
+
+const char *pc_target_name(const struct pc_target *target)
+{
+    const char *path = pc_target_path(target);
+    const char *recorded = target->recorded_path;
+    if (!recorded || same_base_name(path, recorded))
+        return path;
+    return pc_kernel_anchor(recorded) ? "vmlinux" : recorded;
 }
 
 static bool has_name(const struct pc_targets *targets, const struct pc_target *target,
@@ -121,6 +133,13 @@ void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file)
     }
     if (!file->target && targets->session->options.force)
         file->target = file->other_build;
+}
+
+bool pc_is_more_sampled(const struct pc_file *file, const struct pc_file *other)
+{
+    if (!other || file->samples != other->samples)
+        return file->samples > (other ? other->samples : 0);
+    return strcmp(file->recorded.path, other->recorded.path) < 0;
 }
 
 bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file)

@@ -40,6 +40,9 @@ struct pc_file {
     struct pc_target *other_build; /* a target that has its name, but not its build ID */
     uint64_t samples;              /* that were taken in it */
     uint64_t unused_samples;       /* those of them that no target could use */
+
+    /* Why it is not counted, although all files were to be; or NULL. */
+    struct profconv_error *obstacle;
 };
 
 void pc_targets_deinit(struct pc_targets *targets);
@@ -56,6 +59,9 @@ void pc_targets_drop_last(struct pc_targets *targets);
 /* Sets the file's `target` and `other_build`. */
 void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file);
 
+/* A tie goes to the first path. `other` may be NULL, which stands for a file without samples. */
+bool pc_is_more_sampled(const struct pc_file *file, const struct pc_file *other);
+
 /* Whether the file was mapped just as the target's code would be. */
 bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file);
 
@@ -64,11 +70,15 @@ static inline const char *pc_target_path(const struct pc_target *target)
     return profconv_binary_path(target->binary);
 }
 
+/* What to call it: its path, unless that is a copy under another name, as in perf's cache. */
+const char *pc_target_name(const struct pc_target *target);
+
 /* For the kernel, what follows "[kernel.kallsyms]": the symbol whose address was recorded. NULL for
  * any other file. */
 const char *pc_kernel_anchor(const char *path);
 
-/* False for anonymous memory, [vdso] and their like. */
-bool pc_file_can_be_opened(const struct pc_targets *targets, const struct pc_file *file);
+/* False for anonymous memory, [vdso] and their like, for the kernel unless it was asked for, and
+ * for all else if only the kernel was. */
+bool pc_file_is_eligible(const struct pc_targets *targets, const struct pc_file *file);
 
 #endif

@@ -12,6 +12,15 @@ struct profconv_error *pc_call_before(const struct profconv_binary *binary, uint
     return NULL;
 }
 
+struct profconv_error *pc_instruction_around(const struct profconv_binary *binary, uint64_t address,
+                                             const struct pc_instruction **ret)
+{
+    PC_TRY(pc_binary_instruction_before(binary, address + 1, ret));
+    if (*ret && address - (*ret)->address >= (*ret)->size)
+        *ret = NULL;
+    return NULL;
+}
+
 static struct profconv_error *instruction_at(const struct profconv_binary *binary, uint64_t address,
                                              const struct pc_instruction **ret)
 {
@@ -58,8 +67,7 @@ static struct profconv_error *find_faults(const struct profconv_binary *binary,
         PC_TRY(pc_binary_range_at(binary, transition->key.to, &range));
     bool is_off_boundary = !transition->to_is_code || !last || last->class == PC_PLAIN;
     bool is_impossible = transition->run == PC_RUN_IMPOSSIBLE;
-    /* An interrupt or a system call leaves a run with one end in other code, whatever the binary.
-     */
+    /* Whatever the binary, an interrupt or a system call leaves one end of a run outside it. */
     bool is_cut_short =
         transition->key.to == PC_EXTERNAL_ADDRESS || transition->key.end == PC_EXTERNAL_ADDRESS;
     transition->faults =
@@ -92,6 +100,17 @@ static struct profconv_error *find_effect(const struct profconv_binary *binary,
     return NULL;
 }
 
+static struct profconv_error *find_stray(const struct profconv_binary *binary,
+                                         struct pc_transition *transition)
+{
+    const struct pc_instruction *around = NULL;
+    PC_TRY(pc_instruction_around(binary, transition->key.from, &around));
+    if (!around)
+        PC_TRY(pc_instruction_around(binary, transition->key.to, &around));
+    transition->is_stray = around;
+    return NULL;
+}
+
 static struct profconv_error *classify(const struct profconv_binary *binary,
                                        struct pc_transition *transition)
 {
@@ -105,6 +124,8 @@ static struct profconv_error *classify(const struct profconv_binary *binary,
     transition->to_is_code = first;
     transition->end_is_code = last;
     transition->is_internal = source || first;
+    if (!transition->is_internal)
+        return find_stray(binary, transition);
     PC_TRY(judge_run(binary, transition));
     PC_TRY(find_faults(binary, last, transition));
     return find_effect(binary, source, transition);

@@ -33,8 +33,9 @@ struct pc_transition {
     uint8_t faults;      /* of the run: a bit for each enum pc_figure below PC_RANGES */
     uint8_t call_length; /* from the call that `to` follows; 0 if there is none */
     bool from_is_code : 1, to_is_code : 1, end_is_code : 1;
-    bool is_internal; /* either end of the branch is code; any other is passed over */
-    bool is_counted;  /* `count` holds something, if only samples of weight 0 */
+    bool is_stray : 1; /* not internal, though an end of the branch lies within an instruction */
+    bool is_internal;  /* either end of the branch is code; if not, only is_stray is set */
+    bool is_counted;   /* `count` holds something, if only samples of weight 0 */
 };
 
 /* Three independent multiplications, since this is computed for every branch of a trace. */
@@ -82,6 +83,10 @@ static inline uint64_t pc_transition_source(const struct pc_transition *transiti
 struct profconv_error *pc_findings_add_run(const struct profconv_session *session,
                                            struct pc_findings *findings,
                                            const struct pc_transition *transition, uint64_t count);
+
+/* The instruction that `address` is any byte of, or NULL. */
+struct profconv_error *pc_instruction_around(const struct profconv_binary *binary, uint64_t address,
+                                             const struct pc_instruction **ret);
 
 /* The call that would return to the instruction at `address`, or NULL. */
 struct profconv_error *pc_call_before(const struct profconv_binary *binary, uint64_t address,

@@ -26,13 +26,18 @@ static struct profconv_error *check_unfinished(const struct profconv_unwinder *s
 }
 
 static struct profconv_error *add_pass(struct profconv_unwinder *self, struct pc_pass *pass,
-                                       uint64_t weight)
+                                       const char *name, uint64_t weight)
 {
     PC_TRY(pc_judge_trace(pass));
-    for (size_t i = 0; i < pass->findings_count; i++)
+    for (size_t i = 0; i < pass->findings.count; i++) {
+        struct pc_findings *findings = &pass->findings.items[i];
+        /* A trace that never ran the binary has nothing to warn of. */
+        if (!pc_findings_samples(findings))
+            memset(findings->figures, 0, sizeof findings->figures);
         PC_TRY(pc_findings_absorb(self->targets.session, &self->targets.list.items[i]->findings,
-                                  &pass->findings[i], weight));
-    return pc_account_add(&self->account, pass);
+                                  findings, weight));
+    }
+    return pc_account_add(&self->account, pass, name);
 }
 
 static struct profconv_error *begin_fed(void *data, unsigned worker_count)
@@ -53,7 +58,7 @@ static struct profconv_error *end_fed(void *data)
         return pc_error(USAGE, "a trace must start with the consumer's `begin`");
     PC_OWNED(pass) struct pc_pass *pass = pc_take(&self->fed);
     PC_TRY(pc_pass_finish(pass));
-    return add_pass(self, pass, 1);
+    return add_pass(self, pass, "a trace", 1);
 }
 
 struct profconv_error *profconv_unwinder_create(const struct profconv_session *session,
@@ -100,7 +105,7 @@ struct profconv_error *profconv_unwinder_read(struct profconv_unwinder *unwinder
     PC_OWNED(pass) struct pc_pass *pass = NULL;
     struct profconv_error *error = pc_read_trace(targets, source, options, &pass);
     if (!error)
-        error = add_pass(unwinder, pass, weight);
+        error = add_pass(unwinder, pass, profconv_source_name(source), weight);
     while (error && targets->list.count > earlier_targets)
         pc_targets_drop_last(targets);
     for (size_t i = 0; i < earlier_targets; i++)
@@ -113,20 +118,32 @@ const struct profconv_trace_consumer *profconv_unwinder_consumer(struct profconv
     return &unwinder->consumer;
 }
 
-/* Estimates are on a scale of their own, so they cannot be added to true counts. */
-static void drop_pointers_beside_branches(struct profconv_unwinder *self,
-                                          struct pc_findings *findings)
+static uint64_t figure_of_all(const struct pc_targets *targets, enum pc_figure figure)
 {
-    uint64_t pointers = findings->figures[PC_POINTER_SAMPLES];
-    if (!findings->figures[PC_BRANCH_SAMPLES])
-        return;
-    pc_warn_of_share(self->targets.session, pointers, pc_findings_samples(findings),
-                     "of samples have no branch records and are left out, since the others have.");
+    uint64_t sum = 0;
+    for (size_t i = 0; i < targets->list.count; i++)
+        pc_add_count(&sum, targets->list.items[i]->findings.figures[figure]);
+    return sum;
+}
+
+/* Estimates are on a scale of their own, so they cannot stand beside true counts, not even those of
+ * another binary: the two may end in one profile. */
+static void drop_pointers_beside_branches(struct profconv_unwinder *self)
+{
+    const struct pc_targets *targets = &self->targets;
     struct pc_ledger *ledger = &self->account.ledger;
+    if (!figure_of_all(targets, PC_BRANCH_SAMPLES))
+        return;
+    uint64_t pointers = figure_of_all(targets, PC_POINTER_SAMPLES);
+    pc_warn_of_share(targets->session, pointers, ledger->used,
+                     "of samples have no branch records and are left out, since the others have.");
     ledger->used = pc_saturating_subtract(ledger->used, pointers);
-    pc_add_count(&ledger->dropped[PC_DROPPED_NO_BRANCHES], pointers);
-    findings->figures[PC_POINTER_SAMPLES] = 0;
-    pc_map_deinit(&findings->pointers);
+    ledger->dropped[PC_DROPPED_NO_BRANCHES] = pointers;
+    for (size_t i = 0; i < targets->list.count; i++) {
+        struct pc_findings *findings = &targets->list.items[i]->findings;
+        findings->figures[PC_POINTER_SAMPLES] = 0;
+        pc_map_deinit(&findings->pointers);
+    }
 }
 
 static struct profconv_error *add_result(struct profconv_unwinder *self, struct pc_target *target)
@@ -138,9 +155,10 @@ static struct profconv_error *add_result(struct profconv_unwinder *self, struct 
         pc_warn(session,
                 "No relevant mmap event is matched for %s, will use preferred address (0x%" PRIx64
                 ") as the base loading address!",
-                pc_base_name(pc_target_path(target)),
+                pc_base_name(pc_target_name(target)),
                 pc_binary_layout(target->binary)->preferred_base);
-    pc_findings_warn(session, findings);
+    PC_TRY(pc_findings_warn(session, findings,
+                            self->targets.list.count > 1 ? pc_target_name(target) : NULL));
 
     if (findings->pointers.count) {
         pc_address_counts_destroy(pc_take(&findings->counts));
@@ -156,7 +174,7 @@ static struct profconv_error *add_result(struct profconv_unwinder *self, struct 
 
     PC_TRY(pc_vector_push(&self->results, {target->binary, NULL}));
     struct result *result = &self->results.items[self->results.count - 1];
-    PC_TRY(profconv_profile_create(pc_target_path(target), &result->counts));
+    PC_TRY(profconv_profile_create(pc_target_name(target), &result->counts));
     result->counts->address_counts = pc_take(&findings->counts);
     return NULL;
 }
@@ -166,9 +184,10 @@ static int compare_targets(const void *left, const void *right, __attribute__((u
 {
     const struct pc_target *a = *(struct pc_target *const *)left;
     const struct pc_target *b = *(struct pc_target *const *)right;
-    if (a->origin == PC_DISCOVERED && b->origin == PC_DISCOVERED)
-        return strcmp(a->recorded_path, b->recorded_path);
-    return PC_COMPARE(a->index, b->index);
+    if (a->origin != PC_DISCOVERED || b->origin != PC_DISCOVERED)
+        return PC_COMPARE(a->index, b->index);
+    int order = strcmp(a->recorded_path, b->recorded_path);
+    return order ? order : strcmp(pc_target_path(a), pc_target_path(b));
 }
 
 struct profconv_error *profconv_unwinder_finish(struct profconv_unwinder *unwinder)
@@ -180,8 +199,7 @@ struct profconv_error *profconv_unwinder_finish(struct profconv_unwinder *unwind
     const struct pc_ledger *ledger = &unwinder->account.ledger;
     pc_sort(targets->list.items, targets->list.count, sizeof *targets->list.items, compare_targets,
             NULL);
-    for (size_t i = 0; i < targets->list.count; i++)
-        drop_pointers_beside_branches(unwinder, &targets->list.items[i]->findings);
+    drop_pointers_beside_branches(unwinder);
     PC_TRY(pc_account_publish(&unwinder->account, targets));
     PC_TRY(pc_judge_result(targets, &unwinder->account));
     if (ledger->unfiltered)

@@ -42,9 +42,21 @@ test_density_and_mappings_print_as_llvm_does() {
     profconv "${options[@]}" | diff - theirs
 }
 
+test_a_binary_from_the_cache_keeps_its_recorded_name() {
+    needs llvm-readelf-22
+    unpack recordings/{line,line.data}
+    local id
+    id=$(llvm-readelf-22 -n line | sed -n 's/.*Build ID: //p')
+    mkdir -p profiles ".debug/.build-id/${id:0:2}/${id:2}"
+    mv line ".debug/.build-id/${id:0:2}/${id:2}/elf"
+    HOME=$PWD exits 0 'used, in /.*/line$' profconv line.data profiles
+    [ -s profiles/line.prof ]
+}
+
 test_a_folder_gets_one_profile_for_each_binary() {
     unpack recordings/{line,fs}{,.perfscript,.txt}
     mkdir profiles
+    sed -i s,/usr/lib,/gone, ./*.perfscript
     profconv merge line.perfscript fs.perfscript --all-binaries --text -o profiles
     cmp profiles/line.txt line.txt
     cmp profiles/fs.txt fs.txt

@@ -74,7 +74,7 @@ test_branches_outside_the_code_vanish() {
     unpack unwind/maze
     # 20c and 20d are in the middle of an instruction.
     { map_maze; branches 10c/102 x/10b x/x 109/x x/x 20c/20d 211/108; } >in
-    gives '108-109:1 10b-10c:1 x->10b:1 10c->102:1 211->108:1' --binary maze
+    gives '108-109:1 10b-10c:1 x->10b:1 10c->102:1 211->108:1' --binary maze --force
 }
 
 test_bad_ranges_are_summed_up() {
@@ -171,6 +171,10 @@ test_relocated_kernel() {
         gives "$ONE_CALL" --binary vmlinux --kernel
     done
     refuses 'kernel.kallsyms.*--kernel' profconv in out --binary vmlinux
+    unpack unwind/maze
+    (base=$((0x401000)) && map_maze && echo 5 && one_call) >>in
+    gives "$ONE_CALL" --kernel
+    has stderr 'profiling vmlinux'
 }
 
 # Which binary
@@ -188,6 +192,29 @@ test_link_and_renamed_copy() {
     mv line other
     profconv line.data out.unsym --binary other --ignore-stack-samples
     cmp out.unsym "$FIXTURES/recordings/line.unsym"
+}
+
+test_renamed_copy_is_known_by_many_pointers() {
+    unpack recordings/line recordings/line.perfscript
+    awk '/MMAP/; !/MMAP/ { print $1 }' line.perfscript >in
+    profconv in named.unsym --binary line
+    mv line other
+    profconv in renamed.unsym --binary other
+    cmp named.unsym renamed.unsym
+}
+
+test_lookalike_with_other_code_stays_another_file() {
+    unpack unwind/maze unwind/libmaze.so
+    {
+        map_maze
+        mapping 7 0x550000011000 0x1000 0x1000 /gone/libother.so
+        one_call
+        base=$((0x550000011000)) branches 103/200 211/108
+    } >in
+    mkdir out
+    exits 0 'no sample lies in libmaze.so' profconv in out --binary maze --binary libmaze.so
+    has stderr ' 1 .*another file, /gone/libother.so'
+    lacks stderr taking
 }
 
 # two_files CALLS_IN_MAZE CALLS_IN_LIBRARY, in that order
@@ -222,13 +249,54 @@ test_several_binaries_in_one_pass() {
     mkdir given all
     profconv - given --binary maze --binary libmaze.so --format=unsymbolized <in
     profconv in all --all-binaries --format=unsymbolized 2>stderr
+    has stderr ' 3 .*used, of which'
+    has stderr ' 2 .*touch maze'
     has stderr ' 1 .*another file, /gone/libc.so'
+    has stderr 'warning: not counted: /gone/libc.so: .*--binary'
     diff -r given all
     has all/maze* '^102-103:2'
     has all/libmaze* '^102-103:1'
     two_files 1 0 >in
     profconv in out --binary maze --binary libmaze.so 2>stderr
     has stderr 'no sample lies in libmaze.so'
+}
+
+test_warnings_name_one_of_several_binaries() {
+    unpack unwind/maze unwind/libmaze.so
+    { two_files 9 9; branches 103/200 211/108; } >in
+    exits 0 'range start after.* \(maze\)$' profconv in out --all-binaries
+}
+
+test_file_without_debug_information_is_named() {
+    needs llvm-objcopy-22
+    unpack unwind/maze unwind/libmaze.so
+    llvm-objcopy-22 --strip-debug libmaze.so
+    two_files 1 2 >in
+    exits 0 'not counted: /gone/libmaze.so has no debug information' profconv in out --all-binaries
+    exits 1 'chooses another, such as /gone/maze' profconv in out
+}
+
+test_changed_file_is_left_out_of_all_binaries() {
+    unpack unwind/maze unwind/libmaze.so
+    { two_files 3 1; base=$((0x550000011000)) branches 103/200 211/108; } >in
+    gives "${ONE_CALL//:1/:3}" --all-binaries
+    has stderr 'not counted: 25.0% of the sampled ranges do not match the instructions of libmaze.so'
+    has stderr ' 3 .*used, in maze'
+    has stderr ' 2 .*another file, /gone/libmaze.so'
+    { two_files 1 1; base=$((0x550000011000)) branches 103/200 211/108; } >in
+    refuses 'do not match the instructions of libmaze.so' profconv in out --all-binaries
+
+    unpack recordings/line.data recordings/gcc-line
+    mv gcc-line line
+    refuses 'build ID' profconv line.data out --all-binaries
+}
+
+test_recording_of_another_program_is_named() {
+    unpack unwind/maze
+    { map_maze; one_call; } >good
+    { map_maze; branches x/x; } >idle
+    exits 0 'no sample of idle lies in maze' profconv merge good idle -o out
+    exits 0 'no sample of idle and 1 more lies in maze' profconv merge idle good idle --binary=maze -o out
 }
 
 test_shards_add_up_to_one_run() {
@@ -443,6 +511,10 @@ test_branch_records_outrank_pointers() {
     gives "$ONE_CALL" --binary maze
     has stderr '75.00%\(3/4\) of samples have no branch records'
     has stderr ' 3 .*dropped: without branch records'
+    unpack unwind/libmaze.so
+    { two_files 0 1; pointers 3 202; } >in
+    gives "$ONE_CALL" --all-binaries
+    has stderr ' 3 .*dropped: without branch records'
 }
 
 test_from_perf_record_to_the_compiler() {
@@ -482,6 +554,20 @@ test_more_than_a_fifth_of_foreign_ranges_is_refused() {
     profconv in out --binary maze --force
 }
 
+test_branches_between_instructions_are_refused() {
+    unpack unwind/maze
+    { map_maze; one_call; branches 20c/20d; } >in
+    refuses '25.0% of the sampled ranges do not match' profconv in out --binary maze
+    { map_maze; stack 108; one_call; stack 108; branches 20c/20d; } >in
+    refuses '25.0% of the sampled ranges do not match' profconv in out --binary maze
+}
+
+test_misplaced_binary_asks_for_mappings() {
+    unpack unwind/libmaze.so
+    base=$((0x11000)) branches 103/200 211/108 >in
+    refuses 'do not match.*--show-mmap-events' profconv in out --binary libmaze.so
+}
+
 test_system_calls_are_not_foreign() {
     unpack unwind/maze
     { map_maze; branches 211/108 x/20a 103/200; } >in
@@ -492,6 +578,8 @@ test_pointers_between_instructions_are_refused() {
     unpack unwind/maze
     { map_maze; pointers 3 202; pointers 1 20c; } >in
     refuses '25.0% of the sampled addresses do not match' profconv in out --binary maze
+    pointers 6 202 >>in
+    exits 0 '10.00%\(1/10\) of samples lie in the middle of an instruction' profconv in out --binary maze
 }
 
 test_no_debug_information_is_refused() {
@@ -523,6 +611,9 @@ test_no_sample_in_the_binary_is_refused() {
     rm out
     one_call >in
     refuses '1 in no mapped file.*--show-mmap-events' profconv in out
+    unpack unwind/maze
+    { map_maze; stack 200; one_call; } >in
+    refuses '1 in a prolog.*--ignore-stack-samples' profconv in out --binary maze
 }
 
 test_every_sample_is_accounted_for() {

@@ -1,4 +1,5 @@
 /* The unwinder as a library: fed directly, and its two pure algorithms. */
+#include "model/address_counts.h"
 #include "testing.h"
 #include "unwind/flow.h"
 #include "unwind/recursion.h"
@@ -190,6 +191,41 @@ TEST(counts_saturate)
                          "10c->102:18446744073709551615\n");
 }
 
+/* One worker of very many soon has more contexts than its allowance. */
+TEST(counts_survive_being_collected_early)
+{
+    enum { DEPTH = 15, WORKERS = 4096, START = 0x11000 };
+    struct profconv_recording_options options;
+    PROFCONV_INIT(options);
+    options.max_recursion_length = (struct profconv_number){0, true};
+    PC_CLEANUP(tear_down) struct setup self = {0};
+    set_up(&self, &options);
+    const struct profconv_trace_consumer *consumer = profconv_unwinder_consumer(self.unwinder);
+    assert_ok(consumer->begin(consumer->data, WORKERS));
+    struct profconv_branch branches[] = {{START + 0x211, START + 0x108},
+                                         {START + 0x203, START + 0x20a}};
+    uint64_t stack[1 + DEPTH] = {START + 0x108};
+    struct profconv_sample taken = {.stack = stack,
+                                    .stack_depth = 1 + DEPTH,
+                                    .branches = branches,
+                                    .branch_count = 2,
+                                    .weight = 1};
+    struct profconv_batch batch = {.samples = &taken, .sample_count = 1};
+    for (unsigned i = 0; i < 2 << DEPTH; i++) {
+        for (unsigned frame = 0; frame < DEPTH; frame++)
+            stack[1 + frame] = START + (i >> frame & 1 ? 0x108 : 0x10b);
+        assert_ok(consumer->consume(consumer->data, 0, &batch));
+    }
+    assert_ok(consumer->end(consumer->data));
+    assert_ok(profconv_unwinder_finish(self.unwinder));
+    PC_OWNED(profile) struct profconv_profile *counts =
+        profconv_unwinder_take_counts(self.unwinder, 0);
+    const struct pc_pair_counts *ranges = &counts->address_counts->ranges;
+    assert_int_equal(ranges->count, 1 << DEPTH);
+    for (size_t i = 0; i < ranges->count; i++)
+        assert_int_equal(ranges->items[i].count, 2);
+}
+
 TEST(misuse_is_an_error)
 {
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
@@ -216,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_forked_process_can_be_chosen),
         cmocka_unit_test(the_build_id_decides_between_namesakes),
         cmocka_unit_test(counts_saturate),
+        cmocka_unit_test(counts_survive_being_collected_early),
         cmocka_unit_test(misuse_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
