@@ -53,15 +53,17 @@ static struct profconv_error *add_record(struct recasting *recasting,
     return NULL;
 }
 
-static struct profconv_error *finish_function(struct recasting *recasting, struct pc_text name)
+static struct profconv_error *finish_function(struct recasting *recasting,
+                                              const struct pc_counter_record *last)
 {
     struct pc_samples *into = recasting->into;
     struct profconv_function *function = &recasting->function;
     if (pc_max(recasting->lines.count, recasting->targets.count) > UINT32_MAX)
-        return pc_error(LIMIT, "'%.*s' has too many counters", PC_QUOTE(name));
+        return pc_error(LIMIT, "'%.*s' has too many counters", PC_QUOTE(last->name));
     function->line_count = (uint32_t)recasting->lines.count;
     struct pc_calls calls = {.target_count = (uint32_t)recasting->targets.count};
-    PC_TRY(pc_names_intern(&into->names, name, &function->name));
+    PC_TRY(pc_names_intern(&into->names, last->name, &function->name));
+    into->names.records.items[function->name].guid = last->key.guid; /* saves hashing it again */
     PC_TRY(pc_arena_copy(&into->arena, &function->lines, recasting->lines.items,
                          function->line_count));
     PC_TRY(
@@ -81,22 +83,22 @@ static struct profconv_error *finish_function(struct recasting *recasting, struc
     return NULL;
 }
 
-struct profconv_error *pc_recast_counters(const struct profconv_session *session,
-                                          const struct pc_counters *counters,
+struct profconv_error *pc_recast_counters(const struct pc_counters *counters,
                                           bool context_sensitive, struct pc_samples *into)
 {
     PC_CLEANUP(recasting_deinit) struct recasting recasting = {.counters = counters, .into = into};
     PC_FREED const struct pc_counter_record **records = NULL;
-    PC_TRY(pc_counters_by_name(session, counters, &records));
+    PC_TRY(pc_counters_grouped(counters, &records));
+    PC_TRY(pc_names_reserve(&into->names, counters->records.count));
     for (size_t i = 0; i < counters->records.count; i++) {
         const struct pc_counter_record *record = records[i];
         if (pc_record_is_in(pc_counters_set(counters, context_sensitive), record) &&
             !pc_record_is_pseudo(record))
             PC_TRY(add_record(&recasting, record));
         bool ends_name =
-            i + 1 == counters->records.count || !pc_text_equal(record->name, records[i + 1]->name);
+            i + 1 == counters->records.count || record->key.guid != records[i + 1]->key.guid;
         if (ends_name && recasting.lines.count)
-            PC_TRY(finish_function(&recasting, record->name));
+            PC_TRY(finish_function(&recasting, record));
     }
     return NULL;
 }

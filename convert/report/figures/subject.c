@@ -39,7 +39,7 @@ static struct profconv_error *take_counters(struct pc_subject *subject,
     subject->is_ir_level = counters->flags & PROFCONV_COUNTERS_IR;
     PC_TRY(pc_samples_create(&subject->recast));
     subject->samples = subject->recast;
-    PC_TRY(pc_recast_counters(session, counters, context_sensitive, subject->recast));
+    PC_TRY(pc_recast_counters(counters, context_sensitive, subject->recast));
     return pc_counters_summarize(session, counters, pc_counters_set(counters, context_sensitive),
                                  &subject->summary);
 }

@@ -38,8 +38,7 @@ uint64_t pc_subject_entry_count(const struct pc_subject *subject,
                                 const struct profconv_function *function);
 
 /* A step of pc_subject_init. `into` is empty. */
-struct profconv_error *pc_recast_counters(const struct profconv_session *session,
-                                          const struct pc_counters *counters,
+struct profconv_error *pc_recast_counters(const struct pc_counters *counters,
                                           bool context_sensitive, struct pc_samples *into);
 
 /* Whether some name has a ".__uniq.N". */
