@@ -36,30 +36,59 @@ static struct profconv_error *check_alike(const struct pc_subject *a, const stru
     return NULL;
 }
 
+struct name_lookup {
+    const struct pc_names *base, *test;
+    struct pc_map by_guid; /* the names in the base's contexts, if the test has bare GUIDs */
+    uint32_t *base_names;  /* at first 1 for each name that is wanted */
+};
+
+static void name_lookup_deinit(struct name_lookup *lookup)
+{
+    pc_map_deinit(&lookup->by_guid);
+}
+
+static uint32_t base_name_of(const struct name_lookup *lookup, pc_name name)
+{
+    struct pc_text text = pc_name_text(lookup->test, name);
+    pc_name found = 0;
+    if (text.bytes)
+        return pc_names_find(lookup->base, text, &found) ? found + 1 : 0;
+    const struct pc_map_entry *entry =
+        pc_map_find(&lookup->by_guid, pc_name_guid(lookup->test, name));
+    return entry ? (pc_name)entry->value + 1 : 0;
+}
+
+static struct profconv_error *look_up_batch(void *data, unsigned worker, size_t batch)
+{
+    (void)worker;
+    const struct name_lookup *lookup = data;
+    size_t end = pc_batch_end(batch, pc_names_count(lookup->test));
+    for (size_t name = batch * PC_BATCH_SIZE; name < end; name++) {
+        if (lookup->base_names[name])
+            lookup->base_names[name] = base_name_of(lookup, (pc_name)name);
+    }
+    return NULL;
+}
+
 /* Only the names in contexts are looked up: those of inlinees are often ten times as many. */
-static struct profconv_error *find_base_names(struct pc_pairing *pairing)
+static struct profconv_error *find_base_names(struct pc_pairing *pairing,
+                                              const struct profconv_session *session)
 {
     const struct pc_samples *base = pairing->sides[PC_BASE].samples;
     const struct pc_samples *test = pairing->sides[PC_TEST].samples;
-    PC_CLEANUP(pc_map_deinit) struct pc_map by_guid = {0};
+    PC_TRY(pc_new(&pairing->base_names, pc_names_count(&test->names)));
+    for (size_t i = 0; i < test->contexts.count; i++)
+        pairing->base_names[test->contexts.items[i].key.name] = 1;
+    PC_CLEANUP(name_lookup_deinit) struct name_lookup lookup = {
+        .base = &base->names, .test = &test->names, .base_names = pairing->base_names};
     for (size_t i = 0; test->names.bare_guids && i < base->contexts.count; i++) {
         pc_name name = base->contexts.items[i].key.name;
         struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_map_insert(&by_guid, pc_name_guid(&base->names, name), &entry));
+        PC_TRY(pc_map_insert(&lookup.by_guid, pc_name_guid(&base->names, name), &entry));
         entry->value = name;
     }
-    PC_TRY(pc_new(&pairing->base_names, pc_names_count(&test->names)));
-    for (size_t i = 0; i < test->contexts.count; i++) {
-        pc_name name = test->contexts.items[i].key.name;
-        struct pc_text text = pc_name_text(&test->names, name);
-        const struct pc_map_entry *entry =
-            text.bytes ? NULL : pc_map_find(&by_guid, pc_name_guid(&test->names, name));
-        pc_name found = entry ? (pc_name)entry->value : 0;
-        if (entry ||
-            (text.bytes && !pairing->base_names[name] && pc_names_find(&base->names, text, &found)))
-            pairing->base_names[name] = found + 1;
-    }
-    return NULL;
+    return pc_for_each(session, pc_batch_count(pc_names_count(&test->names)), look_up_batch,
+                       &lookup);
 }
 
 /* Fills `base_contexts`, by the test's ids, and leaves PC_NO_CONTEXT where the base has none. */
@@ -86,7 +115,6 @@ static struct profconv_error *pair_up(struct pc_pairing *pairing)
     const struct pc_samples *test = pairing->sides[PC_TEST].samples;
     PC_FREED pc_context *base_contexts = NULL;
     PC_TRY(pc_new(&base_contexts, test->contexts.count + 1));
-    PC_TRY(find_base_names(pairing));
     find_base_contexts(pairing, base_contexts);
 
     PC_TRY(pc_vector_reserve(&pairing->pairs, base->count + test->functions.count));
@@ -221,6 +249,7 @@ struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
     PC_TRY(check_alike(&sides[PC_BASE], &sides[PC_TEST]));
     PC_TRY(check_alike(&sides[PC_TEST], &sides[PC_BASE]));
 
+    PC_TRY(find_base_names(pairing, session));
     PC_TRY(pair_up(pairing));
     PC_TRY(compare_all(pairing, session));
     pairing->totals.kind = sides[PC_BASE].kind;
