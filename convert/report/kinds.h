@@ -16,7 +16,7 @@ typedef struct profconv_error *pc_overlap_fn(const struct profconv_session *sess
                                              struct profconv_sink *sink, double *ret_similarity);
 
 /* The readable reports that sample and counter profiles share. */
-pc_show_fn pc_show_functions;
+pc_show_fn pc_show_overview, pc_show_hot_list, pc_show_explanation;
 pc_overlap_fn pc_overlap_functions;
 
 pc_show_fn pc_show_samples_as_llvm;

@@ -6,16 +6,30 @@
 
 enum { HEAP_KINDS = PROFCONV_HEAP | PROFCONV_RAW_HEAP };
 
+static struct profconv_error *show_functions(const struct profconv_session *session,
+                                             const struct profconv_profile *profile,
+                                             const struct profconv_show_options *options,
+                                             struct profconv_sink *sink)
+{
+    if (options->function && options->hot_functions)
+        return pc_error(USAGE, "--function and --hot-func-list are two reports; ask for one");
+    if (options->function)
+        return pc_show_explanation(session, profile, options, sink);
+    if (options->hot_functions)
+        return pc_show_hot_list(session, profile, options, sink);
+    return pc_show_overview(session, profile, options, sink);
+}
+
 static const struct reports {
     unsigned kinds;
     const char *json_key; /* under which it goes when a profile has several parts */
     pc_show_fn *show, *show_as_llvm;
     pc_overlap_fn *overlap, *overlap_as_llvm;
 } reports_by_kind[] = {
-    {PROFCONV_SAMPLES, "samples", pc_show_functions, pc_show_samples_as_llvm, pc_overlap_functions,
+    {PROFCONV_SAMPLES, "samples", show_functions, pc_show_samples_as_llvm, pc_overlap_functions,
      pc_overlap_samples_as_llvm},
-    {PROFCONV_COUNTERS, "counters", pc_show_functions, pc_show_counters_as_llvm,
-     pc_overlap_functions, pc_overlap_counters_as_llvm},
+    {PROFCONV_COUNTERS, "counters", show_functions, pc_show_counters_as_llvm, pc_overlap_functions,
+     pc_overlap_counters_as_llvm},
     {HEAP_KINDS, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap, NULL},
     {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, NULL, NULL},
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},

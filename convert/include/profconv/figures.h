@@ -1,10 +1,11 @@
 /* The figures that profconv_show and profconv_overlap print, for sample and instrumentation
- * profiles. A counter takes the place of a line: its index is the line's number, and part of its
- * record's hash the discriminator.
+ * profiles. A counter takes the place of a line: its index is the line's number, and a digest of
+ * its record's hash and shape the discriminator.
  *
- * Each object borrows from its profiles, which must outlive it unchanged. The structs that it lends
- * may grow at their end, so reach them through the functions and never by pointer arithmetic. A
- * function that takes a `rank` counts from 0, and returns NULL past the last. */
+ * Each object borrows from its profiles, which must outlive it unchanged, and any number of threads
+ * may read it. The structs that it lends may grow at their end, so reach them through the functions
+ * and never by pointer arithmetic. A function that takes a `rank` counts from 0, and returns NULL
+ * past the last. */
 #ifndef PROFCONV_FIGURES_H
 #define PROFCONV_FIGURES_H
 
@@ -126,7 +127,7 @@ struct profconv_sharing {
 struct profconv_comparison_totals {
     uint32_t kind;
     bool has_contexts;
-    double similarity; /* from 0 to 1, whatever the scale of the counts */
+    double similarity; /* from 0 to 1, at any scale; of counters, LLVM's edge overlap */
     uint64_t base_count, test_count;
     /* `both` adds up the smaller count of each location, and `overlap` divides it by the larger.
      * The others count what is at locations that the other profile lacks. */

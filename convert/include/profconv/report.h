@@ -1,4 +1,6 @@
-/* Reports: what one profile holds, and how two differ. figures.h gives the same as data. */
+/* Reports: what one profile holds, and how two differ. figures.h gives the same as data.
+ * Unless it says otherwise, a function only reads its profiles, so threads may share them, and
+ * keeps no pointer that it is given. Options, and the options in them, may be NULL. */
 #ifndef PROFCONV_REPORT_H
 #define PROFCONV_REPORT_H
 
@@ -20,7 +22,7 @@ struct profconv_show_options {
     const struct profconv_print_options *print;
     const struct profconv_thresholds *thresholds;
     const char *function;       /* a regular expression; in LLVM's listings, as LLVM takes it */
-    struct profconv_number top; /* rows of the hottest functions or largest contexts */
+    struct profconv_number top; /* rows of the hottest functions or largest contexts; 0: all */
 
     /* The rest choose parts of LLVM's listings, and are named for its options. */
     const char *summary_cutoffs; /* millionths, separated by commas */
@@ -42,6 +44,8 @@ struct profconv_show_options {
     bool text_dump;
 };
 
+/* Prints an overview, or with `function` why that is hot, or with `hot_functions` the hot list. The
+ * caller commits the sink. */
 PROFCONV_API struct profconv_error *profconv_show(const struct profconv_session *session,
                                                   const struct profconv_profile *profile,
                                                   const struct profconv_show_options *options,
@@ -51,14 +55,14 @@ struct profconv_overlap_options {
     size_t size;
     const struct profconv_print_options *print;
     const struct profconv_thresholds *thresholds;
-    const char *function;
+    const char *function;                /* list these functions; as in profconv_show_options */
     struct profconv_number top;          /* rows of the functions that moved most */
     struct profconv_number value_cutoff; /* detail the functions with a count this large */
     uint64_t similarity_cutoff;          /* and those less similar than this, in millionths */
     bool context_sensitive;              /* counters: compare the context-sensitive ones */
 };
 
-/* The similarity runs from 0 to 1. */
+/* Prints how two profiles differ. The similarity runs from 0 to 1; `ret_similarity` may be NULL. */
 PROFCONV_API struct profconv_error *profconv_overlap(const struct profconv_session *session,
                                                      const struct profconv_profile *base,
                                                      const struct profconv_profile *test,
@@ -66,7 +70,7 @@ PROFCONV_API struct profconv_error *profconv_overlap(const struct profconv_sessi
                                                      struct profconv_sink *sink,
                                                      double *ret_similarity);
 
-/* Readies a profile for comparison with one from a build at another path. Names lose their
+/* Changes a profile for comparison with one from a build at another path. Names lose their
  * ".__uniq.N", and instrumented local functions their directory; functions that then share a name
  * are added up. The result is of no use to a compiler. After an error it can only be destroyed. */
 PROFCONV_API struct profconv_error *

@@ -31,7 +31,4 @@ struct profconv_error *pc_overview_of_entries(const struct profconv_session *ses
 /* How the profile was made, and so what the compiler must be told. `traits` starts zeroed. */
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits);
 
-/* Whether clang can use the file as it is. */
-bool pc_compilers_read(const struct profconv_profile *profile);
-
 #endif

@@ -89,18 +89,6 @@ static void find_counter_traits(const struct pc_subject *subject, struct pc_trai
         traits->compiler_flags[0] = "-funique-internal-linkage-names";
 }
 
-bool pc_compilers_read(const struct profconv_profile *profile)
-{
-    const struct profconv_format *format = profile->format;
-    struct pc_text file = pc_text_of(profile->name);
-    if (!format || pc_text_ends_with(file, ".gz") || pc_text_ends_with(file, ".zst"))
-        return false;
-    /* In these two, clang would take a GUID for a name. */
-    if (strcmp(format->name, "text") == 0 || strcmp(format->name, "binary") == 0)
-        return profile->samples && profile->samples->names.bare_guids == 0;
-    return format->flags & PROFCONV_FORMAT_FOR_COMPILERS;
-}
-
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits)
 {
     if (subject->kind == PROFCONV_SAMPLES)

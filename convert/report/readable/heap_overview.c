@@ -1,5 +1,4 @@
 /* A heap profile on one screen: its totals, and its largest contexts with their verdicts. */
-#include "report/figures/overview.h"
 #include "report/readable/heap_parts.h"
 
 static void put_facts(struct profconv_sink *sink, const struct profconv_print_options *print,

@@ -1,6 +1,6 @@
 #include "report/readable/parts.h"
 
-#include "model/profile.h"
+#include "model/samples.h"
 #include "report/print/demangle.h"
 
 const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind)
@@ -81,16 +81,14 @@ void pc_add_file_fact(struct pc_text_table *facts, const struct profconv_profile
         pc_add_fact(facts, "File", "%s", profile->name);
 }
 
-struct profconv_error *pc_show_functions(const struct profconv_session *session,
-                                         const struct profconv_profile *profile,
-                                         const struct profconv_show_options *options,
-                                         struct profconv_sink *sink)
+bool pc_compilers_read(const struct profconv_profile *profile)
 {
-    if (options->function && options->hot_functions)
-        return pc_error(USAGE, "--function and --hot-func-list are two reports; ask for one");
-    if (options->function)
-        return pc_show_explanation(session, profile, options, sink);
-    if (options->hot_functions)
-        return pc_show_hot_list(session, profile, options, sink);
-    return pc_show_overview(session, profile, options, sink);
+    const struct profconv_format *format = profile->format;
+    struct pc_text file = pc_text_of(profile->name);
+    if (!format || pc_text_ends_with(file, ".gz") || pc_text_ends_with(file, ".zst"))
+        return false;
+    /* In these two, clang would take a GUID for a name. */
+    if (strcmp(format->name, "text") == 0 || strcmp(format->name, "binary") == 0)
+        return profile->samples && profile->samples->names.bare_guids == 0;
+    return format->flags & PROFCONV_FORMAT_FOR_COMPILERS;
 }

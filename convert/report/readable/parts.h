@@ -37,7 +37,7 @@ void pc_cells_of_hotness(struct pc_text_table *table, const struct profconv_hotn
 void pc_json_file(struct pc_json *json, const struct profconv_profile *profile);
 void pc_add_file_fact(struct pc_text_table *facts, const struct profconv_profile *profile);
 
-/* The three faces of pc_show_functions. */
-pc_show_fn pc_show_overview, pc_show_hot_list, pc_show_explanation;
+/* Whether clang can use the file as it is. */
+bool pc_compilers_read(const struct profconv_profile *profile);
 
 #endif
