@@ -28,11 +28,9 @@ static unsigned bid_for_line(struct pc_text text, const struct pc_script_line *l
         return STRONG_BID;
     bool is_padded_address = line->has_address && pc_text_trim(text).length <= 16 &&
                              text.length == 17 && pc_is_blank(text.bytes[0]);
-    return is_padded_address ||
-                   (line->kind == PC_LINE_NAMED_BRANCHES && pc_text_find(text, "/-/-/")) ||
-                   (line->has_time && line->task != PROFCONV_ANY_PROCESS)
-               ? WEAK_BID
-               : 0;
+    bool has_labels = line->has_time && line->task != PROFCONV_ANY_PROCESS;
+    bool has_named_branches = line->kind == PC_LINE_NAMED_BRANCHES && pc_has_branch_flags(text);
+    return is_padded_address || has_labels || has_named_branches ? WEAK_BID : 0;
 }
 
 static struct findings examine(struct pc_text prefix)

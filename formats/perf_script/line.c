@@ -244,13 +244,6 @@ static bool is_source_line(struct pc_text columns, struct pc_text content)
     return is_location && (content.length == 0 || pc_starts_trailer(content));
 }
 
-/* `-F brstackinsn` prints a line for each instruction, and one for the symbol above them. */
-static bool is_disassembly(struct pc_text columns, struct pc_text after_address)
-{
-    return columns.bytes[0] == '\t' &&
-           (pc_text_ends_with(columns, ":") || pc_text_starts_with(after_address, "\t"));
-}
-
 /* `-F srccode` prints "|12       code". */
 static bool is_comment(struct pc_text content)
 {
@@ -267,25 +260,35 @@ static bool is_count(struct pc_text columns, uint64_t *ret)
     return !pc_text_is(rest, " ") || columns.length <= TASK_WIDTH;
 }
 
+/* A frame, or what `-F brstackinsn` prints: a symbol and a colon, and below it instructions, whose
+ * addresses are padded with zeros. */
+static bool read_indented(struct pc_text columns, struct pc_script_line *line)
+{
+    struct pc_text rest = pc_text_trim(columns);
+    if (!pc_take_hex(&rest, &line->number) || (rest.length && !pc_is_blank(rest.bytes[0]))) {
+        line->kind = PC_LINE_NAMED_BRANCHES;
+        return pc_text_ends_with(columns, ":");
+    }
+    bool is_instruction = columns.bytes[1] != ' ' && rest.bytes == columns.bytes + ADDRESS_WIDTH &&
+                          pc_text_starts_with(rest, "\t");
+    line->kind = is_instruction ? PC_LINE_NAMED_BRANCHES : PC_LINE_FRAME;
+    line->has_address = !is_instruction;
+    line->is_inlined = pc_text_ends_with(rest, inlined_mark);
+    line->detail = rest;
+    return true;
+}
+
 static void classify(struct pc_text columns, struct pc_script_line *line)
 {
     struct pc_text content = pc_text_trim(columns);
     struct pc_text rest = content;
-    bool starts_with_address = pc_take_hex(&rest, &line->number);
-    starts_with_address &= rest.length == 0 || pc_is_blank(rest.bytes[0]);
+    bool is_address = pc_take_hex(&rest, &line->number) && rest.length == 0;
     const char *record = rest.length ? pc_text_find(content, record_mark) : NULL;
     uint64_t count = 0;
 
     /* What would follow the address is on a line of its own after a call stack. */
     if (content.length == 0 || (content.bytes == columns.bytes + 1 && pc_starts_trailer(content))) {
         line->kind = line->branches.length ? PC_LINE_BRANCHES : PC_LINE_BLANK;
-    } else if (!line->branches.length && is_disassembly(columns, rest)) {
-        line->kind = PC_LINE_NAMED_BRANCHES;
-    } else if (starts_with_address && columns.bytes[0] == '\t' && !line->branches.length) {
-        line->kind = PC_LINE_FRAME;
-        line->has_address = true;
-        line->is_inlined = pc_text_ends_with(rest, inlined_mark);
-        line->detail = rest;
     } else if (is_comment(content)) {
         line->kind = PC_LINE_COMMENT;
     } else if (record) {
@@ -295,15 +298,14 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
     } else if (!line->branches.length && is_count(columns, &count)) {
         line->kind = PC_LINE_COUNT;
         line->number = count;
-    } else if (starts_with_address && rest.length == 0 &&
-               rest.bytes == columns.bytes + columns.length) {
+    } else if (is_address && rest.bytes == columns.bytes + columns.length) {
         line->kind = PC_LINE_ADDRESS;
         line->has_address = true;
         line->may_be_data = columns.length == DATA_WIDTH;
     } else if (is_source_line(columns, content)) {
         line->kind = PC_LINE_SOURCE;
         line->is_inlined = pc_text_find(content, inlined_mark) != NULL;
-    } else if (!line->branches.length && pc_text_find(content, "/-/-/")) {
+    } else if (!line->branches.length && pc_has_branch_flags(content)) {
         line->kind = PC_LINE_NAMED_BRANCHES;
     } else {
         line->kind = read_columns(columns, line);
@@ -322,6 +324,8 @@ void pc_script_line_parse(struct pc_text text, struct pc_script_line *ret)
     struct pc_text columns = pc_text_between(text.bytes, branches);
     if (ret->branches.length && columns.length)
         columns.length--; /* the blank that belongs to the first record */
+    if (!ret->branches.length && pc_text_starts_with(columns, "\t") && read_indented(columns, ret))
+        return;
     classify(columns, ret);
     if (ret->kind == PC_LINE_COMMENT || ret->kind == PC_LINE_RECORD)
         ret->branches.length = 0;

@@ -36,6 +36,12 @@ void pc_script_line_parse(struct pc_text text, struct pc_script_line *ret);
 /* Whether `text` starts with registers, an instruction or a page size, which follow an address. */
 bool pc_starts_trailer(struct pc_text text);
 
+/* The flags of a branch outside a transaction, however its ends are spelled. */
+static inline bool pc_has_branch_flags(struct pc_text text)
+{
+    return pc_text_find(text, "/-/-/") != NULL;
+}
+
 /* Takes one branch record, such as "0x4005d7/0x4005e5/P/-/-/0", and the blanks before it. */
 bool pc_take_branch(struct pc_text *text, struct profconv_branch *ret);
 

@@ -153,18 +153,18 @@ static struct profconv_error *consume_chunk_in_order(void *data, unsigned worker
 
 static struct profconv_error *check_branches(const struct reader *reader)
 {
-    static const char remedy[] =
-        "run `perf script --show-mmap-events -F ip,brstack`, or give profconv the perf.data";
+    const char *form = NULL;
     if (reader->has_named_branches && !reader->events.any_has_branches)
-        return pc_error(UNSUPPORTED,
-                        "its branch records are symbols or instructions, as -F brstacksym and "
-                        "brstackinsn print them; %s",
-                        remedy);
-    if (reader->offsets.in_branches <= 0)
+        form = "symbols or instructions, as -F brstacksym and brstackinsn";
+    else if (reader->offsets.in_branches > 0)
+        form = "offsets into files, as -F brstackoff may";
+    else
         return NULL;
-    struct profconv_error *refusal = pc_error(
-        UNSUPPORTED, "its branch records are offsets into files, as -F brstackoff prints them; %s",
-        remedy);
+    struct profconv_error *refusal =
+        pc_error(UNSUPPORTED,
+                 "its branch records are %s print them; run `perf script --show-mmap-events -F "
+                 "ip,brstack`, or give profconv the perf.data",
+                 form);
     return pc_unless_forced(reader->session, pc_error_in_file(refusal, reader->file));
 }
 

@@ -84,6 +84,7 @@ TEST(call_stacks_come_in_several_spellings)
         "    250000 \n\t          401024\n\t          402000\n",
         "13128 \n\t          401024\n\t          402000\n",
         "app 99 1.5: 1 cycles: \n        401024 f+0x4 (/app)\n        402000 main (/app)\n",
+        "\n\t401024\tf\n\t          402000 main:\t\n",
         "          401024\n          402000\n",
         "               0\n\t          401024\n\t          402000\n",
         "      1e05080021 |OP N/A|LVL N/A\n\t          401024\n\t          402000\n",
