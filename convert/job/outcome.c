@@ -97,7 +97,6 @@ static void put_json_account(struct pc_json *json, const struct profconv_account
     put_json_shares(json, "binaries", "path", account->binaries, account->binary_count);
     put_json_shares(json, "other_files", "path", account->other_files, account->other_file_count);
     put_json_shares(json, "dropped", "cause", account->causes, account->cause_count);
-    pc_json_bool(json, "counts_are_estimates", account->is_estimate);
 }
 
 static void put_json(struct profconv_sink *sink, const struct profconv_outcome *outcome)
@@ -108,6 +107,7 @@ static void put_json(struct profconv_sink *sink, const struct profconv_outcome *
         pc_json_string(&json, "error", outcome->refusal);
     if (outcome->account)
         put_json_account(&json, outcome->account);
+    pc_json_bool(&json, "counts_are_estimates", outcome->is_estimate);
     if (outcome->density >= 0) {
         pc_json_real(&json, "density", outcome->density);
         pc_json_bool(&json, "density_is_enough", outcome->density >= outcome->enough_density);

@@ -2,6 +2,7 @@
 
 #include "job/gather.h"
 #include "job/route.h"
+#include "model/address_counts.h"
 #include "model/samples.h"
 #include "transform/emptiness.h"
 #include "transform/refine.h"
@@ -21,6 +22,7 @@ struct making {
     struct pc_gathered gathered;
     PC_VECTOR(struct recorded) recorded;
     bool has_refined;
+    uint64_t plain_samples; /* without branch records, of the binary that has most */
 };
 
 void pc_results_deinit(struct pc_results *results)
@@ -92,6 +94,14 @@ static struct profconv_error *symbolize(struct making *self, struct recorded *re
     }
     self->has_refined = true;
     return pc_take(&error);
+}
+
+static uint64_t count_plain_samples(const struct pc_address_counts *counts)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; counts->form == PC_POINTERS && i < counts->ranges.count; i++)
+        pc_add_count(&sum, counts->ranges.items[i].count);
+    return sum;
 }
 
 static struct profconv_error *symbolize_all(struct making *self, bool per_binary)
@@ -185,6 +195,10 @@ static struct profconv_error *make(struct making *self, bool per_binary, struct 
         PC_TRY(collect_unwound(self));
     if (self->gathered.counts)
         PC_TRY(collect_unsymbolized(self));
+    for (size_t i = 0; i < self->recorded.count; i++) {
+        uint64_t samples = count_plain_samples(self->recorded.items[i].profile->address_counts);
+        self->plain_samples = pc_max(self->plain_samples, samples);
+    }
     if (self->recorded.count)
         PC_TRY(symbolize_all(self, per_binary));
     if (self->gathered.profile)
@@ -202,7 +216,7 @@ static struct profconv_error *make(struct making *self, bool per_binary, struct 
 }
 
 /* Of several profiles, the one with the most samples speaks for the recording. */
-static struct profconv_error *measure_density(const struct pc_job *job,
+static struct profconv_error *measure_density(const struct making *self,
                                               const struct pc_results *results, double *ret)
 {
     const struct profconv_profile *largest = NULL;
@@ -217,8 +231,14 @@ static struct profconv_error *measure_density(const struct pc_job *job,
             most = total;
         }
     }
-    uint64_t cutoff = pc_number_or(job->options.density_cutoff, PC_HOT_CUTOFF);
-    return profconv_density(largest, (uint32_t)pc_min(cutoff, PC_CUTOFF_SCALE), ret);
+    uint64_t cutoff = pc_number_or(self->job->options.density_cutoff, PC_HOT_CUTOFF);
+    PC_TRY(profconv_density(largest, (uint32_t)pc_min(cutoff, PC_CUTOFF_SCALE), ret));
+    /* One plain sample makes a short function look dense. To speak for 99% of the counts, a
+     * density must not exceed the samples that make up 1%. */
+    double limit = (double)self->plain_samples / 100;
+    if (self->plain_samples && *ret > limit)
+        *ret = limit;
+    return NULL;
 }
 
 /* Returns `error`, which the outcome explains, or else the callback's own. */
@@ -236,9 +256,10 @@ static struct profconv_error *tell_outcome(const struct making *self,
         .density = -1,
         .enough_density =
             options->enough_density > 0 ? options->enough_density : PROFCONV_ENOUGH_DENSITY,
+        .is_estimate = self->plain_samples,
     };
     if (!error && self->has_refined)
-        PC_TRY(measure_density(self->job, results, &outcome.density));
+        PC_TRY(measure_density(self, results, &outcome.density));
     PC_OWNED(error) struct profconv_error *objection = options->on_outcome(options->data, &outcome);
     return error ? error : pc_take(&objection);
 }

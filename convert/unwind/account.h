@@ -28,7 +28,7 @@ void pc_account_deinit(struct pc_account *account);
 struct profconv_error *pc_account_add(struct pc_account *account, const struct pc_pass *pass,
                                       const char *trace_name);
 
-/* Fills `published`, all but its is_estimate. */
+/* Fills `published`. */
 struct profconv_error *pc_account_publish(struct pc_account *account,
                                           const struct pc_targets *targets);
 

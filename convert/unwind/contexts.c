@@ -60,8 +60,7 @@ struct pc_context_counts {
         struct pc_frame frames[MAX_FRAMES];
         uint64_t calls[MAX_FRAMES];
     };
-    /* The last line context and its callers, most of which the next one shares. */
-    pc_context last[MAX_FRAMES];
+    pc_context path[MAX_FRAMES]; /* for pc_context_intern_frames */
 };
 
 struct profconv_error *pc_context_counts_create(struct pc_counter *counter,
@@ -206,22 +205,6 @@ static const struct pc_call_stack_key *internal_call(const struct pc_context_cou
     return key && key->call != PC_EXTERNAL_ADDRESS ? key : NULL;
 }
 
-static struct profconv_error *intern_frames(struct pc_context_counts *self,
-                                            const struct pc_frame *frames, size_t count,
-                                            uint64_t *ret)
-{
-    struct pc_contexts *contexts = &self->counts->line_contexts;
-    struct pc_context_key key = {0};
-    for (size_t i = 0; i < count; i++) {
-        key.name = frames[i].name;
-        if (!self->last[i] || !PC_SAME_BYTES(pc_context_node(contexts, self->last[i])->key, key))
-            PC_TRY(pc_context_intern(contexts, key, &self->last[i]));
-        key = (struct pc_context_key){self->last[i], frames[i].location, 0};
-    }
-    *ret = key.caller;
-    return NULL;
-}
-
 static struct profconv_error *line_context(struct pc_context_counts *self, uint64_t callers,
                                            uint64_t address, uint64_t *ret)
 {
@@ -242,7 +225,11 @@ static struct profconv_error *line_context(struct pc_context_counts *self, uint6
     size_t count = pc_shorten_callers(frames, MAX_FRAMES - 1 - start, sizeof *frames,
                                       self->max_repeat, self->max_depth);
     frames[count] = self->frames[MAX_FRAMES - 1];
-    return intern_frames(self, frames, count + 1, ret);
+    pc_context context = PC_NO_CONTEXT;
+    PC_TRY(pc_context_intern_frames(&self->counts->line_contexts, frames, count + 1, self->path,
+                                    &context));
+    *ret = context;
+    return NULL;
 }
 
 static struct profconv_error *probe_context(struct pc_context_counts *self, uint64_t callers,

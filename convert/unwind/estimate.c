@@ -6,13 +6,13 @@
 #include "support/workers.h"
 #include "unwind/flow.h"
 
-/* The executed instructions that a sample stands for. Only ratios matter to a compiler; this is
- * large so that rounding does not lose the samples of a long block. */
-static const double instructions_per_sample = 1024;
+/* The executed instructions that a sample stands for. Only ratios matter to a compiler, so this is
+ * chosen for the density: a line of five instructions with one sample has enough. */
+static const double instructions_per_sample = 256;
 
 enum {
-    LEAST_UNSAMPLED_COUNT = 16, /* less is what smoothing leaves on paths that never ran */
-    LEAST_ALIGNMENT = 8,        /* that padding reaches up to */
+    LEAST_UNSAMPLED_COUNT = 4, /* less is what smoothing leaves on paths that never ran */
+    LEAST_ALIGNMENT = 8,       /* that padding reaches up to */
 };
 
 struct marked_instruction {

@@ -23,7 +23,7 @@ static struct profconv_error *start_pass(struct reading *self)
 {
     if (self->pass) {
         pc_pass_destroy(pc_take(&self->pass));
-        pc_source_seek(self->source, 0);
+        PC_TRY(pc_source_rewind(self->source));
     }
     return pc_pass_create(self->targets, pc_source_path(self->source),
                           self->targets->options->all_binaries, &self->pass);
@@ -107,7 +107,8 @@ static void tell_choice(const struct reading *self)
 static struct profconv_error *count_most_sampled(struct reading *self)
 {
     struct pc_targets *targets = self->targets;
-    PC_TRY(pc_source_spool(self->source));
+    if (!pc_source_can_rewind(self->source))
+        PC_TRY(pc_source_spool(self->source));
     PC_TRY(guess_binary(self));
     PC_TRY(count(self, targets->session));
     const struct pc_file *best = pc_most_sampled(&self->pass->files, NULL);
@@ -200,7 +201,7 @@ struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv
         PC_TRY(count_most_sampled(&self));
     } else {
         PC_TRY(count(&self, targets->session));
-        if (pc_source_is_seekable(source))
+        if (pc_source_can_rewind(source))
             PC_TRY(count_renamed(&self));
     }
     *ret = pc_take(&self.pass);

@@ -160,10 +160,8 @@ static struct profconv_error *add_result(struct profconv_unwinder *self, struct 
     PC_TRY(pc_findings_warn(session, findings,
                             self->targets.list.count > 1 ? pc_target_name(target) : NULL));
 
-    if (findings->pointers.count) {
+    if (findings->pointers.count)
         pc_address_counts_destroy(pc_take(&findings->counts));
-        self->account.published.is_estimate = true;
-    }
     PC_TRY(
         pc_findings_start_counts(findings, base, findings->pointers.count ? PC_POINTERS : PC_FLAT));
     for (size_t i = 0; i < findings->pointers.count; i++) {

@@ -255,6 +255,21 @@ uint64_t pc_source_position(const struct profconv_source *source)
     return source->position;
 }
 
+bool pc_source_can_rewind(const struct profconv_source *source)
+{
+    return !source->raw.is_stream;
+}
+
+struct profconv_error *pc_source_rewind(struct profconv_source *source)
+{
+    pc_source_seek(source, 0);
+    if (!source->decompressor)
+        return NULL;
+    pc_decompressor_destroy(pc_take(&source->decompressor));
+    pc_free_owned(&source->packed_buffer);
+    return detect_compression(source);
+}
+
 bool pc_source_is_seekable(const struct profconv_source *source)
 {
     return !source->raw.is_stream && !source->decompressor;

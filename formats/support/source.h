@@ -24,6 +24,11 @@ struct profconv_error *pc_source_cursor(struct profconv_source *source, struct p
 /* Steps over a UTF-8 byte order mark, if one comes next. */
 struct profconv_error *pc_source_skip_byte_order_mark(struct profconv_source *source);
 
+/* Whether pc_source_rewind works: it is a file or memory, compressed or not, or has been spooled.
+ */
+bool pc_source_can_rewind(const struct profconv_source *source);
+struct profconv_error *pc_source_rewind(struct profconv_source *source);
+
 /* Whether the calls below work: it is an uncompressed file or memory, or has been spooled. */
 bool pc_source_is_seekable(const struct profconv_source *source);
 

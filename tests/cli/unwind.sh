@@ -187,6 +187,9 @@ test_link_and_renamed_copy() {
     mv maze renamed
     gives "$ONE_CALL" --binary renamed
     has stderr 'taking renamed for the recorded /gone/maze'
+    gzip -c in >in.gz
+    mv in.gz in
+    gives "$ONE_CALL" --binary renamed
     { map_maze; pointers 3 202; } >in
     refuses 'no sample lies in renamed' profconv in out --binary renamed
     mv line other
@@ -239,6 +242,9 @@ test_most_sampled_file_is_chosen() {
     gives "${ONE_CALL//:1/:30001}"
     sed "s,/gone,$PWD," in | profconv - piped.unsym
     cmp piped.unsym counts.unsym
+    zstd -q in
+    TMPDIR=/nowhere profconv in.zst compressed.unsym
+    cmp compressed.unsym counts.unsym
     rm libmaze.so
     refuses 'libmaze.so.*--binary' profconv in out
 }
@@ -484,15 +490,25 @@ test_pointers_are_spread_along_the_control_flow() {
     gives '202-202:10 20b-20b:70' --binary maze
     profconv in out.txt --binary maze 2>stderr
     has stderr 'counts are estimates'
-    # 80 samples on 8 instructions are 10 on each, scaled by 1024.
-    for line in 20 23 25 28; do has out.txt "^ $line: (9[0-9]{3}|1[01][0-9]{3})$"; done
+    # 80 samples on 8 instructions are 10 on each, scaled by 256.
+    for line in 20 23 25 28; do has out.txt "^ $line: 2[3-8][0-9]{2}$"; done
 }
 
 test_direct_calls_get_the_count_of_their_block() {
     unpack unwind/maze
     { map_maze; pointers 8 301; } >in
     profconv in out.txt --binary maze
-    has out.txt '^ 36: 204[89] work:204[89]$'
+    has out.txt '^ 36: 51[23] work:51[23]$'
+}
+
+test_few_pointers_are_not_dense() {
+    unpack unwind/maze
+    { map_maze; pointers 20 202; } >in
+    exits 3 ' 0.2 density: low; record 250.0x more' profconv in out --binary maze --min-density=50
+    profconv in in.unsym --binary maze
+    exits 0 ' 0.2 density: low' profconv in.unsym out --binary maze --report=report.json
+    has report.json '"counts_are_estimates": true'
+    exits 0 'density: enough' profconv merge --weighted-input=250,in --binary=maze -o out
 }
 
 test_shards_of_pointers_add_up_to_one_run() {

@@ -36,6 +36,7 @@ struct profconv_outcome {
     const char *refusal;                    /* why there will be no profile, or NULL */
     double density;                         /* see profconv_density; negative: not symbolized */
     double enough_density;
+    bool is_estimate; /* there were no branch records */
 };
 
 /* A few lines for a person, or one JSON object. */

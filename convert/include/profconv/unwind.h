@@ -5,10 +5,11 @@
 #include <profconv/format.h>
 #include <profconv/recording.h>
 
+/* For one thread at a time, but for the calls that its consumer allows on many. */
 struct profconv_unwinder;
 
 /* The binaries must outlive the unwinder. With none, it opens the most sampled file of the first
- * trace that it reads, and copies a source that cannot seek to a temporary file to do so. The
+ * trace that it reads, and copies a pipe or a callback source to a temporary file to do so. The
  * session, and the options' `binary`, must outlive it too. */
 PROFCONV_API struct profconv_error *
 profconv_unwinder_create(const struct profconv_session *session,
@@ -32,8 +33,9 @@ profconv_unwinder_consumer(struct profconv_unwinder *unwinder);
 PROFCONV_API struct profconv_error *profconv_unwinder_finish(struct profconv_unwinder *unwinder);
 
 /* The results, one for each binary that has samples; for all of them if an empty result was forced.
- * The counts become the caller's. Samples without branch records are counted as ranges of one
- * instruction, from which profconv_symbolize estimates the rest. */
+ * A binary lasts as long as the unwinder. The counts become the caller's, and are named for the
+ * binary; a second call, or an index past the end, gives NULL. Samples without branch records are
+ * counted as ranges of one instruction, from which profconv_symbolize estimates the rest. */
 PROFCONV_API size_t profconv_unwinder_result_count(const struct profconv_unwinder *unwinder);
 PROFCONV_API const struct profconv_binary *
 profconv_unwinder_binary(const struct profconv_unwinder *unwinder, size_t index);
@@ -54,11 +56,10 @@ struct profconv_account {
     uint64_t lost; /* by the recorder, and so never read */
     const struct profconv_share *binaries, *other_files, *causes;
     size_t binary_count, other_file_count, cause_count;
-    bool is_estimate; /* there were no branch records */
 };
 
 /* All zero at first, and complete after profconv_unwinder_finish, even one that refused the result.
- */
+ * A trace's weight plays no part. It lasts as long as the unwinder. */
 PROFCONV_API const struct profconv_account *
 profconv_unwinder_account(const struct profconv_unwinder *unwinder);
 
