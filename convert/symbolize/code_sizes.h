@@ -7,13 +7,6 @@
 
 #include <profconv/recording.h>
 
-/* LLVM keeps the children of a node in a tree of contexts in this order, and that settles ties. */
-static inline uint64_t pc_sibling_order(const struct pc_names *names, struct pc_context_key key)
-{
-    uint64_t site = (uint64_t)key.call_site.discriminator << 32 | key.call_site.line;
-    return pc_name_guid(names, key.name) + 33 * site;
-}
-
 struct pc_code_sizes;
 
 /* Measures the functions that `counts` has sampled. */

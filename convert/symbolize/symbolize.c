@@ -65,8 +65,7 @@ static struct profconv_error *refuse_contexts(const struct pc_generator *generat
                     path);
 }
 
-/* Where DWARF and the symbols disagree on a name, the probes know what the compiler will ask for.
- */
+/* Where DWARF and the symbols disagree on a name, the probes know the compiler's. */
 static struct pc_text function_name(const struct pc_generator *generator,
                                     const struct pc_binary_function *function)
 {

@@ -1,5 +1,4 @@
-/* Finding the frames that tail calls removed from a stack, through the branches that were sampled.
- */
+/* Finding the frames that tail calls removed from a stack, through the sampled branches. */
 #ifndef PC_SYMBOLIZE_TAIL_CALLS_H
 #define PC_SYMBOLIZE_TAIL_CALLS_H
 

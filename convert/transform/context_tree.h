@@ -4,7 +4,6 @@
 
 #include "model/function_sum.h"
 #include "model/samples.h"
-#include "symbolize/code_sizes.h"
 
 /* An index into the tree's nodes. As a child or a sibling, the root stands for none. */
 typedef uint32_t pc_node;

@@ -146,6 +146,7 @@ struct profconv_error *profconv_refine(const struct profconv_session *session,
 }
 
 struct generating {
+    struct profconv_session session; /* of each step */
     struct refining *refining;
     const struct profconv_binary *binary;
     const struct profconv_profile *counts;
@@ -157,7 +158,7 @@ static struct profconv_error *generate_or_measure(void *data, unsigned worker, s
 {
     (void)worker;
     const struct generating *job = data;
-    const struct profconv_session *session = job->refining->session;
+    const struct profconv_session *session = &job->session;
     if (step == 0)
         return profconv_symbolize(session, job->binary, job->counts, &job->recording, job->profile);
     return pc_measure_sampled_code(session, job->binary, job->counts->address_counts,
@@ -172,11 +173,13 @@ struct profconv_error *pc_symbolize_and_refine(const struct profconv_session *se
 {
     PC_CLEANUP(refining_deinit) struct refining self = {.session = session};
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
-    struct generating job = {&self, binary, counts, .profile = &profile};
+    struct generating job = {*session, &self, binary, counts, .profile = &profile};
     PC_TRY(pc_copy_options(&self.options, options));
     PC_TRY(pc_copy_options(&job.recording, self.options.recording));
     bool measures = weighs_code(&self.options) && !job.recording.ignore_stacks &&
                     pc_form_has_contexts(counts->address_counts->form);
+    if (measures)
+        job.session.options.threads = (unsigned)pc_max(pc_worker_count(session) / 2, 1);
     PC_TRY(pc_for_each(session, measures ? 2 : 1, generate_or_measure, &job));
     PC_TRY(refine(&self, profile->samples));
     *ret = pc_take(&profile);

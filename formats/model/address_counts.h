@@ -97,8 +97,7 @@ static inline size_t pc_address_context_limit(const struct pc_address_counts *co
     return counts->line_contexts.count + counts->call_stacks.count + 1;
 }
 
-/* Whether the counts could be of this form. The empty context alone suits lines and probes alike.
- */
+/* Whether the counts could be of this form. The empty context alone suits lines and probes. */
 bool pc_address_counts_suit(const struct pc_address_counts *counts, enum pc_context_form form);
 
 /* Such as "counts without contexts". */

@@ -44,6 +44,13 @@ static inline const struct pc_context_node *pc_context_node(const struct pc_cont
     return &contexts->items[context - 1];
 }
 
+/* LLVM keeps the children of a node in a tree of contexts in this order, and that settles ties. */
+static inline uint64_t pc_sibling_order(const struct pc_names *names, struct pc_context_key key)
+{
+    uint64_t site = (uint64_t)key.call_site.discriminator << 32 | key.call_site.line;
+    return pc_name_guid(names, key.name) + 33 * site;
+}
+
 /* A context spelled out is an array of these, outermost first. */
 struct pc_frame {
     pc_name name;

@@ -159,6 +159,19 @@ test_a_call_with_a_discriminator_is_counted_once() {
         '[tree_size:4.2 @ tree_size]:0:7'
 }
 
+# The jump that closes the loop of triangle has the discriminator 3, which LLVM unpacks to 0.
+test_a_discriminator_of_gcc_keeps_its_count() {
+    unpack recordings/gcc-line
+    jump=$(at gcc-line triangle jn)
+    printf '1\n%s-%s:7\n0\n' "$jump" "$jump" >in
+    symbolized gcc-line
+    has got '^ 3\.3: 7$'
+    has got '^ 3: 0$'
+    symbolized gcc-line --match-llvm
+    has got '^ 3: 7$'
+    lacks got '^ 3\.3:'
+}
+
 # checksum_some jumps to checksum 7 times, which then runs as if main had called it.
 test_a_tail_call_is_counted_once() {
     unpack recordings/line
