@@ -67,7 +67,7 @@ static void put_stack(struct printer *printer, profconv_heap_stack stack)
             line->length = kept->used - line->start;
         }
         if (line->length)
-            pc_put(printer->sink, kept->bytes + line->start, line->length);
+            pc_put(printer->sink, pc_buffer_text(kept).bytes + line->start, line->length);
         else
             put_frame_line(printer, printer->sink, pc_stack_frame(stacks, stack));
     }
