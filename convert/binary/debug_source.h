@@ -74,7 +74,8 @@ struct pc_known_abbreviation {
     Dwarf_Abbrev *abbreviation;
     uint32_t code;
     uint16_t tag;
-    bool may_have_code;
+    uint16_t entry_size; /* 0 where it differs from entry to entry */
+    bool has_children, may_have_code;
 };
 
 /* A handle and its working memory, for one thread at a time. */

@@ -6,65 +6,6 @@ enum { MAX_ORIGINS = 16 };
 /* Of an inlined call. <dwarf.h> does not name it. */
 enum { AT_GNU_DISCRIMINATOR = 0x2136 };
 
-static inline struct profconv_error *arrive(struct pc_walk *walk, Dwarf_Die entry)
-{
-    /* Sections are padded, so both bytes can be read. A code of more bytes is never known. */
-    const uint8_t *bytes = entry.addr;
-    uint32_t code = bytes[0] < 0x80 ? bytes[0] : (bytes[0] & 0x7fU) | (uint32_t)bytes[1] << 7;
-    struct pc_known_abbreviation *known =
-        &walk->reader->abbreviations[code % PC_COUNT_OF(walk->reader->abbreviations)];
-    if (known->unit != entry.cu || known->code != code || code >= 1 << 14) {
-        int tag = dwarf_tag(&entry);
-        if (tag == DW_TAG_invalid)
-            return pc_libdw_error(walk->reader);
-        bool may_have_code =
-            dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges);
-        *known = (struct pc_known_abbreviation){entry.cu, entry.abbrev, code, (uint16_t)tag,
-                                                may_have_code};
-    }
-    walk->entry = (Dwarf_Die){.addr = entry.addr, .cu = entry.cu, .abbrev = known->abbreviation};
-    walk->tag = known->tag;
-    walk->may_have_code = known->may_have_code;
-    return NULL;
-}
-
-struct profconv_error *pc_walk_start(struct pc_walk *walk, struct pc_debug_reader *reader,
-                                     uint64_t offset)
-{
-    *walk = (struct pc_walk){.reader = reader};
-    Dwarf_Die root;
-    if (!dwarf_offdie(reader->dwarf, offset, &root))
-        return pc_libdw_error(reader);
-    return arrive(walk, root);
-}
-
-/* `next` is where a list of children ends. Each NUL there closes one level. */
-static struct profconv_error *climb(struct pc_walk *walk, char *next)
-{
-    struct pc_text info = walk->reader->source->content.sections[PC_DEBUG_INFO];
-    const char *end = info.bytes + info.length;
-    for (; next && next < end && walk->depth; next++, walk->depth--) {
-        if (*next)
-            return arrive(walk, (Dwarf_Die){.addr = next, .cu = walk->entry.cu});
-    }
-    walk->depth = 0;
-    return NULL;
-}
-
-struct profconv_error *pc_walk_on(struct pc_walk *walk, bool descend)
-{
-    enum { FOUND = 0, NONE = 1 };
-    Dwarf_Die next = {0};
-    int status = descend ? dwarf_child(&walk->entry, &next) : NONE;
-    if (status == FOUND)
-        walk->depth++;
-    else if (status == NONE && walk->depth)
-        status = dwarf_siblingof(&walk->entry, &next);
-    if (status < 0)
-        return pc_libdw_error(walk->reader);
-    return status == FOUND ? arrive(walk, next) : climb(walk, next.addr);
-}
-
 static Dwarf_Attribute *place_of(struct pc_attributes *attributes, unsigned code)
 {
     switch (code) {

@@ -1,28 +1,9 @@
-/* Walking a tree of DWARF entries, and reading those that stand for functions. */
+/* Reading the DWARF entries that stand for units and functions. */
 #ifndef PC_BINARY_ENTRIES_H
 #define PC_BINARY_ENTRIES_H
 
-#include "binary/debug_source.h"
+#include "binary/entry_walk.h"
 #include "binary/intervals.h"
-
-#include <dwarf.h>
-
-/* Visits the entries below a root in pre-order. Unlike recursion on dwarf_siblingof, it passes
- * over each entry once. */
-struct pc_walk {
-    struct pc_debug_reader *reader;
-    Dwarf_Die entry;
-    int tag;
-    bool may_have_code; /* it has an attribute for addresses */
-    size_t depth;       /* 0 at the root, and again when the walk is over */
-};
-
-/* Starts at the entry at `offset` in the reader's .debug_info. */
-struct profconv_error *pc_walk_start(struct pc_walk *walk, struct pc_debug_reader *reader,
-                                     uint64_t offset);
-
-/* Moves to the next entry: a child if `descend` allows it. */
-struct profconv_error *pc_walk_on(struct pc_walk *walk, bool descend);
 
 /* The attributes of a unit, subprogram or inlined subroutine. Absent ones have the code 0. */
 struct pc_attributes {
