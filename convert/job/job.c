@@ -2,16 +2,35 @@
 
 #include "binary/binary.h"
 
+static struct profconv_error *add_binary(struct pc_job *job, const char *path,
+                                         const struct profconv_binary_options *options)
+{
+    PC_OWNED(binary) struct profconv_binary *binary = NULL;
+    PC_TRY(profconv_binary_open(job->session, path, options, &binary));
+    PC_TRY(pc_vector_push(&job->binaries, binary));
+    binary = NULL;
+    return NULL;
+}
+
+/* A debug file that was given must be that of one binary, and the others find their own. */
 static struct profconv_error *open_binaries(struct pc_job *job)
 {
     const struct profconv_job_options *options = &job->options;
+    struct profconv_binary_options searching;
+    PC_TRY(pc_copy_options(&searching, job->recording.binary));
+    bool has_debug_file = searching.debug_binary != NULL;
+    searching.debug_binary = NULL;
+
     PC_TRY(pc_vector_append(&job->binaries, options->binaries, options->binary_count));
-    for (size_t i = 0; i < options->binary_path_count; i++) {
-        PC_OWNED(binary) struct profconv_binary *binary = NULL;
-        PC_TRY(profconv_binary_open(job->session, options->binary_paths[i], job->recording.binary,
-                                    &binary));
-        PC_TRY(pc_vector_push(&job->binaries, binary));
-        binary = NULL;
+    for (size_t i = 0, misfits = 0; i < options->binary_path_count; i++) {
+        struct profconv_error *error =
+            add_binary(job, options->binary_paths[i], job->recording.binary);
+        if (error && has_debug_file && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH &&
+            ++misfits < options->binary_path_count) {
+            profconv_error_destroy(error);
+            error = add_binary(job, options->binary_paths[i], &searching);
+        }
+        PC_TRY(error);
     }
     return NULL;
 }

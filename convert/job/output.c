@@ -14,8 +14,10 @@ static struct profconv_error *copy_trace(const struct pc_job *job, const struct 
     struct profconv_source *source = NULL;
     const struct profconv_format *format = NULL;
     struct pc_route route;
-    if (input->weight != 1)
-        return pc_error(USAGE, "a recording is copied as it is; leave out the weight");
+    if (input->weight != 1 || job->recording.pid.given || job->recording.ignore_stacks)
+        return pc_error(
+            USAGE,
+            "a recording is copied as it is; leave out weights, --pid and --ignore-stack-samples");
     PC_TRY(pc_input_open(job->session, input, &opened, &source));
     PC_TRY(profconv_format_detect(job->session, source, &job->read, &format));
     PC_TRY(pc_error_in_file(pc_find_route(job, format->kinds, &route), input->name));

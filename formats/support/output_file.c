@@ -12,6 +12,7 @@
 
 struct pc_output_file {
     int fd;
+    off_t written;
     char *path, *folder; /* where the unnamed file goes on commit; NULL when writing in place */
 };
 
@@ -75,9 +76,14 @@ void pc_output_file_close(struct pc_output_file *file)
     free(file);
 }
 
-struct profconv_error *pc_output_file_write(void *file, const void *bytes, size_t size)
+struct profconv_error *pc_output_file_write(void *data, const void *bytes, size_t size)
 {
-    return pc_write_fully(((struct pc_output_file *)file)->fd, bytes, size);
+    struct pc_output_file *file = data;
+    /* Allotting the blocks at once spares ext4 its accounts for each. Not every file system can. */
+    if (file->path && size >= 64 << 10)
+        (void)fallocate(file->fd, FALLOC_FL_KEEP_SIZE, file->written, (off_t)size);
+    file->written += (off_t)size;
+    return pc_write_fully(file->fd, bytes, size);
 }
 
 static int copy_to_new_file(const char *path, int from)

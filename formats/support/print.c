@@ -18,13 +18,13 @@ static uint64_t eight_digits(uint64_t value)
 }
 
 /* Profiles are mostly numbers of unpredictable length, so no branch here depends on it. */
-void pc_put_decimal(struct profconv_sink *sink, uint64_t value)
+void pc_put_long_decimal(struct profconv_sink *sink, uint64_t value)
 {
     enum { GROUP = 100000000 };
     uint64_t digits = eight_digits(value % GROUP);
     unsigned leading_zeros = 0;
     if (value >= GROUP)
-        pc_put_decimal(sink, value / GROUP);
+        pc_put_long_decimal(sink, value / GROUP);
     else
         leading_zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
     char *room = pc_sink_reserve(sink, sizeof digits);

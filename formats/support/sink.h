@@ -92,7 +92,16 @@ static inline void pc_put_repeated(struct profconv_sink *sink, char c, size_t co
     }
 }
 
-void pc_put_decimal(struct profconv_sink *sink, uint64_t value);
+void pc_put_long_decimal(struct profconv_sink *sink, uint64_t value);
+
+/* Some fields nearly always have one digit, which a branch in each caller learns. */
+static inline void pc_put_decimal(struct profconv_sink *sink, uint64_t value)
+{
+    if (value < 10)
+        pc_put_char(sink, (char)('0' + value));
+    else
+        pc_put_long_decimal(sink, value);
+}
 
 /* Lower case, without "0x". */
 void pc_put_hex(struct profconv_sink *sink, uint64_t value);

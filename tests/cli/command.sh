@@ -40,6 +40,7 @@ test_mistakes_exit_2_and_say_what_was_meant() {
     exits 2 'apply only when a recording' profconv line.txt out --min-density=5
     exits 2 'supplement-instr-with-sample is not supported' \
         profconv merge line.txt -o out --supplement-instr-with-sample=x
+    exits 2 'copied as it is' profconv "$FIXTURES/recordings/line.data.zst" out --format=perfscript --pid=1
     [ ! -e out ]
 }
 

@@ -51,6 +51,16 @@ test_recordings_mix_with_profiles() {
     profconv merge --weighted-input=2,line.perfscript --format=unsymbolized | cmp - both.unsym
 }
 
+test_a_debug_file_goes_to_the_binary_that_it_describes() {
+    unpack recordings/{line,gcc-line}{,.perfscript} recordings/probe
+    local inputs=(line.perfscript gcc-line.perfscript --binary=gcc-line --binary=line --text)
+    profconv merge "${inputs[@]}" -o expected
+    objcopy --only-keep-debug line line.debug
+    objcopy --strip-all line
+    profconv merge "${inputs[@]}" --debug-binary=line.debug | cmp - expected
+    refuses 'probe: its build ID' profconv merge "${inputs[@]}" --debug-binary=probe -o out
+}
+
 test_remapping_renames_and_adds_up() {
     printf 'old:5:1\n 1: 5 old:2\nnew:1:1\n 1: 1 new:1\n' >profile
     printf '# renamed\r\nold \t new\r\n' >map

@@ -55,6 +55,8 @@ test_a_binary_from_the_cache_keeps_its_recorded_name() {
 
 test_a_folder_gets_one_profile_for_each_binary() {
     unpack recordings/{line,fs}{,.perfscript,.txt}
+    # This machine's libraries are not those that were recorded.
+    sed -i 's,/usr/lib/.*/,/gone/,' line.perfscript fs.perfscript
     mkdir profiles
     sed -i s,/usr/lib,/gone, ./*.perfscript
     profconv merge line.perfscript fs.perfscript --all-binaries --text -o profiles

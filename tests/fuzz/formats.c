@@ -58,6 +58,33 @@ static void write_and_read_back(const struct profconv_session *session,
     }
 }
 
+static struct profconv_error *read_trace(const struct profconv_session *session,
+                                         const struct profconv_format *format, struct pc_text bytes,
+                                         const struct profconv_trace_consumer *consumer)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    struct profconv_read_options options = {.size = sizeof options, .format = format->name};
+    PC_TRY(profconv_source_open_memory(session, "input", bytes.bytes, bytes.length, &source));
+    return profconv_trace_read(session, source, &options, consumer);
+}
+
+static void copy_trace_and_read_back(const struct profconv_session *session,
+                                     const struct profconv_format *from, struct pc_text bytes)
+{
+    const struct profconv_format *to = NULL;
+    for (size_t i = 0; (to = profconv_format_at(session, i)); i++) {
+        if (!to->open_trace_writer)
+            continue;
+        PC_BUFFER(file);
+        struct profconv_trace_consumer writer = {.size = sizeof writer};
+        require(to->open_trace_writer(session, &file, &writer));
+        bool is_complete = succeeds(read_trace(session, from, bytes, &writer));
+        if (succeeds(to->close_trace_writer(&writer, is_complete)) && is_complete && file.used)
+            require(read_trace(session, to, pc_buffer_text(&file),
+                               &(struct profconv_trace_consumer){.size = sizeof writer}));
+    }
+}
+
 static void report(const struct profconv_session *session, const struct profconv_profile *profile)
 {
     unsigned kinds = profconv_profile_kinds(profile);
@@ -115,6 +142,8 @@ void fuzz_format(const struct profconv_session *session, const struct profconv_f
 {
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     detect_and_describe(session, format, bytes);
+    if (format->read_trace)
+        copy_trace_and_read_back(session, format, bytes);
     if (!succeeds(load(session, format, bytes, &profile)))
         return;
     write_and_read_back(session, profile);
