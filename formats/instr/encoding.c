@@ -79,7 +79,7 @@ struct profconv_error *pc_value_data_read(struct pc_cursor *cursor, struct pc_ar
     uint32_t size = 0;
     uint32_t kind_count = 0;
     struct pc_cursor block;
-    struct stored_sites kinds[PROFCONV_VALUE_KINDS];
+    struct stored_sites kinds[PROFCONV_VALUE_KINDS] = {0};
     PC_TRY(pc_read_u32(cursor, &size));
     if (size == 0 || size % 8)
         return pc_cursor_error(cursor, MALFORMED, "damaged: value data cannot be %u bytes", size);
