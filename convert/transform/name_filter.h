@@ -22,6 +22,7 @@ void pc_pattern_deinit(struct pc_pattern *pattern);
 /* Call it after the last match: one that ran out of memory has answered no. */
 struct profconv_error *pc_pattern_check(const struct pc_pattern *pattern);
 
+/* A NUL must follow the text somewhere, since sanitizers read up to one. */
 bool pc_pattern_matches_text(const struct pc_pattern *pattern, struct pc_text text);
 
 /* A bare GUID matches the pattern that is its name, or that is itself in decimal or hexadecimal. */

@@ -32,7 +32,7 @@ static void take_off_call(struct profconv_function *caller, const struct profcon
         uint64_t calls = pc_min(target->count, line->count);
         line->count -= calls;
         caller->total = pc_saturating_subtract(caller->total, calls);
-        gone[caller->line_count + (target - pc_function_calls(caller).targets)] = true;
+        gone[caller->line_count + (target - caller->linkage->calls.targets)] = true;
     }
     gone[line - caller->lines] = line->count == 0;
 }

@@ -39,9 +39,11 @@ static struct profconv_error *filter_functions(struct pc_samples *samples,
         }
         context.used = 0;
         pc_put_context(&context, &samples->contexts, &samples->names, entry->key);
-        keep[i] = pc_name_filter_keeps_text(filter, pc_buffer_text(&context));
+        pc_put_char(&context, '\0');
+        PC_TRY(pc_sink_check(&context));
+        keep[i] =
+            pc_name_filter_keeps_text(filter, (struct pc_text){context.bytes, context.used - 1});
     }
-    PC_TRY(pc_sink_check(&context));
     return pc_samples_retain(samples, keep);
 }
 

@@ -65,7 +65,7 @@ static struct profconv_error *enlarge(struct pc_adder *adder, struct profconv_fu
     if (capacity > UINT32_MAX)
         return pc_error(LIMIT, "a function has more than 2^32 entries");
     struct allocation *last = NULL;
-    if (array->count >= LARGE_ARRAY) {
+    if (array->items && array->count >= LARGE_ARRAY) {
         if (!owner->linkage)
             PC_TRY(pc_arena_new(adder->arena, &owner->linkage, 1));
         if (!owner->linkage->spare_room)

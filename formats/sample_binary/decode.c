@@ -12,6 +12,13 @@ struct profconv_error *pc_decoder_init(struct pc_decoder *decoder,
     return pc_new(&decoder->buffers, pc_worker_count(session));
 }
 
+static void metadata_deinit(struct pc_metadata *metadata)
+{
+    pc_buffer_deinit(&metadata->buffer);
+    pc_map_deinit(&metadata->offsets);
+    *metadata = (struct pc_metadata){0};
+}
+
 void pc_decoder_deinit(struct pc_decoder *decoder)
 {
     for (unsigned i = 0; decoder->buffers && i < pc_worker_count(decoder->filler.session); i++)
@@ -20,6 +27,7 @@ void pc_decoder_deinit(struct pc_decoder *decoder)
         free(decoder->pieces.items[i].functions.items);
     free(decoder->buffers);
     free(decoder->pieces.items);
+    metadata_deinit(&decoder->metadata);
     free(decoder->name_ids);
     free(decoder->context_ids);
     pc_samples_filler_deinit(&decoder->filler);
@@ -167,7 +175,13 @@ static struct profconv_error *decode_tables(struct pc_decoder *decoder,
     return pc_expect_end(&cursor, "the contexts");
 }
 
-/* Item 0 is the tables, and the others are the pieces. */
+/* Item 0 is the tables, and the others are the pieces, which wait here for the first of them. */
+static struct profconv_error *prepare_item(void *decoder, unsigned worker, size_t item)
+{
+    (void)worker;
+    return item == 1 ? pc_index_metadata(decoder) : NULL;
+}
+
 static struct profconv_error *decode_item(void *data, unsigned worker, size_t item)
 {
     struct pc_decoder *decoder = data;
@@ -185,53 +199,59 @@ static struct profconv_error *decode_item(void *data, unsigned worker, size_t it
     return NULL;
 }
 
-static struct profconv_error *find_key(struct pc_decoder *decoder, uint32_t index, pc_context *ret)
+static struct profconv_error *hand_in(struct pc_decoder *decoder,
+                                      struct profconv_function *function)
 {
     struct pc_samples *samples = decoder->filler.samples;
-    *ret = pc_decoder_id(decoder, index);
+    /* A name's index is its id, unless the table holds a name twice. */
+    if (pc_names_count(&samples->names) != decoder->name_count)
+        PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids, function));
+    pc_context key = PC_NO_CONTEXT;
     if (samples->has_contexts)
-        return NULL;
-    return pc_context_intern(&samples->contexts, (struct pc_context_key){.name = *ret}, ret);
+        key = decoder->context_ids[function->name];
+    else
+        PC_TRY(pc_context_intern(&samples->contexts,
+                                 (struct pc_context_key){.name = decoder->name_ids[function->name]},
+                                 &key));
+    return pc_samples_filler_put(&decoder->filler, 0, key, function);
 }
 
-struct profconv_error *pc_decoder_run(struct pc_decoder *decoder)
+/* Nothing else shows that a raw file was cut between two functions. */
+static struct profconv_error *check_count(struct pc_decoder *decoder, size_t found,
+                                          const char *file)
+{
+    if (found >= decoder->promised_functions)
+        return NULL;
+    free(pc_take(&decoder->filler.samples->stored_summary));
+    struct profconv_error *error =
+        pc_error(MALFORMED,
+                 "truncated or damaged: the summary tells of %" PRIu64
+                 " functions, but %zu follow; copy or make the file again",
+                 decoder->promised_functions, found);
+    return pc_unless_forced(decoder->filler.session, pc_error_in_file(error, file));
+}
+
+struct profconv_error *pc_decoder_run(struct pc_decoder *decoder, const char *file)
 {
     const struct profconv_session *session = decoder->filler.session;
     struct profconv_session alone = pc_single_threaded(session);
     bool is_small = decoder->pieces.count <= 1 && decoder->names.size < PIECE_SIZE;
-    PC_TRY(
-        pc_for_each(is_small ? &alone : session, decoder->pieces.count + 1, decode_item, decoder));
+    struct pc_pipeline pipeline = {
+        .data = decoder,
+        .item_count = decoder->pieces.count + 1,
+        .stages = {{.run = prepare_item, .in_order = true}, {.run = decode_item}},
+    };
+    PC_TRY(pc_pipeline_run(is_small ? &alone : session, &pipeline));
+    metadata_deinit(&decoder->metadata);
 
-    /* A name's index is its id, unless the table holds a name twice. */
-    bool has_repeats = pc_names_count(&decoder->filler.samples->names) != decoder->name_count;
+    size_t found = 0;
     for (size_t i = 0; i < decoder->pieces.count; i++) {
         struct pc_piece *piece = &decoder->pieces.items[i];
-        for (size_t j = 0; j < piece->functions.count; j++) {
-            struct profconv_function *function = &piece->functions.items[j];
-            pc_context key = PC_NO_CONTEXT;
-            if (has_repeats)
-                PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids,
-                                       function));
-            PC_TRY(find_key(decoder, function->name, &key));
-            PC_TRY(pc_samples_filler_put(&decoder->filler, 0, key, function));
-        }
-        decoder->found_functions += piece->functions.count;
+        for (size_t j = 0; j < piece->functions.count; j++)
+            PC_TRY(hand_in(decoder, &piece->functions.items[j]));
+        found += piece->functions.count;
         free(pc_take(&piece->functions.items));
     }
-    return NULL;
-}
-
-struct profconv_error *pc_decoder_finish(struct pc_decoder *decoder, const char *file)
-{
-    /* Nothing else shows that a raw file was cut between two functions. */
-    if (decoder->found_functions < decoder->promised_functions) {
-        struct profconv_error *error =
-            pc_error(MALFORMED,
-                     "truncated or damaged: the summary tells of %" PRIu64
-                     " functions, but %zu follow; copy or make the file again",
-                     decoder->promised_functions, decoder->found_functions);
-        PC_TRY(pc_unless_forced(decoder->filler.session, pc_error_in_file(error, file)));
-        free(pc_take(&decoder->filler.samples->stored_summary));
-    }
+    PC_TRY(check_count(decoder, found, file));
     return pc_samples_filler_finish(&decoder->filler, file);
 }

@@ -12,6 +12,16 @@ struct pc_piece {
     PC_VECTOR(struct profconv_function) functions; /* named by their index in the file */
 };
 
+/* The checksums and attributes of an extensible file. Zeroed there are none. */
+struct pc_metadata {
+    struct pc_region region;
+    uint64_t flags; /* of the section */
+
+    struct profconv_sink buffer;
+    struct pc_cursor entries;
+    struct pc_map offsets; /* by a top-level function's index, since the entries are in any order */
+};
+
 struct pc_decoder {
     struct pc_samples_filler filler;
     struct pc_region names; /* the table, after its count */
@@ -19,12 +29,12 @@ struct pc_decoder {
     uint32_t name_count;
     struct pc_region contexts; /* the table, after its count */
     uint32_t context_count;
+    struct pc_metadata metadata;
     bool has_vtables;
     uint64_t promised_functions; /* by the summary; there are more if they are contexts */
-    size_t found_functions;
     PC_VECTOR(struct pc_piece) pieces;
 
-    /* For each index in the file, once pc_decoder_run is done. */
+    /* For each index in the file, once the tables are decoded. */
     pc_name *name_ids;
     pc_context *context_ids;
     struct profconv_sink *buffers; /* one for each worker */
@@ -48,26 +58,16 @@ struct profconv_error *pc_decoder_add_functions(struct pc_decoder *decoder,
                                                 struct pc_cursor *offsets, uint64_t origin);
 
 /* Fills the profile's names, contexts and functions. */
-struct profconv_error *pc_decoder_run(struct pc_decoder *decoder);
+struct profconv_error *pc_decoder_run(struct pc_decoder *decoder, const char *file);
 
-/* After that, gives them their checksums and attributes. `flags` are the section's. */
-struct profconv_error *pc_decode_metadata(struct pc_decoder *decoder, struct pc_cursor *cursor,
-                                          uint64_t flags);
-
-/* The last step. */
-struct profconv_error *pc_decoder_finish(struct pc_decoder *decoder, const char *file);
+/* Loads the metadata and notes where its entries lie. It comes before pc_decode_function. */
+struct profconv_error *pc_index_metadata(struct pc_decoder *decoder);
 
 /* Decodes one top-level function, with indexes of the file for names. */
 struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, struct pc_adder *adder,
                                           struct pc_cursor *cursor, struct profconv_function *ret);
 
-/* For a top-level function's index in the file, the id of its context or else of its name. */
-static inline uint32_t pc_decoder_id(const struct pc_decoder *decoder, uint32_t index)
-{
-    return (decoder->filler.samples->has_contexts ? decoder->context_ids
-                                                  : decoder->name_ids)[index];
-}
-
+/* Top-level functions are known by an index of the contexts, or else of the names. */
 static inline uint32_t pc_decoder_key_count(const struct pc_decoder *decoder)
 {
     return decoder->filler.samples->has_contexts ? decoder->context_count : decoder->name_count;

@@ -1,6 +1,5 @@
 /* Decoding the records of one function: its body, and its metadata. */
 #include "model/function.h"
-#include "model/samples_prefetch.h"
 #include "model/samples_survey.h"
 #include "sample_binary/decode.h"
 #include "support/limits.h"
@@ -124,6 +123,57 @@ static struct profconv_error *read_body(struct body_decoder *decoder,
     return pc_adder_normalize(decoder->adder, function);
 }
 
+/* What belongs to a function without samples is read and dropped: `function` is then NULL. */
+static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
+                                            struct pc_cursor *cursor,
+                                            struct profconv_function *function, unsigned depth)
+{
+    uint64_t checksum = 0;
+    uint32_t attributes = 0;
+    uint32_t count = 0;
+    if (decoder->metadata.flags & PC_METADATA_CHECKSUMS)
+        PC_TRY(pc_read_uleb(cursor, &checksum));
+    if (decoder->metadata.flags & PC_METADATA_ATTRIBUTES)
+        PC_TRY(pc_read_uleb32(cursor, &attributes));
+    if (!decoder->filler.samples->has_contexts)
+        PC_TRY(pc_read_uleb32(cursor, &count));
+    if (count && depth == PC_MAX_NESTING)
+        return too_deep(cursor);
+
+    struct pc_finder inlinees = {0};
+    if (function) {
+        function->checksum = checksum;
+        function->attributes = attributes;
+        inlinees = PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_place);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        struct profconv_location location;
+        uint32_t index = 0;
+        PC_TRY(pc_read_location(cursor, &location));
+        PC_TRY(pc_read_index(cursor, decoder->name_count, &index));
+        struct profconv_function *inlinee =
+            function ? pc_find_place(&inlinees, pc_place_of(location, index)) : NULL;
+        PC_TRY(read_metadata(decoder, cursor, inlinee, depth + 1));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_index_metadata(struct pc_decoder *decoder)
+{
+    struct pc_metadata *metadata = &decoder->metadata;
+    if (metadata->region.size)
+        PC_TRY(pc_region_load(metadata->region, &metadata->buffer, &metadata->entries));
+    for (struct pc_cursor cursor = metadata->entries; pc_cursor_left(&cursor);) {
+        uint32_t index = 0;
+        struct pc_map_entry *entry = NULL;
+        PC_TRY(pc_read_index(&cursor, pc_decoder_key_count(decoder), &index));
+        PC_TRY(pc_map_insert(&metadata->offsets, index, &entry));
+        entry->value = pc_cursor_offset(&cursor);
+        PC_TRY(read_metadata(decoder, &cursor, NULL, 0));
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, struct pc_adder *adder,
                                           struct pc_cursor *cursor, struct profconv_function *ret)
 {
@@ -134,60 +184,13 @@ struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, stru
     PC_TRY(pc_read_uleb(cursor, &head));
     PC_TRY(pc_function_set_head(adder->arena, ret, head));
     PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &ret->name));
-    return read_body(&body, ret, 0);
-}
+    PC_TRY(read_body(&body, ret, 0));
 
-/* What belongs to a function without samples is read and dropped: `function` is then NULL. */
-static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
-                                            struct pc_cursor *cursor, uint64_t flags,
-                                            struct profconv_function *function, unsigned depth)
-{
-    struct profconv_function absent = {0};
-    function = function ? function : &absent;
-    if (flags & PC_METADATA_CHECKSUMS)
-        PC_TRY(pc_read_uleb(cursor, &function->checksum));
-    if (flags & PC_METADATA_ATTRIBUTES)
-        PC_TRY(pc_read_uleb32(cursor, &function->attributes));
-    if (decoder->filler.samples->has_contexts)
+    /* The metadata is applied while the function is still in the cache. */
+    const struct pc_map_entry *offset = pc_map_find(&decoder->metadata.offsets, ret->name);
+    if (!offset)
         return NULL;
-
-    uint32_t count = 0;
-    PC_TRY(pc_read_uleb32(cursor, &count));
-    if (count && depth == PC_MAX_NESTING)
-        return too_deep(cursor);
-    pc_prefetch_walk(function);
-    struct pc_finder inlinees =
-        PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_place);
-    for (uint32_t i = 0; i < count; i++) {
-        struct profconv_location location;
-        uint32_t index = 0;
-        PC_TRY(pc_read_location(cursor, &location));
-        PC_TRY(pc_read_index(cursor, decoder->name_count, &index));
-        struct profconv_function *inlinee =
-            pc_find_place(&inlinees, pc_place_of(location, decoder->name_ids[index]));
-        PC_TRY(read_metadata(decoder, cursor, flags, inlinee, depth + 1));
-    }
-    return NULL;
-}
-
-struct profconv_error *pc_decode_metadata(struct pc_decoder *decoder, struct pc_cursor *cursor,
-                                          uint64_t flags)
-{
-    /* The entries come in any order. This finds a function's index, plus one, without hashing. */
-    struct pc_samples *samples = decoder->filler.samples;
-    struct pc_top_level *entries = samples->functions.items;
-    PC_FREED uint32_t *places = NULL;
-    PC_TRY(pc_new(&places, samples->has_contexts ? samples->contexts.count + 1
-                                                 : pc_names_count(&samples->names)));
-    for (uint32_t i = 0; i < samples->functions.count; i++)
-        places[samples->has_contexts ? entries[i].key : entries[i].function.name] = i + 1;
-
-    while (pc_cursor_left(cursor)) {
-        uint32_t index = 0;
-        PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &index));
-        uint32_t place = places[pc_decoder_id(decoder, index)];
-        PC_TRY(
-            read_metadata(decoder, cursor, flags, place ? &entries[place - 1].function : NULL, 0));
-    }
-    return NULL;
+    struct pc_cursor metadata = decoder->metadata.entries;
+    PC_TRY(pc_cursor_seek(&metadata, offset->value));
+    return read_metadata(decoder, &metadata, ret, 0);
 }

@@ -174,16 +174,16 @@ static struct profconv_error *find_functions(struct reader *reader)
     return NULL;
 }
 
-static struct profconv_error *read_metadata(struct reader *reader)
+static struct profconv_error *find_metadata(struct reader *reader)
 {
     const struct section *section = NULL;
-    struct pc_cursor cursor;
     PC_TRY(find_section(reader, PC_SECTION_METADATA, false, &section));
     if (!section)
         return NULL;
     reader->decoder->filler.samples->is_probe_based = section->header.flags & PC_METADATA_CHECKSUMS;
-    PC_TRY(pc_region_load(section->content, &reader->buffer, &cursor));
-    return pc_decode_metadata(reader->decoder, &cursor, section->header.flags);
+    reader->decoder->metadata =
+        (struct pc_metadata){.region = section->content, .flags = section->header.flags};
+    return NULL;
 }
 
 static struct profconv_error *read_symbol_list(struct reader *reader)
@@ -219,12 +219,12 @@ struct profconv_error *pc_read_extensible_samples(const struct profconv_session 
     PC_TRY(read_summary(&reader));
     PC_TRY(find_tables(&reader));
     PC_TRY(find_functions(&reader));
-    PC_TRY(pc_decoder_run(&decoder));
-    PC_TRY(read_metadata(&reader));
+    PC_TRY(find_metadata(&reader));
+    PC_TRY(pc_decoder_run(&decoder, profconv_source_name(source)));
     PC_TRY(read_symbol_list(&reader));
     /* Pieces are loaded by their offsets, which the source does not count as progress. */
     if (!file.bytes)
         pc_report_progress(session, profconv_source_name(source), pc_source_size(source),
                            pc_source_size(source));
-    return pc_decoder_finish(&decoder, profconv_source_name(source));
+    return NULL;
 }

@@ -48,8 +48,7 @@ static struct profconv_error *read_variant(const struct profconv_session *sessio
     PC_TRY(variant == PC_RAW
                ? pc_decoder_add_functions(&decoder, pc_region_of_cursor(source, &cursor), NULL, 0)
                : find_compact_functions(&decoder, source, &cursor));
-    PC_TRY(pc_decoder_run(&decoder));
-    return pc_decoder_finish(&decoder, cursor.file);
+    return pc_decoder_run(&decoder, cursor.file);
 }
 
 struct profconv_error *pc_read_raw_samples(const struct profconv_session *session,
