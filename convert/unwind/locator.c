@@ -2,12 +2,10 @@
 #include "unwind/locator.h"
 
 struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *targets,
-                                     const char *trace_path, bool discovers)
+                                     const char *trace_path)
 {
-    *files = (struct pc_files){.targets = targets,
-                               .trace_path = trace_path,
-                               .discovers = discovers,
-                               .known_count = targets->list.count};
+    *files = (struct pc_files){
+        .targets = targets, .trace_path = trace_path, .known_count = targets->list.count};
     pthread_mutex_init(&files->lock, NULL);
     return pc_arena_copy(&files->arena, &files->known, targets->list.items, targets->list.count);
 }
@@ -81,7 +79,7 @@ enter_file(struct pc_files *files, const struct profconv_mapping *mapping, struc
         PC_TRY(pc_arena_copy(&files->arena, &file->recorded.build_id, recorded->build_id,
                              recorded->build_id_size));
         pc_targets_identify(files->targets, file);
-        if (files->discovers && !file->target && !file->other_build &&
+        if (files->targets->options->all_binaries && !file->target && !file->other_build &&
             pc_file_is_eligible(files->targets, file))
             PC_TRY(discover(files, file));
         files->by_index.items[recorded->index] = file;

@@ -4,11 +4,11 @@
 
 #include "unwind/targets.h"
 
-/* The files of one trace, which workers enter as their samples first touch them. */
+/* The files of one trace, which workers enter as their samples first touch them. Under
+ * all_binaries, those with debug information then become targets. */
 struct pc_files {
     struct pc_targets *targets;
     const char *trace_path;
-    bool discovers; /* files with debug information become targets */
 
     /* The targets that there were at the start, which can be read without the lock. */
     struct pc_target **known;
@@ -21,7 +21,7 @@ struct pc_files {
 
 /* Needs pc_files_deinit even after an error. */
 struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *targets,
-                                     const char *trace_path, bool discovers);
+                                     const char *trace_path);
 void pc_files_deinit(struct pc_files *files);
 
 /* Of the eligible files but `except`, which may be NULL. NULL if none has samples. */

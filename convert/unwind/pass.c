@@ -28,11 +28,11 @@ void pc_ledger_add(struct pc_ledger *ledger, const struct pc_ledger *more)
 }
 
 struct profconv_error *pc_pass_create(struct pc_targets *targets, const char *trace_path,
-                                      bool discovers, struct pc_pass **ret)
+                                      struct pc_pass **ret)
 {
     PC_OWNED(pass) struct pc_pass *pass = NULL;
     PC_TRY(pc_new(&pass, 1));
-    PC_TRY(pc_files_init(&pass->files, targets, trace_path, discovers));
+    PC_TRY(pc_files_init(&pass->files, targets, trace_path));
     *ret = pc_take(&pass);
     return NULL;
 }
@@ -112,7 +112,7 @@ static struct profconv_error *find_targets(struct pc_pass_worker *worker,
     worker->touched.count = 0;
     if (!sample->branch_count)
         return touch(worker, where_taken(sample));
-    if (!files->discovers && files->known_count <= 1)
+    if (!files->targets->options->all_binaries && files->known_count <= 1)
         return pc_vector_append(&worker->touched, files->known, files->known_count);
     for (size_t i = 0; i < sample->branch_count; i++) {
         PC_TRY(touch(worker, sample->branches[i].from));

@@ -34,9 +34,9 @@ struct pc_pass {
     bool has_contexts;
 };
 
-/* `trace_path` may be NULL. With `discovers`, files with debug information become targets. */
+/* `trace_path` may be NULL. */
 struct profconv_error *pc_pass_create(struct pc_targets *targets, const char *trace_path,
-                                      bool discovers, struct pc_pass **ret);
+                                      struct pc_pass **ret);
 void pc_pass_destroy(struct pc_pass *pass);
 PC_DEFINE_OWNER(pass, struct pc_pass, pc_pass_destroy);
 

@@ -25,8 +25,7 @@ static struct profconv_error *start_pass(struct reading *self)
         pc_pass_destroy(pc_take(&self->pass));
         PC_TRY(pc_source_rewind(self->source));
     }
-    return pc_pass_create(self->targets, pc_source_path(self->source),
-                          self->targets->options->all_binaries, &self->pass);
+    return pc_pass_create(self->targets, pc_source_path(self->source), &self->pass);
 }
 
 /* For a reading whose warnings another one gives. */

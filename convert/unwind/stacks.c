@@ -27,10 +27,17 @@ static uint64_t step_hash(struct step_key key)
 }
 PC_DEFINE_TABLE(steps, struct step, step_hash, PC_SAME_BYTES);
 
+/* A frame of a sample's stack, with what it and those outside it come to. */
+struct frame {
+    uint64_t return_address;
+    uint64_t bad_return; /* the innermost return address that follows no call, or 0 */
+    uint32_t callers;
+};
+
 struct pc_stacks {
     struct pc_counter *counter;
-    struct pc_map calls;              /* for each return address */
-    PC_VECTOR(uint64_t) sample_calls; /* innermost first */
+    struct pc_map calls;            /* for each return address */
+    PC_VECTOR(struct frame) frames; /* of the last stack, outermost first; the next shares most */
     struct pc_call_stacks lists;
     struct steps steps;
     struct pc_context_counts *contexts;
@@ -41,7 +48,7 @@ void pc_stacks_destroy(struct pc_stacks *stacks)
     if (!stacks)
         return;
     pc_map_deinit(&stacks->calls);
-    free(stacks->sample_calls.items);
+    free(stacks->frames.items);
     pc_call_stacks_deinit(&stacks->lists);
     steps_deinit(&stacks->steps);
     pc_context_counts_destroy(stacks->contexts);
@@ -93,37 +100,50 @@ static struct profconv_error *note_bad_return(struct pc_counter *counter, uint64
                                              : NULL;
 }
 
+/* Drops the innermost call if it is this one. */
+static uint32_t without_call(const struct pc_stacks *stacks, uint32_t callers, uint64_t call)
+{
+    const struct pc_call_stack_key *key = callers ? &stacks->lists.items[callers - 1].key : NULL;
+    return key && key->call == call ? (uint32_t)key->callers : callers;
+}
+
 /* A run of external frames counts as one, and as none at the outer end. */
+static struct profconv_error *step_inwards(struct pc_stacks *stacks, uint64_t return_address,
+                                           struct frame *frame)
+{
+    uint64_t call = 0;
+    PC_TRY(call_returning_to(stacks, return_address, &call));
+    frame->return_address = return_address;
+    if (call == NOT_A_CALL) {
+        frame->bad_return = return_address;
+        frame->callers = 0;
+        return NULL;
+    }
+    if (call == PC_EXTERNAL_ADDRESS)
+        frame->callers = without_call(stacks, frame->callers, call);
+    return call == PC_EXTERNAL_ADDRESS && !frame->callers
+               ? NULL
+               : push_call(stacks, call, &frame->callers);
+}
+
 static struct profconv_error *intern_callers(struct pc_stacks *stacks,
                                              const struct profconv_sample *sample,
                                              bool leaf_is_code, uint32_t *ret)
 {
-    PC_TRY(pc_vector_reserve(&stacks->sample_calls, sample->stack_depth));
-    uint64_t *calls = stacks->sample_calls.items;
-    size_t count = 0;
-    bool was_external = !leaf_is_code;
-    for (size_t i = 1; i < sample->stack_depth; i++) {
-        uint64_t call = 0;
-        PC_TRY(call_returning_to(stacks, sample->stack[i], &call));
-        if (call == NOT_A_CALL) {
-            PC_TRY(note_bad_return(stacks->counter, sample->stack[i], sample->weight));
-            break;
-        }
-        if (call != PC_EXTERNAL_ADDRESS || !was_external)
-            calls[count++] = call;
-        was_external = call == PC_EXTERNAL_ADDRESS;
+    size_t depth = sample->stack_depth - 1;
+    size_t shared = 0;
+    while (shared < pc_min(depth, stacks->frames.count) &&
+           stacks->frames.items[shared].return_address == sample->stack[depth - shared])
+        shared++;
+    stacks->frames.count = shared;
+    struct frame frame = shared ? stacks->frames.items[shared - 1] : (struct frame){0};
+    for (size_t i = depth - shared; i > 0; i--) {
+        PC_TRY(step_inwards(stacks, sample->stack[i], &frame));
+        PC_TRY(pc_vector_push(&stacks->frames, frame));
     }
-    if (count && was_external)
-        count--;
-    *ret = 0;
-    while (count)
-        PC_TRY(push_call(stacks, calls[--count], ret));
-    return NULL;
-}
-
-static bool is_innermost_call(const struct pc_stacks *stacks, uint32_t callers, uint64_t call)
-{
-    return callers && stacks->lists.items[callers - 1].key.call == call;
+    *ret = leaf_is_code ? frame.callers : without_call(stacks, frame.callers, PC_EXTERNAL_ADDRESS);
+    return frame.bad_return ? note_bad_return(stacks->counter, frame.bad_return, sample->weight)
+                            : NULL;
 }
 
 /* Turns the callers after a branch into those before it. */
@@ -133,8 +153,7 @@ undo_branch(struct pc_stacks *stacks, const struct pc_transition *transition, ui
     if (*callers == LOST_CALLERS || transition->run >= PC_RUN_HALF_OUTSIDE) {
         *callers = LOST_CALLERS;
     } else if (transition->effect == PC_CALLS) {
-        if (is_innermost_call(stacks, *callers, pc_transition_source(transition)))
-            *callers = (uint32_t)stacks->lists.items[*callers - 1].key.callers;
+        *callers = without_call(stacks, *callers, pc_transition_source(transition));
     } else if (transition->effect == PC_RETURNS) {
         uint64_t call = transition->key.to - transition->call_length;
         return push_call(stacks, pc_code_or_external(call, transition->call_length), callers);
@@ -227,6 +246,7 @@ struct profconv_error *pc_stacks_flush(struct pc_stacks *stacks)
     for (size_t i = 0; i < stacks->steps.count; i++)
         PC_TRY(credit_step(stacks, stacks->steps.items[i]));
     steps_clear(&stacks->steps);
+    stacks->frames.count = 0;
     pc_call_stacks_clear(&stacks->lists);
     pc_context_counts_forget_lists(stacks->contexts);
     return NULL;

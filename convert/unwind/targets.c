@@ -49,6 +49,12 @@ struct profconv_error *pc_targets_add_given(struct pc_targets *targets,
     target->real_path = realpath(profconv_binary_path(binary), NULL);
     if (!target->real_path && errno == ENOMEM)
         return pc_out_of_memory();
+    /* A pattern such as libapp.so* names one file several times. */
+    for (size_t i = 0; target->real_path && i < targets->list.count; i++) {
+        const char *other = targets->list.items[i]->real_path;
+        if (other && strcmp(other, target->real_path) == 0)
+            return NULL;
+    }
     targets->list.items[targets->list.count++] = pc_take(&target);
     return NULL;
 }

@@ -47,7 +47,7 @@ static struct profconv_error *begin_fed(void *data, unsigned worker_count)
     if (self->targets.list.count == 0 && !self->options.all_binaries)
         return pc_error(USAGE, "an unwinder that is fed directly needs a binary, or all_binaries");
     pc_pass_destroy(pc_take(&self->fed));
-    PC_TRY(pc_pass_create(&self->targets, NULL, self->options.all_binaries, &self->fed));
+    PC_TRY(pc_pass_create(&self->targets, NULL, &self->fed));
     return pc_pass_begin(&self->fed, worker_count);
 }
 

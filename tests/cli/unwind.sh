@@ -184,6 +184,8 @@ test_link_and_renamed_copy() {
     { map_maze; one_call; } >in
     ln -s maze link
     gives "$ONE_CALL" --binary link
+    gives "$ONE_CALL" --binary link --binary maze
+    lacks stderr warning
     mv maze renamed
     gives "$ONE_CALL" --binary renamed
     has stderr 'taking renamed for the recorded /gone/maze'
