@@ -12,7 +12,7 @@ struct pc_space_node {
 };
 
 struct profconv_address_space {
-    const struct pc_space_node *process, *kernel;
+    const struct pc_space_node *process, *inherited, *kernel;
 };
 
 static const struct profconv_region everything = {.last = UINT64_MAX};
@@ -37,18 +37,25 @@ static struct profconv_region find(const struct pc_space_node *node, uint64_t ad
     return gap;
 }
 
+/* What `node` has in the region that was found above it, if that is a gap. */
+static struct profconv_region find_below(const struct pc_space_node *node, uint64_t address,
+                                         struct profconv_region above)
+{
+    return above.mapping ? above : find(node, address, above);
+}
+
 struct profconv_region profconv_address_space_find(const struct profconv_address_space *space,
                                                    uint64_t address)
 {
     if (!space)
         return everything;
     struct profconv_region region = find(space->process, address, everything);
-    return region.mapping ? region : find(space->kernel, address, region);
+    return find_below(space->kernel, address, find_below(space->inherited, address, region));
 }
 
 struct profconv_region pc_space_find(const struct pc_space_builder *builder, uint64_t address)
 {
-    return find(builder->root, address, everything);
+    return find_below(builder->inherited, address, find(builder->root, address, everything));
 }
 
 bool pc_space_overlaps(const struct pc_space_builder *builder, uint64_t start, uint64_t length)
@@ -130,10 +137,10 @@ struct profconv_error *pc_space_map(struct pc_space_store *store, struct pc_spac
 {
     uint64_t first = mapping->start;
     uint64_t last = pc_saturating_add(first, mapping->length - 1);
-    struct profconv_region head = pc_space_find(builder, first);
+    struct profconv_region head = find(builder->root, first, everything);
     if (head.mapping == mapping && head.last == last)
         return NULL;
-    struct profconv_region tail = pc_space_find(builder, last);
+    struct profconv_region tail = head.last >= last ? head : find(builder->root, last, everything);
 
     if (builder->version == 0)
         builder->version = ++store->last_version;
@@ -159,7 +166,10 @@ struct profconv_error *pc_space_map(struct pc_space_store *store, struct pc_spac
 struct pc_space_builder pc_space_fork(struct pc_space_builder *builder)
 {
     builder->version = 0;
-    return *builder;
+    if (builder->inherited)
+        return *builder;
+    /* The parent's tree may be large, and each mapping of the child would copy a path of it. */
+    return (struct pc_space_builder){.inherited = builder->root, .snapshot = builder->snapshot};
 }
 
 struct profconv_error *pc_space_snapshot(struct pc_space_store *store,
@@ -169,8 +179,8 @@ struct profconv_error *pc_space_snapshot(struct pc_space_store *store,
 {
     /* A shared tree is never changed in place, so another root means other mappings. */
     if (!builder->snapshot || builder->snapshot->kernel != kernel->root) {
-        struct profconv_address_space space = {pc_space_fork(builder).root,
-                                               pc_space_fork(kernel).root};
+        struct profconv_address_space space = {builder->root, builder->inherited, kernel->root};
+        builder->version = kernel->version = 0;
         PC_TRY(pc_arena_copy(&store->arena, &builder->snapshot, &space, 1));
     }
     *ret = builder->snapshot;

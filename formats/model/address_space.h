@@ -9,6 +9,7 @@
 /* The mappings of one process so far. Zeroed it has none. */
 struct pc_space_builder {
     struct pc_space_node *root;
+    const struct pc_space_node *inherited;         /* shows through the gaps of `root` */
     uint32_t version;                              /* of the nodes that it may change; 0: none */
     const struct profconv_address_space *snapshot; /* NULL: none since the last change */
 };

@@ -1,4 +1,5 @@
-/* A trace is a stream of mappings and weighted samples, handed to a consumer in batches. */
+/* A trace is a stream of mappings and weighted samples, handed to a consumer in batches. Of the
+ * structs here only the consumer may grow. */
 #ifndef PROFCONV_TRACE_H
 #define PROFCONV_TRACE_H
 
@@ -34,7 +35,7 @@ struct profconv_region {
     const struct profconv_mapping *mapping; /* NULL: nothing is mapped here */
 };
 
-/* The region around `address`. A NULL space has nothing mapped. */
+/* The region around `address`, on any thread. A NULL space has nothing mapped. */
 PROFCONV_API struct profconv_region
 profconv_address_space_find(const struct profconv_address_space *space, uint64_t address);
 
@@ -47,8 +48,8 @@ struct profconv_sample {
     const struct profconv_address_space *space;
     const uint64_t *stack;                  /* leaf first */
     const struct profconv_branch *branches; /* newest first */
-    uint64_t weight;
-    uint64_t ip; /* 0: not recorded */
+    uint64_t weight;                        /* the number of samples that it stands for */
+    uint64_t ip;                            /* 0: not recorded */
     uint32_t stack_depth, branch_count;
     int32_t pid;
 };
@@ -102,7 +103,8 @@ struct profconv_trace_consumer {
  * and a sample of PROFCONV_ANY_PROCESS sees them all. Where they overlap, the latest wins. */
 struct profconv_feed;
 
-/* The consumer is copied. */
+/* The consumer is copied, and the session must outlive the feed. One thread at a time may use it.
+ */
 PROFCONV_API struct profconv_error *
 profconv_feed_create(const struct profconv_session *session,
                      const struct profconv_trace_consumer *consumer, struct profconv_feed **ret);
@@ -116,9 +118,11 @@ PROFCONV_API struct profconv_error *profconv_feed_fork(struct profconv_feed *fee
                                                        int32_t parent);
 PROFCONV_API struct profconv_error *profconv_feed_exec(struct profconv_feed *feed, int32_t pid);
 
-/* The sample's space is ignored. Its weight is 1 unless it stands for several. */
+/* The sample's space is ignored. Its weight must be set, usually to 1. */
 PROFCONV_API struct profconv_error *profconv_feed_sample(struct profconv_feed *feed,
                                                          const struct profconv_sample *sample);
+
+/* Counts samples that the recorder could not keep. */
 PROFCONV_API void profconv_feed_lost(struct profconv_feed *feed, uint64_t samples);
 
 /* Ends the trace. Nothing may be pushed afterwards. */
