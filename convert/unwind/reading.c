@@ -72,7 +72,16 @@ static struct profconv_error *unless_incidental(struct profconv_error *error)
 
 static struct profconv_error *choose(struct reading *self, const struct pc_file *file)
 {
-    return pc_targets_add_mapped(self->targets, file, pc_source_path(self->source), PC_CHOSEN);
+    const char *trace_path = pc_source_path(self->source);
+    PC_OWNED(error) struct profconv_error *error =
+        pc_targets_add_mapped(self->targets, file, trace_path, PC_CHOSEN);
+    if (!error || profconv_error_code(error) != PROFCONV_ERROR_MISMATCH ||
+        !self->targets->session->options.force)
+        return pc_take(&error);
+    /* Judging the trace will warn that this is another build. */
+    struct pc_file any_build = *file;
+    any_build.recorded.build_id_size = 0;
+    return pc_targets_add_mapped(self->targets, &any_build, trace_path, PC_CHOSEN);
 }
 
 static struct profconv_error *guess_binary(struct reading *self)

@@ -296,7 +296,7 @@ test_changed_file_is_left_out_of_all_binaries() {
 
     unpack recordings/line.data recordings/gcc-line
     mv gcc-line line
-    refuses 'build ID' profconv line.data out --all-binaries
+    HOME=$PWD refuses 'build ID' profconv line.data out --all-binaries
 }
 
 test_recording_of_another_program_is_named() {
@@ -560,6 +560,9 @@ test_another_build_is_refused() {
         profconv line.data out --binary line
     profconv line.data out --binary line --force 2>stderr
     has stderr 'warning: .*was recorded with build ID'
+    export HOME=$PWD
+    exits 1 'build ID' profconv line.data out
+    exits 0 'warning: .*was recorded with build ID' profconv line.data out --force
 }
 
 test_more_than_a_fifth_of_foreign_ranges_is_refused() {
