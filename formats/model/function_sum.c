@@ -78,7 +78,7 @@ static struct profconv_error *enlarge(struct pc_adder *adder, struct profconv_fu
     void *larger = pc_arena_alloc(adder->arena, capacity * array->item_size);
     if (!larger)
         return pc_out_of_memory();
-    if (array->count)
+    if (array->items)
         memcpy(larger, array->items, array->count * array->item_size);
     if (last)
         *last = (struct allocation){larger, capacity};
