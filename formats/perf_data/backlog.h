@@ -15,7 +15,7 @@ struct pc_perf_held_block {
 /* Zeroed it is empty. */
 struct pc_perf_backlog {
     PC_VECTOR(struct pc_perf_held_block) held;
-    size_t taken, ready, filled; /* of the first so many; each is at most the next */
+    size_t taken, ready, filled; /* counts from the front, each at most the next */
     uint64_t known_until;        /* no change up to this time is still to come */
 };
 

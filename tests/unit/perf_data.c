@@ -515,11 +515,10 @@ static void add_rounds(struct recording *self, uint64_t rounds, struct profconv_
     add_mapping(self, 1, 1, 0x1000, "/sh", "");
     for (uint64_t round = 0; round <= rounds; round++) {
         uint64_t time = 100 * round;
-        for (int i = 0; i < 2 && round < rounds; i++) {
-            add_sample(self, 0, time + 150 + 20 * (uint64_t)i, 2, 0x1000);
-            pc_put_string(listing, i == 0      ? "pid 2 /sh+0\n"
-                                   : round % 2 ? "pid 2 /b+0\n"
-                                               : "pid 2 /a+0\n");
+        if (round < rounds) {
+            add_sample(self, 0, time + 150, 2, 0x1000);
+            add_sample(self, 0, time + 170, 2, 0x1000);
+            pc_printf(listing, "pid 2 /sh+0\npid 2 %s+0\n", round % 2 ? "/b" : "/a");
         }
         for (uint64_t i = 0; i < 1 + round % 7; i++) {
             put_padded(self, "", 60000);
@@ -624,6 +623,14 @@ TEST(overwritten_bytes_give_a_trace_or_an_error_about_the_input)
         PC_OWNED(error) struct profconv_error *error = list_trace(session, bytes, NULL, &listing);
         assert_true(!error || profconv_error_code(error) == PROFCONV_ERROR_MALFORMED ||
                     profconv_error_code(error) == PROFCONV_ERROR_UNSUPPORTED);
+        if (!self.is_pipe || memcmp(bytes.bytes, "PERFILE2\x10\0\0\0\0\0\0", 16) != 0)
+            continue;
+        PC_BUFFER(piped);
+        size_t early = 0;
+        PC_OWNED(error) struct profconv_error *of_pipe = list_piped(session, bytes, &piped, &early);
+        assert_int_equal(of_pipe != NULL, error != NULL);
+        if (!error)
+            assert_string_equal(as_string(&piped), as_string(&listing));
     }
 }
 
