@@ -1,4 +1,4 @@
-/* Inline frames: a piece's tree of inlined calls, laid over its line rows once. */
+/* Inline frames: a subprogram's tree of inlined calls, laid over its line rows once. */
 #include "binary/entries.h"
 #include "binary/parts.h"
 #include "support/limits.h"
@@ -141,6 +141,8 @@ static struct profconv_error *read_subprogram(const struct profconv_binary *bina
 
 static struct profconv_error *store_spans(struct overlay *overlay, const struct pc_lazy *slot)
 {
+    overlay->rows.count = 0;
+    overlay->spans.count = 0;
     if (overlay->unit->lines)
         PC_TRY(
             pc_line_table_rows(overlay->unit->lines, overlay->start, overlay->end, &overlay->rows));
@@ -157,14 +159,25 @@ static struct profconv_error *store_spans(struct overlay *overlay, const struct 
     return NULL;
 }
 
-static struct profconv_error *read_piece(const struct profconv_binary *binary, struct pc_unit *unit,
-                                         const struct pc_piece *piece)
+/* Does all pieces of a subprogram at once, since there may be one for each basic block. */
+static struct profconv_error *read_pieces(const struct profconv_binary *binary,
+                                          struct pc_unit *unit, uint64_t entry_offset)
 {
-    PC_CLEANUP(overlay_deinit) struct overlay overlay = {
-        .unit = unit, .start = piece->start, .end = piece->end};
-    PC_TRY(read_subprogram(binary, &overlay, piece->entry_offset));
+    PC_CLEANUP(overlay_deinit) struct overlay overlay = {.unit = unit};
+    PC_FREED pc_intervals own = {0};
+    PC_TRY(read_subprogram(binary, &overlay, entry_offset));
+    for (size_t i = 0; i < overlay.ranges.count && overlay.ranges.items[i].owner == 0; i++)
+        PC_TRY(pc_vector_push(&own, overlay.ranges.items[i]));
     PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
-    return store_spans(&overlay, &piece->spans);
+    for (size_t i = 0; i < own.count; i++) {
+        overlay.start = own.items[i].start;
+        overlay.end = own.items[i].end;
+        const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, overlay.start);
+        if (piece && piece->entry_offset == entry_offset && piece->start == overlay.start &&
+            piece->end == overlay.end && !pc_lazy_get(&piece->spans))
+            PC_TRY(store_spans(&overlay, &piece->spans));
+    }
+    return NULL;
 }
 
 /* Later ranges replace earlier ones. But LLVM searches by start, so one that was cut or given to
@@ -213,7 +226,7 @@ static struct profconv_error *spans_around(const struct profconv_binary *binary,
     const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, address);
     if (piece && address < piece->end) {
         if (!pc_lazy_get(&piece->spans))
-            PC_TRY(read_piece(binary, unit, piece));
+            PC_TRY(read_pieces(binary, unit, piece->entry_offset));
         *ret = pc_lazy_get(&piece->spans);
     } else if (address == PC_EXTERNAL_ADDRESS) {
         if (!pc_lazy_get(&unit->external_spans))
