@@ -15,6 +15,7 @@ struct outward_node {
     pc_context rest; /* the frame of `copy` that this node stands for, if it is the only copy */
     pc_context first_inliner;
     bool copy_ends_here;
+    bool sizes_differ; /* among the copies that end here or go on from here */
 };
 
 struct pc_code_sizes {
@@ -199,6 +200,11 @@ static struct profconv_error *index_copy(struct pc_code_sizes *sizes, pc_context
     }
 }
 
+static uint64_t bytes_at(const struct pc_code_sizes *sizes, const struct outward_node *node)
+{
+    return sizes->sizes.items[node->copy].bytes;
+}
+
 static struct profconv_error *index_copies(struct pc_code_sizes *sizes)
 {
     for (pc_context copy = 1; copy < sizes->sizes.count; copy++) {
@@ -208,6 +214,8 @@ static struct profconv_error *index_copies(struct pc_code_sizes *sizes)
     for (pc_context id = (pc_context)sizes->outward.count; id != PC_NO_CONTEXT; id--) {
         struct pc_context_key key = pc_context_node(&sizes->outward, id)->key;
         struct outward_node *inner = &sizes->nodes.items[key.caller];
+        inner->sizes_differ |= sizes->nodes.items[id].sizes_differ ||
+                               bytes_at(sizes, inner) != bytes_at(sizes, &sizes->nodes.items[id]);
         if (inner->copy_ends_here)
             continue;
         if (inner->first_inliner == PC_NO_CONTEXT ||
@@ -318,7 +326,9 @@ uint64_t pc_code_size(const struct pc_code_sizes *sizes, pc_key_fn *key_of, cons
         if (node->copy_ends_here || !best->copy_ends_here ||
             (is_last && is_inlined_in(sizes, node->rest, key_of, tree, call)))
             best = node;
-        context = is_last ? PC_NO_CONTEXT : call.caller;
+        if (is_last || (best == node && !node->sizes_differ))
+            break;
+        context = call.caller;
     }
-    return sizes->sizes.items[best->copy].bytes;
+    return bytes_at(sizes, best);
 }

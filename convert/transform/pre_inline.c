@@ -1,5 +1,6 @@
 #include "transform/pre_inline.h"
 
+#include "support/workers.h"
 #include "transform/call_order.h"
 #include "transform/promote.h"
 
@@ -26,6 +27,7 @@ struct inliner {
     const struct profconv_session *session;
     const struct pc_inlining_policy *policy;
     struct pc_context_tree tree;
+    pc_name_list order; /* of the functions' turns */
     struct context_link *links;
     struct context_link **contexts_of;      /* by name */
     PC_VECTOR(struct candidate) candidates; /* a binary heap, best first */
@@ -35,6 +37,7 @@ struct inliner {
 static void inliner_deinit(struct inliner *self)
 {
     pc_context_tree_deinit(&self->tree);
+    free(self->order.items);
     free(self->links);
     free(self->contexts_of);
     free(self->candidates.items);
@@ -184,18 +187,26 @@ static struct profconv_error *link_contexts(struct inliner *self)
     return NULL;
 }
 
+static struct profconv_error *link_or_order(void *inliner, unsigned worker, size_t step)
+{
+    (void)worker;
+    struct inliner *self = inliner;
+    struct profconv_session session = pc_single_threaded(self->session);
+    if (step == 0)
+        return link_contexts(self);
+    return pc_call_order(&session, &self->tree, self->policy->cold,
+                         !self->policy->options->no_cycle_sorting, &self->order);
+}
+
 struct profconv_error *pc_pre_inline(const struct profconv_session *session,
                                      struct pc_samples *samples,
                                      const struct pc_inlining_policy *policy)
 {
     PC_CLEANUP(inliner_deinit) struct inliner self = {.session = session, .policy = policy};
-    PC_FREED pc_name_list order = {0};
     PC_TRY(pc_context_tree_init(&self.tree, samples));
-    PC_TRY(link_contexts(&self));
-    PC_TRY(pc_call_order(session, &self.tree, policy->cold, !policy->options->no_cycle_sorting,
-                         &order));
-    for (size_t i = 0; i < order.count; i++)
-        PC_TRY(take_turn(&self, order.items[i]));
+    PC_TRY(pc_for_each(session, 2, link_or_order, &self));
+    for (size_t i = 0; i < self.order.count; i++)
+        PC_TRY(take_turn(&self, self.order.items[i]));
 
     pc_warn_of_sum_losses(session, &samples->names, self.tree.adder.losses, NULL);
     samples->is_pre_inlined = true;
