@@ -152,7 +152,7 @@ static struct profconv_error *scan_unit(const struct profconv_binary *binary, st
     }
     PC_FREED struct scan scan = {.binary = binary, .unit = unit};
     PC_TRY(pc_with_reader(pc_unit_source(binary, unit, &scan.root), scan_entries, &scan));
-    if (!unit->lacks_split_unit || binary->takes_functions_from_symbols)
+    if (!unit->skeleton || unit->split.source || binary->takes_functions_from_symbols)
         return NULL;
     return pc_error_in_file(
         pc_error(MISMATCH,
