@@ -271,8 +271,7 @@ struct profconv_error *pc_measure_sampled_code(const struct profconv_session *se
                                                struct pc_code_sizes **ret)
 {
     PC_CLEANUP(job_deinit) struct job job = {.session = session, .binary = binary};
-    PC_TRY(pc_sampled_collect(session, binary, counts, pc_address_base(binary, options),
-                              &job.sampled));
+    PC_TRY(pc_sampled_collect(binary, counts, pc_address_base(binary, options), &job.sampled));
     return measure(&job, ret);
 }
 

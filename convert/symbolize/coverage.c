@@ -2,6 +2,7 @@
 
 #include "binary/code_walk.h"
 #include "support/keyed.h"
+#include "support/workers.h"
 
 enum { STRETCHES_PER_BATCH = 128 };
 
@@ -102,7 +103,8 @@ struct cutting {
     const struct profconv_binary *binary;
     const struct pc_coverage *coverage;
     struct pc_runs *batches;
-    size_t batch_count;
+    size_t batch_count; /* a multiple of `lanes`, so the last may be empty */
+    size_t lanes;
 };
 
 static void cutting_deinit(struct cutting *job)
@@ -112,10 +114,13 @@ static void cutting_deinit(struct cutting *job)
     free(job->batches);
 }
 
-static struct profconv_error *cut_batch(void *data, unsigned worker, size_t batch)
+/* Workers start far apart, so that they read different units of debug information and do not wait
+ * for each other. */
+static struct profconv_error *cut_batch(void *data, unsigned worker, size_t turn)
 {
     (void)worker;
     const struct cutting *job = data;
+    size_t batch = turn % job->lanes * (job->batch_count / job->lanes) + turn / job->lanes;
     struct pc_span span = {0};
     size_t end = pc_min((batch + 1) * STRETCHES_PER_BATCH, job->coverage->stretches.count);
     for (size_t i = batch * STRETCHES_PER_BATCH; i < end; i++)
@@ -128,13 +133,16 @@ struct profconv_error *pc_coverage_runs(const struct profconv_session *session,
                                         const struct profconv_binary *binary,
                                         const struct pc_coverage *coverage, struct pc_runs *ret)
 {
+    size_t batch_count = coverage->stretches.count / STRETCHES_PER_BATCH + 1;
+    size_t lanes = pc_min(pc_worker_count(session), batch_count);
     PC_CLEANUP(cutting_deinit) struct cutting job = {
         .binary = binary,
         .coverage = coverage,
-        .batch_count = (coverage->stretches.count + STRETCHES_PER_BATCH - 1) / STRETCHES_PER_BATCH,
+        .batch_count = (batch_count + lanes - 1) / lanes * lanes,
+        .lanes = lanes,
     };
     PC_TRY(pc_new(&job.batches, job.batch_count));
-    PC_TRY(pc_for_each_spread(session, job.batch_count, cut_batch, &job));
+    PC_TRY(pc_for_each(session, job.batch_count, cut_batch, &job));
     size_t count = 0;
     for (size_t i = 0; i < job.batch_count; i++)
         count += job.batches[i].count;

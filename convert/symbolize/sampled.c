@@ -1,12 +1,14 @@
 #include "symbolize/sampled.h"
 
-enum { PAIRS_PER_BATCH = 64 };
+#include "support/workers.h"
+
+/* The unwinder has mostly decoded the instructions, so a smaller batch is not worth a thread. */
+enum { PAIRS_PER_BATCH = 16384 };
 
 static void list_deinit(struct pc_sampled_list *list)
 {
     pc_sampled_pairs_deinit(&list->distinct);
     free(list->index_of);
-    free(list->by_address);
 }
 
 void pc_sampled_deinit(struct pc_sampled *sampled)
@@ -17,28 +19,8 @@ void pc_sampled_deinit(struct pc_sampled *sampled)
     *sampled = (struct pc_sampled){0};
 }
 
-struct spread {
-    size_t item_count, lanes, lane_length;
-    pc_work_fn *run;
-    void *data;
-};
-
-static struct profconv_error *run_in_lane(void *data, unsigned worker, size_t turn)
-{
-    const struct spread *spread = data;
-    size_t item = turn % spread->lanes * spread->lane_length + turn / spread->lanes;
-    return item < spread->item_count ? spread->run(spread->data, worker, item) : NULL;
-}
-
-struct profconv_error *pc_for_each_spread(const struct profconv_session *session, size_t item_count,
-                                          pc_work_fn *run, void *data)
-{
-    size_t lanes = pc_max(pc_min(pc_worker_count(session), item_count), 1);
-    struct spread spread = {item_count, lanes, (item_count + lanes - 1) / lanes, run, data};
-    return pc_for_each(session, lanes * spread.lane_length, run_in_lane, &spread);
-}
-
-static struct profconv_error *add_up_contexts(const struct pc_pair_counts *pairs, uint64_t base,
+static struct profconv_error *add_up_contexts(const struct profconv_binary *binary,
+                                              const struct pc_pair_counts *pairs, uint64_t base,
                                               struct pc_sampled_list *list)
 {
     list->entries = pairs->items;
@@ -51,26 +33,12 @@ static struct profconv_error *add_up_contexts(const struct pc_pair_counts *pairs
         pc_add_count(&pair->count, pairs->items[i].count);
         list->index_of[i] = (uint32_t)(pair - list->distinct.items);
     }
-    PC_TRY(pc_new(&list->by_address, list->distinct.count));
-    for (size_t i = 0; i < list->distinct.count; i++)
-        list->by_address[i] = (struct pc_keyed){list->distinct.items[i].key.from, i};
-    return pc_sort_keyed(list->by_address, list->distinct.count);
-}
-
-typedef struct profconv_error *look_up_fn(const struct profconv_binary *binary,
-                                          struct pc_sampled_pair *pair);
-
-static struct profconv_error *find_start(const struct profconv_binary *binary,
-                                         struct pc_sampled_pair *range)
-{
-    return pc_binary_range_at(binary, range->key.from, &range->from_range);
-}
-
-static struct profconv_error *find_ends(const struct profconv_binary *binary,
-                                        struct pc_sampled_pair *branch)
-{
-    PC_TRY(find_start(binary, branch));
-    return pc_binary_range_at(binary, branch->key.to, &branch->to_range);
+    for (size_t i = 0; i < list->distinct.count; i++) {
+        struct pc_sampled_pair *pair = &list->distinct.items[i];
+        PC_TRY(pc_binary_range_at(binary, pair->key.from, &pair->from_range));
+        PC_TRY(pc_binary_range_at(binary, pair->key.to, &pair->to_range));
+    }
+    return NULL;
 }
 
 static struct profconv_error *check_range(const struct profconv_binary *binary,
@@ -95,30 +63,22 @@ static struct profconv_error *check_branch(const struct profconv_binary *binary,
     return NULL;
 }
 
-struct look_up {
+struct decoding {
     const struct profconv_binary *binary;
-    const struct pc_sampled_list *list;
-    look_up_fn *look_up;
+    struct pc_sampled_pairs *ranges, *branches;
 };
 
-static struct profconv_error *look_up_batch(void *data, unsigned worker, size_t batch)
+/* Batches run through the ranges and on through the branches. */
+static struct profconv_error *check_batch(void *data, unsigned worker, size_t batch)
 {
     (void)worker;
-    const struct look_up *job = data;
-    const struct pc_sampled_list *list = job->list;
-    size_t end = pc_min((batch + 1) * PAIRS_PER_BATCH, list->distinct.count);
+    const struct decoding *job = data;
+    size_t range_count = job->ranges->count;
+    size_t end = pc_min((batch + 1) * PAIRS_PER_BATCH, range_count + job->branches->count);
     for (size_t i = batch * PAIRS_PER_BATCH; i < end; i++)
-        PC_TRY(job->look_up(job->binary, &list->distinct.items[list->by_address[i].value]));
+        PC_TRY(i < range_count ? check_range(job->binary, &job->ranges->items[i])
+                               : check_branch(job->binary, &job->branches->items[i - range_count]));
     return NULL;
-}
-
-static struct profconv_error *look_up_all(const struct profconv_session *session,
-                                          const struct profconv_binary *binary,
-                                          const struct pc_sampled_list *list, look_up_fn *look_up)
-{
-    struct look_up job = {binary, list, look_up};
-    size_t batch_count = (list->distinct.count + PAIRS_PER_BATCH - 1) / PAIRS_PER_BATCH;
-    return pc_for_each_spread(session, batch_count, look_up_batch, &job);
 }
 
 static struct profconv_error *add_function(struct pc_sampled *sampled, struct pc_map *seen,
@@ -152,15 +112,12 @@ static struct profconv_error *list_functions(const struct profconv_binary *binar
     return NULL;
 }
 
-struct profconv_error *pc_sampled_collect(const struct profconv_session *session,
-                                          const struct profconv_binary *binary,
+struct profconv_error *pc_sampled_collect(const struct profconv_binary *binary,
                                           const struct pc_address_counts *counts, uint64_t base,
                                           struct pc_sampled *ret)
 {
-    PC_TRY(add_up_contexts(&counts->ranges, base, &ret->ranges));
-    PC_TRY(add_up_contexts(&counts->branches, base, &ret->branches));
-    PC_TRY(look_up_all(session, binary, &ret->ranges, find_start));
-    PC_TRY(look_up_all(session, binary, &ret->branches, find_ends));
+    PC_TRY(add_up_contexts(binary, &counts->ranges, base, &ret->ranges));
+    PC_TRY(add_up_contexts(binary, &counts->branches, base, &ret->branches));
     return list_functions(binary, &counts->call_stacks, base, ret);
 }
 
@@ -168,8 +125,9 @@ struct profconv_error *pc_sampled_decode(const struct profconv_session *session,
                                          const struct profconv_binary *binary,
                                          struct pc_sampled *sampled)
 {
-    PC_TRY(look_up_all(session, binary, &sampled->ranges, check_range));
-    return look_up_all(session, binary, &sampled->branches, check_branch);
+    struct decoding job = {binary, &sampled->ranges.distinct, &sampled->branches.distinct};
+    size_t count = job.ranges->count + job.branches->count;
+    return pc_for_each(session, (count + PAIRS_PER_BATCH - 1) / PAIRS_PER_BATCH, check_batch, &job);
 }
 
 double pc_sampled_misfit(const struct pc_sampled_list *list)

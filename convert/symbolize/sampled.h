@@ -5,8 +5,6 @@
 
 #include "binary/binary.h"
 #include "model/address_counts.h"
-#include "support/keyed.h"
-#include "support/workers.h"
 
 struct pc_sampled_pair {
     struct pc_address_pair key; /* its context is 0 */
@@ -23,7 +21,6 @@ struct pc_sampled_list {
     struct pc_sampled_pairs distinct;
     const struct pc_pair_count *entries; /* of the address counts */
     uint32_t *index_of;                  /* in `distinct`, for each of `entries` */
-    struct pc_keyed *by_address;         /* indexes into `distinct` */
 };
 
 struct pc_sampled {
@@ -34,8 +31,7 @@ struct pc_sampled {
 };
 
 /* *ret must be zeroed, and needs pc_sampled_deinit even after an error. */
-struct profconv_error *pc_sampled_collect(const struct profconv_session *session,
-                                          const struct profconv_binary *binary,
+struct profconv_error *pc_sampled_collect(const struct profconv_binary *binary,
                                           const struct pc_address_counts *counts, uint64_t base,
                                           struct pc_sampled *ret);
 void pc_sampled_deinit(struct pc_sampled *sampled);
@@ -53,10 +49,5 @@ static inline size_t pc_sampled_index(const struct pc_sampled_list *list,
 
 /* The share of the counts that the code could not have given, from 0 to 1. */
 double pc_sampled_misfit(const struct pc_sampled_list *list);
-
-/* pc_for_each, for items in order of address. Workers start far apart, so that they read different
- * units of debug information and do not wait for each other. */
-struct profconv_error *pc_for_each_spread(const struct profconv_session *session, size_t item_count,
-                                          pc_work_fn *run, void *data);
 
 #endif

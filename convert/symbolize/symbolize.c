@@ -224,7 +224,7 @@ static struct profconv_error *look_up_counts(struct pc_generator *generator, con
     const struct profconv_session *session = generator->session;
     const struct profconv_binary *binary = generator->binary;
     uint64_t base = pc_address_base(binary, generator->options);
-    PC_TRY(pc_sampled_collect(session, binary, generator->counts, base, &generator->sampled));
+    PC_TRY(pc_sampled_collect(binary, generator->counts, base, &generator->sampled));
     PC_TRY(pc_sampled_decode(session, binary, &generator->sampled));
     PC_TRY(unless_forced(generator, input, check_fit(generator)));
     if (generator->counts->form != PC_POINTERS)
@@ -232,7 +232,7 @@ static struct profconv_error *look_up_counts(struct pc_generator *generator, con
     PC_TRY(pc_estimate_counts(session, binary, generator->counts, base, &generator->estimates));
     generator->counts = generator->estimates;
     pc_sampled_deinit(&generator->sampled);
-    return pc_sampled_collect(session, binary, generator->counts, base, &generator->sampled);
+    return pc_sampled_collect(binary, generator->counts, base, &generator->sampled);
 }
 
 static struct profconv_error *fill(struct pc_generator *generator, const char *input,
