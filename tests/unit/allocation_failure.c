@@ -208,9 +208,10 @@ static void ignore_message(void *data, enum profconv_severity severity, const ch
 static struct profconv_error *run_job(const struct job *job, uint64_t *ret_digest)
 {
     PC_CLEANUP(attempt_deinit) struct attempt attempt = {0};
-    struct profconv_session_options session = {.size = sizeof session,
-                                               .on_message = ignore_message,
-                                               .threads = job->threads ? job->threads : 1};
+    /* A sanitizer cannot start a thread without memory. */
+    uint32_t threads = job->threads && !SANITIZED ? job->threads : 1;
+    struct profconv_session_options session = {
+        .size = sizeof session, .on_message = ignore_message, .threads = threads};
     struct profconv_write_options write = {.size = sizeof write, .format = job->format};
     struct profconv_transform_options transform = {.size = sizeof transform,
                                                    .layout = job->layout,
