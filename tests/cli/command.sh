@@ -138,3 +138,12 @@ test_completion_offers_commands_options_and_values() {
     offers extbinary in out --format = ext
     offers "any all" merge --failure-mode a
 }
+
+test_the_differences_page_lists_every_use_of_match_llvm() {
+    find "$ROOT"/{formats,convert} -name '*.[ch]' -exec awk '
+        /^[a-z].*\(/ { name = $0; sub(/\(.*/, "", name); sub(/.*[ *]/, "", name) }
+        /options\.match_llvm/ { print name }' {} + | sort -u >in_code
+    sed -n '/^## Corrections/,/^## Messages/s/.*| `\([a-z_0-9]*\)` |$/\1/p' "$ROOT/docs/differences.md" | sort -u >listed
+    has listed pc_promote
+    diff in_code listed
+}
