@@ -9,6 +9,9 @@
 #include <elf.h>
 #include <sys/mman.h>
 
+/* A few samples reach the same code as all of them, many times faster. */
+enum { RECORDING_BYTES = 12 << 10 };
+
 static struct profconv_error *read_fixture(const struct profconv_session *session,
                                            struct pc_text name, struct profconv_sink *file)
 {
@@ -24,7 +27,8 @@ static struct profconv_error *read_fixture(const struct profconv_session *sessio
 }
 
 /* Points the section's header at new content behind the end of the file. */
-static bool replace_section(struct profconv_sink *file, struct pc_text section, struct pc_text bytes)
+static bool replace_section(struct profconv_sink *file, struct pc_text section,
+                            struct pc_text bytes)
 {
     const Elf64_Ehdr *header = (const void *)file->bytes;
     Elf64_Shdr *sections = (void *)(file->bytes + header->e_shoff);
@@ -43,11 +47,19 @@ static bool replace_section(struct profconv_sink *file, struct pc_text section, 
 static struct profconv_error *convert(const struct profconv_session *session, const char *recording,
                                       const struct profconv_binary *binary)
 {
+    PC_OWNED(source) struct profconv_source *whole = NULL;
+    PC_OWNED(source) struct profconv_source *part = NULL;
     PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
     PC_BUFFER(output);
-    struct profconv_job_options options = {.size = sizeof options, .binaries = &binary, .binary_count = 1};
+    struct profconv_job_options options = {
+        .size = sizeof options, .binaries = &binary, .binary_count = 1};
+    const void *start = NULL;
+    size_t size = 0;
+    PC_TRY(profconv_source_open_file(session, recording, &whole));
+    PC_TRY(profconv_source_peek(whole, RECORDING_BYTES, &start, &size));
+    PC_TRY(profconv_source_open_memory(session, recording, start, size, &part));
     PC_TRY(profconv_inputs_create(&inputs));
-    PC_TRY(profconv_inputs_add(inputs, recording, 1));
+    PC_TRY(profconv_inputs_add_source(inputs, part, 1));
     return profconv_merge_to_sink(session, inputs, &output, &options);
 }
 
@@ -65,13 +77,14 @@ static void use_binary(const struct profconv_session *session, struct pc_text na
         (void)succeeds(convert(session, recording, binary));
     }
     PC_BUFFER(listing);
-    struct profconv_disassembly_options options = {.size = sizeof options, .source_locations = true, .probes = true};
+    struct profconv_disassembly_options options = {
+        .size = sizeof options, .source_locations = true, .probes = true};
     (void)succeeds(profconv_binary_disassemble(session, binary, &options, &listing));
     profconv_binary_close(binary);
 }
 
-void fuzz_binary(const struct profconv_session *session, struct pc_text name, struct pc_text section,
-                 struct pc_text bytes)
+void fuzz_binary(const struct profconv_session *session, struct pc_text name,
+                 struct pc_text section, struct pc_text bytes)
 {
     if (!pc_text_is(name, "line") && !pc_text_is(name, "probe") && !pc_text_is(name, "fs") &&
         !pc_text_is(name, "gcc-line"))
