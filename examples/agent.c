@@ -74,7 +74,8 @@ static struct profconv_error *push_samples(struct agent *agent)
     struct profconv_mapping mapping = {.file = &file, .pid = getpid(), .executable = true};
     dl_iterate_phdr(find_code, &mapping);
 
-    TRY(profconv_feed_create(agent->session, profconv_unwinder_consumer(agent->unwinder), &agent->feed));
+    TRY(profconv_feed_create(agent->session, profconv_unwinder_consumer(agent->unwinder),
+                             &agent->feed));
     TRY(profconv_feed_mapping(agent->feed, &mapping));
     for (int i = 0; i < SAMPLE_COUNT; i++) {
         /* An agent with branch records or call stacks would point to them here. */

@@ -25,7 +25,8 @@ static struct profconv_error *add_row(struct profconv_samples_builder *builder, 
     const char *count = end;
     line.count = strtoull(count, &end, 10);
     if (end == count || *end)
-        return profconv_error_create(PROFCONV_ERROR_MALFORMED, "'%s' is not FUNCTION LINE COUNT", row);
+        return profconv_error_create(PROFCONV_ERROR_MALFORMED, "'%s' is not FUNCTION LINE COUNT",
+                                     row);
 
     profconv_function_id function = 0;
     struct profconv_error *error = profconv_samples_builder_enter(
@@ -75,10 +76,11 @@ static struct profconv_error *write_tally(const struct profconv_session *session
         struct profconv_name name = profconv_function_name(from, function);
         struct profconv_line line;
         if (!name.text)
-            return profconv_error_create(PROFCONV_ERROR_UNSUPPORTED, "a tally needs names, not GUIDs");
+            return profconv_error_create(PROFCONV_ERROR_UNSUPPORTED,
+                                         "a tally needs names, not GUIDs");
         for (size_t j = 0; profconv_function_line(function, j, &line); j++)
-            profconv_sink_printf(sink, "%s %" PRIu32 " %" PRIu64 "\n", name.text, line.location.line,
-                                 line.count);
+            profconv_sink_printf(sink, "%s %" PRIu32 " %" PRIu64 "\n", name.text,
+                                 line.location.line, line.count);
     }
     return NULL;
 }

@@ -38,7 +38,8 @@ struct profconv_error *pc_put_probe_descriptors(struct profconv_sink *sink,
     return NULL;
 }
 
-static void put_callers(struct profconv_sink *sink, const struct pc_probes *probes, uint32_t inlinee)
+static void put_callers(struct profconv_sink *sink, const struct pc_probes *probes,
+                        uint32_t inlinee)
 {
     const struct pc_probe_instance *instance = &probes->instances.items[inlinee];
     if (instance->caller == PC_NOT_INLINED)
@@ -72,6 +73,7 @@ static void put_probe(struct profconv_sink *sink, const struct pc_probes *probes
 void pc_put_probes_at(struct profconv_sink *sink, const struct pc_probes *probes, uint64_t address)
 {
     for (size_t place = pc_probes_from(probes, address);
-         place < probes->by_address.count && probes->by_address.items[place].key == address; place++)
+         place < probes->by_address.count && probes->by_address.items[place].key == address;
+         place++)
         put_probe(sink, probes, pc_probe_in_place(probes, place));
 }

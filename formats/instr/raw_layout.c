@@ -122,8 +122,8 @@ static struct profconv_error *take_areas(struct pc_cursor *file, const uint64_t 
     PC_TRY(take_area(file, header[BITMAP_SIZE], 1, header[PADDING_AFTER_BITMAP], &module->bitmap));
     PC_TRY(take_area(file, header[UNIFORM_COUNTER_COUNT], sizeof(uint64_t),
                      header[PADDING_AFTER_UNIFORM_COUNTERS], &uniform_counters));
-    PC_TRY(take_area(file, header[NAMES_SIZE], 1, pc_padding(header[NAMES_SIZE], 8),
-                     &module->names));
+    PC_TRY(
+        take_area(file, header[NAMES_SIZE], 1, pc_padding(header[NAMES_SIZE], 8), &module->names));
     PC_TRY(take_area(file, header[VTABLE_COUNT], module->vtable_size, 0, &module->vtables));
     return take_area(file, header[VTABLE_NAMES_SIZE], 1, pc_padding(header[VTABLE_NAMES_SIZE], 8),
                      &module->vtable_names);

@@ -26,8 +26,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return -1;
 
     /* Forcing lets damaged input go as deep as it can. */
-    struct profconv_session_options options = {
-        .size = sizeof options, .on_message = ignore_message, .threads = 1, .force = true, .match_llvm = size % 2};
+    struct profconv_session_options options = {.size = sizeof options,
+                                               .on_message = ignore_message,
+                                               .threads = 1,
+                                               .force = true,
+                                               .match_llvm = size % 2};
     PC_OWNED(session) struct profconv_session *session = NULL;
     require(profconv_session_create(&options, &session));
     const struct profconv_format *format = NULL;

@@ -4,8 +4,8 @@
  *   BINARY               a replacement for that binary of fixtures/recordings
  *   BINARY SECTION       a replacement for one of its sections
  *
- * Any error is fine. A crash, a leak or a hang is a finding, and so is an output that cannot be read
- * back. */
+ * Any error is fine. A crash, a leak or a hang is a finding, and so is an output that cannot be
+ * read back. */
 #ifndef FUZZ_TARGET_H
 #define FUZZ_TARGET_H
 
@@ -18,8 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 void fuzz_format(const struct profconv_session *session, const struct profconv_format *format,
                  struct pc_text bytes);
-void fuzz_binary(const struct profconv_session *session, struct pc_text name, struct pc_text section,
-                 struct pc_text bytes);
+void fuzz_binary(const struct profconv_session *session, struct pc_text name,
+                 struct pc_text section, struct pc_text bytes);
 
 /* Frees the error. */
 static inline bool succeeds(struct profconv_error *error)

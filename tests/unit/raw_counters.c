@@ -14,7 +14,12 @@ struct builder {
     struct profconv_sink *file;
 };
 
-enum { CALLEE_ADDRESS = 0x4010, VTABLE_ADDRESS = 0x5000, COUNTERS_DELTA = -4096, BITMAP_DELTA = 512 };
+enum {
+    CALLEE_ADDRESS = 0x4010,
+    VTABLE_ADDRESS = 0x5000,
+    COUNTERS_DELTA = -4096,
+    BITMAP_DELTA = 512
+};
 
 static void put(const struct builder *builder, size_t size, uint64_t value)
 {
@@ -48,7 +53,8 @@ static void put_header(const struct builder *builder)
         {11, 0},
         {11, 0},
         {0, 5}, /* names */
-        {0, builder->target.pointer_size == 8 ? (uint64_t)COUNTERS_DELTA : (uint32_t)COUNTERS_DELTA},
+        {0,
+         builder->target.pointer_size == 8 ? (uint64_t)COUNTERS_DELTA : (uint32_t)COUNTERS_DELTA},
         {9, BITMAP_DELTA},
         {0, 0},
         {10, 1}, /* vtables */
@@ -207,7 +213,8 @@ TEST(faults_are_named)
     assert_fails(UNSUPPORTED, "unknown flags", read_with_word(VERSION, UINT64_C(1) << 54 | 10));
     assert_fails(MALFORMED, "no name has the GUID", read_with_word(RECORD, 1));
     assert_fails(MALFORMED, "outside their area", read_with_word(RECORD + 16, 0));
-    assert_fails(MALFORMED, "misaligned", read_with_word(RECORD + 16, (uint64_t)COUNTERS_DELTA + 1));
+    assert_fails(MALFORMED, "misaligned",
+                 read_with_word(RECORD + 16, (uint64_t)COUNTERS_DELTA + 1));
     assert_fails(MALFORMED, "over 2^56", read_with_word(COUNTERS, UINT64_MAX));
 }
 

@@ -61,7 +61,8 @@ static size_t check_program(const struct program *program, size_t max_length)
         ranges[i] = (struct pc_function_range){.function = &functions[i]};
     add_branch(&branches, CALL_ADDRESS, &call, &ranges[1], &ranges[0]);
     for (size_t i = 0; i < program->jump_count; i++)
-        add_branch(&branches, i, &jump, &ranges[program->jumps[i].from], &ranges[program->jumps[i].to]);
+        add_branch(&branches, i, &jump, &ranges[program->jumps[i].from],
+                   &ranges[program->jumps[i].to]);
 
     PC_OWNED(tail_calls) struct pc_tail_calls *graph = NULL;
     size_t restored = 0;
