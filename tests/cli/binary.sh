@@ -18,7 +18,7 @@ frames() {
 
 # The line offsets in orders.cpp of a call that is inlined twice over.
 has_inlined_call() {
-    has "$1" 'twice[^ ]*:2 @ [^ ]*tax[^ ]*:3 @ main:9'
+    has "$1" 'twice[^ ]*:2 @ [^ ]*tax[^ ]*:3 @ main:12'
 }
 
 # Counts that call every function once from main.
@@ -150,7 +150,7 @@ test_a_call_from_another_file_is_placed_as_llvm_does() {
     for tool in profconv llvm-profgen-22; do
         $tool --binary program --unsymbolized-profile counts --use-offset=0 --format=text -o $tool.txt
     done
-    has profconv.txt 'main:5'
+    has profconv.txt 'main:8'
     cmp profconv.txt llvm-profgen-22.txt
 }
 
