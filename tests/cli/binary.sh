@@ -150,7 +150,7 @@ test_a_call_from_another_file_is_placed_as_llvm_does() {
     for tool in profconv llvm-profgen-22; do
         $tool --binary program --unsymbolized-profile counts --use-offset=0 --format=text -o $tool.txt
     done
-    has profconv.txt 'main:8'
+    has profconv.txt 'main:5'
     cmp profconv.txt llvm-profgen-22.txt
 }
 
