@@ -36,7 +36,7 @@ RECIPES = {
     r"other\.txt": "for i in $(seq 12 41); do sed s/_Z/_Z$i/g @lines.cs.txt; done > new",
     r"(lines.*)\.txt": r"profconv -q @\1.perfscript new --text",
     r"(.+)\.prof": r"profconv @\1.txt new",
-    r"heap\.memprofraw": "MEMPROF_OPTIONS=log_path=dump ./@heap 30 && mv dump.* new",
+    r"heap\.memprofraw": "MEMPROF_OPTIONS=log_path=dump ./@heap 8 11 && mv dump.* new",
     r"heap\.memprof": "profconv @heap.memprofraw new --binary @heap --memprof-version=4 --match-llvm",
     r"heap\.yaml": "profconv show --memory @heap.memprof -o new",
     r"raw": "mkdir new; for i in $(seq 1000); do LLVM_PROFILE_FILE=new/$i.profraw ./@counted $((i % 20 + 1)); done",

@@ -60,7 +60,7 @@ template <typename Operation, char Symbol> class Binary : public Expression
     }
 };
 
-std::unique_ptr<Expression> random_expression(Random &random, unsigned depth)
+std::unique_ptr<Expression> random_expression(Random &random, unsigned long depth)
 {
     if (depth == 0 || random() % 5 == 0)
         return std::make_unique<Number>(random() % 1000);
@@ -102,9 +102,9 @@ size_t index_in_all_ways(const std::vector<std::string> &words,
     return (index_words<Variants>(words) + ...);
 }
 
-size_t one_round(Random &random)
+size_t one_round(Random &random, unsigned long depth)
 {
-    auto expression = random_expression(random, 7);
+    auto expression = random_expression(random, depth);
     std::string text = expression->text();
     std::regex pattern("[0-9]+([+*][0-9]{1," + std::to_string(1 + (random() % 3)) + "})?");
     std::vector<std::string> words(std::sregex_token_iterator(text.begin(), text.end(), pattern),
@@ -118,9 +118,10 @@ size_t one_round(Random &random)
 int main(int argc, char **argv) // NOLINT(bugprone-exception-escape)
 {
     unsigned long rounds = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 100;
+    unsigned long depth = argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 7;
     Random random(rounds);
     size_t result = 0;
     for (; rounds > 0; rounds--)
-        result += one_round(random);
+        result += one_round(random, depth);
     std::cout << result << '\n';
 }

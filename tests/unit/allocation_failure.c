@@ -49,7 +49,7 @@ UNCHECKED static bool must_fail(void)
 UNCHECKED static bool is_unchecked(const void *caller, size_t size)
 {
     Dl_info info;
-    if (allocations_left != 0 || !dladdr(caller, &info))
+    if (!dladdr(caller, &info))
         return false;
     return (strstr(info.dli_fname, "libdw") && size >= 192 && size % 32 == 0) ||
            (info.dli_sname && strstr(info.dli_sname, "tsearch"));
@@ -63,13 +63,13 @@ UNCHECKED static void *counted(void *block)
 
 INTERPOSED void *malloc(size_t size)
 {
-    bool fails = !is_unchecked(__builtin_return_address(0), size) && must_fail();
+    bool fails = must_fail() && !is_unchecked(__builtin_return_address(0), size);
     return fails ? NULL : counted(REAL(malloc)(size));
 }
 
 INTERPOSED void *calloc(size_t count, size_t size)
 {
-    bool fails = !is_unchecked(__builtin_return_address(0), count * size) && must_fail();
+    bool fails = must_fail() && !is_unchecked(__builtin_return_address(0), count * size);
     return fails ? NULL : counted(REAL(calloc)(count, size));
 }
 
