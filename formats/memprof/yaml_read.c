@@ -279,6 +279,7 @@ unsigned pc_memprof_yaml_probe(const void *prefix, size_t size)
     /* The listing of an empty profile has no key, but it has this heading. */
     if (pc_text_starts_with(text, "---\n# MemProfSummary:"))
         return HEADING_BID;
+    text.length = strnlen(text.bytes, text.length); /* a binary file is not worth searching */
     /* The reader can say what is wrong with the start of a file that goes on like this. */
     return pc_text_find(text, "AllocSites:") || pc_text_find(text, "CallSites:") ? INNER_KEY_BID
                                                                                  : 0;

@@ -44,15 +44,18 @@ UNCHECKED static bool must_fail(void)
     return true;
 }
 
+UNCHECKED static bool is_in(const void *caller, const char *name)
+{
+    Dl_info info;
+    return dladdr(caller, &info) &&
+           (strstr(info.dli_fname, name) || (info.dli_sname && strstr(info.dli_sname, name)));
+}
+
 /* libdw 0.188 does not check the allocations of its hash tables, which have an odd number of slots
  * of 16 bytes and one to spare. It leaks one when tsearch fails to file a unit. */
 UNCHECKED static bool is_unchecked(const void *caller, size_t size)
 {
-    Dl_info info;
-    if (!dladdr(caller, &info))
-        return false;
-    return (strstr(info.dli_fname, "libdw") && size >= 192 && size % 32 == 0) ||
-           (info.dli_sname && strstr(info.dli_sname, "tsearch"));
+    return (is_in(caller, "libdw") && size >= 192 && size % 32 == 0) || is_in(caller, "tsearch");
 }
 
 UNCHECKED static void *counted(void *block)
@@ -77,7 +80,9 @@ INTERPOSED void *realloc(void *block, size_t size)
 {
     if (!block)
         return malloc(size);
-    return must_fail() ? NULL : REAL(realloc)(block, size ? size : 1);
+    /* It also loses the list of its threads' memory if that cannot grow. */
+    bool fails = must_fail() && !is_in(__builtin_return_address(0), "libdw");
+    return fails ? NULL : REAL(realloc)(block, size ? size : 1);
 }
 
 INTERPOSED void *reallocarray(void *block, size_t count, size_t size)
