@@ -8,6 +8,9 @@ target_link_libraries(test_support PUBLIC profconv::static profconv_convert PkgC
 
 # Each unit/NAME.c is one cmocka program.
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+if(PROFCONV_SANITIZE MATCHES thread)
+  list(FILTER units EXCLUDE REGEX allocation_failure) # ThreadSanitizer needs malloc for itself
+endif()
 foreach(source IN LISTS units)
   cmake_path(GET source STEM name)
   add_executable(test_${name} ${source})

@@ -56,9 +56,9 @@ static struct profconv_error *add_repeat(struct pc_samples_filler *filler, struc
     return pc_vector_push(&filler->repeats, repeat);
 }
 
-struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, unsigned worker,
-                                             pc_context key,
-                                             const struct profconv_function *function)
+struct profconv_error *pc_samples_filler_put_named(struct pc_samples_filler *filler,
+                                                   unsigned worker, pc_context key, pc_name name,
+                                                   const struct profconv_function *function)
 {
     struct pc_samples *samples = filler->samples;
     struct pc_adder *adder = &filler->workers[worker].adder;
@@ -67,9 +67,17 @@ struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, u
         return add_repeat(filler, adder, entry, function);
     PC_TRY(pc_top_levels_add(&samples->functions, key, &entry));
     PC_TRY(pc_adder_copy(adder, function, &entry->function));
-    entry->function.name = pc_context_node(&samples->contexts, key)->key.name;
+    entry->function.name = name;
     entry->function.location = (struct profconv_location){0};
     return NULL;
+}
+
+struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, unsigned worker,
+                                             pc_context key,
+                                             const struct profconv_function *function)
+{
+    pc_name name = pc_context_node(&filler->samples->contexts, key)->key.name;
+    return pc_samples_filler_put_named(filler, worker, key, name, function);
 }
 
 struct pc_sum_losses pc_samples_filler_losses(const struct pc_samples_filler *filler)

@@ -37,6 +37,11 @@ struct profconv_error *pc_samples_filler_put(struct pc_samples_filler *filler, u
                                              pc_context key,
                                              const struct profconv_function *function);
 
+/* The same without looking at the contexts, to which another worker may be adding. */
+struct profconv_error *pc_samples_filler_put_named(struct pc_samples_filler *filler,
+                                                   unsigned worker, pc_context key, pc_name name,
+                                                   const struct profconv_function *function);
+
 /* What the workers' sums have lost so far. */
 struct pc_sum_losses pc_samples_filler_losses(const struct pc_samples_filler *filler);
 

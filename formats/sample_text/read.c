@@ -87,6 +87,7 @@ static struct profconv_error *intern_names(void *data, unsigned worker, size_t i
     for (size_t i = 0; i < own->parser.functions.count; i++) {
         struct pc_parsed_function *parsed = &own->parser.functions.items[i];
         PC_TRY(pc_error_at_line(intern_key(samples, parsed), reader->file, parsed->line_number, 0));
+        parsed->function.name = pc_context_node(&samples->contexts, parsed->key)->key.name;
     }
     return NULL;
 }
@@ -111,9 +112,11 @@ static struct profconv_error *hand_in(void *data, unsigned worker, size_t item)
     const struct pc_text_parser *parser = &reader->workers[worker].parser;
     reader->filler->samples->is_probe_based |= parser->has_checksums;
     reader->filler->samples->is_pre_inlined |= parser->has_inlining_advice;
-    for (size_t i = 0; i < parser->functions.count; i++)
-        PC_TRY(pc_samples_filler_put(reader->filler, worker, parser->functions.items[i].key,
-                                     &parser->functions.items[i].function));
+    for (size_t i = 0; i < parser->functions.count; i++) {
+        const struct pc_parsed_function *parsed = &parser->functions.items[i];
+        PC_TRY(pc_samples_filler_put_named(reader->filler, worker, parsed->key,
+                                           parsed->function.name, &parsed->function));
+    }
     return NULL;
 }
 

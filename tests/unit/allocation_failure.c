@@ -8,10 +8,10 @@
 #include <errno.h>
 #include <profconv/profconv.h>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef __SANITIZE_ADDRESS__
 #define SANITIZED 1
 #elif defined(__has_feature)
-#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#define SANITIZED __has_feature(address_sanitizer)
 #else
 #define SANITIZED 0
 #endif
@@ -33,7 +33,7 @@ static atomic_long allocations_left = -1; /* the one that finds 0 here fails */
 static atomic_long live_blocks;
 
 /* The loader allocates before a sanitizer is ready. */
-#define UNCHECKED __attribute__((no_sanitize("address", "thread")))
+#define UNCHECKED __attribute__((no_sanitize("address")))
 #define INTERPOSED __attribute__((visibility("default"))) UNCHECKED
 
 UNCHECKED static bool must_fail(void)
