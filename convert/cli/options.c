@@ -1,4 +1,4 @@
-/* Every option. The table is laid out by hand: name, commands and member, then the help. */
+/* Every option. A row has the name, commands and member, then the help. */
 #include "options.h"
 
 enum {

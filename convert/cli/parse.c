@@ -276,6 +276,10 @@ struct profconv_error *parse_command_line(int argc, char **argv, struct settings
     // NOLINTNEXTLINE(concurrency-mt-unsafe): GNU's basename is safe
     bool is_profdata = strstr(basename(argv[0]), "llvm-profdata") != NULL;
     settings->wants_llvm_listing = is_profdata;
+    if (argc == 2 && strcmp(argv[1], "help") == 0) {
+        settings->help = HELP_USUAL;
+        return NULL;
+    }
     TRY(find_command(argv[1], is_profdata, ret_command));
     int skipped = (*ret_command)->name != NULL;
     return parse_options(argc - skipped, argv + skipped, (*ret_command)->id, settings);

@@ -6,6 +6,7 @@
 #include "support/source.h"
 #include "support/workers.h"
 
+#include <elf.h>
 #include <profconv/symbolize.h>
 
 /* Smaller files are read side by side, one to a worker. Larger ones and traces take turns, each on
@@ -124,13 +125,30 @@ static struct profconv_error *read_raw_counters(const struct pc_job *job, struct
     return pc_raw_read(&alone, &worker->raw_reader, worker->reading.source, worker->raw_counters);
 }
 
+/* A program among the inputs was most likely meant for --binary. */
+static struct profconv_error *refuse_program(struct profconv_source *source)
+{
+    const void *magic = NULL;
+    size_t size = 0;
+    PC_TRY(profconv_source_peek(source, SELFMAG, &magic, &size));
+    if (!pc_text_is((struct pc_text){magic, size}, ELFMAG))
+        return NULL;
+    return pc_error_in_file(pc_error(UNSUPPORTED, "a program, not a profile or recording; name the "
+                                                  "profiled binary as --binary=FILE"),
+                            profconv_source_name(source));
+}
+
 static struct profconv_error *begin_reading(const struct pc_job *job, const struct pc_input *input,
                                             struct worker *worker)
 {
     struct reading *reading = &worker->reading;
     const struct profconv_format *format = NULL;
     PC_TRY(pc_input_open(job->session, input, &reading->opened, &reading->source));
-    PC_TRY(profconv_format_detect(job->session, reading->source, &job->read, &format));
+    PC_OWNED(error) struct profconv_error *unknown =
+        profconv_format_detect(job->session, reading->source, &job->read, &format);
+    if (unknown && profconv_error_code(unknown) == PROFCONV_ERROR_UNSUPPORTED)
+        PC_TRY(refuse_program(reading->source));
+    PC_TRY(pc_take(&unknown));
     reading->format = format;
     reading->options = job->read;
     reading->options.format = format->name;

@@ -2,6 +2,7 @@
 
 #include "job/results.h"
 #include "job/route.h"
+#include "registry.h"
 #include "support/files.h"
 #include "support/sink.h"
 #include "support/source.h"
@@ -48,6 +49,9 @@ write_result(const struct pc_job *job, struct profconv_profile *profile, struct 
                             profile->name));
     struct profconv_write_options options = job->write;
     options.format = route.format->name;
+    if ((options.md5_names || options.compress) && route.format != &pc_format_extbinary)
+        pc_warn(job->session, "%s is ignored, since it applies to extbinary and the format is %s",
+                options.md5_names ? "--use-md5" : "--compress-all-sections", options.format);
     if (profile->samples && job->options.size_limit)
         PC_TRY(pc_fit_size_limit(job->session, profile, &options, job->options.size_limit));
     return profconv_profile_write(job->session, profile, &options, sink);

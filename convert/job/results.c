@@ -206,7 +206,7 @@ static struct profconv_error *make(struct making *self, bool per_binary, struct 
     PC_TRY(per_binary ? keep_apart(self, results) : join(self, results));
     if (results->profiles.count == 0)
         return pc_error(EMPTY, "no sample lies in code with debug information; build with -g");
-    /* The YAML kinds are written by hand, and there an empty profile is meant. */
+    /* Heap and contextual profiles serve as test fixtures, where an empty one is meant. */
     for (size_t i = 0; i < results->profiles.count && self->job->writes; i++) {
         const struct profconv_profile *profile = results->profiles.items[i];
         if (profile->samples || (profile->counters && !profile->heap))

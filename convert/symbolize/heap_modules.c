@@ -138,7 +138,7 @@ static struct profconv_error *no_binary(const struct pc_raw_segment *program)
         pc_put_build_id(&text, program->build_id, program->build_id_size);
     }
     PC_TRY(pc_sink_check(&text));
-    return pc_error(USAGE,
+    return pc_error(UNSUPPORTED,
                     "a raw heap profile holds only addresses; give --binary with the profiled "
                     "program%.*s",
                     (int)text.used, pc_buffer_text(&text).bytes);

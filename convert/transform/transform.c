@@ -18,6 +18,8 @@ struct profconv_error *profconv_transform(const struct profconv_session *session
     PC_TRY(pc_copy_options(&full, options));
     PC_TRY(pc_pattern_init(&filter.keep, full.keep_functions));
     PC_TRY(pc_pattern_init(&filter.drop, full.drop_functions));
+    if ((full.largest_contexts.given || full.cold_only) && !profile->heap)
+        return pc_error(USAGE, "only a heap profile can be cut down with --topn or --cold-only");
     bool held_functions = pc_holds_functions(profile);
     if (full.remapping_file)
         PC_TRY(pc_remap(session, profile, full.remapping_file));

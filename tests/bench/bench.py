@@ -48,7 +48,7 @@ class Job(NamedTuple):
     tool: str
     arguments: str  # the same for both programs
     target: float  # times as fast as LLVM
-    library_arguments: Optional[str] = None
+    client_arguments: Optional[str] = None
 
 
 def recording(name: str, binary: str, trace: str, target: float) -> Job:
@@ -121,7 +121,7 @@ def run(job: Job, runs: int) -> bool:
     """Prints the job's row, and says whether it met its target."""
     ours = measure(f"{BUILD}/profconv {job.arguments} -o out", runs)
     alone = measure(f"{BUILD}/profconv {job.arguments} -o out -j 1", runs)
-    library = job.library_arguments and measure(f"{BUILD}/tests/library_client out {job.library_arguments}", runs)
+    library = job.client_arguments and measure(f"{BUILD}/tests/library_client out {job.client_arguments}", runs)
     cells = [job.name, f"{ours.seconds:.3f}", f"{alone.seconds:.3f}", f"{library.seconds:.3f}" if library else "",
              f"{ours.megabytes:.0f}"]
     is_met = True

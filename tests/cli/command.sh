@@ -8,7 +8,7 @@ test_help_begins_with_examples_and_fits_80_columns() {
         profconv $command --help-hidden >all
         lacks all '^.{81}'
     done
-    profconv --help >help
+    profconv help >help
     lacks help csspgo-preinliner
     profconv --help-hidden >help
     has help csspgo-preinliner
@@ -40,6 +40,7 @@ test_mistakes_exit_2_and_say_what_was_meant() {
     exits 2 'apply only when a recording' profconv line.txt out --min-density=5
     exits 2 'supplement-instr-with-sample is not supported' \
         profconv merge line.txt -o out --supplement-instr-with-sample=x
+    exits 2 'only a heap profile' profconv line.txt out --topn=3
     exits 2 'copied as it is' profconv "$FIXTURES/recordings/line.data.zst" out --format=perfscript --pid=1
     [ ! -e out ]
 }
@@ -53,6 +54,7 @@ test_options_are_spelled_as_llvm_spells_them() {
     done
     cp line.txt ./-odd
     profconv merge --use-md5 --use-md5=0 --text -- -odd | cmp - line.txt
+    exits 0 'use-md5 is ignored' profconv line.txt out.txt --use-md5
 }
 
 test_every_option_of_llvm_works_or_is_refused_by_name() {
@@ -107,6 +109,7 @@ test_unreadable_input_is_named() {
     refuses 'absent: cannot open: No such file' profconv absent out
     : >empty
     refuses 'empty: the file is empty' profconv empty out
+    refuses 'line: a program.*--binary=FILE' profconv merge --binary "$FIXTURES/recordings/line" -o out
     echo 'Dear reader' >letter
     refuses 'letter: not a profile' profconv letter out
 }

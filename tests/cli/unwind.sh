@@ -1,4 +1,4 @@
-# From traces to address counts. Traces of fixtures/unwind/maze.s are written here by hand, and
+# From traces to address counts. Traces of fixtures/unwind/maze.s are spelled out here, and
 # every expected count is worked out from them.
 
 LIBC=$((0x7f0000001000))

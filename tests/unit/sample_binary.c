@@ -1,4 +1,5 @@
-/* Extensible files that are put together by hand: forms that no current LLVM writes, and damage. */
+/* Extensible files that are put together byte by byte: forms that no current LLVM writes, and
+ * damage. */
 #include "testing.h"
 
 #include "sample_binary/layout.h"
