@@ -10,7 +10,7 @@ struct profconv_error *pc_output_file_open(const char *path, struct pc_output_fi
 void pc_output_file_close(struct pc_output_file *file);
 
 /* A profconv_write_fn. */
-struct profconv_error *pc_output_file_write(void *file, const void *bytes, size_t size);
+struct profconv_error *pc_output_file_write(void *data, const void *bytes, size_t size);
 struct profconv_error *pc_output_file_commit(struct pc_output_file *file);
 
 #endif

@@ -258,8 +258,9 @@ static void fail_each_allocation(void **state)
         if (digest != expected)
             fail_msg("allocation %ld: the result is different", turn);
         /* A sanitizer allocates behind these functions, and finds leaks itself. */
-        if (!SANITIZED && live_blocks != live_before)
-            fail_msg("allocation %ld: %ld blocks leaked", turn, live_blocks - live_before);
+        long leaked = live_blocks - live_before;
+        if (!SANITIZED && leaked)
+            fail_msg("allocation %ld: %ld blocks leaked", turn, leaked);
     }
     assert_true(turn > 10);
 }
