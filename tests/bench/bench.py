@@ -36,7 +36,7 @@ RECIPES = {
     r"other\.txt": "for i in $(seq 12 41); do sed s/_Z/_Z$i/g @lines.cs.txt; done > new",
     r"(lines.*)\.txt": r"profconv -q @\1.perfscript new --text",
     r"(.+)\.prof": r"profconv @\1.txt new",
-    r"heap\.memprofraw": "MEMPROF_OPTIONS=log_path=dump ./@heap 8 11 && mv dump.* new",
+    r"heap\.memprofraw": "MEMPROF_OPTIONS=log_path=dump ./@heap 6 16 && mv dump.* new",
     r"heap\.memprof": "profconv @heap.memprofraw new --binary @heap --memprof-version=4 --match-llvm",
     r"heap\.yaml": "profconv show --memory @heap.memprof -o new",
     r"raw": "mkdir new; for i in $(seq 1000); do LLVM_PROFILE_FILE=new/$i.profraw ./@counted $((i % 20 + 1)); done",
@@ -137,7 +137,7 @@ def run(job: Job, runs: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="time only the jobs whose name matches")
-    parser.add_argument("--runs", type=int, default=5, help="take the median of this many (default: 5)")
+    parser.add_argument("--runs", type=int, default=3, help="take the median of this many (default: 3)")
     arguments = parser.parse_args()
     jobs = [job for job in JOBS if re.search(arguments.pattern, job.name)]
     FOLDER.mkdir(exist_ok=True)

@@ -74,6 +74,7 @@ std::unique_ptr<Expression> random_expression(Random &random, unsigned long dept
 // Each instance has container code of its own, as the many types of a large program do.
 template <unsigned Variant> size_t index_words(const std::vector<std::string> &words)
 {
+    // NOLINTBEGIN(misc-non-private-member-variables-in-classes)
     struct Word {
         std::string text;
         size_t place;
@@ -82,6 +83,7 @@ template <unsigned Variant> size_t index_words(const std::vector<std::string> &w
             return std::tie(text, place) < std::tie(other.text, other.place);
         }
     };
+    // NOLINTEND(misc-non-private-member-variables-in-classes)
     std::vector<Word> list;
     std::unordered_map<std::string, std::vector<Word>> by_prefix;
     for (size_t i = Variant % 3; i < words.size(); i += 2) {
@@ -106,8 +108,8 @@ size_t one_round(Random &random, unsigned long depth)
 {
     auto expression = random_expression(random, depth);
     std::string text = expression->text();
-    std::regex pattern("[0-9]+([+*][0-9]{1," + std::to_string(1 + (random() % 3)) + "})?");
-    std::vector<std::string> words(std::sregex_token_iterator(text.begin(), text.end(), pattern),
+    const std::regex pattern("[0-9]+([+*][0-9]{1," + std::to_string(1 + (random() % 3)) + "})?");
+    const std::vector<std::string> words(std::sregex_token_iterator(text.begin(), text.end(), pattern),
                                    {});
     return expression->value() + std::regex_replace(text, pattern, "<$&>").size() +
            index_in_all_ways(words, std::make_integer_sequence<unsigned, 40>());
@@ -118,7 +120,7 @@ size_t one_round(Random &random, unsigned long depth)
 int main(int argc, char **argv) // NOLINT(bugprone-exception-escape)
 {
     unsigned long rounds = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 100;
-    unsigned long depth = argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 7;
+    const unsigned long depth = argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 7;
     Random random(rounds);
     size_t result = 0;
     for (; rounds > 0; rounds--)
