@@ -86,6 +86,10 @@ struct profconv_error *pc_read_line(struct pc_line_reader *reader, struct pc_tex
         }
         reader->number++;
         *ret = pc_text_trim(*ret);
+        bool is_only_line = reader->number == 1 && reader->rest.length == 0;
+        if (is_only_line && memchr(ret->bytes, '\r', ret->length))
+            return pc_line_error(reader, MALFORMED,
+                                 "lines end in CR alone; save the file with LF or CRLF");
     } while (ret->length == 0 || ret->bytes[0] == '#');
     return NULL;
 }

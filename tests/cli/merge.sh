@@ -100,6 +100,8 @@ test_symbol_lists_are_joined_or_dropped() {
     profconv profile listed --prof-sym-list=symbols
     profconv listed out --prof-sym-list=more
     profconv show --show-prof-sym-list out | tail -n 3 | diff - <(printf 'a\nb\nc\n')
+    printf '# names\ra\rb\r' >old_mac
+    exits 1 'old_mac:1: lines end in CR alone' profconv profile listed --prof-sym-list=old_mac
     profconv listed out --drop-profile-symbol-list
     profconv profile - --format=extbinary | cmp - out
 }
