@@ -2,16 +2,35 @@
 #include "job/output.h"
 #include "job/results.h"
 #include "support/sink.h"
+#include "support/source.h"
 
 #include <sys/stat.h>
+
+/* `profconv perf.data app` must not replace the program. A file that cannot be read is none. */
+static struct profconv_error *protect_program(const struct profconv_session *session,
+                                              const char *path)
+{
+    struct profconv_session silent = *session;
+    silent.options.on_progress = NULL;
+    PC_OWNED(source) struct profconv_source *older = NULL;
+    PC_OWNED(error) struct profconv_error *error = profconv_source_open_file(&silent, path, &older);
+    if (!error)
+        error = pc_refuse_program(older);
+    enum profconv_error_code code = error ? profconv_error_code(error) : PROFCONV_ERROR_IO;
+    return code == PROFCONV_ERROR_UNSUPPORTED || code == PROFCONV_ERROR_MEMORY ? pc_take(&error)
+                                                                               : NULL;
+}
 
 static struct profconv_error *write_to_path(struct pc_job *job, const char *path)
 {
     job->writes = true;
     job->output_path = path;
     struct stat status;
-    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    bool exists = strcmp(path, "-") != 0 && stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
         return pc_job_write_folder(job);
+    if (exists && S_ISREG(status.st_mode))
+        PC_TRY(protect_program(job->session, path));
 
     /* Opened first, so that a wrong path is told before the work and not after it. */
     PC_OWNED(sink) struct profconv_sink *sink = NULL;

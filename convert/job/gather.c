@@ -6,7 +6,6 @@
 #include "support/source.h"
 #include "support/workers.h"
 
-#include <elf.h>
 #include <profconv/symbolize.h>
 
 /* Smaller files are read side by side, one to a worker. Larger ones and traces take turns, each on
@@ -38,6 +37,7 @@ struct gathering {
     struct pc_gathered *gathered;
     struct worker *workers;
     struct profconv_number max_traces; /* bounds the sum while it grows */
+    bool has_trace;
     size_t skipped;
     size_t empty_files;
     struct profconv_error *first_empty_file;
@@ -45,8 +45,7 @@ struct gathering {
 
 void pc_gathered_deinit(struct pc_gathered *gathered)
 {
-    if (gathered->unwinder)
-        profconv_unwinder_destroy(gathered->unwinder);
+    profconv_unwinder_destroy(gathered->unwinder);
     profconv_profile_destroy(gathered->counts);
     profconv_profile_destroy(gathered->profile);
 }
@@ -125,19 +124,6 @@ static struct profconv_error *read_raw_counters(const struct pc_job *job, struct
     return pc_raw_read(&alone, &worker->raw_reader, worker->reading.source, worker->raw_counters);
 }
 
-/* A program among the inputs was most likely meant for --binary. */
-static struct profconv_error *refuse_program(struct profconv_source *source)
-{
-    const void *magic = NULL;
-    size_t size = 0;
-    PC_TRY(profconv_source_peek(source, SELFMAG, &magic, &size));
-    if (!pc_text_is((struct pc_text){magic, size}, ELFMAG))
-        return NULL;
-    return pc_error_in_file(pc_error(UNSUPPORTED, "a program, not a profile or recording; name the "
-                                                  "profiled binary as --binary=FILE"),
-                            profconv_source_name(source));
-}
-
 static struct profconv_error *begin_reading(const struct pc_job *job, const struct pc_input *input,
                                             struct worker *worker)
 {
@@ -147,7 +133,7 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
     PC_OWNED(error) struct profconv_error *unknown =
         profconv_format_detect(job->session, reading->source, &job->read, &format);
     if (unknown && profconv_error_code(unknown) == PROFCONV_ERROR_UNSUPPORTED)
-        PC_TRY(refuse_program(reading->source));
+        PC_TRY(pc_refuse_program(reading->source));
     PC_TRY(pc_take(&unknown));
     reading->format = format;
     reading->options = job->read;
@@ -244,6 +230,7 @@ static struct profconv_error *add_input(void *data, unsigned worker, size_t item
     struct reading *reading = &self->workers[worker].reading;
     PC_OWNED(error) struct profconv_error *error =
         add_reading(self, &self->workers[worker], job->inputs->list.items[item].weight);
+    self->has_trace |= !error && reading->kinds == PROFCONV_TRACE;
     if (!error && job->inputs->list.count == 1) {
         self->gathered->format = reading->format;
         self->gathered->file_size = pc_source_size(reading->source);
@@ -275,6 +262,8 @@ static struct profconv_error *judge_skipped(struct gathering *self)
                 self->empty_files == 1 ? "" : "s", profconv_error_file(self->first_empty_file));
     if (self->skipped == self->job->inputs->list.count)
         return pc_error(EMPTY, "every input was skipped, so there is nothing to write");
+    if (!self->has_trace)
+        profconv_unwinder_destroy(pc_take(&self->gathered->unwinder));
     return NULL;
 }
 

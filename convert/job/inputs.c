@@ -4,6 +4,7 @@
 #include "support/lines.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <sys/stat.h>
 
 struct profconv_error *profconv_inputs_create(struct profconv_inputs **ret)
@@ -166,4 +167,16 @@ struct profconv_error *pc_input_open(const struct profconv_session *session,
         PC_TRY(profconv_source_open_file(session, input->name, opened));
     *ret = input->source ? input->source : *opened;
     return NULL;
+}
+
+struct profconv_error *pc_refuse_program(struct profconv_source *source)
+{
+    const void *magic = NULL;
+    size_t size = 0;
+    PC_TRY(profconv_source_peek(source, SELFMAG, &magic, &size));
+    if (!pc_text_is((struct pc_text){magic, size}, ELFMAG))
+        return NULL;
+    return pc_error_in_file(pc_error(UNSUPPORTED, "a program, not a profile or recording; name the "
+                                                  "profiled binary as --binary=FILE"),
+                            profconv_source_name(source));
 }

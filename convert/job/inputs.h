@@ -19,6 +19,9 @@ struct profconv_inputs {
 
 PC_DEFINE_OWNER(inputs, struct profconv_inputs, profconv_inputs_destroy);
 
+/* A program where a profile belongs was most likely meant for --binary. */
+struct profconv_error *pc_refuse_program(struct profconv_source *source);
+
 /* Lends the input's source in *ret. If it had to be opened, *opened is to be closed. */
 struct profconv_error *pc_input_open(const struct profconv_session *session,
                                      const struct pc_input *input, struct profconv_source **opened,

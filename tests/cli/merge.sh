@@ -35,6 +35,13 @@ test_a_damaged_input_fails_the_merge_unless_allowed() {
     done
 }
 
+test_skipping_the_only_recording_leaves_the_profiles() {
+    unpack recordings/{line,line.data,line.txt}
+    head -c 200000 line.data >cut
+    exits 0 'skipped cut' profconv merge cut line.txt --binary=line --failure-mode=all --text -o out
+    cmp out line.txt
+}
+
 test_profiles_that_do_not_mix_are_both_named() {
     unpack recordings/{line.txt,probe.txt,line.contexts.txt}
     printf ':ir\nf\n1\n1\n1\n' >counters

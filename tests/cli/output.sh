@@ -12,6 +12,12 @@ test_a_failed_run_leaves_the_older_output() {
     only_these_exist bad kept stderr
 }
 
+test_a_program_is_not_overwritten() {
+    unpack recordings/{line,line.data}
+    exits 1 'line: a program.*--binary=FILE' profconv line.data line
+    cmp line "$FIXTURES/recordings/line"
+}
+
 test_the_output_may_be_an_input() {
     printf 'main:1:1\n 1: 1\n' >profile
     profconv merge --text profile profile -o profile
