@@ -109,8 +109,8 @@ size_t one_round(Random &random, unsigned long depth)
     auto expression = random_expression(random, depth);
     std::string text = expression->text();
     const std::regex pattern("[0-9]+([+*][0-9]{1," + std::to_string(1 + (random() % 3)) + "})?");
-    const std::vector<std::string> words(std::sregex_token_iterator(text.begin(), text.end(), pattern),
-                                   {});
+    const std::vector<std::string> words(
+        std::sregex_token_iterator(text.begin(), text.end(), pattern), {});
     return expression->value() + std::regex_replace(text, pattern, "<$&>").size() +
            index_in_all_ways(words, std::make_integer_sequence<unsigned, 40>());
 }
