@@ -259,7 +259,7 @@ static void fail_each_allocation(void **state)
             fail_msg("allocation %ld: the result is different", turn);
         /* A sanitizer allocates behind these functions, and finds leaks itself. */
         long leaked = live_blocks - live_before;
-        if (!SANITIZED && leaked)
+        if (leaked && !SANITIZED)
             fail_msg("allocation %ld: %ld blocks leaked", turn, leaked);
     }
     assert_true(turn > 10);
