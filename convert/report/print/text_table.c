@@ -57,11 +57,6 @@ void pc_cell_count(struct pc_text_table *table, uint64_t count)
     pc_cell_string(table, pc_grouped(count).text);
 }
 
-void pc_cell_size(struct pc_text_table *table, uint64_t bytes)
-{
-    pc_cell_string(table, pc_byte_size(bytes).text);
-}
-
 void pc_cell_share(struct pc_text_table *table, double share)
 {
     pc_cell_string(table, pc_percent(share).text);

@@ -57,7 +57,6 @@ __attribute__((format(printf, 2, 3))) void pc_cell_printf(struct pc_text_table *
 void pc_cell_text(struct pc_text_table *table, struct pc_text text);
 void pc_cell_string(struct pc_text_table *table, const char *string);
 void pc_cell_count(struct pc_text_table *table, uint64_t count);
-void pc_cell_size(struct pc_text_table *table, uint64_t bytes);
 void pc_cell_share(struct pc_text_table *table, double share);
 
 /* Demangled, unless the options say otherwise. The GUID stands in where name.bytes is NULL. */
