@@ -1,6 +1,7 @@
 /* Reading and writing through a format's descriptor. */
 #include "model/profile.h"
 #include "registry.h"
+#include "support/lines.h"
 #include "support/sink.h"
 #include "support/source.h"
 
@@ -25,6 +26,8 @@ static struct profconv_error *highest_bid(const struct profconv_session *session
             tied = format;
         }
     }
+    if (!best && !memchr(prefix.bytes, '\0', prefix.length))
+        PC_TRY(pc_check_line_ends(prefix));
     if (!best)
         return pc_error(UNSUPPORTED, "not a profile or recording in any known format; if it is "
                                      "one, name the format with --from to see what is wrong");

@@ -17,9 +17,8 @@ static struct profconv_error *open_report(struct run *run)
 /* Loads an operand into the same place in run->profiles. */
 static struct profconv_error *load(struct run *run, size_t index)
 {
-    /* LLVM's listings print a name as it is stored. */
-    if (run->settings.kind == PROFCONV_COUNTERS || run->settings.wants_llvm_listing)
-        run->settings.read.check_names = PROFCONV_OFF;
+    /* A report prints a name as it is stored, and no compiler will look it up. */
+    run->settings.read.check_names = PROFCONV_OFF;
     struct profconv_inputs *inputs = NULL;
     TRY(profconv_inputs_create(&inputs));
     struct profconv_error *error =

@@ -99,7 +99,7 @@ struct profconv_error *profconv_inputs_add(struct profconv_inputs *inputs, const
     return NULL;
 }
 
-static struct profconv_error *add_entry(struct profconv_inputs *inputs, struct pc_text entry)
+static struct profconv_error *add_entry(void *inputs, struct pc_text entry)
 {
     uint64_t weight = 1;
     struct pc_text rest = entry;
@@ -124,18 +124,7 @@ struct profconv_error *profconv_inputs_add_weighted(struct profconv_inputs *inpu
 struct profconv_error *profconv_inputs_add_list(const struct profconv_session *session,
                                                 struct profconv_inputs *inputs, const char *path)
 {
-    PC_OWNED(source) struct profconv_source *source = NULL;
-    PC_TRY(profconv_source_open_file(session, path, &source));
-    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader lines = pc_line_reader_over(source);
-    for (;;) {
-        struct pc_text entry;
-        PC_TRY(pc_read_line(&lines, &entry));
-        if (entry.length == 0)
-            return NULL;
-        if (memchr(entry.bytes, '\0', entry.length))
-            return pc_line_error(&lines, MALFORMED, "a path holds a NUL; save the list as UTF-8");
-        PC_TRY(pc_error_at_line(add_entry(inputs, entry), path, lines.number, 0));
-    }
+    return pc_read_list_file(session, path, add_entry, inputs);
 }
 
 struct profconv_error *profconv_inputs_add_source(struct profconv_inputs *inputs,

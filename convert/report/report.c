@@ -31,7 +31,7 @@ static const struct reports {
     {PROFCONV_COUNTERS, "counters", show_functions, pc_show_counters_as_llvm, pc_overlap_functions,
      pc_overlap_counters_as_llvm},
     {HEAP_KINDS, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap, NULL},
-    {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, NULL, NULL},
+    {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, pc_overlap_functions, NULL},
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
 };
 

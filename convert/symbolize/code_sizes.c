@@ -315,11 +315,10 @@ uint64_t pc_code_size(const struct pc_code_sizes *sizes, pc_key_fn *key_of, cons
     for (struct pc_context_key key = {0}; context != PC_NO_CONTEXT;) {
         struct pc_context_key call = key_of(tree, context);
         key.name = sizes->name_ids[call.name];
-        const struct pc_context_node *found = pc_contexts_find(&sizes->outward, key);
+        pc_context found = pc_context_find(&sizes->outward, key);
         if (!found)
             break;
-        key = (struct pc_context_key){(pc_context)(found - sizes->outward.items) + 1,
-                                      call.call_site, 0};
+        key = (struct pc_context_key){found, call.call_site, 0};
         const struct outward_node *node = &sizes->nodes.items[key.caller];
         bool is_last = node->rest != PC_NO_CONTEXT;
         if (node->copy_ends_here || !best->copy_ends_here ||

@@ -131,6 +131,7 @@ static struct profconv_error *store_children(struct pc_context_tree *tree, pc_no
         PC_TRY(pc_context_intern(&tree->samples->contexts, key, &context));
         if (self->samples) {
             struct profconv_function *function = NULL;
+            PC_TRY(pc_tree_settle(tree, node));
             PC_TRY(pc_samples_function(tree->samples, context, &function));
             *function = self->samples->function;
         }

@@ -54,6 +54,13 @@ static inline struct pc_tree_node *pc_tree_node(const struct pc_context_tree *tr
     return &tree->nodes.items[node];
 }
 
+/* Completes what promotions have added to a node's samples. */
+static inline struct profconv_error *pc_tree_settle(struct pc_context_tree *tree, pc_node node)
+{
+    struct pc_node_samples *samples = pc_tree_node(tree, node)->samples;
+    return samples ? pc_adder_settle(&tree->adder, &samples->function) : NULL;
+}
+
 /* PC_ROOT where there is none. */
 pc_node pc_tree_find(const struct pc_context_tree *tree, struct pc_context_key key);
 

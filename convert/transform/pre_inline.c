@@ -90,7 +90,7 @@ static uint64_t size_of(const struct inliner *self, pc_node node)
 
 static struct profconv_error *offer_callees(struct inliner *self, pc_node caller)
 {
-    const struct pc_context_tree *tree = &self->tree;
+    struct pc_context_tree *tree = &self->tree;
     self->children.count = 0;
     PC_TRY(pc_tree_children(tree, caller, &self->children));
     PC_TRY(pc_vector_reserve(&self->candidates, self->children.count));
@@ -99,6 +99,7 @@ static struct profconv_error *offer_callees(struct inliner *self, pc_node caller
         const struct pc_tree_node *callee = pc_tree_node(tree, node);
         if (!callee->samples)
             continue;
+        PC_TRY(pc_tree_settle(tree, node));
         struct candidate candidate = {callee->samples, pc_call_weight(tree, node),
                                       size_of(self, node),
                                       pc_name_guid(&tree->samples->names, callee->key.name)};
@@ -141,6 +142,7 @@ static uint64_t budget_for(const struct profconv_refine_options *options, uint64
 
 static struct profconv_error *inline_into(struct inliner *self, pc_node function)
 {
+    PC_TRY(pc_tree_settle(&self->tree, function));
     uint64_t size = size_of(self, function);
     uint64_t budget = budget_for(self->policy->options, size);
     self->candidates.count = 0;
@@ -208,7 +210,8 @@ struct profconv_error *pc_pre_inline(const struct profconv_session *session,
     for (size_t i = 0; i < self.order.count; i++)
         PC_TRY(take_turn(&self, self.order.items[i]));
 
-    pc_warn_of_sum_losses(session, &samples->names, self.tree.adder.losses, NULL);
     samples->is_pre_inlined = true;
-    return pc_context_tree_store(&self.tree);
+    PC_TRY(pc_context_tree_store(&self.tree));
+    pc_warn_of_sum_losses(session, &samples->names, self.tree.adder.losses, NULL);
+    return NULL;
 }

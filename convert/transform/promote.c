@@ -13,7 +13,8 @@ static struct profconv_error *add_samples(struct pc_context_tree *tree, pc_node 
     }
     added->is_used_up = true;
     (*sum)->function.attributes |= added->function.attributes & PROFCONV_SHOULD_BE_INLINED;
-    return pc_adder_add(&tree->adder, &(*sum)->function, &added->function);
+    PC_TRY(pc_adder_settle(&tree->adder, &added->function));
+    return pc_adder_accumulate(&tree->adder, &(*sum)->function, &added->function);
 }
 
 static struct pc_context_key key_under(const struct pc_context_tree *tree, pc_node parent,

@@ -4,7 +4,8 @@
 
 #include "transform/context_tree.h"
 
-/* Moves a node to top level with all below it, adding to whatever is there already. */
+/* Moves a node to top level with all below it, adding to whatever is there already. Those sums
+ * need pc_tree_settle before they are read. */
 struct profconv_error *pc_promote(const struct profconv_session *session,
                                   struct pc_context_tree *tree, pc_node node);
 

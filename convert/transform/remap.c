@@ -15,41 +15,25 @@ static void remapping_deinit(struct remapping *self)
     pc_map_deinit(&self->new_names);
 }
 
-static struct profconv_error *add_line(struct remapping *self, const struct pc_line_reader *lines,
-                                       struct pc_text line)
+static struct profconv_error *add_line(void *data, struct pc_text line)
 {
+    struct remapping *self = data;
     struct pc_text old;
     struct pc_text new;
     struct pc_text more;
     if (!pc_take_word(&line, &old) || !pc_take_word(&line, &new) ||
         (pc_take_word(&line, &more) && more.bytes[0] != '#'))
-        return pc_line_error(lines, MALFORMED, "expected two names, the old and the new");
+        return pc_error(MALFORMED, "expected two names, the old and the new");
     pc_name from = 0;
     pc_name to = 0;
     PC_TRY(pc_names_intern(&self->names, old, &from));
     PC_TRY(pc_names_intern(&self->names, new, &to));
     struct pc_map_entry *entry = pc_map_find(&self->new_names, from);
     if (entry && entry->value != to)
-        return pc_line_error(lines, MALFORMED, "%.*s has another new name above; keep one",
-                             PC_QUOTE(old));
+        return pc_error(MALFORMED, "%.*s has another new name above; keep one", PC_QUOTE(old));
     PC_TRY(pc_map_insert(&self->new_names, from, &entry));
     entry->value = to;
     return NULL;
-}
-
-static struct profconv_error *read_remapping(const struct profconv_session *session,
-                                             const char *path, struct remapping *self)
-{
-    PC_OWNED(source) struct profconv_source *source = NULL;
-    PC_TRY(profconv_source_open_file(session, path, &source));
-    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader lines = pc_line_reader_over(source);
-    for (;;) {
-        struct pc_text line;
-        PC_TRY(pc_read_line(&lines, &line));
-        if (line.length == 0)
-            return NULL;
-        PC_TRY(add_line(self, &lines, line));
-    }
 }
 
 static struct pc_text new_name(void *data, struct pc_text old)
@@ -67,7 +51,7 @@ struct profconv_error *pc_remap(const struct profconv_session *session,
     if (!profile->samples && !profile->counters)
         return pc_error(USAGE, "a remapping file applies to sample and instrumentation profiles");
     PC_CLEANUP(remapping_deinit) struct remapping remapping = {0};
-    PC_TRY(read_remapping(session, path, &remapping));
+    PC_TRY(pc_read_list_file(session, path, add_line, &remapping));
     if (profile->counters)
         return pc_counters_rename(session, profile->counters, new_name, &remapping);
     /* A function that is known by GUID alone is renamed too. */

@@ -47,20 +47,10 @@ static struct profconv_error *filter_functions(struct pc_samples *samples,
     return pc_samples_retain(samples, keep);
 }
 
-static struct profconv_error *add_symbols(const struct profconv_session *session,
-                                          struct pc_names *symbols, const char *path)
+static struct profconv_error *add_symbol(void *symbols, struct pc_text line)
 {
-    PC_OWNED(source) struct profconv_source *source = NULL;
-    PC_TRY(profconv_source_open_file(session, path, &source));
-    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader lines = pc_line_reader_over(source);
-    for (;;) {
-        struct pc_text line;
-        pc_name name = 0;
-        PC_TRY(pc_read_line(&lines, &line));
-        if (line.length == 0)
-            return NULL;
-        PC_TRY(pc_names_intern(symbols, line, &name));
-    }
+    pc_name name = 0;
+    return pc_names_intern(symbols, line, &name);
 }
 
 struct profconv_error *pc_transform_samples(const struct profconv_session *session,
@@ -80,7 +70,8 @@ struct profconv_error *pc_transform_samples(const struct profconv_session *sessi
     if (options->drop_symbol_list)
         pc_names_deinit(&samples->symbol_list);
     if (options->symbol_list_file)
-        PC_TRY(add_symbols(session, &samples->symbol_list, options->symbol_list_file));
+        PC_TRY(pc_read_list_file(session, options->symbol_list_file, add_symbol,
+                                 &samples->symbol_list));
     samples->is_partial |= options->mark_partial;
     samples->is_flow_sensitive |= options->mark_flow_sensitive;
     samples->flow_sensitivity_is_known |= options->mark_flow_sensitive;

@@ -34,11 +34,6 @@ static struct profconv_error *misplaced(const struct reader *reader)
                            "damaged: a block or record is missing, repeated or out of place");
 }
 
-static struct profconv_error *located(const struct reader *reader, struct profconv_error *error)
-{
-    return error ? pc_cursor_locate(&reader->bits.words, error) : NULL;
-}
-
 /* The records of a node, which come before its blocks. */
 struct node_records {
     unsigned seen; /* bit i stands for code i */
@@ -101,7 +96,7 @@ static struct profconv_error *read_node(struct reader *reader, const struct pc_b
         PC_TRY(keep_record(reader, entry.code, &records));
         PC_TRY(pc_bit_read_entry(&reader->bits, block, &entry));
     }
-    PC_TRY(located(reader, add_node(reader, &records, role, parent, &node)));
+    PC_TRY(pc_cursor_locate(&reader->bits.words, add_node(reader, &records, role, parent, &node)));
     while (entry.kind != PC_BIT_END) {
         if (entry.block.id == CALLEE_BLOCK && block->id != FLAT_BLOCK)
             PC_TRY(read_node(reader, &entry.block, PROFCONV_NODE_CALLEE, node));

@@ -105,12 +105,6 @@ static struct profconv_error *read_node_field(struct pc_yaml *yaml, unsigned key
     }
 }
 
-static struct profconv_error *located(const struct pc_yaml *yaml, struct pc_yaml_place place,
-                                      struct profconv_error *error)
-{
-    return error ? pc_yaml_locate(yaml, place, error) : NULL;
-}
-
 static struct profconv_error *read_node(struct pc_yaml *yaml, void *data)
 {
     const struct list *list = data;
@@ -118,12 +112,12 @@ static struct profconv_error *read_node(struct pc_yaml *yaml, void *data)
     struct pc_yaml_place place = pc_yaml_here(yaml);
     struct open_node open = {.reader = list->reader};
     bool is_repeated = false;
-    PC_TRY(located(
+    PC_TRY(pc_yaml_locate(
         yaml, place,
         pc_contextual_open_node(into, list->role, list->parent, list->call_site, &open.node)));
-    PC_TRY(located(yaml, place, check_depth(&into->nodes.items[open.node])));
+    PC_TRY(pc_yaml_locate(yaml, place, check_depth(&into->nodes.items[open.node])));
     PC_TRY(pc_yaml_read_mapping(yaml, &node_keys[list->role], read_node_field, &open));
-    PC_TRY(located(yaml, place, pc_contextual_close_node(into, open.node, &is_repeated)));
+    PC_TRY(pc_yaml_locate(yaml, place, pc_contextual_close_node(into, open.node, &is_repeated)));
     list->reader->has_repeats |= is_repeated;
     if (is_repeated)
         return pc_yaml_warn(yaml, place,

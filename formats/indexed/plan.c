@@ -2,8 +2,6 @@
 #include "indexed/indexed.h"
 #include "instr/losses.h"
 
-#include <stdio.h>
-
 enum { OLDEST_RELEASE = 12, LOOP_ENTRIES_RELEASE = 20 };
 
 /* The first LLVM release to read each version. */
@@ -141,8 +139,7 @@ struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
                         ret->version);
     warn_of_hashes(session, hashes, ret->version);
 
-    char holder[32];
-    (void)snprintf(holder, sizeof holder, "indexed version %u", ret->version);
-    return pc_warn_of_losses(session, holder,
-                             find_losses(counters, ret->version) | (loses_heap ? PC_LOST_HEAP : 0));
+    unsigned losses = find_losses(counters, ret->version) | (loses_heap ? PC_LOST_HEAP : 0);
+    return pc_warn_of_left_out(session, pc_counter_omissions, losses, "indexed version %u",
+                               ret->version);
 }

@@ -110,7 +110,7 @@ static void put_sites(const struct profconv_value_site *sites, uint32_t count,
     pc_put_repeated(buffer, 0, pc_padding(count, 8));
     for (size_t i = 0; i < count; i++) {
         struct profconv_value values[PROFCONV_MAX_SITE_VALUES];
-        pc_site_by_count(&sites[i], values);
+        pc_site_sorted(&sites[i], PC_BY_FALLING_COUNT, values);
         pc_put(buffer, values, sites[i].value_count * sizeof *values);
     }
 }

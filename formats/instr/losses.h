@@ -2,6 +2,7 @@
 #ifndef PC_INSTR_LOSSES_H
 #define PC_INSTR_LOSSES_H
 
+#include "support/left_out.h"
 #include "support/numbers.h"
 #include "support/session.h"
 
@@ -17,9 +18,7 @@ enum pc_loss {
     PC_LOST_NAMELESS_GUIDS = 1 << 6,
 };
 
-/* Silent if the mask is empty. `holder` is such as "the text form". */
-struct profconv_error *pc_warn_of_losses(const struct profconv_session *session, const char *holder,
-                                         unsigned losses);
+extern const struct pc_omission pc_counter_omissions[];
 
 /* LLVM drops them unless it is asked not to. */
 static inline bool pc_keeps_vtable_names(const struct profconv_session *session,

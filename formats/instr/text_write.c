@@ -42,7 +42,7 @@ static void put_symbol(struct writer *writer, unsigned kind, uint64_t guid, cons
 static void put_site(struct writer *writer, unsigned kind, const struct profconv_value_site *site)
 {
     struct profconv_value sorted[PROFCONV_MAX_SITE_VALUES];
-    pc_site_by_count(site, sorted);
+    pc_site_sorted(site, PC_BY_FALLING_COUNT, sorted);
     const struct profconv_value *values = writer->sorts_values ? sorted : site->values;
     put_line(writer->sink, "", site->value_count);
     for (size_t i = 0; i < site->value_count; i++) {
@@ -229,5 +229,5 @@ struct profconv_error *pc_proftext_write(const struct profconv_session *session,
         losses |= PC_LOST_BINARY_IDS;
     if (counters->flags & PROFCONV_COUNTERS_ENTRY_ONLY)
         losses |= PC_LOST_ENTRY_ONLY_FLAG;
-    return pc_warn_of_losses(session, "the text form", losses);
+    return pc_warn_of_left_out(session, pc_counter_omissions, losses, "the text form");
 }

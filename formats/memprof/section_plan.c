@@ -1,5 +1,7 @@
 #include "memprof/section_plan.h"
 
+#include "support/left_out.h"
+
 /* The first releases of LLVM whose compilers read version 0, versions 2 and 3, and version 4. */
 enum { FIRST_TO_USE_IT = 16, FIRST_WITH_RADIX_TREE = 19, FIRST_WITH_CALLEES = 21 };
 
@@ -46,16 +48,20 @@ static struct profconv_error *choose_version(const struct profconv_write_options
     return NULL;
 }
 
-static void warn_of_losses(const struct profconv_session *session, const struct pc_heap *heap,
-                           enum pc_memprof_version version)
+static struct profconv_error *warn_of_losses(const struct profconv_session *session,
+                                             const struct pc_heap *heap,
+                                             enum pc_memprof_version version)
 {
-    bool loses_callees = version < PC_MEMPROF_CALLEES && heap->has_callees;
-    bool loses_data = version < PC_MEMPROF_CALLEES && !pc_data_access_is_empty(&heap->data_access);
-    if (loses_callees || loses_data)
-        pc_warn(session, "%s%s%s were left out, since MemProf version %d cannot hold them; 4 can",
-                loses_callees ? "callee GUIDs" : "", loses_callees && loses_data ? " and " : "",
-                loses_data ? "data-access profiles" : "", (int)version);
+    enum { CALLEES = 1, DATA_ACCESS = 2 };
+    static const struct pc_omission omissions[] = {
+        {CALLEES, "callee GUIDs"}, {DATA_ACCESS, "data-access profiles"}, {0}};
     pc_heap_warn_of_histograms(session, heap);
+    if (version >= PC_MEMPROF_CALLEES)
+        return NULL;
+    unsigned lost = (heap->has_callees ? CALLEES : 0) |
+                    (pc_data_access_is_empty(&heap->data_access) ? 0 : DATA_ACCESS);
+    return pc_warn_of_left_out(session, omissions, lost, "MemProf version %d, unlike 4,",
+                               (int)version);
 }
 
 struct profconv_error *pc_memprof_plan(const struct profconv_session *session,
@@ -70,6 +76,5 @@ struct profconv_error *pc_memprof_plan(const struct profconv_session *session,
     /* The readers of version 0 know one schema. */
     if (ret->version == PC_MEMPROF_UNNUMBERED)
         ret->fields = PC_HEAP_MEASURED_FIELDS;
-    warn_of_losses(session, heap, ret->version);
-    return NULL;
+    return warn_of_losses(session, heap, ret->version);
 }

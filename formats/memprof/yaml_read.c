@@ -181,7 +181,7 @@ static struct profconv_error *read_record_field(struct pc_yaml *yaml, unsigned k
 static struct profconv_error *warn_of_record(struct pc_yaml *yaml, const struct reader *reader,
                                              struct pc_yaml_place place, const char *text)
 {
-    struct profconv_name function = pc_heap_function(reader->heap, reader->function);
+    struct profconv_name function = pc_public_name(&reader->heap->names, reader->function);
     if (function.text)
         return pc_yaml_warn(yaml, place, "%.*s %s", PC_QUOTE(pc_text_of(function.text)), text);
     return pc_yaml_warn(yaml, place, "0x%" PRIx64 " %s", function.guid, text);

@@ -75,8 +75,7 @@ static int compare_siblings(const void *a, const void *b, void *names)
     const struct pc_context_key *second = &((const struct sibling *)b)->key;
     if (first->caller != second->caller)
         return PC_COMPARE(first->caller, second->caller);
-    int order =
-        PC_COMPARE(pc_location_order(first->call_site), pc_location_order(second->call_site));
+    int order = pc_location_compare(first->call_site, second->call_site);
     return order ? order : pc_name_compare(names, first->name, second->name);
 }
 

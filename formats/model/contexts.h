@@ -19,6 +19,11 @@ static inline uint64_t pc_location_order(struct profconv_location location)
     return (uint64_t)location.line << 32 | location.discriminator;
 }
 
+static inline int pc_location_compare(struct profconv_location a, struct profconv_location b)
+{
+    return PC_COMPARE(pc_location_order(a), pc_location_order(b));
+}
+
 struct pc_context_key {
     pc_context caller;
     struct profconv_location call_site; /* zero without a caller */
@@ -42,6 +47,14 @@ static inline const struct pc_context_node *pc_context_node(const struct pc_cont
                                                             pc_context context)
 {
     return &contexts->items[context - 1];
+}
+
+/* PC_NO_CONTEXT where there is none. */
+static inline pc_context pc_context_find(const struct pc_contexts *contexts,
+                                         struct pc_context_key key)
+{
+    const struct pc_context_node *node = pc_contexts_find(contexts, key);
+    return node ? (pc_context)(node - contexts->items) + 1 : PC_NO_CONTEXT;
 }
 
 /* LLVM keeps the children of a node in a tree of contexts in this order, and that settles ties. */

@@ -39,8 +39,7 @@ struct profconv_error *pc_contextual_set_function(struct pc_contextual *profile,
                                                   struct pc_text name, uint64_t guid)
 {
     struct pc_contextual_node *named = &profile->nodes.items[node];
-    PC_TRY(name.bytes ? pc_names_intern(&profile->names, name, &named->name)
-                      : pc_names_intern_guid(&profile->names, guid, &named->name));
+    PC_TRY(pc_names_intern_either(&profile->names, name, guid, &named->name));
     named->key.guid = pc_name_guid(&profile->names, named->name);
     return NULL;
 }

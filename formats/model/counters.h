@@ -140,6 +140,13 @@ static inline void pc_record_prefetch(const struct pc_counter_record *record)
     __builtin_prefetch(record->site_counts);
 }
 
+/* Whether they have as many counters and sites. */
+static inline bool pc_records_count_alike(const struct pc_counter_record *a,
+                                          const struct pc_counter_record *b)
+{
+    return a->count_count == b->count_count && PC_SAME_BYTES(a->site_counts, b->site_counts);
+}
+
 /* How many kinds have sites. */
 unsigned pc_record_kind_count(const struct pc_counter_record *record);
 
@@ -147,9 +154,26 @@ unsigned pc_record_kind_count(const struct pc_counter_record *record);
 uint64_t pc_record_sum(const struct pc_counter_record *record);
 uint64_t pc_record_max(const struct pc_counter_record *record);
 
-/* Copies the values by falling count, ties as they were. */
-void pc_site_by_count(const struct profconv_value_site *site,
-                      struct profconv_value ret[PROFCONV_MAX_SITE_VALUES]);
+/* ---- Value sites */
+
+enum pc_value_order { PC_BY_FALLING_COUNT, PC_BY_VALUE };
+
+/* Ties stay as they were. There are at most twice PROFCONV_MAX_SITE_VALUES. */
+void pc_sort_values(struct profconv_value *values, size_t count, enum pc_value_order order);
+void pc_site_sorted(const struct profconv_value_site *site, enum pc_value_order order,
+                    struct profconv_value ret[PROFCONV_MAX_SITE_VALUES]);
+
+/* The values of two sites side by side, by rising value. A site that lacks one counts it 0. */
+struct pc_value_pairs {
+    size_t count;
+    struct pc_value_pair {
+        uint64_t value, ours, theirs;
+        bool is_ours;
+    } items[2 * PROFCONV_MAX_SITE_VALUES];
+};
+
+void pc_pair_values(const struct profconv_value_site *ours,
+                    const struct profconv_value_site *theirs, struct pc_value_pairs *ret);
 
 /* ---- Querying */
 
@@ -195,18 +219,11 @@ struct profconv_error *pc_counters_by_name(const struct profconv_session *sessio
 
 /* ---- Summaries, which leave pseudo records out */
 
-struct pc_counter_tally {
-    struct pc_histogram histogram;
-    struct pc_summary summary;
-};
-
-/* Fills a zeroed tally. */
-struct profconv_error *pc_counter_tally_init(struct pc_counter_tally *tally,
-                                             const struct profconv_session *session,
+/* Fills an empty histogram. */
+struct profconv_error *pc_counters_histogram(const struct profconv_session *session,
                                              const struct pc_counter_records *records,
-                                             enum pc_record_set set);
-void pc_counter_tally_deinit(struct pc_counter_tally *tally);
-
+                                             enum pc_record_set set,
+                                             struct pc_histogram *histogram);
 struct profconv_error *pc_counters_summarize(const struct profconv_session *session,
                                              const struct pc_counters *counters,
                                              enum pc_record_set set, struct pc_summary *ret);

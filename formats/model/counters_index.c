@@ -19,12 +19,9 @@ static inline const struct pc_counter_record *look_under(const struct pc_counter
                                                          uint32_t hash, struct pc_counter_key key,
                                                          bool any_hash)
 {
-    const struct pc_slot *slots = counters->index.items;
-    size_t mask = counters->index.count - 1;
-    for (size_t at = hash & mask; slots && slots[at].entry; at = (at + 1) & mask) {
-        const struct pc_counter_record *record = &counters->records.items[slots[at].entry - 1];
-        if (slots[at].hash == hash && record->key.guid == key.guid &&
-            (any_hash || record->key.hash == key.hash))
+    PC_FOR_EACH_CANDIDATE (slot, &counters->index, hash) {
+        const struct pc_counter_record *record = &counters->records.items[slot->entry - 1];
+        if (record->key.guid == key.guid && (any_hash || record->key.hash == key.hash))
             return record;
     }
     return NULL;
@@ -96,7 +93,7 @@ static bool file_all(struct pc_counters *counters)
     for (size_t i = 0; i < records->count; i++) {
         uint32_t ahead =
             hash_of_name(records->items[pc_min(i + LOOKAHEAD, records->count - 1)].key);
-        __builtin_prefetch(&counters->index.items[ahead & (counters->index.count - 1)]);
+        pc_prefetch_slot(&counters->index, ahead);
         if (!file_record(counters, i))
             return false;
     }

@@ -28,31 +28,6 @@ static void note_trouble(struct merge *merge, enum trouble trouble,
     merge->troubles[trouble].last = record;
 }
 
-/* An insertion sort, since sites are short and mostly in order. */
-static void sort_values(struct profconv_value *values, size_t count, bool ties_by_value)
-{
-    for (size_t i = 1; i < count; i++) {
-        struct profconv_value moved = values[i];
-        size_t at = i;
-        for (; at > 0; at--) {
-            struct profconv_value before = values[at - 1];
-            bool wins_tie = ties_by_value && moved.value < before.value;
-            if (moved.count < before.count || (moved.count == before.count && !wins_tie))
-                break;
-            values[at] = before;
-        }
-        values[at] = moved;
-    }
-}
-
-void pc_site_by_count(const struct profconv_value_site *site,
-                      struct profconv_value ret[PROFCONV_MAX_SITE_VALUES])
-{
-    for (size_t i = 0; i < site->value_count; i++)
-        ret[i] = site->values[i];
-    sort_values(ret, site->value_count, false);
-}
-
 /* A site moves to new memory only when it gains a value, which it can do 255 times at most. */
 static struct profconv_error *store_values(struct pc_arena *arena, struct profconv_value_site *site,
                                            const struct profconv_value *values, size_t count)
@@ -70,37 +45,28 @@ static struct profconv_error *copy_site(struct merge *merge, struct profconv_val
                                         const struct profconv_value_site *from)
 {
     struct profconv_value values[PROFCONV_MAX_SITE_VALUES];
-    pc_site_by_count(from, values);
+    pc_site_sorted(from, PC_BY_FALLING_COUNT, values);
     for (size_t i = 0; i < from->value_count; i++)
         values[i].count = pc_saturating_multiply(values[i].count, merge->weight);
     return store_values(&merge->into->arena, into, values, from->value_count);
 }
 
-/* Every target without counters is 0, so a value may repeat. Repeats pair off in order. */
 static struct profconv_error *merge_site(struct merge *merge, struct profconv_value_site *into,
                                          const struct profconv_value_site *from,
                                          const struct pc_counter_record *record)
 {
-    struct profconv_value values[2 * PROFCONV_MAX_SITE_VALUES];
-    bool is_paired[PROFCONV_MAX_SITE_VALUES];
-    size_t known = into->value_count;
-    size_t count = known;
-    pc_site_by_count(into, values);
-    memset(is_paired, 0, known);
-    for (size_t i = 0; i < from->value_count; i++) {
-        struct profconv_value added = from->values[i];
-        size_t at = 0;
-        while (at < known && (values[at].value != added.value || is_paired[at]))
-            at++;
-        if (at < known) {
-            pc_add_count(&values[at].count, pc_saturating_multiply(added.count, merge->weight));
-            is_paired[at] = true;
-        } else {
-            added.count = pc_saturating_multiply(added.count, merge->new_value_weight);
-            values[count++] = added;
-        }
+    struct pc_value_pairs pairs;
+    struct profconv_value values[PC_COUNT_OF(pairs.items)];
+    pc_pair_values(into, from, &pairs);
+    size_t count = pairs.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct pc_value_pair *pair = &pairs.items[i];
+        uint64_t weight = pair->is_ours ? merge->weight : merge->new_value_weight;
+        values[i] = (struct profconv_value){
+            pair->value,
+            pc_saturating_add(pair->ours, pc_saturating_multiply(pair->theirs, weight))};
     }
-    sort_values(values, count, true);
+    pc_sort_values(values, count, PC_BY_FALLING_COUNT);
     if (count > PROFCONV_MAX_SITE_VALUES)
         note_trouble(merge, TOO_MANY_VALUES, record);
     return store_values(&merge->into->arena, into, values, pc_min(count, PROFCONV_MAX_SITE_VALUES));
@@ -204,9 +170,8 @@ static struct profconv_error *add_records(struct merge *merge,
 
 bool pc_records_have_one_shape(const struct pc_counter_record *a, const struct pc_counter_record *b)
 {
-    return a->count_count == b->count_count && a->bitmap_size == b->bitmap_size &&
-           pc_record_is_pseudo(a) == pc_record_is_pseudo(b) &&
-           PC_SAME_BYTES(a->site_counts, b->site_counts);
+    return pc_records_count_alike(a, b) && a->bitmap_size == b->bitmap_size &&
+           pc_record_is_pseudo(a) == pc_record_is_pseudo(b);
 }
 
 struct profconv_error *pc_counters_add(struct pc_counters *into,

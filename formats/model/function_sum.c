@@ -4,7 +4,7 @@
 
 #include "model/function.h"
 
-enum { LARGE_ARRAY = 64 };
+enum { LARGE_ARRAY = 64, CROWD = 2048 };
 
 enum array_kind { LINES, TARGETS, VTABLES, INLINEES, ARRAY_KINDS };
 
@@ -47,13 +47,30 @@ static int compare_inlinees(const void *a, const void *b, void *unused)
     return PC_COMPARE(second->attributes, first->attributes);
 }
 
-/* What is left of the last allocation for each large array of a function. */
-struct pc_spare_room {
+/* What a large function keeps from one addition to the next. */
+struct pc_growth {
     struct allocation {
         const void *items; /* the function may have another array by now */
         size_t capacity;
     } of[ARRAY_KINDS];
+    /* Once making way for new entries moves a crowd of others, adding piece by piece would take
+     * quadratic time. The sum then goes on in a fresh part. */
+    struct profconv_function *parts;
+    size_t part_count, part_capacity;
 };
+
+static struct pc_growth *growth_of(const struct profconv_function *function)
+{
+    return function->linkage ? function->linkage->growth : NULL;
+}
+
+static struct profconv_error *allow_growth(struct pc_arena *arena,
+                                           struct profconv_function *function)
+{
+    if (!function->linkage)
+        PC_TRY(pc_arena_new(arena, &function->linkage, 1));
+    return function->linkage->growth ? NULL : pc_arena_new(arena, &function->linkage->growth, 1);
+}
 
 /* Makes room for `more` after the entries of `array`, and points the pointer at `items` to where
  * they then lie. A large array grows by half, since it may be added to many times. */
@@ -66,11 +83,8 @@ static struct profconv_error *enlarge(struct pc_adder *adder, struct profconv_fu
         return pc_error(LIMIT, "a function has more than 2^32 entries");
     struct allocation *last = NULL;
     if (array->items && array->count >= LARGE_ARRAY) {
-        if (!owner->linkage)
-            PC_TRY(pc_arena_new(adder->arena, &owner->linkage, 1));
-        if (!owner->linkage->spare_room)
-            PC_TRY(pc_arena_new(adder->arena, &owner->linkage->spare_room, 1));
-        last = &owner->linkage->spare_room->of[kind];
+        PC_TRY(allow_growth(adder->arena, owner));
+        last = &owner->linkage->growth->of[kind];
         if (last->items == array->items && last->capacity >= capacity)
             return NULL;
         capacity = pc_max(capacity, array->count + array->count / 2);
@@ -302,6 +316,43 @@ static struct profconv_error *add_repeats(struct pc_adder *adder, struct profcon
             PC_TRY(pc_adder_add(adder, &repeats[i], &repeats[i + step]));
     }
     return NULL;
+}
+
+static struct profconv_error *start_part(struct pc_arena *arena, struct profconv_function *sum)
+{
+    PC_TRY(allow_growth(arena, sum));
+    struct pc_growth *growth = sum->linkage->growth;
+    if (growth->part_count == growth->part_capacity) {
+        const struct profconv_function *before = growth->parts;
+        growth->part_capacity = 2 * growth->part_count + 1;
+        PC_TRY(pc_arena_new(arena, &growth->parts, growth->part_capacity));
+        if (before)
+            memcpy(growth->parts, before, growth->part_count * sizeof *before);
+    }
+    growth->parts[growth->part_count++] = (struct profconv_function){.name = sum->name};
+    return NULL;
+}
+
+struct profconv_error *pc_adder_accumulate(struct pc_adder *adder, struct profconv_function *into,
+                                           const struct profconv_function *from)
+{
+    if (!pc_adder_admits(adder, into, from))
+        return NULL;
+    const struct pc_growth *growth = growth_of(into);
+    adder->shifted_entries = 0;
+    PC_TRY(pc_adder_add(
+        adder, growth && growth->part_count ? &growth->parts[growth->part_count - 1] : into, from));
+    return adder->shifted_entries > CROWD ? start_part(adder->arena, into) : NULL;
+}
+
+struct profconv_error *pc_adder_settle(struct pc_adder *adder, struct profconv_function *sum)
+{
+    struct pc_growth *growth = growth_of(sum);
+    if (!growth || growth->part_count == 0)
+        return NULL;
+    PC_TRY(add_repeats(adder, growth->parts, growth->part_count));
+    growth->part_count = 0;
+    return pc_adder_add(adder, sum, growth->parts);
 }
 
 static struct profconv_error *

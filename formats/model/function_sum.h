@@ -37,6 +37,12 @@ bool pc_adder_admits(struct pc_adder *adder, struct profconv_function *into,
 struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_function *into,
                                     const struct profconv_function *from);
 
+/* pc_adder_add for a sum of many functions, with a weight of 1 and no name_ids. Some of it may be
+ * held back until pc_adder_settle, which must come before any other use of `into`. */
+struct profconv_error *pc_adder_accumulate(struct pc_adder *adder, struct profconv_function *into,
+                                           const struct profconv_function *from);
+struct profconv_error *pc_adder_settle(struct pc_adder *adder, struct profconv_function *sum);
+
 /* Makes *ret a new function with what `from` would add. */
 struct profconv_error *pc_adder_copy(struct pc_adder *adder, const struct profconv_function *from,
                                      struct profconv_function *ret);

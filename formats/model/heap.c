@@ -44,8 +44,7 @@ void pc_heap_records_free(struct pc_heap_records *records)
 struct profconv_error *pc_heap_intern_function(struct pc_heap *heap, struct pc_text name,
                                                uint64_t guid, pc_name *ret)
 {
-    return name.bytes ? pc_names_intern(&heap->names, pc_canonical_name(name), ret)
-                      : pc_names_intern_guid(&heap->names, guid, ret);
+    return pc_names_intern_either(&heap->names, pc_canonical_name(name), guid, ret);
 }
 
 struct profconv_error *pc_heap_record(struct pc_heap *heap, pc_name function,

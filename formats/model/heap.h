@@ -95,12 +95,6 @@ struct profconv_error *pc_heap_summarize(const struct pc_heap *heap, struct pc_h
 /* For writers: says so if the profile had histograms. */
 void pc_heap_warn_of_histograms(const struct profconv_session *session, const struct pc_heap *heap);
 
-static inline struct profconv_name pc_heap_function(const struct pc_heap *heap, pc_name name)
-{
-    struct pc_text text = pc_name_text(&heap->names, name);
-    return (struct profconv_name){text.bytes, text.length, pc_name_guid(&heap->names, name)};
-}
-
 /* Interns a name without the suffixes that compilers add or, if its bytes are NULL, the GUID. */
 struct profconv_error *pc_heap_intern_function(struct pc_heap *heap, struct pc_text name,
                                                uint64_t guid, pc_name *ret);

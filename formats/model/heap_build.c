@@ -12,7 +12,7 @@ static struct profconv_error *ensure_heap(struct profconv_profile *profile)
 static struct profconv_error *intern_function(struct pc_heap *heap, struct profconv_name name,
                                               pc_name *ret)
 {
-    return pc_heap_intern_function(heap, (struct pc_text){name.text, name.length}, name.guid, ret);
+    return pc_heap_intern_function(heap, pc_text_of_name(name), name.guid, ret);
 }
 
 static struct profconv_error *intern_stack(struct pc_heap *heap,

@@ -1,5 +1,7 @@
 #include "model/heap_data_access.h"
 
+#include "support/canonical_name.h"
+
 void pc_data_access_deinit(struct pc_data_access *access)
 {
     for (size_t i = 0; i < access->records.count; i++)
@@ -15,10 +17,10 @@ void pc_data_access_deinit(struct pc_data_access *access)
 static struct profconv_error *intern_symbol(struct pc_data_access *access, struct pc_text symbol,
                                             pc_name *ret)
 {
-    static const char unique[] = ".__uniq.";
-    const char *marker = pc_text_find(symbol, unique);
-    struct pc_text rest =
-        pc_text_from(symbol, marker ? (size_t)(marker - symbol.bytes) + strlen(unique) : 0);
+
+    const char *marker = pc_text_find(symbol, PC_UNIQUE_SUFFIX);
+    struct pc_text rest = pc_text_from(
+        symbol, marker ? (size_t)(marker - symbol.bytes) + strlen(PC_UNIQUE_SUFFIX) : 0);
     const char *dot = pc_text_find(rest, ".");
     if (dot && dot != symbol.bytes)
         symbol = pc_text_between(symbol.bytes, dot);

@@ -26,8 +26,8 @@ bool profconv_heap_take_frame(const struct profconv_profile *profile, profconv_h
     if (*stack == 0 || *stack >= pc_stack_id_count(&heap->stacks))
         return false;
     struct pc_heap_frame frame = pc_stack_frame(&heap->stacks, *stack);
-    *ret = (struct profconv_heap_frame){pc_heap_function(heap, frame.function), frame.line_offset,
-                                        frame.column, frame.is_inline};
+    *ret = (struct profconv_heap_frame){pc_public_name(&heap->names, frame.function),
+                                        frame.line_offset, frame.column, frame.is_inline};
     *stack = pc_stack_callers(&heap->stacks, *stack);
     return true;
 }
@@ -53,7 +53,7 @@ bool profconv_heap_record_at(const struct profconv_profile *profile, size_t reco
     const struct pc_heap_record *found = record_at(heap, record);
     if (!found)
         return false;
-    struct profconv_heap_record result = {.function = pc_heap_function(heap, found->function),
+    struct profconv_heap_record result = {.function = pc_public_name(&heap->names, found->function),
                                           .allocation_count = found->allocations.count,
                                           .call_count = found->calls.count};
     pc_copy_result(ret, &result);
@@ -94,7 +94,7 @@ bool profconv_heap_callee_at(const struct profconv_profile *profile, size_t reco
     const struct pc_heap_call *site = call_at(heap_of(profile), record, call);
     if (!site || index >= site->callees.count)
         return false;
-    *ret = pc_heap_function(profile->heap, site->callees.items[index]);
+    *ret = pc_public_name(&profile->heap->names, site->callees.items[index]);
     return true;
 }
 

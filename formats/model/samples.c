@@ -1,9 +1,7 @@
 /* The life of a sample profile, and its top-level functions. */
 #include "model/samples.h"
 
-#include "support/workers.h"
-
-enum { FUNCTIONS_PER_RUN = 64 };
+#include "support/keyed.h"
 
 struct profconv_error *pc_samples_create(struct pc_samples **ret)
 {
@@ -52,63 +50,36 @@ struct profconv_error *pc_samples_retain(struct pc_samples *samples, const bool 
     return NULL;
 }
 
-struct sort_key {
-    uint64_t total;
-    uint32_t tie; /* a context's rank, or a name */
-    uint32_t index;
+struct tie_order {
+    const struct pc_samples *samples;
+    const uint32_t *context_ranks; /* NULL without contexts */
 };
 
-/* `names` is NULL for ranks. */
-static int compare_sort_keys(const void *a, const void *b, void *names)
+static int by_name_or_context(const void *data, uint64_t a, uint64_t b)
 {
-    const struct sort_key *first = a;
-    const struct sort_key *second = b;
-    if (first->total != second->total)
-        return PC_COMPARE(second->total, first->total);
-    return names ? pc_name_compare(names, first->tie, second->tie)
-                 : PC_COMPARE(first->tie, second->tie);
+    const struct tie_order *order = data;
+    const struct pc_top_level *entries = order->samples->functions.items;
+    if (order->context_ranks)
+        return PC_COMPARE(order->context_ranks[entries[a].key],
+                          order->context_ranks[entries[b].key]);
+    return pc_name_compare(&order->samples->names, entries[a].function.name,
+                           entries[b].function.name);
 }
 
 struct profconv_error *pc_samples_sorted(const struct pc_samples *samples, uint32_t **ret)
 {
     size_t count = samples->functions.count;
     PC_FREED uint32_t *ranks = NULL;
-    PC_FREED struct sort_key *keys = NULL;
+    PC_FREED struct pc_keyed *totals = NULL;
     if (samples->has_contexts)
         PC_TRY(pc_contexts_rank(&samples->contexts, &samples->names, &ranks));
-    PC_TRY(pc_new(&keys, count));
-    for (uint32_t i = 0; i < count; i++) {
-        const struct pc_top_level *entry = &samples->functions.items[i];
-        keys[i] = (struct sort_key){entry->function.total,
-                                    ranks ? ranks[entry->key] : entry->function.name, i};
-    }
-    pc_sort(keys, count, sizeof *keys, compare_sort_keys,
-            ranks ? NULL : pc_unconst(&samples->names));
+    PC_TRY(pc_new(&totals, count));
+    for (size_t i = 0; i < count; i++)
+        totals[i] = (struct pc_keyed){~samples->functions.items[i].function.total, i};
+    PC_TRY(pc_rank_keyed(totals, count, count, by_name_or_context,
+                         &(struct tie_order){samples, ranks}));
     PC_TRY(pc_new(ret, count));
     for (size_t i = 0; i < count; i++)
-        (*ret)[i] = keys[i].index;
+        (*ret)[i] = (uint32_t)totals[i].value;
     return NULL;
-}
-
-struct runs {
-    size_t function_count;
-    pc_functions_fn *run;
-    void *data;
-};
-
-static struct profconv_error *work_on_run(void *data, unsigned worker, size_t item)
-{
-    const struct runs *runs = data;
-    size_t first = item * FUNCTIONS_PER_RUN;
-    return runs->run(runs->data, worker, first,
-                     pc_min(FUNCTIONS_PER_RUN, runs->function_count - first));
-}
-
-struct profconv_error *pc_samples_for_each(const struct profconv_session *session,
-                                           const struct pc_samples *samples, pc_functions_fn *run,
-                                           void *data)
-{
-    struct runs runs = {samples->functions.count, run, data};
-    size_t run_count = (runs.function_count + FUNCTIONS_PER_RUN - 1) / FUNCTIONS_PER_RUN;
-    return pc_for_each(session, run_count, work_on_run, &runs);
 }

@@ -27,7 +27,7 @@ struct pc_calls {
 struct pc_linkage {
     struct pc_calls calls;
     uint64_t head;
-    struct pc_spare_room *spare_room; /* for sums; may be NULL */
+    struct pc_growth *growth; /* for sums; may be NULL */
 };
 
 /* Each array is sorted by location and then by name id, without repeats, and belongs to this
@@ -113,13 +113,6 @@ struct profconv_error *pc_samples_sorted(const struct pc_samples *samples, uint3
 struct profconv_error *pc_samples_summarize(const struct profconv_session *session,
                                             const struct pc_samples *samples,
                                             struct pc_summary *ret);
-
-/* For work on all top-level functions, in runs of `count` from `first`. */
-typedef struct profconv_error *pc_functions_fn(void *data, unsigned worker, size_t first,
-                                               size_t count);
-struct profconv_error *pc_samples_for_each(const struct profconv_session *session,
-                                           const struct pc_samples *samples, pc_functions_fn *run,
-                                           void *data);
 
 /* NULL where there is none. */
 struct pc_line *pc_function_line(const struct profconv_function *function,

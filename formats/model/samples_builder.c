@@ -75,9 +75,7 @@ static struct profconv_error *open_function(struct profconv_samples_builder *bui
 static struct profconv_error *intern(struct profconv_samples_builder *builder,
                                      struct profconv_name name, pc_name *ret)
 {
-    struct pc_names *names = &builder->samples->names;
-    return name.text ? pc_names_intern(names, (struct pc_text){name.text, name.length}, ret)
-                     : pc_names_intern_guid(names, name.guid, ret);
+    return pc_names_intern_either(&builder->samples->names, pc_text_of_name(name), name.guid, ret);
 }
 
 struct profconv_error *profconv_samples_builder_enter(struct profconv_samples_builder *builder,

@@ -1,8 +1,6 @@
 /* Filling a sample profile on several workers. */
 #include "model/samples_filler.h"
 
-enum { CROWD = 2048 };
-
 struct profconv_error *pc_samples_filler_init(struct pc_samples_filler *filler,
                                               const struct profconv_session *session,
                                               struct pc_samples *samples)
@@ -20,8 +18,6 @@ struct profconv_error *pc_samples_filler_init(struct pc_samples_filler *filler,
 
 void pc_samples_filler_deinit(struct pc_samples_filler *filler)
 {
-    pc_map_deinit(&filler->crowded);
-    free(filler->repeats.items);
     if (!filler->workers)
         return;
     struct pc_samples *samples = filler->samples;
@@ -36,26 +32,6 @@ void pc_samples_filler_deinit(struct pc_samples_filler *filler)
     free(filler->workers);
 }
 
-static struct profconv_error *add_repeat(struct pc_samples_filler *filler, struct pc_adder *adder,
-                                         struct pc_top_level *sum,
-                                         const struct profconv_function *function)
-{
-    if (!pc_map_find(&filler->crowded, sum->key)) {
-        struct pc_map_entry *mark = NULL;
-        adder->shifted_entries = 0;
-        PC_TRY(pc_adder_add(adder, &sum->function, function));
-        return adder->shifted_entries > CROWD ? pc_map_add(&filler->crowded, sum->key, &mark)
-                                              : NULL;
-    }
-    if (!pc_adder_admits(adder, &sum->function, function))
-        return NULL;
-    struct profconv_function repeat;
-    PC_TRY(pc_adder_copy(adder, function, &repeat));
-    repeat.name = sum->function.name;
-    repeat.location = (struct profconv_location){.line = sum->key};
-    return pc_vector_push(&filler->repeats, repeat);
-}
-
 struct profconv_error *pc_samples_filler_put_named(struct pc_samples_filler *filler,
                                                    unsigned worker, pc_context key, pc_name name,
                                                    const struct profconv_function *function)
@@ -64,7 +40,7 @@ struct profconv_error *pc_samples_filler_put_named(struct pc_samples_filler *fil
     struct pc_adder *adder = &filler->workers[worker].adder;
     struct pc_top_level *entry = pc_top_levels_find(&samples->functions, key);
     if (entry)
-        return add_repeat(filler, adder, entry, function);
+        return pc_adder_accumulate(adder, &entry->function, function);
     PC_TRY(pc_top_levels_add(&samples->functions, key, &entry));
     PC_TRY(pc_adder_copy(adder, function, &entry->function));
     entry->function.name = name;
@@ -88,28 +64,13 @@ struct pc_sum_losses pc_samples_filler_losses(const struct pc_samples_filler *fi
     return losses;
 }
 
-/* The repeats are first summed among themselves, as if they were inlinees of one function. */
-static struct profconv_error *add_repeats(struct pc_samples_filler *filler)
-{
-    if (filler->repeats.count > UINT32_MAX)
-        return pc_error(LIMIT, "more than 2^32 functions are repeated");
-    struct pc_adder *adder = &filler->workers[0].adder;
-    struct profconv_function all = {.inlinees = filler->repeats.items,
-                                    .inlinee_count = (uint32_t)filler->repeats.count};
-    PC_TRY(pc_adder_normalize(adder, &all));
-    for (uint32_t i = 0; i < all.inlinee_count; i++) {
-        struct profconv_function *first = NULL;
-        PC_TRY(pc_samples_function(filler->samples, all.inlinees[i].location.line, &first));
-        PC_TRY(pc_adder_add(adder, first, &all.inlinees[i]));
-    }
-    return NULL;
-}
-
 struct profconv_error *pc_samples_filler_finish(struct pc_samples_filler *filler, const char *input)
 {
     if (input)
         PC_TRY(pc_copy_string(input, &filler->samples->file));
-    PC_TRY(add_repeats(filler));
+    struct pc_top_levels *functions = &filler->samples->functions;
+    for (size_t i = 0; i < functions->count; i++)
+        PC_TRY(pc_adder_settle(&filler->workers[0].adder, &functions->items[i].function));
     pc_warn_of_sum_losses(filler->session, &filler->samples->names,
                           pc_samples_filler_losses(filler), input);
     return NULL;

@@ -15,10 +15,6 @@ struct pc_samples_filler {
     const struct profconv_session *session;
     struct pc_samples *samples;
     struct pc_filler_worker *workers;
-    /* The keys of functions so large that adding to them piece by piece would take quadratic time,
-     * and what waits to be added to them, each with its key as its call site's line. */
-    struct pc_map crowded;
-    PC_VECTOR(struct profconv_function) repeats;
 };
 
 struct profconv_error *pc_samples_filler_init(struct pc_samples_filler *filler,

@@ -1,23 +1,18 @@
 /* Putting out a sample profile in LLVM's order, on all workers. */
 #include "model/samples_listing.h"
 
-#include "support/workers.h"
+#include "support/batches.h"
 
-/* A batch ends after about this many lines, so that its text stays in the cache. */
-enum { BATCH_LINES = 2048, LINES_PER_INLINEE = 16 };
+/* For guessing the size of a function's output. */
+enum { BYTES_PER_LINE = 32, LINES_PER_INLINEE = 16 };
 
 typedef int compare_fn(const void *a, const void *b, void *names);
-
-static int compare_locations(struct profconv_location a, struct profconv_location b)
-{
-    return PC_COMPARE(pc_location_order(a), pc_location_order(b));
-}
 
 static int compare_vtables(const void *a, const void *b, void *names)
 {
     const struct pc_target *first = a;
     const struct pc_target *second = b;
-    int order = compare_locations(first->location, second->location);
+    int order = pc_location_compare(first->location, second->location);
     return order ? order : pc_name_compare(names, first->name, second->name);
 }
 
@@ -25,7 +20,8 @@ static int compare_targets(const void *a, const void *b, void *names)
 {
     const struct pc_target *first = a;
     const struct pc_target *second = b;
-    if (compare_locations(first->location, second->location) == 0 && first->count != second->count)
+    if (pc_location_compare(first->location, second->location) == 0 &&
+        first->count != second->count)
         return PC_COMPARE(second->count, first->count);
     return compare_vtables(a, b, names);
 }
@@ -34,7 +30,7 @@ static int compare_inlinees(const void *a, const void *b, void *names)
 {
     const struct profconv_function *first = a;
     const struct profconv_function *second = b;
-    int order = compare_locations(first->location, second->location);
+    int order = pc_location_compare(first->location, second->location);
     return order ? order : pc_name_compare(names, first->name, second->name);
 }
 
@@ -73,78 +69,41 @@ struct profconv_error *pc_view_sort(struct pc_view *view, const struct pc_names 
     return NULL;
 }
 
-struct lister {
-    const struct pc_listing *listing;
-    struct profconv_sink *sink;
-    PC_VECTOR(size_t) starts; /* of each batch in the order, and the end of the last */
-    struct batch_text {
-        struct profconv_sink buffer;
-        char padding[PC_CACHE_LINE];
-    } *texts;
-    unsigned worker_count;
-};
-
-static void lister_deinit(struct lister *lister)
+static const struct pc_top_level *entry_at(const struct pc_listing *listing, size_t place)
 {
-    for (unsigned i = 0; lister->texts && i < lister->worker_count; i++)
-        pc_buffer_deinit(&lister->texts[i].buffer);
-    free(lister->texts);
-    free(lister->starts.items);
+    return &listing->samples->functions.items[listing->order[place]];
 }
 
-static struct profconv_error *cut_batches(struct lister *lister)
+static size_t likely_size(void *listing, size_t place)
 {
-    const struct pc_listing *listing = lister->listing;
-    size_t lines = BATCH_LINES;
-    for (size_t i = 0; i < listing->count; i++) {
-        if (lines >= BATCH_LINES) {
-            PC_TRY(pc_vector_push(&lister->starts, i));
-            lines = 0;
-        }
-        const struct profconv_function *function =
-            &listing->samples->functions.items[listing->order[i]].function;
-        lines += 1 + function->line_count + (size_t)function->inlinee_count * LINES_PER_INLINEE;
-    }
-    return pc_vector_push(&lister->starts, listing->count);
+    const struct profconv_function *function = &entry_at(listing, place)->function;
+    return BYTES_PER_LINE *
+           (1 + function->line_count + (size_t)function->inlinee_count * LINES_PER_INLINEE);
 }
 
-static struct profconv_error *format_batch(void *data, unsigned worker, size_t batch)
+static struct profconv_error *put_functions(void *data, size_t first, size_t end,
+                                            struct profconv_sink *buffer)
 {
-    const struct lister *lister = data;
-    const struct pc_listing *listing = lister->listing;
-    struct profconv_sink *buffer = &lister->texts[worker].buffer;
-    buffer->used = 0;
-    for (size_t i = lister->starts.items[batch]; i < lister->starts.items[batch + 1]; i++) {
-        uint32_t index = listing->order[i];
+    const struct pc_listing *listing = data;
+    for (size_t i = first; i < end; i++) {
         if (listing->offsets)
-            listing->offsets[index] = buffer->used;
-        PC_TRY(listing->put(listing->data, &listing->samples->functions.items[index], buffer));
+            listing->offsets[listing->order[i]] = buffer->used;
+        PC_TRY(listing->put(listing->data, entry_at(listing, i), buffer));
     }
     return NULL;
 }
 
-static struct profconv_error *append_batch(void *data, unsigned worker, size_t batch)
+static void move_offsets(void *data, size_t first, size_t end, uint64_t position)
 {
-    const struct lister *lister = data;
-    const struct pc_listing *listing = lister->listing;
-    for (size_t i = lister->starts.items[batch];
-         listing->offsets && i < lister->starts.items[batch + 1]; i++)
-        listing->offsets[listing->order[i]] += pc_sink_position(lister->sink);
-    pc_put_buffer(lister->sink, &lister->texts[worker].buffer);
-    return pc_sink_check(lister->sink);
+    const struct pc_listing *listing = data;
+    for (size_t i = first; listing->offsets && i < end; i++)
+        listing->offsets[listing->order[i]] += position;
 }
 
 struct profconv_error *pc_put_listing(const struct profconv_session *session,
                                       const struct pc_listing *listing, struct profconv_sink *sink)
 {
-    PC_CLEANUP(lister_deinit) struct lister lister = {
-        .listing = listing, .sink = sink, .worker_count = pc_worker_count(session)};
-    PC_TRY(pc_new(&lister.texts, lister.worker_count));
-    PC_TRY(cut_batches(&lister));
-    struct pc_pipeline pipeline = {
-        .data = &lister,
-        .item_count = lister.starts.count - 1,
-        .stages = {{.run = format_batch}, {.run = append_batch, .in_order = true}},
-    };
-    return pc_pipeline_run(session, &pipeline);
+    struct pc_batched_output output = {listing->count, put_functions, pc_unconst(listing),
+                                       likely_size, move_offsets};
+    return pc_put_batched(session, &output, sink);
 }

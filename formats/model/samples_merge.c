@@ -1,5 +1,6 @@
 /* Merging one sample profile into another. */
 #include "model/samples_filler.h"
+#include "support/batches.h"
 
 /* Less waste than this is not worth a copy of the profile. */
 enum { TOLERATED_WASTE = 1 << 20 };
@@ -65,11 +66,11 @@ static struct profconv_error *place_functions(struct merge *merge, const pc_name
     return NULL;
 }
 
-static struct profconv_error *add_functions(void *data, unsigned worker, size_t first, size_t count)
+static struct profconv_error *add_functions(void *data, unsigned worker, size_t first, size_t end)
 {
     const struct merge *merge = data;
     struct pc_adder *adder = &merge->filler->workers[worker].adder;
-    for (size_t i = first; i < first + count; i++) {
+    for (size_t i = first; i < end; i++) {
         const struct profconv_function *from = &merge->from->functions.items[i].function;
         struct profconv_function *into =
             &merge->filler->samples->functions.items[merge->places[i]].function;
@@ -95,7 +96,7 @@ static struct profconv_error *merge_functions(const struct profconv_session *ses
 
     struct merge merge = {&filler, from, places, into->functions.count};
     PC_TRY(place_functions(&merge, name_ids));
-    PC_TRY(pc_samples_for_each(session, from, add_functions, &merge));
+    PC_TRY(pc_for_each_batch(session, from->functions.count, add_functions, &merge));
 
     struct pc_sum_losses losses = pc_samples_filler_losses(&filler);
     losses.saturated &= !into->has_saturated;

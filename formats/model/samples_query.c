@@ -1,15 +1,9 @@
 /* The public functions that walk and query a sample profile. */
 #include "model/samples.h"
 
-static struct profconv_name public_name(const struct pc_names *names, pc_name name)
-{
-    struct pc_text text = pc_name_text(names, name);
-    return (struct profconv_name){text.bytes, text.length, pc_name_guid(names, name)};
-}
-
 static bool find_name(const struct pc_names *names, struct profconv_name name, pc_name *ret)
 {
-    return name.text ? pc_names_find(names, (struct pc_text){name.text, name.length}, ret)
+    return name.text ? pc_names_find(names, pc_text_of_name(name), ret)
                      : pc_names_find_guid(names, name.guid, ret);
 }
 
@@ -50,7 +44,8 @@ size_t profconv_samples_context(const struct profconv_profile *profile, size_t i
     for (size_t i = depth; i-- > 0;) {
         const struct pc_context_key *key = &pc_context_node(&samples->contexts, context)->key;
         if (i < capacity)
-            frames[i] = (struct profconv_frame){public_name(&samples->names, key->name), call_site};
+            frames[i] =
+                (struct profconv_frame){pc_public_name(&samples->names, key->name), call_site};
         call_site = key->call_site;
         context = key->caller;
     }
@@ -68,10 +63,9 @@ profconv_samples_find_context(const struct profconv_profile *profile,
     for (size_t i = 0; i < count; i++) {
         if (!find_name(&samples->names, frames[i].name, &key.name))
             return NULL;
-        const struct pc_context_node *node = pc_contexts_find(&samples->contexts, key);
-        if (!node)
+        key.caller = pc_context_find(&samples->contexts, key);
+        if (key.caller == PC_NO_CONTEXT)
             return NULL;
-        key.caller = (pc_context)(node - samples->contexts.items) + 1;
         key.call_site = frames[i].call_site;
     }
     const struct pc_top_level *entry = pc_top_levels_find(&samples->functions, key.caller);
@@ -94,14 +88,14 @@ bool profconv_samples_symbol(const struct profconv_profile *profile, size_t inde
 {
     if (!profile->samples || index >= pc_names_count(&profile->samples->symbol_list))
         return false;
-    *ret = public_name(&profile->samples->symbol_list, (pc_name)index);
+    *ret = pc_public_name(&profile->samples->symbol_list, (pc_name)index);
     return true;
 }
 
 struct profconv_name profconv_function_name(const struct profconv_profile *profile,
                                             const struct profconv_function *function)
 {
-    return public_name(&profile->samples->names, function->name);
+    return pc_public_name(&profile->samples->names, function->name);
 }
 
 uint64_t profconv_function_total(const struct profconv_function *function)
@@ -144,7 +138,7 @@ static bool target_at(const struct profconv_profile *profile, const struct pc_ta
     if (index >= count)
         return false;
     *ret = (struct profconv_target){targets[index].location,
-                                    public_name(&profile->samples->names, targets[index].name),
+                                    pc_public_name(&profile->samples->names, targets[index].name),
                                     targets[index].count};
     return true;
 }

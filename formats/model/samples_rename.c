@@ -1,5 +1,6 @@
 /* Changing the names throughout a sample profile. */
 #include "model/samples_filler.h"
+#include "support/batches.h"
 
 struct renaming {
     struct pc_samples_filler *filler;
@@ -7,11 +8,11 @@ struct renaming {
 };
 
 static struct profconv_error *rename_functions(void *data, unsigned worker, size_t first,
-                                               size_t count)
+                                               size_t end)
 {
     const struct renaming *renaming = data;
     struct pc_top_level *entries = renaming->filler->samples->functions.items;
-    for (size_t i = first; i < first + count; i++)
+    for (size_t i = first; i < end; i++)
         PC_TRY(pc_adder_rename(&renaming->filler->workers[worker].adder, renaming->name_ids,
                                &entries[i].function));
     return NULL;
@@ -52,7 +53,7 @@ struct profconv_error *pc_samples_rename(const struct profconv_session *session,
     PC_SAMPLES_FILLER(filler);
     PC_TRY(pc_samples_filler_init(&filler, session, samples));
     struct renaming renaming = {&filler, name_ids};
-    PC_TRY(pc_samples_for_each(session, samples, rename_functions, &renaming));
+    PC_TRY(pc_for_each_batch(session, samples->functions.count, rename_functions, &renaming));
     PC_TRY(rekey_functions(&filler, name_ids));
     return pc_samples_filler_finish(&filler, NULL);
 }

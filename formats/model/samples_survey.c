@@ -2,6 +2,8 @@
 #include "model/samples_survey.h"
 
 #include "model/samples_prefetch.h"
+#include "support/batches.h"
+#include "support/left_out.h"
 
 enum { FIRST_LLVM_WITH_VTABLES = 22 };
 
@@ -62,14 +64,14 @@ static unsigned survey_body(const struct pc_survey *survey,
 }
 
 static struct profconv_error *survey_functions(void *data, unsigned worker, size_t first,
-                                               size_t count)
+                                               size_t end)
 {
     (void)worker;
     struct surveyor *surveyor = data;
     const struct pc_survey *survey = surveyor->survey;
     const struct pc_samples *samples = survey->samples;
     unsigned features = 0;
-    for (size_t i = first; i < first + count; i++) {
+    for (size_t i = first; i < end; i++) {
         const struct pc_top_level *entry = &samples->functions.items[i];
         give_role(survey, entry->function.name, PC_ROLE_TOP_LEVEL);
         for (pc_context context = entry->key; samples->has_contexts && context;) {
@@ -105,7 +107,7 @@ struct profconv_error *pc_survey_init(struct pc_survey *survey,
                              !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_VTABLES);
     PC_TRY(pc_new(&survey->roles, pc_names_count(&samples->names)));
     struct surveyor surveyor = {.survey = survey};
-    PC_TRY(pc_samples_for_each(session, samples, survey_functions, &surveyor));
+    PC_TRY(pc_for_each_batch(session, samples->functions.count, survey_functions, &surveyor));
     survey->features = surveyor.features | features_of_flags(samples, surveyor.features);
     for (pc_name name = 0; name < pc_names_count(&samples->names); name++) {
         if (pc_survey_roles(survey, name))
@@ -152,13 +154,12 @@ struct profconv_error *pc_survey_check_lines(const struct pc_survey *survey,
                     PC_MAX_LINE_OFFSET);
 }
 
-void pc_survey_warn(const struct pc_survey *survey, const struct profconv_session *session,
-                    const struct profconv_write_options *options, const char *format, unsigned lost)
+struct profconv_error *pc_survey_warn(const struct pc_survey *survey,
+                                      const struct profconv_session *session,
+                                      const struct profconv_write_options *options,
+                                      const char *format, unsigned lost)
 {
-    static const struct {
-        unsigned features;
-        const char *words;
-    } parts[] = {
+    static const struct pc_omission omissions[] = {
         {PC_FEATURE_VTABLES, "vtable counts"},
         {PC_FEATURE_ATTRIBUTES | PC_FEATURE_INLINEE_ATTRIBUTES, "inlining attributes"},
         {PC_FEATURE_CHECKSUMS | PC_FEATURE_INLINEE_CHECKSUMS, "checksums"},
@@ -166,19 +167,12 @@ void pc_survey_warn(const struct pc_survey *survey, const struct profconv_sessio
         {PC_FEATURE_FLOW_SENSITIVE, "the flow-sensitive flag"},
         {PC_FEATURE_PARTIAL, "the partial flag"},
         {PC_FEATURE_PRE_INLINED, "the pre-inlined flag"},
+        {0},
     };
     if (!survey->writes_vtables && options->vtables != PROFCONV_OFF)
         lost |= PC_FEATURE_VTABLES;
-    /* On the stack, so that a want of memory cannot silence the warning. */
-    char list[256] = "";
-    char *end = list;
-    for (size_t i = 0; i < PC_COUNT_OF(parts); i++) {
-        if (parts[i].features & lost & survey->features)
-            end = stpcpy(stpcpy(end, end == list ? "" : ", "), parts[i].words);
-    }
-    if (end != list && options->for_llvm)
-        pc_warn(session, "left out of the %s output for LLVM %" PRIu32 ": %s", format,
-                options->for_llvm, list);
-    else if (end != list)
-        pc_warn(session, "left out of the %s output: %s", format, list);
+    lost &= survey->features;
+    return options->for_llvm ? pc_warn_of_left_out(session, omissions, lost, "%s for LLVM %" PRIu32,
+                                                   format, options->for_llvm)
+                             : pc_warn_of_left_out(session, omissions, lost, "%s", format);
 }

@@ -67,9 +67,10 @@ struct profconv_error *pc_survey_check_lines(const struct pc_survey *survey,
                                              enum pc_feature feature);
 
 /* One warning for those of the `lost` features that the profile has. */
-void pc_survey_warn(const struct pc_survey *survey, const struct profconv_session *session,
-                    const struct profconv_write_options *options, const char *format,
-                    unsigned lost);
+struct profconv_error *pc_survey_warn(const struct pc_survey *survey,
+                                      const struct profconv_session *session,
+                                      const struct profconv_write_options *options,
+                                      const char *format, unsigned lost);
 
 /* Whether the file must suit a release before `release`. */
 static inline bool pc_is_for_llvm_before(const struct profconv_write_options *options,

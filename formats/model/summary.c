@@ -1,5 +1,6 @@
 #include "model/summary.h"
 
+#include "support/batches.h"
 #include "support/keyed.h"
 
 static const uint32_t standard_cutoffs[PC_CUTOFF_COUNT] = {
@@ -7,54 +8,122 @@ static const uint32_t standard_cutoffs[PC_CUTOFF_COUNT] = {
     800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999,
 };
 
-static uint64_t total_of(const struct pc_histogram *histogram)
+struct filling {
+    pc_histogram_fn *add;
+    const void *data;
+    struct pc_histogram *whole; /* the first worker's */
+    PC_VECTOR(struct pc_histogram) others;
+};
+
+static void filling_deinit(struct filling *filling)
+{
+    for (size_t i = 0; i < filling->others.count; i++)
+        pc_histogram_deinit(&filling->others.items[i]);
+    free(filling->others.items);
+}
+
+static struct profconv_error *add_batch(void *data, unsigned worker, size_t first, size_t end)
+{
+    const struct filling *filling = data;
+    return filling->add(filling->data, first, end,
+                        worker ? &filling->others.items[worker - 1] : filling->whole);
+}
+
+static struct profconv_error *add_part(struct pc_histogram *whole, const struct pc_histogram *part)
+{
+    whole->function_count += part->function_count;
+    whole->max_function_count = pc_max(whole->max_function_count, part->max_function_count);
+    whole->max_internal_count = pc_max(whole->max_internal_count, part->max_internal_count);
+    for (size_t count = 0; count < PC_SMALL_COUNTS; count++)
+        whole->small[count] += part->small[count];
+    for (size_t i = 0; i < part->large.count; i++)
+        PC_TRY(pc_histogram_add(whole, part->large.items[i].key, part->large.items[i].value));
+    return NULL;
+}
+
+struct profconv_error *pc_histogram_fill(struct pc_histogram *histogram,
+                                         const struct profconv_session *session, size_t count,
+                                         pc_histogram_fn *add, const void *data)
+{
+    PC_CLEANUP(filling_deinit) struct filling filling = {
+        .add = add, .data = data, .whole = histogram};
+    PC_TRY(pc_vector_append(&filling.others, NULL, pc_worker_count(session) - 1));
+    PC_TRY(pc_for_each_batch(session, count, add_batch, &filling));
+    for (size_t i = 0; i < filling.others.count; i++)
+        PC_TRY(add_part(histogram, &filling.others.items[i]));
+    return NULL;
+}
+
+/* Each count that occurs, from the smallest up, and how often it does. */
+typedef PC_VECTOR(struct pc_keyed) occurrences;
+
+static struct profconv_error *list_counts(const struct pc_histogram *histogram, occurrences *ret)
+{
+    for (size_t count = 0; count < PC_SMALL_COUNTS; count++) {
+        if (histogram->small[count])
+            PC_TRY(pc_vector_push(ret, {count, histogram->small[count]}));
+    }
+    for (size_t i = 0; i < histogram->large.count; i++)
+        PC_TRY(
+            pc_vector_push(ret, {histogram->large.items[i].key, histogram->large.items[i].value}));
+    return histogram->large.count ? pc_sort_keyed(ret->items, ret->count) : NULL;
+}
+
+static uint64_t total_of(const occurrences *counts)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < histogram->occurrences.count; i++)
-        total += histogram->occurrences.items[i].key * histogram->occurrences.items[i].value;
+    for (size_t i = 0; i < counts->count; i++)
+        total += counts->items[i].key * counts->items[i].value;
     return total;
 }
 
-struct profconv_error *pc_histogram_cut(const struct pc_histogram *histogram,
-                                        struct pc_cutoff *cutoffs, size_t count)
+static void complete_cutoffs(const occurrences *counts, struct pc_cutoff *cutoffs,
+                             size_t cutoff_count)
 {
-    const struct pc_map *occurrences = &histogram->occurrences;
-    PC_FREED struct pc_keyed *groups = NULL;
-    PC_TRY(pc_new(&groups, occurrences->count));
-    for (size_t i = 0; i < occurrences->count; i++)
-        groups[i] = (struct pc_keyed){occurrences->items[i].key, occurrences->items[i].value};
-    PC_TRY(pc_sort_keyed(groups, occurrences->count));
-
-    uint64_t total = total_of(histogram);
+    uint64_t total = total_of(counts);
     uint64_t sum = 0;
     struct pc_cutoff reached = {0};
-    size_t left = occurrences->count;
-    for (size_t i = 0; i < count; i++) {
+    size_t left = counts->count;
+    for (size_t i = 0; i < cutoff_count; i++) {
         reached.cutoff = cutoffs[i].cutoff;
         uint64_t wanted = (uint64_t)((pc_uint128)total * reached.cutoff / PC_CUTOFF_SCALE);
         for (; sum < wanted && left; left--) {
-            struct pc_keyed largest = groups[left - 1];
+            struct pc_keyed largest = counts->items[left - 1];
             reached.min_count = largest.key;
             reached.count_count += largest.value;
             sum += largest.key * largest.value;
         }
         cutoffs[i] = reached;
     }
+}
+
+struct profconv_error *pc_histogram_cut(const struct pc_histogram *histogram,
+                                        struct pc_cutoff *cutoffs, size_t count)
+{
+    PC_FREED occurrences counts = {0};
+    PC_TRY(list_counts(histogram, &counts));
+    complete_cutoffs(&counts, cutoffs, count);
     return NULL;
 }
 
 struct profconv_error *pc_histogram_summarize(const struct pc_histogram *histogram,
-                                              struct pc_summary *summary)
+                                              struct pc_summary *ret)
 {
-    summary->total = total_of(histogram);
-    summary->max_count = summary->count_count = 0;
-    for (size_t i = 0; i < histogram->occurrences.count; i++) {
-        summary->max_count = pc_max(summary->max_count, histogram->occurrences.items[i].key);
-        summary->count_count += histogram->occurrences.items[i].value;
-    }
+    PC_FREED occurrences counts = {0};
+    PC_TRY(list_counts(histogram, &counts));
+    *ret = (struct pc_summary){
+        .total = total_of(&counts),
+        .max_count = counts.count ? counts.items[counts.count - 1].key : 0,
+        .function_count = histogram->function_count,
+        .max_function_count = histogram->max_function_count,
+        .max_internal_count = histogram->max_internal_count,
+    };
+    for (size_t i = 0; i < counts.count; i++)
+        ret->count_count += counts.items[i].value;
     for (size_t i = 0; i < PC_CUTOFF_COUNT; i++)
-        summary->cutoffs[i].cutoff = standard_cutoffs[i];
-    return pc_histogram_cut(histogram, summary->cutoffs, PC_CUTOFF_COUNT);
+        ret->cutoffs[i].cutoff = standard_cutoffs[i];
+    complete_cutoffs(&counts, ret->cutoffs, PC_CUTOFF_COUNT);
+    return NULL;
 }
 
 uint64_t pc_summary_threshold(const struct pc_summary *summary, uint32_t cutoff)

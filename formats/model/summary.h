@@ -3,6 +3,7 @@
 #ifndef PC_MODEL_SUMMARY_H
 #define PC_MODEL_SUMMARY_H
 
+#include "support/session.h"
 #include "support/table.h"
 
 /* Cutoffs are in millionths of the total. */
@@ -26,32 +27,56 @@ struct pc_summary {
     struct pc_cutoff cutoffs[PC_CUTOFF_COUNT];
 };
 
-/* How often each count occurs. Zeroed it is empty. */
+/* Most counts are small, and those are tallied without hashing. */
+enum { PC_SMALL_COUNTS = 1024 };
+
+/* What a summary is made from. Zeroed it is empty. */
 struct pc_histogram {
-    struct pc_map occurrences;
+    uint64_t small[PC_SMALL_COUNTS]; /* how often each count occurs */
+    struct pc_map large;
+    uint64_t function_count, max_function_count, max_internal_count;
 };
 
 static inline void pc_histogram_deinit(struct pc_histogram *histogram)
 {
-    pc_map_deinit(&histogram->occurrences);
+    pc_map_deinit(&histogram->large);
 }
 
 static inline struct profconv_error *pc_histogram_add(struct pc_histogram *histogram,
                                                       uint64_t count, uint64_t times)
 {
+    if (count < PC_SMALL_COUNTS) {
+        histogram->small[count] += times;
+        return NULL;
+    }
     struct pc_map_entry *entry = NULL;
-    PC_TRY(pc_map_insert(&histogram->occurrences, count, &entry));
+    PC_TRY(pc_map_insert(&histogram->large, count, &entry));
     entry->value += times;
     return NULL;
 }
+
+static inline void pc_histogram_add_function(struct pc_histogram *histogram, uint64_t entry_count)
+{
+    histogram->function_count++;
+    histogram->max_function_count = pc_max(histogram->max_function_count, entry_count);
+}
+
+/* Adds the items from `first` up to `end` to a histogram, on any worker. */
+typedef struct profconv_error *pc_histogram_fn(const void *data, size_t first, size_t end,
+                                               struct pc_histogram *histogram);
+
+/* Fills an empty histogram with `count` items, on all workers. */
+struct profconv_error *pc_histogram_fill(struct pc_histogram *histogram,
+                                         const struct profconv_session *session, size_t count,
+                                         pc_histogram_fn *add, const void *data);
 
 /* Completes entries whose `cutoff` is set, in rising order. */
 struct profconv_error *pc_histogram_cut(const struct pc_histogram *histogram,
                                         struct pc_cutoff *cutoffs, size_t count);
 
-/* Sets the total, max_count, count_count and the standard cutoffs. */
+/* With the standard cutoffs. */
 struct profconv_error *pc_histogram_summarize(const struct pc_histogram *histogram,
-                                              struct pc_summary *summary);
+                                              struct pc_summary *ret);
 
 /* The least count that is hot at the first standard cutoff from `cutoff`, at most PC_COLD_CUTOFF.
  * At 0 nothing is, which gives UINT64_MAX. */

@@ -244,10 +244,15 @@ static bool is_source_line(struct pc_text columns, struct pc_text content)
     return is_location && (content.length == 0 || pc_starts_trailer(content));
 }
 
-/* `-F srccode` prints "|12       code". */
-static bool is_comment(struct pc_text content)
+/* `-F srccode` prints "|12       code". A command's name may begin with "#" too, and is known by
+ * the column that it is padded to. */
+static bool is_comment(struct pc_text columns, struct pc_text content)
 {
-    return content.bytes[0] == '#' ||
+    struct pc_text rest = content;
+    struct pc_text word;
+    bool is_command = content.bytes > columns.bytes && pc_take_word(&rest, &word) && rest.length &&
+                      rest.bytes == columns.bytes + DATA_WIDTH;
+    return (content.bytes[0] == '#' && !is_command) ||
            (content.length > 1 && content.bytes[0] == '|' && pc_is_digit(content.bytes[1]));
 }
 
@@ -289,7 +294,7 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
     /* What would follow the address is on a line of its own after a call stack. */
     if (content.length == 0 || (content.bytes == columns.bytes + 1 && pc_starts_trailer(content))) {
         line->kind = line->branches.length ? PC_LINE_BRANCHES : PC_LINE_BLANK;
-    } else if (is_comment(content)) {
+    } else if (is_comment(columns, content)) {
         line->kind = PC_LINE_COMMENT;
     } else if (record) {
         line->kind = PC_LINE_RECORD;

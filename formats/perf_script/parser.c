@@ -26,6 +26,7 @@ struct parser {
     bool has_count, has_address;
     bool has_labels;                          /* its columns are surely those of a sample */
     bool frames_are_sure;                     /* otherwise each may be a sample's own address */
+    bool frames_are_tabbed;                   /* as perf prints them */
     bool frame_is_inlined, frame_may_be_data; /* the last */
 };
 
@@ -51,7 +52,8 @@ static void start_sample(struct parser *parser)
     parser->columns.number = 0;
     parser->first_frame = parser->draft->frames.count;
     parser->has_count = parser->has_address = parser->has_labels = false;
-    parser->frames_are_sure = parser->frame_is_inlined = parser->frame_may_be_data = false;
+    parser->frames_are_sure = parser->frames_are_tabbed = false;
+    parser->frame_is_inlined = parser->frame_may_be_data = false;
 }
 
 static void drop_frames(struct parser *parser)
@@ -119,7 +121,7 @@ static void start_stack(struct parser *parser)
 {
     if (!parser->frames_are_sure && parser->frame_may_be_data && frame_count(parser) == 1)
         drop_frames(parser);
-    parser->frames_are_sure = true;
+    parser->frames_are_sure = parser->frames_are_tabbed = true;
     parser->has_address = false;
 }
 
@@ -204,6 +206,9 @@ static struct profconv_error *add_address(struct parser *parser, const struct pc
 {
     if (line->branches.length)
         return add_columns(parser, line);
+    /* `-F phys_addr` follows a call stack on a line of its own. */
+    if (parser->frames_are_tabbed && line->may_be_data)
+        return NULL;
     if (parser->has_address)
         PC_TRY(close_sample(parser));
     parser->frames_are_sure |= parser->columns.number != 0;
@@ -327,8 +332,6 @@ static struct profconv_error *parse_lines(struct parser *parser, struct pc_text 
         bool lacks_newline = rest.length == 0 && !ends_with_newline;
         if (lacks_newline && line.kind == PC_LINE_BLANK)
             break;
-        if (lacks_newline && parser->number == 1 && pc_text_find(pc_text_trim(parser->text), "\r"))
-            return pc_error(MALFORMED, "its lines end with CR alone; save it with LF or CRLF");
         if (lacks_newline && !looks_whole(parser->text, &line))
             return end_in_cut(parser);
         PC_TRY(add_line(parser, &line));

@@ -79,11 +79,11 @@ struct profconv_error *pc_encode_summary(const struct pc_encoder *encoder,
 }
 
 /* A name keeps its GUID once that has been asked for. */
-static struct profconv_error *hash_names(void *data, unsigned worker, size_t batch)
+static struct profconv_error *hash_names(void *data, unsigned worker, size_t first, size_t end)
 {
     (void)worker;
     const struct pc_encoder *encoder = data;
-    for (size_t i = batch * PC_BATCH_SIZE; i < pc_batch_end(batch, encoder->table.count); i++)
+    for (size_t i = first; i < end; i++)
         pc_name_guid(&encoder->samples->names, encoder->table.items[i]);
     return NULL;
 }
@@ -92,8 +92,8 @@ struct profconv_error *pc_prepare_names(const struct pc_encoder *encoder,
                                         enum pc_name_encoding encoding, const char *format)
 {
     if (encoding != PC_NAMES_AS_TEXT)
-        return pc_for_each(encoder->session, pc_batch_count(encoder->table.count), hash_names,
-                           pc_unconst(encoder));
+        return pc_for_each_batch(encoder->session, encoder->table.count, hash_names,
+                                 pc_unconst(encoder));
     const struct pc_names *names = &encoder->samples->names;
     for (pc_name name = 0; name < pc_names_count(names); name++) {
         struct pc_text text = pc_name_text(names, name);

@@ -2,6 +2,7 @@
  * it, so sections are made in memory; only the names, the largest, go straight out. */
 #include "sample_binary/encode.h"
 #include "sample_binary/formats.h"
+#include "support/canonical_name.h"
 #include "support/compression.h"
 #include "support/workers.h"
 
@@ -71,8 +72,8 @@ static bool has_unique_suffix(const struct pc_encoder *encoder)
 {
     const struct pc_names *names = &encoder->samples->names;
     for (pc_name name = 0; name < pc_names_count(names); name++) {
-        const char *text = pc_name_text(names, name).bytes;
-        if (text && pc_survey_roles(&encoder->survey, name) && strstr(text, ".__uniq."))
+        if (pc_survey_roles(&encoder->survey, name) &&
+            pc_has_unique_suffix(pc_name_text(names, name)))
             return true;
     }
     return false;
@@ -234,7 +235,7 @@ static struct profconv_error *add_metadata(struct writer *writer)
         lost |= PC_FEATURE_ATTRIBUTES | PC_FEATURE_INLINEE_ATTRIBUTES;
     if (encoder->samples->has_contexts)
         lost |= PC_FEATURE_INLINEE_CHECKSUMS | PC_FEATURE_INLINEE_ATTRIBUTES;
-    pc_survey_warn(&encoder->survey, encoder->session, writer->options, "extbinary", lost);
+    PC_TRY(pc_survey_warn(&encoder->survey, encoder->session, writer->options, "extbinary", lost));
 
     struct section *section = add_section(writer, PC_SECTION_METADATA, flags);
     return flags ? pc_encode_metadata(encoder, flags, &section->content) : NULL;

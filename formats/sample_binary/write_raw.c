@@ -19,7 +19,8 @@ static struct profconv_error *begin_file(struct pc_encoder *encoder,
                         samples->is_probe_based ? "a probe-based profile" : "calling contexts");
     PC_TRY(pc_encoder_init(encoder, session, samples, options, false));
     PC_TRY(pc_prepare_names(encoder, encoding, format));
-    pc_survey_warn(&encoder->survey, session, options, format, ~(unsigned)PC_FEATURE_VTABLES);
+    PC_TRY(
+        pc_survey_warn(&encoder->survey, session, options, format, ~(unsigned)PC_FEATURE_VTABLES));
     if (variant == PC_RAW && encoder->survey.guid_count)
         pc_warn(session, "the format binary spells GUIDs as names, which compilers match with no "
                          "function; for them, write extbinary");

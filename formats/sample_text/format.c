@@ -24,10 +24,6 @@ static unsigned probe(const void *prefix, size_t size)
     if (size == PROFCONV_PROBE_SIZE && rest.length == 0 && line.bytes[0] == '[' &&
         pc_text_find(line, PC_FRAME_SEPARATOR))
         return HEADER_EVIDENCE;
-    /* Where lines end in CR alone, the reader says so. */
-    const char *carriage_return = memchr(line.bytes, '\r', line.length);
-    if (carriage_return)
-        line = pc_text_between(line.bytes, carriage_return);
     if (pc_is_blank(line.bytes[0]) || !pc_parse_text_header(pc_text_trim(line), &header))
         return 0;
     bool has_body = pc_take_content_line(&rest, &line) && is_body_line(line);

@@ -145,8 +145,6 @@ static struct profconv_error *parse_header(struct pc_text_parser *parser, struct
                                            uint64_t line_number)
 {
     struct pc_parsed_function parsed = {.line_number = line_number};
-    if (memchr(line.bytes, '\r', line.length))
-        return pc_error(UNSUPPORTED, "lines end in CR alone; save the file with LF or CRLF");
     if (!pc_parse_text_header(line, &parsed.header))
         return expected("NAME:TOTAL:HEAD, or a line indented by spaces", line);
     struct profconv_function *function = NULL;

@@ -252,7 +252,7 @@ struct profconv_error *pc_write_sample_text(const struct profconv_session *sessi
                     PC_FEATURE_PRE_INLINED;
     if (!samples->is_probe_based)
         lost |= PC_FEATURE_CHECKSUMS | PC_FEATURE_INLINEE_CHECKSUMS;
-    pc_survey_warn(&survey, session, options, "text", lost);
+    PC_TRY(pc_survey_warn(&survey, session, options, "text", lost));
 
     struct writer writer = {
         .samples = samples,

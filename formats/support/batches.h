@@ -1,22 +1,16 @@
-/* Functions go to workers in batches, since most are too small to be worth handing out alone. */
+/* Items go to workers in batches, since most are too small to be worth handing out alone. */
 #ifndef PC_SUPPORT_BATCHES_H
 #define PC_SUPPORT_BATCHES_H
 
 #include "support/numbers.h"
 #include "support/workers.h"
 
-#define PC_BATCH_SIZE 256
+/* Works on the items from `first` up to `end`. Where batches end depends on the number of workers.
+ */
+typedef struct profconv_error *pc_batch_fn(void *data, unsigned worker, size_t first, size_t end);
 
-static inline size_t pc_batch_count(size_t count)
-{
-    return (count + PC_BATCH_SIZE - 1) / PC_BATCH_SIZE;
-}
-
-/* The batch begins at batch * PC_BATCH_SIZE. */
-static inline size_t pc_batch_end(size_t batch, size_t count)
-{
-    return pc_min((batch + 1) * PC_BATCH_SIZE, count);
-}
+struct profconv_error *pc_for_each_batch(const struct profconv_session *session, size_t count,
+                                         pc_batch_fn *run, void *data);
 
 struct profconv_sink;
 
@@ -24,8 +18,27 @@ struct profconv_sink;
 typedef struct profconv_error *pc_put_batch_fn(void *data, size_t first, size_t end,
                                                struct profconv_sink *buffer);
 
-/* Appends `count` items to the sink in their order. */
-struct profconv_error *pc_put_batches(const struct profconv_session *session, size_t count,
-                                      pc_put_batch_fn *put, void *data, struct profconv_sink *sink);
+/* Output that is made on all workers, and appended to a sink in the order of its items. */
+struct pc_batched_output {
+    size_t count;
+    pc_put_batch_fn *put;
+    void *data;
+    /* Unless NULL, how many bytes an item is likely to take. */
+    size_t (*size_of)(void *data, size_t item);
+    /* Unless NULL, it is told where in the sink each batch begins. */
+    void (*place)(void *data, size_t first, size_t end, uint64_t position);
+};
+
+struct profconv_error *pc_put_batched(const struct profconv_session *session,
+                                      const struct pc_batched_output *output,
+                                      struct profconv_sink *sink);
+
+static inline struct profconv_error *pc_put_batches(const struct profconv_session *session,
+                                                    size_t count, pc_put_batch_fn *put, void *data,
+                                                    struct profconv_sink *sink)
+{
+    return pc_put_batched(
+        session, &(struct pc_batched_output){.count = count, .put = put, .data = data}, sink);
+}
 
 #endif

@@ -10,4 +10,14 @@ struct pc_text pc_without_numbered_suffix(struct pc_text name, const char *marke
 /* Without a final ".llvm.X" and then a final ".part.X". */
 struct pc_text pc_canonical_name(struct pc_text name);
 
+/* -funique-internal-linkage-names adds this to a name, and a hash of the source's path. */
+#define PC_UNIQUE_SUFFIX ".__uniq."
+
+static inline bool pc_has_unique_suffix(struct pc_text name)
+{
+    /* Few names have a dot, and that is much quicker to look for. */
+    return name.length && memchr(name.bytes, '.', name.length) &&
+           pc_text_find(name, PC_UNIQUE_SUFFIX);
+}
+
 #endif

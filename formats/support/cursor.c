@@ -1,11 +1,5 @@
 #include "support/cursor.h"
 
-struct profconv_error *pc_cursor_locate(const struct pc_cursor *cursor,
-                                        struct profconv_error *error)
-{
-    return pc_error_at_offset(error, cursor->file, pc_cursor_offset(cursor));
-}
-
 struct profconv_error *pc_cursor_truncated(const struct pc_cursor *cursor, uint64_t needed)
 {
     return pc_cursor_error(cursor, MALFORMED,

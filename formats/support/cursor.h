@@ -33,8 +33,13 @@ static inline uint64_t pc_cursor_offset(const struct pc_cursor *cursor)
 /* pc_cursor_error(cursor, MALFORMED, "..."), at the cursor's position. */
 #define pc_cursor_error(cursor, code, ...) pc_cursor_locate(cursor, pc_error(code, __VA_ARGS__))
 
-__attribute__((returns_nonnull, cold)) struct profconv_error *
-pc_cursor_locate(const struct pc_cursor *cursor, struct profconv_error *error);
+/* Passes NULL through. */
+static inline struct profconv_error *pc_cursor_locate(const struct pc_cursor *cursor,
+                                                      struct profconv_error *error)
+{
+    return pc_error_at_offset(error, cursor->file, pc_cursor_offset(cursor));
+}
+
 __attribute__((returns_nonnull, cold)) struct profconv_error *
 pc_cursor_truncated(const struct pc_cursor *cursor, uint64_t needed);
 

@@ -37,3 +37,29 @@ struct profconv_error *pc_sort_keyed(struct pc_keyed *items, size_t count)
         memcpy(items, sorted, count * sizeof *items);
     return NULL;
 }
+
+struct tie_breaker {
+    int (*compare)(const void *data, uint64_t a, uint64_t b);
+    const void *data;
+};
+
+static int compare_tied(const void *a, const void *b, void *data)
+{
+    const struct tie_breaker *breaker = data;
+    return breaker->compare(breaker->data, ((const struct pc_keyed *)a)->value,
+                            ((const struct pc_keyed *)b)->value);
+}
+
+struct profconv_error *pc_rank_keyed(struct pc_keyed *items, size_t count, size_t wanted,
+                                     int (*break_tie)(const void *data, uint64_t a, uint64_t b),
+                                     const void *data)
+{
+    PC_TRY(pc_sort_keyed(items, count));
+    for (size_t first = 0, end = 0; first < pc_min(wanted, count); first = end) {
+        while (end < count && items[end].key == items[first].key)
+            end++;
+        pc_sort(items + first, end - first, sizeof *items, compare_tied,
+                &(struct tie_breaker){break_tie, data});
+    }
+    return NULL;
+}

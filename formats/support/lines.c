@@ -12,6 +12,13 @@ void pc_chunk_deinit(struct pc_chunk *chunk)
     free(chunk->storage.items);
 }
 
+struct profconv_error *pc_check_line_ends(struct pc_text start)
+{
+    if (pc_text_find(start, "\n") || !pc_text_find(pc_text_trim(start), "\r"))
+        return NULL;
+    return pc_error(MALFORMED, "lines end in CR alone; save the file with LF or CRLF");
+}
+
 /* Finds where the last complete record of `text` ends, or 0. */
 static struct profconv_error *find_cut(const struct pc_chunker *chunker, struct pc_text text,
                                        size_t *ret)
@@ -46,6 +53,9 @@ struct profconv_error *pc_chunker_next(struct pc_chunker *chunker, struct pc_chu
         chunk->storage.count += got;
         text = pc_text_from((struct pc_text){chunk->storage.items, chunk->storage.count},
                             PC_CHUNK_MARGIN);
+        if (chunker->lines_before == 0)
+            PC_TRY(pc_error_at_line(pc_check_line_ends(text), profconv_source_name(chunker->source),
+                                    1, 0));
         PC_TRY(find_cut(chunker, text, &cut));
         if (got < step) {
             cut = text.length;
@@ -86,10 +96,24 @@ struct profconv_error *pc_read_line(struct pc_line_reader *reader, struct pc_tex
         }
         reader->number++;
         *ret = pc_text_trim(*ret);
-        bool is_only_line = reader->number == 1 && reader->rest.length == 0;
-        if (is_only_line && memchr(ret->bytes, '\r', ret->length))
-            return pc_line_error(reader, MALFORMED,
-                                 "lines end in CR alone; save the file with LF or CRLF");
     } while (ret->length == 0 || ret->bytes[0] == '#');
     return NULL;
+}
+
+struct profconv_error *
+pc_read_list_file(const struct profconv_session *session, const char *path,
+                  struct profconv_error *(*take)(void *data, struct pc_text line), void *data)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_TRY(profconv_source_open_file(session, path, &source));
+    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader lines = pc_line_reader_over(source);
+    for (;;) {
+        struct pc_text line;
+        PC_TRY(pc_read_line(&lines, &line));
+        if (line.length == 0)
+            return NULL;
+        if (memchr(line.bytes, '\0', line.length))
+            return pc_line_error(&lines, MALFORMED, "the line holds a NUL; save the file as UTF-8");
+        PC_TRY(pc_line_locate(&lines, take(data, line)));
+    }
 }

@@ -31,7 +31,7 @@ struct pc_chunk {
 void pc_chunker_deinit(struct pc_chunker *chunker);
 void pc_chunk_deinit(struct pc_chunk *chunk);
 
-/* Drops a byte order mark, and refuses a line longer than PC_MAX_LINE_LENGTH. */
+/* Drops a byte order mark. Refuses a line longer than PC_MAX_LINE_LENGTH, and CR alone. */
 struct profconv_error *pc_chunker_next(struct pc_chunker *chunker, struct pc_chunk *chunk);
 
 struct pc_line_reader {
@@ -48,9 +48,24 @@ void pc_line_reader_deinit(struct pc_line_reader *reader);
  * Empty at the end of the input. */
 struct profconv_error *pc_read_line(struct pc_line_reader *reader, struct pc_text *ret);
 
-/* pc_line_error(reader, MALFORMED, "..."), at the line last returned. */
-#define pc_line_error(reader, code, ...)                                                           \
-    pc_error_at_line(pc_error(code, __VA_ARGS__), profconv_source_name((reader)->chunker.source),  \
-                     (reader)->number, 0)
+/* Places an error at the line last returned. Passes NULL through. */
+static inline struct profconv_error *pc_line_locate(const struct pc_line_reader *reader,
+                                                    struct profconv_error *error)
+{
+    return error ? pc_error_at_line(error, profconv_source_name(reader->chunker.source),
+                                    reader->number, 0)
+                 : NULL;
+}
+
+/* pc_line_error(reader, MALFORMED, "...") */
+#define pc_line_error(reader, code, ...) pc_line_locate(reader, pc_error(code, __VA_ARGS__))
+
+/* Hands `take` each line of a file, as pc_read_line gives them, and places its error there. */
+struct profconv_error *
+pc_read_list_file(const struct profconv_session *session, const char *path,
+                  struct profconv_error *(*take)(void *data, struct pc_text line), void *data);
+
+/* Refuses the start of a file whose lines end in CR alone, and which would pass for one line. */
+struct profconv_error *pc_check_line_ends(struct pc_text start);
 
 #endif

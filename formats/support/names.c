@@ -63,14 +63,9 @@ static struct arrival arrival_of(struct pc_text text)
 static inline bool find_text(const struct pc_names *names, const struct arrival *arrival,
                              pc_name *ret)
 {
-    if (names->by_text.count == 0)
-        return false;
-    const struct pc_slot *slots = names->by_text.items;
-    size_t mask = names->by_text.count - 1;
-    for (size_t at = arrival->hash & mask; slots[at].entry; at = (at + 1) & mask) {
-        if (slots[at].hash == arrival->hash &&
-            pc_text_equal(pc_name_text(names, slots[at].entry - 1), arrival->text)) {
-            *ret = slots[at].entry - 1;
+    PC_FOR_EACH_CANDIDATE (slot, &names->by_text, arrival->hash) {
+        if (pc_text_equal(pc_name_text(names, slot->entry - 1), arrival->text)) {
+            *ret = slot->entry - 1;
             return true;
         }
     }
@@ -214,19 +209,13 @@ struct profconv_error *pc_names_take_numbers_for_guids(struct pc_names *names)
     return NULL;
 }
 
-static void prefetch_slot(const struct pc_names *names, uint32_t hash)
-{
-    if (names->by_text.count)
-        __builtin_prefetch(&names->by_text.items[hash & (names->by_text.count - 1)]);
-}
-
 struct profconv_error *pc_names_intern_spellings(struct pc_names *names,
                                                  const struct pc_spelling *spellings, size_t count,
                                                  enum pc_name_storage storage, pc_name *ids)
 {
     for (size_t i = 0; i < count; i++) {
         if (i + LOOKAHEAD < count)
-            prefetch_slot(names, spellings[i + LOOKAHEAD].hash);
+            pc_prefetch_slot(&names->by_text, spellings[i + LOOKAHEAD].hash);
         struct pc_text text = {spellings[i].bytes, spellings[i].length};
         PC_TRY(
             intern_spelled(names, (struct arrival){text, spellings[i].hash, storage, 0}, &ids[i]));
@@ -265,7 +254,7 @@ struct profconv_error *pc_names_import_all(struct pc_names *names, const struct 
     }
     for (size_t i = 0; i < count; i++) {
         if (i + LOOKAHEAD < count)
-            prefetch_slot(names, ids[i + LOOKAHEAD]);
+            pc_prefetch_slot(&names->by_text, ids[i + LOOKAHEAD]);
         PC_TRY(import_hashed(names, &other->records.items[i], ids[i], &ids[i]));
     }
     *ret = pc_take(&ids);

@@ -63,6 +63,24 @@ static inline struct pc_text pc_name_text(const struct pc_names *names, pc_name 
 
 uint64_t pc_name_guid(const struct pc_names *names, pc_name name);
 
+static inline struct pc_text pc_text_of_name(struct profconv_name name)
+{
+    return (struct pc_text){name.text, name.length};
+}
+
+static inline struct profconv_name pc_public_name(const struct pc_names *names, pc_name name)
+{
+    struct pc_text text = pc_name_text(names, name);
+    return (struct profconv_name){text.bytes, text.length, pc_name_guid(names, name)};
+}
+
+/* Interns the text or, where its bytes are NULL, the GUID. */
+static inline struct profconv_error *
+pc_names_intern_either(struct pc_names *names, struct pc_text text, uint64_t guid, pc_name *ret)
+{
+    return text.bytes ? pc_names_intern(names, text, ret) : pc_names_intern_guid(names, guid, ret);
+}
+
 /* LLVM's order: bare GUIDs by value, then texts bytewise. */
 int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b);
 

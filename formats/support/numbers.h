@@ -40,6 +40,11 @@ static inline uint64_t pc_saturating_multiply(uint64_t a, uint64_t b)
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+static inline uint64_t pc_saturated(pc_uint128 value)
+{
+    return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
+}
+
 static inline void pc_add_count(uint64_t *count, uint64_t more)
 {
     *count = pc_saturating_add(*count, more);

@@ -25,6 +25,34 @@ static inline struct pc_slot *pc_free_slot(const struct pc_slots *slots, uint32_
     return &slots->items[at];
 }
 
+/* Loops over the slots that hold `hash`, whose entries are the only ones worth comparing. */
+#define PC_FOR_EACH_CANDIDATE(slot, slots, wanted_hash)                                            \
+    for (const struct pc_slot *slot = pc_first_candidate(slots, wanted_hash); slot;                \
+         slot = pc_candidate_from(slots, wanted_hash, (size_t)(slot - (slots)->items) + 1))
+
+static inline const struct pc_slot *pc_candidate_from(const struct pc_slots *slots, uint32_t hash,
+                                                      size_t at)
+{
+    for (;; at++) {
+        const struct pc_slot *slot = &slots->items[at & (slots->count - 1)];
+        if (!slot->entry)
+            return NULL;
+        if (slot->hash == hash)
+            return slot;
+    }
+}
+
+static inline const struct pc_slot *pc_first_candidate(const struct pc_slots *slots, uint32_t hash)
+{
+    return slots->count ? pc_candidate_from(slots, hash, hash) : NULL;
+}
+
+static inline void pc_prefetch_slot(const struct pc_slots *slots, uint32_t hash)
+{
+    if (slots->count)
+        __builtin_prefetch(&slots->items[hash & (slots->count - 1)]);
+}
+
 uint64_t pc_hash_bytes(const void *bytes, size_t size);
 
 static inline uint64_t pc_hash_u64(uint64_t value)
@@ -69,10 +97,9 @@ static inline uint64_t pc_hash_pointer(const void *pointer)
         if (self->count == 0)                                                                      \
             return NULL;                                                                           \
         uint32_t hash = (uint32_t)hash_of(key);                                                    \
-        size_t mask = self->slots.count - 1;                                                       \
-        for (size_t at = hash & mask; self->slots.items[at].entry; at = (at + 1) & mask) {         \
-            entry_type *entry = &self->items[self->slots.items[at].entry - 1];                     \
-            if (self->slots.items[at].hash == hash && equal(entry->key, key))                      \
+        PC_FOR_EACH_CANDIDATE (slot, &self->slots, hash) {                                         \
+            entry_type *entry = &self->items[slot->entry - 1];                                     \
+            if (equal(entry->key, key))                                                            \
                 return entry;                                                                      \
         }                                                                                          \
         return NULL;                                                                               \

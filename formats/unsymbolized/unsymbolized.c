@@ -95,14 +95,6 @@ static unsigned probe(const void *prefix, size_t size)
     return take_trimmed_line(&text, &line) && parse_entry(line, &branch_list, &entry) ? 28 : 0;
 }
 
-static struct profconv_error *at_line(const struct pc_line_reader *reader,
-                                      struct profconv_error *error)
-{
-    return error ? pc_error_at_line(error, profconv_source_name(reader->chunker.source),
-                                    reader->number, 0)
-                 : NULL;
-}
-
 /* `line` is the list's first, which gives its length. */
 static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc_text line,
                                         const struct list_syntax *syntax, uint64_t context,
@@ -130,7 +122,7 @@ static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc
                                  "expected FROM%sTO:COUNT for number %" PRIu64 " of %" PRIu64
                                  " %s, not \"%.*s\"",
                                  syntax->separator, i + 1, length, syntax->plural, PC_QUOTE(line));
-        PC_TRY(at_line(reader, pc_address_counts_take(counts, pairs, context, entry)));
+        PC_TRY(pc_line_locate(reader, pc_address_counts_take(counts, pairs, context, entry)));
     }
     return NULL;
 }
@@ -142,13 +134,13 @@ static struct profconv_error *read_block(struct pc_line_reader *reader, struct p
     uint64_t context = PC_NO_CONTEXT;
     uint64_t length = 0;
     if (parse_context_line(line, &context_text)) {
-        PC_TRY(at_line(reader, pc_address_context_parse(counts, context_text, &context)));
+        PC_TRY(pc_line_locate(reader, pc_address_context_parse(counts, context_text, &context)));
         PC_TRY(pc_read_line(reader, &line));
     } else if (is_pointers_heading(line)) {
-        PC_TRY(at_line(reader, pc_address_counts_take_form(counts, PC_POINTERS)));
+        PC_TRY(pc_line_locate(reader, pc_address_counts_take_form(counts, PC_POINTERS)));
         PC_TRY(pc_read_line(reader, &line));
     } else if (parse_length(line, &length)) {
-        PC_TRY(at_line(reader, pc_address_counts_take_form(counts, PC_FLAT)));
+        PC_TRY(pc_line_locate(reader, pc_address_counts_take_form(counts, PC_FLAT)));
     }
     PC_TRY(read_list(reader, line, &range_list, context, counts));
     PC_TRY(pc_read_line(reader, &line));

@@ -13,8 +13,8 @@ struct pc_yaml_place pc_yaml_here(const struct pc_yaml *yaml)
     return yaml->event.place;
 }
 
-struct profconv_error *pc_yaml_locate(const struct pc_yaml *yaml, struct pc_yaml_place place,
-                                      struct profconv_error *error)
+struct profconv_error *pc_yaml_place_error(const struct pc_yaml *yaml, struct pc_yaml_place place,
+                                           struct profconv_error *error)
 {
     return pc_error_at_line(error, profconv_source_name(yaml->source), place.line, place.column);
 }

@@ -66,8 +66,15 @@ struct pc_yaml_place pc_yaml_here(const struct pc_yaml *yaml);
 #define pc_yaml_error(yaml, place, code, ...)                                                      \
     pc_yaml_locate(yaml, place, pc_error(code, __VA_ARGS__))
 __attribute__((returns_nonnull, cold)) struct profconv_error *
-pc_yaml_locate(const struct pc_yaml *yaml, struct pc_yaml_place place,
-               struct profconv_error *error);
+pc_yaml_place_error(const struct pc_yaml *yaml, struct pc_yaml_place place,
+                    struct profconv_error *error);
+
+/* Passes NULL through. */
+static inline struct profconv_error *
+pc_yaml_locate(const struct pc_yaml *yaml, struct pc_yaml_place place, struct profconv_error *error)
+{
+    return error ? pc_yaml_place_error(yaml, place, error) : NULL;
+}
 
 /* After the first twenty of a file, warnings become details, and one at the end counts them. */
 __attribute__((format(printf, 3, 4))) struct profconv_error *

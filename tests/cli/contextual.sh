@@ -96,9 +96,22 @@ test_show_scales_by_root_entries() {
     has json '"name":"parse".*"counters":\[45,15\]'
 }
 
-test_overlap_is_refused() {
-    unpack contextual/server.yaml
-    refuses 'overlap compares no contextual profile' profconv overlap server.yaml server.yaml
+test_overlap_matches_counters_within_their_context() {
+    profile() {
+        echo "Contexts: [{Guid: main, TotalRootEntryCount: $1, Counters: [1], Callsites: [$2]}]"
+    }
+    local work='[{Guid: work, Counters: [1, 2]}]'
+    profile 1 "$work" >base.yaml
+    profile 10 "$work" >longer.yaml
+    profile 1 "[], $work" >moved.yaml
+    profconv longer.yaml longer.ctxprof
+    profconv overlap base.yaml longer.ctxprof --min-similarity=100 >report
+    has report '^Test .* 40 counts'
+    exits 3 'similarity, 25.000%' profconv overlap base.yaml moved.yaml --min-similarity=26 >report
+    has report '^Functions +100.000% +2 +0 +0$'
+    has report '^75.00% +75.00% +0.00 +0.0% +work$'
+    profconv overlap base.yaml moved.yaml --json >json
+    has json '"kind": "contextual"'
 }
 
 # nested DEPTH

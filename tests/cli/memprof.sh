@@ -50,7 +50,7 @@ test_the_default_version_is_the_lowest_that_holds_all() {
     [ "$(memprof_version out)" = 4 ]
     profconv "$MEMPROF/parts.v2.profdata" out
     [ "$(memprof_version out)" = 3 ]
-    exits 0 'callee GUIDs and data-access profiles were left out' profconv "$PARTS" out --for-llvm=19
+    exits 0 'cannot hold: callee GUIDs, data-access profiles' profconv "$PARTS" out --for-llvm=19
     [ "$(memprof_version out)" = 3 ]
     [ "$(grep -c warning stderr)" = 1 ]
     rm out

@@ -134,3 +134,26 @@ test_transforms_agree_with_llvm() {
         done
     done
 }
+
+# Past a few thousand lines, a sum that keeps gaining them goes on in parts.
+test_sums_of_very_many_pieces() {
+    pieces() {
+        seq 30000 | awk -v head="$1" '{ printf head ":1:0\n %d: 1 g%d:1\n", $1, $1 * 7919 % 20011, $1 % 3 }'
+    }
+    pieces 'f%.0s' >repeated.txt
+    pieces '[main:%d @ f]' >contexts.txt
+    profconv repeated.txt sum.txt
+    has sum.txt '^f:30000:0$'
+    [ "$(awk '/^ / { sum += $2 } END { print NR, sum }' sum.txt)" = '20012 30000' ]
+    profconv --llvm-sample-profile=contexts.txt --use-context-cost-for-preinliner=0 --text -o promoted.txt
+    cmp sum.txt promoted.txt
+}
+
+test_cr_alone_is_named_in_every_text_format() {
+    printf '1\r10-20:3\r0\r' >counts.unsym
+    printf 'f:1:1\r 1: 1\r' >samples.txt
+    printf ':ir\rf\r1\r1\r5\r' >counters.txt
+    for file in counts.unsym samples.txt counters.txt; do
+        refuses "$file.*lines end in CR alone" profconv "$file" out
+    done
+}

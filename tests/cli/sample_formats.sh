@@ -58,7 +58,7 @@ test_one_warning_tells_what_was_left_out() {
 }
 
 test_an_older_release_gets_only_what_it_reads() {
-    exits 0 'for LLVM 19: vtable counts' profconv "$S/vtables.txt" old.txt --for-llvm=19 --split-layout
+    exits 0 'for LLVM 19 cannot hold: vtable counts' profconv "$S/vtables.txt" old.txt --for-llvm=19 --split-layout
     lacks old.txt 'vtables|!Flat'
     profconv "$S/vtables.txt" new.txt --split-layout
     has new.txt '^ !Flat$'

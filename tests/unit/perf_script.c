@@ -25,6 +25,7 @@ TEST(any_columns_may_surround_the_branches)
         {"    9/10               401024 main+0x4 (/app)", "pid 9 /app+1024"},
         {"              dd            401024", "/app+1024"},
         {"              dd ", "0"},
+        {"              #x     7            401024", "pid 7 /app+1024"},
         {"    250000            401024", "/app+1024"},
         {"     Worker 12 a     7 [003] U     69.460237:       1000  cycles:uH:            401024 "
          "add(int, int) (/app)",
@@ -109,6 +110,12 @@ TEST(samples_need_no_branches)
     assert_reads(MAP "app 7 1.5: 1 cpu-clock: \n\t          401024 f (/app)\n\t          402000\n\n"
                      "app 7 1.6: 1 cpu-clock: \n\t          401028 f (/app)\n",
                  "pid 7 /app+1024 [/app+1024 /app+2000]\npid 7 /app+1028 [/app+1028]\n");
+}
+
+TEST(a_physical_address_is_no_frame)
+{
+    assert_reads(MAP "\n\t          401024\n\t          402000\n        1f2e3d40\n\n",
+                 "/app+1024 [/app+1024 /app+2000]\n");
 }
 
 TEST(a_sample_may_hold_nothing)
@@ -407,6 +414,7 @@ int main(void)
         cmocka_unit_test(branch_records_come_in_several_spellings),
         cmocka_unit_test(call_stacks_come_in_several_spellings),
         cmocka_unit_test(samples_need_no_branches),
+        cmocka_unit_test(a_physical_address_is_no_frame),
         cmocka_unit_test(a_sample_may_hold_nothing),
         cmocka_unit_test(a_count_weighs_the_next_sample),
         cmocka_unit_test(count_lines_tell_the_two_formats_apart),

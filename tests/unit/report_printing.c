@@ -5,6 +5,8 @@
 #include "report/print/text_table.h"
 #include "testing.h"
 
+#include <profconv/samples.h>
+
 #include <math.h>
 
 #define assert_demangles(name, expected)                                                           \
@@ -155,11 +157,11 @@ static const char *print_table(const struct profconv_print_options *print,
     PC_TEXT_TABLE(table, print, columns);
     pc_cell_count(&table, 1234);
     pc_cell_style(&table, PC_RED);
-    pc_cell_name(&table, pc_text_of("_ZN2ns4workEPKcS1_"), 0);
+    pc_cell_name(&table, profconv_name_of_text("_ZN2ns4workEPKcS1_"));
     pc_cell_count(&table, 5);
-    pc_cell_name(&table, pc_text_of("a\33[2J"), 0);
+    pc_cell_name(&table, profconv_name_of_text("a\33[2J"));
     pc_cell_count(&table, 6);
-    pc_cell_name(&table, (struct pc_text){0}, 77);
+    pc_cell_name(&table, profconv_name_of_guid(77));
     out->used = 0;
     pc_text_table_print(&table, out);
     return as_string(out);

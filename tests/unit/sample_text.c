@@ -116,7 +116,7 @@ TEST(odd_line_ends_are_named)
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
     PC_OWNED(profile) struct profconv_profile *profile = read_string(session, "f:1:1\n 1: 12");
     assert_non_null(strstr(as_string(&messages), "may be truncated"));
-    assert_fails(UNSUPPORTED, "CR alone",
+    assert_fails(MALFORMED, "CR alone",
                  read_bytes(session, pc_text_of("f:1:1\r 1: 1\rg:1:1\r"), NULL, &profile));
 }
 

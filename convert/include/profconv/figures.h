@@ -43,7 +43,8 @@ struct profconv_hotness {
     bool is_hot;
 };
 
-/* Of the options, `thresholds` applies. */
+/* Of the options, `thresholds` applies. So does `top`, which limits the ranks and saves sorting the
+ * rest. */
 PROFCONV_API struct profconv_error *profconv_overview_create(
     const struct profconv_session *session, const struct profconv_profile *profile,
     const struct profconv_show_options *options, struct profconv_overview **ret);
@@ -134,6 +135,7 @@ struct profconv_comparison_totals {
     struct profconv_sharing counts;
     struct profconv_sharing functions, hot_functions; /* each calling context counts */
     struct profconv_sharing hot_blocks;
+    uint64_t changes; /* however few of them `top` lets through */
 };
 
 /* A top-level function, with all its contexts. */
@@ -145,8 +147,9 @@ struct profconv_change {
     bool in_base, in_test;
 };
 
-/* A profile without counts is a PROFCONV_ERROR_EMPTY. The options' `function`, `value_cutoff` and
- * `similarity_cutoff` choose among the changes, and leave the totals as they are. */
+/* Contextual profiles are compared too, as counters that match only within one context. A profile
+ * without counts is a PROFCONV_ERROR_EMPTY. The options' `function`, `value_cutoff` and
+ * `similarity_cutoff` choose among the changes, and `top` limits their ranks. */
 PROFCONV_API struct profconv_error *
 profconv_comparison_create(const struct profconv_session *session,
                            const struct profconv_profile *base, const struct profconv_profile *test,

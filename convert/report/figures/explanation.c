@@ -16,6 +16,8 @@ struct explained {
 
 struct profconv_explanation {
     struct pc_subject subject;
+    struct pc_samples *recast;        /* of counters */
+    const struct pc_samples *samples; /* that, or the subject's */
     struct profconv_explanation_totals totals;
     PC_VECTOR(struct explained) functions;
     PC_VECTOR(struct detail) details;
@@ -58,6 +60,13 @@ static void walk_deinit(struct walk *walk)
 {
     free(walk->places);
     detail_sums_deinit(&walk->sums);
+}
+
+static uint64_t entry_count_of(const struct walk *walk, const struct profconv_function *function)
+{
+    const struct profconv_explanation *explanation = walk->explanation;
+    return explanation->recast ? pc_function_head(function)
+                               : pc_function_entry_estimate(explanation->samples, function);
 }
 
 /* Adds to a list of `owner`, if that is being explained. */
@@ -104,9 +113,8 @@ static struct profconv_error *add_inlining(struct walk *walk,
                                 inlinee->total)));
     if (!walk->places[inlinee->name])
         return NULL;
-    struct detail_sum call =
-        detail_of(PROFCONV_LIST_CALLERS, caller->name, inlinee->location,
-                  pc_subject_entry_count(&walk->explanation->subject, inlinee));
+    struct detail_sum call = detail_of(PROFCONV_LIST_CALLERS, caller->name, inlinee->location,
+                                       entry_count_of(walk, inlinee));
     call.key.is_inlined = true;
     return add_detail(walk, inlinee->name, call);
 }
@@ -120,7 +128,7 @@ static struct profconv_error *add_copy(struct walk *walk, struct explained *expl
         pc_add_count(&figures->total, copy->total);
         pc_add_count(&figures->when_inlined, is_inlined ? copy->total : 0);
     }
-    pc_add_count(&figures->entry_count, pc_subject_entry_count(&walk->explanation->subject, copy));
+    pc_add_count(&figures->entry_count, entry_count_of(walk, copy));
     uint64_t own = copy->total;
     for (uint32_t i = 0; i < copy->inlinee_count; i++)
         own = pc_saturating_subtract(own, copy->inlinees[i].total);
@@ -162,14 +170,14 @@ static struct profconv_error *visit(struct walk *walk, const struct profconv_fun
 
 static struct profconv_error *visit_top_level(struct walk *walk, const struct pc_top_level *entry)
 {
-    const struct pc_subject *subject = &walk->explanation->subject;
+    const struct pc_contexts *contexts = &walk->explanation->samples->contexts;
     const struct profconv_function *function = &entry->function;
     pc_add_count(&walk->explanation->totals.total, function->total);
-    struct pc_context_key key = pc_context_node(&subject->samples->contexts, entry->key)->key;
+    struct pc_context_key key = pc_context_node(contexts, entry->key)->key;
     if (key.caller != PC_NO_CONTEXT) {
-        pc_name caller = pc_context_node(&subject->samples->contexts, key.caller)->key.name;
+        pc_name caller = pc_context_node(contexts, key.caller)->key.name;
         struct detail_sum call = detail_of(PROFCONV_LIST_CALLERS, caller, key.call_site, 0);
-        call.count_by_contexts = pc_subject_entry_count(subject, function);
+        call.count_by_contexts = entry_count_of(walk, function);
         PC_TRY(add_detail(walk, function->name, call));
     }
     uint64_t max_count = 0;
@@ -180,7 +188,7 @@ static struct profconv_error *
 choose_functions(struct walk *walk, const struct profconv_session *session, const char *pattern)
 {
     struct profconv_explanation *explanation = walk->explanation;
-    const struct pc_names *names = &explanation->subject.samples->names;
+    const struct pc_names *names = &explanation->samples->names;
     PC_FREED uint8_t *matches = NULL;
     PC_TRY(pc_search_names(session, names, pattern, &matches));
     PC_TRY(pc_new(&walk->places, pc_names_count(names)));
@@ -203,9 +211,7 @@ static int in_listing_order(const void *first, const void *second, void *unused)
     int order = PC_COMPARE(a->key.function, b->key.function);
     order = order ? order : PC_COMPARE(a->key.list, b->key.list);
     order = order ? order : PC_COMPARE(b->figures.count, a->figures.count);
-    order =
-        order ? order
-              : PC_COMPARE(pc_location_order(a->key.location), pc_location_order(b->key.location));
+    order = order ? order : pc_location_compare(a->key.location, b->key.location);
     order = order ? order : pc_public_name_compare(a->figures.name, b->figures.name);
     return order ? order : PC_COMPARE(a->key.is_inlined, b->key.is_inlined);
 }
@@ -213,7 +219,7 @@ static int in_listing_order(const void *first, const void *second, void *unused)
 static struct profconv_error *list_details(struct profconv_explanation *explanation,
                                            const struct detail_sums *sums)
 {
-    const struct pc_names *names = &explanation->subject.samples->names;
+    const struct pc_names *names = &explanation->samples->names;
     for (size_t i = 0; i < sums->count; i++) {
         const struct detail_sum *sum = &sums->items[i];
         struct profconv_function_detail figures = {
@@ -279,10 +285,15 @@ struct profconv_error *profconv_explanation_create(const struct profconv_session
                                         .context_sensitive = full.show.context_sensitive};
     PC_TRY(pc_subject_init(&explanation->subject, session, profile, &choice));
     explanation->totals.kind = explanation->subject.kind;
-    explanation->totals.has_probes = explanation->subject.samples->is_probe_based;
+    explanation->totals.has_probes = explanation->subject.has_probes;
     explanation->totals.hot_count = explanation->subject.hot_count;
 
-    const struct pc_samples *samples = explanation->subject.samples;
+    if (!explanation->subject.samples) {
+        PC_TRY(pc_samples_create(&explanation->recast));
+        PC_TRY(pc_counters_as_samples(&explanation->subject.counted, explanation->recast));
+    }
+    const struct pc_samples *samples = explanation->samples =
+        explanation->recast ? explanation->recast : explanation->subject.samples;
     PC_CLEANUP(walk_deinit) struct walk walk = {.explanation = explanation};
     PC_TRY(choose_functions(&walk, session, full.show.function));
     for (size_t i = 0; i < samples->functions.count; i++)
@@ -300,6 +311,7 @@ void profconv_explanation_destroy(struct profconv_explanation *explanation)
     if (!explanation)
         return;
     pc_subject_deinit(&explanation->subject);
+    pc_samples_destroy(explanation->recast);
     free(explanation->functions.items);
     free(explanation->details.items);
     free(explanation);

@@ -61,14 +61,13 @@ static enum pc_match match_name(struct searcher *searcher, const struct pc_names
     return (enum pc_match)pc_max(match, match_text(&searcher->pattern, demangled));
 }
 
-static struct profconv_error *search_batch(void *data, unsigned worker, size_t batch)
+static struct profconv_error *search_batch(void *data, unsigned worker, size_t first, size_t end)
 {
     struct search *search = data;
     struct searcher *searcher = &search->searchers[worker];
     if (!searcher->pattern.source)
         PC_TRY(pc_pattern_init(&searcher->pattern, search->pattern));
-    size_t end = pc_batch_end(batch, pc_names_count(search->names));
-    for (size_t i = batch * PC_BATCH_SIZE; i < end; i++)
+    for (size_t i = first; i < end; i++)
         search->matches[i] = (uint8_t)match_name(searcher, search->names, (pc_name)i);
     PC_TRY(pc_pattern_check(&searcher->pattern));
     return pc_sink_check(&searcher->demangled);
@@ -82,7 +81,7 @@ struct profconv_error *pc_search_names(const struct profconv_session *session,
     PC_TRY(pc_new(&search.matches, pc_names_count(names)));
     PC_TRY(pc_new(&search.searchers, pc_worker_count(session)));
     search.searcher_count = pc_worker_count(session);
-    PC_TRY(pc_for_each(session, pc_batch_count(pc_names_count(names)), search_batch, &search));
+    PC_TRY(pc_for_each_batch(session, pc_names_count(names), search_batch, &search));
     *ret = pc_take(&search.matches);
     return NULL;
 }

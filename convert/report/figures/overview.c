@@ -1,6 +1,8 @@
 #include "report/figures/overview.h"
 
 #include "report/options.h"
+#include "support/batches.h"
+#include "support/keyed.h"
 
 void profconv_overview_destroy(struct profconv_overview *overview)
 {
@@ -8,38 +10,35 @@ void profconv_overview_destroy(struct profconv_overview *overview)
         return;
     pc_subject_deinit(&overview->subject);
     pc_buffer_deinit(&overview->traits.description);
-    free(overview->entries);
+    free(overview->entries.items);
     free(overview->tallies);
     free(overview->functions.items);
     free(overview);
 }
 
-struct ranking {
-    struct profconv_overview *overview;
-    const uint32_t *order;
-};
-
-static struct profconv_error *fill_entries(void *data, unsigned worker, size_t first, size_t count)
+static struct profconv_error *tally_entries(void *data, unsigned worker, size_t first, size_t end)
 {
     (void)worker;
-    const struct ranking *ranking = data;
-    struct profconv_overview *overview = ranking->overview;
+    struct profconv_overview *overview = data;
     const struct pc_subject *subject = &overview->subject;
-    for (size_t rank = first; rank < first + count; rank++) {
-        size_t index = ranking->order[rank];
-        const struct profconv_function *function =
-            &subject->samples->functions.items[index].function;
-        struct pc_tally tally = overview->tallies[rank] = pc_tally_of(function, subject->hot_count);
-        overview->entries[rank] = (struct profconv_hotness){
-            .name = pc_public_name(&subject->samples->names, function->name),
-            .total = function->total,
-            .max_count = tally.max_count,
-            .entry_count = pc_subject_entry_count(subject, function),
-            .index = index,
-            .is_hot = tally.max_count >= subject->hot_count,
-        };
-    }
+    for (size_t i = first; i < end; i++)
+        overview->tallies[i] =
+            subject->samples
+                ? pc_tally_of(&subject->samples->functions.items[i].function, subject->hot_count)
+                : pc_tally_of_records(pc_counted_function(&subject->counted, i),
+                                      subject->hot_count);
     return NULL;
+}
+
+static uint64_t total_of(const struct profconv_overview *overview, size_t index)
+{
+    const struct pc_samples *samples = overview->subject.samples;
+    return samples ? samples->functions.items[index].function.total : overview->tallies[index].sum;
+}
+
+static bool is_hot(const struct profconv_overview *overview, size_t index)
+{
+    return overview->tallies[index].max_count >= overview->subject.hot_count;
 }
 
 static void add_up_entries(struct profconv_overview *overview)
@@ -47,34 +46,98 @@ static void add_up_entries(struct profconv_overview *overview)
     struct profconv_overview_totals *totals = &overview->totals;
     totals->kind = overview->subject.kind;
     totals->hot_count = overview->subject.hot_count;
-    totals->functions = totals->entries = overview->subject.samples->functions.count;
-    for (size_t rank = 0; rank < totals->entries; rank++) {
-        const struct profconv_hotness *entry = &overview->entries[rank];
-        pc_add_count(&totals->total, entry->total);
-        pc_add_count(&totals->hot_total, entry->is_hot ? entry->total : 0);
-        totals->hot_entries += entry->is_hot;
-        pc_add_count(&totals->count_sum, overview->tallies[rank].sum);
-        totals->locations += overview->tallies[rank].lines;
-        totals->max_count = pc_max(totals->max_count, entry->max_count);
+    totals->functions = totals->entries = overview->subject.entry_count;
+    for (size_t i = 0; i < totals->entries; i++) {
+        pc_add_count(&totals->total, total_of(overview, i));
+        pc_add_count(&totals->hot_total, is_hot(overview, i) ? total_of(overview, i) : 0);
+        totals->hot_entries += is_hot(overview, i);
+        pc_add_count(&totals->count_sum, overview->tallies[i].sum);
+        totals->locations += overview->tallies[i].lines;
+        totals->max_count = pc_max(totals->max_count, overview->tallies[i].max_count);
     }
 }
 
-struct profconv_error *pc_overview_of_entries(const struct profconv_session *session,
-                                              const struct profconv_profile *profile,
-                                              const struct pc_subject_options *options,
-                                              struct profconv_overview **ret)
+static struct profconv_error *start_overview(const struct profconv_session *session,
+                                             const struct profconv_profile *profile,
+                                             const struct pc_subject_options *options,
+                                             struct profconv_overview **ret)
+{
+    PC_TRY(pc_new(ret, 1));
+    struct profconv_overview *overview = *ret;
+    PC_TRY(pc_subject_init(&overview->subject, session, profile, options));
+    PC_TRY(pc_new(&overview->tallies, overview->subject.entry_count));
+    PC_TRY(pc_for_each_batch(session, overview->subject.entry_count, tally_entries, overview));
+    add_up_entries(overview);
+    return NULL;
+}
+
+static struct profconv_error *add_entry(struct profconv_overview *overview, size_t index)
+{
+    const struct pc_subject *subject = &overview->subject;
+    struct profconv_hotness entry = {
+        .total = total_of(overview, index),
+        .max_count = overview->tallies[index].max_count,
+        .index = index,
+        .is_hot = is_hot(overview, index),
+    };
+    if (subject->samples) {
+        const struct profconv_function *function =
+            &subject->samples->functions.items[index].function;
+        entry.name = pc_public_name(&subject->samples->names, function->name);
+        entry.entry_count = pc_function_entry_estimate(subject->samples, function);
+    } else {
+        entry.name = pc_counted_name(&subject->counted, index);
+        entry.entry_count = pc_first_count(pc_counted_function(&subject->counted, index));
+    }
+    return pc_vector_push(&overview->entries, entry);
+}
+
+static struct profconv_error *rank_samples(struct profconv_overview *overview, size_t wanted,
+                                           bool hot_only)
+{
+    PC_FREED uint32_t *order = NULL;
+    PC_TRY(pc_samples_sorted(overview->subject.samples, &order));
+    for (size_t i = 0; i < overview->totals.entries && overview->entries.count < wanted; i++) {
+        if (!hot_only || is_hot(overview, order[i]))
+            PC_TRY(add_entry(overview, order[i]));
+    }
+    return NULL;
+}
+
+static int by_name(const void *counted, uint64_t a, uint64_t b)
+{
+    return pc_public_name_compare(pc_counted_name(counted, a), pc_counted_name(counted, b));
+}
+
+static struct profconv_error *rank_counters(struct profconv_overview *overview, size_t wanted,
+                                            bool hot_only)
+{
+    PC_FREED PC_VECTOR(struct pc_keyed) order = {0};
+    PC_TRY(pc_vector_reserve(&order, overview->totals.entries));
+    for (size_t i = 0; i < overview->totals.entries; i++) {
+        if (!hot_only || is_hot(overview, i))
+            order.items[order.count++] = (struct pc_keyed){~total_of(overview, i), i};
+    }
+    PC_TRY(pc_rank_keyed(order.items, order.count, wanted, by_name, &overview->subject.counted));
+    for (size_t i = 0; i < pc_min(wanted, order.count); i++)
+        PC_TRY(add_entry(overview, order.items[i].value));
+    return NULL;
+}
+
+static struct profconv_error *rank_entries(struct profconv_overview *overview, size_t wanted,
+                                           bool hot_only)
+{
+    return (overview->subject.samples ? rank_samples : rank_counters)(overview, wanted, hot_only);
+}
+
+struct profconv_error *pc_overview_of_hot_entries(const struct profconv_session *session,
+                                                  const struct profconv_profile *profile,
+                                                  const struct pc_subject_options *options,
+                                                  struct profconv_overview **ret)
 {
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
-    PC_TRY(pc_new(&overview, 1));
-    PC_TRY(pc_subject_init(&overview->subject, session, profile, options));
-    const struct pc_samples *samples = overview->subject.samples;
-
-    PC_FREED uint32_t *order = NULL;
-    PC_TRY(pc_samples_sorted(samples, &order));
-    PC_TRY(pc_new(&overview->entries, samples->functions.count));
-    PC_TRY(pc_new(&overview->tallies, samples->functions.count));
-    PC_TRY(pc_samples_for_each(session, samples, fill_entries, &(struct ranking){overview, order}));
-    add_up_entries(overview);
+    PC_TRY(start_overview(session, profile, options, &overview));
+    PC_TRY(rank_entries(overview, SIZE_MAX, true));
     *ret = pc_take(&overview);
     return NULL;
 }
@@ -91,8 +154,8 @@ static int by_falling_total(const void *first, const void *second, void *unused)
 static struct profconv_error *add_up_contexts(struct profconv_overview *overview)
 {
     PC_CLEANUP(pc_map_deinit) struct pc_map seen = {0};
-    for (size_t i = 0; i < overview->totals.entries; i++) {
-        const struct profconv_hotness *entry = &overview->entries[i];
+    for (size_t i = 0; i < overview->entries.count; i++) {
+        const struct profconv_hotness *entry = &overview->entries.items[i];
         struct pc_map_entry *place = NULL;
         PC_TRY(pc_map_insert(&seen, entry->name.guid, &place));
         if (seen.count > overview->functions.count) {
@@ -121,8 +184,11 @@ struct profconv_error *profconv_overview_create(const struct profconv_session *s
     struct pc_subject_options choice = {.thresholds = &full.thresholds,
                                         .context_sensitive = full.show.context_sensitive};
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
-    PC_TRY(pc_overview_of_entries(session, profile, &choice, &overview));
-    if (overview->subject.samples->has_contexts)
+    PC_TRY(start_overview(session, profile, &choice, &overview));
+    overview->ranks = pc_row_limit(full.show.top, SIZE_MAX);
+    PC_TRY(
+        rank_entries(overview, overview->subject.has_contexts ? SIZE_MAX : overview->ranks, false));
+    if (overview->subject.has_contexts)
         PC_TRY(add_up_contexts(overview));
     if (overview->totals.kind == PROFCONV_SAMPLES)
         PC_TRY(pc_density_of(overview->tallies, overview->totals.entries, PC_HOT_CUTOFF,
@@ -143,13 +209,16 @@ profconv_overview_totals(const struct profconv_overview *overview)
 const struct profconv_hotness *profconv_overview_entry(const struct profconv_overview *overview,
                                                        size_t rank)
 {
-    return rank < overview->totals.entries ? &overview->entries[rank] : NULL;
+    return rank < pc_min(overview->ranks, overview->entries.count) ? &overview->entries.items[rank]
+                                                                   : NULL;
 }
 
 const struct profconv_hotness *profconv_overview_function(const struct profconv_overview *overview,
                                                           size_t rank)
 {
-    if (!overview->subject.samples->has_contexts)
+    if (!overview->subject.has_contexts)
         return profconv_overview_entry(overview, rank);
-    return rank < overview->functions.count ? &overview->functions.items[rank] : NULL;
+    return rank < pc_min(overview->ranks, overview->functions.count)
+               ? &overview->functions.items[rank]
+               : NULL;
 }

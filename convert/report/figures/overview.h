@@ -15,18 +15,19 @@ struct profconv_overview {
     struct pc_subject subject;
     struct pc_traits traits;
     struct profconv_overview_totals totals;
-    struct profconv_hotness *entries;
-    struct pc_tally *tallies;                     /* of the entries */
+    struct pc_tally *tallies; /* by the index of an entry */
+    PC_VECTOR(struct profconv_hotness) entries;
+    size_t ranks;                                 /* that are lent, at most */
     PC_VECTOR(struct profconv_hotness) functions; /* empty without contexts */
 };
 
 PC_DEFINE_OWNER(overview, struct profconv_overview, profconv_overview_destroy);
 
-/* All that a hot list needs: the entries and their totals. */
-struct profconv_error *pc_overview_of_entries(const struct profconv_session *session,
-                                              const struct profconv_profile *profile,
-                                              const struct pc_subject_options *options,
-                                              struct profconv_overview **ret);
+/* All that a hot list needs: the totals, and the hot entries. */
+struct profconv_error *pc_overview_of_hot_entries(const struct profconv_session *session,
+                                                  const struct profconv_profile *profile,
+                                                  const struct pc_subject_options *options,
+                                                  struct profconv_overview **ret);
 
 /* How the profile was made, and so what the compiler must be told. `traits` starts zeroed. */
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits);

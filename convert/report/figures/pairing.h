@@ -1,10 +1,9 @@
-/* How alike two profiles are: their top-level functions paired up, and each pair compared. */
+/* How alike two sample profiles are: their top-level functions paired up, and each pair compared.
+ */
 #ifndef PC_REPORT_FIGURES_PAIRING_H
 #define PC_REPORT_FIGURES_PAIRING_H
 
-#include "report/figures/subject.h"
-
-enum pc_side { PC_BASE, PC_TEST };
+#include "report/figures/sharing.h"
 
 /* A function or a context. Arrays go by side, and a side that lacks it holds NULL and zeros. */
 struct pc_pair {
@@ -14,15 +13,8 @@ struct pc_pair {
     double similarity;
 };
 
-/* What comparing location by location adds up, for one pair or for many. */
-struct pc_pair_sums {
-    uint64_t smaller, larger; /* of the two counts of each location */
-    uint64_t unique[2];       /* at locations that the other side lacks */
-    struct profconv_sharing functions, hot_functions, hot_blocks;
-};
-
 struct pc_pairing {
-    struct pc_subject sides[2];
+    const struct pc_subject *sides;
     /* For each name in the test's contexts, its id in the base plus one, or 0. */
     uint32_t *base_names;
     PC_VECTOR(struct pc_pair) pairs;
@@ -33,9 +25,7 @@ struct pc_pairing {
 /* `pairing` starts zeroed, and needs pc_pairing_deinit even after an error. */
 struct profconv_error *pc_pairing_init(struct pc_pairing *pairing,
                                        const struct profconv_session *session,
-                                       const struct profconv_profile *base,
-                                       const struct profconv_profile *test,
-                                       const struct profconv_overlap_options *options);
+                                       const struct pc_subject sides[2]);
 void pc_pairing_deinit(struct pc_pairing *pairing);
 
 static inline bool pc_pair_is_matched(const struct pc_pair *pair)
@@ -59,8 +49,5 @@ static inline double pc_pair_weight(const struct pc_pairing *pairing, const stru
  * two shapes, whatever their shares. */
 struct profconv_error *pc_compare_pairs(const struct pc_subject sides[2], struct pc_pair *pairs,
                                         size_t count, struct pc_pair_sums *sums);
-
-/* Similarities this close to 0 or 1 are rounding errors. */
-#define PC_SIMILARITY_NOISE 0.000005
 
 #endif

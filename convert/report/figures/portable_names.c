@@ -1,13 +1,12 @@
 /* Names without what depends on the path of a build, so that two builds can be compared. */
 #include "model/counters.h"
 #include "report/figures/subject.h"
-
-#define UNIQUE_SUFFIX ".__uniq."
+#include "support/canonical_name.h"
 
 bool pc_has_unique_suffixes(const struct pc_names *names)
 {
     for (pc_name name = 0; name < pc_names_count(names); name++) {
-        if (pc_text_find(pc_name_text(names, name), UNIQUE_SUFFIX))
+        if (pc_has_unique_suffix(pc_name_text(names, name)))
             return true;
     }
     return false;
@@ -28,9 +27,9 @@ static struct pc_text portable_name(void *data, struct pc_text name)
     if (slash && renaming->kind == PROFCONV_COUNTERS)
         name = pc_text_between(slash + 1, end);
     renaming->buffer->used = 0;
-    for (const char *suffix; (suffix = pc_text_find(name, UNIQUE_SUFFIX));) {
+    for (const char *suffix; (suffix = pc_text_find(name, PC_UNIQUE_SUFFIX));) {
         pc_put_text(renaming->buffer, pc_text_between(name.bytes, suffix));
-        name = pc_text_between(suffix + strlen(UNIQUE_SUFFIX), end);
+        name = pc_text_between(suffix + strlen(PC_UNIQUE_SUFFIX), end);
         while (name.length && pc_is_digit(name.bytes[0]))
             name = pc_text_from(name, 1);
     }

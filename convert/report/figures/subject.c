@@ -1,12 +1,13 @@
 #include "report/figures/subject.h"
 
-#include "model/counters.h"
+#include "report/figures/contextual.h"
 #include "transform/thresholds.h"
 
 void pc_subject_deinit(struct pc_subject *subject)
 {
-    if (subject->recast)
-        pc_samples_destroy(subject->recast);
+    pc_counted_functions_deinit(&subject->counted);
+    if (subject->of_contexts)
+        pc_counters_destroy(subject->of_contexts);
 }
 
 static struct profconv_error *take_samples(struct pc_subject *subject,
@@ -14,6 +15,9 @@ static struct profconv_error *take_samples(struct pc_subject *subject,
 {
     subject->kind = PROFCONV_SAMPLES;
     subject->samples = subject->profile->samples;
+    subject->entry_count = subject->samples->functions.count;
+    subject->has_contexts = subject->samples->has_contexts;
+    subject->has_probes = subject->samples->is_probe_based;
     if (!subject->samples->stored_summary)
         return pc_samples_summarize(session, subject->samples, &subject->summary);
     subject->summary = *subject->samples->stored_summary;
@@ -30,6 +34,16 @@ bool pc_has_only_context_counters(const struct profconv_profile *profile)
     return counters && counters->records.count > 0;
 }
 
+static struct profconv_error *take_records(struct pc_subject *subject,
+                                           const struct profconv_session *session,
+                                           const struct pc_counters *counters,
+                                           enum pc_record_set set)
+{
+    PC_TRY(pc_counted_functions_init(&subject->counted, counters, set));
+    subject->entry_count = subject->counted.count;
+    return pc_counters_summarize(session, counters, set, &subject->summary);
+}
+
 static struct profconv_error *take_counters(struct pc_subject *subject,
                                             const struct profconv_session *session,
                                             bool context_sensitive)
@@ -37,11 +51,16 @@ static struct profconv_error *take_counters(struct pc_subject *subject,
     const struct pc_counters *counters = subject->profile->counters;
     subject->kind = PROFCONV_COUNTERS;
     subject->is_ir_level = counters->flags & PROFCONV_COUNTERS_IR;
-    PC_TRY(pc_samples_create(&subject->recast));
-    subject->samples = subject->recast;
-    PC_TRY(pc_recast_counters(counters, context_sensitive, subject->recast));
-    return pc_counters_summarize(session, counters, pc_counters_set(counters, context_sensitive),
-                                 &subject->summary);
+    return take_records(subject, session, counters, pc_counters_set(counters, context_sensitive));
+}
+
+static struct profconv_error *take_contextual(struct pc_subject *subject,
+                                              const struct profconv_session *session)
+{
+    subject->kind = PROFCONV_CONTEXTUAL;
+    PC_TRY(pc_counters_create(&subject->of_contexts));
+    PC_TRY(pc_contexts_as_counters(session, subject->profile->contextual, subject->of_contexts));
+    return take_records(subject, session, subject->of_contexts, PC_ALL_RECORDS);
 }
 
 struct profconv_error *pc_subject_init(struct pc_subject *subject,
@@ -55,6 +74,8 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
     else if (profile->counters)
         PC_TRY(take_counters(subject, session,
                              options->context_sensitive || pc_has_only_context_counters(profile)));
+    else if (profile->contextual && options->takes_contextual)
+        PC_TRY(take_contextual(subject, session));
     else
         return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"),
                                 profile->name);
@@ -63,14 +84,6 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
     PC_TRY(pc_thresholds_of(&subject->summary, options->thresholds, &counts));
     subject->hot_count = options->as_llvm ? counts.hot : pc_max(counts.hot, 1);
     return NULL;
-}
-
-uint64_t pc_subject_entry_count(const struct pc_subject *subject,
-                                const struct profconv_function *function)
-{
-    return subject->kind == PROFCONV_COUNTERS
-               ? pc_function_head(function)
-               : pc_function_entry_estimate(subject->samples, function);
 }
 
 int pc_public_name_compare(struct profconv_name a, struct profconv_name b)

@@ -7,13 +7,8 @@ static void add_function(struct pc_tally *tally, const struct profconv_function 
 {
     pc_prefetch_walk(function);
     struct pc_tally own = *tally;
-    for (uint32_t i = 0; i < function->line_count; i++) {
-        uint64_t count = function->lines[i].count;
-        pc_add_count(&own.sum, count);
-        own.max_count = pc_max(own.max_count, count);
-        own.hot_lines += count >= hot_count;
-    }
-    own.lines += function->line_count;
+    for (uint32_t i = 0; i < function->line_count; i++)
+        pc_tally_add(&own, function->lines[i].count, hot_count);
     *tally = own;
     for (uint32_t i = 0; i < function->inlinee_count; i++)
         add_function(tally, &function->inlinees[i], hot_count);

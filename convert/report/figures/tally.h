@@ -10,6 +10,14 @@ struct pc_tally {
 };
 
 /* A line is hot if its count reaches `hot_count`. */
+static inline void pc_tally_add(struct pc_tally *tally, uint64_t count, uint64_t hot_count)
+{
+    pc_add_count(&tally->sum, count);
+    tally->max_count = pc_max(tally->max_count, count);
+    tally->lines++;
+    tally->hot_lines += count >= hot_count;
+}
+
 struct pc_tally pc_tally_of(const struct profconv_function *function, uint64_t hot_count);
 
 /* What profconv_density gives, from the tallies of all top-level functions. */

@@ -1,6 +1,7 @@
 /* How a profile was made, and what the compiler must be told in order to use it. */
 #include "model/counters.h"
 #include "report/figures/overview.h"
+#include "support/canonical_name.h"
 
 static void add_trait(struct pc_traits *traits, bool applies, const char *words)
 {
@@ -85,8 +86,10 @@ static void find_counter_traits(const struct pc_subject *subject, struct pc_trai
     if (flags & PROFCONV_COUNTERS_ENTRY_ONLY)
         return;
     traits->use_option = subject->is_ir_level ? "-fprofile-use=" : "-fprofile-instr-use=";
-    if (pc_has_unique_suffixes(&subject->samples->names))
-        traits->compiler_flags[0] = "-funique-internal-linkage-names";
+    for (size_t i = 0; i < subject->counted.count && !traits->compiler_flags[0]; i++) {
+        if (pc_has_unique_suffix(pc_text_of_name(pc_counted_name(&subject->counted, i))))
+            traits->compiler_flags[0] = "-funique-internal-linkage-names";
+    }
 }
 
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits)

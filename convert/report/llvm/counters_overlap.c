@@ -65,19 +65,11 @@ static double share_of_site(const struct comparison *level, unsigned kind,
                             const struct profconv_value_site *base,
                             const struct profconv_value_site *test)
 {
-    struct profconv_value values[PROFCONV_MAX_SITE_VALUES];
-    size_t unpaired = base->value_count;
+    struct pc_value_pairs pairs;
+    pc_pair_values(base, test, &pairs);
     double share = 0;
-    pc_site_by_count(base, values);
-    for (size_t i = 0; i < test->value_count; i++) {
-        size_t at = 0;
-        while (at < unpaired && values[at].value != test->values[i].value)
-            at++;
-        if (at == unpaired)
-            continue;
-        share += common_share(level, kind, values[at].count, test->values[i].count);
-        memmove(&values[at], &values[at + 1], (--unpaired - at) * sizeof *values);
-    }
+    for (size_t i = 0; i < pairs.count; i++)
+        share += common_share(level, kind, pairs.items[i].ours, pairs.items[i].theirs);
     return share;
 }
 
@@ -173,8 +165,7 @@ static double compare_function(struct overlapping *self, const struct pc_counter
         program->shared.items++;
         return 0;
     }
-    if (!base || base->count_count != test->count_count ||
-        !PC_SAME_BYTES(base->site_counts, test->site_counts)) {
+    if (!base || !pc_records_count_alike(base, test)) {
         add_unmatched(&program->mismatched, &sums, &program->test);
         return 0;
     }

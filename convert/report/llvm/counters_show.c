@@ -29,7 +29,8 @@ struct listing {
     struct profconv_sink *sink;
     bool shows_kind[PROFCONV_VALUE_KINDS];
 
-    struct pc_counter_tally tally;
+    struct pc_histogram histogram;
+    struct pc_summary summary;
     PC_VECTOR(struct entry) entries;
     PC_VECTOR(struct pc_keyed) ranking; /* the complement of the largest count, and the index */
     size_t shown, below_cutoff;
@@ -39,7 +40,7 @@ struct listing {
 
 static void listing_deinit(struct listing *listing)
 {
-    pc_counter_tally_deinit(&listing->tally);
+    pc_histogram_deinit(&listing->histogram);
     free(listing->entries.items);
     free(listing->ranking.items);
 }
@@ -203,7 +204,7 @@ static struct profconv_error *list_record(struct listing *listing, size_t index)
 static void put_totals(const struct listing *listing)
 {
     const struct profconv_show_options *options = listing->options;
-    const struct pc_summary *summary = &listing->tally.summary;
+    const struct pc_summary *summary = &listing->summary;
     struct profconv_sink *sink = listing->sink;
     unsigned flags = listing->counters->flags;
     if (flags & PROFCONV_COUNTERS_IR)
@@ -271,7 +272,7 @@ static int by_cutoff(const void *a, const void *b, void *unused)
 
 static struct profconv_error *put_detailed_summary(const struct listing *listing)
 {
-    const struct pc_summary *summary = &listing->tally.summary;
+    const struct pc_summary *summary = &listing->summary;
     const char *given = listing->options->summary_cutoffs;
     PC_FREED PC_VECTOR(struct pc_cutoff) cutoffs = {0};
     for (struct pc_text rest = pc_text_of(given ? given : ""); rest.length;) {
@@ -285,7 +286,7 @@ static struct profconv_error *put_detailed_summary(const struct listing *listing
     if (cutoffs.count == 0)
         PC_TRY(pc_vector_append(&cutoffs, summary->cutoffs, PC_CUTOFF_COUNT));
     pc_sort(cutoffs.items, cutoffs.count, sizeof *cutoffs.items, by_cutoff, NULL);
-    PC_TRY(pc_histogram_cut(&listing->tally.histogram, cutoffs.items, cutoffs.count));
+    PC_TRY(pc_histogram_cut(&listing->histogram, cutoffs.items, cutoffs.count));
     pc_put_llvm_cutoffs(listing->sink, cutoffs.items, cutoffs.count, summary->count_count);
     return NULL;
 }
@@ -367,6 +368,7 @@ struct profconv_error *pc_show_counters_as_llvm(const struct profconv_session *s
     PC_TRY(pc_put_batches(session, listing.entries.count, put_entries, &listing, sink));
     if (options->text_dump || options->covered)
         return NULL;
-    PC_TRY(pc_counter_tally_init(&listing.tally, session, records, set));
+    PC_TRY(pc_counters_histogram(session, records, set, &listing.histogram));
+    PC_TRY(pc_histogram_summarize(&listing.histogram, &listing.summary));
     return put_closing_parts(&listing);
 }

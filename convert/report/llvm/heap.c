@@ -82,7 +82,7 @@ static void put_frames(struct profconv_sink *sink, const struct pc_heap *heap,
 {
     for (; stack; stack = pc_stack_callers(&heap->stacks, stack)) {
         struct pc_heap_frame frame = pc_stack_frame(&heap->stacks, stack);
-        struct profconv_name name = pc_heap_function(heap, frame.function);
+        struct profconv_name name = pc_public_name(&heap->names, frame.function);
         pc_put_string(sink, lead);
         put_number(sink, "      -\n        Function: ", name.guid);
         pc_put_string(sink, "        SymbolName: ");

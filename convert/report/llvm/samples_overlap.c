@@ -158,8 +158,10 @@ struct profconv_error *pc_overlap_samples_as_llvm(const struct profconv_session 
                                                   struct profconv_sink *sink,
                                                   double *ret_similarity)
 {
+    PC_CLEANUP(pc_sides_deinit) struct pc_subject sides[2] = {0};
     PC_CLEANUP(pc_pairing_deinit) struct pc_pairing pairing = {0};
-    PC_TRY(pc_pairing_init(&pairing, session, base, test, options));
+    PC_TRY(pc_sides_init(sides, session, base, test, options));
+    PC_TRY(pc_pairing_init(&pairing, session, sides));
     const struct profconv_comparison_totals *totals = &pairing.totals;
     *ret_similarity = 0;
     if (totals->base_count == 0)

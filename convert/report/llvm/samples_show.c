@@ -12,10 +12,9 @@ static struct profconv_error *list_named(const struct profconv_session *session,
                                          struct profconv_sink *sink)
 {
     struct pc_context_key key = {0};
-    const struct pc_context_node *node = NULL;
+    pc_context context = PC_NO_CONTEXT;
     if (!samples->has_contexts && pc_names_find(&samples->names, pc_text_of(name), &key.name))
-        node = pc_contexts_find(&samples->contexts, key);
-    pc_context context = node ? (pc_context)(node - samples->contexts.items) + 1 : PC_NO_CONTEXT;
+        context = pc_context_find(&samples->contexts, key);
     const struct pc_top_level *entry = pc_top_levels_find(&samples->functions, context);
     if (!entry)
         pc_warn(session,
@@ -76,10 +75,10 @@ static void put_hot_list(struct profconv_sink *sink, const struct profconv_overv
     /* These sums wrap, as LLVM's do. */
     uint64_t total = 0;
     uint64_t hot_total = 0;
-    for (size_t i = 0; i < totals->entries; i++) {
-        total += overview->entries[i].total;
-        hot_total += overview->entries[i].is_hot ? overview->entries[i].total : 0;
-    }
+    for (size_t i = 0; i < samples->functions.count; i++)
+        total += samples->functions.items[i].function.total;
+    for (size_t i = 0; i < overview->entries.count; i++)
+        hot_total += overview->entries.items[i].total;
     pc_printf(sink,
               "%" PRIu64 " out of %" PRIu64 " functions with profile (%.2f%%) are considered hot "
               "functions (max sample >= %" PRIu64 ").\n"
@@ -88,15 +87,12 @@ static void put_hot_list(struct profconv_sink *sink, const struct profconv_overv
               pc_share(totals->hot_entries, totals->entries) * 100, totals->hot_count, hot_total,
               total, pc_share(hot_total, total) * 100);
     pc_put_llvm_hot_titles(sink, PROFCONV_SAMPLES);
-    for (size_t i = 0; i < totals->entries && limit; i++) {
-        const struct profconv_hotness *entry = &overview->entries[i];
-        if (!entry->is_hot)
-            continue;
+    for (size_t i = 0; i < pc_min(overview->entries.count, limit); i++) {
+        const struct profconv_hotness *entry = &overview->entries.items[i];
         pc_put_llvm_hot_figures(sink, entry, total);
         pc_put_context(sink, &samples->contexts, &samples->names,
                        samples->functions.items[entry->index].key);
         pc_put_char(sink, '\n');
-        limit--;
     }
 }
 
@@ -116,8 +112,8 @@ struct profconv_error *pc_show_samples_as_llvm(const struct profconv_session *se
         pc_warn(session, "LLVM's listing always takes 99%% of the samples for hot; drop --sample "
                          "to choose");
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
-    PC_TRY(pc_overview_of_entries(session, profile, &(struct pc_subject_options){.as_llvm = true},
-                                  &overview));
+    PC_TRY(pc_overview_of_hot_entries(session, profile,
+                                      &(struct pc_subject_options){.as_llvm = true}, &overview));
     if (options->detailed_summary)
         put_summary(sink, &overview->subject.summary);
     if (lists_hot)

@@ -3,6 +3,7 @@
 #include "report/print/demangle.h"
 #include "report/print/quantities.h"
 #include "report/print/shorten.h"
+#include "support/names.h"
 
 enum { GAP = 2, MIN_FLEXIBLE_WIDTH = 16 };
 
@@ -63,19 +64,19 @@ void pc_cell_share(struct pc_text_table *table, double share)
 }
 
 void pc_put_display_name(struct profconv_sink *buffer, const struct profconv_print_options *print,
-                         struct pc_text name, uint64_t guid)
+                         struct profconv_name name)
 {
-    if (!name.bytes)
-        pc_put_decimal(buffer, guid);
+    if (!name.text)
+        pc_put_decimal(buffer, name.guid);
     else if (print->mangled_names)
-        pc_put_text(buffer, name);
+        pc_put_text(buffer, pc_text_of_name(name));
     else
-        pc_put_demangled(buffer, name);
+        pc_put_demangled(buffer, pc_text_of_name(name));
 }
 
-void pc_cell_name(struct pc_text_table *table, struct pc_text name, uint64_t guid)
+void pc_cell_name(struct pc_text_table *table, struct profconv_name name)
 {
-    pc_put_display_name(&table->scratch, table->print, name, guid);
+    pc_put_display_name(&table->scratch, table->print, name);
     end_cell(table);
 }
 

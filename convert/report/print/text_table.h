@@ -3,7 +3,7 @@
  *   static const struct pc_column columns[] = {{"Samples", PC_NUMBERS}, {"Function", PC_NAMES}};
  *   PC_TEXT_TABLE(table, options->print, columns);
  *   pc_cell_count(&table, 12);
- *   pc_cell_name(&table, name, guid);
+ *   pc_cell_name(&table, name);
  *   pc_text_table_print(&table, sink);
  *
  * As with a sink, no call fails: printing passes a failure on to the sink. */
@@ -59,8 +59,8 @@ void pc_cell_string(struct pc_text_table *table, const char *string);
 void pc_cell_count(struct pc_text_table *table, uint64_t count);
 void pc_cell_share(struct pc_text_table *table, double share);
 
-/* Demangled, unless the options say otherwise. The GUID stands in where name.bytes is NULL. */
-void pc_cell_name(struct pc_text_table *table, struct pc_text name, uint64_t guid);
+/* Demangled, unless the options say otherwise. The GUID stands in for a name without text. */
+void pc_cell_name(struct pc_text_table *table, struct profconv_name name);
 
 /* Styles the cell that was added last. */
 void pc_cell_style(struct pc_text_table *table, enum pc_style style);
@@ -79,6 +79,6 @@ pc_put_heading(struct profconv_sink *sink, const struct profconv_print_options *
 
 /* Appends to a buffer what pc_cell_name shows, before it is escaped and shortened. */
 void pc_put_display_name(struct profconv_sink *buffer, const struct profconv_print_options *print,
-                         struct pc_text name, uint64_t guid);
+                         struct profconv_name name);
 
 #endif

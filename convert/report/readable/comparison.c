@@ -1,4 +1,5 @@
 /* How two profiles differ, and in which functions. */
+#include "report/figures/comparison.h"
 #include "model/profile.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
@@ -7,14 +8,12 @@
 
 enum { DEFAULT_ROWS = 10 };
 
-PC_DEFINE_OWNER(comparison, struct profconv_comparison, profconv_comparison_destroy);
-
 struct printer {
     const struct profconv_comparison *comparison;
     const struct profconv_comparison_totals *totals;
     const struct profconv_profile *base, *test;
     const struct profconv_overlap_options *options;
-    size_t change_count, rows;
+    size_t rows;
 };
 
 static void add_sharing(struct pc_text_table *table, const char *label,
@@ -91,14 +90,14 @@ static void add_change(struct pc_text_table *table, const struct profconv_change
         pc_cell_string(table, status_of(change));
         pc_cell_style(table, PC_YELLOW);
     }
-    pc_cell_public_name(table, change->name);
+    pc_cell_name(table, change->name);
 }
 
 static void put_changes(struct profconv_sink *sink, const struct printer *printer)
 {
     const struct profconv_print_options *print = printer->options->print;
     bool is_chosen = pc_chooses_changes(printer->options);
-    if (printer->change_count == 0) {
+    if (printer->totals->changes == 0) {
         pc_put_heading(sink, print, "No function %s.", is_chosen ? "meets the cutoffs" : "moved");
         return;
     }
@@ -112,7 +111,7 @@ static void put_changes(struct profconv_sink *sink, const struct printer *printe
         add_change(&table, profconv_comparison_change(printer->comparison, rank));
     pc_put_heading(sink, print, "%s (%s of %s)",
                    is_chosen ? "Chosen functions" : "Functions whose share moved most",
-                   pc_grouped(printer->rows).text, pc_grouped(printer->change_count).text);
+                   pc_grouped(printer->rows).text, pc_grouped(printer->totals->changes).text);
     pc_text_table_print(&table, sink);
 }
 
@@ -162,7 +161,7 @@ static void put_json(struct profconv_sink *sink, const struct printer *printer)
     put_json_sharing(&json, "functions", &totals->functions);
     put_json_sharing(&json, "hot_functions", &totals->hot_functions);
     put_json_sharing(&json, "hot_blocks", &totals->hot_blocks);
-    pc_json_count(&json, "changed_functions", printer->change_count);
+    pc_json_count(&json, "changed_functions", printer->totals->changes);
     pc_json_open_array(&json, "changes");
     for (size_t rank = 0; rank < printer->rows; rank++)
         put_json_change(&json, profconv_comparison_change(printer->comparison, rank));
@@ -177,17 +176,16 @@ struct profconv_error *pc_overlap_functions(const struct profconv_session *sessi
                                             struct profconv_sink *sink, double *ret_similarity)
 {
     PC_OWNED(comparison) struct profconv_comparison *comparison = NULL;
-    PC_TRY(profconv_comparison_create(session, base, test, options, &comparison));
+    struct profconv_overlap_options limited = *options;
+    if (!options->top.given && !pc_chooses_changes(options))
+        limited.top = (struct profconv_number){DEFAULT_ROWS, true};
+    PC_TRY(profconv_comparison_create(session, base, test, &limited, &comparison));
     struct printer printer = {.comparison = comparison,
                               .totals = profconv_comparison_totals(comparison),
                               .base = base,
                               .test = test,
-                              .options = options};
-    while (profconv_comparison_change(comparison, printer.change_count))
-        printer.change_count++;
-    uint64_t limit =
-        pc_row_limit(options->top, pc_chooses_changes(options) ? UINT64_MAX : DEFAULT_ROWS);
-    printer.rows = pc_min(limit, printer.change_count);
+                              .options = options,
+                              .rows = comparison->ranking.count};
     if (options->print->json) {
         put_json(sink, &printer);
     } else {

@@ -48,7 +48,7 @@ static void add_detail(struct pc_text_table *table, const struct printer *printe
     pc_cell_count(table, detail->count);
     add_location(table, printer, detail->location);
     if (list != PROFCONV_LIST_OWN_LINES)
-        pc_cell_public_name(table, detail->name);
+        pc_cell_name(table, detail->name);
     if (list == PROFCONV_LIST_CALLERS)
         pc_cell_string(table, detail->is_inlined ? "inlined" : "");
 }
@@ -118,7 +118,7 @@ static void put_function(struct profconv_sink *sink, const struct printer *print
         profconv_explanation_function(printer->explanation, rank);
     static const struct pc_column title_column[] = {{NULL, PC_NAMES}};
     PC_TEXT_TABLE(title, printer->print, title_column);
-    pc_cell_public_name(&title, function->name);
+    pc_cell_name(&title, function->name);
     pc_cell_style(&title, PC_BOLD);
     pc_text_table_print(&title, sink);
 
@@ -157,7 +157,7 @@ static void put_other_matches(struct profconv_sink *sink, const struct printer *
             profconv_explanation_function(printer->explanation, printer->function_limit + i);
         pc_cell_share(&table, pc_share(function->total, printer->totals->total));
         pc_cell_count(&table, function->total);
-        pc_cell_public_name(&table, function->name);
+        pc_cell_name(&table, function->name);
     }
     pc_put_heading(sink, printer->print, "%s more %s; narrow the pattern, or raise --topn",
                    pc_grouped(others).text, others == 1 ? "function matches" : "functions match");

@@ -68,7 +68,7 @@ void pc_put_heap_stack(struct profconv_sink *sink, const struct profconv_print_o
         pc_cell_style(&table, PC_FAINT);
         /* A GUID is spelled as in YAML, where the reader will look for it. */
         if (frame.function.text)
-            pc_cell_public_name(&table, frame.function);
+            pc_cell_name(&table, frame.function);
         else
             pc_cell_printf(&table, "0x%" PRIx64, frame.function.guid);
     }

@@ -7,7 +7,7 @@
 struct hot_list {
     const struct profconv_overview *overview;
     const struct profconv_print_options *print;
-    PC_VECTOR(const struct profconv_hotness *) rows;
+    size_t row_count;
 
     /* Contexts repeat the same few callers, so each name is demangled once. */
     struct shown_name {
@@ -20,7 +20,7 @@ struct hot_list {
 
 static void hot_list_deinit(struct hot_list *list)
 {
-    free(list->rows.items);
+
     free(list->shown_names);
     pc_buffer_deinit(&list->shown_text);
     free(list->frames.items);
@@ -43,7 +43,7 @@ static struct pc_text shown_name(struct hot_list *list, pc_name name)
     if (shown->length == 0) {
         struct profconv_name full = pc_public_name(&list->overview->subject.samples->names, name);
         shown->start = list->shown_text.used;
-        pc_put_display_name(&list->shown_text, list->print, pc_text_of_name(full), full.guid);
+        pc_put_display_name(&list->shown_text, list->print, full);
         shown->length = list->shown_text.used - shown->start;
     }
     return (struct pc_text){pc_buffer_text(&list->shown_text).bytes + shown->start, shown->length};
@@ -52,8 +52,12 @@ static struct pc_text shown_name(struct hot_list *list, pc_name name)
 /* "main:3 @ work(int)" */
 static struct profconv_error *load_label(struct hot_list *list, const struct profconv_hotness *row)
 {
-    PC_TRY(load_frames(list, row));
     list->label.used = 0;
+    if (!list->overview->subject.has_contexts) {
+        pc_put_display_name(&list->label, list->print, row->name);
+        return pc_sink_check(&list->label);
+    }
+    PC_TRY(load_frames(list, row));
     for (size_t i = 0; i < list->frames.count; i++) {
         pc_put_text(&list->label, shown_name(list, list->frames.items[i].name));
         if (i + 1 == list->frames.count)
@@ -71,9 +75,9 @@ static struct profconv_error *put_wide_rows(struct hot_list *list, struct profco
 {
     const struct profconv_overview_totals *totals = &list->overview->totals;
     pc_put_llvm_hot_titles(sink, totals->kind);
-    for (size_t i = 0; i < list->rows.count; i++) {
-        PC_TRY(load_label(list, list->rows.items[i]));
-        pc_put_llvm_hot_figures(sink, list->rows.items[i], totals->total);
+    for (size_t i = 0; i < list->row_count; i++) {
+        PC_TRY(load_label(list, &list->overview->entries.items[i]));
+        pc_put_llvm_hot_figures(sink, &list->overview->entries.items[i], totals->total);
         pc_put_printable(sink, pc_buffer_text(&list->label).bytes, list->label.used);
         pc_put_char(sink, '\n');
     }
@@ -88,11 +92,11 @@ static struct profconv_error *put_fitted_rows(struct hot_list *list, struct prof
         {words->total_title, PC_NUMBERS},
         {"Max", PC_NUMBERS},
         {words->entry_title, PC_NUMBERS},
-        {list->overview->subject.samples->has_contexts ? "Context" : "Function", PC_NAMES},
+        {list->overview->subject.has_contexts ? "Context" : "Function", PC_NAMES},
     };
     PC_TEXT_TABLE(table, list->print, columns);
-    for (size_t i = 0; i < list->rows.count; i++) {
-        const struct profconv_hotness *row = list->rows.items[i];
+    for (size_t i = 0; i < list->row_count; i++) {
+        const struct profconv_hotness *row = &list->overview->entries.items[i];
         PC_TRY(load_label(list, row));
         pc_cells_of_hotness(&table, row, list->overview->totals.total);
         pc_cell_count(&table, row->max_count);
@@ -115,11 +119,11 @@ static struct profconv_error *put_json(struct hot_list *list, struct profconv_si
     pc_json_count(&json, "hot_entries", totals->hot_entries);
     pc_json_count(&json, "hot_total", totals->hot_total);
     pc_json_open_array(&json, "hot");
-    for (size_t i = 0; i < list->rows.count; i++) {
-        const struct profconv_hotness *row = list->rows.items[i];
+    for (size_t i = 0; i < list->row_count; i++) {
+        const struct profconv_hotness *row = &list->overview->entries.items[i];
         pc_json_open_object(&json, NULL);
         pc_json_hotness(&json, row, totals->total);
-        if (samples->has_contexts) {
+        if (list->overview->subject.has_contexts) {
             list->label.used = 0;
             pc_put_context(&list->label, &samples->contexts, &samples->names,
                            samples->functions.items[row->index].key);
@@ -140,20 +144,15 @@ struct profconv_error *pc_show_hot_list(const struct profconv_session *session,
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
     struct pc_subject_options choice = {.thresholds = options->thresholds,
                                         .context_sensitive = options->context_sensitive};
-    PC_TRY(pc_overview_of_entries(session, profile, &choice, &overview));
+    PC_TRY(pc_overview_of_hot_entries(session, profile, &choice, &overview));
     PC_CLEANUP(hot_list_deinit) struct hot_list list = {.overview = overview,
                                                         .print = options->print};
-    uint64_t row_count =
-        pc_min(pc_row_limit(options->top, UINT64_MAX), overview->totals.hot_entries);
-    for (size_t rank = 0; list.rows.count < row_count; rank++) {
-        const struct profconv_hotness *entry = profconv_overview_entry(overview, rank);
-        if (entry->is_hot)
-            PC_TRY(pc_vector_push(&list.rows, entry));
-    }
+    list.row_count = pc_min(pc_row_limit(options->top, UINT64_MAX), overview->entries.count);
     if (options->print->json)
         return put_json(&list, sink);
-    if (row_count == 0)
+    if (list.row_count == 0)
         pc_note(session, "nothing in %s is hot", profile->name);
-    PC_TRY(pc_new(&list.shown_names, pc_names_count(&overview->subject.samples->names)));
+    if (overview->subject.has_contexts)
+        PC_TRY(pc_new(&list.shown_names, pc_names_count(&overview->subject.samples->names)));
     return options->print->width ? put_fitted_rows(&list, sink) : put_wide_rows(&list, sink);
 }

@@ -21,10 +21,10 @@ static void add_size_facts(struct pc_text_table *facts, const struct profconv_ov
     if (totals->kind == PROFCONV_COUNTERS)
         pc_add_fact(facts, "Counters", "%s", pc_grouped(totals->locations).text);
     else
-        pc_add_fact(facts, subject->samples->is_probe_based ? "Probes" : "Lines",
+        pc_add_fact(facts, subject->has_probes ? "Probes" : "Lines",
                     "%s, whose counts add up to %s", pc_grouped(totals->locations).text,
                     pc_grouped(totals->count_sum).text);
-    if (subject->samples->has_contexts)
+    if (subject->has_contexts)
         pc_add_fact(facts, "Contexts", "%s", pc_grouped(totals->entries).text);
     if (totals->hot_entries == 0) {
         pc_add_fact(facts, "Hot", "nothing");
@@ -32,8 +32,8 @@ static void add_size_facts(struct pc_text_table *facts, const struct profconv_ov
     }
     pc_add_fact(facts, "Hot", "%s %s%s with a count of %s or more: %s of all %s",
                 pc_grouped(totals->hot_entries).text,
-                subject->samples->has_contexts ? "context" : "function",
-                pc_plural(totals->hot_entries), pc_grouped(totals->hot_count).text,
+                subject->has_contexts ? "context" : "function", pc_plural(totals->hot_entries),
+                pc_grouped(totals->hot_count).text,
                 pc_percent(pc_share(totals->hot_total, totals->total)).text,
                 pc_vocabulary_of(totals->kind)->unit);
 }
@@ -69,7 +69,7 @@ static void add_compiler_facts(struct pc_text_table *facts,
         pc_printf(&line, " %s", *flag);
     facts->text.failed |= line.failed;
     pc_add_fact(facts, "Compile", "%.*s", (int)line.used, pc_buffer_text(&line).bytes);
-    if (overview->subject.samples->names.bare_guids)
+    if (overview->subject.samples && overview->subject.samples->names.bare_guids)
         pc_add_fact(facts, "Names",
                     "--binary=PROGRAM shows them, and whether clang also needs "
                     "-funique-internal-linkage-names");
@@ -87,7 +87,7 @@ static void put_hottest(struct profconv_sink *sink, const struct profconv_overvi
     for (size_t rank = 0; rank < rows; rank++) {
         const struct profconv_hotness *function = profconv_overview_function(overview, rank);
         pc_cells_of_hotness(&table, function, overview->totals.total);
-        pc_cell_public_name(&table, function->name);
+        pc_cell_name(&table, function->name);
     }
     pc_put_heading(sink, print, "Hottest functions");
     pc_text_table_print(&table, sink);
@@ -162,11 +162,13 @@ struct profconv_error *pc_show_overview(const struct profconv_session *session,
                                         struct profconv_sink *sink)
 {
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
-    PC_TRY(profconv_overview_create(session, profile, options, &overview));
+    struct profconv_show_options limited = *options;
+    limited.top = (struct profconv_number){pc_row_limit(options->top, DEFAULT_ROWS), true};
+    PC_TRY(profconv_overview_create(session, profile, &limited, &overview));
     if (overview->totals.max_count == 0)
         pc_warn(session, "%s has no %s", profile->name,
                 pc_vocabulary_of(overview->totals.kind)->unit);
-    uint64_t rows = pc_min(pc_row_limit(options->top, DEFAULT_ROWS), overview->totals.functions);
+    uint64_t rows = pc_min(limited.top.value, overview->totals.functions);
     if (options->print->json)
         put_json(sink, overview, rows);
     else

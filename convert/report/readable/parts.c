@@ -19,17 +19,15 @@ const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind)
         .entry_title = "First",
         .site_title = "Index",
     };
+    static const struct pc_vocabulary contextual = {.json_kind = "contextual", .unit = "counts"};
+    if (kind == PROFCONV_CONTEXTUAL)
+        return &contextual;
     return kind == PROFCONV_SAMPLES ? &samples : &counters;
-}
-
-void pc_cell_public_name(struct pc_text_table *table, struct profconv_name name)
-{
-    pc_cell_name(table, (struct pc_text){name.text, name.length}, name.guid);
 }
 
 void pc_json_name(struct pc_json *json, struct profconv_name name)
 {
-    struct pc_text text = {name.text, name.length};
+    struct pc_text text = pc_text_of_name(name);
     PC_BUFFER(demangled);
     if (name.text)
         pc_put_demangled(&demangled, text);

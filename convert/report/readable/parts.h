@@ -18,8 +18,6 @@ struct pc_vocabulary {
 
 const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind);
 
-void pc_cell_public_name(struct pc_text_table *table, struct profconv_name name);
-
 /* The members "name", "demangled" and "guid". */
 void pc_json_name(struct pc_json *json, struct profconv_name name);
 

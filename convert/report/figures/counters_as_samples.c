@@ -1,6 +1,5 @@
-/* Counters recast as a sample profile, only to be reported on. */
-#include "model/counters.h"
-#include "report/figures/subject.h"
+/* Counters recast as a sample profile, so that one explanation serves both kinds. */
+#include "report/figures/counted_functions.h"
 
 struct recasting {
     const struct pc_counters *counters;
@@ -8,7 +7,7 @@ struct recasting {
 
     /* Of the records that share the current name. */
     struct profconv_function function;
-    uint64_t head;
+
     PC_VECTOR(struct pc_line) lines;
     PC_VECTOR(struct pc_target) targets;
 };
@@ -42,7 +41,7 @@ static struct profconv_error *add_record(struct recasting *recasting,
     uint32_t variant = (uint32_t)pc_hash_pair(
         record->key.hash,
         record->count_count + pc_hash_bytes(record->site_counts, sizeof record->site_counts));
-    pc_add_count(&recasting->head, record->counts[0]);
+
     for (uint32_t i = 0; i < record->count_count; i++) {
         pc_add_count(&recasting->function.total, record->counts[i]);
         PC_TRY(pc_vector_push(&recasting->lines, {{i, variant}, record->counts[i]}));
@@ -53,23 +52,27 @@ static struct profconv_error *add_record(struct recasting *recasting,
     return NULL;
 }
 
-static struct profconv_error *finish_function(struct recasting *recasting,
-                                              const struct pc_counter_record *last)
+static struct profconv_error *add_function(struct recasting *recasting,
+                                           struct pc_counted_function counted)
 {
+    for (size_t i = 0; i < counted.count; i++)
+        PC_TRY(add_record(recasting, counted.records[i]));
+
+    const struct pc_counter_record *first = counted.records[0];
     struct pc_samples *into = recasting->into;
     struct profconv_function *function = &recasting->function;
     if (pc_max(recasting->lines.count, recasting->targets.count) > UINT32_MAX)
-        return pc_error(LIMIT, "'%.*s' has too many counters", PC_QUOTE(last->name));
+        return pc_error(LIMIT, "'%.*s' has too many counters", PC_QUOTE(first->name));
     function->line_count = (uint32_t)recasting->lines.count;
     struct pc_calls calls = {.target_count = (uint32_t)recasting->targets.count};
-    PC_TRY(pc_names_intern(&into->names, last->name, &function->name));
-    into->names.records.items[function->name].guid = last->key.guid; /* saves hashing it again */
+    PC_TRY(pc_names_intern(&into->names, first->name, &function->name));
+    into->names.records.items[function->name].guid = first->key.guid; /* saves hashing it again */
     PC_TRY(pc_arena_copy(&into->arena, &function->lines, recasting->lines.items,
                          function->line_count));
     PC_TRY(
         pc_arena_copy(&into->arena, &calls.targets, recasting->targets.items, calls.target_count));
     PC_TRY(pc_function_set_calls(&into->arena, function, calls));
-    PC_TRY(pc_function_set_head(&into->arena, function, recasting->head));
+    PC_TRY(pc_function_set_head(&into->arena, function, pc_first_count(counted)));
     PC_TRY(pc_function_normalize(&into->arena, function));
 
     pc_context context = PC_NO_CONTEXT;
@@ -79,26 +82,17 @@ static struct profconv_error *finish_function(struct recasting *recasting,
     PC_TRY(pc_samples_function(into, context, &added));
     *added = *function;
     *function = (struct profconv_function){0};
-    recasting->head = recasting->lines.count = recasting->targets.count = 0;
+    recasting->lines.count = recasting->targets.count = 0;
     return NULL;
 }
 
-struct profconv_error *pc_recast_counters(const struct pc_counters *counters,
-                                          bool context_sensitive, struct pc_samples *into)
+struct profconv_error *pc_counters_as_samples(const struct pc_counted_functions *functions,
+                                              struct pc_samples *into)
 {
-    PC_CLEANUP(recasting_deinit) struct recasting recasting = {.counters = counters, .into = into};
-    PC_FREED const struct pc_counter_record **records = NULL;
-    PC_TRY(pc_counters_grouped(counters, &records));
-    PC_TRY(pc_names_reserve(&into->names, counters->records.count));
-    for (size_t i = 0; i < counters->records.count; i++) {
-        const struct pc_counter_record *record = records[i];
-        if (pc_record_is_in(pc_counters_set(counters, context_sensitive), record) &&
-            !pc_record_is_pseudo(record))
-            PC_TRY(add_record(&recasting, record));
-        bool ends_name =
-            i + 1 == counters->records.count || record->key.guid != records[i + 1]->key.guid;
-        if (ends_name && recasting.lines.count)
-            PC_TRY(finish_function(&recasting, record));
-    }
+    PC_CLEANUP(recasting_deinit) struct recasting recasting = {.counters = functions->counters,
+                                                               .into = into};
+    PC_TRY(pc_names_reserve(&into->names, functions->count));
+    for (size_t i = 0; i < functions->count; i++)
+        PC_TRY(add_function(&recasting, pc_counted_function(functions, i)));
     return NULL;
 }

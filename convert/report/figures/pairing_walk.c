@@ -15,21 +15,11 @@ struct walk {
     PC_VECTOR(const struct profconv_function *) inlinees[2];
 };
 
-static void add_members(struct profconv_sharing *sharing, bool in_base, bool in_test,
-                        uint64_t count)
-{
-    sharing->both += in_base && in_test ? count : 0;
-    sharing->base_only += in_base && !in_test ? count : 0;
-    sharing->test_only += !in_base && in_test ? count : 0;
-}
+/* The next three count a line or a whole inlinee, and return how far apart the sides are in it. */
 
-/* Counts a line, or a whole inlinee with its hot lines, and returns how far apart the sides are. */
-static double add_unit(const struct walk *walk, uint64_t base, uint64_t test, uint64_t blocks)
+static double add_shared(const struct walk *walk, uint64_t base, uint64_t test)
 {
-    pc_add_count(&walk->sums->smaller, pc_min(base, test));
-    pc_add_count(&walk->sums->larger, pc_max(base, test));
-    add_members(&walk->sums->hot_blocks, base >= walk->sides[PC_BASE].hot_count,
-                test >= walk->sides[PC_TEST].hot_count, blocks);
+    pc_add_shared(walk->sums, walk->sides, base, test, 1);
     return fabs(pc_share(base, walk->pair->sums[PC_BASE]) -
                 pc_share(test, walk->pair->sums[PC_TEST]));
 }
@@ -37,8 +27,8 @@ static double add_unit(const struct walk *walk, uint64_t base, uint64_t test, ui
 static double add_unique(const struct walk *walk, enum pc_side side, uint64_t count,
                          uint64_t blocks)
 {
-    pc_add_count(&walk->sums->unique[side], count);
-    return side == PC_BASE ? add_unit(walk, count, 0, blocks) : add_unit(walk, 0, count, blocks);
+    pc_add_unique(walk->sums, walk->sides, side, count, blocks);
+    return pc_share(count, walk->pair->sums[side]);
 }
 
 static double add_unique_inlinee(const struct walk *walk, enum pc_side side,
@@ -48,11 +38,6 @@ static double add_unique_inlinee(const struct walk *walk, enum pc_side side,
     return add_unique(walk, side, tally.sum, tally.hot_lines);
 }
 
-static int compare_locations(struct profconv_location a, struct profconv_location b)
-{
-    return PC_COMPARE(pc_location_order(a), pc_location_order(b));
-}
-
 static double compare_lines(const struct walk *walk, const struct profconv_function *base,
                             const struct profconv_function *test)
 {
@@ -60,13 +45,13 @@ static double compare_lines(const struct walk *walk, const struct profconv_funct
     for (uint32_t b = 0, t = 0; b < base->line_count || t < test->line_count;) {
         int order = (b == base->line_count) - (t == test->line_count);
         if (order == 0)
-            order = compare_locations(base->lines[b].location, test->lines[t].location);
+            order = pc_location_compare(base->lines[b].location, test->lines[t].location);
         if (order < 0)
             distance += add_unique(walk, PC_BASE, base->lines[b++].count, 1);
         else if (order > 0)
             distance += add_unique(walk, PC_TEST, test->lines[t++].count, 1);
         else
-            distance += add_unit(walk, base->lines[b++].count, test->lines[t++].count, 1);
+            distance += add_shared(walk, base->lines[b++].count, test->lines[t++].count);
     }
     return distance;
 }
@@ -75,7 +60,7 @@ static int compare_inlinees(const struct walk *walk, enum pc_side a_side,
                             const struct profconv_function *a, enum pc_side b_side,
                             const struct profconv_function *b)
 {
-    int order = compare_locations(a->location, b->location);
+    int order = pc_location_compare(a->location, b->location);
     if (order)
         return order;
     const struct pc_names *a_names = &walk->sides[a_side].samples->names;
@@ -159,31 +144,28 @@ static void walk_deinit(struct walk *walk)
 static struct profconv_error *compare_pair(struct walk *walk, struct pc_pair *pair)
 {
     struct pc_tally tallies[2] = {0};
-    bool is_hot[2] = {0};
+
     for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
         if (!pair->entries[side])
             continue;
         const struct profconv_function *function = &pair->entries[side]->function;
         tallies[side] = pc_tally_of(function, walk->sides[side].hot_count);
-        is_hot[side] = tallies[side].max_count >= walk->sides[side].hot_count;
+
         pair->sums[side] = tallies[side].sum;
         if (pc_pair_is_matched(pair))
             pc_prefetch_inlinee_names(&walk->sides[side].samples->names, function);
     }
     walk->pair = pair;
     pair->max_test_count = tallies[PC_TEST].max_count;
-    add_members(&walk->sums->functions, pair->entries[PC_BASE], pair->entries[PC_TEST], 1);
-    add_members(&walk->sums->hot_functions, is_hot[PC_BASE], is_hot[PC_TEST], 1);
-    if (!pc_pair_is_matched(pair)) {
-        enum pc_side side = pair->entries[PC_BASE] ? PC_BASE : PC_TEST;
-        add_unique(walk, side, tallies[side].sum, tallies[side].hot_lines);
+    pc_add_function(walk->sums, walk->sides, pair->entries[PC_BASE] ? &tallies[PC_BASE] : NULL,
+                    pair->entries[PC_TEST] ? &tallies[PC_TEST] : NULL);
+    if (!pc_pair_is_matched(pair))
         return NULL;
-    }
+
     double distance = 0;
     PC_TRY(compare_functions(walk, &pair->entries[PC_BASE]->function,
                              &pair->entries[PC_TEST]->function, &distance));
-    double similarity = (2 - distance) / 2;
-    pair->similarity = similarity < PC_SIMILARITY_NOISE ? 0 : similarity;
+    pair->similarity = pc_similarity_of(distance);
     return NULL;
 }
 

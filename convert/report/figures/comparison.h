@@ -1,0 +1,28 @@
+/* The inside of a comparison. */
+#ifndef PC_REPORT_FIGURES_COMPARISON_H
+#define PC_REPORT_FIGURES_COMPARISON_H
+
+#include "report/figures/sharing.h"
+#include "support/keyed.h"
+
+struct pc_change_figures {
+    struct profconv_change lent;
+    uint64_t max_test_count;
+};
+
+struct profconv_comparison {
+    struct pc_subject sides[2];
+    struct profconv_comparison_totals totals;
+    PC_VECTOR(struct pc_change_figures) functions; /* of either side */
+    PC_VECTOR(struct pc_keyed) ranking;            /* whose values are indexes of `functions` */
+};
+
+PC_DEFINE_OWNER(comparison, struct profconv_comparison, profconv_comparison_destroy);
+
+/* From the sides, these fill in the functions and the figures of the totals. */
+struct profconv_error *pc_compare_samples(const struct profconv_session *session,
+                                          struct profconv_comparison *comparison);
+struct profconv_error *pc_compare_counters(const struct profconv_session *session,
+                                           struct profconv_comparison *comparison);
+
+#endif
