@@ -1,6 +1,7 @@
 /* The listing of a binary's code, laid out as llvm-profgen's --show-disassembly-only. */
 #include "binary/parts.h"
 #include "binary/probes.h"
+#include "model/contexts.h"
 #include "support/sink.h"
 
 enum { TEXT_WIDTH = 39 };
@@ -44,18 +45,12 @@ static struct profconv_error *put_frames(const struct listing *listing, uint64_t
     for (const struct pc_scope *scope = span.scope; scope; scope = scope->caller) {
         put_name(listing->sink,
                  listing->options.canonical_names ? pc_canonical_name(scope->name) : scope->name);
-        uint32_t line = position.line_offset & UINT16_MAX;
-        uint32_t discriminator = position.discriminator;
-        if (listing->binary->layout.uses_probes) {
-            line = pc_probe_index(discriminator);
-            discriminator = 0;
-        }
+        struct profconv_location location = {position.line_offset & UINT16_MAX,
+                                             position.discriminator};
+        if (listing->binary->layout.uses_probes)
+            location = (struct profconv_location){pc_probe_index(position.discriminator), 0};
         pc_put_char(listing->sink, ':');
-        pc_put_decimal(listing->sink, line);
-        if (discriminator) {
-            pc_put_char(listing->sink, '.');
-            pc_put_decimal(listing->sink, discriminator);
-        }
+        pc_put_location(listing->sink, location);
         if (scope->caller)
             pc_put_string(listing->sink, " @ ");
         position = scope->call_site;

@@ -1,12 +1,11 @@
 /* Finding, reading and decompressing the sections of an ELF file. */
 #include "binary/elf_file.h"
+#include "support/compression.h"
 #include "support/files.h"
 #include "support/limits.h"
 #include "support/workers.h"
 
-#include <libdeflate.h>
 #include <sys/mman.h>
-#include <zstd.h>
 
 /* Newer than some C libraries. A kernel before 5.14 refuses the advice, which does no harm. */
 #ifndef MADV_POPULATE_WRITE
@@ -16,13 +15,7 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-enum {
-    CONTENT_PADDING = 16,
-    READ_CHUNK = 1 << 20,
-    /* The most that one compressed byte can stand for. */
-    MAX_ZLIB_RATIO = 1032,
-    MAX_ZSTD_RATIO = 32768,
-};
+enum { CONTENT_PADDING = 16, READ_CHUNK = 1 << 20 };
 
 struct content {
     size_t size;
@@ -35,8 +28,7 @@ struct load {
     const struct pc_section *section;
     struct content *stored;
     struct content *plain; /* NULL unless it is compressed */
-    struct pc_cursor packed;
-    bool is_zlib;
+    struct pc_packed packed;
 };
 
 struct chunk {
@@ -129,19 +121,25 @@ static struct profconv_error *prepare_to_read(struct load *load)
     return allocate_content(load, load->section->header.sh_size, &load->stored);
 }
 
-static struct profconv_error *read_compression_header(struct load *load, Elf64_Chdr *ret)
+static struct profconv_error *read_compression_header(struct load *load)
 {
-    load->packed = pc_cursor_over(load->file->path, load->stored->bytes, load->stored->size);
-    load->packed.start_offset = load->section->header.sh_offset;
+    struct pc_packed *packed = &load->packed;
+    packed->bytes = pc_cursor_over(load->file->path, load->stored->bytes, load->stored->size);
+    packed->bytes.start_offset = load->section->header.sh_offset;
     if (has_compressed_name(load->section)) {
-        load->packed.big_endian = true;
-        ret->ch_type = ELFCOMPRESS_ZLIB;
-        PC_TRY(pc_cursor_skip(&load->packed, strlen("ZLIB")));
-        return pc_read_u64(&load->packed, &ret->ch_size);
+        packed->bytes.big_endian = true;
+        PC_TRY(pc_cursor_skip(&packed->bytes, strlen("ZLIB")));
+        return pc_read_u64(&packed->bytes, &packed->plain_size);
     }
+    Elf64_Chdr header;
     const uint8_t *bytes = NULL;
-    PC_TRY(pc_read_bytes(&load->packed, sizeof *ret, &bytes));
-    memcpy(ret, bytes, sizeof *ret);
+    PC_TRY(pc_read_bytes(&packed->bytes, sizeof header, &bytes));
+    memcpy(&header, bytes, sizeof header);
+    packed->plain_size = header.ch_size;
+    packed->is_zstd = header.ch_type == ELFCOMPRESS_ZSTD;
+    if (!packed->is_zstd && header.ch_type != ELFCOMPRESS_ZLIB)
+        return pc_cursor_error(&packed->bytes, UNSUPPORTED,
+                               "%s is compressed with neither zlib nor zstd", load->section->name);
     return NULL;
 }
 
@@ -149,41 +147,18 @@ static struct profconv_error *prepare_to_decompress(struct load *load)
 {
     if (!pc_section_is_compressed(load->section))
         return NULL;
-    const char *name = load->section->name;
-    Elf64_Chdr header = {0};
-    PC_TRY(read_compression_header(load, &header));
-    load->is_zlib = header.ch_type == ELFCOMPRESS_ZLIB;
-    if (!load->is_zlib && header.ch_type != ELFCOMPRESS_ZSTD)
-        return pc_cursor_error(&load->packed, UNSUPPORTED,
-                               "%s is compressed with neither zlib nor zstd", name);
-    if (header.ch_size / (load->is_zlib ? MAX_ZLIB_RATIO : MAX_ZSTD_RATIO) >
-        pc_cursor_left(&load->packed))
-        return pc_cursor_error(&load->packed, MALFORMED, "%s claims more bytes than it can hold",
-                               name);
-    return allocate_content(load, header.ch_size, &load->plain);
+    PC_TRY(read_compression_header(load));
+    PC_TRY(pc_packed_check(&load->packed));
+    return allocate_content(load, load->packed.plain_size, &load->plain);
 }
 
 static struct profconv_error *decompress(struct load *load)
 {
-    struct content *plain = load->plain;
-    if (!plain)
+    if (!load->plain)
         return NULL;
-    size_t size = pc_cursor_left(&load->packed);
-    bool is_sound = false;
-    if (load->is_zlib) {
-        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-        if (!inflater)
-            return pc_out_of_memory();
-        is_sound = libdeflate_zlib_decompress(inflater, load->packed.at, size, plain->bytes,
-                                              plain->size, NULL) == LIBDEFLATE_SUCCESS;
-        libdeflate_free_decompressor(inflater);
-    } else {
-        is_sound = ZSTD_decompress(plain->bytes, plain->size, load->packed.at, size) == plain->size;
-    }
+    PC_TRY(pc_unpack(&load->packed, load->plain->bytes));
     pc_free_owned(&load->stored);
-    return is_sound ? NULL
-                    : pc_cursor_error(&load->packed, MALFORMED,
-                                      "the compressed data of %s is damaged", load->section->name);
+    return NULL;
 }
 
 static void publish(struct load *load)
@@ -221,18 +196,18 @@ static void loader_deinit(struct loader *loader)
     free(loader->chunks.items);
 }
 
-static struct profconv_error *read_chunk(void *data, __attribute__((unused)) unsigned worker,
-                                         size_t item)
+static struct profconv_error *read_chunk(void *data, unsigned worker, size_t item)
 {
+    (void)worker;
     struct chunk chunk = ((const struct loader *)data)->chunks.items[item];
     return read_part(chunk.load, chunk.offset,
                      pc_min(READ_CHUNK, chunk.load->stored->size - chunk.offset));
 }
 
 /* A stream cannot be shared out, but a second worker can fetch the pages that it will fill. */
-static struct profconv_error *
-decompress_or_populate(void *data, __attribute__((unused)) unsigned worker, size_t item)
+static struct profconv_error *decompress_or_populate(void *data, unsigned worker, size_t item)
 {
+    (void)worker;
     struct load *load = &((struct loader *)data)->loads.items[item / 2];
     if (item % 2 == 0)
         return decompress(load);

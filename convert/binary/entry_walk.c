@@ -53,8 +53,8 @@ static inline bool is_long_code(uint32_t code)
     return code >= 1 << 14;
 }
 
-static struct profconv_error *look_up(const struct pc_walk *walk, Dwarf_Die entry, uint32_t code,
-                                      struct pc_known_abbreviation *ret)
+static struct profconv_error *look_up(const struct pc_entry_walk *walk, Dwarf_Die entry,
+                                      uint32_t code, struct pc_known_abbreviation *ret)
 {
     int tag = dwarf_tag(&entry);
     if (tag == DW_TAG_invalid)
@@ -73,7 +73,7 @@ static struct profconv_error *look_up(const struct pc_walk *walk, Dwarf_Die entr
     return NULL;
 }
 
-static inline struct profconv_error *arrive(struct pc_walk *walk, void *address)
+static inline struct profconv_error *arrive(struct pc_entry_walk *walk, void *address)
 {
     /* Sections are padded, so both bytes can be read. */
     const uint8_t *bytes = address;
@@ -91,10 +91,10 @@ static inline struct profconv_error *arrive(struct pc_walk *walk, void *address)
     return NULL;
 }
 
-struct profconv_error *pc_walk_start(struct pc_walk *walk, struct pc_debug_reader *reader,
-                                     uint64_t offset)
+struct profconv_error *pc_entry_walk_start(struct pc_entry_walk *walk,
+                                           struct pc_debug_reader *reader, uint64_t offset)
 {
-    *walk = (struct pc_walk){.reader = reader};
+    *walk = (struct pc_entry_walk){.reader = reader};
     Dwarf_Off end = 0;
     if (!dwarf_offdie(reader->dwarf, offset, &walk->entry) ||
         dwarf_nextcu(reader->dwarf, offset - dwarf_cuoffset(&walk->entry), &end, NULL, NULL, NULL,
@@ -106,7 +106,7 @@ struct profconv_error *pc_walk_start(struct pc_walk *walk, struct pc_debug_reade
 }
 
 /* Goes to the entry at or after `next`. Each NUL there ends a list of children. */
-static inline struct profconv_error *go_on_from(struct pc_walk *walk, char *next)
+static inline struct profconv_error *go_on_from(struct pc_entry_walk *walk, char *next)
 {
     for (; next && next < walk->unit_end && walk->depth; next++, walk->depth--) {
         if (*next)
@@ -116,7 +116,7 @@ static inline struct profconv_error *go_on_from(struct pc_walk *walk, char *next
     return NULL;
 }
 
-struct profconv_error *pc_walk_on(struct pc_walk *walk, bool descend)
+struct profconv_error *pc_entry_walk_on(struct pc_entry_walk *walk, bool descend)
 {
     if (walk->entry_size && (descend || !walk->has_children)) {
         walk->depth += walk->has_children;

@@ -8,7 +8,7 @@
 
 /* Visits the entries below a root in pre-order. Unlike recursion on dwarf_siblingof, it passes
  * over each entry once. */
-struct pc_walk {
+struct pc_entry_walk {
     struct pc_debug_reader *reader;
     Dwarf_Die entry;
     int tag;
@@ -22,10 +22,10 @@ struct pc_walk {
 };
 
 /* Starts at the entry at `offset` in the reader's .debug_info. */
-struct profconv_error *pc_walk_start(struct pc_walk *walk, struct pc_debug_reader *reader,
-                                     uint64_t offset);
+struct profconv_error *pc_entry_walk_start(struct pc_entry_walk *walk,
+                                           struct pc_debug_reader *reader, uint64_t offset);
 
 /* Moves to the next entry: a child if `descend` allows it. */
-struct profconv_error *pc_walk_on(struct pc_walk *walk, bool descend);
+struct profconv_error *pc_entry_walk_on(struct pc_entry_walk *walk, bool descend);
 
 #endif

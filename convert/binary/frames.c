@@ -42,7 +42,7 @@ static void overlay_deinit(struct overlay *overlay)
 }
 
 /* Adds the walk's entry, whose root is a subprogram. */
-static struct profconv_error *add_scope(struct overlay *overlay, struct pc_walk *walk,
+static struct profconv_error *add_scope(struct overlay *overlay, struct pc_entry_walk *walk,
                                         size_t caller)
 {
     struct pc_attributes attributes;
@@ -76,12 +76,12 @@ static struct profconv_error *add_scope(struct overlay *overlay, struct pc_walk 
 static struct profconv_error *read_scopes(struct pc_debug_reader *reader, void *data)
 {
     struct overlay *overlay = data;
-    struct pc_walk walk;
-    PC_TRY(pc_walk_start(&walk, reader, overlay->entry_offset));
+    struct pc_entry_walk walk;
+    PC_TRY(pc_entry_walk_start(&walk, reader, overlay->entry_offset));
     size_t current = overlay->scopes.count;
     PC_TRY(add_scope(overlay, &walk, current));
     for (bool descend = true;;) {
-        PC_TRY(pc_walk_on(&walk, descend));
+        PC_TRY(pc_entry_walk_on(&walk, descend));
         if (walk.depth == 0)
             return NULL;
         while (overlay->scopes.items[current].depth >= walk.depth)

@@ -1,5 +1,7 @@
 #include "binary/intervals.h"
 
+#include "support/priority.h"
+
 void pc_directory_fill(struct pc_directory *directory, const void *items, size_t count,
                        size_t item_size)
 {
@@ -28,42 +30,17 @@ struct profconv_error *pc_directory_create(const void *items, size_t count, size
     return NULL;
 }
 
-/* The intervals that have begun, as a binary heap with the winner on top. */
-struct contenders {
-    struct pc_interval *items;
-    size_t count;
-    enum pc_overlap_rule rule;
-};
-
-static bool beats(const struct contenders *heap, struct pc_interval a, struct pc_interval b)
+static bool loses(const struct pc_interval *a, const struct pc_interval *b, const void *data)
 {
-    return heap->rule == PC_FIRST_OWNER_WINS ? a.owner < b.owner : a.owner > b.owner;
+    const enum pc_overlap_rule *rule = data;
+    return *rule == PC_FIRST_OWNER_WINS ? a->owner > b->owner : a->owner < b->owner;
 }
 
-static void add_contender(struct contenders *heap, struct pc_interval added)
-{
-    size_t at = heap->count++;
-    for (; at && beats(heap, added, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-        heap->items[at] = heap->items[(at - 1) / 2];
-    heap->items[at] = added;
-}
+PC_DEFINE_PRIORITY_QUEUE(contenders, struct pc_interval, loses);
 
-static void remove_winner(struct contenders *heap)
+static int compare_starts(const void *a, const void *b, void *data)
 {
-    struct pc_interval moved = heap->items[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; child = 2 * at + 1) {
-        child += child + 1 < heap->count && beats(heap, heap->items[child + 1], heap->items[child]);
-        if (!beats(heap, heap->items[child], moved))
-            break;
-        heap->items[at] = heap->items[child];
-        at = child;
-    }
-    heap->items[at] = moved;
-}
-
-static int compare_starts(const void *a, const void *b, __attribute__((unused)) void *data)
-{
+    (void)data;
     const struct pc_interval *first = a;
     const struct pc_interval *second = b;
     return PC_COMPARE(first->start, second->start);
@@ -84,21 +61,22 @@ struct profconv_error *pc_intervals_flatten(pc_intervals *intervals, enum pc_ove
     size_t count = intervals->count;
     pc_sort(sorted, count, sizeof *sorted, compare_starts, NULL);
 
-    /* The heap takes the place of the intervals that the sweep has passed. */
-    struct contenders heap = {.items = sorted, .rule = rule};
+    /* The intervals that have begun queue up in the place of those that the sweep has passed. */
+    struct pc_interval *winner = sorted;
+    size_t begun = 0;
     PC_FREED pc_intervals flat = {0};
     uint64_t at = 0;
-    for (size_t next = 0; next < count || heap.count;) {
-        if (heap.count == 0)
+    for (size_t next = 0; next < count || begun;) {
+        if (begun == 0)
             at = sorted[next].start;
         while (next < count && sorted[next].start == at)
-            add_contender(&heap, sorted[next++]);
-        while (heap.count && heap.items[0].end <= at)
-            remove_winner(&heap);
-        if (heap.count == 0)
+            contenders_push(winner, begun++, sorted[next++], &rule);
+        while (begun && winner->end <= at)
+            contenders_pop(winner, begun--, &rule);
+        if (begun == 0)
             continue;
-        uint64_t end = pc_min(heap.items[0].end, next < count ? sorted[next].start : UINT64_MAX);
-        PC_TRY(append(&flat, (struct pc_interval){at, end, heap.items[0].owner}));
+        uint64_t end = pc_min(winner->end, next < count ? sorted[next].start : UINT64_MAX);
+        PC_TRY(append(&flat, (struct pc_interval){at, end, winner->owner}));
         at = end;
     }
     free(sorted);

@@ -11,10 +11,10 @@ struct visitor {
 static struct profconv_error *visit_entries(struct pc_debug_reader *reader, void *data)
 {
     const struct visitor *visitor = data;
-    struct pc_walk walk;
-    PC_TRY(pc_walk_start(&walk, reader, visitor->root));
+    struct pc_entry_walk walk;
+    PC_TRY(pc_entry_walk_start(&walk, reader, visitor->root));
     for (;;) {
-        PC_TRY(pc_walk_on(&walk, true));
+        PC_TRY(pc_entry_walk_on(&walk, true));
         if (walk.depth == 0)
             return NULL;
         if (!walk.may_have_code ||

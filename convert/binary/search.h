@@ -1,29 +1,44 @@
-/* Finding the files that belong to a binary. Each result is NULL where there is none. */
+/* Trying the places where an ELF file may be, until one holds the file that is wanted. */
 #ifndef PC_BINARY_SEARCH_H
 #define PC_BINARY_SEARCH_H
 
 #include "binary/elf_file.h"
 
-/* The file at `given`, which must be of the same build, or else one that the binary leads to. */
-struct profconv_error *pc_find_debug_file(const struct profconv_session *session,
-                                          const struct pc_elf_file *binary, const char *given,
-                                          struct pc_elf_file **ret);
-
-/* The file into which dwz moved what `debug` shares with others. A missing one is an error. */
-struct profconv_error *pc_find_supplement(const struct pc_elf_file *debug,
-                                          struct pc_elf_file **ret);
-
-/* The package of split units: the file at `given`, or else one beside the binary or `debug`. */
-struct profconv_error *pc_find_package(const struct pc_elf_file *binary,
-                                       const struct pc_elf_file *debug, const char *given,
-                                       struct pc_elf_file **ret);
+#define PC_DEBUG_ROOT "/usr/lib/debug"
 
 /* Paths to try, in order. Zeroed it is empty. */
 typedef PC_VECTOR(char *) pc_paths;
 void pc_paths_deinit(pc_paths *paths);
 
-/* Adds where a split unit's file may be, given what its skeleton recorded. */
-struct profconv_error *pc_split_unit_paths(const struct pc_elf_file *binary, const char *folder,
-                                           const char *name, pc_paths *paths);
+__attribute__((format(printf, 2, 3))) struct profconv_error *pc_paths_add(pc_paths *paths,
+                                                                          const char *format, ...);
+
+/* Adds ROOT/.build-id/ab/cdef and a suffix. */
+struct profconv_error *pc_paths_add_build_id(pc_paths *paths, const char *root, struct pc_text id,
+                                             const char *suffix);
+
+/* perf keeps a copy of each sampled file, and of its debug file. */
+struct profconv_error *pc_paths_add_perf_cache(pc_paths *paths, struct pc_text id,
+                                               const char *suffix);
+
+/* The folder that really holds a file, whatever links led to it. */
+struct profconv_error *pc_real_folder_of(const struct pc_elf_file *file, char **ret);
+
+struct pc_search {
+    pc_paths paths;
+    /* Returns why the file will not do. */
+    struct profconv_error *(*check)(const struct pc_elf_file *candidate, const void *wanted);
+    const void *wanted;
+    struct profconv_error *rejection; /* of the first file that was passed over */
+};
+
+void pc_search_deinit(struct pc_search *search);
+
+/* *ret is NULL if no file will do. */
+struct profconv_error *pc_open_first_fit(struct pc_search *search, struct pc_elf_file **ret);
+
+/* The rejection of a file that lacks the build ID which `owner` wants. */
+struct profconv_error *pc_other_build(const struct pc_elf_file *file, const char *owner,
+                                      struct pc_text wanted, const char *remedy);
 
 #endif

@@ -1,7 +1,7 @@
 #include "binary/split_units.h"
 
+#include "binary/companions.h"
 #include "binary/entries.h"
-#include "binary/search.h"
 #include "support/files.h"
 
 struct pc_package {

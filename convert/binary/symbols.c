@@ -18,8 +18,9 @@ size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count, uint64_t a
     return pc_count_below(symbols, count, address);
 }
 
-static int compare_symbols(const void *a, const void *b, __attribute__((unused)) void *data)
+static int compare_symbols(const void *a, const void *b, void *data)
 {
+    (void)data;
     const struct pc_symbol *first = a;
     const struct pc_symbol *second = b;
     return first->address != second->address ? PC_COMPARE(first->address, second->address)

@@ -1,7 +1,7 @@
 /* The list of a binary's units and the map from addresses to them, made when it is opened. */
+#include "binary/companions.h"
 #include "binary/entries.h"
 #include "binary/parts.h"
-#include "binary/search.h"
 
 #include <errno.h>
 
@@ -15,6 +15,11 @@ struct listing {
     PC_VECTOR(struct listed_unit) units;
     pc_intervals *ranges;
 };
+
+static void listing_deinit(struct listing *listing)
+{
+    free(listing->units.items);
+}
 
 static struct profconv_error *list_units(struct pc_debug_reader *reader, struct listing *listing)
 {
@@ -72,9 +77,9 @@ static struct profconv_error *read_listing(struct pc_debug_reader *reader, void 
     for (size_t i = 0; i < listing->units.count; i++) {
         if (listing->units.items[i].has_ranges)
             continue;
-        struct pc_walk root;
+        struct pc_entry_walk root;
         struct pc_attributes attributes;
-        PC_TRY(pc_walk_start(&root, reader, listing->units.items[i].offset));
+        PC_TRY(pc_entry_walk_start(&root, reader, listing->units.items[i].offset));
         PC_TRY(pc_read_attributes(reader, &root.entry, &attributes));
         PC_TRY(pc_read_ranges(reader, &root.entry, &attributes, i, listing->ranges));
     }
@@ -118,7 +123,7 @@ static struct profconv_error *open_package(struct profconv_binary *binary, const
 struct profconv_error *pc_units_index(struct profconv_binary *binary, const char *package_path)
 {
     struct pc_units *units = &binary->units;
-    PC_FREED struct listing listing = {.ranges = &units->by_address};
+    PC_CLEANUP(listing_deinit) struct listing listing = {.ranges = &units->by_address};
     PC_TRY(pc_with_reader(binary->debug, read_listing, &listing));
     PC_TRY(pc_new(&units->items, listing.units.count));
     bool has_skeletons = false;

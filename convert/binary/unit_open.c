@@ -17,10 +17,10 @@ const struct pc_debug_source *pc_unit_source(const struct profconv_binary *binar
 static struct profconv_error *read_line_table(struct pc_debug_reader *reader, void *data)
 {
     const struct opening *opening = data;
-    struct pc_walk root;
+    struct pc_entry_walk root;
     Dwarf_Attribute attribute;
     Dwarf_Word offset = 0;
-    PC_TRY(pc_walk_start(&root, reader, opening->unit->offset));
+    PC_TRY(pc_entry_walk_start(&root, reader, opening->unit->offset));
     if (!dwarf_attr(&root.entry, DW_AT_stmt_list, &attribute))
         return NULL;
     if (dwarf_formudata(&attribute, &offset) != 0)
@@ -54,12 +54,8 @@ static struct profconv_error *reopen_split_unit(const struct profconv_binary *bi
 
 static struct profconv_error *open_unit(const struct profconv_binary *binary, struct pc_unit *unit)
 {
-    if (unit->fault) {
-        struct profconv_error *copy = profconv_error_create(profconv_error_code(unit->fault), "%s",
-                                                            profconv_error_cause(unit->fault));
-        return pc_unless_forced(&binary->session,
-                                pc_error_in_file(copy, profconv_error_file(unit->fault)));
-    }
+    if (unit->fault)
+        return pc_unless_forced(&binary->session, pc_error_copy(unit->fault));
     if (unit->is_bare)
         warn_of_bare_lines(binary);
     if (unit->skeleton && unit->has_code && !unit->lacks_split_unit)

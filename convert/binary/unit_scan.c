@@ -11,6 +11,11 @@ struct scan {
     bool has_declarations; /* a subprogram has a first line or a linkage name */
 };
 
+static void scan_deinit(struct scan *scan)
+{
+    free(scan->ranges.items);
+}
+
 static struct profconv_error *read_name(struct scan *scan, struct pc_debug_reader *reader,
                                         struct pc_attributes *attributes, struct pc_text *ret)
 {
@@ -23,7 +28,7 @@ static struct profconv_error *read_name(struct scan *scan, struct pc_debug_reade
     return pc_arena_copy_text(&scan->unit->names, ret->bytes, ret->length, &ret->bytes);
 }
 
-static struct profconv_error *add_subprogram(struct scan *scan, struct pc_walk *walk)
+static struct profconv_error *add_subprogram(struct scan *scan, struct pc_entry_walk *walk)
 {
     struct pc_attributes attributes;
     PC_TRY(pc_read_attributes(walk->reader, &walk->entry, &attributes));
@@ -46,8 +51,9 @@ static struct profconv_error *add_subprogram(struct scan *scan, struct pc_walk *
     return is_discarded ? pc_vector_push(&scan->unit->discarded, piece.entry_offset) : NULL;
 }
 
-static int compare_pieces(const void *a, const void *b, __attribute__((unused)) void *data)
+static int compare_pieces(const void *a, const void *b, void *data)
 {
+    (void)data;
     const struct pc_piece *first = a;
     const struct pc_piece *second = b;
     return first->start != second->start ? PC_COMPARE(first->start, second->start)
@@ -61,14 +67,15 @@ static bool is_class(int tag)
 }
 
 /* A quick walk passes over classes outside functions, and over inlined code. */
-static struct profconv_error *collect_pieces(struct scan *scan, struct pc_walk walk, bool is_quick)
+static struct profconv_error *collect_pieces(struct scan *scan, struct pc_entry_walk walk,
+                                             bool is_quick)
 {
     pc_pieces *pieces = &scan->unit->pieces;
     pieces->count = 0;
     scan->unit->discarded.count = 0;
     size_t function_depth = SIZE_MAX; /* of the outermost subprogram around the entry */
     for (bool descend = true;;) {
-        PC_TRY(pc_walk_on(&walk, descend));
+        PC_TRY(pc_entry_walk_on(&walk, descend));
         if (walk.depth == 0)
             break;
         if (walk.depth <= function_depth)
@@ -112,7 +119,7 @@ static bool has_live_code(const struct profconv_binary *binary, const struct pc_
 }
 
 /* Assembly and clang's runtime libraries describe no functions, however a program is built. */
-static struct profconv_error *is_users_source(struct pc_walk *root, bool *ret)
+static struct profconv_error *is_users_source(struct pc_entry_walk *root, bool *ret)
 {
     Dwarf_Attribute language;
     struct pc_text source = {0};
@@ -126,9 +133,9 @@ static struct profconv_error *is_users_source(struct pc_walk *root, bool *ret)
 static struct profconv_error *scan_entries(struct pc_debug_reader *reader, void *data)
 {
     struct scan *scan = data;
-    struct pc_walk root;
+    struct pc_entry_walk root;
     struct pc_text producer = {0};
-    PC_TRY(pc_walk_start(&root, reader, scan->root));
+    PC_TRY(pc_entry_walk_start(&root, reader, scan->root));
     PC_TRY(pc_read_text(reader, &root.entry, DW_AT_producer, &producer));
     scan->unit->is_from_gcc = pc_text_starts_with(producer, "GNU ");
     /* Only GCC records where an entry's children end, which makes passing over them free. */
@@ -150,7 +157,7 @@ static struct profconv_error *scan_unit(const struct profconv_binary *binary, st
         PC_TRY(pc_split_unit_open(&origin, unit->skeleton, PC_SPLIT_FILE, &unit->split));
         unit->lacks_split_unit = !unit->split.source;
     }
-    PC_FREED struct scan scan = {.binary = binary, .unit = unit};
+    PC_CLEANUP(scan_deinit) struct scan scan = {.binary = binary, .unit = unit};
     PC_TRY(pc_with_reader(pc_unit_source(binary, unit, &scan.root), scan_entries, &scan));
     if (!unit->skeleton || unit->split.source || binary->takes_functions_from_symbols)
         return NULL;
@@ -163,9 +170,9 @@ static struct profconv_error *scan_unit(const struct profconv_binary *binary, st
 }
 
 /* A split unit is closed again, since most are never sampled. */
-static struct profconv_error *scan_nth_unit(void *data, __attribute__((unused)) unsigned worker,
-                                            size_t item)
+static struct profconv_error *scan_nth_unit(void *data, unsigned worker, size_t item)
 {
+    (void)worker;
     const struct profconv_binary *binary = data;
     struct pc_unit *unit = &binary->units.items[item];
     unit->fault = unit->has_code ? scan_unit(binary, unit) : NULL;

@@ -61,7 +61,7 @@ static void job_deinit(struct job *job)
 static struct profconv_error *add_bytes(struct pc_code_sizes *sizes, pc_context copy,
                                         uint64_t bytes)
 {
-    PC_TRY(pc_vector_append(&sizes->sizes, NULL, sizes->copies.count + 1 - sizes->sizes.count));
+    PC_TRY(pc_vector_extend_to(&sizes->sizes, sizes->copies.count + 1));
     sizes->sizes.items[copy].bytes += bytes;
     sizes->sizes.items[copy].is_measured = true;
     return NULL;
@@ -169,7 +169,7 @@ static struct profconv_error *step_outward(struct pc_code_sizes *sizes, pc_conte
     }
     key.name = pc_context_node(&sizes->copies, *frame)->key.name;
     PC_TRY(pc_context_intern(&sizes->outward, key, node));
-    return pc_vector_append(&sizes->nodes, NULL, sizes->outward.count + 1 - sizes->nodes.count);
+    return pc_vector_extend_to(&sizes->nodes, sizes->outward.count + 1);
 }
 
 static struct outward_node node_for(const struct pc_code_sizes *sizes, pc_context copy,

@@ -52,8 +52,7 @@ struct profconv_error *pc_intern_shortened(struct pc_generator *generator, struc
     size_t callers =
         pc_shorten_callers(frames, count - 1, sizeof *frames, max_repeat, max_callers(generator));
     frames[callers] = frames[count - 1];
-    PC_TRY(pc_vector_append(&generator->last_path, NULL,
-                            pc_saturating_subtract(callers + 1, generator->last_path.count)));
+    PC_TRY(pc_vector_extend_to(&generator->last_path, callers + 1));
     return pc_context_intern_frames(&generator->draft.tree, frames, callers + 1,
                                     generator->last_path.items, ret);
 }

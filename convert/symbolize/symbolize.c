@@ -19,15 +19,6 @@ static void generator_deinit(struct pc_generator *generator)
     pc_sample_draft_deinit(&generator->draft);
 }
 
-static struct profconv_error *check_debug_info(const struct profconv_binary *binary)
-{
-    if (pc_has_locations(binary))
-        return NULL;
-    return pc_error_in_file(pc_error(EMPTY, "has no debug information; build it with -g, or name "
-                                            "its debug file with --debug-binary"),
-                            profconv_binary_path(binary));
-}
-
 static struct profconv_error *check_fit(const struct pc_generator *generator)
 {
     double ranges = pc_sampled_misfit(&generator->sampled.ranges);
@@ -239,7 +230,9 @@ static struct profconv_error *fill(struct pc_generator *generator, const char *i
                                    struct pc_samples *samples)
 {
     const struct profconv_binary *binary = generator->binary;
-    PC_TRY(unless_forced(generator, input, check_debug_info(binary)));
+    if (!pc_has_locations(binary))
+        PC_TRY(pc_unless_forced(generator->session,
+                                pc_refuse_without_locations(profconv_binary_path(binary))));
     PC_TRY(choose_kind(generator, input, samples));
     PC_TRY(look_up_counts(generator, input));
     PC_TRY(generate(generator, samples));

@@ -180,7 +180,7 @@ uint64_t pc_call_weight(const struct pc_context_tree *tree, pc_node node)
     const struct pc_tree_node *caller = pc_tree_node(tree, callee->key.caller);
     if (!callee->samples || !caller->samples)
         return 0;
-    const struct pc_target *target =
+    const struct pc_call_target *target =
         pc_function_target(&caller->samples->function, callee->key.call_site, callee->key.name);
     return pc_max(target ? target->count : 0,
                   pc_function_entry_estimate(tree->samples, &callee->samples->function));

@@ -21,7 +21,7 @@ static struct profconv_error *replace_with_calls(const struct pc_samples *sample
     PC_TRY(pc_view_init(&view, &samples->names, function));
     struct pc_calls calls = pc_function_calls(function);
     struct pc_line *lines = NULL;
-    struct pc_target *targets = NULL;
+    struct pc_call_target *targets = NULL;
     PC_TRY(pc_arena_new(arena, &lines, (size_t)function->line_count + function->inlinee_count));
     PC_TRY(pc_arena_new(arena, &targets, (size_t)calls.target_count + function->inlinee_count));
     for (uint32_t i = 0; i < function->line_count; i++)
@@ -36,7 +36,7 @@ static struct profconv_error *replace_with_calls(const struct pc_samples *sample
         uint64_t entries = pc_function_entry_estimate(samples, inlinee);
         lines[function->line_count++] = (struct pc_line){inlinee->location, entries};
         targets[calls.target_count++] =
-            (struct pc_target){inlinee->location, entries, inlinee->name};
+            (struct pc_call_target){inlinee->location, entries, inlinee->name};
         function->total =
             pc_saturating_add(pc_saturating_subtract(function->total, inlinee->total), entries);
     }

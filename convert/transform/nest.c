@@ -27,7 +27,8 @@ static void take_off_call(struct profconv_function *caller, const struct profcon
     struct pc_line *line = pc_function_line(caller, inlinee->location);
     if (!line)
         return;
-    const struct pc_target *target = pc_function_target(caller, inlinee->location, inlinee->name);
+    const struct pc_call_target *target =
+        pc_function_target(caller, inlinee->location, inlinee->name);
     if (target) {
         uint64_t calls = pc_min(target->count, line->count);
         line->count -= calls;

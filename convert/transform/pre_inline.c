@@ -1,5 +1,6 @@
 #include "transform/pre_inline.h"
 
+#include "support/priority.h"
 #include "support/workers.h"
 #include "transform/call_order.h"
 #include "transform/promote.h"
@@ -30,7 +31,7 @@ struct inliner {
     pc_name_list order; /* of the functions' turns */
     struct context_link *links;
     struct context_link **contexts_of;      /* by name */
-    PC_VECTOR(struct candidate) candidates; /* a binary heap, best first */
+    PC_VECTOR(struct candidate) candidates; /* a priority queue */
     pc_node_list children;
 };
 
@@ -44,8 +45,9 @@ static void inliner_deinit(struct inliner *self)
     free(self->children.items);
 }
 
-static bool is_worse(const struct candidate *a, const struct candidate *b)
+static bool is_worse(const struct candidate *a, const struct candidate *b, const void *unused)
 {
+    (void)unused;
     if ((a->size == 0) != (b->size == 0))
         return b->size == 0;
     if (a->weight != b->weight)
@@ -53,28 +55,7 @@ static bool is_worse(const struct candidate *a, const struct candidate *b)
     return a->size != b->size ? a->size > b->size : a->guid < b->guid;
 }
 
-static void sift_up(struct candidate *heap, size_t hole, struct candidate candidate)
-{
-    for (; hole && is_worse(&heap[(hole - 1) / 2], &candidate); hole = (hole - 1) / 2)
-        heap[hole] = heap[(hole - 1) / 2];
-    heap[hole] = candidate;
-}
-
-/* Bottom-up, preferring the right child: equal candidates then leave in the order of LLVM's. */
-static struct candidate take_best(struct inliner *self)
-{
-    struct candidate *heap = self->candidates.items;
-    struct candidate best = heap[0];
-    size_t count = --self->candidates.count;
-    size_t hole = 0;
-    for (size_t child = 1; child < count; child = 2 * hole + 1) {
-        child += child + 1 < count && !is_worse(&heap[child + 1], &heap[child]);
-        heap[hole] = heap[child];
-        hole = child;
-    }
-    sift_up(heap, hole, heap[count]);
-    return best;
-}
+PC_DEFINE_PRIORITY_QUEUE(queue, struct candidate, is_worse);
 
 static struct pc_context_key key_of(const void *tree, pc_node node)
 {
@@ -103,7 +84,7 @@ static struct profconv_error *offer_callees(struct inliner *self, pc_node caller
         struct candidate candidate = {callee->samples, pc_call_weight(tree, node),
                                       size_of(self, node),
                                       pc_name_guid(&tree->samples->names, callee->key.name)};
-        sift_up(self->candidates.items, self->candidates.count++, candidate);
+        queue_push(self->candidates.items, self->candidates.count++, candidate, NULL);
     }
     return NULL;
 }
@@ -148,7 +129,7 @@ static struct profconv_error *inline_into(struct inliner *self, pc_node function
     self->candidates.count = 0;
     PC_TRY(offer_callees(self, function));
     while (self->candidates.count && size < budget) {
-        struct candidate best = take_best(self);
+        struct candidate best = queue_pop(self->candidates.items, self->candidates.count--, NULL);
         if (!is_worth_inlining(self->policy, &best))
             continue;
         best.samples->is_inlined = true;

@@ -42,8 +42,9 @@ struct profconv_error *pc_account_add(struct pc_account *account, const struct p
     return NULL;
 }
 
-static int compare_shares(const void *left, const void *right, __attribute__((unused)) void *data)
+static int compare_shares(const void *left, const void *right, void *data)
 {
+    (void)data;
     const struct profconv_share *a = left;
     const struct profconv_share *b = right;
     return a->samples != b->samples ? PC_COMPARE(b->samples, a->samples) : strcmp(a->name, b->name);

@@ -20,7 +20,7 @@ void pc_counter_destroy(struct pc_counter *counter)
         return;
     pc_transitions_deinit(&counter->transitions);
     pc_map_deinit(&counter->leaves);
-    pc_stacks_destroy(counter->stacks);
+    pc_stack_replay_destroy(counter->stacks);
     pc_findings_deinit(&counter->findings);
     free(counter);
 }
@@ -136,7 +136,7 @@ static struct profconv_error *start_stacks(struct pc_counter *counter)
     PC_TRY(pc_findings_start_counts(&counter->findings,
                                     pc_address_base(counter->binary, counter->options),
                                     context_form(counter)));
-    return pc_stacks_create(counter, &counter->stacks);
+    return pc_stack_replay_create(counter, &counter->stacks);
 }
 
 struct profconv_error *pc_count_branches(struct pc_counter *counter,
@@ -157,7 +157,7 @@ struct profconv_error *pc_count_branches(struct pc_counter *counter,
     bool is_used = false;
     if (sample->stack_depth && !counter->options->ignore_stacks) {
         PC_TRY(start_stacks(counter));
-        PC_TRY(pc_stacks_unwind(counter->stacks, sample, leaf == LEAF_IN_BODY, &is_used));
+        PC_TRY(pc_stack_replay_unwind(counter->stacks, sample, leaf == LEAF_IN_BODY, &is_used));
     } else {
         PC_TRY(count_transitions(counter, sample, &is_used));
     }
@@ -193,8 +193,8 @@ struct profconv_error *pc_counter_finish(struct pc_counter *counter, bool with_c
         const struct pc_transition *transition = &counter->transitions.items[i];
         if (!transition->is_counted)
             continue;
-        PC_TRY(with_contexts ? pc_stacks_add_without_callers(counter->stacks, transition)
+        PC_TRY(with_contexts ? pc_stack_replay_add_without_callers(counter->stacks, transition)
                              : credit_flat(counter, transition, base));
     }
-    return with_contexts ? pc_stacks_flush(counter->stacks) : NULL;
+    return with_contexts ? pc_stack_replay_flush(counter->stacks) : NULL;
 }

@@ -10,9 +10,9 @@ struct pc_counter {
     const struct profconv_binary *binary;
 
     struct pc_transitions transitions;
-    struct pc_map leaves;        /* an enum pc_leaf for each address where a sample was taken */
-    struct pc_stacks *stacks;    /* once a sample with a stack is unwound */
-    struct pc_findings findings; /* complete after pc_counter_finish */
+    struct pc_map leaves;           /* an enum pc_leaf for each address where a sample was taken */
+    struct pc_stack_replay *stacks; /* once a sample with a stack is unwound */
+    struct pc_findings findings;    /* complete after pc_counter_finish */
 };
 
 struct profconv_error *pc_counter_create(const struct profconv_session *session,

@@ -172,9 +172,9 @@ static struct profconv_error *connect_block(struct routine *routine, uint32_t in
     return pc_vector_push(&graph->edges, {index, next, 0});
 }
 
-static struct profconv_error *solve_routine(void *data, unsigned worker,
-                                            __attribute__((unused)) size_t item)
+static struct profconv_error *solve_routine(void *data, unsigned worker, size_t item)
 {
+    (void)item;
     struct estimation *self = data;
     struct routine *routine = &self->routines[worker];
     PC_TRY(list_instructions(self->binary, routine));
@@ -200,9 +200,9 @@ static struct profconv_error *add_call(struct estimation *self, const struct rou
     return callee ? pc_count_pair(&self->counts->branches, branch, count) : NULL;
 }
 
-static struct profconv_error *add_routine(void *data, unsigned worker,
-                                          __attribute__((unused)) size_t item)
+static struct profconv_error *add_routine(void *data, unsigned worker, size_t item)
 {
+    (void)item;
     struct estimation *self = data;
     const struct routine *routine = &self->routines[worker];
     for (size_t i = 0; i < routine->graph.blocks.count; i++) {

@@ -110,8 +110,9 @@ static const struct warning {
      NULL},
 };
 
-static int compare_cases(const void *left, const void *right, __attribute__((unused)) void *data)
+static int compare_cases(const void *left, const void *right, void *data)
 {
+    (void)data;
     const struct pc_pair_count *a = left;
     const struct pc_pair_count *b = right;
     return a->key.from != b->key.from ? PC_COMPARE(a->key.from, b->key.from)

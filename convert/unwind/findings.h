@@ -13,6 +13,14 @@ static inline bool pc_has_locations(const struct profconv_binary *binary)
     return layout->has_debug_info || layout->uses_probes;
 }
 
+static inline struct profconv_error *pc_refuse_without_locations(const char *name)
+{
+    return pc_error(
+        EMPTY,
+        "%s has no debug information; build it with -g, or name its debug file with --debug-binary",
+        name);
+}
+
 /* The parts and the wholes of summed-up warnings. */
 enum pc_figure {
     /* Ranges that adjacent branch records propose */

@@ -68,8 +68,7 @@ static struct profconv_error *
 enter_file(struct pc_files *files, const struct profconv_mapping *mapping, struct pc_file **ret)
 {
     const struct profconv_mapped_file *recorded = mapping->file;
-    PC_TRY(pc_vector_append(&files->by_index, NULL,
-                            pc_saturating_subtract(recorded->index + 1, files->by_index.count)));
+    PC_TRY(pc_vector_extend_to(&files->by_index, recorded->index + 1));
     struct pc_file *file = files->by_index.items[recorded->index];
     if (!file) {
         PC_TRY(pc_arena_new(&files->arena, &file, 1));
@@ -92,8 +91,7 @@ static struct profconv_error *file_of(struct pc_locator *locator,
                                       const struct profconv_mapping *mapping, struct pc_file **ret)
 {
     size_t index = mapping->file->index;
-    PC_TRY(pc_vector_append(&locator->shares, NULL,
-                            pc_saturating_subtract(index + 1, locator->shares.count)));
+    PC_TRY(pc_vector_extend_to(&locator->shares, index + 1));
     struct pc_file_share *share = &locator->shares.items[index];
     if (!share->file) {
         pthread_mutex_lock(&locator->files->lock);

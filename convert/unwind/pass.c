@@ -76,8 +76,7 @@ static struct profconv_error *counter_for(struct pc_pass_worker *worker,
                                           const struct pc_target *target, struct pc_counter **ret)
 {
     const struct pc_targets *targets = worker->locator.files->targets;
-    PC_TRY(pc_vector_append(&worker->counters, NULL,
-                            pc_saturating_subtract(target->index + 1, worker->counters.count)));
+    PC_TRY(pc_vector_extend_to(&worker->counters, target->index + 1));
     struct pc_counter **counter = &worker->counters.items[target->index];
     if (!*counter)
         PC_TRY(pc_counter_create(targets->session, targets->options, target->binary, counter));
@@ -231,8 +230,7 @@ struct profconv_error *pc_pass_follows_call(void *data, unsigned worker,
 
 static struct profconv_error *cover_targets(struct pc_pass *pass)
 {
-    size_t count = pass->files.targets->list.count;
-    return pc_vector_append(&pass->findings, NULL, count - pass->findings.count);
+    return pc_vector_extend_to(&pass->findings, pass->files.targets->list.count);
 }
 
 /* Moves a finished counter's findings to the pass, and destroys it. */
@@ -290,9 +288,9 @@ static bool has_unwound_stacks(const struct pc_pass *pass)
     return false;
 }
 
-static struct profconv_error *finish_counters(void *data, __attribute__((unused)) unsigned thread,
-                                              size_t item)
+static struct profconv_error *finish_counters(void *data, unsigned thread, size_t item)
 {
+    (void)thread;
     const struct pc_pass *pass = data;
     const struct pc_pass_worker *worker = &pass->workers[item];
     for (size_t i = 0; i < worker->counters.count; i++) {
@@ -302,9 +300,9 @@ static struct profconv_error *finish_counters(void *data, __attribute__((unused)
     return NULL;
 }
 
-static struct profconv_error *gather_worker(void *data, __attribute__((unused)) unsigned thread,
-                                            size_t item)
+static struct profconv_error *gather_worker(void *data, unsigned thread, size_t item)
 {
+    (void)thread;
     struct pc_pass *pass = data;
     struct pc_pass_worker *worker = &pass->workers[item];
     pc_ledger_add(&pass->ledger, &worker->ledger);

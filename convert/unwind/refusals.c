@@ -31,14 +31,6 @@ static struct profconv_error *check_build(const struct pc_pass *pass, const stru
     return refuse_other_build(file);
 }
 
-static struct profconv_error *refuse_without_debug_info(const struct pc_target *target)
-{
-    return pc_error(UNSUPPORTED,
-                    "%s has no debug information; build it with -g, or name its debug file with "
-                    "--debug-binary",
-                    pc_target_name(target));
-}
-
 /* A stripped binary has no known instructions, which says nothing of whether it is the right one.
  */
 static struct profconv_error *check_any_used(const struct pc_pass *pass, const struct pc_file *file)
@@ -46,7 +38,7 @@ static struct profconv_error *check_any_used(const struct pc_pass *pass, const s
     if (!file->target || !file->samples || pc_has_locations(file->target->binary) ||
         pc_findings_samples(&pass->findings.items[file->target->index]))
         return NULL;
-    return refuse_without_debug_info(file->target);
+    return pc_refuse_without_locations(pc_target_name(file->target));
 }
 
 static const char print_mappings[] =
@@ -118,7 +110,7 @@ struct profconv_error *pc_judge_trace(struct pc_pass *pass)
         PC_TRY(pc_unless_forced(session, check_instructions(target, findings)));
         if (pass->has_contexts && pc_findings_samples(findings) &&
             !pc_has_locations(target->binary))
-            PC_TRY(pc_unless_forced(session, refuse_without_debug_info(target)));
+            PC_TRY(pc_unless_forced(session, pc_refuse_without_locations(pc_target_name(target))));
     }
     return NULL;
 }

@@ -34,7 +34,7 @@ struct frame {
     uint32_t callers;
 };
 
-struct pc_stacks {
+struct pc_stack_replay {
     struct pc_counter *counter;
     struct pc_map calls;            /* for each return address */
     PC_VECTOR(struct frame) frames; /* of the last stack, outermost first; the next shares most */
@@ -43,7 +43,7 @@ struct pc_stacks {
     struct pc_context_counts *contexts;
 };
 
-void pc_stacks_destroy(struct pc_stacks *stacks)
+void pc_stack_replay_destroy(struct pc_stack_replay *stacks)
 {
     if (!stacks)
         return;
@@ -55,9 +55,10 @@ void pc_stacks_destroy(struct pc_stacks *stacks)
     free(stacks);
 }
 
-struct profconv_error *pc_stacks_create(struct pc_counter *counter, struct pc_stacks **ret)
+struct profconv_error *pc_stack_replay_create(struct pc_counter *counter,
+                                              struct pc_stack_replay **ret)
 {
-    PC_FREED struct pc_stacks *stacks = NULL;
+    PC_FREED struct pc_stack_replay *stacks = NULL;
     PC_TRY(pc_new(&stacks, 1));
     stacks->counter = counter;
     PC_TRY(pc_context_counts_create(counter, &stacks->lists, &stacks->contexts));
@@ -65,7 +66,8 @@ struct profconv_error *pc_stacks_create(struct pc_counter *counter, struct pc_st
     return NULL;
 }
 
-static struct profconv_error *push_call(struct pc_stacks *stacks, uint64_t call, uint32_t *callers)
+static struct profconv_error *push_call(struct pc_stack_replay *stacks, uint64_t call,
+                                        uint32_t *callers)
 {
     uint64_t id = 0;
     PC_TRY(pc_call_stack_intern(&stacks->lists, *callers, call, &id));
@@ -74,7 +76,7 @@ static struct profconv_error *push_call(struct pc_stacks *stacks, uint64_t call,
 }
 
 /* The call's address, PC_EXTERNAL_ADDRESS or NOT_A_CALL. */
-static struct profconv_error *call_returning_to(struct pc_stacks *stacks, uint64_t address,
+static struct profconv_error *call_returning_to(struct pc_stack_replay *stacks, uint64_t address,
                                                 uint64_t *ret)
 {
     struct pc_map_entry *entry = pc_map_find(&stacks->calls, address);
@@ -101,14 +103,14 @@ static struct profconv_error *note_bad_return(struct pc_counter *counter, uint64
 }
 
 /* Drops the innermost call if it is this one. */
-static uint32_t without_call(const struct pc_stacks *stacks, uint32_t callers, uint64_t call)
+static uint32_t without_call(const struct pc_stack_replay *stacks, uint32_t callers, uint64_t call)
 {
     const struct pc_call_stack_key *key = callers ? &stacks->lists.items[callers - 1].key : NULL;
     return key && key->call == call ? (uint32_t)key->callers : callers;
 }
 
 /* A run of external frames counts as one, and as none at the outer end. */
-static struct profconv_error *step_inwards(struct pc_stacks *stacks, uint64_t return_address,
+static struct profconv_error *step_inwards(struct pc_stack_replay *stacks, uint64_t return_address,
                                            struct frame *frame)
 {
     uint64_t call = 0;
@@ -126,7 +128,7 @@ static struct profconv_error *step_inwards(struct pc_stacks *stacks, uint64_t re
                : push_call(stacks, call, &frame->callers);
 }
 
-static struct profconv_error *intern_callers(struct pc_stacks *stacks,
+static struct profconv_error *intern_callers(struct pc_stack_replay *stacks,
                                              const struct profconv_sample *sample,
                                              bool leaf_is_code, uint32_t *ret)
 {
@@ -147,8 +149,9 @@ static struct profconv_error *intern_callers(struct pc_stacks *stacks,
 }
 
 /* Turns the callers after a branch into those before it. */
-static inline struct profconv_error *
-undo_branch(struct pc_stacks *stacks, const struct pc_transition *transition, uint32_t *callers)
+static inline struct profconv_error *undo_branch(struct pc_stack_replay *stacks,
+                                                 const struct pc_transition *transition,
+                                                 uint32_t *callers)
 {
     if (*callers == LOST_CALLERS || transition->run >= PC_RUN_HALF_OUTSIDE) {
         *callers = LOST_CALLERS;
@@ -161,7 +164,7 @@ undo_branch(struct pc_stacks *stacks, const struct pc_transition *transition, ui
     return NULL;
 }
 
-static inline struct profconv_error *count_step(struct pc_stacks *stacks, uint32_t callers,
+static inline struct profconv_error *count_step(struct pc_stack_replay *stacks, uint32_t callers,
                                                 const struct pc_transition *transition,
                                                 uint64_t count)
 {
@@ -172,13 +175,13 @@ static inline struct profconv_error *count_step(struct pc_stacks *stacks, uint32
     return NULL;
 }
 
-struct profconv_error *pc_stacks_unwind(struct pc_stacks *stacks,
-                                        const struct profconv_sample *sample, bool leaf_is_code,
-                                        bool *ret_any)
+struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
+                                              const struct profconv_sample *sample,
+                                              bool leaf_is_code, bool *ret_any)
 {
     struct pc_counter *counter = stacks->counter;
     if (stacks->steps.count + sample->branch_count > MAX_STEPS || stacks->lists.count > MAX_STEPS)
-        PC_TRY(pc_stacks_flush(stacks));
+        PC_TRY(pc_stack_replay_flush(stacks));
     uint32_t callers = 0;
     PC_TRY(intern_callers(stacks, sample, leaf_is_code, &callers));
     uint64_t end = PC_OPEN_END;
@@ -196,8 +199,8 @@ struct profconv_error *pc_stacks_unwind(struct pc_stacks *stacks,
     return NULL;
 }
 
-struct profconv_error *pc_stacks_add_without_callers(struct pc_stacks *stacks,
-                                                     const struct pc_transition *transition)
+struct profconv_error *pc_stack_replay_add_without_callers(struct pc_stack_replay *stacks,
+                                                           const struct pc_transition *transition)
 {
     return count_step(stacks, LOST_CALLERS, transition, transition->count);
 }
@@ -221,7 +224,7 @@ static uint32_t known_callers(uint32_t callers)
     return callers == LOST_CALLERS ? 0 : callers;
 }
 
-static struct profconv_error *credit_step(struct pc_stacks *stacks, struct step step)
+static struct profconv_error *credit_step(struct pc_stack_replay *stacks, struct step step)
 {
     struct pc_counter *counter = stacks->counter;
     const struct pc_transition *transition = &counter->transitions.items[step.key.transition];
@@ -241,7 +244,7 @@ static struct profconv_error *credit_step(struct pc_stacks *stacks, struct step 
     return NULL;
 }
 
-struct profconv_error *pc_stacks_flush(struct pc_stacks *stacks)
+struct profconv_error *pc_stack_replay_flush(struct pc_stack_replay *stacks)
 {
     for (size_t i = 0; i < stacks->steps.count; i++)
         PC_TRY(credit_step(stacks, stacks->steps.items[i]));

@@ -178,8 +178,9 @@ static struct profconv_error *add_result(struct profconv_unwinder *self, struct 
 }
 
 /* The order in which files were discovered follows the threads. */
-static int compare_targets(const void *left, const void *right, __attribute__((unused)) void *data)
+static int compare_targets(const void *left, const void *right, void *data)
 {
+    (void)data;
     const struct pc_target *a = *(struct pc_target *const *)left;
     const struct pc_target *b = *(struct pc_target *const *)right;
     if (a->origin != PC_DISCOVERED || b->origin != PC_DISCOVERED)

@@ -21,7 +21,7 @@ static struct profconv_error *add_frame(struct stacks *stacks, pc_context caller
 {
     PC_TRY(pc_context_intern(&stacks->tree, (struct pc_context_key){.caller = caller, .name = name},
                              ret));
-    return pc_vector_append(&stacks->weights, NULL, stacks->tree.count + 1 - stacks->weights.count);
+    return pc_vector_extend_to(&stacks->weights, stacks->tree.count + 1);
 }
 
 static struct profconv_error *add_function(struct stacks *stacks, pc_context stack,

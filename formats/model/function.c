@@ -29,8 +29,8 @@ struct pc_line *pc_function_line(const struct profconv_function *function,
     return pc_find_place(&lines, pc_place_of(location, 0));
 }
 
-struct pc_target *pc_function_target(const struct profconv_function *function,
-                                     struct profconv_location location, pc_name name)
+struct pc_call_target *pc_function_target(const struct profconv_function *function,
+                                          struct profconv_location location, pc_name name)
 {
     struct pc_calls calls = pc_function_calls(function);
     struct pc_finder targets = PC_FINDER(calls.targets, calls.target_count, pc_target_place);

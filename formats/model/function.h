@@ -20,7 +20,7 @@ static inline pc_place pc_line_place(const void *item)
 
 static inline pc_place pc_target_place(const void *item)
 {
-    const struct pc_target *target = item;
+    const struct pc_call_target *target = item;
     return pc_place_of(target->location, target->name);
 }
 

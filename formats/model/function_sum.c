@@ -158,16 +158,16 @@ static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_
 }
 
 static struct profconv_error *add_targets(struct pc_adder *adder, struct profconv_function *into,
-                                          enum array_kind kind, const struct pc_target *from,
+                                          enum array_kind kind, const struct pc_call_target *from,
                                           uint32_t from_count)
 {
     struct pc_calls *calls = &into->linkage->calls;
-    struct pc_target **targets = kind == VTABLES ? &calls->vtables : &calls->targets;
+    struct pc_call_target **targets = kind == VTABLES ? &calls->vtables : &calls->targets;
     uint32_t *count = kind == VTABLES ? &calls->vtable_count : &calls->target_count;
     struct pc_finder old = PC_FINDER(*targets, *count, pc_target_place);
     size_t missing = 0;
     for (uint32_t i = 0; i < from_count; i++) {
-        struct pc_target *target =
+        struct pc_call_target *target =
             pc_find_place(&old, pc_place_of(from[i].location, translate(adder, from[i].name)));
         if (target)
             add_count(adder, &target->count, from[i].count);
@@ -178,7 +178,7 @@ static struct profconv_error *add_targets(struct pc_adder *adder, struct profcon
 
     PC_TRY(enlarge(adder, into, kind, &old, missing, targets));
     for (uint32_t i = 0; i < from_count; i++) {
-        struct pc_target added = {from[i].location, 0, translate(adder, from[i].name)};
+        struct pc_call_target added = {from[i].location, 0, translate(adder, from[i].name)};
         if (!pc_find_place(&old, pc_target_place(&added))) {
             add_count(adder, &added.count, from[i].count);
             (*targets)[(*count)++] = added;
@@ -292,7 +292,8 @@ static void normalize_lines(struct pc_adder *adder, struct pc_line *lines, uint3
     *count = last + 1;
 }
 
-static void normalize_targets(struct pc_adder *adder, struct pc_target *targets, uint32_t *count)
+static void normalize_targets(struct pc_adder *adder, struct pc_call_target *targets,
+                              uint32_t *count)
 {
     if (is_normal(PC_FINDER(targets, *count, pc_target_place)))
         return;

@@ -15,8 +15,7 @@ void pc_sample_draft_deinit(struct pc_sample_draft *draft)
 
 struct profconv_error *pc_sample_draft_open(struct pc_sample_draft *draft, pc_context function)
 {
-    if (function >= draft->functions.count)
-        PC_TRY(pc_vector_append(&draft->functions, NULL, function + 1 - draft->functions.count));
+    PC_TRY(pc_vector_extend_to(&draft->functions, function + 1));
     pc_drafted(draft, function)->exists = true;
     return NULL;
 }
@@ -93,7 +92,7 @@ struct profconv_error *pc_sample_draft_add_vtable(struct pc_sample_draft *draft,
 
 /* The items of function f lie from ends[f - 1] up to ends[f]. */
 struct grouped_targets {
-    struct pc_target *items;
+    struct pc_call_target *items;
     size_t *ends;
 };
 
@@ -116,7 +115,7 @@ static struct profconv_error *group_targets(const struct sealing *job,
     for (size_t i = 0; i < drafted->count; i++) {
         struct pc_drafted_key key = drafted->items[i].key;
         ret->items[ret->ends[key.function]++] =
-            (struct pc_target){key.location, drafted->items[i].count, key.name};
+            (struct pc_call_target){key.location, drafted->items[i].count, key.name};
     }
     return NULL;
 }

@@ -12,14 +12,14 @@ struct pc_line {
 };
 
 /* A call target, or a vtable seen at a location. */
-struct pc_target {
+struct pc_call_target {
     struct profconv_location location;
     uint64_t count;
     pc_name name;
 };
 
 struct pc_calls {
-    struct pc_target *targets, *vtables;
+    struct pc_call_target *targets, *vtables;
     uint32_t target_count, vtable_count;
 };
 
@@ -117,8 +117,8 @@ struct profconv_error *pc_samples_summarize(const struct profconv_session *sessi
 /* NULL where there is none. */
 struct pc_line *pc_function_line(const struct profconv_function *function,
                                  struct profconv_location location);
-struct pc_target *pc_function_target(const struct profconv_function *function,
-                                     struct profconv_location location, pc_name name);
+struct pc_call_target *pc_function_target(const struct profconv_function *function,
+                                          struct profconv_location location, pc_name name);
 struct profconv_function *pc_function_inlinee(const struct profconv_function *function,
                                               struct profconv_location location, pc_name name);
 

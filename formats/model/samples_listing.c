@@ -10,16 +10,16 @@ typedef int compare_fn(const void *a, const void *b, void *names);
 
 static int compare_vtables(const void *a, const void *b, void *names)
 {
-    const struct pc_target *first = a;
-    const struct pc_target *second = b;
+    const struct pc_call_target *first = a;
+    const struct pc_call_target *second = b;
     int order = pc_location_compare(first->location, second->location);
     return order ? order : pc_name_compare(names, first->name, second->name);
 }
 
 static int compare_targets(const void *a, const void *b, void *names)
 {
-    const struct pc_target *first = a;
-    const struct pc_target *second = b;
+    const struct pc_call_target *first = a;
+    const struct pc_call_target *second = b;
     if (pc_location_compare(first->location, second->location) == 0 &&
         first->count != second->count)
         return PC_COMPARE(second->count, first->count);

@@ -7,7 +7,7 @@
 /* A function's arrays in the order of every writer. Within a location, targets go by falling count
  * and then by name, and vtables and inlinees by name. */
 struct pc_view {
-    const struct pc_target *targets, *vtables;
+    const struct pc_call_target *targets, *vtables;
     const struct profconv_function *inlinees;
     uint32_t target_count, vtable_count;
     void *copies[3]; /* of the arrays that were in another order */
@@ -37,7 +37,7 @@ static inline struct profconv_error *pc_view_init(struct pc_view *view,
 }
 
 /* Where the targets at `location` end, among those that begin at index `first`. */
-static inline uint32_t pc_targets_end(const struct pc_target *targets, uint32_t count,
+static inline uint32_t pc_targets_end(const struct pc_call_target *targets, uint32_t count,
                                       uint32_t first, struct profconv_location location)
 {
     while (first < count &&

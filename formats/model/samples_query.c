@@ -132,7 +132,7 @@ bool profconv_function_line(const struct profconv_function *function, size_t ind
     return true;
 }
 
-static bool target_at(const struct profconv_profile *profile, const struct pc_target *targets,
+static bool target_at(const struct profconv_profile *profile, const struct pc_call_target *targets,
                       size_t count, size_t index, struct profconv_target *ret)
 {
     if (index >= count)

@@ -12,8 +12,7 @@ void pc_perf_survey_deinit(struct pc_perf_survey *survey)
 
 static struct profconv_error *cover_all_events(struct pc_perf_survey *survey)
 {
-    return pc_vector_append(&survey->samples_of_event, NULL,
-                            survey->header.events.count - survey->samples_of_event.count);
+    return pc_vector_extend_to(&survey->samples_of_event, survey->header.events.count);
 }
 
 static struct profconv_error *count_sample(struct pc_perf_survey *survey,

@@ -77,8 +77,7 @@ static struct profconv_error *put_mapping(struct writer *writer, const struct pc
 
     const struct profconv_mapping *mapping = NULL;
     PC_TRY(pc_tasks_apply(&writer->written, change, &mapping));
-    PC_TRY(pc_vector_append(&writer->latest, NULL,
-                            writer->written.files.count - writer->latest.count));
+    PC_TRY(pc_vector_extend_to(&writer->latest, writer->written.files.count));
     writer->latest.items[mapping->file->index] = mapping;
     return NULL;
 }
@@ -226,8 +225,7 @@ static struct profconv_error *begin(void *data, unsigned worker_count)
     /* What is left is of a trace that failed, and whose mappings are gone. */
     distinct_samples_clear(&writer->distinct);
     pc_arena_deinit(&writer->arena);
-    return pc_vector_append(&writer->workers, NULL,
-                            pc_saturating_subtract(worker_count, writer->workers.count));
+    return pc_vector_extend_to(&writer->workers, worker_count);
 }
 
 static struct profconv_error *render_batch(void *data, unsigned worker,

@@ -187,7 +187,7 @@ static struct profconv_error *decode_item(void *data, unsigned worker, size_t it
     struct pc_decoder *decoder = data;
     if (item == 0)
         return decode_tables(decoder, &decoder->buffers[worker]);
-    struct pc_piece *piece = &decoder->pieces.items[item - 1];
+    struct pc_section_piece *piece = &decoder->pieces.items[item - 1];
     struct pc_cursor cursor;
     PC_TRY(pc_region_load(piece->region, &decoder->buffers[worker], &cursor));
     while (pc_cursor_left(&cursor)) {
@@ -246,7 +246,7 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder, const char *fi
 
     size_t found = 0;
     for (size_t i = 0; i < decoder->pieces.count; i++) {
-        struct pc_piece *piece = &decoder->pieces.items[i];
+        struct pc_section_piece *piece = &decoder->pieces.items[i];
         for (size_t j = 0; j < piece->functions.count; j++)
             PC_TRY(hand_in(decoder, &piece->functions.items[j]));
         found += piece->functions.count;

@@ -7,7 +7,7 @@
 #include "sample_binary/region.h"
 
 /* Whole functions, which one worker decodes. */
-struct pc_piece {
+struct pc_section_piece {
     struct pc_region region;
     PC_VECTOR(struct profconv_function) functions; /* named by their index in the file */
 };
@@ -32,7 +32,7 @@ struct pc_decoder {
     struct pc_metadata metadata;
     bool has_vtables;
     uint64_t promised_functions; /* by the summary; there are more if they are contexts */
-    PC_VECTOR(struct pc_piece) pieces;
+    PC_VECTOR(struct pc_section_piece) pieces;
 
     /* For each index in the file, once the tables are decoded. */
     pc_name *name_ids;

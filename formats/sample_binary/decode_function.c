@@ -12,7 +12,7 @@ struct body_decoder {
     struct pc_adder *adder;
     uint32_t name_count;
     bool has_vtables;
-    PC_VECTOR(struct pc_target) targets; /* whose number the file does not give beforehand */
+    PC_VECTOR(struct pc_call_target) targets; /* whose number the file does not give beforehand */
 };
 
 static void body_decoder_deinit(struct body_decoder *decoder)
@@ -42,7 +42,7 @@ static inline struct profconv_error *read_targets(struct body_decoder *decoder,
     uint32_t count = 0;
     PC_TRY(pc_read_uleb_count(decoder->cursor, TARGET_SIZE, &count));
     for (uint32_t i = 0; i < count; i++) {
-        struct pc_target target = {.location = location};
+        struct pc_call_target target = {.location = location};
         PC_TRY(pc_read_index(decoder->cursor, decoder->name_count, &target.name));
         PC_TRY(pc_read_uleb(decoder->cursor, &target.count));
         PC_TRY(pc_vector_append(&decoder->targets, &target, 1));

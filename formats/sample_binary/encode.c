@@ -129,7 +129,7 @@ void pc_encode_names(const struct pc_encoder *encoder, enum pc_name_encoding enc
 
 /* Puts those at `location`, which begin at index `first`, and returns where they end. */
 static inline uint32_t encode_targets(const struct pc_encoder *encoder, struct profconv_sink *out,
-                                      const struct pc_target *targets, uint32_t count,
+                                      const struct pc_call_target *targets, uint32_t count,
                                       uint32_t first, struct profconv_location location)
 {
     uint32_t end = pc_targets_end(targets, count, first, location);
@@ -142,7 +142,7 @@ static inline uint32_t encode_targets(const struct pc_encoder *encoder, struct p
 }
 
 static void encode_vtables(const struct pc_encoder *encoder, struct profconv_sink *out,
-                           const struct pc_target *vtables, uint32_t count)
+                           const struct pc_call_target *vtables, uint32_t count)
 {
     uint32_t site_count = 0;
     for (uint32_t i = 0; i < count; site_count++)

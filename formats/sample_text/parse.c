@@ -184,7 +184,7 @@ static struct profconv_error *parse_targets(struct pc_text_parser *parser, struc
 {
     __typeof__(parser->targets) *stack = are_vtables ? &parser->vtables : &parser->targets;
     for (skip_blanks(&text); text.length; skip_blanks(&text)) {
-        struct pc_target target = {.location = location};
+        struct pc_call_target target = {.location = location};
         struct pc_text name;
         if (!pc_take_text_target(&text, &name, &target.count))
             return expected("NAME:COUNT, with a count below 2^64", text);

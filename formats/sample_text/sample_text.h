@@ -53,7 +53,7 @@ struct pc_text_parser {
     /* Stacks that hold the entries of the open functions, the innermost last. */
     PC_VECTOR(struct pc_open_function) open;
     PC_VECTOR(struct pc_line) lines;
-    PC_VECTOR(struct pc_target) targets, vtables;
+    PC_VECTOR(struct pc_call_target) targets, vtables;
     PC_VECTOR(struct profconv_function) inlinees;
 };
 

@@ -8,7 +8,10 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, DEFLATE_MAX_RATIO = 1032 };
+enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+
+/* The most that one compressed byte can stand for. */
+enum { MAX_ZLIB_RATIO = 1032, MAX_ZSTD_RATIO = 32768 };
 
 struct pc_decompressor {
     ZSTD_DStream *zstd; /* NULL: gzip */
@@ -102,30 +105,52 @@ bool pc_decompressor_is_complete(const struct pc_decompressor *decompressor)
     return decompressor->is_complete;
 }
 
+struct profconv_error *pc_packed_check(const struct pc_packed *packed)
+{
+    size_t size = pc_cursor_left(&packed->bytes);
+    if (packed->plain_size / (packed->is_zstd ? MAX_ZSTD_RATIO : MAX_ZLIB_RATIO) > size)
+        return pc_cursor_error(&packed->bytes, MALFORMED,
+                               "damaged: %zu compressed bytes cannot hold %" PRIu64, size,
+                               packed->plain_size);
+    if (packed->plain_size > PC_MAX_HELD_SIZE)
+        return pc_cursor_error(&packed->bytes, LIMIT,
+                               "a section of %" PRIu64 " bytes exceeds the limit of %" PRIu64
+                               " GiB",
+                               packed->plain_size, PC_MAX_HELD_SIZE >> 30);
+    return NULL;
+}
+
+struct profconv_error *pc_unpack(const struct pc_packed *packed, void *plain)
+{
+    size_t size = pc_cursor_left(&packed->bytes);
+    bool is_sound = false;
+    if (packed->is_zstd) {
+        size_t result = ZSTD_decompress(plain, packed->plain_size, packed->bytes.at, size);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            return pc_out_of_memory();
+        is_sound = result == packed->plain_size;
+    } else {
+        struct libdeflate_decompressor *inflater = NULL;
+        PC_TRY(pc_store_allocation(&inflater, libdeflate_alloc_decompressor()));
+        is_sound = libdeflate_zlib_decompress(inflater, packed->bytes.at, size, plain,
+                                              packed->plain_size, NULL) == LIBDEFLATE_SUCCESS;
+        libdeflate_free_decompressor(inflater);
+    }
+    return is_sound ? NULL
+                    : pc_cursor_error(&packed->bytes, MALFORMED,
+                                      "damaged %s data; copy or make the file again",
+                                      packed->is_zstd ? "zstd" : "zlib");
+}
+
 struct profconv_error *pc_read_zlib(struct pc_cursor *cursor, uint64_t packed_size,
                                     uint64_t plain_size, uint8_t **ret)
 {
-    struct pc_cursor packed;
-    PC_TRY(pc_read_part(cursor, packed_size, &packed));
-    if (plain_size / DEFLATE_MAX_RATIO > packed_size)
-        return pc_cursor_error(&packed, MALFORMED,
-                               "damaged: %" PRIu64 " compressed bytes cannot hold %" PRIu64,
-                               packed_size, plain_size);
-    if (plain_size > PC_MAX_HELD_SIZE)
-        return pc_cursor_error(
-            &packed, LIMIT, "a section of %" PRIu64 " bytes exceeds the limit of %" PRIu64 " GiB",
-            plain_size, PC_MAX_HELD_SIZE >> 30);
-
+    struct pc_packed packed = {.plain_size = plain_size};
     PC_FREED uint8_t *plain = NULL;
-    struct libdeflate_decompressor *inflater = NULL;
+    PC_TRY(pc_read_part(cursor, packed_size, &packed.bytes));
+    PC_TRY(pc_packed_check(&packed));
     PC_TRY(pc_new(&plain, plain_size));
-    PC_TRY(pc_store_allocation(&inflater, libdeflate_alloc_decompressor()));
-    enum libdeflate_result result =
-        libdeflate_zlib_decompress(inflater, packed.at, packed_size, plain, plain_size, NULL);
-    libdeflate_free_decompressor(inflater);
-    if (result != LIBDEFLATE_SUCCESS)
-        return pc_cursor_error(&packed, MALFORMED,
-                               "damaged zlib data; copy or make the file again");
+    PC_TRY(pc_unpack(&packed, plain));
     *ret = pc_take(&plain);
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* gzip, zlib and zstd. Errors from here name no file. */
+/* gzip, zlib and zstd. The errors of a decompressor name no file. */
 #ifndef PC_SUPPORT_COMPRESSION_H
 #define PC_SUPPORT_COMPRESSION_H
 
@@ -23,6 +23,19 @@ struct profconv_error *pc_decompress(struct pc_decompressor *decompressor, struc
 
 /* Whether the stream may end here. */
 bool pc_decompressor_is_complete(const struct pc_decompressor *decompressor);
+
+/* A compressed section of a file, whose plain size the file states. */
+struct pc_packed {
+    struct pc_cursor bytes;
+    uint64_t plain_size;
+    bool is_zstd; /* or else zlib */
+};
+
+/* Refuses a plain size that cannot be true or is past the limit, before room is made for it. */
+struct profconv_error *pc_packed_check(const struct pc_packed *packed);
+
+/* Fills `plain`, which has room for the plain size. */
+struct profconv_error *pc_unpack(const struct pc_packed *packed, void *plain);
 
 /* Takes `packed_size` bytes of zlib stream, which must hold exactly `plain_size`. *ret is to be
  * freed. */

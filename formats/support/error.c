@@ -96,6 +96,11 @@ struct profconv_error *pc_error_locate(struct profconv_error *error, const char 
     return located;
 }
 
+struct profconv_error *pc_error_copy(const struct profconv_error *error)
+{
+    return assemble(*error, strlen(error->cause));
+}
+
 struct profconv_error *pc_error_from_errno(const char *file, const char *action)
 {
     if (errno == ENOMEM)

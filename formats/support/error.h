@@ -29,6 +29,10 @@ __attribute__((returns_nonnull, cold)) struct profconv_error *
 pc_error_locate(struct profconv_error *error, const char *file, int64_t offset, uint64_t line,
                 uint64_t column);
 
+/* For an error that is kept, and told to everyone who asks. */
+__attribute__((returns_nonnull, cold)) struct profconv_error *
+pc_error_copy(const struct profconv_error *error);
+
 /* These say where an error arose, unless it already names a file. They pass NULL through. */
 
 static inline struct profconv_error *pc_error_in_file(struct profconv_error *error,

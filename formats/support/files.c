@@ -32,17 +32,23 @@ struct profconv_error *pc_read_fully_at(int fd, uint64_t offset, void *buffer, s
     return NULL;
 }
 
-struct profconv_error *pc_path(char **ret, const char *format, ...)
+struct profconv_error *pc_path_from_list(char **ret, const char *format, va_list arguments)
 {
     PC_BUFFER(path);
-    va_list arguments;
-    va_start(arguments, format);
     pc_vprintf(&path, format, arguments);
-    va_end(arguments);
     pc_put_char(&path, '\0');
     PC_TRY(pc_sink_check(&path));
     *ret = pc_take(&path.bytes);
     return NULL;
+}
+
+struct profconv_error *pc_path(char **ret, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct profconv_error *error = pc_path_from_list(ret, format, arguments);
+    va_end(arguments);
+    return error;
 }
 
 const char *pc_base_name(const char *path)

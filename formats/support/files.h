@@ -24,6 +24,8 @@ struct profconv_error *pc_read_fully_at(int fd, uint64_t offset, void *buffer, s
 /* Formats a path, to be freed. */
 __attribute__((format(printf, 2, 3))) struct profconv_error *pc_path(char **ret, const char *format,
                                                                      ...);
+__attribute__((format(printf, 2, 0))) struct profconv_error *
+pc_path_from_list(char **ret, const char *format, va_list arguments);
 
 /* The last component. */
 const char *pc_base_name(const char *path);

@@ -103,6 +103,14 @@ static inline struct profconv_error *pc_append_items(void *items, size_t *capaci
     return NULL;
 }
 
+static inline struct profconv_error *pc_extend_items(void *items, size_t *capacity, size_t *count,
+                                                     size_t total, size_t item_size)
+{
+    return total <= *count
+               ? NULL
+               : pc_append_items(items, capacity, count, NULL, total - *count, item_size);
+}
+
 /* These return an error. They name `vector` several times, and what is added must not lie in it. */
 
 /* Makes room for `more` items after the present ones. */
@@ -112,6 +120,10 @@ static inline struct profconv_error *pc_append_items(void *items, size_t *capaci
 /* Copies `more` items to the end; zeros if `added` is NULL. */
 #define pc_vector_append(vector, added, more)                                                      \
     pc_append_items(&(vector)->items, &(vector)->capacity, &(vector)->count, (added), (more),      \
+                    sizeof *(vector)->items)
+/* Adds zeros until there are at least `total` items. */
+#define pc_vector_extend_to(vector, total)                                                         \
+    pc_extend_items(&(vector)->items, &(vector)->capacity, &(vector)->count, (total),              \
                     sizeof *(vector)->items)
 #define pc_vector_push(vector, ...)                                                                \
     pc_vector_append(vector, ((__typeof__ (*(vector)->items)[1]){__VA_ARGS__}), 1)

@@ -57,9 +57,7 @@ struct profconv_error *pc_sink_check(const struct profconv_sink *sink)
 {
     if (!sink->error)
         return sink->failed ? pc_out_of_memory() : NULL;
-    struct profconv_error *copy = profconv_error_create(profconv_error_code(sink->error), "%s",
-                                                        profconv_error_cause(sink->error));
-    return pc_error_in_file(copy, sink->name);
+    return pc_error_in_file(pc_error_copy(sink->error), sink->name);
 }
 
 struct profconv_error *profconv_sink_open_memory(struct profconv_sink **ret)

@@ -216,9 +216,9 @@ struct survey {
     uint64_t digests[SURVEYED_BYTES];
 };
 
-static struct profconv_error *survey_address(void *data, __attribute__((unused)) unsigned worker,
-                                             size_t item)
+static struct profconv_error *survey_address(void *data, unsigned worker, size_t item)
 {
+    (void)worker;
     struct survey *survey = data;
     const struct pc_instruction *instruction = NULL;
     const struct pc_function_range *range = NULL;

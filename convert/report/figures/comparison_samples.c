@@ -42,8 +42,7 @@ struct profconv_error *pc_compare_samples(const struct profconv_session *session
         const struct pc_pair *pair = &pairing.pairs.items[i];
         struct pc_map_entry *place = NULL;
         PC_TRY(pc_map_insert(&seen, identity_of(&pairing, pair), &place));
-        PC_TRY(pc_vector_append(&comparison->functions, NULL,
-                                seen.count - comparison->functions.count));
+        PC_TRY(pc_vector_extend_to(&comparison->functions, seen.count));
         add_pair(&comparison->functions.items[place - seen.items], &pairing, pair);
     }
 

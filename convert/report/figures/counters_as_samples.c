@@ -9,7 +9,7 @@ struct recasting {
     struct profconv_function function;
 
     PC_VECTOR(struct pc_line) lines;
-    PC_VECTOR(struct pc_target) targets;
+    PC_VECTOR(struct pc_call_target) targets;
 };
 
 static void recasting_deinit(struct recasting *recasting)
@@ -23,7 +23,7 @@ static struct profconv_error *add_call_site(struct recasting *recasting,
                                             struct profconv_location location)
 {
     for (size_t i = 0; i < site->value_count; i++) {
-        struct pc_target target = {.location = location, .count = site->values[i].count};
+        struct pc_call_target target = {.location = location, .count = site->values[i].count};
         struct pc_text name = pc_counters_name(recasting->counters, site->values[i].value);
         if (!name.bytes)
             name = pc_text_of("(not instrumented)");

@@ -93,7 +93,7 @@ static struct profconv_error *add_calls(struct walk *walk, const struct profconv
 {
     struct pc_calls calls = pc_function_calls(caller);
     for (uint32_t i = 0; i < calls.target_count; i++) {
-        const struct pc_target *call = &calls.targets[i];
+        const struct pc_call_target *call = &calls.targets[i];
         PC_TRY(add_detail(
             walk, caller->name,
             detail_of(PROFCONV_LIST_CALL_TARGETS, call->name, call->location, call->count)));

@@ -19,7 +19,7 @@ static inline void put_located(struct profconv_sink *out, size_t indent,
 }
 
 static void put_target(struct profconv_sink *out, const struct pc_names *names,
-                       const struct pc_target *target)
+                       const struct pc_call_target *target)
 {
     pc_put_name(out, names, target->name);
     pc_put_char(out, ':');
@@ -155,7 +155,7 @@ static void open_json_location(struct pc_json *json, struct profconv_location lo
 }
 
 static void put_json_calls(struct pc_json *json, const struct pc_names *names,
-                           const struct pc_target *targets, uint32_t count)
+                           const struct pc_call_target *targets, uint32_t count)
 {
     pc_json_open_array(json, "calls");
     for (uint32_t i = 0; i < count; i++) {
