@@ -1,6 +1,7 @@
 /* Cutting an instrumentation profile down: by name, to what ran, and to fewer traces. */
 #include "model/counters.h"
 
+#include "support/batches.h"
 #include "transform/kinds.h"
 
 enum { DEFAULT_MAX_TRACE_LENGTH = 10000 };
@@ -20,22 +21,59 @@ static size_t index_of_name(const struct pc_counters *counters, size_t record)
     return (size_t)(pc_counters_find_name(counters, guid) - counters->records.items);
 }
 
+struct sifting {
+    const struct pc_counter_records *records;
+    const struct pc_name_filter *filter;
+    bool keeps_unused;
+    PC_VECTOR(struct pc_name_filter) copies; /* by worker, since regexec takes a lock */
+    bool *is_kept;
+};
+
+static void sifting_deinit(struct sifting *job)
+{
+    for (size_t i = 0; i < job->copies.count; i++)
+        pc_name_filter_deinit(&job->copies.items[i]);
+    free(job->copies.items);
+    free(job->is_kept);
+}
+
+static struct profconv_error *sift_batch(void *data, unsigned worker, size_t first, size_t end)
+{
+    struct sifting *job = data;
+    struct pc_name_filter *filter = &job->copies.items[worker];
+    if (!pc_name_filter_is_set(filter))
+        PC_TRY(pc_name_filter_init(filter, job->filter->keep.source, job->filter->drop.source));
+    for (size_t i = first; i < end; i++) {
+        const struct pc_counter_record *record = &job->records->items[i];
+        job->is_kept[i] = (job->keeps_unused || has_run(record)) &&
+                          pc_name_filter_keeps_text(filter, record->name);
+    }
+    return pc_name_filter_check(filter);
+}
+
 /* A name keeps all of its records or none. */
+static void spread_to_namesakes(const struct pc_counters *counters, bool *is_kept)
+{
+    for (size_t i = 0; i < counters->records.count; i++) {
+        if (is_kept[i])
+            is_kept[index_of_name(counters, i)] = true;
+    }
+    for (size_t i = 0; i < counters->records.count; i++)
+        is_kept[i] = is_kept[i] || is_kept[index_of_name(counters, i)];
+}
+
 static struct profconv_error *drop_records(const struct profconv_session *session,
                                            struct pc_counters *counters,
                                            const struct pc_name_filter *filter, bool keeps_unused)
 {
-    const struct pc_counter_records *records = &counters->records;
-    PC_FREED bool *is_kept = NULL;
-    PC_TRY(pc_new(&is_kept, records->count));
-    for (size_t i = 0; i < records->count; i++) {
-        if ((keeps_unused || has_run(&records->items[i])) &&
-            pc_name_filter_keeps_text(filter, records->items[i].name))
-            is_kept[index_of_name(counters, i)] = true;
-    }
-    for (size_t i = 0; i < records->count; i++)
-        is_kept[i] = is_kept[i] || is_kept[index_of_name(counters, i)];
-    return pc_counters_retain(session, counters, is_kept);
+    PC_CLEANUP(sifting_deinit) struct sifting job = {
+        .records = &counters->records, .filter = filter, .keeps_unused = keeps_unused};
+    PC_TRY(pc_vector_extend_to(&job.copies, pc_worker_count(session)));
+    PC_TRY(pc_new(&job.is_kept, counters->records.count));
+    PC_TRY(pc_for_each_batch(session, counters->records.count, sift_batch, &job));
+    if (counters->has_namesakes)
+        spread_to_namesakes(counters, job.is_kept);
+    return pc_counters_retain(session, counters, job.is_kept);
 }
 
 static struct profconv_error *limit_traces(const struct profconv_session *session,

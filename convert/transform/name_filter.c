@@ -58,6 +58,25 @@ bool pc_pattern_matches(const struct pc_pattern *pattern, const struct pc_names 
     return pattern->source && pattern->guid == pc_name_guid(names, name);
 }
 
+struct profconv_error *pc_name_filter_init(struct pc_name_filter *filter, const char *keep,
+                                           const char *drop)
+{
+    PC_TRY(pc_pattern_init(&filter->keep, keep));
+    return pc_pattern_init(&filter->drop, drop);
+}
+
+void pc_name_filter_deinit(struct pc_name_filter *filter)
+{
+    pc_pattern_deinit(&filter->keep);
+    pc_pattern_deinit(&filter->drop);
+}
+
+struct profconv_error *pc_name_filter_check(const struct pc_name_filter *filter)
+{
+    PC_TRY(pc_pattern_check(&filter->keep));
+    return pc_pattern_check(&filter->drop);
+}
+
 bool pc_name_filter_keeps_text(const struct pc_name_filter *filter, struct pc_text text)
 {
     return (!filter->keep.source || pc_pattern_matches_text(&filter->keep, text)) &&

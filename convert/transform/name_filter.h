@@ -33,6 +33,14 @@ struct pc_name_filter {
     struct pc_pattern keep, drop;
 };
 
+/* *filter starts zeroed, and needs pc_name_filter_deinit even after an error. */
+struct profconv_error *pc_name_filter_init(struct pc_name_filter *filter, const char *keep,
+                                           const char *drop);
+void pc_name_filter_deinit(struct pc_name_filter *filter);
+
+/* As pc_pattern_check. */
+struct profconv_error *pc_name_filter_check(const struct pc_name_filter *filter);
+
 static inline bool pc_name_filter_is_set(const struct pc_name_filter *filter)
 {
     return filter->keep.source || filter->drop.source;

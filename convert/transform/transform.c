@@ -3,21 +3,14 @@
 #include "transform/kinds.h"
 #include "transform/remap.h"
 
-static void filter_deinit(struct pc_name_filter *filter)
-{
-    pc_pattern_deinit(&filter->keep);
-    pc_pattern_deinit(&filter->drop);
-}
-
 struct profconv_error *profconv_transform(const struct profconv_session *session,
                                           struct profconv_profile *profile,
                                           const struct profconv_transform_options *options)
 {
     struct profconv_transform_options full;
-    PC_CLEANUP(filter_deinit) struct pc_name_filter filter = {0};
+    PC_CLEANUP(pc_name_filter_deinit) struct pc_name_filter filter = {0};
     PC_TRY(pc_copy_options(&full, options));
-    PC_TRY(pc_pattern_init(&filter.keep, full.keep_functions));
-    PC_TRY(pc_pattern_init(&filter.drop, full.drop_functions));
+    PC_TRY(pc_name_filter_init(&filter, full.keep_functions, full.drop_functions));
     if ((full.largest_contexts.given || full.cold_only) && !profile->heap)
         return pc_error(USAGE, "only a heap profile can be cut down with --topn or --cold-only");
     bool held_functions = pc_holds_functions(profile);
@@ -31,7 +24,6 @@ struct profconv_error *profconv_transform(const struct profconv_session *session
         PC_TRY(pc_transform_heap(session, profile, &full, &filter));
     if (profile->contextual)
         PC_TRY(pc_transform_contextual(session, profile, &full, &filter));
-    PC_TRY(pc_pattern_check(&filter.keep));
-    PC_TRY(pc_pattern_check(&filter.drop));
+    PC_TRY(pc_name_filter_check(&filter));
     return held_functions ? pc_require_functions(session, profile) : NULL;
 }

@@ -73,18 +73,10 @@ static struct profconv_error *load_sites(const struct stored_sites *stored, size
     return NULL;
 }
 
-struct profconv_error *pc_value_data_read(struct pc_cursor *cursor, struct pc_arena *arena,
-                                          struct pc_counter_record *record)
+static struct profconv_error *read_kinds(struct pc_cursor block, uint32_t kind_count,
+                                         struct pc_arena *arena, struct pc_counter_record *record)
 {
-    uint32_t size = 0;
-    uint32_t kind_count = 0;
-    struct pc_cursor block;
     struct stored_sites kinds[PROFCONV_VALUE_KINDS] = {0};
-    PC_TRY(pc_read_u32(cursor, &size));
-    if (size == 0 || size % 8)
-        return pc_cursor_error(cursor, MALFORMED, "damaged: value data cannot be %u bytes", size);
-    PC_TRY(pc_read_part(cursor, size - sizeof size, &block));
-    PC_TRY(pc_read_u32(&block, &kind_count));
     for (size_t i = 0; i < kind_count; i++)
         PC_TRY(locate_kind(&block, record, kinds));
     if (pc_cursor_left(&block))
@@ -99,6 +91,21 @@ struct profconv_error *pc_value_data_read(struct pc_cursor *cursor, struct pc_ar
                               pc_record_site(record, kind, 0)));
     }
     return NULL;
+}
+
+struct profconv_error *pc_value_data_read(struct pc_cursor *cursor, struct pc_arena *arena,
+                                          struct pc_counter_record *record)
+{
+    uint32_t size = 0;
+    uint32_t kind_count = 0;
+    struct pc_cursor block;
+    PC_TRY(pc_read_u32(cursor, &size));
+    if (size == 0 || size % 8)
+        return pc_cursor_error(cursor, MALFORMED, "damaged: value data cannot be %u bytes", size);
+    PC_TRY(pc_read_part(cursor, size - sizeof size, &block));
+    PC_TRY(pc_read_u32(&block, &kind_count));
+    return kind_count || pc_cursor_left(&block) ? read_kinds(block, kind_count, arena, record)
+                                                : NULL;
 }
 
 static void put_sites(const struct profconv_value_site *sites, uint32_t count,

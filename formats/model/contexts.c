@@ -115,19 +115,27 @@ void pc_put_location(struct profconv_sink *sink, struct profconv_location locati
     }
 }
 
+void pc_put_call(struct profconv_sink *sink, const struct pc_names *names,
+                 struct pc_context_key call)
+{
+    if (call.caller) {
+        pc_put_location(sink, call.call_site);
+        pc_put_string(sink, PC_FRAME_SEPARATOR);
+    }
+    pc_put_name(sink, names, call.name);
+}
+
 void pc_put_context(struct profconv_sink *sink, const struct pc_contexts *contexts,
                     const struct pc_names *names, pc_context context)
 {
     if (context == PC_NO_CONTEXT)
         return;
-    const struct pc_context_key *key = &pc_context_node(contexts, context)->key;
-    if (key->caller) {
-        pc_put_context(sink, contexts, names, key->caller);
+    struct pc_context_key key = pc_context_node(contexts, context)->key;
+    if (key.caller) {
+        pc_put_context(sink, contexts, names, key.caller);
         pc_put_char(sink, ':');
-        pc_put_location(sink, key->call_site);
-        pc_put_string(sink, PC_FRAME_SEPARATOR);
     }
-    pc_put_name(sink, names, key->name);
+    pc_put_call(sink, names, key);
 }
 
 struct pc_text pc_split_frame(struct pc_text frame, struct profconv_location *ret_location)

@@ -96,6 +96,10 @@ struct profconv_error *pc_contexts_rank(const struct pc_contexts *contexts,
 /* "3" or "3.1". */
 void pc_put_location(struct profconv_sink *sink, struct profconv_location location);
 
+/* What a context adds to its caller's text and a colon: "3.1 @ name", or just the name. */
+void pc_put_call(struct profconv_sink *sink, const struct pc_names *names,
+                 struct pc_context_key call);
+
 /* Takes "3" or "3.1", as the functions of support/text.h do. */
 static inline bool pc_take_location(struct pc_text *text, struct profconv_location *ret)
 {

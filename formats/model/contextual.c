@@ -168,8 +168,7 @@ static int by_place(const void *a, const void *b, void *data)
     const struct ordering *ordering = data;
     const struct pc_contextual_node *first = &ordering->nodes[*(const uint32_t *)a];
     const struct pc_contextual_node *second = &ordering->nodes[*(const uint32_t *)b];
-    if (first->key.parent != second->key.parent)
-        return PC_COMPARE(first->key.parent, second->key.parent);
+
     if (first->key.role != second->key.role)
         return PC_COMPARE(first->key.role, second->key.role);
     if (first->key.call_site != second->key.call_site)
@@ -185,15 +184,16 @@ struct profconv_error *pc_contextual_tree_init(struct pc_contextual_tree *tree,
     tree->profile = profile;
     PC_TRY(pc_new(&tree->order, count));
     PC_TRY(pc_new(&tree->starts, count + 2));
-    /* PC_NO_NODE sorts last, and takes the place after the last node's. */
-    for (uint32_t i = 0; i < count; i++) {
-        tree->order[i] = i;
-        tree->starts[pc_min(profile->nodes.items[i].key.parent, count) + 1]++;
-    }
+    /* PC_NO_NODE takes the place after the last node's. */
+    for (size_t i = 0; i < count; i++)
+        tree->starts[pc_min(profile->nodes.items[i].key.parent, count)]++;
     for (size_t i = 0; i <= count; i++)
         tree->starts[i + 1] += tree->starts[i];
-    pc_sort(tree->order, count, sizeof *tree->order, by_place,
-            &(struct ordering){profile->nodes.items, compare});
+    for (uint32_t i = (uint32_t)count; i-- > 0;)
+        tree->order[--tree->starts[pc_min(profile->nodes.items[i].key.parent, count)]] = i;
+    for (size_t i = 0; i <= count; i++)
+        pc_sort(tree->order + tree->starts[i], tree->starts[i + 1] - tree->starts[i],
+                sizeof *tree->order, by_place, &(struct ordering){profile->nodes.items, compare});
     return NULL;
 }
 

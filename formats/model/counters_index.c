@@ -52,9 +52,8 @@ struct pc_text pc_counters_name(const struct pc_counters *counters, uint64_t gui
 
 static struct profconv_error *reserve_slots(struct pc_counters *counters, size_t record_count)
 {
-    while (counters->index.count < 2 * record_count)
-        PC_TRY(pc_slots_grow(&counters->index));
-    return NULL;
+    size_t least = 2 * record_count;
+    return counters->index.count < least ? pc_slots_grow(&counters->index, least) : NULL;
 }
 
 /* False if an earlier record has its key. */

@@ -75,9 +75,8 @@ static inline bool find_text(const struct pc_names *names, const struct arrival 
 /* The index is fuller than a table's, since passing a slot is cheap beside hashing a name. */
 static struct profconv_error *reserve_slots(struct pc_names *names, size_t more)
 {
-    while (names->records.count + more > names->by_text.count / 4 * 3)
-        PC_TRY(pc_slots_grow(&names->by_text));
-    return NULL;
+    size_t least = (names->records.count + more + 2) / 3 * 4;
+    return names->by_text.count < least ? pc_slots_grow(&names->by_text, least) : NULL;
 }
 
 struct profconv_error *pc_names_reserve(struct pc_names *names, size_t more)

@@ -8,11 +8,13 @@ uint64_t pc_hash_bytes(const void *bytes, size_t size)
     return XXH3_64bits(bytes, size);
 }
 
-struct profconv_error *pc_slots_grow(struct pc_slots *slots)
+struct profconv_error *pc_slots_grow(struct pc_slots *slots, size_t least)
 {
-    if (slots->count > UINT32_MAX)
+    if (least - 1 > UINT32_MAX)
         return pc_error(LIMIT, "more than 2^31 distinct items of one sort; split the input");
-    struct pc_slots grown = {.count = pc_max(slots->count * 2, 16)};
+    struct pc_slots grown = {.count = 16};
+    while (grown.count < least)
+        grown.count *= 2;
     /* Pages from calloc would fault twice, since a slot is read before it is written. */
     size_t size = grown.count * sizeof *grown.items;
     PC_TRY(pc_store_allocation(&grown.items, malloc(size)));

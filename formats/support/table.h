@@ -15,7 +15,8 @@ struct pc_slots {
     size_t count; /* a power of two, at most half of them in use */
 };
 
-struct profconv_error *pc_slots_grow(struct pc_slots *slots);
+/* To at least `least` slots, which is more than there are. */
+struct profconv_error *pc_slots_grow(struct pc_slots *slots, size_t least);
 
 static inline struct pc_slot *pc_free_slot(const struct pc_slots *slots, uint32_t hash)
 {
@@ -109,7 +110,7 @@ static inline uint64_t pc_hash_pointer(const void *pointer)
         struct table *self, table##_key key, entry_type **ret)                                     \
     {                                                                                              \
         if (self->count >= self->slots.count / 2)                                                  \
-            PC_TRY(pc_slots_grow(&self->slots));                                                   \
+            PC_TRY(pc_slots_grow(&self->slots, 2 * self->count + 1));                              \
         PC_TRY(pc_vector_append(self, NULL, 1));                                                   \
         uint32_t hash = (uint32_t)hash_of(key);                                                    \
         *pc_free_slot(&self->slots, hash) = (struct pc_slot){hash, (uint32_t)self->count};         \

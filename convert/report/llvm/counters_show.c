@@ -45,6 +45,13 @@ static void listing_deinit(struct listing *listing)
     free(listing->ranking.items);
 }
 
+static void put_aligned(struct profconv_sink *sink, uint64_t number, unsigned width)
+{
+    for (uint64_t limit = 10; --width; limit *= 10)
+        pc_put_repeated(sink, ' ', number < limit);
+    pc_put_decimal(sink, number);
+}
+
 static void put_site(const struct listing *listing, unsigned kind, size_t index,
                      const struct profconv_value_site *site, struct profconv_sink *sink)
 {
@@ -53,9 +60,11 @@ static void put_site(const struct listing *listing, unsigned kind, size_t index,
         total += site->values[i].count;
     for (size_t i = 0; i < site->value_count; i++) {
         struct profconv_value value = site->values[i];
-        pc_printf(sink, "\t[ %2zu, ", index);
+        pc_put_string(sink, "\t[ ");
+        put_aligned(sink, index, 2);
+        pc_put_string(sink, ", ");
         if (kind == PROFCONV_MEMORY_SIZES)
-            pc_printf(sink, "%4" PRIu64, value.value);
+            put_aligned(sink, value.value, 4);
         else
             pc_put_text(sink, pc_counters_name(listing->counters, value.value));
         pc_printf(sink, ", %10" PRId64 " ] (%.2f%%)\n", (int64_t)value.count,
