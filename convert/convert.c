@@ -1,6 +1,7 @@
 /* The calls that run a whole job. */
 #include "job/output.h"
 #include "job/results.h"
+#include "support/files.h"
 #include "support/sink.h"
 #include "support/source.h"
 
@@ -29,6 +30,9 @@ static struct profconv_error *write_to_path(struct pc_job *job, const char *path
     bool exists = strcmp(path, "-") != 0 && stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode))
         return pc_job_write_folder(job);
+    if (!exists && *path && !*pc_base_name(path))
+        return pc_error_in_file(
+            pc_error(IO, "there is no such folder; make it first, or name a file"), path);
     if (exists && S_ISREG(status.st_mode))
         PC_TRY(protect_program(job->session, path));
 

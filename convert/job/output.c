@@ -54,6 +54,11 @@ write_result(const struct pc_job *job, struct profconv_profile *profile, struct 
                 options.md5_names ? "--use-md5" : "--compress-all-sections", options.format);
     if (profile->samples && job->options.size_limit)
         PC_TRY(pc_fit_size_limit(job->session, profile, &options, job->options.size_limit));
+    else if (job->options.size_limit)
+        pc_warn(job->session,
+                "--output-size-limit is ignored, since it applies to sample profiles and the "
+                "format is %s",
+                options.format);
     return profconv_profile_write(job->session, profile, &options, sink);
 }
 

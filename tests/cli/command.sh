@@ -55,6 +55,9 @@ test_options_are_spelled_as_llvm_spells_them() {
     cp line.txt ./-odd
     profconv merge --use-md5 --use-md5=0 --text -- -odd | cmp - line.txt
     exits 0 'use-md5 is ignored' profconv line.txt out.txt --use-md5
+    exits 0 'size-limit is ignored' profconv "$FIXTURES/instr/ir-22.profraw" all --output-size-limit=9
+    rm out
+    refuses 'nowhere/: there is no such folder' profconv line.txt nowhere/
 }
 
 test_every_option_of_llvm_works_or_is_refused_by_name() {

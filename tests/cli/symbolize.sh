@@ -92,6 +92,16 @@ test_going_through_the_file_changes_nothing() {
     has straight.txt 'Attributes: 3'
 }
 
+test_contexts_are_written_in_the_order_of_their_texts() {
+    for texts in 'f|f2|f.a|fa|f:1 @ g|f:10 @ g|f:1.2 @ g|f:2 @ g|f:1 @ g1|f:1 @ g:3 @ h|f2:1 @ g|f::g' \
+        '0x1|0x10|0x2|0x1 @ 0x10|0x1 @ 0x1 @ 0x3|0x10 @ 0x1|0x1 @ 0x1'; do
+        tr '|' '\n' <<<"$texts" >texts
+        sed 's/.*/[&]\n1\n10-20:1\n0/' texts >in
+        profconv in out.unsym
+        sed -n 's/^\[\(.*\)\]$/\1/p' out.unsym | diff - <(LC_ALL=C sort texts)
+    done
+}
+
 test_counts_with_contexts_give_a_flat_profile_on_request() {
     unpack recordings/line
     entry=$(at line square) return=$(at line square ret)

@@ -23,6 +23,24 @@ static const struct profconv_binary *binary_for(unsigned kinds, struct pc_text b
     return binaries[index];
 }
 
+static struct profconv_error *read_pipe(void *data, void *buffer, size_t capacity, size_t *ret_size)
+{
+    struct pc_text *rest = data;
+    *ret_size = pc_min(pc_min(capacity, rest->length), 1000);
+    memcpy(buffer, rest->bytes, *ret_size);
+    *rest = pc_text_from(*rest, *ret_size);
+    return NULL;
+}
+
+/* Readers take other ways through a stream, so a checksum sends half of all inputs through one. */
+static struct profconv_error *open_input(const struct profconv_session *session,
+                                         struct pc_text *bytes, struct profconv_source **ret)
+{
+    if (bytes->length && pc_text_hash(*bytes) % 2)
+        return profconv_source_open_callback(session, "input", read_pipe, bytes, ret);
+    return profconv_source_open_memory(session, "input", bytes->bytes, bytes->length, ret);
+}
+
 static struct profconv_error *load(const struct profconv_session *session,
                                    const struct profconv_format *format, struct pc_text bytes,
                                    struct profconv_profile **ret)
@@ -37,7 +55,7 @@ static struct profconv_error *load(const struct profconv_session *session,
         options.binaries = &binary;
         options.binary_count = 1;
     }
-    PC_TRY(profconv_source_open_memory(session, "input", bytes.bytes, bytes.length, &source));
+    PC_TRY(open_input(session, &bytes, &source));
     PC_TRY(profconv_inputs_create(&inputs));
     PC_TRY(profconv_inputs_add_source(inputs, source, 1));
     return profconv_load(session, inputs, &options, ret);
@@ -64,7 +82,7 @@ static struct profconv_error *read_trace(const struct profconv_session *session,
 {
     PC_OWNED(source) struct profconv_source *source = NULL;
     struct profconv_read_options options = {.size = sizeof options, .format = format->name};
-    PC_TRY(profconv_source_open_memory(session, "input", bytes.bytes, bytes.length, &source));
+    PC_TRY(open_input(session, &bytes, &source));
     return profconv_trace_read(session, source, &options, consumer);
 }
 

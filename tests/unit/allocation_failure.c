@@ -142,6 +142,7 @@ static const struct job jobs[] = {
     {"samples: listing", .inputs = {"recordings/line.txt"}, .action = SHOW, .llvm_kind = PROFCONV_SAMPLES},
     {"samples: overlap", .inputs = {"recordings/line.txt", "recordings/fs.txt"}, .action = OVERLAP},
     {"counters: merge", .inputs = {"instr/ir-22.profraw", "instr/ir-22.profraw", "instr/ir-22.profdata"}},
+    {"counters: filter", .inputs = {"instr/ir-22.profdata"}, .function = "main", .threads = 2},
     {"counters: text", .inputs = {"instr/ir-22.proftext", "instr/ir-14.profraw"}, .format = "proftext"},
     {"counters: show", .inputs = {"instr/ir-22.profdata"}, .action = SHOW},
     {"counters: listing", .inputs = {"instr/ir-22.profdata"}, .action = SHOW, .llvm_kind = PROFCONV_COUNTERS},
@@ -153,6 +154,7 @@ static const struct job jobs[] = {
     {"heap: show", .inputs = {"memprof/parts.v3.profdata"}, .action = SHOW},
     {"heap: overlap", .inputs = {"memprof/parts.v3.profdata", "memprof/parts.v4.profdata"}, .action = OVERLAP},
     {"contextual: merge", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}},
+    {"contextual: overlap", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}, .action = OVERLAP},
     {"contextual: show", .inputs = {"contextual/server.yaml"}, .action = SHOW},
 };
 // clang-format on
