@@ -1,6 +1,7 @@
 /* Finding a file that a trace names. */
 #include "binary/binary.h"
 #include "binary/search.h"
+#include "model/trace_tasks.h"
 #include "support/files.h"
 
 /* perf pads a short ID with zeros to 20 bytes, and cuts a longer one there. */
@@ -38,7 +39,7 @@ struct profconv_error *pc_binary_open_mapped(const struct profconv_session *sess
 {
     struct pc_text id = {(const char *)file->build_id, file->build_id_size};
     PC_CLEANUP(pc_search_deinit) struct pc_search search = {.check = check_mapped, .wanted = &id};
-    bool is_kernel = pc_text_starts_with(pc_text_of(file->path), "[kernel.kallsyms]");
+    bool is_kernel = pc_kernel_anchor(file->path);
     if (trace_path) {
         const char *name = is_kernel ? "vmlinux" : pc_base_name(file->path);
         PC_TRY(pc_paths_add(&search.paths, "%.*s%s", (int)(pc_base_name(trace_path) - trace_path),

@@ -1,16 +1,18 @@
 /* Resolving addresses through mappings, file offsets and segments. */
 #include "unwind/locator.h"
 
-struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *targets,
-                                     const char *trace_path)
+#include "model/trace_tasks.h"
+
+struct profconv_error *pc_touched_files_init(struct pc_touched_files *files,
+                                             struct pc_targets *targets, const char *trace_path)
 {
-    *files = (struct pc_files){
+    *files = (struct pc_touched_files){
         .targets = targets, .trace_path = trace_path, .known_count = targets->list.count};
     pthread_mutex_init(&files->lock, NULL);
     return pc_arena_copy(&files->arena, &files->known, targets->list.items, targets->list.count);
 }
 
-void pc_files_deinit(struct pc_files *files)
+void pc_touched_files_deinit(struct pc_touched_files *files)
 {
     pthread_mutex_destroy(&files->lock);
     for (size_t i = 0; i < files->by_index.count; i++) {
@@ -21,7 +23,8 @@ void pc_files_deinit(struct pc_files *files)
     pc_arena_deinit(&files->arena);
 }
 
-const struct pc_file *pc_most_sampled(const struct pc_files *files, const struct pc_file *except)
+const struct pc_file *pc_most_sampled(const struct pc_touched_files *files,
+                                      const struct pc_file *except)
 {
     const struct pc_file *best = NULL;
     for (size_t i = 0; i < files->by_index.count; i++) {
@@ -40,7 +43,7 @@ void pc_locator_deinit(struct pc_locator *locator)
     free(locator->stack.items);
 }
 
-static struct profconv_error *add_discovered(struct pc_files *files, struct pc_file *file)
+static struct profconv_error *add_discovered(struct pc_touched_files *files, struct pc_file *file)
 {
     struct pc_targets *targets = files->targets;
     PC_TRY(pc_targets_add_mapped(targets, file, files->trace_path, PC_DISCOVERED));
@@ -54,7 +57,7 @@ static struct profconv_error *add_discovered(struct pc_files *files, struct pc_f
 }
 
 /* A file that cannot serve stays one of the other files. */
-static struct profconv_error *discover(struct pc_files *files, struct pc_file *file)
+static struct profconv_error *discover(struct pc_touched_files *files, struct pc_file *file)
 {
     PC_OWNED(error) struct profconv_error *error = add_discovered(files, file);
     if (!error || profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
@@ -64,8 +67,9 @@ static struct profconv_error *discover(struct pc_files *files, struct pc_file *f
     return NULL;
 }
 
-static struct profconv_error *
-enter_file(struct pc_files *files, const struct profconv_mapping *mapping, struct pc_file **ret)
+static struct profconv_error *enter_file(struct pc_touched_files *files,
+                                         const struct profconv_mapping *mapping,
+                                         struct pc_file **ret)
 {
     const struct profconv_mapped_file *recorded = mapping->file;
     PC_TRY(pc_vector_extend_to(&files->by_index, recorded->index + 1));
@@ -178,8 +182,8 @@ struct profconv_error *pc_locate_in(struct pc_locator *locator,
 /* Without a mapping, a binary is taken to lie where it was linked. One that can be loaded anywhere
  * was linked near 0, where the small numbers in a broken stack point too, so it gets this benefit
  * only if nothing at all is mapped. */
-static void place_unmapped(const struct pc_files *files, bool nothing_is_mapped, uint64_t address,
-                           struct pc_place *place)
+static void place_unmapped(const struct pc_touched_files *files, bool nothing_is_mapped,
+                           uint64_t address, struct pc_place *place)
 {
     for (size_t i = 0; i < files->known_count; i++) {
         struct pc_target *target = files->known[i];

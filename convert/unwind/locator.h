@@ -6,7 +6,7 @@
 
 /* The files of one trace, which workers enter as their samples first touch them. Under
  * all_binaries, those with debug information then become targets. */
-struct pc_files {
+struct pc_touched_files {
     struct pc_targets *targets;
     const char *trace_path;
 
@@ -19,13 +19,14 @@ struct pc_files {
     struct pc_arena arena;
 };
 
-/* Needs pc_files_deinit even after an error. */
-struct profconv_error *pc_files_init(struct pc_files *files, struct pc_targets *targets,
-                                     const char *trace_path);
-void pc_files_deinit(struct pc_files *files);
+/* Needs pc_touched_files_deinit even after an error. */
+struct profconv_error *pc_touched_files_init(struct pc_touched_files *files,
+                                             struct pc_targets *targets, const char *trace_path);
+void pc_touched_files_deinit(struct pc_touched_files *files);
 
 /* Of the eligible files but `except`, which may be NULL. NULL if none has samples. */
-const struct pc_file *pc_most_sampled(const struct pc_files *files, const struct pc_file *except);
+const struct pc_file *pc_most_sampled(const struct pc_touched_files *files,
+                                      const struct pc_file *except);
 
 #define PC_NO_FILE UINT32_MAX
 
@@ -53,7 +54,7 @@ enum { PC_OTHER_PLACES = 4 };
 
 /* One for each worker. Zeroed but for `files`, it is ready. */
 struct pc_locator {
-    struct pc_files *files;
+    struct pc_touched_files *files;
     const struct profconv_address_space *space;
     int32_t pid;
     struct pc_place code;                    /* the last that was found with a target */

@@ -32,7 +32,7 @@ struct profconv_error *pc_pass_create(struct pc_targets *targets, const char *tr
 {
     PC_OWNED(pass) struct pc_pass *pass = NULL;
     PC_TRY(pc_new(&pass, 1));
-    PC_TRY(pc_files_init(&pass->files, targets, trace_path));
+    PC_TRY(pc_touched_files_init(&pass->files, targets, trace_path));
     *ret = pc_take(&pass);
     return NULL;
 }
@@ -58,7 +58,7 @@ void pc_pass_destroy(struct pc_pass *pass)
     for (size_t i = 0; i < pass->findings.count; i++)
         pc_findings_deinit(&pass->findings.items[i]);
     free(pass->findings.items);
-    pc_files_deinit(&pass->files);
+    pc_touched_files_deinit(&pass->files);
     free(pass);
 }
 
@@ -107,7 +107,7 @@ static uint64_t where_taken(const struct profconv_sample *sample)
 static struct profconv_error *find_targets(struct pc_pass_worker *worker,
                                            const struct profconv_sample *sample)
 {
-    const struct pc_files *files = worker->locator.files;
+    const struct pc_touched_files *files = worker->locator.files;
     worker->touched.count = 0;
     if (!sample->branch_count)
         return touch(worker, where_taken(sample));

@@ -24,7 +24,7 @@ struct pc_ledger {
 void pc_ledger_add(struct pc_ledger *ledger, const struct pc_ledger *more);
 
 struct pc_pass {
-    struct pc_files files;
+    struct pc_touched_files files;
     struct pc_pass_worker *workers;
     unsigned worker_count;
 

@@ -103,7 +103,7 @@ static struct profconv_error *guess_binary(struct reading *self)
 static void tell_choice(const struct reading *self)
 {
     const struct pc_target *target = self->targets->list.items[0];
-    const struct pc_files *files = &self->pass->files;
+    const struct pc_touched_files *files = &self->pass->files;
     const struct pc_file *next = pc_has_locations(target->binary)
                                      ? NULL
                                      : pc_most_sampled(files, pc_most_sampled(files, NULL));

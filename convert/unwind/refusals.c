@@ -1,6 +1,7 @@
 /* Each refusal names its cause and the remedy. */
 #include "unwind/refusals.h"
 
+#include "model/trace_tasks.h"
 #include "report/print/quantities.h"
 
 enum { NAMED_FILES = 3 };

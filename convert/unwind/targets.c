@@ -72,12 +72,6 @@ struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const s
     return NULL;
 }
 
-const char *pc_kernel_anchor(const char *path)
-{
-    struct pc_text rest = pc_text_of(path);
-    return pc_take_prefix(&rest, "[kernel.kallsyms]") ? rest.bytes : NULL;
-}
-
 bool pc_file_is_eligible(const struct pc_targets *targets, const struct pc_file *file)
 {
     const struct profconv_recording_options *options = targets->options;

@@ -73,10 +73,6 @@ static inline const char *pc_target_path(const struct pc_target *target)
 /* What to call it: its path, unless that is a copy under another name, as in perf's cache. */
 const char *pc_target_name(const struct pc_target *target);
 
-/* For the kernel, what follows "[kernel.kallsyms]": the symbol whose address was recorded. NULL for
- * any other file. */
-const char *pc_kernel_anchor(const char *path);
-
 /* False for anonymous memory, [vdso] and their like, for the kernel unless it was asked for, and
  * for all else if only the kernel was. */
 bool pc_file_is_eligible(const struct pc_targets *targets, const struct pc_file *file);

@@ -115,6 +115,16 @@ struct profconv_error *pc_tasks_space(struct pc_tasks *tasks, int32_t pid,
 /* The change that would make this mapping. */
 struct pc_change pc_change_of_mapping(const struct profconv_mapping *mapping);
 
+/* perf's path for the kernel. In a mapping, the symbol whose address was recorded follows it. */
+#define PC_KERNEL_PATH "[kernel.kallsyms]"
+
+/* That symbol, or NULL for any other file. */
+static inline const char *pc_kernel_anchor(const char *path)
+{
+    struct pc_text rest = pc_text_of(path);
+    return pc_take_prefix(&rest, PC_KERNEL_PATH) ? rest.bytes : NULL;
+}
+
 /* Whether it is only the kernel's name for memory that no file backs. */
 bool pc_is_anonymous(const struct profconv_mapped_file *file);
 

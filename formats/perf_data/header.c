@@ -1,5 +1,6 @@
 #include "perf_data/header.h"
 
+#include "model/trace_tasks.h"
 #include "support/files.h"
 
 #include <stdio.h>
@@ -242,10 +243,8 @@ static struct profconv_error *read_build_id(struct pc_perf_header *header,
 
 struct pc_text pc_perf_build_id_of(const struct pc_perf_header *header, struct pc_text path)
 {
-    /* The kernel's mapping adds the name of a symbol to this. */
-    static const char kernel[] = "[kernel.kallsyms]";
-    if (pc_text_starts_with(path, kernel))
-        path = pc_text_of(kernel);
+    if (pc_text_starts_with(path, PC_KERNEL_PATH))
+        path = pc_text_of(PC_KERNEL_PATH);
     const struct pc_perf_build_id *entry = pc_perf_build_ids_find(&header->build_ids, path);
     return entry ? entry->id : (struct pc_text){0};
 }

@@ -8,12 +8,24 @@ static bool is_scalar(const struct pc_yaml *yaml)
     return yaml->event.type == YAML_SCALAR_EVENT;
 }
 
+/* Text pasted from a web page has these for blanks. YAML takes them for a part of the name, which
+ * would then match no function. */
+static struct profconv_error *check_blanks(const struct pc_yaml *yaml)
+{
+    if (!yaml->event.is_plain || !pc_text_find(yaml->event.text, "\xc2\xa0"))
+        return NULL;
+    return pc_yaml_error(
+        yaml, yaml->event.place, MALFORMED,
+        "the value of %s holds a no-break space; type a plain one, or put the name in quotes",
+        yaml->key);
+}
+
 struct profconv_error *pc_yaml_read_text(struct pc_yaml *yaml, struct pc_text *ret)
 {
     if (!is_scalar(yaml))
         return pc_yaml_unexpected(yaml, "text");
     *ret = yaml->event.text;
-    return NULL;
+    return check_blanks(yaml);
 }
 
 struct profconv_error *pc_yaml_read_bool(struct pc_yaml *yaml, bool *ret)
@@ -93,5 +105,5 @@ struct profconv_error *pc_yaml_read_function(struct pc_yaml *yaml, struct pc_tex
     bool is_guid = pc_yaml_is_guid(yaml->event.text);
     *ret_name = is_guid ? (struct pc_text){0} : yaml->event.text;
     *ret_guid = 0;
-    return is_guid ? pc_yaml_read_number(yaml, 64, ret_guid) : NULL;
+    return is_guid ? pc_yaml_read_number(yaml, 64, ret_guid) : check_blanks(yaml);
 }

@@ -94,6 +94,8 @@ TEST(a_mistake_gets_its_place_and_cause)
          ":2:1: found character that cannot start any token; indent with spaces"},
         {"HeapProfileRecords: [{GUID: f\n", "flow mapping that starts on line 1"},
         {"# caf\xe9\nHeapProfileRecords: []", "must be saved as UTF-8"},
+        {"HeapProfileRecords:\n- GUID: \xc2\xa0main", ":2:9: the value of GUID holds a no-break"},
+        {"DataAccessProfiles: {KnownColdSymbols: [x\xc2\xa0]}", "holds a no-break space"},
         {RECORD("{AllocCount: 4294967296}"), ":5:32: 4294967296 is too wide for AllocCount"},
         {RECORD("{AllocCount: 1, AllocCount: 2}"),
          ":5:35: MemInfoBlock has the key AllocCount twice"},
