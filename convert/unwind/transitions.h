@@ -14,7 +14,7 @@ struct pc_transition_key {
     uint64_t end; /* the source of the next branch */
 };
 
-enum pc_run {
+enum pc_run_kind {
     PC_RUN_VALID,
     PC_RUN_OPEN,
     PC_RUN_OUTSIDE,
@@ -28,7 +28,7 @@ enum pc_stack_effect { PC_JUMPS, PC_CALLS, PC_RETURNS };
 struct pc_transition {
     struct pc_transition_key key;
     uint64_t count;      /* in samples without a stack */
-    uint8_t run;         /* an enum pc_run */
+    uint8_t run;         /* an enum pc_run_kind */
     uint8_t effect;      /* an enum pc_stack_effect */
     uint8_t faults;      /* of the run: a bit for each enum pc_figure below PC_RANGES */
     uint8_t call_length; /* from the call that `to` follows; 0 if there is none */
