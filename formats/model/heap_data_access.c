@@ -17,7 +17,6 @@ void pc_data_access_deinit(struct pc_data_access *access)
 static struct profconv_error *intern_symbol(struct pc_data_access *access, struct pc_text symbol,
                                             pc_name *ret)
 {
-
     const char *marker = pc_text_find(symbol, PC_UNIQUE_SUFFIX);
     struct pc_text rest = pc_text_from(
         symbol, marker ? (size_t)(marker - symbol.bytes) + strlen(PC_UNIQUE_SUFFIX) : 0);

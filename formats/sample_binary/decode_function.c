@@ -89,7 +89,7 @@ static struct profconv_error *read_vtables(struct body_decoder *decoder,
     uint32_t site_count = 0;
     PC_TRY(pc_read_uleb_count(decoder->cursor, SITE_SIZE, &site_count));
     for (uint32_t i = 0; i < site_count; i++) {
-        struct profconv_location location;
+        struct profconv_location location = {0};
         PC_TRY(read_line_location(decoder->cursor, &location));
         PC_TRY(read_targets(decoder, location));
     }
@@ -147,7 +147,7 @@ static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
         inlinees = PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_place);
     }
     for (uint32_t i = 0; i < count; i++) {
-        struct profconv_location location;
+        struct profconv_location location = {0};
         uint32_t index = 0;
         PC_TRY(pc_read_location(cursor, &location));
         PC_TRY(pc_read_index(cursor, decoder->name_count, &index));

@@ -103,10 +103,10 @@ static void add_shared(struct walk *walk, const struct pc_counter_record *base,
 static void compare_records(struct walk *walk, struct pc_counted_function base,
                             struct pc_counted_function test)
 {
-    for (size_t b = 0, t = 0; b < base.count || t < test.count;) {
-        int order = (b == base.count) - (t == test.count);
-        if (order == 0)
-            order = PC_COMPARE(base.records[b]->key.hash, test.records[t]->key.hash);
+    size_t b = 0;
+    size_t t = 0;
+    while (b < base.count && t < test.count) {
+        int order = PC_COMPARE(base.records[b]->key.hash, test.records[t]->key.hash);
         if (order == 0 && pc_records_count_alike(base.records[b], test.records[t]))
             add_shared(walk, base.records[b++], test.records[t++]);
         else if (order <= 0)
@@ -114,6 +114,10 @@ static void compare_records(struct walk *walk, struct pc_counted_function base,
         else
             add_unique(walk, PC_TEST, test.records[t++]);
     }
+    while (b < base.count)
+        add_unique(walk, PC_BASE, base.records[b++]);
+    while (t < test.count)
+        add_unique(walk, PC_TEST, test.records[t++]);
 }
 
 static struct pc_change_figures compare_pair(const struct comparing *job, struct pair *pair,

@@ -3,6 +3,7 @@
 #include "report/llvm/layout.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
+#include "support/limits.h"
 
 struct hot_list {
     const struct profconv_overview *overview;
@@ -20,7 +21,6 @@ struct hot_list {
 
 static void hot_list_deinit(struct hot_list *list)
 {
-
     free(list->shown_names);
     pc_buffer_deinit(&list->shown_text);
     free(list->frames.items);
@@ -32,7 +32,7 @@ static struct profconv_error *load_frames(struct hot_list *list, const struct pr
     const struct pc_samples *samples = list->overview->subject.samples;
     pc_context context = samples->functions.items[row->index].key;
     list->frames.count = 0;
-    PC_TRY(pc_vector_reserve(&list->frames, pc_context_node(&samples->contexts, context)->depth));
+    PC_TRY(pc_vector_reserve(&list->frames, PC_MAX_NESTING));
     list->frames.count = pc_context_frames(&samples->contexts, context, list->frames.items);
     return NULL;
 }
