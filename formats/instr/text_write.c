@@ -4,6 +4,7 @@
 #include "support/batches.h"
 #include "support/compression.h"
 #include "support/sink.h"
+#include "support/source.h"
 
 #include <stdatomic.h>
 
@@ -152,8 +153,7 @@ static bool reads_back(struct pc_text name)
     (void)pc_take_prefix(&digits, "$");
     return name.length && pc_text_trim(name).length == name.length && name.bytes[0] != '#' &&
            name.bytes[0] != ':' && !memchr(name.bytes, '\n', name.length) &&
-           !pc_proftext_number(pc_text_trim(digits), &number) &&
-           !pc_text_starts_with(name, PC_BYTE_ORDER_MARK) &&
+           !pc_proftext_number(pc_text_trim(digits), &number) && pc_can_start_file(name) &&
            pc_compression_of(name) == PC_UNCOMPRESSED;
 }
 

@@ -5,6 +5,7 @@
 #include "model/samples_survey.h"
 #include "sample_text/sample_text.h"
 #include "support/limits.h"
+#include "support/source.h"
 
 enum { FIRST_LLVM_WITH_FLAT_MARK = 22 };
 
@@ -28,7 +29,7 @@ static bool suits_header(struct pc_text name, bool is_context)
     if (is_context)
         return pc_split_frame(name, &location).length == name.length;
     return !pc_is_blank(name.bytes[0]) && name.bytes[0] != '#' && name.bytes[0] != '[' &&
-           !pc_text_starts_with(name, PC_BYTE_ORDER_MARK);
+           pc_can_start_file(name);
 }
 
 /* Whether the name reads back in each of its roles. */

@@ -163,6 +163,12 @@ static struct profconv_error *peek_text(struct profconv_source *source, size_t w
     return NULL;
 }
 
+bool pc_can_start_file(struct pc_text text)
+{
+    return !pc_text_starts_with(text, PC_BYTE_ORDER_MARK) &&
+           pc_compression_of(text) == PC_UNCOMPRESSED;
+}
+
 struct profconv_error *pc_source_skip_byte_order_mark(struct profconv_source *source)
 {
     struct pc_text next;

@@ -24,6 +24,9 @@ struct profconv_error *pc_source_cursor(struct profconv_source *source, struct p
 /* Steps over a UTF-8 byte order mark, if one comes next. */
 struct profconv_error *pc_source_skip_byte_order_mark(struct profconv_source *source);
 
+/* False if a source would take its first bytes for that mark or for compression. */
+bool pc_can_start_file(struct pc_text text);
+
 /* Whether pc_source_rewind works: it is a file or memory, compressed or not, or has been spooled.
  */
 bool pc_source_can_rewind(const struct profconv_source *source);
