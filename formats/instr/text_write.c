@@ -2,7 +2,6 @@
 #include "instr/losses.h"
 #include "instr/text.h"
 #include "support/batches.h"
-#include "support/compression.h"
 #include "support/sink.h"
 #include "support/source.h"
 
@@ -153,8 +152,7 @@ static bool reads_back(struct pc_text name)
     (void)pc_take_prefix(&digits, "$");
     return name.length && pc_text_trim(name).length == name.length && name.bytes[0] != '#' &&
            name.bytes[0] != ':' && !memchr(name.bytes, '\n', name.length) &&
-           !pc_proftext_number(pc_text_trim(digits), &number) && pc_can_start_file(name) &&
-           pc_compression_of(name) == PC_UNCOMPRESSED;
+           !pc_proftext_number(pc_text_trim(digits), &number) && pc_can_start_file(name);
 }
 
 static struct profconv_error *misread(struct pc_text name)
