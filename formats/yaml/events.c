@@ -7,7 +7,9 @@ enum { ALIAS_ALLOWANCE = 16 << 20, ALIAS_GROWTH = 100, EVENT_BYTES = 4 };
 static int read_source(void *data, unsigned char *buffer, size_t capacity, size_t *ret_size)
 {
     struct pc_yaml *yaml = data;
-    yaml->source_error = profconv_source_read(yaml->source, buffer, capacity, ret_size);
+    *ret_size = pc_yaml_input_take(&yaml->rest, buffer, capacity);
+    if (*ret_size == 0)
+        yaml->source_error = profconv_source_read(yaml->source, buffer, capacity, ret_size);
     return yaml->source_error == NULL;
 }
 
@@ -26,15 +28,17 @@ void pc_yaml_deinit(struct pc_yaml *yaml)
 {
     yaml_event_delete(&yaml->parsed);
     yaml_parser_delete(&yaml->parser);
+    pc_yaml_pieces_deinit(&yaml->pieces);
     free(yaml->kept.items);
     free(yaml->open_anchors.items);
     pc_yaml_anchors_deinit(&yaml->anchors);
     pc_arena_deinit(&yaml->texts);
 }
 
-static struct pc_yaml_place place_of(yaml_mark_t mark)
+static struct pc_yaml_place place_of(const struct pc_yaml *yaml, yaml_mark_t mark)
 {
-    return (struct pc_yaml_place){(uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
+    return (struct pc_yaml_place){(uint32_t)(mark.line + 1 + pc_yaml_line_shift(&yaml->pieces)),
+                                  (uint32_t)mark.column + 1};
 }
 
 static struct profconv_error *parser_error(struct pc_yaml *yaml)
@@ -47,18 +51,24 @@ static struct profconv_error *parser_error(struct pc_yaml *yaml)
     if (parser->error == YAML_READER_ERROR)
         return pc_error_at_offset(
             pc_error(MALFORMED, "%s; YAML must be saved as UTF-8 text", parser->problem),
-            profconv_source_name(yaml->source), parser->problem_offset);
+            profconv_source_name(yaml->source),
+            parser->problem_offset + pc_yaml_offset_shift(&yaml->pieces));
 
-    struct pc_yaml_place place = place_of(parser->problem_mark);
+    struct pc_yaml_place place = place_of(yaml, parser->problem_mark);
     if (strstr(parser->problem, "cannot start any token"))
         return pc_yaml_error(yaml, place, MALFORMED,
                              "%s; indent with spaces, not tabs, and put odd names in quotes",
                              parser->problem);
-    if (!parser->context)
+    /* What the lead opens began in some earlier piece. */
+    size_t lists = yaml->pieces.open_lists;
+    if (!parser->context || parser->context_mark.line < lists ||
+        (lists && parser->context_mark.line == lists &&
+         strstr(parser->context, "block collection")))
         return pc_yaml_error(yaml, place, MALFORMED, "%s; check the indentation and the colons",
                              parser->problem);
-    return pc_yaml_error(yaml, place, MALFORMED, "%s %s that starts on line %zu", parser->problem,
-                         parser->context, parser->context_mark.line + 1);
+    return pc_yaml_error(yaml, place, MALFORMED, "%s %s that starts on line %" PRIu32,
+                         parser->problem, parser->context,
+                         place_of(yaml, parser->context_mark).line);
 }
 
 static struct profconv_error *resolve_alias(struct pc_yaml *yaml)
@@ -107,22 +117,10 @@ static struct profconv_error *parse_event(struct pc_yaml *yaml)
     yaml_event_delete(parsed);
     if (!yaml_parser_parse(&yaml->parser, parsed))
         return parser_error(yaml);
-    yaml->event.type = parsed->type;
-    yaml->event.place = place_of(parsed->start_mark);
-
-    const yaml_char_t *anchor = NULL;
-    if (parsed->type == YAML_SCALAR_EVENT) {
-        anchor = parsed->data.scalar.anchor;
-        yaml->event.is_plain = parsed->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-        yaml->event.text =
-            (struct pc_text){(const char *)parsed->data.scalar.value, parsed->data.scalar.length};
-    } else if (parsed->type == YAML_MAPPING_START_EVENT) {
-        anchor = parsed->data.mapping_start.anchor;
-    } else if (parsed->type == YAML_SEQUENCE_START_EVENT) {
-        anchor = parsed->data.sequence_start.anchor;
-    } else if (parsed->type == YAML_ALIAS_EVENT) {
+    const yaml_char_t *anchor = pc_yaml_take_event(parsed, &yaml->event);
+    yaml->event.place = place_of(yaml, parsed->start_mark);
+    if (parsed->type == YAML_ALIAS_EVENT)
         PC_TRY(resolve_alias(yaml));
-    }
     if (anchor)
         PC_TRY(open_anchor(yaml, anchor));
     yaml->parser_depth += (size_t)pc_yaml_depth_change(parsed->type);
@@ -136,12 +134,26 @@ static struct profconv_error *replay_event(struct pc_yaml *yaml)
         EVENT_BYTES + (yaml->event.type == YAML_SCALAR_EVENT ? yaml->event.text.length : 0);
     if (yaml->replayed_bytes <= ALIAS_ALLOWANCE + ALIAS_GROWTH * pc_source_position(yaml->source))
         return NULL;
-    return pc_yaml_error(yaml, place_of(yaml->parsed.start_mark), LIMIT,
+    return pc_yaml_error(yaml, place_of(yaml, yaml->parsed.start_mark), LIMIT,
                          "aliases expand to more than %d times the size of the file", ALIAS_GROWTH);
+}
+
+static struct profconv_error *take_from_pieces(struct pc_yaml *yaml)
+{
+    PC_TRY(pc_yaml_pieces_next(&yaml->pieces, yaml->session, yaml->source, &yaml->event));
+    if (yaml->event.type != YAML_NO_EVENT)
+        return NULL;
+    yaml->is_past_pieces = true;
+    yaml->rest = pc_yaml_pieces_rest(&yaml->pieces);
+    for (size_t left = pc_yaml_lead_events(yaml->pieces.open_lists); left; left--)
+        PC_TRY(parse_event(yaml));
+    return parse_event(yaml);
 }
 
 struct profconv_error *pc_yaml_advance(struct pc_yaml *yaml)
 {
+    if (!yaml->is_past_pieces)
+        return take_from_pieces(yaml);
     return yaml->replay.start < yaml->replay.end ? replay_event(yaml) : parse_event(yaml);
 }
 

@@ -4,24 +4,7 @@
 
 #include "support/arena.h"
 #include "support/table.h"
-#include "yaml/reader.h"
-
-#include <yaml.h>
-
-/* A stretch of the kept events. */
-struct pc_yaml_range {
-    size_t start, end;
-};
-
-struct pc_yaml_event {
-    yaml_event_type_t type;
-    bool is_plain; /* a scalar without quotes */
-    struct pc_yaml_place place;
-    union {
-        struct pc_text text;         /* of a scalar */
-        struct pc_yaml_range target; /* of an alias */
-    };
-};
+#include "yaml/pieces.h"
 
 struct pc_yaml_anchor {
     struct pc_text key;
@@ -43,6 +26,9 @@ struct pc_yaml {
     size_t depth;    /* of mappings and lists being read, through aliases too */
     uint64_t warnings;
 
+    struct pc_yaml_pieces pieces;
+    bool is_past_pieces;
+    struct pc_yaml_input rest; /* that the pieces have left to the parser */
     yaml_parser_t parser;
     yaml_event_t parsed; /* owns the text of `event` */
     size_t parser_depth;

@@ -2,6 +2,7 @@
 #include "support/limits.h"
 #include "support/source.h"
 #include "testing.h"
+#include "yaml/pieces.h"
 #include "yaml/reader.h"
 #include "yaml/writer.h"
 
@@ -203,6 +204,87 @@ TEST(any_text_reads_back_as_it_was_printed)
     }
 }
 
+/* What a reading gives: the profile as text, or the error. */
+static void put_outcome(struct pc_text text, uint32_t threads, struct profconv_sink *outcome)
+{
+    PC_OWNED(session) struct profconv_session *session =
+        test_session(&(struct profconv_session_options){.threads = threads}, outcome);
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    PC_OWNED(error) struct profconv_error *error =
+        read_bytes(session, text, "memprof-yaml", &profile);
+    PC_BUFFER(written);
+    if (error)
+        pc_printf(outcome, "%" PRIu64 ":%" PRId64 ":%s", profconv_error_line(error),
+                  profconv_error_offset(error), profconv_error_cause(error));
+    else
+        pc_put_string(outcome, write_as(session, profile, "memprof-yaml", &written));
+}
+
+static void put_records(struct profconv_sink *file, const char *indent, const char *end,
+                        uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        pc_printf(file, "%s- GUID: f%zu%s%s  CallSites:%s", indent, file->used, end, indent, end);
+        for (uint32_t site = 0; site <= i % 3; site++)
+            pc_printf(file, "%s    - Frames: [" FRAME "] # %0100d%s", indent, 0, end);
+    }
+}
+
+TEST(a_large_file_reads_alike_on_any_number_of_threads)
+{
+    /* Each is a head, a middle and a tail, with a few pieces' worth of records in between. */
+    static const char *const shapes[][3] = {
+        {"HeapProfileRecords:\n", "", ""},
+        {"---\n# a summary\n---\nHeapProfileRecords:\n", "", "...\n"},
+        {"HeapProfileRecords:\n", "---\nHeapProfileRecords:\n",
+         "DataAccessProfiles: {KnownColdSymbols: [x]}"},
+        {"HeapProfileRecords:\n", "...\n", ""},
+        {"HeapProfileRecords:\n  - GUID: &a first\n", "", "  - GUID: *a\n"},
+        {"HeapProfileRecords:\n", "  - GUID: &a late\n", "  - GUID: *a\n  - GUID: *b\n"},
+        {"HeapProfileRecords:\n", "  - GUID: '\n", "  '\n"},
+        {"HeapProfileRecords:\n", "  - GUID: '\n", ""},
+        {"HeapProfileRecords:\n", "  - GUID: g\n    Nonsense: 1\n", ""},
+        {"HeapProfileRecords:\n", "", "  - GUID: [g\n"},
+        {"HeapProfileRecords:\n", "      - Frames: 7\n", ""},
+        {"HeapProfileRecords:\n", "# caf\xe9\n", ""},
+        {"%TAG !e! tag:e,1:\n---\nHeapProfileRecords:\n", "", "  - GUID: !e!name g\n"},
+    };
+    for (size_t i = 0; i < 2 * PC_COUNT_OF(shapes); i++) {
+        const char *const *shape = shapes[i / 2];
+        bool is_plain_shape = i / 2 < 3;
+        PC_BUFFER(file);
+        PC_BUFFER(alone);
+        PC_BUFFER(together);
+        for (size_t part = 0; part < 3; part++) {
+            pc_put_string(&file, shape[part]);
+            if (part < 2)
+                put_records(&file, is_plain_shape && i % 2 ? "" : "  ", i % 2 ? "\r\n" : "\n",
+                            i == 0 ? 3000 : 400);
+        }
+        put_outcome(pc_buffer_text(&file), 1, &alone);
+        put_outcome(pc_buffer_text(&file), 2, &together);
+        assert_string_equal(as_string(&together), as_string(&alone));
+        assert_true(!is_plain_shape || strstr(as_string(&alone), "CallSites:"));
+    }
+}
+
+TEST(pieces_reach_the_end_of_a_file_in_llvms_layout)
+{
+    PC_BUFFER(file);
+    pc_put_string(&file, "---\n# a summary\n---\nHeapProfileRecords:\n");
+    put_records(&file, "  ", "\r\n", 6000);
+    PC_OWNED(session) struct profconv_session *session =
+        test_session(&(struct profconv_session_options){.threads = 2}, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_CLEANUP(pc_yaml_pieces_deinit) struct pc_yaml_pieces pieces = {0};
+    struct pc_yaml_event event = {0};
+    assert_ok(profconv_source_open_memory(session, "in", file.bytes, file.used, &source));
+    do
+        assert_ok(pc_yaml_pieces_next(&pieces, session, source, &event));
+    while (event.type != YAML_NO_EVENT);
+    assert_true(pieces.passed_bytes > file.used / 20 * 19);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +295,8 @@ int main(void)
         cmocka_unit_test(warnings_do_not_flood),
         cmocka_unit_test(nesting_and_aliases_are_bounded),
         cmocka_unit_test(any_text_reads_back_as_it_was_printed),
+        cmocka_unit_test(pieces_reach_the_end_of_a_file_in_llvms_layout),
+        cmocka_unit_test(a_large_file_reads_alike_on_any_number_of_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
