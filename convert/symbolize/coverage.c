@@ -61,8 +61,8 @@ struct profconv_error *pc_coverage_cut(struct pc_coverage *coverage)
         sum = closes ? sum - count : sum + count;
         open_ranges = closes ? open_ranges - 1 : open_ranges + 1;
         if (open_ranges && edges[i].key < edges[i + 1].key)
-            PC_TRY(pc_vector_push(&coverage->stretches, {edges[i].key, edges[i + 1].key,
-                                                         sum >> 64 ? UINT64_MAX : (uint64_t)sum}));
+            PC_TRY(pc_vector_push(&coverage->stretches,
+                                  {edges[i].key, edges[i + 1].key, pc_saturated(sum)}));
     }
     return NULL;
 }

@@ -118,7 +118,7 @@ static struct profconv_error *parse_event(struct pc_yaml *yaml)
     if (!yaml_parser_parse(&yaml->parser, parsed))
         return parser_error(yaml);
     const yaml_char_t *anchor = pc_yaml_take_event(parsed, &yaml->event);
-    yaml->event.place = place_of(yaml, parsed->start_mark);
+    yaml->event.place.line += (uint32_t)pc_yaml_line_shift(&yaml->pieces);
     if (parsed->type == YAML_ALIAS_EVENT)
         PC_TRY(resolve_alias(yaml));
     if (anchor)
