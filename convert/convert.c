@@ -1,9 +1,9 @@
 /* The calls that run a whole job. */
 #include "job/output.h"
 #include "job/results.h"
-#include "support/files.h"
-#include "support/sink.h"
-#include "support/source.h"
+#include "support/io/files.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
 
 #include <sys/stat.h>
 

@@ -1,9 +1,9 @@
 /* Reading and writing through a format's descriptor. */
 #include "model/profile.h"
 #include "registry.h"
-#include "support/lines.h"
-#include "support/sink.h"
-#include "support/source.h"
+#include "support/io/lines.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
 
 static struct profconv_error *highest_bid(const struct profconv_session *session,
                                           struct pc_text prefix, const struct profconv_format **ret)

@@ -1,7 +1,7 @@
 #include "registry.h"
 
 #include "model/profile.h"
-#include "support/text.h"
+#include "support/base/text.h"
 
 #define FORMAT_ADDRESS(name) &pc_format_##name,
 static const struct profconv_format *const built_in[] = {PC_BUILT_IN_FORMATS(FORMAT_ADDRESS)};

@@ -1,6 +1,6 @@
 /* Opening a binary: its files, its layout, and the sections that every question needs. */
-#include "binary/companions.h"
 #include "binary/parts.h"
+#include "object/companions.h"
 
 enum { PAGE_SIZE = 4096 };
 

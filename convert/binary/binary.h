@@ -3,10 +3,10 @@
 #ifndef PC_BINARY_BINARY_H
 #define PC_BINARY_BINARY_H
 
-#include "support/canonical_name.h"
-#include "support/cursor.h"
-#include "support/session.h"
-#include "support/text.h"
+#include "support/base/session.h"
+#include "support/base/text.h"
+#include "support/io/cursor.h"
+#include "support/text/canonical_name.h"
 
 #include <profconv/binary.h>
 #include <profconv/recording.h>

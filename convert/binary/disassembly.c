@@ -1,8 +1,8 @@
 /* The listing of a binary's code, laid out as llvm-profgen's --show-disassembly-only. */
 #include "binary/parts.h"
-#include "binary/probes.h"
+#include "code/probes.h"
 #include "model/contexts.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 enum { TEXT_WIDTH = 39 };
 

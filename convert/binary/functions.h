@@ -3,9 +3,9 @@
 #define PC_BINARY_FUNCTIONS_H
 
 #include "binary/binary.h"
-#include "binary/intervals.h"
-#include "support/keyed.h"
-#include "support/table.h"
+#include "object/intervals.h"
+#include "support/base/keyed.h"
+#include "support/base/table.h"
 
 struct pc_named_function {
     struct pc_text key;

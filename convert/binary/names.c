@@ -1,6 +1,6 @@
 /* Every function name that a binary knows, for turning GUIDs back into names. */
-#include "binary/entries.h"
 #include "binary/parts.h"
+#include "dwarf/entries.h"
 
 struct visitor {
     struct profconv_error *(*visit)(void *data, struct pc_text name);

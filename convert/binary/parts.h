@@ -3,7 +3,7 @@
 #define PC_BINARY_PARTS_H
 
 #include "binary/functions.h"
-#include "binary/units.h"
+#include "dwarf/units.h"
 
 struct profconv_binary {
     struct profconv_session session; /* that opened it */

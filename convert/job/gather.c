@@ -3,8 +3,8 @@
 #include "instr/raw.h"
 #include "job/route.h"
 #include "registry.h"
-#include "support/source.h"
-#include "support/workers.h"
+#include "support/base/workers.h"
+#include "support/io/source.h"
 
 #include <profconv/symbolize.h>
 

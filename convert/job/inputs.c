@@ -1,7 +1,7 @@
 #include "job/inputs.h"
 
-#include "support/files.h"
-#include "support/lines.h"
+#include "support/io/files.h"
+#include "support/io/lines.h"
 
 #include <dirent.h>
 #include <elf.h>

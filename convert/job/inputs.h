@@ -2,7 +2,7 @@
 #ifndef PC_JOB_INPUTS_H
 #define PC_JOB_INPUTS_H
 
-#include "support/arena.h"
+#include "support/base/arena.h"
 
 #include <profconv/convert.h>
 

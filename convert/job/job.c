@@ -22,11 +22,11 @@ static struct profconv_error *open_binaries(struct pc_job *job)
     searching.debug_binary = NULL;
 
     PC_TRY(pc_vector_append(&job->binaries, options->binaries, options->binary_count));
-    for (size_t i = 0, misfits = 0; i < options->binary_path_count; i++) {
+    for (size_t i = 0, mismatchs = 0; i < options->binary_path_count; i++) {
         struct profconv_error *error =
             add_binary(job, options->binary_paths[i], job->recording.binary);
         if (error && has_debug_file && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH &&
-            ++misfits < options->binary_path_count) {
+            ++mismatchs < options->binary_path_count) {
             profconv_error_destroy(error);
             error = add_binary(job, options->binary_paths[i], &searching);
         }

@@ -1,5 +1,5 @@
 /* Printing what came of a job's recordings. */
-#include "report/print/json.h"
+#include "support/text/json.h"
 
 #include <profconv/convert.h>
 

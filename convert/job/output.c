@@ -3,9 +3,9 @@
 #include "job/results.h"
 #include "job/route.h"
 #include "registry.h"
-#include "support/files.h"
-#include "support/sink.h"
-#include "support/source.h"
+#include "support/io/files.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
 #include "transform/size_limit.h"
 
 static struct profconv_error *copy_trace(const struct pc_job *job, const struct pc_input *input,

@@ -2,8 +2,8 @@
 
 #include "job/gather.h"
 #include "job/route.h"
-#include "model/address_counts.h"
-#include "model/samples.h"
+#include "model/address_counts/address_counts.h"
+#include "model/samples/samples.h"
 #include "transform/emptiness.h"
 #include "transform/refine.h"
 

@@ -1,7 +1,7 @@
 #include "job/route.h"
 
 #include "registry.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 /* The transforms between kinds, each after those that lead to it. */
 static const struct step {

@@ -1,6 +1,6 @@
 #include "report/options.h"
 
-#include "support/session.h"
+#include "support/base/session.h"
 
 struct profconv_error *pc_show_options_init(struct pc_show_options *options,
                                             const struct profconv_show_options *given)

@@ -2,7 +2,7 @@
 #include "model/profile.h"
 #include "report/kinds.h"
 #include "report/options.h"
-#include "report/print/json.h"
+#include "support/text/json.h"
 
 enum { HEAP_KINDS = PROFCONV_HEAP | PROFCONV_RAW_HEAP };
 

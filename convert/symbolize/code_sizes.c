@@ -96,12 +96,12 @@ static struct profconv_error *intern_scope(struct job *job, const struct pc_scop
 
 static struct profconv_error *measure_code(struct job *job)
 {
-    PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
     PC_FREED struct pc_runs runs = {0};
     PC_TRY(
         pc_cover_functions(&coverage, job->sampled.functions.items, job->sampled.functions.count));
-    PC_TRY(pc_coverage_cut(&coverage));
-    PC_TRY(pc_coverage_runs(job->session, job->binary, &coverage, &runs));
+    PC_TRY(pc_disjoint_ranges_cut(&coverage));
+    PC_TRY(pc_disjoint_ranges_runs(job->session, job->binary, &coverage, &runs));
     for (size_t i = 0; i < runs.count; i++) {
         pc_context copy = PC_NO_CONTEXT;
         PC_TRY(intern_scope(job, runs.items[i].scope, &copy));

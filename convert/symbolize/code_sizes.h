@@ -2,8 +2,8 @@
 #ifndef PC_SYMBOLIZE_CODE_SIZES_H
 #define PC_SYMBOLIZE_CODE_SIZES_H
 
-#include "model/address_counts.h"
-#include "model/samples.h"
+#include "model/address_counts/address_counts.h"
+#include "model/samples/samples.h"
 
 #include <profconv/recording.h>
 

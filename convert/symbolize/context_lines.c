@@ -1,6 +1,6 @@
 /* Line profiles with one function for each calling context. The unwinder has already cut ranges
  * where their inline frames change, and put those frames into the contexts. */
-#include "support/limits.h"
+#include "support/base/limits.h"
 #include "symbolize/context_sums.h"
 
 struct job {
@@ -27,10 +27,10 @@ static struct profconv_error *prepare(struct job *job)
     const struct pc_generator *generator = job->generator;
     const struct pc_sampled_pairs *ranges = &generator->sampled.ranges.distinct;
     const struct pc_sampled_pairs *branches = &generator->sampled.branches.distinct;
-    PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
     PC_TRY(pc_cover_ranges(&coverage, &generator->sampled.ranges));
-    PC_TRY(pc_coverage_cut(&coverage));
-    PC_TRY(pc_coverage_runs(generator->session, generator->binary, &coverage, &job->runs));
+    PC_TRY(pc_disjoint_ranges_cut(&coverage));
+    PC_TRY(pc_disjoint_ranges_runs(generator->session, generator->binary, &coverage, &job->runs));
 
     PC_TRY(pc_context_sums_init(&job->sums, generator, job->runs.count));
     for (size_t i = 0; i < ranges->count; i++) {

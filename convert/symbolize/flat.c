@@ -4,7 +4,7 @@
 
 /* All code of a function that ran gets a count, so that the compiler can tell cold from unknown. */
 static struct profconv_error *cover_code(const struct pc_generator *generator,
-                                         struct pc_coverage *coverage)
+                                         struct pc_disjoint_ranges *coverage)
 {
     const struct pc_binary_function *const *functions = generator->sampled.functions.items;
     size_t count = generator->sampled.functions_with_ranges;
@@ -12,7 +12,7 @@ static struct profconv_error *cover_code(const struct pc_generator *generator,
         functions = pc_binary_functions(generator->binary, &count);
     PC_TRY(pc_cover_ranges(coverage, &generator->sampled.ranges));
     PC_TRY(pc_cover_functions(coverage, functions, count));
-    return pc_coverage_cut(coverage);
+    return pc_disjoint_ranges_cut(coverage);
 }
 
 /* `opened` remembers the function of each scope. */
@@ -38,10 +38,10 @@ static struct profconv_error *open_scope(struct pc_generator *generator, struct 
 
 static struct profconv_error *count_lines(struct pc_generator *generator, struct pc_map *opened)
 {
-    PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
     PC_FREED struct pc_runs runs = {0};
     PC_TRY(cover_code(generator, &coverage));
-    PC_TRY(pc_coverage_runs(generator->session, generator->binary, &coverage, &runs));
+    PC_TRY(pc_disjoint_ranges_runs(generator->session, generator->binary, &coverage, &runs));
     for (size_t i = 0; i < runs.count; i++) {
         const struct pc_run *run = &runs.items[i];
         pc_context function = PC_NO_CONTEXT;
@@ -141,7 +141,7 @@ static struct profconv_error *count_probe(struct pc_generator *generator, pc_con
 static struct profconv_error *count_probes(struct pc_generator *generator, pc_context *opened)
 {
     const struct pc_probes *probes = &generator->probes;
-    PC_CLEANUP(pc_coverage_deinit) struct pc_coverage coverage = {0};
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
     PC_TRY(cover_code(generator, &coverage));
     for (size_t i = 0; i < coverage.stretches.count; i++) {
         struct pc_stretch stretch = coverage.stretches.items[i];

@@ -2,9 +2,9 @@
 #ifndef PC_SYMBOLIZE_GENERATOR_H
 #define PC_SYMBOLIZE_GENERATOR_H
 
-#include "binary/probes.h"
-#include "model/sample_draft.h"
-#include "symbolize/coverage.h"
+#include "code/probes.h"
+#include "model/samples/draft.h"
+#include "symbolize/disjoint_ranges.h"
 
 #define PC_NO_NAME UINT32_MAX
 

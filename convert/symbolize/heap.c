@@ -1,7 +1,7 @@
 /* Symbolizing a raw heap profile: each address becomes the inlined frames that DWARF has for it. */
-#include "model/heap.h"
-#include "binary/intervals.h"
-#include "support/sink.h"
+#include "model/heap/heap.h"
+#include "object/intervals.h"
+#include "support/io/sink.h"
 #include "symbolize/heap_modules.h"
 
 #include <profconv/symbolize.h>

@@ -1,6 +1,6 @@
 #include "symbolize/heap_modules.h"
 
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 enum { PAGE = 4096, MAX_LISTED_LIBRARIES = 12 };
 

@@ -3,7 +3,7 @@
 #define PC_SYMBOLIZE_HEAP_MODULES_H
 
 #include "binary/binary.h"
-#include "model/raw_heap.h"
+#include "model/raw_heap/raw_heap.h"
 
 /* What one segment of a process holds. */
 struct pc_module {

@@ -1,8 +1,8 @@
 /* Giving GUIDs their names back, from the functions that a binary knows. */
-#include "binary/probes.h"
-#include "model/contextual.h"
-#include "model/heap.h"
-#include "model/samples.h"
+#include "code/probes.h"
+#include "model/contextual/contextual.h"
+#include "model/heap/heap.h"
+#include "model/samples/samples.h"
 
 #include <profconv/symbolize.h>
 

@@ -1,6 +1,6 @@
 #include "symbolize/sampled.h"
 
-#include "support/workers.h"
+#include "support/base/workers.h"
 
 /* The unwinder has mostly decoded the instructions, so a smaller batch is not worth a thread. */
 enum { PAIRS_PER_BATCH = 16384 };
@@ -130,13 +130,13 @@ struct profconv_error *pc_sampled_decode(const struct profconv_session *session,
     return pc_for_each(session, (count + PAIRS_PER_BATCH - 1) / PAIRS_PER_BATCH, check_batch, &job);
 }
 
-double pc_sampled_misfit(const struct pc_sampled_list *list)
+double pc_sampled_mismatch(const struct pc_sampled_list *list)
 {
     pc_uint128 all = 0;
-    pc_uint128 misfits = 0;
+    pc_uint128 mismatchs = 0;
     for (size_t i = 0; i < list->distinct.count; i++) {
         all += list->distinct.items[i].count;
-        misfits += list->distinct.items[i].fits ? 0 : list->distinct.items[i].count;
+        mismatchs += list->distinct.items[i].fits ? 0 : list->distinct.items[i].count;
     }
-    return all ? (double)misfits / (double)all : 0;
+    return all ? (double)mismatchs / (double)all : 0;
 }

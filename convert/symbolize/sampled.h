@@ -4,7 +4,7 @@
 #define PC_SYMBOLIZE_SAMPLED_H
 
 #include "binary/binary.h"
-#include "model/address_counts.h"
+#include "model/address_counts/address_counts.h"
 
 struct pc_sampled_pair {
     struct pc_address_pair key; /* its context is 0 */
@@ -48,6 +48,6 @@ static inline size_t pc_sampled_index(const struct pc_sampled_list *list,
 }
 
 /* The share of the counts that the code could not have given, from 0 to 1. */
-double pc_sampled_misfit(const struct pc_sampled_list *list);
+double pc_sampled_mismatch(const struct pc_sampled_list *list);
 
 #endif

@@ -1,12 +1,12 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
 #include "symbolize/generator.h"
 #include "unwind/estimate.h"
-#include "unwind/findings.h"
+#include "unwind/target_counts.h"
 
 #include <profconv/symbolize.h>
 
 /* More than this share of counts that the code could not have given means another binary. */
-static const double most_misfits = 0.2;
+static const double most_mismatchs = 0.2;
 
 static void generator_deinit(struct pc_generator *generator)
 {
@@ -21,16 +21,16 @@ static void generator_deinit(struct pc_generator *generator)
 
 static struct profconv_error *check_fit(const struct pc_generator *generator)
 {
-    double ranges = pc_sampled_misfit(&generator->sampled.ranges);
-    double branches = pc_sampled_misfit(&generator->sampled.branches);
-    if (ranges <= most_misfits && branches <= most_misfits)
+    double ranges = pc_sampled_mismatch(&generator->sampled.ranges);
+    double branches = pc_sampled_mismatch(&generator->sampled.branches);
+    if (ranges <= most_mismatchs && branches <= most_mismatchs)
         return NULL;
     return pc_error(MISMATCH,
                     "%.0f%% of the %s do not match the instructions of %s; give the binary that "
                     "was recorded, and the same --use-offset and "
                     "--use-first-loadable-segment-as-base as when the counts were written",
-                    100 * (ranges > most_misfits ? ranges : branches),
-                    ranges > most_misfits ? "ranges" : "branches",
+                    100 * (ranges > most_mismatchs ? ranges : branches),
+                    ranges > most_mismatchs ? "ranges" : "branches",
                     profconv_binary_path(generator->binary));
 }
 

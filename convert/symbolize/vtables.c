@@ -1,8 +1,8 @@
 #include "symbolize/vtables.h"
 
 #include "perf_script/line.h"
-#include "support/files.h"
-#include "support/lines.h"
+#include "support/io/files.h"
+#include "support/io/lines.h"
 
 struct reader {
     const struct profconv_binary *binary;

@@ -3,7 +3,7 @@
 #define PC_SYMBOLIZE_VTABLES_H
 
 #include "binary/binary.h"
-#include "support/table.h"
+#include "support/base/table.h"
 
 struct pc_vtable_load {
     struct pc_vtable_load_key {

@@ -2,8 +2,8 @@
 #ifndef PC_TRANSFORM_CONTEXT_TREE_H
 #define PC_TRANSFORM_CONTEXT_TREE_H
 
-#include "model/function_sum.h"
-#include "model/samples.h"
+#include "model/samples/function_sum.h"
+#include "model/samples/samples.h"
 
 /* An index into the tree's nodes. As a child or a sibling, the root stands for none. */
 typedef uint32_t pc_node;

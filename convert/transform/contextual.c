@@ -1,5 +1,5 @@
 /* Cutting a contextual profile down by function name. */
-#include "model/contextual.h"
+#include "model/contextual/contextual.h"
 
 #include "transform/kinds.h"
 

@@ -1,7 +1,7 @@
 /* Cutting an instrumentation profile down: by name, to what ran, and to fewer traces. */
-#include "model/counters.h"
+#include "model/counters/counters.h"
 
-#include "support/batches.h"
+#include "support/base/batches.h"
 #include "transform/kinds.h"
 
 enum { DEFAULT_MAX_TRACE_LENGTH = 10000 };

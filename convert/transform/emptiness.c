@@ -1,9 +1,9 @@
 #include "transform/emptiness.h"
 
-#include "model/contextual.h"
-#include "model/counters.h"
-#include "model/heap.h"
-#include "model/samples.h"
+#include "model/contextual/contextual.h"
+#include "model/counters/counters.h"
+#include "model/heap/heap.h"
+#include "model/samples/samples.h"
 
 bool pc_holds_functions(const struct profconv_profile *profile)
 {

@@ -1,5 +1,5 @@
 /* Contexts and inlinees become functions. */
-#include "model/samples_listing.h"
+#include "model/samples/listing.h"
 #include "transform/layout.h"
 
 struct profconv_error *pc_add_to_base(struct pc_samples_filler *filler,

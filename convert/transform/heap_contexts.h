@@ -2,7 +2,7 @@
 #ifndef PC_TRANSFORM_HEAP_CONTEXTS_H
 #define PC_TRANSFORM_HEAP_CONTEXTS_H
 
-#include "model/heap.h"
+#include "model/heap/heap.h"
 
 #include <profconv/heap_figures.h>
 

@@ -2,7 +2,7 @@
 #ifndef PC_TRANSFORM_LAYOUT_H
 #define PC_TRANSFORM_LAYOUT_H
 
-#include "model/samples_filler.h"
+#include "model/samples/filler.h"
 
 /* Adds a function to its own, top-level profile. */
 struct profconv_error *pc_add_to_base(struct pc_samples_filler *filler,

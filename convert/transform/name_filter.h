@@ -2,7 +2,7 @@
 #ifndef PC_TRANSFORM_NAME_FILTER_H
 #define PC_TRANSFORM_NAME_FILTER_H
 
-#include "support/names.h"
+#include "support/base/names.h"
 
 #include <regex.h>
 

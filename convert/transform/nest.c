@@ -1,5 +1,5 @@
 /* Contexts become inlinees. */
-#include "support/limits.h"
+#include "support/base/limits.h"
 #include "transform/context_tree.h"
 #include "transform/layout.h"
 

@@ -1,7 +1,7 @@
 #include "transform/pre_inline.h"
 
-#include "support/priority.h"
-#include "support/workers.h"
+#include "support/base/priority.h"
+#include "support/base/workers.h"
 #include "transform/call_order.h"
 #include "transform/promote.h"
 

@@ -1,7 +1,7 @@
 /* The steps that follow symbolizing, in llvm-profgen's order. */
 #include "transform/refine.h"
 
-#include "support/workers.h"
+#include "support/base/workers.h"
 #include "transform/layout.h"
 #include "transform/pre_inline.h"
 

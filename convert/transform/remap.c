@@ -1,8 +1,8 @@
 #include "transform/remap.h"
 
-#include "model/counters.h"
-#include "model/samples.h"
-#include "support/lines.h"
+#include "model/counters/counters.h"
+#include "model/samples/samples.h"
+#include "support/io/lines.h"
 
 struct remapping {
     struct pc_names names;

@@ -1,5 +1,5 @@
 /* The steps that follow merging sample profiles, in llvm-profdata's order. */
-#include "support/lines.h"
+#include "support/io/lines.h"
 #include "transform/kinds.h"
 #include "transform/layout.h"
 #include "transform/thresholds.h"

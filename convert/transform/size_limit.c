@@ -1,6 +1,6 @@
 #include "transform/size_limit.h"
 
-#include "model/samples.h"
+#include "model/samples/samples.h"
 
 static struct profconv_error *count_bytes(void *total, const void *bytes, size_t size)
 {

@@ -1,6 +1,6 @@
 #include "transform/thresholds.h"
 
-#include "support/session.h"
+#include "support/base/session.h"
 
 struct profconv_error *pc_thresholds_of(const struct pc_summary *summary,
                                         const struct profconv_thresholds *options,

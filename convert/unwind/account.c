@@ -1,4 +1,4 @@
-/* Summing the ledgers of traces, and listing them for the caller. */
+/* Summing the totalss of traces, and listing them for the caller. */
 #include "unwind/account.h"
 
 static const char *const cause_names[PC_DROP_CAUSE_COUNT] = {
@@ -16,11 +16,11 @@ void pc_account_deinit(struct pc_account *account)
     pc_arena_deinit(&account->arena);
 }
 
-struct profconv_error *pc_account_add(struct pc_account *account, const struct pc_pass *pass,
-                                      const char *trace_name)
+struct profconv_error *pc_account_add(struct pc_account *account,
+                                      const struct pc_trace_counts *pass, const char *trace_name)
 {
-    pc_ledger_add(&account->ledger, &pass->ledger);
-    if (pass->ledger.used == 0 && account->idle_traces++ == 0)
+    pc_sample_totals_add(&account->totals, &pass->totals);
+    if (pass->totals.used == 0 && account->idle_traces++ == 0)
         PC_TRY(pc_arena_copy_text(&account->arena, trace_name, strlen(trace_name),
                                   &account->first_idle_trace));
     for (size_t i = 0; i < pass->files.by_index.count; i++) {
@@ -65,18 +65,18 @@ static uint64_t rank(struct profconv_share *shares, size_t count, const struct p
 struct profconv_error *pc_account_publish(struct pc_account *account,
                                           const struct pc_targets *targets)
 {
-    const struct pc_ledger *ledger = &account->ledger;
+    const struct pc_sample_totals *totals = &account->totals;
     struct profconv_account *out = &account->published;
-    out->read = ledger->read;
-    out->used = ledger->used;
-    out->lost = ledger->lost;
+    out->read = totals->read;
+    out->used = totals->used;
+    out->lost = totals->lost;
 
     struct profconv_share *shares = NULL;
     PC_TRY(pc_arena_new(&account->arena, &shares, targets->list.count));
     for (size_t i = 0; i < targets->list.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        shares[i] =
-            (struct profconv_share){pc_target_name(target), pc_findings_samples(&target->findings)};
+        shares[i] = (struct profconv_share){pc_target_name(target),
+                                            pc_target_counts_samples(&target->findings)};
     }
     (void)rank(shares, targets->list.count, &out->binaries, &out->binary_count);
 
@@ -90,7 +90,7 @@ struct profconv_error *pc_account_publish(struct pc_account *account,
 
     PC_TRY(pc_arena_new(&account->arena, &shares, PC_DROP_CAUSE_COUNT));
     for (size_t i = 0; i < PC_DROP_CAUSE_COUNT; i++)
-        shares[i] = (struct profconv_share){cause_names[i], ledger->dropped[i]};
+        shares[i] = (struct profconv_share){cause_names[i], totals->dropped[i]};
     out->dropped = rank(shares, PC_DROP_CAUSE_COUNT, &out->causes, &out->cause_count);
     return NULL;
 }

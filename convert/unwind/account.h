@@ -2,7 +2,7 @@
 #ifndef PC_UNWIND_ACCOUNT_H
 #define PC_UNWIND_ACCOUNT_H
 
-#include "unwind/pass.h"
+#include "unwind/trace_counts.h"
 
 #include <profconv/unwind.h>
 
@@ -15,7 +15,7 @@ PC_DEFINE_TABLE(pc_other_files, struct pc_other_file, pc_text_hash, pc_text_equa
 
 /* Zeroed it is empty. */
 struct pc_account {
-    struct pc_ledger ledger;
+    struct pc_sample_totals totals;
     struct pc_other_files other_files;
     size_t idle_traces; /* of which no sample was used */
     const char *first_idle_trace;
@@ -25,8 +25,8 @@ struct pc_account {
 
 void pc_account_deinit(struct pc_account *account);
 
-struct profconv_error *pc_account_add(struct pc_account *account, const struct pc_pass *pass,
-                                      const char *trace_name);
+struct profconv_error *pc_account_add(struct pc_account *account,
+                                      const struct pc_trace_counts *pass, const char *trace_name);
 
 /* Fills `published`. */
 struct profconv_error *pc_account_publish(struct pc_account *account,

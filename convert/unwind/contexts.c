@@ -1,8 +1,8 @@
 /* From a list of callers and an address to a context, remembering each stage on the way. */
 #include "unwind/contexts.h"
 
-#include "binary/code_walk.h"
-#include "support/limits.h"
+#include "code/code_walk.h"
+#include "support/base/limits.h"
 #include "unwind/recursion.h"
 
 /* The innermost frames that a context can have, leaving room for a callee's. */
@@ -44,7 +44,7 @@ static uint64_t known_context_hash(struct known_context_key key)
 PC_DEFINE_TABLE(known_contexts, struct known_context, known_context_hash, PC_SAME_BYTES);
 
 struct pc_context_counts {
-    const struct pc_counter *counter;
+    const struct pc_aggregator *aggregator;
     const struct pc_call_stacks *lists;
     struct pc_address_counts *counts;
     uint64_t base, max_repeat, max_depth;
@@ -63,17 +63,17 @@ struct pc_context_counts {
     pc_context path[MAX_FRAMES]; /* for pc_context_intern_frames */
 };
 
-struct profconv_error *pc_context_counts_create(struct pc_counter *counter,
+struct profconv_error *pc_context_counts_create(struct pc_aggregator *aggregator,
                                                 const struct pc_call_stacks *lists,
                                                 struct pc_context_counts **ret)
 {
-    const struct profconv_recording_options *options = counter->options;
+    const struct profconv_recording_options *options = aggregator->options;
     PC_TRY(pc_new(ret, 1));
     struct pc_context_counts *self = *ret;
-    self->counter = counter;
+    self->aggregator = aggregator;
     self->lists = lists;
-    self->counts = counter->findings.counts;
-    self->base = pc_address_base(counter->binary, options);
+    self->counts = aggregator->findings.counts;
+    self->base = pc_address_base(aggregator->binary, options);
     self->max_repeat = pc_number_or(options->max_recursion_length, UINT64_MAX);
     self->max_depth = pc_number_or(options->max_context_depth, UINT64_MAX);
     if (self->counts->form == PC_PROBE_CONTEXTS)
@@ -120,12 +120,12 @@ static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t f
     self->pieces.count = 0;
     struct pc_span span = {0};
     struct pc_code_walk walk;
-    PC_TRY(pc_code_walk_start(&walk, self->counter->binary, first));
+    PC_TRY(pc_code_walk_start(&walk, self->aggregator->binary, first));
     while (walk.at && walk.at->address <= last) {
         uint64_t address = walk.at->address;
         const struct pc_scope *previous = span.scope;
         if (address >= span.end)
-            PC_TRY(pc_binary_span_at(self->counter->binary, address, &span));
+            PC_TRY(pc_binary_span_at(self->aggregator->binary, address, &span));
         if (inlined_alike(previous, span.scope))
             self->pieces.items[self->pieces.count - 1].last = address;
         else
@@ -155,7 +155,7 @@ static inline struct profconv_error *site_at(struct pc_context_counts *self, uin
     if (*ret)
         return NULL;
     struct pc_span span;
-    PC_TRY(pc_binary_span_at(self->counter->binary, address, &span));
+    PC_TRY(pc_binary_span_at(self->aggregator->binary, address, &span));
     PC_TRY(sites_add(&self->sites, address, ret));
     **ret = (struct site){address, span.scope, span.position, NULL};
     return NULL;
@@ -163,14 +163,14 @@ static inline struct profconv_error *site_at(struct pc_context_counts *self, uin
 
 static struct profconv_error *name_frames(struct pc_context_counts *self, struct site *site)
 {
-    const struct pc_counter *counter = self->counter;
+    const struct pc_aggregator *aggregator = self->aggregator;
     struct pc_frame *frames = NULL;
     PC_TRY(pc_arena_new(&self->arena, &frames, site->scope->depth));
     struct pc_position position = site->position;
     for (const struct pc_scope *scope = site->scope; scope; scope = scope->caller) {
         struct pc_frame *frame = &frames[scope->depth - 1];
         struct pc_discriminator discriminator = pc_decode_discriminator(
-            counter->session, counter->binary, scope, position.discriminator);
+            aggregator->session, aggregator->binary, scope, position.discriminator);
         PC_TRY(pc_names_intern(&self->counts->names, scope->name, &frame->name));
         frame->location = (struct profconv_location){line_offset(position), discriminator.base};
         position = scope->call_site;
@@ -218,7 +218,7 @@ static struct profconv_error *line_context(struct pc_context_counts *self, uint6
          caller && has_frames && start; caller = internal_call(self, caller->callers))
         PC_TRY(prepend_frames(self, caller->call, &start, &has_frames));
     /* A caller without debug information ends the context. LLVM gives up all of it. */
-    if (!has_frames && self->counter->session->options.match_llvm)
+    if (!has_frames && self->aggregator->session->options.match_llvm)
         return NULL;
 
     struct pc_frame *frames = &self->frames[start];

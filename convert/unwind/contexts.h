@@ -3,12 +3,12 @@
 #ifndef PC_UNWIND_CONTEXTS_H
 #define PC_UNWIND_CONTEXTS_H
 
-#include "unwind/counter.h"
+#include "unwind/aggregator.h"
 
 struct pc_context_counts;
 
-/* Results go to the counts of the counter's findings. Below, `callers` is an id in `lists`. */
-struct profconv_error *pc_context_counts_create(struct pc_counter *counter,
+/* Results go to the counts of the aggregator's findings. Below, `callers` is an id in `lists`. */
+struct profconv_error *pc_context_counts_create(struct pc_aggregator *aggregator,
                                                 const struct pc_call_stacks *lists,
                                                 struct pc_context_counts **ret);
 void pc_context_counts_destroy(struct pc_context_counts *self);

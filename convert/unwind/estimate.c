@@ -1,9 +1,9 @@
 /* Cutting sampled functions into basic blocks, and turning the blocks' counts into ranges. */
 #include "unwind/estimate.h"
 
-#include "binary/code_walk.h"
-#include "support/keyed.h"
-#include "support/workers.h"
+#include "code/code_walk.h"
+#include "support/base/keyed.h"
+#include "support/base/workers.h"
 #include "unwind/flow.h"
 
 /* The executed instructions that a sample stands for. Only ratios matter to a compiler, so this is

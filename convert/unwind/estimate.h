@@ -7,7 +7,7 @@
 #define PC_UNWIND_ESTIMATE_H
 
 #include "binary/binary.h"
-#include "model/address_counts.h"
+#include "model/address_counts/address_counts.h"
 
 /* From counts of the form PC_POINTERS, makes a range for each basic block that seems to have run
  * and a branch for each direct call in it. `base` is what both have subtracted from their

@@ -2,7 +2,7 @@
 #ifndef PC_UNWIND_FLOW_H
 #define PC_UNWIND_FLOW_H
 
-#include "support/memory.h"
+#include "support/base/memory.h"
 
 /* At one end of an edge: a caller, a callee, or wherever an indirect jump leads. */
 #define PC_NO_BLOCK UINT32_MAX

@@ -1,7 +1,7 @@
 /* Resolving addresses through mappings, file offsets and segments. */
 #include "unwind/locator.h"
 
-#include "model/trace_tasks.h"
+#include "model/trace/tasks.h"
 
 struct profconv_error *pc_touched_files_init(struct pc_touched_files *files,
                                              struct pc_targets *targets, const char *trace_path)
@@ -108,7 +108,7 @@ static struct profconv_error *file_of(struct pc_locator *locator,
 }
 
 /* Keeps at most `below` addresses before `address`, and `above` from it on. */
-static void narrow(struct pc_place *place, uint64_t address, uint64_t below, uint64_t above)
+static void narrow(struct pc_mapped_range *place, uint64_t address, uint64_t below, uint64_t above)
 {
     uint64_t position = address - place->first;
     below = pc_min(below, position);
@@ -118,7 +118,7 @@ static void narrow(struct pc_place *place, uint64_t address, uint64_t below, uin
 
 /* Gives the place to the target if `address` lies in an executable segment, and cuts it to that
  * segment or else to the gap between them. `position` is its file offset or link-time address. */
-static void find_segment(struct pc_place *place, struct pc_target *target, uint64_t address,
+static void find_segment(struct pc_mapped_range *place, struct pc_target *target, uint64_t address,
                          uint64_t position, bool is_offset)
 {
     const struct pc_layout *layout = pc_binary_layout(target->binary);
@@ -160,7 +160,7 @@ static struct profconv_error *kernel_bias(const struct pc_target *target,
 
 struct profconv_error *pc_locate_in(struct pc_locator *locator,
                                     const struct profconv_mapping *mapping, uint64_t address,
-                                    struct pc_place *place)
+                                    struct pc_mapped_range *place)
 {
     struct pc_file *file = NULL;
     PC_TRY(file_of(locator, mapping, &file));
@@ -183,7 +183,7 @@ struct profconv_error *pc_locate_in(struct pc_locator *locator,
  * was linked near 0, where the small numbers in a broken stack point too, so it gets this benefit
  * only if nothing at all is mapped. */
 static void place_unmapped(const struct pc_touched_files *files, bool nothing_is_mapped,
-                           uint64_t address, struct pc_place *place)
+                           uint64_t address, struct pc_mapped_range *place)
 {
     for (size_t i = 0; i < files->known_count; i++) {
         struct pc_target *target = files->known[i];
@@ -203,22 +203,22 @@ static bool is_filtered_out(const struct pc_locator *locator,
 }
 
 struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t address,
-                                           const struct pc_place **ret)
+                                           const struct pc_mapped_range **ret)
 {
-    for (*ret = locator->others; *ret < locator->others + PC_OTHER_PLACES; ++*ret) {
-        if (pc_place_holds(*ret, address))
+    for (*ret = locator->others; *ret < locator->others + PC_OTHER_RANGES; ++*ret) {
+        if (pc_mapped_range_holds(*ret, address))
             return NULL;
     }
     struct profconv_region region = profconv_address_space_find(locator->space, address);
-    struct pc_place place = {.first = region.first,
-                             .size = pc_saturating_add(region.last - region.first, 1),
-                             .file = PC_NO_FILE};
+    struct pc_mapped_range place = {.first = region.first,
+                                    .size = pc_saturating_add(region.last - region.first, 1),
+                                    .file = PC_NO_FILE};
     if (region.mapping && !is_filtered_out(locator, region.mapping))
         PC_TRY(pc_locate_in(locator, region.mapping, address, &place));
     else
         place_unmapped(locator->files, place.size == UINT64_MAX, address, &place);
-    struct pc_place *kept =
-        place.target ? &locator->code : &locator->others[locator->others_found++ % PC_OTHER_PLACES];
+    struct pc_mapped_range *kept =
+        place.target ? &locator->code : &locator->others[locator->others_found++ % PC_OTHER_RANGES];
     *kept = place;
     *ret = kept;
     return NULL;
@@ -228,20 +228,21 @@ static inline struct profconv_error *link_address(struct pc_locator *locator,
                                                   const struct pc_target *target, uint64_t address,
                                                   uint64_t *ret)
 {
-    const struct pc_place *place = NULL;
+    const struct pc_mapped_range *place = NULL;
     PC_TRY(pc_locate(locator, address, &place));
     *ret = place->target == target ? address + place->bias : PC_EXTERNAL_ADDRESS;
     return NULL;
 }
 
 /* Links branches for as long as they stay in one place, as most do, and returns how many did. */
-static size_t link_within(struct pc_place place, const struct profconv_branch *branches,
+static size_t link_within(struct pc_mapped_range place, const struct profconv_branch *branches,
                           size_t count, struct profconv_branch *linked)
 {
     size_t i = 0;
     for (; i < count; i++) {
         struct profconv_branch branch = branches[i];
-        if (!pc_place_holds(&place, branch.from) || !pc_place_holds(&place, branch.to))
+        if (!pc_mapped_range_holds(&place, branch.from) ||
+            !pc_mapped_range_holds(&place, branch.to))
             break;
         linked[i] = (struct profconv_branch){branch.from + place.bias, branch.to + place.bias};
     }

@@ -31,14 +31,14 @@ const struct pc_file *pc_most_sampled(const struct pc_touched_files *files,
 #define PC_NO_FILE UINT32_MAX
 
 /* Addresses that all resolve alike. */
-struct pc_place {
+struct pc_mapped_range {
     uint64_t first, size;
     uint64_t bias;            /* added to an address, it gives the link-time address */
     struct pc_target *target; /* NULL: this is no target's code */
     uint32_t file;            /* an index, or PC_NO_FILE */
 };
 
-static inline bool pc_place_holds(const struct pc_place *place, uint64_t address)
+static inline bool pc_mapped_range_holds(const struct pc_mapped_range *place, uint64_t address)
 {
     return address - place->first < place->size;
 }
@@ -50,15 +50,16 @@ struct pc_file_share {
 };
 
 /* One stack often passes through the C library and a few others. */
-enum { PC_OTHER_PLACES = 4 };
+enum { PC_OTHER_RANGES = 4 };
 
 /* One for each worker. Zeroed but for `files`, it is ready. */
 struct pc_locator {
     struct pc_touched_files *files;
     const struct profconv_address_space *space;
     int32_t pid;
-    struct pc_place code;                    /* the last that was found with a target */
-    struct pc_place others[PC_OTHER_PLACES]; /* the last without, which are replaced in turn */
+    struct pc_mapped_range code; /* the last that was found with a target */
+    struct pc_mapped_range
+        others[PC_OTHER_RANGES]; /* the last without, which are replaced in turn */
     unsigned others_found;
     const struct profconv_mapping *kernel; /* the one that kernel_bias is for */
     uint64_t kernel_bias;
@@ -78,24 +79,24 @@ static inline void pc_locator_enter(struct pc_locator *locator,
     locator->space = sample->space;
     locator->pid = sample->pid;
     locator->code.size = 0;
-    for (size_t i = 0; i < PC_OTHER_PLACES; i++)
+    for (size_t i = 0; i < PC_OTHER_RANGES; i++)
         locator->others[i].size = 0;
 }
 
 /* Completes a place that holds `address` and lies within the mapping, and may make it smaller. */
 struct profconv_error *pc_locate_in(struct pc_locator *locator,
                                     const struct profconv_mapping *mapping, uint64_t address,
-                                    struct pc_place *place);
+                                    struct pc_mapped_range *place);
 
 struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t address,
-                                           const struct pc_place **ret);
+                                           const struct pc_mapped_range **ret);
 
 /* The place lasts until the next call. */
 static inline struct profconv_error *pc_locate(struct pc_locator *locator, uint64_t address,
-                                               const struct pc_place **ret)
+                                               const struct pc_mapped_range **ret)
 {
     *ret = &locator->code;
-    return pc_place_holds(*ret, address) ? NULL : pc_locate_elsewhere(locator, address, ret);
+    return pc_mapped_range_holds(*ret, address) ? NULL : pc_locate_elsewhere(locator, address, ret);
 }
 
 /* Shows the sample's branches and stack as one target sees them: each address is a link-time

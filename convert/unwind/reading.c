@@ -2,12 +2,13 @@
  * finds the true one, and is repeated only if the guess was wrong. */
 #include "unwind/reading.h"
 
-#include "support/source.h"
+#include "support/io/source.h"
 
 enum { SAMPLES_FOR_A_GUESS = 2000, TELLING_ADDRESSES = 12 };
 
 struct reading {
-    struct pc_pass *pass; /* the latest; first, so that a reading can be its consumer's data */
+    struct pc_trace_counts
+        *pass; /* the latest; first, so that a reading can be its consumer's data */
     struct pc_targets *targets;
     struct profconv_source *source;
     const struct profconv_read_options *options;
@@ -16,16 +17,16 @@ struct reading {
 
 static void reading_deinit(struct reading *self)
 {
-    pc_pass_destroy(self->pass);
+    pc_trace_counts_destroy(self->pass);
 }
 
 static struct profconv_error *start_pass(struct reading *self)
 {
     if (self->pass) {
-        pc_pass_destroy(pc_take(&self->pass));
+        pc_trace_counts_destroy(pc_take(&self->pass));
         PC_TRY(pc_source_rewind(self->source));
     }
-    return pc_pass_create(self->targets, pc_source_path(self->source), &self->pass);
+    return pc_trace_counts_create(self->targets, pc_source_path(self->source), &self->pass);
 }
 
 /* For a reading whose warnings another one gives. */
@@ -39,11 +40,11 @@ static struct profconv_session silenced(const struct profconv_session *session)
 static struct profconv_error *count(struct reading *self, const struct profconv_session *session)
 {
     PC_TRY(start_pass(self));
-    struct profconv_trace_consumer consumer = {sizeof consumer, self, .begin = pc_pass_begin,
-                                               .consume = pc_pass_consume,
-                                               .follows_call = pc_pass_follows_call};
+    struct profconv_trace_consumer consumer = {
+        sizeof consumer, self, .begin = pc_trace_counts_begin, .consume = pc_trace_counts_consume,
+        .follows_call = pc_trace_counts_follows_call};
     PC_TRY(profconv_trace_read(session, self->source, self->options, &consumer));
-    return pc_pass_finish(self->pass);
+    return pc_trace_counts_finish(self->pass);
 }
 
 static struct profconv_error *count_again(struct reading *self)
@@ -56,7 +57,7 @@ static struct profconv_error *consume_for_guess(void *data, unsigned worker,
                                                 const struct profconv_batch *batch)
 {
     struct reading *self = data;
-    PC_TRY(pc_pass_consume(&self->pass, worker, batch));
+    PC_TRY(pc_trace_counts_consume(&self->pass, worker, batch));
     self->samples_seen += batch->sample_count;
     return self->samples_seen < SAMPLES_FOR_A_GUESS ? NULL : pc_error(CANCELLED, "seen enough");
 }
@@ -89,12 +90,12 @@ static struct profconv_error *guess_binary(struct reading *self)
     struct profconv_session session = silenced(self->targets->session);
     session.options.on_progress = NULL;
     session.options.threads = 1;
-    struct profconv_trace_consumer consumer = {sizeof consumer, self, .begin = pc_pass_begin,
-                                               .consume = consume_for_guess};
+    struct profconv_trace_consumer consumer = {
+        sizeof consumer, self, .begin = pc_trace_counts_begin, .consume = consume_for_guess};
     PC_TRY(start_pass(self));
     PC_TRY(
         unless_incidental(profconv_trace_read(&session, self->source, self->options, &consumer)));
-    PC_TRY(pc_pass_finish(self->pass));
+    PC_TRY(pc_trace_counts_finish(self->pass));
     const struct pc_file *guess = pc_most_sampled(&self->pass->files, NULL);
     return guess ? unless_incidental(choose(self, guess)) : NULL;
 }
@@ -134,7 +135,7 @@ static struct profconv_error *count_most_sampled(struct reading *self)
 
 /* A file that was mapped just as the target would be, when the trace has nothing else to know it
  * by. */
-static const struct pc_file *find_lookalike(const struct pc_pass *pass,
+static const struct pc_file *find_lookalike(const struct pc_trace_counts *pass,
                                             const struct pc_target *target)
 {
     const struct pc_file *best = NULL;
@@ -154,15 +155,15 @@ static const struct pc_file *find_lookalike(const struct pc_pass *pass,
 
 /* Ranges fit only their own binary. So do instruction pointers, if there are enough of them and
  * instructions differ in length: those of AArch64 all lie at multiples of 4. */
-static bool confirms_alias(const struct pc_findings *findings)
+static bool confirms_alias(const struct pc_target_counts *findings)
 {
-    struct pc_misfit misfit = pc_findings_misfit(findings);
+    struct pc_mismatch mismatch = pc_target_counts_mismatch(findings);
     if (findings->figures[PC_RANGES])
-        return !pc_is_foreign(misfit);
+        return !pc_is_foreign(mismatch);
     size_t telling = 0;
     for (size_t i = 0; i < findings->pointers.count; i++)
         telling += findings->pointers.items[i].key % 4 != 0;
-    return misfit.foreign == 0 && telling >= TELLING_ADDRESSES;
+    return mismatch.foreign == 0 && telling >= TELLING_ADDRESSES;
 }
 
 static struct profconv_error *try_lookalikes(struct reading *self)
@@ -170,7 +171,7 @@ static struct profconv_error *try_lookalikes(struct reading *self)
     bool found = false;
     for (size_t i = 0; i < self->targets->list.count; i++) {
         struct pc_target *target = self->targets->list.items[i];
-        if (target->origin != PC_GIVEN || pc_findings_samples(&self->pass->findings.items[i]))
+        if (target->origin != PC_GIVEN || pc_target_counts_samples(&self->pass->findings.items[i]))
             continue;
         const struct pc_file *file = find_lookalike(self->pass, target);
         if (file)
@@ -202,7 +203,7 @@ static struct profconv_error *count_renamed(struct reading *self)
 
 struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv_source *source,
                                      const struct profconv_read_options *options,
-                                     struct pc_pass **ret)
+                                     struct pc_trace_counts **ret)
 {
     PC_CLEANUP(reading_deinit) struct reading self = {NULL, targets, source, options, 0};
     if (targets->list.count == 0 && !targets->options->all_binaries) {

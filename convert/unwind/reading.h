@@ -2,13 +2,13 @@
 #ifndef PC_UNWIND_READING_H
 #define PC_UNWIND_READING_H
 
-#include "unwind/pass.h"
+#include "unwind/trace_counts.h"
 
 #include <profconv/format.h>
 
 /* Returns a finished pass. May add targets, and set the alias of given ones. */
 struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv_source *source,
                                      const struct profconv_read_options *options,
-                                     struct pc_pass **ret);
+                                     struct pc_trace_counts **ret);
 
 #endif

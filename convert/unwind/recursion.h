@@ -3,7 +3,7 @@
 #ifndef PC_UNWIND_RECURSION_H
 #define PC_UNWIND_RECURSION_H
 
-#include "support/numbers.h"
+#include "support/base/numbers.h"
 
 static inline bool pc_same_frames(const char *frames, size_t frame_size, size_t a, size_t b)
 {

@@ -1,7 +1,7 @@
 /* Each refusal names its cause and the remedy. */
 #include "unwind/refusals.h"
 
-#include "model/trace_tasks.h"
+#include "model/trace/tasks.h"
 #include "report/print/quantities.h"
 
 enum { NAMED_FILES = 3 };
@@ -22,22 +22,24 @@ static struct profconv_error *refuse_other_build(const struct pc_file *file)
 }
 
 /* Another build is just another file if the right one was sampled too. */
-static struct profconv_error *check_build(const struct pc_pass *pass, const struct pc_file *file)
+static struct profconv_error *check_build(const struct pc_trace_counts *pass,
+                                          const struct pc_file *file)
 {
     if (!file->other_build)
         return NULL;
     bool is_forced = file->target == file->other_build;
-    if (!is_forced && pc_findings_samples(&pass->findings.items[file->other_build->index]))
+    if (!is_forced && pc_target_counts_samples(&pass->findings.items[file->other_build->index]))
         return NULL;
     return refuse_other_build(file);
 }
 
 /* A stripped binary has no known instructions, which says nothing of whether it is the right one.
  */
-static struct profconv_error *check_any_used(const struct pc_pass *pass, const struct pc_file *file)
+static struct profconv_error *check_any_used(const struct pc_trace_counts *pass,
+                                             const struct pc_file *file)
 {
     if (!file->target || !file->samples || pc_has_locations(file->target->binary) ||
-        pc_findings_samples(&pass->findings.items[file->target->index]))
+        pc_target_counts_samples(&pass->findings.items[file->target->index]))
         return NULL;
     return pc_refuse_without_locations(pc_target_name(file->target));
 }
@@ -46,22 +48,22 @@ static const char print_mappings[] =
     "print the recording with `perf script --show-mmap-events`, or convert perf.data";
 
 static struct profconv_error *check_instructions(const struct pc_target *target,
-                                                 const struct pc_findings *findings)
+                                                 const struct pc_target_counts *findings)
 {
-    struct pc_misfit misfit = pc_findings_misfit(findings);
-    if (!pc_is_foreign(misfit))
+    struct pc_mismatch mismatch = pc_target_counts_mismatch(findings);
+    if (!pc_is_foreign(mismatch))
         return NULL;
     bool is_misplaced = findings->figures[PC_UNMAPPED_SAMPLES] &&
                         pc_binary_layout(target->binary)->is_position_independent;
     return pc_error(MISMATCH, "%s of the sampled %s do not match the instructions of %s; %s",
-                    pc_percent(pc_share(misfit.foreign, misfit.all)).text, misfit.unit,
+                    pc_percent(pc_share(mismatch.foreign, mismatch.all)).text, mismatch.unit,
                     pc_target_name(target),
                     is_misplaced ? print_mappings : "give the binary that ran, or record this one");
 }
 
 /* No force can join these. */
-static struct profconv_error *check_form(const struct pc_findings *earlier,
-                                         const struct pc_findings *findings)
+static struct profconv_error *check_form(const struct pc_target_counts *earlier,
+                                         const struct pc_target_counts *findings)
 {
     if (!earlier->counts || !findings->counts ||
         pc_address_counts_suit(earlier->counts, findings->counts->form) ||
@@ -73,7 +75,7 @@ static struct profconv_error *check_form(const struct pc_findings *earlier,
 
 /* Of all mapped files, some will have been updated since. They are left out, but a profile without
  * the most sampled one is not what was asked for. */
-static struct profconv_error *check_discovered(struct pc_pass *pass, struct pc_file *file,
+static struct profconv_error *check_discovered(struct pc_trace_counts *pass, struct pc_file *file,
                                                bool is_most_sampled)
 {
     if (is_most_sampled) {
@@ -83,15 +85,15 @@ static struct profconv_error *check_discovered(struct pc_pass *pass, struct pc_f
     }
     if (!file->target || file->target->origin != PC_DISCOVERED)
         return NULL;
-    struct profconv_error *misfit =
+    struct profconv_error *mismatch =
         check_instructions(file->target, &pass->findings.items[file->target->index]);
-    if (!misfit || profconv_error_code(misfit) == PROFCONV_ERROR_MEMORY)
-        return misfit;
-    pc_pass_leave_out(pass, file, misfit);
+    if (!mismatch || profconv_error_code(mismatch) == PROFCONV_ERROR_MEMORY)
+        return mismatch;
+    pc_trace_counts_leave_out(pass, file, mismatch);
     return NULL;
 }
 
-struct profconv_error *pc_judge_trace(struct pc_pass *pass)
+struct profconv_error *pc_judge_trace(struct pc_trace_counts *pass)
 {
     const struct pc_targets *targets = pass->files.targets;
     const struct profconv_session *session = targets->session;
@@ -106,10 +108,10 @@ struct profconv_error *pc_judge_trace(struct pc_pass *pass)
     }
     for (size_t i = 0; i < pass->findings.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        const struct pc_findings *findings = &pass->findings.items[i];
+        const struct pc_target_counts *findings = &pass->findings.items[i];
         PC_TRY(check_form(&target->findings, findings));
         PC_TRY(pc_unless_forced(session, check_instructions(target, findings)));
-        if (pass->has_contexts && pc_findings_samples(findings) &&
+        if (pass->has_contexts && pc_target_counts_samples(findings) &&
             !pc_has_locations(target->binary))
             PC_TRY(pc_unless_forced(session, pc_refuse_without_locations(pc_target_name(target))));
     }
@@ -127,15 +129,15 @@ static void put_shares(struct profconv_sink *text, const char *preposition,
 static const char *remedy_for_no_sample(const struct pc_targets *targets,
                                         const struct pc_account *account)
 {
-    const struct pc_ledger *ledger = &account->ledger;
+    const struct pc_sample_totals *totals = &account->totals;
     const struct profconv_account *published = &account->published;
-    if (ledger->dropped[PC_DROPPED_OTHER_PROCESS] || ledger->unfiltered)
+    if (totals->dropped[PC_DROPPED_OTHER_PROCESS] || totals->unfiltered)
         return "check --pid";
-    if (ledger->dropped[PC_DROPPED_UNMAPPED] > ledger->read / 2)
+    if (totals->dropped[PC_DROPPED_UNMAPPED] > totals->read / 2)
         return print_mappings;
-    if (ledger->dropped[PC_DROPPED_PROLOG])
+    if (totals->dropped[PC_DROPPED_PROLOG])
         return "record for longer, or give --ignore-stack-samples";
-    if (ledger->dropped[PC_DROPPED_NOT_CODE])
+    if (totals->dropped[PC_DROPPED_NOT_CODE])
         return "the binary does not match the recording, or ran too briefly";
     if (targets->options->kernel)
         return "record the kernel too, with `perf record -a`, and give its vmlinux as --binary";
@@ -187,7 +189,7 @@ struct profconv_error *pc_judge_result(const struct pc_targets *targets,
 {
     const struct profconv_session *session = targets->session;
     tell_uncounted_files(session, account);
-    if (account->ledger.used == 0)
+    if (account->totals.used == 0)
         return pc_unless_forced(session, refuse_no_sample(targets, account));
     if (account->idle_traces == 1)
         pc_warn(session, "no sample of %s lies in %s", account->first_idle_trace,
@@ -197,10 +199,10 @@ struct profconv_error *pc_judge_result(const struct pc_targets *targets,
                 account->idle_traces - 1, name_targets(targets));
     for (size_t i = 0; i < targets->list.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        const struct pc_findings *findings = &target->findings;
+        const struct pc_target_counts *findings = &target->findings;
         if (target->origin == PC_DISCOVERED)
             continue;
-        if (!pc_findings_samples(findings))
+        if (!pc_target_counts_samples(findings))
             pc_warn(session, "no sample lies in %s", pc_target_name(target));
         else if (findings->figures[PC_BRANCH_SAMPLES] && !findings->figures[PC_RANGES])
             pc_warn(session,

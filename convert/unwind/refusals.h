@@ -6,7 +6,7 @@
 
 /* Refuses a finished pass that was not recorded from the binaries, or that they cannot explain. A
  * file that was only discovered may be left out instead. */
-struct profconv_error *pc_judge_trace(struct pc_pass *pass);
+struct profconv_error *pc_judge_trace(struct pc_trace_counts *pass);
 
 /* Refuses a result without samples, and warns of the binaries and traces that have none. The
  * account must have been published. */

@@ -35,7 +35,7 @@ struct frame {
 };
 
 struct pc_stack_replay {
-    struct pc_counter *counter;
+    struct pc_aggregator *aggregator;
     struct pc_map calls;            /* for each return address */
     PC_VECTOR(struct frame) frames; /* of the last stack, outermost first; the next shares most */
     struct pc_call_stacks lists;
@@ -55,13 +55,13 @@ void pc_stack_replay_destroy(struct pc_stack_replay *stacks)
     free(stacks);
 }
 
-struct profconv_error *pc_stack_replay_create(struct pc_counter *counter,
+struct profconv_error *pc_stack_replay_create(struct pc_aggregator *aggregator,
                                               struct pc_stack_replay **ret)
 {
     PC_FREED struct pc_stack_replay *stacks = NULL;
     PC_TRY(pc_new(&stacks, 1));
-    stacks->counter = counter;
-    PC_TRY(pc_context_counts_create(counter, &stacks->lists, &stacks->contexts));
+    stacks->aggregator = aggregator;
+    PC_TRY(pc_context_counts_create(aggregator, &stacks->lists, &stacks->contexts));
     *ret = pc_take(&stacks);
     return NULL;
 }
@@ -83,9 +83,9 @@ static struct profconv_error *call_returning_to(struct pc_stack_replay *stacks, 
     if (!entry) {
         const struct pc_instruction *instruction = NULL;
         const struct pc_instruction *call = NULL;
-        PC_TRY(pc_binary_instruction_at(stacks->counter->binary, address, &instruction));
+        PC_TRY(pc_binary_instruction_at(stacks->aggregator->binary, address, &instruction));
         if (instruction)
-            PC_TRY(pc_call_before(stacks->counter->binary, address, &call));
+            PC_TRY(pc_call_before(stacks->aggregator->binary, address, &call));
         PC_TRY(pc_map_add(&stacks->calls, address, &entry));
         entry->value = pc_code_or_external(call ? call->address : NOT_A_CALL, instruction);
     }
@@ -93,13 +93,14 @@ static struct profconv_error *call_returning_to(struct pc_stack_replay *stacks, 
     return NULL;
 }
 
-static struct profconv_error *note_bad_return(struct pc_counter *counter, uint64_t address,
+static struct profconv_error *note_bad_return(struct pc_aggregator *aggregator, uint64_t address,
                                               uint64_t weight)
 {
-    pc_findings_add(&counter->findings, PC_BAD_RETURN_ADDRESSES, weight);
+    pc_target_counts_add(&aggregator->findings, PC_BAD_RETURN_ADDRESSES, weight);
     struct pc_address_pair where = {address, 0, PC_BAD_RETURN_ADDRESSES};
-    return counter->session->options.details ? pc_count_pair(&counter->findings.cases, where, 0)
-                                             : NULL;
+    return aggregator->session->options.details
+               ? pc_count_pair(&aggregator->findings.cases, where, 0)
+               : NULL;
 }
 
 /* Drops the innermost call if it is this one. */
@@ -144,7 +145,7 @@ static struct profconv_error *intern_callers(struct pc_stack_replay *stacks,
         PC_TRY(pc_vector_push(&stacks->frames, frame));
     }
     *ret = leaf_is_code ? frame.callers : without_call(stacks, frame.callers, PC_EXTERNAL_ADDRESS);
-    return frame.bad_return ? note_bad_return(stacks->counter, frame.bad_return, sample->weight)
+    return frame.bad_return ? note_bad_return(stacks->aggregator, frame.bad_return, sample->weight)
                             : NULL;
 }
 
@@ -168,7 +169,7 @@ static inline struct profconv_error *count_step(struct pc_stack_replay *stacks, 
                                                 const struct pc_transition *transition,
                                                 uint64_t count)
 {
-    struct step_key key = {callers, (uint32_t)(transition - stacks->counter->transitions.items)};
+    struct step_key key = {callers, (uint32_t)(transition - stacks->aggregator->transitions.items)};
     struct step *step = NULL;
     PC_TRY(steps_insert(&stacks->steps, key, &step));
     pc_add_count(&step->count, count);
@@ -179,7 +180,7 @@ struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
                                               const struct profconv_sample *sample,
                                               bool leaf_is_code, bool *ret_any)
 {
-    struct pc_counter *counter = stacks->counter;
+    struct pc_aggregator *aggregator = stacks->aggregator;
     if (stacks->steps.count + sample->branch_count > MAX_STEPS || stacks->lists.count > MAX_STEPS)
         PC_TRY(pc_stack_replay_flush(stacks));
     uint32_t callers = 0;
@@ -188,8 +189,9 @@ struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
     for (size_t i = 0; i < sample->branch_count; i++) {
         struct profconv_branch branch = sample->branches[i];
         struct pc_transition *transition = NULL;
-        PC_TRY(pc_transition_of(&counter->transitions, counter->binary, branch, end, &transition));
-        if (pc_passes_over(counter, transition, sample->weight))
+        PC_TRY(pc_transition_of(&aggregator->transitions, aggregator->binary, branch, end,
+                                &transition));
+        if (pc_passes_over(aggregator, transition, sample->weight))
             continue;
         PC_TRY(count_step(stacks, callers, transition, sample->weight));
         PC_TRY(undo_branch(stacks, transition, &callers));
@@ -205,18 +207,18 @@ struct profconv_error *pc_stack_replay_add_without_callers(struct pc_stack_repla
     return count_step(stacks, LOST_CALLERS, transition, transition->count);
 }
 
-static void sum_up_step(struct pc_findings *findings, const struct pc_transition *transition,
+static void sum_up_step(struct pc_target_counts *findings, const struct pc_transition *transition,
                         bool stack_is_unchanged, uint64_t count)
 {
-    pc_findings_add(findings, PC_UNWOUND_BRANCHES, count);
+    pc_target_counts_add(findings, PC_UNWOUND_BRANCHES, count);
     if (transition->run == PC_RUN_OUTSIDE)
-        pc_findings_add(findings, PC_PAIRED_EXTERNAL_ENDS, pc_saturating_multiply(count, 2));
+        pc_target_counts_add(findings, PC_PAIRED_EXTERNAL_ENDS, pc_saturating_multiply(count, 2));
     if (transition->run == PC_RUN_HALF_OUTSIDE)
-        pc_findings_add(findings, PC_UNPAIRED_EXTERNAL_ENDS, count);
+        pc_target_counts_add(findings, PC_UNPAIRED_EXTERNAL_ENDS, count);
     if (transition->effect == PC_CALLS && stack_is_unchanged)
-        pc_findings_add(findings,
-                        transition->from_is_code ? PC_UNMATCHED_CALLS : PC_UNMATCHED_EXTERNAL_CALLS,
-                        count);
+        pc_target_counts_add(
+            findings, transition->from_is_code ? PC_UNMATCHED_CALLS : PC_UNMATCHED_EXTERNAL_CALLS,
+            count);
 }
 
 static uint32_t known_callers(uint32_t callers)
@@ -226,16 +228,17 @@ static uint32_t known_callers(uint32_t callers)
 
 static struct profconv_error *credit_step(struct pc_stack_replay *stacks, struct step step)
 {
-    struct pc_counter *counter = stacks->counter;
-    const struct pc_transition *transition = &counter->transitions.items[step.key.transition];
+    struct pc_aggregator *aggregator = stacks->aggregator;
+    const struct pc_transition *transition = &aggregator->transitions.items[step.key.transition];
     struct pc_transition_key key = transition->key;
     uint32_t before = step.key.callers;
     PC_TRY(undo_branch(stacks, transition, &before));
     before = known_callers(before);
     uint32_t during = known_callers(step.key.callers);
 
-    sum_up_step(&counter->findings, transition, before && before == during, step.count);
-    PC_TRY(pc_findings_add_run(counter->session, &counter->findings, transition, step.count));
+    sum_up_step(&aggregator->findings, transition, before && before == during, step.count);
+    PC_TRY(pc_target_counts_add_run(aggregator->session, &aggregator->findings, transition,
+                                    step.count));
     if (transition->run == PC_RUN_VALID)
         PC_TRY(pc_credit_run(stacks->contexts, during, key.to, key.end, step.count));
     if (transition->to_is_code)

@@ -3,12 +3,12 @@
 #ifndef PC_UNWIND_STACKS_H
 #define PC_UNWIND_STACKS_H
 
-#include "unwind/counter.h"
+#include "unwind/aggregator.h"
 
 struct pc_stack_replay;
 
-/* The counter's findings must have their counts, which is where the results go. */
-struct profconv_error *pc_stack_replay_create(struct pc_counter *counter,
+/* The aggregator's findings must have their counts, which is where the results go. */
+struct profconv_error *pc_stack_replay_create(struct pc_aggregator *aggregator,
                                               struct pc_stack_replay **ret);
 void pc_stack_replay_destroy(struct pc_stack_replay *stacks);
 

@@ -1,14 +1,14 @@
 /* Matching binaries with a trace's files: by build ID where both have one, else by name. */
 #include "unwind/targets.h"
 
-#include "model/trace_tasks.h"
-#include "support/files.h"
+#include "model/trace/tasks.h"
+#include "support/io/files.h"
 
 #include <errno.h>
 
 static void destroy_target(struct pc_target *target)
 {
-    pc_findings_deinit(&target->findings);
+    pc_target_counts_deinit(&target->findings);
     profconv_binary_close(target->opened);
     free(target->real_path);
     free(target->recorded_path);

@@ -3,7 +3,7 @@
 #define PC_UNWIND_TARGETS_H
 
 #include "binary/binary.h"
-#include "unwind/findings.h"
+#include "unwind/target_counts.h"
 
 /* How a binary came to be counted. */
 enum pc_target_origin {
@@ -23,7 +23,7 @@ struct pc_target {
     char *recorded_path; /* in the trace that led to it */
     char *alias;         /* in the trace being read, which knows it by another name */
 
-    struct pc_findings findings;
+    struct pc_target_counts findings;
 };
 
 struct pc_targets {

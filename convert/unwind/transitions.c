@@ -1,7 +1,7 @@
 /* Checking a transition against the binary's instructions and functions. */
 #include "unwind/transitions.h"
 
-#include "binary/code_walk.h"
+#include "code/code_walk.h"
 
 struct profconv_error *pc_call_before(const struct profconv_binary *binary, uint64_t address,
                                       const struct pc_instruction **ret)
@@ -141,17 +141,18 @@ struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
     return classify(binary, *ret);
 }
 
-struct profconv_error *pc_findings_add_run(const struct profconv_session *session,
-                                           struct pc_findings *findings,
-                                           const struct pc_transition *transition, uint64_t count)
+struct profconv_error *pc_target_counts_add_run(const struct profconv_session *session,
+                                                struct pc_target_counts *findings,
+                                                const struct pc_transition *transition,
+                                                uint64_t count)
 {
     if (transition->run == PC_RUN_OPEN)
         return NULL;
-    pc_findings_add(findings, PC_RANGES, count);
+    pc_target_counts_add(findings, PC_RANGES, count);
     for (enum pc_figure fault = 0; transition->faults >> fault; fault++) {
         if (!(transition->faults >> fault & 1))
             continue;
-        pc_findings_add(findings, fault, count);
+        pc_target_counts_add(findings, fault, count);
         struct pc_address_pair where = {
             pc_code_or_external(transition->key.to, transition->to_is_code),
             pc_code_or_external(transition->key.end, transition->end_is_code), fault};

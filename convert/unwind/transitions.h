@@ -4,7 +4,7 @@
 #define PC_UNWIND_TRANSITIONS_H
 
 #include "binary/binary.h"
-#include "unwind/findings.h"
+#include "unwind/target_counts.h"
 
 /* The `end` of a sample's newest branch, after which nothing is known. */
 #define PC_OPEN_END UINT64_MAX
@@ -80,9 +80,10 @@ static inline uint64_t pc_transition_source(const struct pc_transition *transiti
 }
 
 /* Counts the run among the ranges that warnings sum up. */
-struct profconv_error *pc_findings_add_run(const struct profconv_session *session,
-                                           struct pc_findings *findings,
-                                           const struct pc_transition *transition, uint64_t count);
+struct profconv_error *pc_target_counts_add_run(const struct profconv_session *session,
+                                                struct pc_target_counts *findings,
+                                                const struct pc_transition *transition,
+                                                uint64_t count);
 
 /* The instruction that `address` is any byte of, or NULL. */
 struct profconv_error *pc_instruction_around(const struct profconv_binary *binary, uint64_t address,

@@ -1,5 +1,5 @@
 /* The unwinder's public calls: traces are added one at a time, and then summed up. */
-#include "support/files.h"
+#include "support/io/files.h"
 #include "unwind/reading.h"
 #include "unwind/refusals.h"
 
@@ -9,7 +9,8 @@ struct result {
 };
 
 struct profconv_unwinder {
-    struct pc_pass *fed; /* first, so that an unwinder can be the data of the pass's callbacks */
+    struct pc_trace_counts
+        *fed; /* first, so that an unwinder can be the data of the pass's callbacks */
     struct profconv_recording_options options;
     struct pc_targets targets;
     struct pc_account account;
@@ -25,17 +26,17 @@ static struct profconv_error *check_unfinished(const struct profconv_unwinder *s
     return self->is_finished ? pc_error(USAGE, "the unwinder has been finished") : NULL;
 }
 
-static struct profconv_error *add_pass(struct profconv_unwinder *self, struct pc_pass *pass,
+static struct profconv_error *add_pass(struct profconv_unwinder *self, struct pc_trace_counts *pass,
                                        const char *name, uint64_t weight)
 {
     PC_TRY(pc_judge_trace(pass));
     for (size_t i = 0; i < pass->findings.count; i++) {
-        struct pc_findings *findings = &pass->findings.items[i];
+        struct pc_target_counts *findings = &pass->findings.items[i];
         /* A trace that never ran the binary has nothing to warn of. */
-        if (!pc_findings_samples(findings))
+        if (!pc_target_counts_samples(findings))
             memset(findings->figures, 0, sizeof findings->figures);
-        PC_TRY(pc_findings_absorb(self->targets.session, &self->targets.list.items[i]->findings,
-                                  findings, weight));
+        PC_TRY(pc_target_counts_absorb(self->targets.session,
+                                       &self->targets.list.items[i]->findings, findings, weight));
     }
     return pc_account_add(&self->account, pass, name);
 }
@@ -46,9 +47,9 @@ static struct profconv_error *begin_fed(void *data, unsigned worker_count)
     PC_TRY(check_unfinished(self));
     if (self->targets.list.count == 0 && !self->options.all_binaries)
         return pc_error(USAGE, "an unwinder that is fed directly needs a binary, or all_binaries");
-    pc_pass_destroy(pc_take(&self->fed));
-    PC_TRY(pc_pass_create(&self->targets, NULL, &self->fed));
-    return pc_pass_begin(&self->fed, worker_count);
+    pc_trace_counts_destroy(pc_take(&self->fed));
+    PC_TRY(pc_trace_counts_create(&self->targets, NULL, &self->fed));
+    return pc_trace_counts_begin(&self->fed, worker_count);
 }
 
 static struct profconv_error *end_fed(void *data)
@@ -56,8 +57,8 @@ static struct profconv_error *end_fed(void *data)
     struct profconv_unwinder *self = data;
     if (!self->fed)
         return pc_error(USAGE, "a trace must start with the consumer's `begin`");
-    PC_OWNED(pass) struct pc_pass *pass = pc_take(&self->fed);
-    PC_TRY(pc_pass_finish(pass));
+    PC_OWNED(trace_counts) struct pc_trace_counts *pass = pc_take(&self->fed);
+    PC_TRY(pc_trace_counts_finish(pass));
     return add_pass(self, pass, "a trace", 1);
 }
 
@@ -72,8 +73,9 @@ struct profconv_error *profconv_unwinder_create(const struct profconv_session *s
     PC_TRY(pc_copy_options(&self->options, options));
     self->targets = (struct pc_targets){.session = session, .options = &self->options};
     self->consumer = (struct profconv_trace_consumer){
-        sizeof self->consumer,      self,           .begin = begin_fed,
-        .consume = pc_pass_consume, .end = end_fed, .follows_call = pc_pass_follows_call};
+        sizeof self->consumer, self,
+        .begin = begin_fed,    .consume = pc_trace_counts_consume,
+        .end = end_fed,        .follows_call = pc_trace_counts_follows_call};
     for (size_t i = 0; i < binary_count; i++)
         PC_TRY(pc_targets_add_given(&self->targets, binaries[i]));
     *ret = pc_take(&self);
@@ -87,7 +89,7 @@ void profconv_unwinder_destroy(struct profconv_unwinder *unwinder)
     for (size_t i = 0; i < unwinder->results.count; i++)
         profconv_profile_destroy(unwinder->results.items[i].counts);
     free(unwinder->results.items);
-    pc_pass_destroy(unwinder->fed);
+    pc_trace_counts_destroy(unwinder->fed);
     pc_account_deinit(&unwinder->account);
     pc_targets_deinit(&unwinder->targets);
     free(unwinder);
@@ -99,10 +101,10 @@ struct profconv_error *profconv_unwinder_read(struct profconv_unwinder *unwinder
                                               uint64_t weight)
 {
     PC_TRY(check_unfinished(unwinder));
-    pc_pass_destroy(pc_take(&unwinder->fed));
+    pc_trace_counts_destroy(pc_take(&unwinder->fed));
     struct pc_targets *targets = &unwinder->targets;
     size_t earlier_targets = targets->list.count;
-    PC_OWNED(pass) struct pc_pass *pass = NULL;
+    PC_OWNED(trace_counts) struct pc_trace_counts *pass = NULL;
     struct profconv_error *error = pc_read_trace(targets, source, options, &pass);
     if (!error)
         error = add_pass(unwinder, pass, profconv_source_name(source), weight);
@@ -131,16 +133,16 @@ static uint64_t figure_of_all(const struct pc_targets *targets, enum pc_figure f
 static void drop_pointers_beside_branches(struct profconv_unwinder *self)
 {
     const struct pc_targets *targets = &self->targets;
-    struct pc_ledger *ledger = &self->account.ledger;
+    struct pc_sample_totals *totals = &self->account.totals;
     if (!figure_of_all(targets, PC_BRANCH_SAMPLES))
         return;
     uint64_t pointers = figure_of_all(targets, PC_POINTER_SAMPLES);
-    pc_warn_of_share(targets->session, pointers, ledger->used,
+    pc_warn_of_share(targets->session, pointers, totals->used,
                      "of samples have no branch records and are left out, since the others have.");
-    ledger->used = pc_saturating_subtract(ledger->used, pointers);
-    ledger->dropped[PC_DROPPED_NO_BRANCHES] = pointers;
+    totals->used = pc_saturating_subtract(totals->used, pointers);
+    totals->dropped[PC_DROPPED_NO_BRANCHES] = pointers;
     for (size_t i = 0; i < targets->list.count; i++) {
-        struct pc_findings *findings = &targets->list.items[i]->findings;
+        struct pc_target_counts *findings = &targets->list.items[i]->findings;
         findings->figures[PC_POINTER_SAMPLES] = 0;
         pc_map_deinit(&findings->pointers);
     }
@@ -149,7 +151,7 @@ static void drop_pointers_beside_branches(struct profconv_unwinder *self)
 static struct profconv_error *add_result(struct profconv_unwinder *self, struct pc_target *target)
 {
     const struct profconv_session *session = self->targets.session;
-    struct pc_findings *findings = &target->findings;
+    struct pc_target_counts *findings = &target->findings;
     uint64_t base = pc_address_base(target->binary, &self->options);
     if (findings->figures[PC_UNMAPPED_SAMPLES])
         pc_warn(session,
@@ -157,13 +159,13 @@ static struct profconv_error *add_result(struct profconv_unwinder *self, struct 
                 ") as the base loading address!",
                 pc_base_name(pc_target_name(target)),
                 pc_binary_layout(target->binary)->preferred_base);
-    PC_TRY(pc_findings_warn(session, findings,
-                            self->targets.list.count > 1 ? pc_target_name(target) : NULL));
+    PC_TRY(pc_target_counts_warn(session, findings,
+                                 self->targets.list.count > 1 ? pc_target_name(target) : NULL));
 
     if (findings->pointers.count)
         pc_address_counts_destroy(pc_take(&findings->counts));
-    PC_TRY(
-        pc_findings_start_counts(findings, base, findings->pointers.count ? PC_POINTERS : PC_FLAT));
+    PC_TRY(pc_target_counts_start_counts(findings, base,
+                                         findings->pointers.count ? PC_POINTERS : PC_FLAT));
     for (size_t i = 0; i < findings->pointers.count; i++) {
         struct pc_map_entry pointer = findings->pointers.items[i];
         struct pc_address_pair range = {pointer.key - base, pointer.key - base, PC_NO_CONTEXT};
@@ -193,20 +195,20 @@ struct profconv_error *profconv_unwinder_finish(struct profconv_unwinder *unwind
 {
     PC_TRY(check_unfinished(unwinder));
     unwinder->is_finished = true;
-    pc_pass_destroy(pc_take(&unwinder->fed));
+    pc_trace_counts_destroy(pc_take(&unwinder->fed));
     struct pc_targets *targets = &unwinder->targets;
-    const struct pc_ledger *ledger = &unwinder->account.ledger;
+    const struct pc_sample_totals *totals = &unwinder->account.totals;
     pc_sort(targets->list.items, targets->list.count, sizeof *targets->list.items, compare_targets,
             NULL);
     drop_pointers_beside_branches(unwinder);
     PC_TRY(pc_account_publish(&unwinder->account, targets));
     PC_TRY(pc_judge_result(targets, &unwinder->account));
-    if (ledger->unfiltered)
+    if (totals->unfiltered)
         pc_warn(targets->session, "the samples name no process, so --pid chose among the mappings "
                                   "only; add pid to the fields of `perf script -F`");
 
     for (size_t i = 0; i < targets->list.count; i++) {
-        if (pc_findings_samples(&targets->list.items[i]->findings) || ledger->used == 0)
+        if (pc_target_counts_samples(&targets->list.items[i]->findings) || totals->used == 0)
             PC_TRY(add_result(unwinder, targets->list.items[i]));
     }
     return NULL;

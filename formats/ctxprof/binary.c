@@ -1,8 +1,8 @@
 /* The contextual profile as compilers read it: a bitstream with one block for each node. */
 #include "ctxprof/bitstream.h"
-#include "model/contextual.h"
+#include "model/contextual/contextual.h"
 #include "registry.h"
-#include "support/source.h"
+#include "support/io/source.h"
 
 #define MAGIC "CTXP"
 

@@ -2,8 +2,8 @@
 #ifndef PC_CTXPROF_BITSTREAM_H
 #define PC_CTXPROF_BITSTREAM_H
 
-#include "support/cursor.h"
-#include "support/sink.h"
+#include "support/io/cursor.h"
+#include "support/io/sink.h"
 
 /* Start with {.words = cursor}, at a multiple of four bytes. */
 struct pc_bit_reader {

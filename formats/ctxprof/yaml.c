@@ -1,7 +1,7 @@
 /* The contextual profile as YAML. */
-#include "model/contextual.h"
+#include "model/contextual/contextual.h"
 #include "registry.h"
-#include "support/limits.h"
+#include "support/base/limits.h"
 #include "yaml/reader.h"
 #include "yaml/writer.h"
 

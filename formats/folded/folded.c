@@ -1,6 +1,6 @@
 /* Folded stacks, "main;work;leaf 120", as flame-graph tools and speedscope read them. A stack is a
  * calling context and then inlinees, and its weight what the last frame has to itself. */
-#include "model/samples.h"
+#include "model/samples/samples.h"
 #include "registry.h"
 
 struct stacks {

@@ -2,9 +2,9 @@
 #ifndef PC_INDEXED_DISK_TABLE_H
 #define PC_INDEXED_DISK_TABLE_H
 
-#include "support/cursor.h"
-#include "support/session.h"
-#include "support/sink.h"
+#include "support/base/session.h"
+#include "support/io/cursor.h"
+#include "support/io/sink.h"
 
 /* Whether items state the size of their key. Where they do not, it is 8. */
 enum pc_disk_keys { PC_SIZED_KEYS, PC_UNSIZED_KEYS };

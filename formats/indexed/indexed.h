@@ -2,8 +2,8 @@
 #ifndef PC_INDEXED_INDEXED_H
 #define PC_INDEXED_INDEXED_H
 
-#include "model/counters.h"
-#include "support/cursor.h"
+#include "model/counters/counters.h"
+#include "support/io/cursor.h"
 
 #define PC_INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
 

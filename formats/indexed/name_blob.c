@@ -1,6 +1,6 @@
 #include "indexed/name_blob.h"
 
-#include "support/compression.h"
+#include "support/io/compression.h"
 
 #define SEPARATOR '\x01'
 

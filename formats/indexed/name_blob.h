@@ -2,8 +2,8 @@
 #ifndef PC_INDEXED_NAME_BLOB_H
 #define PC_INDEXED_NAME_BLOB_H
 
-#include "support/cursor.h"
-#include "support/sink.h"
+#include "support/io/cursor.h"
+#include "support/io/sink.h"
 
 /* The name is lent for the call. */
 typedef struct profconv_error *pc_blob_name_fn(void *data, struct pc_text name);

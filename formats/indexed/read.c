@@ -3,7 +3,7 @@
 #include "indexed/name_blob.h"
 #include "instr/encoding.h"
 #include "memprof/section.h"
-#include "support/source.h"
+#include "support/io/source.h"
 
 static struct profconv_error *read_header(struct pc_cursor *file, struct pc_indexed_header *header)
 {

@@ -3,8 +3,8 @@
 #include "indexed/disk_table.h"
 #include "indexed/indexed.h"
 #include "instr/encoding.h"
-#include "support/source.h"
-#include "support/workers.h"
+#include "support/base/workers.h"
+#include "support/io/source.h"
 
 enum { STRETCH_SIZE = 256 << 10 };
 

@@ -2,9 +2,9 @@
 #ifndef PC_INSTR_ENCODING_H
 #define PC_INSTR_ENCODING_H
 
-#include "model/counters.h"
-#include "support/cursor.h"
-#include "support/sink.h"
+#include "model/counters/counters.h"
+#include "support/io/cursor.h"
+#include "support/io/sink.h"
 
 /* The low half of a version word is its number, and the high half holds flags. These two have no
  * counterpart in the model. */

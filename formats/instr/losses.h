@@ -2,9 +2,9 @@
 #ifndef PC_INSTR_LOSSES_H
 #define PC_INSTR_LOSSES_H
 
-#include "support/left_out.h"
-#include "support/numbers.h"
-#include "support/session.h"
+#include "model/left_out.h"
+#include "support/base/numbers.h"
+#include "support/base/session.h"
 
 #include <profconv/format.h>
 

@@ -4,8 +4,8 @@
 #include "instr/encoding.h"
 #include "instr/raw_layout.h"
 #include "registry.h"
-#include "support/limits.h"
-#include "support/source.h"
+#include "support/base/limits.h"
+#include "support/io/source.h"
 
 /* No program counts this far, so a larger counter was overwritten. */
 #define LARGEST_REAL_COUNT (UINT64_C(1) << 56)

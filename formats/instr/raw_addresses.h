@@ -2,7 +2,7 @@
 #ifndef PC_INSTR_RAW_ADDRESSES_H
 #define PC_INSTR_RAW_ADDRESSES_H
 
-#include "model/counters.h"
+#include "model/counters/counters.h"
 
 struct pc_raw_vtable {
     uint64_t start, end, guid;

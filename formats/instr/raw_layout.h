@@ -2,7 +2,7 @@
 #ifndef PC_INSTR_RAW_LAYOUT_H
 #define PC_INSTR_RAW_LAYOUT_H
 
-#include "support/cursor.h"
+#include "support/io/cursor.h"
 
 /* A function's record starts with its GUID, its hash and the pointer to its counters. */
 enum { PC_RAW_GUID = 0, PC_RAW_HASH = 8, PC_RAW_COUNTERS = 16 };

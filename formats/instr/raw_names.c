@@ -1,7 +1,7 @@
 #include "instr/raw_names.h"
 
 #include "indexed/name_blob.h"
-#include "support/workers.h"
+#include "support/base/workers.h"
 
 enum { ALWAYS_KEPT_SIZE = 8 << 20, KEPT_PER_FILE_BYTE = 8 };
 

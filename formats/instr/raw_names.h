@@ -3,8 +3,8 @@
 #ifndef PC_INSTR_RAW_NAMES_H
 #define PC_INSTR_RAW_NAMES_H
 
-#include "model/counters.h"
-#include "support/cursor.h"
+#include "model/counters/counters.h"
+#include "support/io/cursor.h"
 
 struct pc_raw_name_list {
     struct pc_text key; /* the blobs as stored */

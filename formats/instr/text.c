@@ -2,7 +2,7 @@
 #include "instr/text.h"
 
 #include "registry.h"
-#include "support/lines.h"
+#include "support/io/lines.h"
 
 #include <strings.h>
 

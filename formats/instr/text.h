@@ -2,7 +2,7 @@
 #ifndef PC_INSTR_TEXT_H
 #define PC_INSTR_TEXT_H
 
-#include "model/counters.h"
+#include "model/counters/counters.h"
 
 /* Stands for a target or vtable without a name. */
 #define PC_EXTERNAL_SYMBOL "** External Symbol **"

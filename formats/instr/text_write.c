@@ -1,9 +1,9 @@
 /* Writing the text form. */
 #include "instr/losses.h"
 #include "instr/text.h"
-#include "support/batches.h"
-#include "support/sink.h"
-#include "support/source.h"
+#include "support/base/batches.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
 
 #include <stdatomic.h>
 

@@ -2,9 +2,9 @@
 #ifndef PC_MEMPROF_LAYOUT_H
 #define PC_MEMPROF_LAYOUT_H
 
-#include "model/heap.h"
-#include "support/cursor.h"
-#include "support/sink.h"
+#include "model/heap/heap.h"
+#include "support/io/cursor.h"
+#include "support/io/sink.h"
 
 /* Each version is named for what it brought. */
 enum pc_memprof_version {

@@ -1,8 +1,8 @@
 /* Reading .memprofraw: one or more dumps of the profiling runtime, in versions 2 to 5. */
-#include "model/raw_heap.h"
+#include "model/raw_heap/raw_heap.h"
 #include "registry.h"
-#include "support/source.h"
-#include "support/table.h"
+#include "support/base/table.h"
+#include "support/io/source.h"
 
 #define MAGIC UINT64_C(0xff6d70726f667281)
 

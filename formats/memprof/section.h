@@ -3,7 +3,7 @@
 #define PC_MEMPROF_SECTION_H
 
 #include "model/profile.h"
-#include "support/cursor.h"
+#include "support/io/cursor.h"
 
 /* `file` covers the whole file, and stands at the section. */
 struct profconv_error *pc_memprof_section_read(const struct profconv_session *session,

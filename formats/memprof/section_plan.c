@@ -1,6 +1,6 @@
 #include "memprof/section_plan.h"
 
-#include "support/left_out.h"
+#include "model/left_out.h"
 
 /* The first releases of LLVM whose compilers read version 0, versions 2 and 3, and version 4. */
 enum { FIRST_TO_USE_IT = 16, FIRST_WITH_RADIX_TREE = 19, FIRST_WITH_CALLEES = 21 };

@@ -2,7 +2,7 @@
 #ifndef PC_MEMPROF_YAML_H
 #define PC_MEMPROF_YAML_H
 
-#include "model/heap.h"
+#include "model/heap/heap.h"
 #include "yaml/reader.h"
 
 unsigned pc_memprof_yaml_probe(const void *prefix, size_t size);

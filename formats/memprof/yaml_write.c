@@ -1,6 +1,6 @@
 /* Printing a heap profile as YAML, in LLVM's layout. */
 #include "memprof/yaml.h"
-#include "support/canonical_name.h"
+#include "support/text/canonical_name.h"
 #include "yaml/writer.h"
 
 enum { WRAP_COLUMN = 80, MAX_KEPT_BYTES = 4 << 20 };

@@ -1,7 +1,7 @@
 /* Interning, ordering and spelling calling contexts. */
 #include "model/contexts.h"
 
-#include "support/limits.h"
+#include "support/base/limits.h"
 
 struct profconv_error *pc_context_intern(struct pc_contexts *contexts, struct pc_context_key key,
                                          pc_context *ret)

@@ -3,8 +3,8 @@
 #ifndef PC_MODEL_CONTEXTS_H
 #define PC_MODEL_CONTEXTS_H
 
-#include "support/names.h"
-#include "support/sink.h"
+#include "support/base/names.h"
+#include "support/io/sink.h"
 
 #include <profconv/samples.h>
 

@@ -2,8 +2,8 @@
 #ifndef PC_MODEL_PROFILE_H
 #define PC_MODEL_PROFILE_H
 
-#include "support/memory.h"
-#include "support/session.h"
+#include "support/base/memory.h"
+#include "support/base/session.h"
 
 #include <profconv/format.h>
 

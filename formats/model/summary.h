@@ -3,8 +3,8 @@
 #ifndef PC_MODEL_SUMMARY_H
 #define PC_MODEL_SUMMARY_H
 
-#include "support/session.h"
-#include "support/table.h"
+#include "support/base/session.h"
+#include "support/base/table.h"
 
 /* Cutoffs are in millionths of the total. */
 enum {

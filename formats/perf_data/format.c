@@ -2,7 +2,7 @@
 #include "perf_data/perf_data.h"
 #include "perf_data/survey.h"
 #include "registry.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 static const char *const record_names[PC_PERF_COUNTED_TYPES] = {
     [PC_PERF_MMAP] = "MMAP",

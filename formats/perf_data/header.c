@@ -1,7 +1,7 @@
 #include "perf_data/header.h"
 
-#include "model/trace_tasks.h"
-#include "support/files.h"
+#include "model/trace/tasks.h"
+#include "support/io/files.h"
 
 #include <stdio.h>
 

@@ -4,9 +4,9 @@
 #define PC_PERF_DATA_HEADER_H
 
 #include "perf_data/layout.h"
-#include "support/arena.h"
-#include "support/source.h"
-#include "support/table.h"
+#include "support/base/arena.h"
+#include "support/base/table.h"
+#include "support/io/source.h"
 
 struct pc_perf_record {
     uint32_t type;

@@ -1,6 +1,6 @@
 /* Workers decode blocks of samples side by side, behind the survey. That goes through the whole of
  * a file, which is then read again, and through a stretch of a pipe at a time. */
-#include "model/trace_events.h"
+#include "model/trace/events.h"
 #include "perf_data/backlog.h"
 #include "perf_data/perf_data.h"
 #include "perf_data/records.h"

@@ -2,7 +2,7 @@
 #ifndef PC_PERF_DATA_RECORDS_H
 #define PC_PERF_DATA_RECORDS_H
 
-#include "model/trace_batch.h"
+#include "model/trace/batch.h"
 #include "perf_data/header.h"
 
 /* The index of a sample's event. */

@@ -1,6 +1,6 @@
 #include "perf_data/stream.h"
 
-#include "support/compression.h"
+#include "support/io/compression.h"
 
 /* A block stays in a core's own cache. */
 enum { BLOCK_SIZE = 256 << 10 };

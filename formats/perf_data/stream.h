@@ -3,7 +3,7 @@
 #define PC_PERF_DATA_STREAM_H
 
 #include "perf_data/header.h"
-#include "support/session.h"
+#include "support/base/session.h"
 
 /* Zeroed it is ready, and it may be filled again and again. */
 struct pc_perf_block {

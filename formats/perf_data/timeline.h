@@ -5,7 +5,7 @@
 #ifndef PC_PERF_DATA_TIMELINE_H
 #define PC_PERF_DATA_TIMELINE_H
 
-#include "model/trace_batch.h"
+#include "model/trace/batch.h"
 #include "perf_data/header.h"
 
 struct pc_perf_moment {

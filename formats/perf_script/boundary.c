@@ -1,7 +1,7 @@
 /* Finding where a chunk may end without dividing a sample. */
 #include "perf_script/line.h"
 #include "perf_script/parser.h"
-#include "support/limits.h"
+#include "support/base/limits.h"
 
 /* How far to look back. A longer run of bare addresses is a list of samples, and not a stack. */
 enum { MOST_BARE_FRAMES = 256, MOST_LINES = 4 * PC_MAX_NESTING, MOST_LINES_AFTER_COUNT = 64 };

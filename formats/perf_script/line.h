@@ -2,7 +2,7 @@
 #ifndef PC_PERF_SCRIPT_LINE_H
 #define PC_PERF_SCRIPT_LINE_H
 
-#include "model/trace_tasks.h"
+#include "model/trace/tasks.h"
 
 enum pc_line_kind {
     PC_LINE_UNREADABLE,

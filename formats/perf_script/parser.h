@@ -2,9 +2,9 @@
 #ifndef PC_PERF_SCRIPT_PARSER_H
 #define PC_PERF_SCRIPT_PARSER_H
 
-#include "model/trace_batch.h"
+#include "model/trace/batch.h"
 #include "perf_script/vector.h"
-#include "support/lines.h"
+#include "support/io/lines.h"
 
 /* What a line says of a sample beyond struct profconv_sample. */
 struct pc_sample_label {

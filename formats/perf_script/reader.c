@@ -1,6 +1,6 @@
 /* Workers parse chunks side by side, take turns to apply their mappings, and go on side by side to
  * the consumer. */
-#include "model/trace_events.h"
+#include "model/trace/events.h"
 #include "perf_script/perf_script.h"
 #include "perf_script/stack_offsets.h"
 

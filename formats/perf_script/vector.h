@@ -5,7 +5,7 @@
 #ifndef PC_PERF_SCRIPT_VECTOR_H
 #define PC_PERF_SCRIPT_VECTOR_H
 
-#include "support/text.h"
+#include "support/base/text.h"
 
 #include <profconv/trace.h>
 

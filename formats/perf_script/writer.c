@@ -3,9 +3,9 @@
  * That text cannot name a sample's process, and the latest mapping wins in it: for profconv the
  * latest at an address, and for llvm-profgen the latest of a file. So a mapping that a sample
  * depends on is written again whenever another has taken its place in either sense. */
-#include "model/trace_batch.h"
+#include "model/trace/batch.h"
 #include "perf_script/perf_script.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 enum { PAGE = 4096 };
 

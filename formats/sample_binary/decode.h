@@ -3,7 +3,7 @@
 #ifndef PC_SAMPLE_BINARY_DECODE_H
 #define PC_SAMPLE_BINARY_DECODE_H
 
-#include "model/samples_filler.h"
+#include "model/samples/filler.h"
 #include "sample_binary/region.h"
 
 /* Whole functions, which one worker decodes. */

@@ -1,8 +1,8 @@
 /* Decoding the records of one function: its body, and its metadata. */
-#include "model/function.h"
-#include "model/samples_survey.h"
+#include "model/samples/function.h"
+#include "model/samples/survey.h"
 #include "sample_binary/decode.h"
-#include "support/limits.h"
+#include "support/base/limits.h"
 
 /* The fewest bytes that each can take. */
 enum { LINE_SIZE = 4, TARGET_SIZE = 2, INLINEE_SIZE = 6, SITE_SIZE = 3 };

@@ -1,8 +1,8 @@
 /* Encoding the summary, the name table and the functions. */
 #include "sample_binary/encode.h"
 
-#include "model/samples_prefetch.h"
-#include "support/batches.h"
+#include "model/samples/prefetch.h"
+#include "support/base/batches.h"
 
 enum { LOOKAHEAD = 16 };
 

@@ -2,8 +2,8 @@
 #ifndef PC_SAMPLE_BINARY_ENCODE_H
 #define PC_SAMPLE_BINARY_ENCODE_H
 
-#include "model/samples_listing.h"
-#include "model/samples_survey.h"
+#include "model/samples/listing.h"
+#include "model/samples/survey.h"
 #include "sample_binary/layout.h"
 
 struct pc_encoder {

@@ -2,7 +2,7 @@
 #include "sample_binary/decode.h"
 #include "sample_binary/formats.h"
 #include "sample_binary/sections.h"
-#include "support/compression.h"
+#include "support/io/compression.h"
 
 enum { LONGEST_ULEB = 10 };
 

@@ -1,7 +1,7 @@
 /* Loading parts of a binary profile, and its header. */
 #include "sample_binary/region.h"
 
-#include "support/limits.h"
+#include "support/base/limits.h"
 
 /* Holds the magic, the version and the number of sections, however they are encoded. */
 enum { LONGEST_PREAMBLE = 10 + 10 + 8 };

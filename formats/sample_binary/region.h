@@ -4,8 +4,8 @@
 #define PC_SAMPLE_BINARY_REGION_H
 
 #include "sample_binary/layout.h"
-#include "support/sink.h"
-#include "support/source.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
 
 struct pc_region {
     const struct profconv_source *source;

@@ -2,9 +2,9 @@
  * it, so sections are made in memory; only the names, the largest, go straight out. */
 #include "sample_binary/encode.h"
 #include "sample_binary/formats.h"
-#include "support/canonical_name.h"
-#include "support/compression.h"
-#include "support/workers.h"
+#include "support/base/workers.h"
+#include "support/io/compression.h"
+#include "support/text/canonical_name.h"
 
 enum { MAX_SECTIONS = 8, FIRST_LLVM_WITHOUT_SUFFIX_FLAG_ON_MD5 = 19 };
 

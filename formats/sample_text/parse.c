@@ -1,7 +1,7 @@
 /* Turning the lines of one chunk into functions. */
-#include "model/samples_survey.h"
+#include "model/samples/survey.h"
 #include "sample_text/sample_text.h"
-#include "support/limits.h"
+#include "support/base/limits.h"
 
 struct pc_open_function {
     struct profconv_function function;

@@ -1,6 +1,6 @@
 /* Reading text on all workers. Each parses a chunk alone, and waits for its turn only to intern the
  * chunk's names and to hand in its functions, so ids do not depend on the number of threads. */
-#include "model/samples_filler.h"
+#include "model/samples/filler.h"
 #include "sample_text/sample_text.h"
 
 enum { CHUNK_SIZE = 512 << 10 };

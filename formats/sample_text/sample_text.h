@@ -10,8 +10,8 @@
 #ifndef PC_SAMPLE_TEXT_H
 #define PC_SAMPLE_TEXT_H
 
-#include "model/function_sum.h"
-#include "support/lines.h"
+#include "model/samples/function_sum.h"
+#include "support/io/lines.h"
 
 #define PC_TEXT_VTABLES "vtables "
 #define PC_TEXT_CHECKSUM "!CFGChecksum:"

@@ -1,11 +1,11 @@
 /* Writing a sample profile as text. */
-#include "model/function.h"
-#include "model/samples_listing.h"
-#include "model/samples_prefetch.h"
-#include "model/samples_survey.h"
+#include "model/samples/function.h"
+#include "model/samples/listing.h"
+#include "model/samples/prefetch.h"
+#include "model/samples/survey.h"
 #include "sample_text/sample_text.h"
-#include "support/limits.h"
-#include "support/source.h"
+#include "support/base/limits.h"
+#include "support/io/source.h"
 
 enum { FIRST_LLVM_WITH_FLAT_MARK = 22 };
 
@@ -93,7 +93,7 @@ struct vtable_walk {
     uint32_t next;
 };
 
-static pc_place call_site_place(const void *inlinee)
+static pc_location_key call_site_place(const void *inlinee)
 {
     return pc_place_of(((const struct profconv_function *)inlinee)->location, 0);
 }

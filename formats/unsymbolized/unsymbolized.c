@@ -1,7 +1,7 @@
 /* The unsymbolized profile: for each context, a counted list of ranges and one of branches. */
-#include "model/address_counts.h"
+#include "model/address_counts/address_counts.h"
 #include "registry.h"
-#include "support/lines.h"
+#include "support/io/lines.h"
 
 struct list_syntax {
     const char *plural;

@@ -28,7 +28,7 @@ void pc_yaml_deinit(struct pc_yaml *yaml)
 {
     yaml_event_delete(&yaml->parsed);
     yaml_parser_delete(&yaml->parser);
-    pc_yaml_pieces_deinit(&yaml->pieces);
+    pc_yaml_chunks_deinit(&yaml->chunks);
     free(yaml->kept.items);
     free(yaml->open_anchors.items);
     pc_yaml_anchors_deinit(&yaml->anchors);
@@ -37,7 +37,7 @@ void pc_yaml_deinit(struct pc_yaml *yaml)
 
 static struct pc_yaml_place place_of(const struct pc_yaml *yaml, yaml_mark_t mark)
 {
-    return (struct pc_yaml_place){(uint32_t)(mark.line + 1 + pc_yaml_line_shift(&yaml->pieces)),
+    return (struct pc_yaml_place){(uint32_t)(mark.line + 1 + pc_yaml_line_shift(&yaml->chunks)),
                                   (uint32_t)mark.column + 1};
 }
 
@@ -52,15 +52,15 @@ static struct profconv_error *parser_error(struct pc_yaml *yaml)
         return pc_error_at_offset(
             pc_error(MALFORMED, "%s; YAML must be saved as UTF-8 text", parser->problem),
             profconv_source_name(yaml->source),
-            parser->problem_offset + pc_yaml_offset_shift(&yaml->pieces));
+            parser->problem_offset + pc_yaml_offset_shift(&yaml->chunks));
 
     struct pc_yaml_place place = place_of(yaml, parser->problem_mark);
     if (strstr(parser->problem, "cannot start any token"))
         return pc_yaml_error(yaml, place, MALFORMED,
                              "%s; indent with spaces, not tabs, and put odd names in quotes",
                              parser->problem);
-    /* What the lead opens began in some earlier piece. */
-    size_t lists = yaml->pieces.open_lists;
+    /* What the lead opens began in some earlier chunk. */
+    size_t lists = yaml->chunks.open_lists;
     if (!parser->context || parser->context_mark.line < lists ||
         (lists && parser->context_mark.line == lists &&
          strstr(parser->context, "block collection")))
@@ -118,7 +118,7 @@ static struct profconv_error *parse_event(struct pc_yaml *yaml)
     if (!yaml_parser_parse(&yaml->parser, parsed))
         return parser_error(yaml);
     const yaml_char_t *anchor = pc_yaml_take_event(parsed, &yaml->event);
-    yaml->event.place.line += (uint32_t)pc_yaml_line_shift(&yaml->pieces);
+    yaml->event.place.line += (uint32_t)pc_yaml_line_shift(&yaml->chunks);
     if (parsed->type == YAML_ALIAS_EVENT)
         PC_TRY(resolve_alias(yaml));
     if (anchor)
@@ -138,22 +138,22 @@ static struct profconv_error *replay_event(struct pc_yaml *yaml)
                          "aliases expand to more than %d times the size of the file", ALIAS_GROWTH);
 }
 
-static struct profconv_error *take_from_pieces(struct pc_yaml *yaml)
+static struct profconv_error *take_from_chunks(struct pc_yaml *yaml)
 {
-    PC_TRY(pc_yaml_pieces_next(&yaml->pieces, yaml->session, yaml->source, &yaml->event));
+    PC_TRY(pc_yaml_chunks_next(&yaml->chunks, yaml->session, yaml->source, &yaml->event));
     if (yaml->event.type != YAML_NO_EVENT)
         return NULL;
-    yaml->is_past_pieces = true;
-    yaml->rest = pc_yaml_pieces_rest(&yaml->pieces);
-    for (size_t left = pc_yaml_lead_events(yaml->pieces.open_lists); left; left--)
+    yaml->is_past_chunks = true;
+    yaml->rest = pc_yaml_chunks_rest(&yaml->chunks);
+    for (size_t left = pc_yaml_lead_events(yaml->chunks.open_lists); left; left--)
         PC_TRY(parse_event(yaml));
     return parse_event(yaml);
 }
 
 struct profconv_error *pc_yaml_advance(struct pc_yaml *yaml)
 {
-    if (!yaml->is_past_pieces)
-        return take_from_pieces(yaml);
+    if (!yaml->is_past_chunks)
+        return take_from_chunks(yaml);
     return yaml->replay.start < yaml->replay.end ? replay_event(yaml) : parse_event(yaml);
 }
 

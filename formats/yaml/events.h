@@ -2,9 +2,9 @@
 #ifndef PC_YAML_EVENTS_H
 #define PC_YAML_EVENTS_H
 
-#include "support/arena.h"
-#include "support/table.h"
-#include "yaml/pieces.h"
+#include "support/base/arena.h"
+#include "support/base/table.h"
+#include "yaml/chunks.h"
 
 struct pc_yaml_anchor {
     struct pc_text key;
@@ -26,9 +26,9 @@ struct pc_yaml {
     size_t depth;    /* of mappings and lists being read, through aliases too */
     uint64_t warnings;
 
-    struct pc_yaml_pieces pieces;
-    bool is_past_pieces;
-    struct pc_yaml_input rest; /* that the pieces have left to the parser */
+    struct pc_yaml_chunks chunks;
+    bool is_past_chunks;
+    struct pc_yaml_input rest; /* that the chunks have left to the parser */
     yaml_parser_t parser;
     yaml_event_t parsed; /* owns the text of `event` */
     size_t parser_depth;

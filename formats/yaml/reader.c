@@ -1,6 +1,6 @@
 /* Documents, mappings and lists, and the messages about them. */
-#include "support/limits.h"
-#include "support/sink.h"
+#include "support/base/limits.h"
+#include "support/io/sink.h"
 #include "yaml/events.h"
 
 #include <stdio.h>

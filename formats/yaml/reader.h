@@ -5,8 +5,8 @@
 #ifndef PC_YAML_READER_H
 #define PC_YAML_READER_H
 
-#include "support/session.h"
-#include "support/source.h"
+#include "support/base/session.h"
+#include "support/io/source.h"
 
 struct pc_yaml;
 

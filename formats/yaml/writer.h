@@ -2,8 +2,8 @@
 #ifndef PC_YAML_WRITER_H
 #define PC_YAML_WRITER_H
 
-#include "support/names.h"
-#include "support/sink.h"
+#include "support/base/names.h"
+#include "support/io/sink.h"
 
 /* "Key:" and the blanks up to its value. Returns the columns that they take. */
 size_t pc_yaml_put_key(struct profconv_sink *sink, const char *key);

@@ -2,9 +2,9 @@
 #include "target.h"
 
 #include "job/inputs.h"
-#include "support/files.h"
-#include "support/sink.h"
-#include "support/source.h"
+#include "support/io/files.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
 
 #include <elf.h>
 #include <sys/mman.h>

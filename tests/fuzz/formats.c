@@ -4,8 +4,8 @@
 
 #include "job/inputs.h"
 #include "model/profile.h"
-#include "support/sink.h"
-#include "support/source.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
 
 /* Opened once, which also shows that a failed job leaves a binary usable. */
 static const struct profconv_binary *binary_for(unsigned kinds, struct pc_text bytes)

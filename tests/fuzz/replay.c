@@ -1,7 +1,7 @@
 /* Runs the fuzz target once on each file named, without libFuzzer. */
 #include "target.h"
 
-#include "support/source.h"
+#include "support/io/source.h"
 
 #include <stdio.h>
 

@@ -9,8 +9,8 @@
 #ifndef FUZZ_TARGET_H
 #define FUZZ_TARGET_H
 
-#include "support/session.h"
-#include "support/text.h"
+#include "support/base/session.h"
+#include "support/base/text.h"
 
 #include <profconv/profconv.h>
 

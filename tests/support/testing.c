@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "support/source.h"
+#include "support/io/source.h"
 
 void fail_with(struct profconv_error *error, const char *file, int line)
 {

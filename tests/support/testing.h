@@ -3,7 +3,7 @@
 #define TESTING_H
 
 #include "model/profile.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 #include "trace_listing.h"
 
-#include "support/session.h"
-#include "support/source.h"
+#include "support/base/session.h"
+#include "support/io/source.h"
 
 static void put_address(struct profconv_sink *sink, const struct profconv_sample *sample,
                         uint64_t address)

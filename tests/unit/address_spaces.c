@@ -1,6 +1,6 @@
 /* Address spaces, and the processes of a feed. */
-#include "model/trace_tasks.h"
-#include "support/session.h"
+#include "model/trace/tasks.h"
+#include "support/base/session.h"
 #include "trace_listing.h"
 
 enum { ADDRESSES = 96, VERSIONS = 400 };

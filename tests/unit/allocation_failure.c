@@ -2,7 +2,7 @@
  * then say "out of memory" or give its usual result, and leak nothing. */
 #include "testing.h"
 
-#include "support/files.h"
+#include "support/io/files.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #include "testing.h"
 
 #include "model/summary.h"
-#include "support/arena.h"
-#include "support/cursor.h"
+#include "support/base/arena.h"
+#include "support/io/cursor.h"
 
 TEST(an_error_keeps_the_first_position_that_it_is_given)
 {

@@ -1,8 +1,8 @@
-#include "binary/intervals.h"
-#include "binary/machine.h"
-#include "support/files.h"
-#include "support/table.h"
-#include "support/workers.h"
+#include "code/machine.h"
+#include "object/intervals.h"
+#include "support/base/table.h"
+#include "support/base/workers.h"
+#include "support/io/files.h"
 #include "testing.h"
 
 #include <fcntl.h>

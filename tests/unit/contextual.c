@@ -1,7 +1,7 @@
 /* The contextual profile: its interface, its merge, and its two forms. */
-#include "model/contextual.h"
+#include "model/contextual/contextual.h"
 
-#include "support/limits.h"
+#include "support/base/limits.h"
 #include "testing.h"
 
 static struct profconv_error *add(struct profconv_profile *profile, enum profconv_node_role role,

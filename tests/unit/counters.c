@@ -1,5 +1,5 @@
 /* The instrumentation profile: its interface, its merge, and its text and indexed forms. */
-#include "model/counters.h"
+#include "model/counters/counters.h"
 
 #include "testing.h"
 

@@ -1,8 +1,8 @@
 /* Reading perf.data, from recordings that the tests put together. The numbers come from the
  * kernel's own header, and not from the reader's. */
 #include "perf_data_builder.h"
-#include "support/session.h"
-#include "support/source.h"
+#include "support/base/session.h"
+#include "support/io/source.h"
 #include "trace_listing.h"
 
 TEST(every_sample_field_is_stepped_over)

@@ -1,6 +1,6 @@
 /* Reading the text of `perf script`. */
 #include "perf_script/parser.h"
-#include "support/source.h"
+#include "support/io/source.h"
 #include "trace_listing.h"
 
 #define MAP "PERF_RECORD_MMAP2 7/7: [0x401000(0x2000) @ 0x1000 fe:00 12 0]: r-xp /app\n"

@@ -1,5 +1,5 @@
 /* Writing traces as perf script text. */
-#include "support/session.h"
+#include "support/base/session.h"
 #include "trace_listing.h"
 
 typedef void push_fn(struct profconv_feed *feed);

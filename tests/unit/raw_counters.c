@@ -1,5 +1,5 @@
 /* Raw instrumentation profiles of each version and target, built byte by byte. */
-#include "model/counters.h"
+#include "model/counters/counters.h"
 
 #include "testing.h"
 

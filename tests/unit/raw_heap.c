@@ -1,7 +1,7 @@
 /* Raw heap profiles of each version, made here as the runtime would dump them. */
-#include "model/raw_heap.h"
+#include "model/raw_heap/raw_heap.h"
 #include "binary/binary.h"
-#include "support/source.h"
+#include "support/io/source.h"
 #include "testing.h"
 
 #include <profconv/symbolize.h>

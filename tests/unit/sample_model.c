@@ -1,7 +1,7 @@
 /* Merging, renaming, summing up and querying sample profiles. */
 #include "testing.h"
 
-#include "model/samples.h"
+#include "model/samples/samples.h"
 
 #define MAIN_GUID "15822663052811949562"
 #define WORK_GUID "9204417991963109735"

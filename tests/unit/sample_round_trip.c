@@ -2,7 +2,7 @@
  */
 #include "testing.h"
 
-#include "support/table.h"
+#include "support/base/table.h"
 
 #include <profconv/samples.h>
 #include <stdio.h>

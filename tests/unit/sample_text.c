@@ -1,8 +1,8 @@
 /* The text format of sample profiles, and folded stacks. */
 #include "testing.h"
 
-#include "model/samples.h"
-#include "support/limits.h"
+#include "model/samples/samples.h"
+#include "support/base/limits.h"
 
 static void assert_becomes(bool match_llvm, const char *input, const char *format,
                            const char *expected)

@@ -1,7 +1,7 @@
 /* Pre-inlining, cold contexts, nesting and flattening. */
 #include "testing.h"
 
-#include "model/samples.h"
+#include "model/samples/samples.h"
 
 #include <profconv/transform.h>
 

@@ -1,9 +1,9 @@
 /* Sources, lines and sinks. */
 #include "testing.h"
 
-#include "support/files.h"
-#include "support/limits.h"
-#include "support/lines.h"
+#include "support/base/limits.h"
+#include "support/io/files.h"
+#include "support/io/lines.h"
 
 #include <zstd.h>
 

@@ -1,5 +1,5 @@
 /* The unwinder as a library: fed directly, and its two pure algorithms. */
-#include "model/address_counts.h"
+#include "model/address_counts/address_counts.h"
 #include "testing.h"
 #include "unwind/flow.h"
 #include "unwind/recursion.h"

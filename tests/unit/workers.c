@@ -1,4 +1,4 @@
-#include "support/workers.h"
+#include "support/base/workers.h"
 
 #include "testing.h"
 

@@ -1,8 +1,8 @@
 /* The YAML layer, through the heap profile's dialect. */
-#include "support/limits.h"
-#include "support/source.h"
+#include "support/base/limits.h"
+#include "support/io/source.h"
 #include "testing.h"
-#include "yaml/pieces.h"
+#include "yaml/chunks.h"
 #include "yaml/reader.h"
 #include "yaml/writer.h"
 
@@ -177,7 +177,7 @@ static struct profconv_error *check_items(struct pc_yaml *yaml, void *expected)
 
 TEST(any_text_reads_back_as_it_was_printed)
 {
-    static const char *const pieces[] = {
+    static const char *const chunks[] = {
         "a",  "1",    " ", ",",    ":", "#", "'",        "\"",           "\\",
         "-",  "[",    "}", "*",    "&", "!", "%",        "\n",           "\t",
         "\r", "\x7f", "~", "null", ".", "é", "\xc2\x85", "\xe2\x80\xa8", "\xef\xbb\xbf",
@@ -189,7 +189,7 @@ TEST(any_text_reads_back_as_it_was_printed)
         PC_BUFFER(file);
         PC_CLEANUP(pc_names_deinit) struct pc_names names = {0};
         for (uint32_t length = 1 + random_below(&seed, 4); length > 0; length--)
-            pc_put_string(&text, pieces[random_below(&seed, PC_COUNT_OF(pieces))]);
+            pc_put_string(&text, chunks[random_below(&seed, PC_COUNT_OF(chunks))]);
         pc_name name = 0;
         assert_ok(pc_names_intern(&names, pc_text_of(as_string(&text)), &name));
         pc_put_string(&file, "- ");
@@ -232,7 +232,7 @@ static void put_records(struct profconv_sink *file, const char *indent, const ch
 
 TEST(a_large_file_reads_alike_on_any_number_of_threads)
 {
-    /* Each is a head, a middle and a tail, with a few pieces' worth of records in between. */
+    /* Each is a head, a middle and a tail, with a few chunks' worth of records in between. */
     static const char *const shapes[][3] = {
         {"HeapProfileRecords:\n", "", ""},
         {"---\n# a summary\n---\nHeapProfileRecords:\n", "", "...\n"},
@@ -268,7 +268,7 @@ TEST(a_large_file_reads_alike_on_any_number_of_threads)
     }
 }
 
-TEST(pieces_reach_the_end_of_a_file_in_llvms_layout)
+TEST(chunks_reach_the_end_of_a_file_in_llvms_layout)
 {
     PC_BUFFER(file);
     pc_put_string(&file, "---\n# a summary\n---\nHeapProfileRecords:\n");
@@ -276,13 +276,13 @@ TEST(pieces_reach_the_end_of_a_file_in_llvms_layout)
     PC_OWNED(session) struct profconv_session *session =
         test_session(&(struct profconv_session_options){.threads = 2}, NULL);
     PC_OWNED(source) struct profconv_source *source = NULL;
-    PC_CLEANUP(pc_yaml_pieces_deinit) struct pc_yaml_pieces pieces = {0};
+    PC_CLEANUP(pc_yaml_chunks_deinit) struct pc_yaml_chunks chunks = {0};
     struct pc_yaml_event event = {0};
     assert_ok(profconv_source_open_memory(session, "in", file.bytes, file.used, &source));
     do
-        assert_ok(pc_yaml_pieces_next(&pieces, session, source, &event));
+        assert_ok(pc_yaml_chunks_next(&chunks, session, source, &event));
     while (event.type != YAML_NO_EVENT);
-    assert_true(pieces.passed_bytes > file.used / 20 * 19);
+    assert_true(chunks.passed_bytes > file.used / 20 * 19);
 }
 
 int main(void)
@@ -295,7 +295,7 @@ int main(void)
         cmocka_unit_test(warnings_do_not_flood),
         cmocka_unit_test(nesting_and_aliases_are_bounded),
         cmocka_unit_test(any_text_reads_back_as_it_was_printed),
-        cmocka_unit_test(pieces_reach_the_end_of_a_file_in_llvms_layout),
+        cmocka_unit_test(chunks_reach_the_end_of_a_file_in_llvms_layout),
         cmocka_unit_test(a_large_file_reads_alike_on_any_number_of_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,7 @@
 #define PC_REPORT_FIGURES_COMPARISON_H
 
 #include "report/figures/sharing.h"
-#include "support/keyed.h"
+#include "support/base/keyed.h"
 
 struct pc_change_figures {
     struct profconv_change lent;

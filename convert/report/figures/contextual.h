@@ -3,8 +3,8 @@
 #ifndef PC_REPORT_FIGURES_CONTEXTUAL_H
 #define PC_REPORT_FIGURES_CONTEXTUAL_H
 
-#include "model/contextual.h"
-#include "model/counters.h"
+#include "model/contextual/contextual.h"
+#include "model/counters/counters.h"
 
 /* All nodes of one function. Only a profile of several builds has more than one size for a GUID. */
 struct pc_function_figures {

@@ -2,7 +2,7 @@
 #ifndef PC_REPORT_FIGURES_COUNTED_FUNCTIONS_H
 #define PC_REPORT_FIGURES_COUNTED_FUNCTIONS_H
 
-#include "model/counters.h"
+#include "model/counters/counters.h"
 #include "report/figures/tally.h"
 
 struct pc_counted_functions {

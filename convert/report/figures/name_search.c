@@ -1,7 +1,7 @@
 #include "report/figures/name_search.h"
 
-#include "report/print/demangle.h"
-#include "support/batches.h"
+#include "support/base/batches.h"
+#include "support/text/demangle.h"
 #include "transform/name_filter.h"
 
 /* Each worker has a pattern of its own, since glibc locks one while it is in use. */

@@ -2,8 +2,8 @@
 #ifndef PC_REPORT_FIGURES_NAME_SEARCH_H
 #define PC_REPORT_FIGURES_NAME_SEARCH_H
 
-#include "support/names.h"
-#include "support/session.h"
+#include "support/base/names.h"
+#include "support/base/session.h"
 
 enum pc_match {
     PC_NO_MATCH,

@@ -1,8 +1,8 @@
 #include "report/figures/overview.h"
 
 #include "report/options.h"
-#include "support/batches.h"
-#include "support/keyed.h"
+#include "support/base/batches.h"
+#include "support/base/keyed.h"
 
 void profconv_overview_destroy(struct profconv_overview *overview)
 {

@@ -1,5 +1,5 @@
 /* One function against its counterpart, by the formulas of llvm-profdata. */
-#include "model/samples_prefetch.h"
+#include "model/samples/prefetch.h"
 #include "report/figures/pairing.h"
 #include "report/figures/tally.h"
 #include "report/print/quantities.h"

@@ -1,7 +1,7 @@
 /* Names without what depends on the path of a build, so that two builds can be compared. */
-#include "model/counters.h"
+#include "model/counters/counters.h"
 #include "report/figures/subject.h"
-#include "support/canonical_name.h"
+#include "support/text/canonical_name.h"
 
 bool pc_has_unique_suffixes(const struct pc_names *names)
 {

@@ -2,7 +2,7 @@
 #ifndef PC_REPORT_FIGURES_SUBJECT_H
 #define PC_REPORT_FIGURES_SUBJECT_H
 
-#include "model/samples.h"
+#include "model/samples/samples.h"
 #include "report/figures/counted_functions.h"
 
 #include <profconv/figures.h>

@@ -1,6 +1,6 @@
 #include "report/figures/tally.h"
 
-#include "model/samples_prefetch.h"
+#include "model/samples/prefetch.h"
 
 static void add_function(struct pc_tally *tally, const struct profconv_function *function,
                          uint64_t hot_count)

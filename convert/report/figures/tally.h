@@ -2,7 +2,7 @@
 #ifndef PC_REPORT_FIGURES_TALLY_H
 #define PC_REPORT_FIGURES_TALLY_H
 
-#include "model/samples.h"
+#include "model/samples/samples.h"
 
 struct pc_tally {
     uint64_t sum, max_count;

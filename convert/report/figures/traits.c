@@ -1,7 +1,7 @@
 /* How a profile was made, and what the compiler must be told in order to use it. */
-#include "model/counters.h"
+#include "model/counters/counters.h"
 #include "report/figures/overview.h"
-#include "support/canonical_name.h"
+#include "support/text/canonical_name.h"
 
 static void add_trait(struct pc_traits *traits, bool applies, const char *words)
 {

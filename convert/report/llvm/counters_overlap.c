@@ -1,7 +1,7 @@
 /* What llvm-profdata overlap prints for two instrumentation profiles. */
-#include "model/counters.h"
+#include "model/counters/counters.h"
 #include "report/kinds.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 /* A figure for each kind of value, and last one for the counters. */
 enum { EDGES = PROFCONV_VALUE_KINDS, FIGURE_COUNT };

@@ -2,8 +2,8 @@
 #include "instr/text.h"
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
-#include "support/batches.h"
-#include "support/keyed.h"
+#include "support/base/batches.h"
+#include "support/base/keyed.h"
 
 /* The kinds of values, in the order in which they are printed. */
 static const struct value_kind {

@@ -1,9 +1,9 @@
 /* What `llvm-profdata show --memory` prints: YAML, or for a raw profile a listing of its own. */
 #include "memprof/yaml.h"
-#include "model/raw_heap.h"
+#include "model/raw_heap/raw_heap.h"
 #include "report/figures/heap_overview.h"
 #include "report/kinds.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 static void put_number(struct profconv_sink *sink, const char *lead, uint64_t value)
 {

@@ -3,7 +3,7 @@
 #define PC_REPORT_LLVM_LAYOUT_H
 
 #include "model/summary.h"
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 #include <profconv/figures.h>
 

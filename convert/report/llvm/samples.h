@@ -2,7 +2,7 @@
 #ifndef PC_REPORT_LLVM_SAMPLES_H
 #define PC_REPORT_LLVM_SAMPLES_H
 
-#include "model/samples.h"
+#include "model/samples/samples.h"
 
 struct profconv_error *pc_list_functions(const struct profconv_session *session,
                                          const struct pc_samples *samples,

@@ -1,8 +1,8 @@
 /* Every function of a sample profile, as llvm-profdata lists it in text and in JSON. */
-#include "model/samples_listing.h"
-#include "model/samples_prefetch.h"
+#include "model/samples/listing.h"
+#include "model/samples/prefetch.h"
 #include "report/llvm/samples.h"
-#include "report/print/json.h"
+#include "support/text/json.h"
 
 static inline void put_line(struct profconv_sink *out, size_t indent, const char *text)
 {

@@ -2,7 +2,7 @@
 #ifndef PC_REPORT_PRINT_QUANTITIES_H
 #define PC_REPORT_PRINT_QUANTITIES_H
 
-#include "support/numbers.h"
+#include "support/base/numbers.h"
 
 /* Returned by value, so that pc_grouped(n).text can be an argument of a call. */
 struct pc_quantity {

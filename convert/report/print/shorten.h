@@ -2,7 +2,7 @@
 #ifndef PC_REPORT_PRINT_SHORTEN_H
 #define PC_REPORT_PRINT_SHORTEN_H
 
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 /* Appends a printable, demangled name or context in at most `width` columns. It gives up the
  * directory of a local function and the digits of a suffix, then template arguments and parameters

@@ -10,7 +10,7 @@
 #ifndef PC_REPORT_PRINT_TEXT_TABLE_H
 #define PC_REPORT_PRINT_TEXT_TABLE_H
 
-#include "support/sink.h"
+#include "support/io/sink.h"
 
 #include <profconv/report.h>
 

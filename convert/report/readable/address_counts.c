@@ -1,5 +1,5 @@
 /* A short summary of an unsymbolized profile, which has no functions to report on. */
-#include "model/address_counts.h"
+#include "model/address_counts/address_counts.h"
 
 #include "report/readable/parts.h"
 

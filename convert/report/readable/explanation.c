@@ -1,7 +1,7 @@
 /* Why a function is hot: its own and its inlined part, its lines, its callers and its calls. */
 #include "report/options.h"
 #include "report/readable/parts.h"
-#include "support/session.h"
+#include "support/base/session.h"
 
 enum { DEFAULT_FUNCTIONS = 3, DEFAULT_ROWS = 5, NAMED_OTHERS = 10 };
 

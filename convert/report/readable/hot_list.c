@@ -3,7 +3,7 @@
 #include "report/llvm/layout.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
-#include "support/limits.h"
+#include "support/base/limits.h"
 
 struct hot_list {
     const struct profconv_overview *overview;

@@ -1,7 +1,7 @@
 #include "report/readable/parts.h"
 
-#include "model/samples.h"
-#include "report/print/demangle.h"
+#include "model/samples/samples.h"
+#include "support/text/demangle.h"
 
 const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind)
 {

@@ -1,0 +1,27 @@
+/* What differs between processors. */
+#ifndef PC_CODE_MACHINE_H
+#define PC_CODE_MACHINE_H
+
+#include "binary/binary.h"
+
+#include <profconv/io.h>
+
+typedef PC_VECTOR(struct pc_instruction) pc_instructions;
+
+struct pc_machine {
+    /* Appends the instructions that start in the first `size` bytes of `code`, which lies at
+     * `address`. The last may reach into the bytes after them. */
+    struct profconv_error *(*decode)(struct pc_text code, size_t size, uint64_t address,
+                                     pc_instructions *instructions);
+    /* Appends the assembly text of each instruction, and a NUL after it. `code` starts at
+     * `address`. */
+    struct profconv_error *(*print)(struct pc_text code, uint64_t address,
+                                    const struct pc_instruction *instructions, size_t count,
+                                    struct profconv_sink *sink);
+};
+
+#define PC_MAX_INSTRUCTION_SIZE 15
+
+extern const struct pc_machine pc_x86_64, pc_aarch64;
+
+#endif

@@ -1,0 +1,31 @@
+/* Walking a tree of DWARF entries. */
+#ifndef PC_DWARF_ENTRY_WALK_H
+#define PC_DWARF_ENTRY_WALK_H
+
+#include "dwarf/debug_source.h"
+
+#include <dwarf.h>
+
+/* Visits the entries below a root in pre-order. Unlike recursion on dwarf_siblingof, it passes
+ * over each entry once. */
+struct pc_entry_walk {
+    struct pc_debug_reader *reader;
+    Dwarf_Die entry;
+    int tag;
+    bool may_have_code; /* it has an attribute for addresses */
+    size_t depth;       /* 0 at the root, and again when the walk is over */
+
+    bool has_children;
+    size_t entry_size; /* 0: only libdw knows */
+    const char *unit_end;
+    uint8_t offset_size;
+};
+
+/* Starts at the entry at `offset` in the reader's .debug_info. */
+struct profconv_error *pc_entry_walk_start(struct pc_entry_walk *walk,
+                                           struct pc_debug_reader *reader, uint64_t offset);
+
+/* Moves to the next entry: a child if `descend` allows it. */
+struct profconv_error *pc_entry_walk_on(struct pc_entry_walk *walk, bool descend);
+
+#endif

@@ -1,0 +1,271 @@
+/* Inline frames: a subprogram's tree of inlined calls, laid over its line rows once. */
+#include "binary/parts.h"
+#include "dwarf/entries.h"
+#include "support/base/limits.h"
+
+/* A span that ends where the next starts. */
+struct stored_span {
+    uint64_t start;
+    const struct pc_scope *scope;
+    struct pc_position position;
+};
+
+struct span_list {
+    uint64_t end;
+    size_t count;
+    struct stored_span items[];
+};
+
+struct found_scope {
+    const struct pc_scope *scope;
+    uint32_t first_line;
+    size_t depth;  /* of its entry */
+    size_t caller; /* an index among the scopes */
+};
+
+struct overlay {
+    struct pc_unit *unit;
+    uint64_t start, end;
+    uint64_t entry_offset;                /* of the subprogram to read next */
+    PC_VECTOR(struct found_scope) scopes; /* in pre-order, so that an inner one comes later */
+    pc_intervals ranges;                  /* owned by scopes */
+    pc_line_rows rows;
+    PC_VECTOR(struct stored_span) spans;
+};
+
+static void overlay_deinit(struct overlay *overlay)
+{
+    free(overlay->scopes.items);
+    free(overlay->ranges.items);
+    free(overlay->rows.items);
+    free(overlay->spans.items);
+}
+
+/* Adds the walk's entry, whose root is a subprogram. */
+static struct profconv_error *add_scope(struct overlay *overlay, struct pc_entry_walk *walk,
+                                        size_t caller)
+{
+    struct pc_attributes attributes;
+    struct pc_declaration declaration;
+    struct pc_scope *scope = NULL;
+    PC_TRY(pc_read_attributes(walk->reader, &walk->entry, &attributes));
+    PC_TRY(pc_read_declaration(walk->reader, &attributes, &declaration));
+    PC_TRY(pc_arena_new(&walk->reader->arena, &scope, 1));
+    scope->name = pc_declared_name(&declaration);
+    scope->depth = 1;
+    scope->has_plain_discriminators = overlay->unit->is_from_gcc;
+    if (walk->depth) {
+        const struct found_scope *outer = &overlay->scopes.items[caller];
+        scope->caller = outer->scope;
+        scope->depth += outer->scope->depth;
+        scope->call_site = (struct pc_position){
+            (uint32_t)pc_attribute_number(&attributes.call_line) - outer->first_line,
+            (uint32_t)pc_attribute_number(&attributes.call_column),
+            (uint32_t)pc_attribute_number(&attributes.discriminator),
+        };
+    }
+    PC_TRY(pc_read_ranges(walk->reader, &walk->entry, &attributes, overlay->scopes.count,
+                          &overlay->ranges));
+    if (scope->depth > PC_MAX_NESTING)
+        return pc_error_in_file(
+            pc_error(LIMIT, "calls are inlined more than %d deep", PC_MAX_NESTING),
+            walk->reader->source->content.file->path);
+    return pc_vector_push(&overlay->scopes, {scope, declaration.line, walk->depth, caller});
+}
+
+static struct profconv_error *read_scopes(struct pc_debug_reader *reader, void *data)
+{
+    struct overlay *overlay = data;
+    struct pc_entry_walk walk;
+    PC_TRY(pc_entry_walk_start(&walk, reader, overlay->entry_offset));
+    size_t current = overlay->scopes.count;
+    PC_TRY(add_scope(overlay, &walk, current));
+    for (bool descend = true;;) {
+        PC_TRY(pc_entry_walk_on(&walk, descend));
+        if (walk.depth == 0)
+            return NULL;
+        while (overlay->scopes.items[current].depth >= walk.depth)
+            current = overlay->scopes.items[current].caller;
+        descend = walk.tag != DW_TAG_subprogram;
+        if (walk.tag != DW_TAG_inlined_subroutine)
+            continue;
+        PC_TRY(add_scope(overlay, &walk, current));
+        current = overlay->scopes.count - 1;
+        descend = overlay->scopes.items[current].scope->name.length != 0;
+    }
+}
+
+static struct profconv_error *add_span(struct overlay *overlay, uint64_t start,
+                                       const struct found_scope *found, struct pc_line_row row)
+{
+    struct stored_span span = {
+        start, found->scope, {row.line - found->first_line, row.column, row.discriminator}};
+    /* Inlined code without a name counts as its call. */
+    if (span.scope->name.length == 0)
+        span = (struct stored_span){start, span.scope->caller, span.scope->call_site};
+    const struct stored_span *last =
+        overlay->spans.count ? &overlay->spans.items[overlay->spans.count - 1] : NULL;
+    if (last && last->scope == span.scope && PC_SAME_BYTES(last->position, span.position))
+        return NULL;
+    return pc_vector_push(&overlay->spans, span);
+}
+
+/* The scopes' ranges leave no gap. Where the rows do not, the line is 0. */
+static struct profconv_error *lay_over(struct overlay *overlay)
+{
+    size_t range = pc_intervals_from(&overlay->ranges, overlay->start);
+    size_t next_row = 0;
+    for (uint64_t at = overlay->start; at < overlay->end;) {
+        struct pc_line_row row = {.end = overlay->end};
+        if (next_row < overlay->rows.count && overlay->rows.items[next_row].start <= at)
+            row = overlay->rows.items[next_row++];
+        else if (next_row < overlay->rows.count)
+            row.end = overlay->rows.items[next_row].start;
+        while (at < row.end) {
+            struct pc_interval scope = overlay->ranges.items[range];
+            PC_TRY(add_span(overlay, at, &overlay->scopes.items[scope.owner], row));
+            at = pc_min(row.end, scope.end);
+            range += at == scope.end;
+        }
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_subprogram(const struct profconv_binary *binary,
+                                              struct overlay *overlay, uint64_t entry_offset)
+{
+    uint64_t root = 0;
+    overlay->entry_offset = entry_offset;
+    return pc_with_reader(pc_unit_source(binary, overlay->unit, &root), read_scopes, overlay);
+}
+
+static struct profconv_error *store_spans(struct overlay *overlay, const struct pc_lazy *slot)
+{
+    overlay->rows.count = 0;
+    overlay->spans.count = 0;
+    if (overlay->unit->lines)
+        PC_TRY(
+            pc_line_table_rows(overlay->unit->lines, overlay->start, overlay->end, &overlay->rows));
+    PC_TRY(overlay->ranges.count ? lay_over(overlay)
+                                 : pc_vector_push(&overlay->spans, {.start = overlay->start}));
+    struct span_list *spans = NULL;
+    size_t count = overlay->spans.count;
+    PC_TRY(pc_store_allocation(&spans, malloc(sizeof *spans + count * sizeof *spans->items)));
+    spans->end = overlay->end;
+    spans->count = count;
+    for (size_t i = 0; i < count; i++)
+        spans->items[i] = overlay->spans.items[i];
+    pc_lazy_set(slot, spans);
+    return NULL;
+}
+
+/* Does all pieces of a subprogram at once, since there may be one for each basic block. */
+static struct profconv_error *read_pieces(const struct profconv_binary *binary,
+                                          struct pc_unit *unit, uint64_t entry_offset)
+{
+    PC_CLEANUP(overlay_deinit) struct overlay overlay = {.unit = unit};
+    PC_FREED pc_intervals own = {0};
+    PC_TRY(read_subprogram(binary, &overlay, entry_offset));
+    for (size_t i = 0; i < overlay.ranges.count && overlay.ranges.items[i].owner == 0; i++)
+        PC_TRY(pc_vector_push(&own, overlay.ranges.items[i]));
+    PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
+    for (size_t i = 0; i < own.count; i++) {
+        overlay.start = own.items[i].start;
+        overlay.end = own.items[i].end;
+        const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, overlay.start);
+        if (piece && piece->entry_offset == entry_offset && piece->start == overlay.start &&
+            piece->end == overlay.end && !pc_lazy_get(&piece->spans))
+            PC_TRY(store_spans(&overlay, &piece->spans));
+    }
+    return NULL;
+}
+
+/* Later ranges replace earlier ones. But LLVM searches by start, so one that was cut or given to
+ * start exactly at the external address hides all that start below it. */
+static void keep_external_range(pc_intervals *ranges)
+{
+    struct pc_interval below = {0};
+    struct pc_interval exact = {0};
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct pc_interval range = ranges->items[i];
+        if (range.start == PC_EXTERNAL_ADDRESS)
+            exact = range;
+        else if (range.end == PC_EXTERNAL_ADDRESS && below.end > range.end)
+            exact = below;
+        if (range.start < PC_EXTERNAL_ADDRESS)
+            below = range;
+    }
+    struct pc_interval kept = exact.end ? exact : below;
+    ranges->count = kept.end > PC_EXTERNAL_ADDRESS;
+    if (ranges->count)
+        ranges->items[0] = pc_external_interval(kept.owner);
+}
+
+/* llvm-profgen looks the external address up like any other, and so lists calls from other files
+ * in a function that the linker discarded. Equal profiles need the same answer. */
+static struct profconv_error *read_discarded(const struct profconv_binary *binary,
+                                             struct pc_unit *unit)
+{
+    PC_CLEANUP(overlay_deinit) struct overlay overlay = {
+        .unit = unit, .start = PC_EXTERNAL_ADDRESS, .end = PC_EXTERNAL_ADDRESS + 1};
+    for (size_t i = 0; i < unit->discarded.count; i++)
+        PC_TRY(read_subprogram(binary, &overlay, unit->discarded.items[i]));
+    keep_external_range(&overlay.ranges);
+    return store_spans(&overlay, &unit->external_spans);
+}
+
+/* NULL where no subprogram is. */
+static struct profconv_error *spans_around(const struct profconv_binary *binary, uint64_t address,
+                                           const struct span_list **ret)
+{
+    *ret = NULL;
+    struct pc_unit *unit = pc_unit_at(binary, address);
+    if (!unit)
+        return NULL;
+    PC_TRY(pc_unit_open(binary, unit));
+    const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, address);
+    if (piece && address < piece->end) {
+        if (!pc_lazy_get(&piece->spans))
+            PC_TRY(read_pieces(binary, unit, piece->entry_offset));
+        *ret = pc_lazy_get(&piece->spans);
+    } else if (address == PC_EXTERNAL_ADDRESS) {
+        if (!pc_lazy_get(&unit->external_spans))
+            PC_TRY(read_discarded(binary, unit));
+        *ret = pc_lazy_get(&unit->external_spans);
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
+                                         struct pc_span *ret)
+{
+    const struct span_list *spans = NULL;
+    PC_TRY(spans_around(binary, address, &spans));
+    if (!spans) {
+        *ret = (struct pc_span){.start = address, .end = pc_saturating_add(address, 1)};
+        return NULL;
+    }
+    /* The first span starts at or below the address. */
+    size_t at = pc_count_up_to(spans->items + 1, spans->count - 1, address);
+    const struct stored_span *span = &spans->items[at];
+    *ret = (struct pc_span){
+        .start = span->start,
+        .end = at + 1 < spans->count ? span[1].start : spans->end,
+        .scope = span->scope,
+        .position = span->position,
+    };
+    return NULL;
+}
+
+struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
+                                         struct pc_text *ret)
+{
+    struct pc_unit *unit = pc_unit_at(binary, address);
+    PC_FREED pc_line_rows rows = {0};
+    if (unit)
+        PC_TRY(pc_unit_open(binary, unit));
+    if (unit && unit->lines)
+        PC_TRY(pc_line_table_rows(unit->lines, address, address + 1, &rows));
+    *ret = pc_text_of(rows.count ? pc_line_table_file(unit->lines, rows.items[0].file) : "");
+    return NULL;
+}

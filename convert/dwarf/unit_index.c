@@ -1,0 +1,169 @@
+/* The list of a binary's units and the map from addresses to them, made when it is opened. */
+#include "binary/parts.h"
+#include "dwarf/entries.h"
+#include "object/companions.h"
+
+#include <errno.h>
+
+struct listed_unit {
+    uint64_t offset;
+    struct pc_skeleton *skeleton;
+    bool has_ranges;
+};
+
+struct listing {
+    PC_VECTOR(struct listed_unit) units;
+    pc_intervals *ranges;
+};
+
+static void listing_deinit(struct listing *listing)
+{
+    free(listing->units.items);
+}
+
+static struct profconv_error *list_units(struct pc_debug_reader *reader, struct listing *listing)
+{
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die root;
+    Dwarf_Half version = 0;
+    uint8_t type = 0;
+    int status = 0;
+    /* Asked for a unit's second entry, libdw would go looking for .dwo files itself. */
+    while (!(status = dwarf_get_units(reader->dwarf, unit, &unit, &version, &type, &root, NULL))) {
+        if (version < 2 || version > 5)
+            return pc_error_in_file(
+                pc_error(UNSUPPORTED, "DWARF version %u is not 2 to 5", version),
+                reader->source->content.file->path);
+        /* libdw takes a DWARF 4 skeleton with children for the split unit. */
+        bool is_skeleton = type == DW_UT_skeleton || type == DW_UT_split_compile;
+        if (type != DW_UT_compile && !is_skeleton)
+            continue;
+        struct listed_unit listed = {.offset = dwarf_dieoffset(&root)};
+        uint64_t id = 0;
+        if (is_skeleton && dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0)
+            PC_TRY(pc_read_skeleton(reader, &root, id, &listed.skeleton));
+        PC_TRY(pc_vector_push(&listing->units, listed));
+    }
+    return status < 0 ? pc_libdw_error(reader) : NULL;
+}
+
+/* .debug_aranges is optional, and may leave units out. It saves reading their abbreviations. */
+static struct profconv_error *add_tabulated_ranges(struct pc_debug_reader *reader,
+                                                   struct listing *listing)
+{
+    Dwarf_Aranges *table = NULL;
+    size_t count = 0;
+    if (dwarf_getaranges(reader->dwarf, &table, &count) != 0)
+        return errno == ENOMEM ? pc_out_of_memory() : NULL;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start = 0;
+        Dwarf_Word size = 0;
+        Dwarf_Off offset = 0;
+        dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &size, &offset);
+        size_t unit = pc_count_below(listing->units.items, listing->units.count, offset);
+        if (unit == listing->units.count || listing->units.items[unit].offset != offset)
+            continue;
+        listing->units.items[unit].has_ranges = true;
+        PC_TRY(pc_vector_push(listing->ranges, {start, start + size, unit}));
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_listing(struct pc_debug_reader *reader, void *data)
+{
+    struct listing *listing = data;
+    PC_TRY(list_units(reader, listing));
+    PC_TRY(add_tabulated_ranges(reader, listing));
+    for (size_t i = 0; i < listing->units.count; i++) {
+        if (listing->units.items[i].has_ranges)
+            continue;
+        struct pc_entry_walk root;
+        struct pc_attributes attributes;
+        PC_TRY(pc_entry_walk_start(&root, reader, listing->units.items[i].offset));
+        PC_TRY(pc_read_attributes(reader, &root.entry, &attributes));
+        PC_TRY(pc_read_ranges(reader, &root.entry, &attributes, i, listing->ranges));
+    }
+    return NULL;
+}
+
+/* Units overlap where the linker kept one of several copies of a function. */
+static struct profconv_error *map_addresses(struct pc_units *units, const struct pc_code_map *code)
+{
+    pc_intervals *map = &units->by_address;
+    size_t live = 0;
+    for (size_t i = 0; i < map->count; i++) {
+        struct pc_interval range = map->items[i];
+        if (pc_is_in_code(code, range.start))
+            map->items[live++] = range;
+        else if (pc_covers_external_address(range.start, range.end))
+            map->items[live++] = pc_external_interval(range.owner);
+    }
+    map->count = live;
+    for (size_t i = 0; i < live; i++)
+        units->items[map->items[i].owner].has_code = true;
+    PC_TRY(pc_intervals_flatten(map, PC_FIRST_OWNER_WINS));
+    PC_TRY(pc_new(&units->next_interval, map->count));
+    for (size_t i = 0; i < units->count; i++)
+        units->items[i].first_interval = map->count;
+    for (size_t i = map->count; i-- > 0;) {
+        struct pc_unit *unit = &units->items[map->items[i].owner];
+        units->next_interval[i] = unit->first_interval;
+        unit->first_interval = i;
+    }
+    return pc_directory_create(map->items, map->count, sizeof *map->items, &units->directory);
+}
+
+static struct profconv_error *open_package(struct profconv_binary *binary, const char *package_path)
+{
+    struct pc_elf_file *file = NULL;
+    PC_TRY(pc_find_package(binary->file, binary->debug->content.file, package_path, &file));
+    return file ? pc_package_open(&binary->session, file, &binary->units.package) : NULL;
+}
+
+struct profconv_error *pc_units_index(struct profconv_binary *binary, const char *package_path)
+{
+    struct pc_units *units = &binary->units;
+    PC_CLEANUP(listing_deinit) struct listing listing = {.ranges = &units->by_address};
+    PC_TRY(pc_with_reader(binary->debug, read_listing, &listing));
+    PC_TRY(pc_new(&units->items, listing.units.count));
+    bool has_skeletons = false;
+    for (; units->count < listing.units.count; units->count++) {
+        struct pc_unit *unit = &units->items[units->count];
+        unit->offset = listing.units.items[units->count].offset;
+        unit->skeleton = listing.units.items[units->count].skeleton;
+        pthread_mutex_init(&unit->lock, NULL);
+        has_skeletons |= unit->skeleton != NULL;
+    }
+    PC_TRY(map_addresses(units, &binary->code));
+    return has_skeletons ? open_package(binary, package_path) : NULL;
+}
+
+void pc_units_deinit(struct pc_units *units)
+{
+    for (size_t i = 0; i < units->count; i++) {
+        struct pc_unit *unit = &units->items[i];
+        for (size_t piece = 0; piece < unit->pieces.count; piece++)
+            pc_lazy_deinit(&unit->pieces.items[piece].spans);
+        free(unit->pieces.items);
+        free(unit->discarded.items);
+        pc_lazy_deinit(&unit->external_spans);
+        pc_arena_deinit(&unit->names);
+        profconv_error_destroy(unit->fault);
+        pc_split_unit_deinit(&unit->split);
+        pc_line_table_destroy(unit->lines);
+        pthread_mutex_destroy(&unit->lock);
+    }
+    free(units->items);
+    free(units->by_address.items);
+    free(units->next_interval);
+    free(units->directory);
+    pc_package_close(units->package);
+}
+
+struct pc_unit *pc_unit_at(const struct profconv_binary *binary, uint64_t address)
+{
+    const struct pc_units *units = &binary->units;
+    const struct pc_interval *map = units->by_address.items;
+    size_t count = units->directory ? pc_look_up(units->directory, map, address) : 0;
+    return count && address < map[count - 1].end ? &units->items[map[count - 1].owner] : NULL;
+}

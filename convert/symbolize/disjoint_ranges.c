@@ -1,0 +1,154 @@
+#include "symbolize/disjoint_ranges.h"
+
+#include "code/code_walk.h"
+#include "support/base/keyed.h"
+#include "support/base/workers.h"
+
+enum { STRETCHES_PER_BATCH = 128 };
+
+void pc_disjoint_ranges_deinit(struct pc_disjoint_ranges *coverage)
+{
+    free(coverage->ranges.items);
+    free(coverage->stretches.items);
+}
+
+static struct profconv_error *cover(struct pc_disjoint_ranges *coverage, struct pc_stretch range)
+{
+    return range.start < range.end ? pc_vector_push(&coverage->ranges, range) : NULL;
+}
+
+struct profconv_error *pc_cover_ranges(struct pc_disjoint_ranges *coverage,
+                                       const struct pc_sampled_list *ranges)
+{
+    for (size_t i = 0; i < ranges->distinct.count; i++) {
+        const struct pc_sampled_pair *range = &ranges->distinct.items[i];
+        PC_TRY(cover(coverage, (struct pc_stretch){range->key.from, pc_range_end(range->key.to),
+                                                   range->count}));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_cover_functions(struct pc_disjoint_ranges *coverage,
+                                          const struct pc_binary_function *const *functions,
+                                          size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < functions[i]->range_count; k++) {
+            const struct pc_function_range *range = functions[i]->ranges[k];
+            PC_TRY(cover(coverage, (struct pc_stretch){range->start, range->end, 0}));
+        }
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_disjoint_ranges_cut(struct pc_disjoint_ranges *coverage)
+{
+    /* The edges of range i have the values 2i and 2i + 1. */
+    size_t edge_count = 2 * coverage->ranges.count;
+    PC_FREED struct pc_keyed *edges = NULL;
+    PC_TRY(pc_new(&edges, edge_count));
+    for (size_t i = 0; i < edge_count; i++) {
+        const struct pc_stretch *range = &coverage->ranges.items[i / 2];
+        edges[i] = (struct pc_keyed){i % 2 ? range->end : range->start, i};
+    }
+    PC_TRY(pc_sort_keyed(edges, edge_count));
+
+    pc_uint128 sum = 0;
+    size_t open_ranges = 0;
+    for (size_t i = 0; i < edge_count; i++) {
+        uint64_t count = coverage->ranges.items[edges[i].value / 2].count;
+        bool closes = edges[i].value % 2;
+        sum = closes ? sum - count : sum + count;
+        open_ranges = closes ? open_ranges - 1 : open_ranges + 1;
+        if (open_ranges && edges[i].key < edges[i + 1].key)
+            PC_TRY(pc_vector_push(&coverage->stretches,
+                                  {edges[i].key, edges[i + 1].key, pc_saturated(sum)}));
+    }
+    return NULL;
+}
+
+/* `span` is the last one used, which the next stretch often goes on in. */
+static struct profconv_error *cut_stretch(const struct profconv_binary *binary,
+                                          struct pc_stretch stretch, struct pc_span *span,
+                                          struct pc_runs *runs)
+{
+    struct pc_code_walk walk;
+    struct pc_run *run = NULL;
+    PC_TRY(pc_code_walk_start(&walk, binary, stretch.start));
+    while (walk.at && walk.at->address < stretch.end) {
+        if (walk.at->address >= span->end) {
+            PC_TRY(pc_binary_span_at(binary, walk.at->address, span));
+            run = NULL;
+        }
+        if (!run && span->scope) {
+            PC_TRY(pc_vector_push(runs, {.address = walk.at->address,
+                                         .count = stretch.count,
+                                         .scope = span->scope,
+                                         .position = span->position}));
+            run = &runs->items[runs->count - 1];
+        }
+        if (run) {
+            run->instructions++;
+            run->bytes += walk.at->size;
+        }
+        /* One more step might decode the next function for nothing. */
+        if (walk.at->size >= stretch.end - walk.at->address)
+            break;
+        PC_TRY(pc_code_walk_next(&walk));
+    }
+    return NULL;
+}
+
+struct cutting {
+    const struct profconv_binary *binary;
+    const struct pc_disjoint_ranges *coverage;
+    struct pc_runs *batches;
+    size_t batch_count; /* a multiple of `lanes`, so the last may be empty */
+    size_t lanes;
+};
+
+static void cutting_deinit(struct cutting *job)
+{
+    for (size_t i = 0; job->batches && i < job->batch_count; i++)
+        free(job->batches[i].items);
+    free(job->batches);
+}
+
+/* Workers start far apart, so that they read different units of debug information and do not wait
+ * for each other. */
+static struct profconv_error *cut_batch(void *data, unsigned worker, size_t turn)
+{
+    (void)worker;
+    const struct cutting *job = data;
+    size_t batch = turn % job->lanes * (job->batch_count / job->lanes) + turn / job->lanes;
+    struct pc_span span = {0};
+    size_t end = pc_min((batch + 1) * STRETCHES_PER_BATCH, job->coverage->stretches.count);
+    for (size_t i = batch * STRETCHES_PER_BATCH; i < end; i++)
+        PC_TRY(cut_stretch(job->binary, job->coverage->stretches.items[i], &span,
+                           &job->batches[batch]));
+    return NULL;
+}
+
+struct profconv_error *pc_disjoint_ranges_runs(const struct profconv_session *session,
+                                               const struct profconv_binary *binary,
+                                               const struct pc_disjoint_ranges *coverage,
+                                               struct pc_runs *ret)
+{
+    size_t batch_count = coverage->stretches.count / STRETCHES_PER_BATCH + 1;
+    size_t lanes = pc_min(pc_worker_count(session), batch_count);
+    PC_CLEANUP(cutting_deinit) struct cutting job = {
+        .binary = binary,
+        .coverage = coverage,
+        .batch_count = (batch_count + lanes - 1) / lanes * lanes,
+        .lanes = lanes,
+    };
+    PC_TRY(pc_new(&job.batches, job.batch_count));
+    PC_TRY(pc_for_each(session, job.batch_count, cut_batch, &job));
+    size_t count = 0;
+    for (size_t i = 0; i < job.batch_count; i++)
+        count += job.batches[i].count;
+    PC_TRY(pc_vector_reserve(ret, count));
+    for (size_t i = 0; i < job.batch_count; i++)
+        PC_TRY(pc_vector_append(ret, job.batches[i].items, job.batches[i].count));
+    return NULL;
+}

@@ -1,0 +1,115 @@
+/* All that some samples say about one binary. Workers' findings add up to a trace's, and those to
+ * the result. */
+#ifndef PC_UNWIND_TARGET_COUNTS_H
+#define PC_UNWIND_TARGET_COUNTS_H
+
+#include "binary/binary.h"
+#include "model/address_counts/address_counts.h"
+
+/* Lines or probes, without which a binary's samples cannot become a profile. */
+static inline bool pc_has_locations(const struct profconv_binary *binary)
+{
+    const struct pc_layout *layout = pc_binary_layout(binary);
+    return layout->has_debug_info || layout->uses_probes;
+}
+
+static inline struct profconv_error *pc_refuse_without_locations(const char *name)
+{
+    return pc_error(
+        EMPTY,
+        "%s has no debug information; build it with -g, or name its debug file with --debug-binary",
+        name);
+}
+
+/* The parts and the wholes of summed-up warnings. */
+enum pc_figure {
+    /* Ranges that adjacent branch records propose */
+    PC_RANGE_OFF_BOUNDARY,
+    PC_RANGE_IN_NO_FUNCTION,
+    PC_RANGE_IN_RECOVERED_FUNCTION,
+    PC_RANGE_ACROSS_FUNCTIONS,
+    PC_RANGE_IMPOSSIBLE,
+    PC_RANGE_FOREIGN, /* what only another binary explains */
+    PC_RANGES,
+    PC_STRAY_BRANCHES, /* that propose none, since they end in the middle of instructions */
+
+    /* Samples */
+    PC_STACKS,
+    PC_EXTERNAL_LEAVES,
+    PC_BAD_RETURN_ADDRESSES,
+    PC_BRANCH_SAMPLES,   /* used, with branch records */
+    PC_POINTER_SAMPLES,  /* used, with only an instruction pointer */
+    PC_SOLE_SAMPLES,     /* used, and by no other binary */
+    PC_STRAY_POINTERS,   /* in the middle of an instruction */
+    PC_UNMAPPED_SAMPLES, /* used, on the assumption that the binary lay where it was linked */
+
+    /* Branch records that were unwound */
+    PC_UNWOUND_BRANCHES,
+    PC_UNMATCHED_EXTERNAL_CALLS,
+    PC_PAIRED_EXTERNAL_ENDS,
+    PC_UNPAIRED_EXTERNAL_ENDS,
+    PC_UNMATCHED_CALLS,
+
+    PC_FIGURE_COUNT
+};
+
+/* Zeroed it is empty. Addresses outside `counts` are link-time addresses. */
+struct pc_target_counts {
+    struct pc_address_counts *counts; /* or NULL */
+    struct pc_map pointers;           /* samples without branch records, by instruction */
+    uint64_t figures[PC_FIGURE_COUNT];
+    struct pc_pair_counts cases; /* for details: ranges and addresses, with a figure as context */
+};
+
+void pc_target_counts_deinit(struct pc_target_counts *findings);
+
+/* Creates empty counts, unless there are some. */
+struct profconv_error *pc_target_counts_start_counts(struct pc_target_counts *findings,
+                                                     uint64_t address_base,
+                                                     enum pc_context_form form);
+
+/* Leaves `from` empty. Figures are not weighted. */
+struct profconv_error *pc_target_counts_absorb(const struct profconv_session *session,
+                                               struct pc_target_counts *into,
+                                               struct pc_target_counts *from, uint64_t weight);
+
+static inline void pc_target_counts_add(struct pc_target_counts *findings, enum pc_figure figure,
+                                        uint64_t count)
+{
+    pc_add_count(&findings->figures[figure], count);
+}
+
+static inline struct profconv_error *pc_target_counts_add_pointer(struct pc_target_counts *findings,
+                                                                  uint64_t address, uint64_t count)
+{
+    struct pc_map_entry *entry = NULL;
+    PC_TRY(pc_map_insert(&findings->pointers, address, &entry));
+    pc_add_count(&entry->value, count);
+    return NULL;
+}
+
+static inline uint64_t pc_target_counts_samples(const struct pc_target_counts *findings)
+{
+    return pc_saturating_add(findings->figures[PC_BRANCH_SAMPLES],
+                             findings->figures[PC_POINTER_SAMPLES]);
+}
+
+/* How much of what was sampled the binary's instructions cannot explain. */
+struct pc_mismatch {
+    uint64_t foreign, all;
+    const char *unit; /* "ranges" or "addresses" */
+};
+
+struct pc_mismatch pc_target_counts_mismatch(const struct pc_target_counts *findings);
+
+/* Up to a fifth is put down to faulty records. */
+static inline bool pc_is_foreign(struct pc_mismatch mismatch)
+{
+    return mismatch.foreign > mismatch.all / 5;
+}
+
+/* Sends the summed-up warnings, each after its details. They name `binary` unless it is NULL. */
+struct profconv_error *pc_target_counts_warn(const struct profconv_session *session,
+                                             struct pc_target_counts *findings, const char *binary);
+
+#endif

@@ -1,0 +1,57 @@
+/* One reading of one trace. What it finds stays apart until the trace is known to be sound. */
+#ifndef PC_UNWIND_TRACE_COUNTS_H
+#define PC_UNWIND_TRACE_COUNTS_H
+
+#include "unwind/locator.h"
+
+enum pc_drop_cause {
+    PC_DROPPED_OTHER_PROCESS,
+    PC_DROPPED_UNMAPPED,
+    PC_DROPPED_NOT_CODE,
+    PC_DROPPED_PROLOG,
+    PC_DROPPED_NO_BRANCHES,
+    PC_DROPPED_UNREADABLE,
+    PC_DROP_CAUSE_COUNT
+};
+
+/* Samples that were read and are neither used nor dropped lie in other files. */
+struct pc_sample_totals {
+    uint64_t read, used, lost;
+    uint64_t dropped[PC_DROP_CAUSE_COUNT];
+    uint64_t unfiltered; /* a process was chosen, but they name none */
+};
+
+void pc_sample_totals_add(struct pc_sample_totals *totals, const struct pc_sample_totals *more);
+
+struct pc_trace_counts {
+    struct pc_touched_files files;
+    struct pc_trace_counts_worker *workers;
+    unsigned worker_count;
+
+    /* After pc_trace_counts_finish, which also completes the files' numbers of samples. */
+    struct pc_sample_totals totals;
+    PC_VECTOR(struct pc_target_counts) findings; /* by target; until then under the files' lock */
+    bool has_contexts;
+};
+
+/* `trace_path` may be NULL. */
+struct profconv_error *pc_trace_counts_create(struct pc_targets *targets, const char *trace_path,
+                                              struct pc_trace_counts **ret);
+void pc_trace_counts_destroy(struct pc_trace_counts *pass);
+PC_DEFINE_OWNER(trace_counts, struct pc_trace_counts, pc_trace_counts_destroy);
+
+/* The callbacks of a trace consumer whose data is a struct pc_trace_counts **. */
+struct profconv_error *pc_trace_counts_begin(void *data, unsigned worker_count);
+struct profconv_error *pc_trace_counts_consume(void *data, unsigned worker,
+                                               const struct profconv_batch *batch);
+struct profconv_error *pc_trace_counts_follows_call(void *data, unsigned worker,
+                                                    const struct profconv_mapping *mapping,
+                                                    uint64_t address, enum profconv_verdict *ret);
+
+struct profconv_error *pc_trace_counts_finish(struct pc_trace_counts *pass);
+
+/* Makes a counted file of a finished pass one of the other files. Takes `obstacle`. */
+void pc_trace_counts_leave_out(struct pc_trace_counts *pass, struct pc_file *file,
+                               struct profconv_error *obstacle);
+
+#endif

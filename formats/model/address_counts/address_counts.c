@@ -1,0 +1,197 @@
+/* Building and merging address counts. */
+#include "model/address_counts/address_counts.h"
+
+#include "support/base/limits.h"
+
+struct profconv_error *pc_address_counts_create(struct pc_address_counts **ret)
+{
+    PC_TRY(pc_new(ret, 1));
+    (*ret)->first_in_order = (uint64_t)INT64_MIN;
+    return NULL;
+}
+
+void pc_address_counts_destroy(struct pc_address_counts *self)
+{
+    if (!self)
+        return;
+    pc_pair_counts_deinit(&self->ranges);
+    pc_pair_counts_deinit(&self->branches);
+    pc_names_deinit(&self->names);
+    pc_contexts_deinit(&self->line_contexts);
+    pc_call_stacks_deinit(&self->call_stacks);
+    free(self);
+}
+
+const char *pc_context_form_name(enum pc_context_form form)
+{
+    static const char *const names[] = {
+        [PC_FLAT] = "counts without contexts",
+        [PC_POINTERS] = "samples without branch records",
+        [PC_LINE_CONTEXTS] = "counts in contexts of source lines",
+        [PC_PROBE_CONTEXTS] = "counts in contexts of pseudo probes",
+    };
+    return names[form];
+}
+
+static bool has_contexts(const struct pc_address_counts *counts)
+{
+    return pc_address_context_limit(counts) > 1;
+}
+
+static bool is_empty(const struct pc_address_counts *counts)
+{
+    return counts->ranges.count == 0 && counts->branches.count == 0 && !has_contexts(counts);
+}
+
+bool pc_address_counts_suit(const struct pc_address_counts *counts, enum pc_context_form form)
+{
+    if (counts->form == form || is_empty(counts))
+        return true;
+    return pc_form_has_contexts(counts->form) && pc_form_has_contexts(form) &&
+           !has_contexts(counts);
+}
+
+struct profconv_error *pc_address_counts_take_form(struct pc_address_counts *counts,
+                                                   enum pc_context_form form)
+{
+    if (!pc_address_counts_suit(counts, form))
+        return pc_error(MISMATCH, "%s cannot join %s; convert each to a sample profile first",
+                        pc_context_form_name(form), pc_context_form_name(counts->form));
+    counts->form = form;
+    return NULL;
+}
+
+static struct profconv_error *parse_call_stack(struct pc_call_stacks *stacks, struct pc_text text,
+                                               uint64_t *ret)
+{
+    struct pc_text rest = text;
+    uint64_t call = 0;
+    *ret = 0;
+    for (size_t depth = 0; pc_take_prefix(&rest, "0x") && pc_take_hex(&rest, &call); depth++) {
+        if (depth == PC_MAX_NESTING)
+            return pc_error(LIMIT, "a context has more than %d frames", PC_MAX_NESTING);
+        PC_TRY(pc_call_stack_intern(stacks, *ret, call, ret));
+        if (rest.length == 0)
+            return NULL;
+        rest = pc_text_trim(rest);
+        if (!pc_take_prefix(&rest, "@"))
+            break;
+        rest = pc_text_trim(rest);
+    }
+    return pc_error(MALFORMED, "expected call addresses such as \"0x223 @ 0x1bf\", not \"%.*s\"",
+                    PC_QUOTE(text));
+}
+
+struct profconv_error *pc_address_context_parse(struct pc_address_counts *counts,
+                                                struct pc_text text, uint64_t *ret)
+{
+    *ret = PC_NO_CONTEXT;
+    text = pc_text_trim(text);
+    if (text.length == 0 && pc_form_has_contexts(counts->form))
+        return NULL;
+    if (pc_text_starts_with(text, "0x")) {
+        PC_TRY(pc_address_counts_take_form(counts, PC_PROBE_CONTEXTS));
+        return parse_call_stack(&counts->call_stacks, text, ret);
+    }
+    pc_context context = PC_NO_CONTEXT;
+    PC_TRY(pc_address_counts_take_form(counts, PC_LINE_CONTEXTS));
+    if (text.length)
+        PC_TRY(pc_context_parse(&counts->line_contexts, &counts->names, text, &context));
+    *ret = context;
+    return NULL;
+}
+
+struct profconv_error *pc_address_counts_take(struct pc_address_counts *counts,
+                                              struct pc_pair_counts *pairs, uint64_t context,
+                                              struct profconv_address_count entry)
+{
+    if (counts->form == PC_POINTERS && (pairs != &counts->ranges || entry.from != entry.to))
+        return pc_error(MALFORMED,
+                        "instruction pointers are ranges of one address, without branches");
+    return pc_count_pair(pairs, (struct pc_address_pair){entry.from, entry.to, context},
+                         entry.count);
+}
+
+struct profconv_error *profconv_address_counts_add(struct profconv_profile *profile,
+                                                   const struct profconv_address_block *block)
+{
+    struct profconv_address_block full;
+    PC_TRY(pc_copy_options(&full, block));
+    if (full.context && full.holds_pointers)
+        return pc_error(USAGE, "a block of instruction pointers has no context");
+    if (!profconv_profile_kinds(profile))
+        PC_TRY(pc_address_counts_create(&profile->address_counts));
+    PC_TRY(pc_profile_require(profile, PROFCONV_ADDRESS_COUNTS));
+
+    struct pc_address_counts *counts = profile->address_counts;
+    uint64_t context = PC_NO_CONTEXT;
+    PC_TRY(full.context
+               ? pc_address_context_parse(counts, pc_text_of(full.context), &context)
+               : pc_address_counts_take_form(counts, full.holds_pointers ? PC_POINTERS : PC_FLAT));
+    for (size_t i = 0; i < full.range_count; i++)
+        PC_TRY(pc_address_counts_take(counts, &counts->ranges, context, full.ranges[i]));
+    for (size_t i = 0; i < full.branch_count; i++)
+        PC_TRY(pc_address_counts_take(counts, &counts->branches, context, full.branches[i]));
+    return NULL;
+}
+
+/* *ret, to be freed, gives the id in `into` for each context id of `from`. */
+static struct profconv_error *import_contexts(struct pc_address_counts *into,
+                                              const struct pc_address_counts *from,
+                                              pc_context **ret)
+{
+    if (from->form == PC_LINE_CONTEXTS) {
+        PC_FREED pc_name *name_ids = NULL;
+        PC_TRY(pc_names_import_all(&into->names, &from->names, &name_ids));
+        return pc_contexts_import_all(&into->line_contexts, &from->line_contexts, name_ids, ret);
+    }
+    PC_FREED pc_context *ids = NULL;
+    PC_TRY(pc_new(&ids, pc_address_context_limit(from)));
+    for (size_t i = 0; i < from->call_stacks.count; i++) {
+        struct pc_call_stack_key key = from->call_stacks.items[i].key;
+        uint64_t id = 0;
+        PC_TRY(pc_call_stack_intern(&into->call_stacks, ids[key.callers], key.call, &id));
+        ids[i + 1] = (pc_context)id;
+    }
+    *ret = pc_take(&ids);
+    return NULL;
+}
+
+static struct profconv_error *merge_pairs(struct pc_pair_counts *into,
+                                          const struct pc_pair_counts *from,
+                                          const pc_context *context_ids, uint64_t weight)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        struct pc_address_pair pair = from->items[i].key;
+        pair.context = context_ids[pair.context];
+        PC_TRY(pc_count_pair(into, pair, pc_saturating_multiply(from->items[i].count, weight)));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_address_counts_merge(const struct profconv_session *session,
+                                               struct pc_address_counts *into,
+                                               const struct pc_address_counts *from,
+                                               uint64_t weight)
+{
+    PC_TRY(pc_check_cancelled(session));
+    if ((into->form == PC_POINTERS) != (from->form == PC_POINTERS) && !is_empty(into) &&
+        !is_empty(from)) {
+        /* Estimates are on a scale of their own, so they cannot be added to true counts. */
+        pc_warn(session, "samples without branch records are left out, since others have them");
+        if (from->form == PC_POINTERS)
+            return NULL;
+        pc_pair_counts_clear(&into->ranges);
+    }
+    if (is_empty(into)) {
+        into->form = from->form;
+        into->first_in_order = from->first_in_order;
+    }
+    if (!pc_address_counts_suit(from, into->form))
+        PC_TRY(pc_address_counts_take_form(into, from->form));
+
+    PC_FREED pc_context *context_ids = NULL;
+    PC_TRY(import_contexts(into, from, &context_ids));
+    PC_TRY(merge_pairs(&into->ranges, &from->ranges, context_ids, weight));
+    return merge_pairs(&into->branches, &from->branches, context_ids, weight);
+}

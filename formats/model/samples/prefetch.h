@@ -1,0 +1,39 @@
+/* The names of a large profile lie scattered over megabytes. Asking for all of a function's at once
+ * lets the cache misses overlap. */
+#ifndef PC_MODEL_SAMPLES_PREFETCH_H
+#define PC_MODEL_SAMPLES_PREFETCH_H
+
+#include "model/samples/samples.h"
+#include "support/base/workers.h"
+
+/* A walk moves through the arena forwards, but in small jumps to and fro that the processor does
+ * not see through. Each function on the way asks for a little more than it takes up, well ahead. */
+static inline void pc_prefetch_walk(const struct profconv_function *function)
+{
+    enum { DISTANCE = 4096 };
+    const char *near =
+        function->line_count ? (const char *)function->lines : (const char *)function->inlinees;
+    for (size_t at = DISTANCE; near && at < DISTANCE + 3 * PC_CACHE_LINE; at += PC_CACHE_LINE)
+        __builtin_prefetch(
+            (const void *)((uintptr_t)near + at)); // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline void pc_prefetch_name(const struct pc_names *names, pc_name name)
+{
+    struct pc_text text = pc_name_text(names, name);
+    for (size_t at = 0; at < text.length; at += PC_CACHE_LINE)
+        __builtin_prefetch(text.bytes + at, 0, 2);
+    __asm__ volatile(""); /* or GCC finds that the function has no effect, and drops it */
+}
+
+static inline void pc_prefetch_inlinee_names(const struct pc_names *names,
+                                             const struct profconv_function *function)
+{
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        const struct profconv_function *inlinee = &function->inlinees[i];
+        pc_prefetch_name(names, inlinee->name);
+        pc_prefetch_inlinee_names(names, inlinee);
+    }
+}
+
+#endif

@@ -1,0 +1,191 @@
+#include "model/trace/tasks.h"
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void pc_tasks_deinit(struct pc_tasks *tasks)
+{
+    pc_task_table_deinit(&tasks->table);
+    pc_files_deinit(&tasks->files);
+    pc_mappings_deinit(&tasks->mappings);
+    pc_arena_deinit(&tasks->store.arena);
+}
+
+struct pc_change pc_change_of_mapping(const struct profconv_mapping *mapping)
+{
+    return (struct pc_change){
+        .kind = PC_CHANGE_MAP,
+        .pid = mapping->pid,
+        .tid = mapping->tid,
+        .start = mapping->start,
+        .length = mapping->length,
+        .offset = mapping->offset,
+        .path = pc_text_of(mapping->file->path),
+        .build_id = {(const char *)mapping->file->build_id, mapping->file->build_id_size},
+        .executable = mapping->executable,
+    };
+}
+
+bool pc_is_anonymous(const struct profconv_mapped_file *file)
+{
+    static const char *const names[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
+                                        "[anon",  "[heap]",         "[stack"};
+    for (size_t i = 0; i < PC_COUNT_OF(names); i++) {
+        if (strncmp(file->path, names[i], strlen(names[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct pc_text without_deleted_mark(struct pc_text reported)
+{
+    static const char mark[] = " (deleted)";
+    if (pc_text_ends_with(reported, mark))
+        reported.length -= strlen(mark);
+    return reported;
+}
+
+static struct profconv_error *intern_file(struct pc_tasks *tasks, struct pc_file_key key,
+                                          const struct profconv_mapped_file **ret)
+{
+    struct pc_file_entry *entry = pc_files_find(&tasks->files, key);
+    if (!entry) {
+        struct pc_arena *arena = &tasks->store.arena;
+        PC_TRY(pc_arena_copy_text(arena, key.path.bytes, key.path.length, &key.path.bytes));
+        PC_TRY(pc_arena_copy(arena, &key.build_id.bytes, key.build_id.bytes, key.build_id.length));
+        struct profconv_mapped_file file = {
+            .path = key.path.bytes,
+            .build_id = (const uint8_t *)key.build_id.bytes,
+            .build_id_size = (uint32_t)key.build_id.length,
+            .index = (uint32_t)tasks->files.count,
+        };
+        PC_TRY(pc_files_add(&tasks->files, key, &entry));
+        PC_TRY(pc_arena_copy(arena, &entry->file, &file, 1));
+    }
+    *ret = entry->file;
+    return NULL;
+}
+
+struct profconv_error *pc_tasks_intern(struct pc_tasks *tasks, const struct pc_change *change,
+                                       const struct profconv_mapping **ret)
+{
+    struct profconv_mapping mapping = {
+        .start = change->start,
+        .length = change->length,
+        .offset = change->offset,
+        .pid = change->pid,
+        .tid = change->tid,
+        /* perf leaves the protection of the kernel's mappings blank. */
+        .executable = change->executable || change->pid == PROFCONV_KERNEL,
+    };
+    struct pc_file_key file = {without_deleted_mark(change->path), change->build_id};
+    PC_TRY(intern_file(tasks, file, &mapping.file));
+    struct pc_mapping_entry *entry = pc_mappings_find(&tasks->mappings, &mapping);
+    if (!entry) {
+        const struct profconv_mapping *copy = NULL;
+        PC_TRY(pc_arena_copy(&tasks->store.arena, &copy, &mapping, 1));
+        PC_TRY(pc_mappings_add(&tasks->mappings, copy, &entry));
+    }
+    *ret = entry->key;
+    return NULL;
+}
+
+static struct pc_task *find_process(const struct pc_tasks *tasks, int32_t pid)
+{
+    struct pc_task *task = pc_task_table_find(&tasks->table, pid);
+    return task && task->pid == pid ? task : NULL;
+}
+
+static struct pc_space_builder *space_of(struct pc_tasks *tasks, int32_t pid)
+{
+    struct pc_task *process = find_process(tasks, pid);
+    if (process)
+        return &process->space;
+    return tasks->is_complete ? &tasks->none : &tasks->all;
+}
+
+static struct profconv_error *set_task(struct pc_tasks *tasks, struct pc_task task)
+{
+    struct pc_task *entry = NULL;
+    PC_TRY(pc_task_table_insert(&tasks->table, task.key, &entry));
+    *entry = task;
+    return NULL;
+}
+
+static struct profconv_error *start_process(struct pc_tasks *tasks, int32_t pid,
+                                            struct pc_space_builder *inherited)
+{
+    return set_task(tasks, (struct pc_task){pid, pid, pc_space_fork(inherited)});
+}
+
+/* A program may move its code to huge pages, which are anonymous. The code is still its file's. */
+static bool moves_code_to_huge_pages(const struct pc_space_builder *space,
+                                     const struct profconv_mapping *mapping)
+{
+    if (mapping->start % HUGE_PAGE || mapping->length < HUGE_PAGE ||
+        !pc_is_anonymous(mapping->file))
+        return false;
+    const struct profconv_mapping *old =
+        pc_space_find(space, mapping->start + HUGE_PAGE - 1).mapping;
+    if (!old)
+        old = pc_space_find(space, mapping->start).mapping;
+    return old && !pc_is_anonymous(old->file);
+}
+
+static struct profconv_error *map(struct pc_tasks *tasks, const struct profconv_mapping *mapping)
+{
+    if (!mapping->executable || mapping->length == 0 ||
+        moves_code_to_huge_pages(space_of(tasks, mapping->pid), mapping))
+        return NULL;
+    if (mapping->pid == PROFCONV_KERNEL)
+        return pc_space_map(&tasks->store, &tasks->kernel, mapping);
+    if (mapping->pid != PROFCONV_ANY_PROCESS) {
+        if (!find_process(tasks, mapping->pid))
+            PC_TRY(start_process(tasks, mapping->pid, space_of(tasks, mapping->pid)));
+        PC_TRY(pc_space_map(&tasks->store, space_of(tasks, mapping->pid), mapping));
+    }
+    return tasks->is_complete ? NULL : pc_space_map(&tasks->store, &tasks->all, mapping);
+}
+
+static bool starts_process(const struct pc_change *change)
+{
+    return change->pid >= 0 && (change->kind == PC_CHANGE_EXEC ||
+                                (change->kind == PC_CHANGE_FORK && change->parent != change->pid));
+}
+
+struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_change *change,
+                                      const struct profconv_mapping **ret)
+{
+    *ret = NULL;
+    if (!tasks->is_complete && change->pid >= 0 && change->tid > 0 && change->tid != change->pid)
+        PC_TRY(set_task(tasks, (struct pc_task){.key = change->tid, .pid = change->pid}));
+    if (change->kind == PC_CHANGE_MAP) {
+        PC_TRY(pc_tasks_intern(tasks, change, ret));
+        return map(tasks, *ret);
+    }
+    if (!starts_process(change))
+        return NULL;
+    return start_process(tasks, change->pid,
+                         change->kind == PC_CHANGE_EXEC ? &tasks->none
+                                                        : space_of(tasks, change->parent));
+}
+
+bool pc_tasks_would_unmap(const struct pc_tasks *tasks, const struct pc_change *change)
+{
+    if (change->kind != PC_CHANGE_MAP)
+        return starts_process(change);
+    const struct pc_task *process = find_process(tasks, change->pid);
+    return process && change->executable &&
+           pc_space_overlaps(&process->space, change->start, change->length);
+}
+
+int32_t pc_tasks_process_of(const struct pc_tasks *tasks, int32_t tid)
+{
+    const struct pc_task *task = pc_task_table_find(&tasks->table, tid);
+    return task ? task->pid : PROFCONV_ANY_PROCESS;
+}
+
+struct profconv_error *pc_tasks_space(struct pc_tasks *tasks, int32_t pid,
+                                      const struct profconv_address_space **ret)
+{
+    return pc_space_snapshot(&tasks->store, space_of(tasks, pid), &tasks->kernel, ret);
+}

@@ -1,0 +1,161 @@
+#include "support/base/workers.h"
+
+#include "support/base/limits.h"
+
+#include <signal.h>
+
+/* Room for recursion to PC_MAX_NESTING, whatever the C library's default. */
+enum { STACK_SIZE = 8 << 20 };
+
+struct worker {
+    struct run *run;
+    unsigned index;
+    pthread_t thread;
+};
+
+struct run {
+    const struct profconv_session *session;
+    const struct pc_pipeline *pipeline;
+
+    pthread_mutex_t take_lock;
+    size_t taken;
+    bool has_ended;
+    unsigned worker_count;
+    struct worker workers[PC_MAX_THREADS];
+
+    pthread_mutex_t turn_lock;
+    pthread_cond_t turn_changed;
+    size_t turns[PC_MAX_STAGES]; /* the item that each ordered stage waits for */
+    atomic_size_t failed_item;   /* the earliest; those before it still run to their end */
+    struct profconv_error *error;
+};
+
+static void fail(struct run *run, size_t item, struct profconv_error *error)
+{
+    pthread_mutex_lock(&run->turn_lock);
+    if (item < run->failed_item) {
+        profconv_error_destroy(run->error);
+        run->error = pc_take(&error);
+        run->failed_item = item;
+    }
+    pthread_cond_broadcast(&run->turn_changed);
+    pthread_mutex_unlock(&run->turn_lock);
+    profconv_error_destroy(error);
+}
+
+static void wait_for_turn(struct run *run, size_t stage, size_t item)
+{
+    pthread_mutex_lock(&run->turn_lock);
+    while (run->turns[stage] != item && item < run->failed_item)
+        pthread_cond_wait(&run->turn_changed, &run->turn_lock);
+    pthread_mutex_unlock(&run->turn_lock);
+}
+
+static void pass_turn(struct run *run, size_t stage)
+{
+    pthread_mutex_lock(&run->turn_lock);
+    run->turns[stage]++;
+    pthread_cond_broadcast(&run->turn_changed);
+    pthread_mutex_unlock(&run->turn_lock);
+}
+
+static void *work(void *argument);
+
+/* Threads start as items arrive, so a small input pays for few. If one cannot start, the others do
+ * its share. Signals are left to the caller's threads. */
+static void add_worker(struct run *run)
+{
+    if (run->worker_count == pc_worker_count(run->session))
+        return;
+    struct worker *worker = &run->workers[run->worker_count];
+    *worker = (struct worker){.run = run, .index = run->worker_count};
+    pthread_attr_t attributes;
+    sigset_t all;
+    sigset_t before;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    if (pthread_create(&worker->thread, &attributes, work, worker) == 0)
+        run->worker_count++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static bool take(struct run *run, unsigned worker, size_t *ret_item)
+{
+    const struct pc_pipeline *pipeline = run->pipeline;
+    pthread_mutex_lock(&run->take_lock);
+    bool taken = !run->has_ended && run->failed_item == SIZE_MAX;
+    struct profconv_error *error = taken ? pc_check_cancelled(run->session) : NULL;
+    if (taken && !error && pipeline->take)
+        error = pipeline->take(pipeline->data, worker, &taken);
+    else
+        taken &= run->taken < pipeline->item_count;
+    if (error)
+        fail(run, run->taken, error);
+    taken &= !error;
+    run->has_ended = !taken;
+    if (taken) {
+        *ret_item = run->taken++;
+        if (pipeline->take || run->taken < pipeline->item_count)
+            add_worker(run);
+    }
+    pthread_mutex_unlock(&run->take_lock);
+    return taken;
+}
+
+static void carry(struct run *run, unsigned worker, size_t item)
+{
+    const struct pc_stage *stages = run->pipeline->stages;
+    for (size_t stage = 0; stage < PC_MAX_STAGES && stages[stage].run; stage++) {
+        if (stages[stage].in_order)
+            wait_for_turn(run, stage, item);
+        if (item > run->failed_item)
+            return;
+        struct profconv_error *error = stages[stage].run(run->pipeline->data, worker, item);
+        if (error) {
+            fail(run, item, error);
+            return;
+        }
+        if (stages[stage].in_order)
+            pass_turn(run, stage);
+    }
+}
+
+static void *work(void *argument)
+{
+    const struct worker *worker = argument;
+    size_t item = 0;
+    while (take(worker->run, worker->index, &item))
+        carry(worker->run, worker->index, item);
+    return NULL;
+}
+
+struct profconv_error *pc_pipeline_run(const struct profconv_session *session,
+                                       const struct pc_pipeline *pipeline)
+{
+    struct run run = {
+        .session = session,
+        .pipeline = pipeline,
+        .take_lock = PTHREAD_MUTEX_INITIALIZER,
+        .worker_count = 1,
+        .turn_lock = PTHREAD_MUTEX_INITIALIZER,
+        .turn_changed = PTHREAD_COND_INITIALIZER,
+        .failed_item = SIZE_MAX,
+    };
+    run.workers[0].run = &run;
+    work(&run.workers[0]);
+    /* No item is taken from here on, so no worker is added. */
+    for (unsigned i = 1; i < run.worker_count; i++)
+        pthread_join(run.workers[i].thread, NULL);
+    return run.error;
+}
+
+struct profconv_error *pc_for_each(const struct profconv_session *session, size_t item_count,
+                                   pc_work_fn *run, void *data)
+{
+    struct pc_pipeline pipeline = {
+        .data = data, .item_count = item_count, .stages = {{.run = run}}};
+    return pc_pipeline_run(session, &pipeline);
+}

@@ -1,0 +1,169 @@
+#include "support/io/compression.h"
+
+#include "support/base/limits.h"
+
+#define ZLIB_CONST
+#include <libdeflate.h>
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+
+/* The most that one compressed byte can stand for. */
+enum { MAX_ZLIB_RATIO = 1032, MAX_ZSTD_RATIO = 32768 };
+
+struct pc_decompressor {
+    ZSTD_DStream *zstd; /* NULL: gzip */
+    z_stream gzip;
+    bool is_complete;
+};
+
+enum pc_compression pc_compression_of(struct pc_text prefix)
+{
+    if (pc_text_starts_with(prefix, "\x1f\x8b\x08"))
+        return PC_GZIP;
+    uint32_t magic = prefix.length >= 4 ? pc_load_u32(prefix.bytes) : 0;
+    bool is_skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+    return magic == ZSTD_MAGICNUMBER || is_skippable ? PC_ZSTD : PC_UNCOMPRESSED;
+}
+
+struct profconv_error *pc_decompressor_create(enum pc_compression compression,
+                                              struct pc_decompressor **ret)
+{
+    PC_FREED struct pc_decompressor *self = NULL;
+    PC_TRY(pc_new(&self, 1));
+    if (compression == PC_ZSTD)
+        PC_TRY(pc_store_allocation(&self->zstd, ZSTD_createDStream()));
+    else if (inflateInit2(&self->gzip, GZIP_WINDOW_BITS) != Z_OK)
+        return pc_out_of_memory();
+    *ret = pc_take(&self);
+    return NULL;
+}
+
+void pc_decompressor_destroy(struct pc_decompressor *decompressor)
+{
+    if (!decompressor)
+        return;
+    if (decompressor->zstd)
+        ZSTD_freeDStream(decompressor->zstd);
+    else
+        inflateEnd(&decompressor->gzip);
+    free(decompressor);
+}
+
+static struct profconv_error *decompress_zstd(struct pc_decompressor *self, struct pc_text *input,
+                                              void *buffer, size_t capacity, size_t *ret_size)
+{
+    ZSTD_inBuffer in = {input->bytes, input->length, 0};
+    ZSTD_outBuffer out = {buffer, capacity, 0};
+    size_t status = ZSTD_decompressStream(self->zstd, &out, &in);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        return pc_out_of_memory();
+    if (ZSTD_isError(status))
+        return pc_error(MALFORMED,
+                        "cannot undo its zstd compression: %s; unpack it with zstd first",
+                        ZSTD_getErrorName(status));
+    if (in.pos || out.pos)
+        self->is_complete = status == 0;
+    *input = pc_text_from(*input, in.pos);
+    *ret_size = out.pos;
+    return NULL;
+}
+
+static struct profconv_error *decompress_gzip(struct pc_decompressor *self, struct pc_text *input,
+                                              void *buffer, size_t capacity, size_t *ret_size)
+{
+    z_stream *stream = &self->gzip;
+    if (self->is_complete && input->length)
+        inflateReset(stream);
+    stream->next_in = (const Bytef *)input->bytes;
+    stream->avail_in = (uInt)pc_min(input->length, UINT32_MAX);
+    stream->next_out = buffer;
+    stream->avail_out = (uInt)pc_min(capacity, UINT32_MAX);
+    int status = inflate(stream, Z_NO_FLUSH);
+    if (status == Z_MEM_ERROR)
+        return pc_out_of_memory();
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
+        return pc_error(MALFORMED, "damaged gzip data: %s; copy or make the file again",
+                        stream->msg ? stream->msg : zError(status));
+    self->is_complete = status == Z_STREAM_END;
+    *input = pc_text_from(*input, (size_t)((const char *)stream->next_in - input->bytes));
+    *ret_size = (size_t)(stream->next_out - (Bytef *)buffer);
+    return NULL;
+}
+
+struct profconv_error *pc_decompress(struct pc_decompressor *decompressor, struct pc_text *input,
+                                     void *buffer, size_t capacity, size_t *ret_size)
+{
+    return (decompressor->zstd ? decompress_zstd : decompress_gzip)(decompressor, input, buffer,
+                                                                    capacity, ret_size);
+}
+
+bool pc_decompressor_is_complete(const struct pc_decompressor *decompressor)
+{
+    return decompressor->is_complete;
+}
+
+struct profconv_error *pc_packed_check(const struct pc_packed *packed)
+{
+    size_t size = pc_cursor_left(&packed->bytes);
+    if (packed->plain_size / (packed->is_zstd ? MAX_ZSTD_RATIO : MAX_ZLIB_RATIO) > size)
+        return pc_cursor_error(&packed->bytes, MALFORMED,
+                               "damaged: %zu compressed bytes cannot hold %" PRIu64, size,
+                               packed->plain_size);
+    if (packed->plain_size > PC_MAX_HELD_SIZE)
+        return pc_cursor_error(&packed->bytes, LIMIT,
+                               "a section of %" PRIu64 " bytes exceeds the limit of %" PRIu64
+                               " GiB",
+                               packed->plain_size, PC_MAX_HELD_SIZE >> 30);
+    return NULL;
+}
+
+struct profconv_error *pc_unpack(const struct pc_packed *packed, void *plain)
+{
+    size_t size = pc_cursor_left(&packed->bytes);
+    bool is_sound = false;
+    if (packed->is_zstd) {
+        size_t result = ZSTD_decompress(plain, packed->plain_size, packed->bytes.at, size);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            return pc_out_of_memory();
+        is_sound = result == packed->plain_size;
+    } else {
+        struct libdeflate_decompressor *inflater = NULL;
+        PC_TRY(pc_store_allocation(&inflater, libdeflate_alloc_decompressor()));
+        is_sound = libdeflate_zlib_decompress(inflater, packed->bytes.at, size, plain,
+                                              packed->plain_size, NULL) == LIBDEFLATE_SUCCESS;
+        libdeflate_free_decompressor(inflater);
+    }
+    return is_sound ? NULL
+                    : pc_cursor_error(&packed->bytes, MALFORMED,
+                                      "damaged %s data; copy or make the file again",
+                                      packed->is_zstd ? "zstd" : "zlib");
+}
+
+struct profconv_error *pc_read_zlib(struct pc_cursor *cursor, uint64_t packed_size,
+                                    uint64_t plain_size, uint8_t **ret)
+{
+    struct pc_packed packed = {.plain_size = plain_size};
+    PC_FREED uint8_t *plain = NULL;
+    PC_TRY(pc_read_part(cursor, packed_size, &packed.bytes));
+    PC_TRY(pc_packed_check(&packed));
+    PC_TRY(pc_new(&plain, plain_size));
+    PC_TRY(pc_unpack(&packed, plain));
+    *ret = pc_take(&plain);
+    return NULL;
+}
+
+struct profconv_error *pc_put_zlib(struct profconv_sink *sink, struct pc_text plain)
+{
+    uLongf size = compressBound(plain.length);
+    char *room = pc_sink_reserve(sink, size);
+    if (!room)
+        return pc_sink_check(sink);
+    if (compress2((Bytef *)room, &size, (const Bytef *)plain.bytes, plain.length,
+                  Z_BEST_COMPRESSION) != Z_OK)
+        return pc_out_of_memory();
+    sink->used += size;
+    return NULL;
+}

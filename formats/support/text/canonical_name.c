@@ -1,0 +1,14 @@
+#include "support/text/canonical_name.h"
+
+struct pc_text pc_without_numbered_suffix(struct pc_text name, const char *marker)
+{
+    const char *dot = name.length ? memrchr(name.bytes, '.', name.length) : NULL;
+    if (!dot || !pc_text_ends_with(pc_text_between(name.bytes, dot + 1), marker))
+        return name;
+    return pc_text_between(name.bytes, dot + 1 - strlen(marker));
+}
+
+struct pc_text pc_canonical_name(struct pc_text name)
+{
+    return pc_without_numbered_suffix(pc_without_numbered_suffix(name, ".llvm."), ".part.");
+}
