@@ -10,7 +10,7 @@ struct profconv_recording_options {
     const struct profconv_binary_options *binary; /* for binaries that a trace leads to */
     const char *data_access_trace;                /* `perf report -D` text, for vtable counts */
 
-    struct profconv_number pid; /* count this process alone */
+    struct profconv_number pid; /* one more process beside `pids` */
 
     /* No limit unless given. */
     struct profconv_number max_recursion_length; /* the longest repeat of frames to compress */
@@ -30,6 +30,14 @@ struct profconv_recording_options {
     bool zero_fill_all; /* give every function zero counts, sampled or not */
     bool update_totals; /* make each total the sum of its lines and inlinees */
     bool symbol_list;   /* list all functions of the binary in the profile */
+
+    /* If any process is chosen, by ID or by command name, no other is counted. The lists must last
+     * as long as the job or the unwinder. */
+    const int32_t *pids;
+    size_t pid_count;
+    const char *const *commands; /* of which Linux records only the first 15 bytes */
+    size_t command_count;
+    bool with_children; /* also count the processes that descend from the chosen ones */
 };
 
 #endif
