@@ -1,5 +1,7 @@
 #include "console.h"
 
+#include "flags.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -42,9 +44,11 @@ static void print_message(struct console *console, const char *label, int color,
 {
     console_clear(console);
     if (console->color)
-        (void)fprintf(stderr, "profconv: \033[1;%dm%s:\033[0m %s\n", color, label, text);
+        (void)fprintf(stderr, "profconv: \033[1;%dm%s:\033[0m ", color, label);
     else
-        (void)fprintf(stderr, "profconv: %s: %s\n", label, text);
+        (void)fprintf(stderr, "profconv: %s: ", label);
+    print_with_flags(stderr, console->command, text);
+    (void)fputc('\n', stderr);
 }
 
 enum { RED = 31, MAGENTA = 35, CYAN = 36 };
@@ -78,10 +82,11 @@ static void on_progress(void *data, const char *input, uint64_t done, uint64_t t
         (void)fprintf(stderr, "\r\033[Kreading: %.0f MB", (double)done / 1e6);
 }
 
-void console_init(struct console *console, struct settings *settings)
+void console_init(struct console *console, const struct command *command, struct settings *settings)
 {
     bool is_terminal = isatty(STDERR_FILENO);
     *console = (struct console){
+        .command = command,
         .color = uses_color(settings->color, is_terminal),
         .next_progress = seconds_now() + first_progress_delay,
     };
@@ -90,22 +95,48 @@ void console_init(struct console *console, struct settings *settings)
     settings->session.on_progress = settings->quiet || !is_terminal ? NULL : on_progress;
 }
 
-static struct profconv_error *write_to_stderr(void *unused, const void *bytes, size_t size)
+static struct profconv_error *write_file(const char *path, const char *text)
 {
-    (void)unused;
-    (void)fwrite(bytes, 1, size, stderr);
-    return NULL;
+    struct profconv_sink *sink = NULL;
+    TRY(profconv_sink_open_file(path, &sink));
+    profconv_sink_write(sink, text, strlen(text));
+    struct profconv_error *error = profconv_sink_commit(sink);
+    profconv_sink_close(sink);
+    return error;
 }
 
-void console_outcome(struct console *console, const struct profconv_outcome *outcome)
+static struct profconv_error *deliver(struct console *console, const char *text, const char *path)
 {
-    console_clear(console);
+    if (!path) {
+        console_clear(console);
+        print_with_flags(stderr, console->command, text);
+        return NULL;
+    }
+    char *flagged = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&flagged, &size);
+    if (stream)
+        print_with_flags(stream, console->command, text);
+    struct profconv_error *error =
+        stream && fclose(stream) == 0
+            ? write_file(path, flagged)
+            : profconv_error_create(PROFCONV_ERROR_MEMORY, "out of memory");
+    free(flagged);
+    return error;
+}
+
+struct profconv_error *console_outcome(struct console *console,
+                                       const struct profconv_outcome *outcome,
+                                       const char *json_path)
+{
     struct profconv_sink *sink = NULL;
-    profconv_error_destroy(
-        profconv_sink_open_callback("standard error", write_to_stderr, NULL, &sink));
-    if (!sink)
-        return;
-    profconv_outcome_print(outcome, false, sink);
-    profconv_error_destroy(profconv_sink_commit(sink));
+    TRY(profconv_sink_open_memory(&sink));
+    profconv_outcome_print(outcome, json_path != NULL, sink);
+    profconv_sink_write(sink, "", 1);
+    size_t size = 0;
+    struct profconv_error *error = profconv_sink_commit(sink);
+    if (!error)
+        error = deliver(console, profconv_sink_bytes(sink, &size), json_path);
     profconv_sink_close(sink);
+    return error;
 }

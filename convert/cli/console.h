@@ -2,19 +2,24 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
-#include "settings.h"
+#include "options.h"
 
 struct console {
+    const struct command *command;
     bool color;
     bool shows_progress; /* a progress line is on the screen */
     double next_progress;
 };
 
 /* Points the session's callbacks at the console, as far as the settings want them. */
-void console_init(struct console *console, struct settings *settings);
+void console_init(struct console *console, const struct command *command,
+                  struct settings *settings);
 
 void console_error(struct console *console, const char *text);
-void console_outcome(struct console *console, const struct profconv_outcome *outcome);
+/* The account of a job, for a person on standard error or as JSON in a file. */
+struct profconv_error *console_outcome(struct console *console,
+                                       const struct profconv_outcome *outcome,
+                                       const char *json_path);
 
 /* Takes the progress line off the screen. */
 void console_clear(struct console *console);

@@ -101,7 +101,7 @@ int main(int argc, char **argv)
     const struct command *command = NULL;
     settings_init(&run.settings);
     struct profconv_error *error = parse_command_line(argc, argv, &run.settings, &command);
-    console_init(&run.console, &run.settings);
+    console_init(&run.console, command, &run.settings);
     if (!error)
         error = carry_out(&run, command);
     console_clear(&run.console);

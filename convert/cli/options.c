@@ -9,11 +9,12 @@ enum {
 };
 
 #define SECTION(title) {.name = (title), .type = HEADING}
-#define OPTION(spelling, option_type, in_commands, member, placeholder, ...)                       \
+#define OPTION(spelling, option_type, in_commands, member_name, placeholder, ...)                  \
     {.name = (spelling),                                                                           \
      .type = (option_type),                                                                        \
      .commands = (in_commands),                                                                    \
-     .offset = offsetof(struct settings, member),                                                  \
+     .offset = offsetof(struct settings, member_name),                                             \
+     .member = #member_name,                                                                       \
      .value = (placeholder),                                                                       \
      .help = __VA_ARGS__}
 #define REFUSE(spelling, in_commands, advice)                                                      \
@@ -34,11 +35,13 @@ const struct cli_option options[] = {
     OPTION("input-files", WORDS, MERGE, input_lists, "LIST",
            "a file of inputs, one [WEIGHT,]FILE a line", .alias = "f"),
     OPTION("failure-mode", CHOICE, MERGE, failure_mode, "any|all|warn",
-           "fail if any input is bad (the default), or name the bad ones and go on unless all are"),
+           "fail if any input is bad (the default), or name the bad ones and go on unless all are",
+           .field = "job.skip_bad_inputs"),
     OPTION("dump-input-file-list", FLAG, MERGE, list_inputs, NULL,
            "list the inputs with their weights, and stop", RARE),
     OPTION("sample", PRESET, WRITERS, kind, NULL,
-           "accept only inputs that give a sample profile", .preset = PROFCONV_SAMPLES, RARE),
+           "accept only inputs that give a sample profile", .preset = PROFCONV_SAMPLES,
+           .field = "job.expected_kinds", RARE),
     OPTION("instr", PRESET, WRITERS, kind, NULL,
            "accept only instrumentation and heap profiles", .preset = PROFCONV_COUNTERS, RARE),
     OPTION("memory", PRESET, WRITERS, kind, NULL,
@@ -82,7 +85,8 @@ const struct cli_option options[] = {
 
     SECTION("llvm-profdata's listings"),
     OPTION("sample", PRESET, REPORTS, kind, NULL,
-           "the listing of a sample profile", .preset = PROFCONV_SAMPLES, LISTING),
+           "the listing of a sample profile", .preset = PROFCONV_SAMPLES,
+           .field = "print.llvm_kind", LISTING),
     OPTION("instr", PRESET, REPORTS, kind, NULL,
            "the listing of an instrumentation profile", .preset = PROFCONV_COUNTERS, LISTING),
     OPTION("memory", PRESET, SHOW, kind, NULL,
@@ -168,7 +172,7 @@ const struct cli_option options[] = {
     SECTION("Binaries"),
     OPTION("binary", WORDS, CONVERT | REPORTS, binaries, "FILE",
            "the profiled executable or library; may repeat; it also turns GUIDs back into names",
-           .alias = "profiled-binary"),
+           .alias = "profiled-binary", .field = "job.binary_paths"),
     OPTION("profiled-binary", WORDS, MERGE, binaries, "FILE",
            "the profiled executable or library; may repeat; also spelled --binary=FILE"),
     OPTION("binary", FORMAT, MERGE, job.sample_format, NULL,

@@ -52,6 +52,8 @@ struct cli_option {
     const char *value; /* its placeholder; for a choice, the words between bars */
     const char *help;
     const char *alias;
+    const char *member; /* its spelling */
+    const char *field;  /* the library's name for it, if not `member` */
     uint32_t preset;
     bool is_rare;            /* left out of --help, but not of --help-hidden */
     bool picks_llvm_listing; /* it has no meaning in the readable reports */

@@ -4,16 +4,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-static struct profconv_error *write_report(const char *path, const struct profconv_outcome *outcome)
-{
-    struct profconv_sink *sink = NULL;
-    TRY(profconv_sink_open_file(path, &sink));
-    profconv_outcome_print(outcome, true, sink);
-    struct profconv_error *error = profconv_sink_commit(sink);
-    profconv_sink_close(sink);
-    return error;
-}
-
 static struct profconv_error *on_outcome(void *data, const struct profconv_outcome *outcome)
 {
     struct run *run = data;
@@ -25,9 +15,9 @@ static struct profconv_error *on_outcome(void *data, const struct profconv_outco
         return usage_error(
             "--report and --min-density apply only when a recording becomes a profile");
     if (!settings->quiet && !outcome->refusal)
-        console_outcome(&run->console, outcome);
+        TRY(console_outcome(&run->console, outcome, NULL));
     if (settings->report)
-        TRY(write_report(settings->report, outcome));
+        TRY(console_outcome(&run->console, outcome, settings->report));
     if (!has_density)
         return NULL;
     if (settings->show_density) {
