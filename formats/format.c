@@ -29,11 +29,12 @@ static struct profconv_error *highest_bid(const struct profconv_session *session
     if (!best && !memchr(prefix.bytes, '\0', prefix.length))
         PC_TRY(pc_check_line_ends(prefix));
     if (!best)
-        return pc_error(UNSUPPORTED, "not a profile or recording in any known format; if it is "
-                                     "one, name the format with --from to see what is wrong");
+        return pc_error(UNSUPPORTED,
+                        "not a profile or recording in any known format; if it is "
+                        "one, name the format with `read.format` to see what is wrong");
     if (tied)
-        return pc_error(UNSUPPORTED, "the format could be %s or %s; choose with --from", best->name,
-                        tied->name);
+        return pc_error(UNSUPPORTED, "the format could be %s or %s; choose with `read.format`",
+                        best->name, tied->name);
     *ret = best;
     return NULL;
 }

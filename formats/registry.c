@@ -1,5 +1,6 @@
 #include "registry.h"
 
+#include "format_options.h"
 #include "model/profile.h"
 #include "support/base/text.h"
 
@@ -40,6 +41,7 @@ struct profconv_error *profconv_format_register(struct profconv_session *session
     if (!copy->open_trace_writer != !copy->close_trace_writer)
         return pc_error(USAGE, "%s needs both open_trace_writer and close_trace_writer",
                         copy->name);
+    PC_TRY(pc_check_format_options(copy));
     PC_TRY(pc_vector_push(&session->state->added_formats, copy));
     copy = NULL;
     return NULL;
@@ -121,6 +123,7 @@ struct profconv_error *pc_format_for_writing(const struct profconv_session *sess
         return pc_error(UNSUPPORTED,
                         "this %s cannot be written as %s, a format for %ss; choose another", kind,
                         format->name, profconv_kind_name(pc_first_kind(format->kinds)));
+    PC_TRY(pc_check_settings(format, options));
     *ret = format;
     return NULL;
 }

@@ -41,7 +41,8 @@ struct profconv_error *pc_format_named(const struct profconv_session *session, c
 const struct profconv_format *pc_format_for_path(const struct profconv_session *session,
                                                  const char *path, unsigned kinds);
 
-/* The format in which profconv_profile_write would write a profile of these kinds. */
+/* The format in which profconv_profile_write would write a profile of these kinds. Refuses settings
+ * that it does not take. */
 struct profconv_error *pc_format_for_writing(const struct profconv_session *session, unsigned kinds,
                                              const struct profconv_write_options *options,
                                              const struct profconv_format **ret);

@@ -186,7 +186,7 @@ static struct profconv_error *read_ctxprof(const struct profconv_session *sessio
     PC_TRY(pc_source_cursor(source, &file));
     if (!probe(file.at, pc_cursor_left(&file)))
         return pc_error(MALFORMED,
-                        "not a contextual profile; leave out --from to detect the format");
+                        "not a contextual profile; leave out `read.format` to detect the format");
     PC_TRY(pc_cursor_skip(&file, strlen(MAGIC)));
     PC_TRY(pc_contextual_create(&into->contextual));
     struct reader reader = {.bits.words = file, .into = into->contextual};

@@ -25,6 +25,16 @@ static unsigned probe_memprof(const void *prefix, size_t size)
     return has_magic(prefix, size) && has_memprof_flag(prefix, size) ? 64 : 0;
 }
 
+static const struct profconv_format_option options[] = {
+    {"indexed-version", PROFCONV_OPTION_NUMBER, "N",
+     "write this version of an indexed profile, 7 to 13", true},
+    {"memprof-version", PROFCONV_OPTION_NUMBER, "N", "write this version of a heap profile, 2 to 4",
+     true},
+    {"memprof-full-schema", PROFCONV_OPTION_FLAG, NULL,
+     "write every field of a heap profile, given or not", true},
+    {0},
+};
+
 const struct profconv_format pc_format_profdata = {
     .size = sizeof(struct profconv_format),
     .name = "profdata",
@@ -34,6 +44,7 @@ const struct profconv_format pc_format_profdata = {
     .probe = probe_profdata,
     .read = pc_indexed_read,
     .write = pc_indexed_write,
+    .options = options,
 };
 
 const struct profconv_format pc_format_memprof = {
@@ -45,4 +56,5 @@ const struct profconv_format pc_format_memprof = {
     .probe = probe_memprof,
     .read = pc_indexed_read,
     .write = pc_indexed_write,
+    .options = options,
 };

@@ -56,14 +56,16 @@ static struct profconv_error *choose_version(const struct profconv_write_options
     uint32_t newest = PC_INDEXED_NEWEST;
     while (options->for_llvm && options->for_llvm < first_releases[newest])
         newest--;
-    if (!options->indexed_version) {
+    struct profconv_number wanted = profconv_setting_number(options, "indexed-version");
+    if (!wanted.given) {
         *ret = has_long_hashes ? (uint32_t)pc_min(newest, PC_INDEXED_SHORT_HASHES - 1) : newest;
         return NULL;
     }
-    *ret = options->indexed_version;
-    if (*ret < PC_INDEXED_OLDEST || *ret > PC_INDEXED_NEWEST)
-        return pc_error(USAGE, "indexed version %u cannot be written; choose from %d to %d", *ret,
-                        PC_INDEXED_OLDEST, PC_INDEXED_NEWEST);
+    if (wanted.value < PC_INDEXED_OLDEST || wanted.value > PC_INDEXED_NEWEST)
+        return pc_error(USAGE,
+                        "indexed version %" PRIu64 " cannot be written; choose from %d to %d",
+                        wanted.value, PC_INDEXED_OLDEST, PC_INDEXED_NEWEST);
+    *ret = (uint32_t)wanted.value;
     if (*ret > newest)
         return pc_error(USAGE, "LLVM %u reads indexed versions up to %u, not %u", options->for_llvm,
                         newest, *ret);

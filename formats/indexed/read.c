@@ -10,7 +10,8 @@ static struct profconv_error *read_header(struct pc_cursor *file, struct pc_inde
     struct pc_cursor start = *file;
     PC_TRY(pc_read_u64(&start, &header->magic));
     if (header->magic != PC_INDEXED_MAGIC)
-        return pc_error(MALFORMED, "not an indexed profile; leave out --from to detect the format");
+        return pc_error(MALFORMED,
+                        "not an indexed profile; leave out `read.format` to detect the format");
     PC_TRY(pc_read_u64(&start, &header->version));
     uint32_t version = (uint32_t)header->version;
     if (version < PC_INDEXED_OLDEST || version > PC_INDEXED_NEWEST)

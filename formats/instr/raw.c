@@ -166,7 +166,7 @@ static struct profconv_error *do_without_values(struct reading *reading,
             reading->session,
             pc_cursor_error(value_data, MALFORMED,
                             "truncated, or written in continuous mode (%%c), which saves no value "
-                            "profiles; --force does without them")));
+                            "profiles; `session.force` does without them")));
     reading->lacks_values = true;
     size_t site_count = pc_sites_before(record, PROFCONV_VALUE_KINDS);
     PC_TRY(claim_bytes(reading, value_data, site_count));
@@ -403,6 +403,7 @@ const struct profconv_format pc_format_profraw = {
     .name = "profraw",
     .description = "raw instrumentation profile, as a program writes it",
     .kinds = PROFCONV_COUNTERS,
+    .flags = PROFCONV_FORMAT_RECORDED,
     .probe = probe,
     .read = read_profraw,
 };

@@ -333,6 +333,7 @@ const struct profconv_format pc_format_memprof_raw = {
     .name = "memprof-raw",
     .description = "heap profile as -fmemory-profile dumps it",
     .kinds = PROFCONV_RAW_HEAP,
+    .flags = PROFCONV_FORMAT_RECORDED,
     .probe = probe,
     .read = read_raw,
 };

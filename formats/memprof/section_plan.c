@@ -29,9 +29,10 @@ static struct profconv_error *choose_version(const struct profconv_write_options
                                              enum pc_memprof_version *version)
 {
     uint32_t release = options->for_llvm;
-    uint32_t wanted = options->memprof_version;
-    if (wanted && (wanted < PC_MEMPROF_STACK_TABLE || wanted > PC_MEMPROF_CALLEES))
-        return pc_error(USAGE, "MemProf version %" PRIu32 " is not written; choose 2, 3 or 4",
+    struct profconv_number setting = profconv_setting_number(options, "memprof-version");
+    uint64_t wanted = setting.value;
+    if (setting.given && (wanted < PC_MEMPROF_STACK_TABLE || wanted > PC_MEMPROF_CALLEES))
+        return pc_error(USAGE, "MemProf version %" PRIu64 " is not written; choose 2, 3 or 4",
                         wanted);
     if (release && release < FIRST_TO_USE_IT)
         return pc_error(UNSUPPORTED,
@@ -41,8 +42,8 @@ static struct profconv_error *choose_version(const struct profconv_write_options
     enum pc_memprof_version newest = newest_version_for(release);
     if (wanted > newest)
         return pc_error(USAGE,
-                        "LLVM %" PRIu32 " does not read MemProf version %" PRIu32
-                        "; leave out --memprof-version",
+                        "LLVM %" PRIu32 " does not read MemProf version %" PRIu64
+                        "; leave out `write.memprof-version`",
                         release, wanted);
     *version = (enum pc_memprof_version)(wanted ? wanted : pc_min(*version, newest));
     return NULL;
@@ -70,7 +71,7 @@ struct profconv_error *pc_memprof_plan(const struct profconv_session *session,
                                        struct pc_memprof_plan *ret)
 {
     *ret = default_plan(session, heap);
-    if (options->memprof_full_schema)
+    if (profconv_setting_flag(options, "memprof-full-schema"))
         ret->fields = PC_HEAP_ALL_FIELDS;
     PC_TRY(choose_version(options, &ret->version));
     /* The readers of version 0 know one schema. */

@@ -101,7 +101,7 @@ struct profconv_error *pc_prepare_names(const struct pc_encoder *encoder,
             strlen(text.bytes) != text.length)
             return pc_error(UNSUPPORTED,
                             "the name that begins '%.*s' holds a NUL byte, which ends a name in "
-                            "the format %s; write extbinary with --use-md5",
+                            "the format %s; write extbinary with `write.use-md5`",
                             PC_QUOTE(text), format);
     }
     return pc_survey_check_numbers(&encoder->survey, format);

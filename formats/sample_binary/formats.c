@@ -51,6 +51,14 @@ const struct profconv_format pc_format_compbinary = {
     .write = pc_write_compact_samples,
 };
 
+static const struct profconv_format_option extensible_options[] = {
+    {"use-md5", PROFCONV_OPTION_FLAG, NULL, "store hashes instead of names", false},
+    {"compress-all-sections", PROFCONV_OPTION_FLAG, NULL, "compress with zlib", false},
+    {"split-layout", PROFCONV_OPTION_FLAG, NULL, "set apart the functions that have no inlinees",
+     true},
+    {0},
+};
+
 const struct profconv_format pc_format_extbinary = {
     .size = sizeof(struct profconv_format),
     .name = "extbinary",
@@ -61,4 +69,5 @@ const struct profconv_format pc_format_extbinary = {
     .read = pc_read_extensible_samples,
     .write = pc_write_extensible_samples,
     .describe = pc_describe_extensible_samples,
+    .options = extensible_options,
 };

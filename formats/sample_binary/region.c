@@ -70,7 +70,7 @@ struct profconv_error *pc_read_sample_magic(struct pc_cursor *cursor,
     PC_TRY(pc_read_uleb(cursor, &magic));
     if (magic != (PC_SAMPLE_MAGIC | variant))
         return pc_cursor_error(&start, MALFORMED,
-                               "not the magic number of this format; try without --from");
+                               "not the magic number of this format; try without `read.format`");
     PC_TRY(pc_read_uleb(cursor, &version));
     if (version != PC_SAMPLE_VERSION)
         return pc_error(UNSUPPORTED,

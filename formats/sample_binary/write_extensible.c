@@ -17,6 +17,7 @@ struct section {
 struct writer {
     struct pc_encoder encoder;
     const struct profconv_write_options *options;
+    bool hashes_names, compresses;
     enum pc_name_encoding name_encoding;
     struct section sections[MAX_SECTIONS]; /* in the order of the file */
     size_t count;
@@ -39,7 +40,7 @@ static struct section *add_section(struct writer *writer, enum pc_section_type t
 {
     struct section *section = &writer->sections[writer->count];
     section->header.type = type;
-    section->header.flags = flags | flag_if(writer->options->compress, PC_SECTION_COMPRESSED);
+    section->header.flags = flags | flag_if(writer->compresses, PC_SECTION_COMPRESSED);
     writer->table[writer->count++] = section;
     return section;
 }
@@ -98,8 +99,8 @@ static uint64_t size_of_texts(const struct pc_encoder *encoder)
 static struct profconv_error *add_names(struct writer *writer)
 {
     const struct pc_encoder *encoder = &writer->encoder;
-    bool is_md5 = writer->options->md5_names || needs_md5(encoder);
-    if (is_md5 && !writer->options->md5_names && encoder->survey.text_count)
+    bool is_md5 = writer->hashes_names || needs_md5(encoder);
+    if (is_md5 && !writer->hashes_names && encoder->survey.text_count)
         pc_warn(encoder->session,
                 "%zu names were written as GUIDs, since %zu functions are known by no more; "
                 "the text format keeps both",
@@ -112,7 +113,7 @@ static struct profconv_error *add_names(struct writer *writer)
     uint64_t flags = flag_if(is_md5, PC_NAMES_MD5 | PC_NAMES_FIXED_MD5) |
                      flag_if(flags_suffix && has_unique_suffix(encoder), PC_NAMES_UNIQUE_SUFFIX);
     struct section *section = add_section(writer, PC_SECTION_NAMES, flags);
-    section->is_streamed = !is_md5 && !writer->options->compress && !encoder->survey.guid_count;
+    section->is_streamed = !is_md5 && !writer->compresses && !encoder->survey.guid_count;
     if (section->is_streamed)
         section->header.size = size_of_texts(encoder);
     else
@@ -296,17 +297,22 @@ struct profconv_error *pc_write_extensible_samples(const struct profconv_session
                                                    const struct profconv_write_options *options,
                                                    struct profconv_sink *sink)
 {
-    if (options->split_layout && from->samples->has_contexts)
+    bool is_split = profconv_setting_flag(options, "split-layout");
+    if (is_split && from->samples->has_contexts)
         return pc_error(UNSUPPORTED, "the split layout has no room for calling contexts; leave out "
-                                     "--split-layout, or add --convert-sample-profile-layout=nest");
-    PC_CLEANUP(writer_deinit) struct writer writer = {.options = options};
+                                     "`write.split-layout`, or nest them with `transform.layout`");
+    PC_CLEANUP(writer_deinit) struct writer writer = {
+        .options = options,
+        .hashes_names = profconv_setting_flag(options, "use-md5"),
+        .compresses = profconv_setting_flag(options, "compress-all-sections"),
+    };
     PC_TRY(pc_encoder_init(&writer.encoder, session, from->samples, options,
                            may_hold_vtables(session, options)));
     PC_TRY(add_summary(&writer));
     PC_TRY(add_names(&writer));
-    PC_TRY(options->split_layout ? add_split_layout(&writer) : add_default_layout(&writer));
+    PC_TRY(is_split ? add_split_layout(&writer) : add_default_layout(&writer));
     PC_TRY(add_metadata(&writer));
-    if (options->compress)
+    if (writer.compresses)
         PC_TRY(pc_for_each(session, writer.count, compress_section, &writer));
     return put_file(&writer, sink);
 }

@@ -48,7 +48,7 @@ struct profconv_error *pc_write_compact_samples(const struct profconv_session *s
     if (options->for_llvm >= FIRST_LLVM_WITHOUT_COMPACT)
         return pc_error(UNSUPPORTED,
                         "LLVM %" PRIu32 " no longer reads the format compbinary; "
-                        "write extbinary with --use-md5",
+                        "write extbinary with `write.use-md5`",
                         options->for_llvm);
     PC_ENCODER(encoder);
     PC_BUFFER(functions);

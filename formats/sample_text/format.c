@@ -30,6 +30,12 @@ static unsigned probe(const void *prefix, size_t size)
     return HEADER_EVIDENCE + (has_body ? BODY_EVIDENCE : 0);
 }
 
+static const struct profconv_format_option options[] = {
+    {"split-layout", PROFCONV_OPTION_FLAG, NULL, "set apart the functions that have no inlinees",
+     true},
+    {0},
+};
+
 const struct profconv_format pc_format_text = {
     .size = sizeof(struct profconv_format),
     .name = "text",
@@ -40,4 +46,5 @@ const struct profconv_format pc_format_text = {
     .probe = probe,
     .read = pc_read_sample_text,
     .write = pc_write_sample_text,
+    .options = options,
 };

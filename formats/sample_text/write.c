@@ -258,8 +258,8 @@ struct profconv_error *pc_write_sample_text(const struct profconv_session *sessi
     struct writer writer = {
         .samples = samples,
         .writes_vtables = survey.writes_vtables,
-        .marks_flat =
-            options->split_layout && !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_FLAT_MARK),
+        .marks_flat = profconv_setting_flag(options, "split-layout") &&
+                      !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_FLAT_MARK),
         .places_vtables_as_llvm = session->options.match_llvm,
     };
     PC_FREED uint32_t *order = NULL;

@@ -15,24 +15,65 @@ struct profconv_read_options {
     enum profconv_switch check_names;
 };
 
-/* A format ignores the options that are not about it. */
+/* A value for one of the options that a format declares, as in {"indexed-version", "12"}. */
+struct profconv_setting {
+    const char *name;
+    const char *value; /* for a flag, "true" or "false"; NULL is true */
+};
+
 struct profconv_write_options {
     size_t size;
-    const char *format;           /* NULL: the form that compilers read, for the profile's kind */
-    uint32_t for_llvm;            /* the LLVM release that must read the file; 0: release 22 */
-    uint32_t indexed_version;     /* of an indexed profile, 7 to 13; 0: as for_llvm needs */
-    uint32_t memprof_version;     /* 2 to 4; 0: the lowest from 3 that holds the profile */
+    const char *format; /* NULL: the form that compilers read, for the profile's kind */
+    /* The LLVM release that must read the file. 0: the one that made the input, where that tells,
+     * and otherwise release 22. */
+    uint32_t for_llvm;
+    uint32_t indexed_version;     /* stands for the setting "indexed-version" */
+    uint32_t memprof_version;     /* for "memprof-version" */
     enum profconv_switch vtables; /* vtable counts and names; by default they are kept */
     bool text;                    /* without `format`, choose the kind's text form */
-    bool md5_names;               /* extbinary */
-    bool compress;                /* extbinary */
-    bool split_layout;            /* extbinary and text */
-    bool memprof_full_schema;
+    bool md5_names;               /* for "use-md5" */
+    bool compress;                /* for "compress-all-sections" */
+    bool split_layout;            /* for "split-layout" */
+    bool memprof_full_schema;     /* for "memprof-full-schema" */
+
+    /* A setting that the format does not declare is refused, as is one that is repeated. A member
+     * that stands for a setting yields to it, and is ignored by a format without that option. */
+    const struct profconv_setting *settings;
+    size_t setting_count;
 };
+
+enum profconv_option_type {
+    PROFCONV_OPTION_FLAG,
+    PROFCONV_OPTION_NUMBER, /* from 0 to 2^64 - 1 */
+    PROFCONV_OPTION_TEXT,
+    PROFCONV_OPTION_CHOICE, /* one of the words that `value` lists, as in "plain|compact" */
+};
+
+/* An option of a format's writer. The command offers it as --NAME, so formats that share a name
+ * give it the same type. */
+struct profconv_format_option {
+    const char *name;
+    enum profconv_option_type type;
+    const char *value; /* what stands for the value in help, such as "N"; NULL for a flag */
+    const char *help;
+    bool is_rare; /* short help leaves it out */
+};
+
+/* For a format's `write`, whose settings have been checked against its options. Where there is no
+ * such setting they return false, a number that is not `given`, and NULL. A choice is a text. */
+PROFCONV_API bool profconv_setting_flag(const struct profconv_write_options *options,
+                                        const char *name);
+PROFCONV_API struct profconv_number
+profconv_setting_number(const struct profconv_write_options *options, const char *name);
+PROFCONV_API const char *profconv_setting_text(const struct profconv_write_options *options,
+                                               const char *name);
 
 enum profconv_format_flag {
     PROFCONV_FORMAT_FOR_COMPILERS = 1 << 0, /* the default output of its kinds */
     PROFCONV_FORMAT_TEXT = 1 << 1,          /* the text form of its kinds */
+    /* Its files are recordings or raw profiles. They cannot be made again, so no output replaces
+     * one. */
+    PROFCONV_FORMAT_RECORDED = 1 << 2,
 };
 
 /* How many bytes `probe` sees, unless the file is shorter. */
@@ -78,10 +119,16 @@ struct profconv_format {
     /* Prints the file's own structure, such as its sections. */
     struct profconv_error *(*describe)(const struct profconv_session *session,
                                        struct profconv_source *source, struct profconv_sink *sink);
+
+    const struct profconv_format_option *options; /* of `write`; ends with a zeroed one */
 };
 
+/* NULL where the format declares no option of that name. */
+PROFCONV_API const struct profconv_format_option *
+profconv_format_option_find(const struct profconv_format *format, const char *name);
+
 /* Adds a format to the session's own, while nothing else uses the session. The descriptor is
- * copied; the strings that it points to must outlive the session. */
+ * copied; the strings and lists that it points to must outlive the session. */
 PROFCONV_API struct profconv_error *profconv_format_register(struct profconv_session *session,
                                                              const struct profconv_format *format);
 
