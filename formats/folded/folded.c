@@ -2,6 +2,7 @@
  * calling context and then inlinees, and its weight what the last frame has to itself. */
 #include "model/samples/samples.h"
 #include "registry.h"
+#include "support/text/put_name.h"
 
 struct stacks {
     const struct pc_samples *samples;

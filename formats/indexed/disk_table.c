@@ -1,7 +1,7 @@
 #include "indexed/disk_table.h"
 
 #include "indexed/disk_order.h"
-#include "support/base/batches.h"
+#include "support/io/batched_output.h"
 
 enum { SMALLEST_ITEM = 24 };
 

@@ -1,7 +1,7 @@
 /* Writing the text form. */
 #include "instr/losses.h"
 #include "instr/text.h"
-#include "support/base/batches.h"
+#include "support/io/batched_output.h"
 #include "support/io/sink.h"
 #include "support/io/source.h"
 

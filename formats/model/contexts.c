@@ -2,6 +2,7 @@
 #include "model/contexts.h"
 
 #include "support/base/limits.h"
+#include "support/text/put_name.h"
 
 struct profconv_error *pc_context_intern(struct pc_contexts *contexts, struct pc_context_key key,
                                          pc_context *ret)

@@ -3,6 +3,7 @@
 
 #include "model/samples/prefetch.h"
 #include "support/base/batches.h"
+#include "support/text/put_name.h"
 
 enum { LOOKAHEAD = 16 };
 

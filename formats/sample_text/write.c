@@ -6,6 +6,7 @@
 #include "sample_text/sample_text.h"
 #include "support/base/limits.h"
 #include "support/io/source.h"
+#include "support/text/put_name.h"
 
 enum { FIRST_LLVM_WITH_FLAT_MARK = 22 };
 

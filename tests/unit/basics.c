@@ -17,6 +17,19 @@ TEST(an_error_keeps_the_first_position_that_it_is_given)
     assert_int_equal(profconv_error_offset(error), -1);
 }
 
+TEST(an_error_keeps_its_remedy_apart_from_input_that_looks_like_one)
+{
+    PC_OWNED(error) struct profconv_error *error = pc_error_in_file(
+        pc_error_prefix(pc_error(IO, "no %s; try %s; or %d", "a; b", "\033c", 7), "unit %d: ", 2),
+        "in");
+    assert_string_equal(profconv_error_message(error), "in: unit 2: no a; b; try \\x1bc; or 7");
+    assert_string_equal(profconv_error_cause(error), "unit 2: no a; b");
+    assert_string_equal(profconv_error_remedy(error), "try \\x1bc; or 7");
+
+    PC_OWNED(error) struct profconv_error *bare = pc_error(IO, "%s", "a; b");
+    assert_null(profconv_error_remedy(bare));
+}
+
 TEST(messages_cannot_steer_a_terminal)
 {
     assert_fails(
@@ -173,6 +186,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_error_keeps_the_first_position_that_it_is_given),
+        cmocka_unit_test(an_error_keeps_its_remedy_apart_from_input_that_looks_like_one),
         cmocka_unit_test(messages_cannot_steer_a_terminal),
         cmocka_unit_test(options_of_older_and_newer_callers_are_copied),
         cmocka_unit_test(numbers_come_back_from_each_spelling),

@@ -2,8 +2,8 @@
 #include "instr/text.h"
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
-#include "support/base/batches.h"
 #include "support/base/keyed.h"
+#include "support/io/batched_output.h"
 
 /* The kinds of values, in the order in which they are printed. */
 static const struct value_kind {

@@ -3,6 +3,7 @@
 #include "model/samples/prefetch.h"
 #include "report/llvm/samples.h"
 #include "support/text/json.h"
+#include "support/text/put_name.h"
 
 static inline void put_line(struct profconv_sink *out, size_t indent, const char *text)
 {

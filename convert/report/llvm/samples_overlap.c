@@ -3,7 +3,7 @@
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
 #include "report/print/quantities.h"
-#include "support/base/batches.h"
+#include "support/io/batched_output.h"
 
 static void put_sharing(struct profconv_sink *sink, const char *title, const char *things,
                         const struct profconv_sharing *sharing)

@@ -5,6 +5,7 @@
 #include "report/llvm/samples.h"
 #include "report/options.h"
 #include "report/print/quantities.h"
+#include "support/text/put_name.h"
 
 /* LLVM takes the pattern for a whole name here, and finds no context by it. */
 static struct profconv_error *list_named(const struct profconv_session *session,

@@ -1,4 +1,4 @@
-/* Errors are owned values that carry a file, a position and a cause. */
+/* Errors are owned values that carry a file, a position, a cause and a remedy. */
 #ifndef PROFCONV_ERROR_H
 #define PROFCONV_ERROR_H
 
@@ -18,7 +18,8 @@ enum profconv_error_code {
     PROFCONV_ERROR_CANCELLED,
 };
 
-/* For formats and callbacks of one's own. Never NULL: out of memory, it returns that error. */
+/* For formats and callbacks of one's own. What follows the first "; " in `format` is the remedy.
+ * Never NULL: out of memory, it returns that error. */
 PROFCONV_API struct profconv_error *profconv_error_create(enum profconv_error_code code,
                                                           const char *format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
@@ -27,12 +28,15 @@ PROFCONV_API void profconv_error_destroy(struct profconv_error *error);
 PROFCONV_API enum profconv_error_code profconv_error_code(const struct profconv_error *error);
 
 /* One line without control characters, such as
- * "a.prof: offset 0x1c4: name index 912 exceeds the table of 40". */
+ * "a.prof: offset 0x1c4: name index 912 exceeds the table of 40". Like warnings, it names an option
+ * by its struct and field in backticks, such as `session.force` for `force` in struct
+ * profconv_session_options. */
 PROFCONV_API const char *profconv_error_message(const struct profconv_error *error);
 
-/* The parts of the message. The file is NULL, and the offset -1, where there is none. Lines and
- * columns count from 1, with 0 for none. */
+/* The parts of the message. The remedy and the file are NULL, and the offset -1, where there is
+ * none. Lines and columns count from 1, with 0 for none. */
 PROFCONV_API const char *profconv_error_cause(const struct profconv_error *error);
+PROFCONV_API const char *profconv_error_remedy(const struct profconv_error *error);
 PROFCONV_API const char *profconv_error_file(const struct profconv_error *error);
 PROFCONV_API int64_t profconv_error_offset(const struct profconv_error *error);
 PROFCONV_API uint64_t profconv_error_line(const struct profconv_error *error);

@@ -21,7 +21,7 @@ struct profconv_session_options {
     void (*on_message)(void *data, enum profconv_severity severity, const char *text);
     /* Bytes of an input read so far. `total` is 0 when it is not known. */
     void (*on_progress)(void *data, const char *input, uint64_t done, uint64_t total);
-    uint32_t threads; /* 0: the cores that the process may use */
+    uint32_t threads; /* 0: the cores that the process may use, within its quota */
     bool details;     /* send PROFCONV_DETAIL messages too */
     bool match_llvm;  /* miscount and drop data where LLVM 22 does */
     bool force;       /* warn and go on where the result would be empty, foreign or partial */

@@ -3,6 +3,7 @@
 #include "model/samples/function_sum.h"
 
 #include "model/samples/function.h"
+#include "support/text/put_name.h"
 
 enum { LARGE_ARRAY = 64, CROWD = 2048 };
 

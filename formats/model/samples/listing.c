@@ -1,7 +1,6 @@
 /* Putting out a sample profile in LLVM's order, on all workers. */
 #include "model/samples/listing.h"
-
-#include "support/base/batches.h"
+#include "support/io/batched_output.h"
 
 /* For guessing the size of a function's output. */
 enum { BYTES_PER_LINE = 32, LINES_PER_INLINEE = 16 };

@@ -12,33 +12,4 @@ typedef struct profconv_error *pc_batch_fn(void *data, unsigned worker, size_t f
 struct profconv_error *pc_for_each_batch(const struct profconv_session *session, size_t count,
                                          pc_batch_fn *run, void *data);
 
-struct profconv_sink;
-
-/* Runs on any worker, and puts the items from `first` up to `end` into an empty buffer. */
-typedef struct profconv_error *pc_put_batch_fn(void *data, size_t first, size_t end,
-                                               struct profconv_sink *buffer);
-
-/* Output that is made on all workers, and appended to a sink in the order of its items. */
-struct pc_batched_output {
-    size_t count;
-    pc_put_batch_fn *put;
-    void *data;
-    /* Unless NULL, how many bytes an item is likely to take. */
-    size_t (*size_of)(void *data, size_t item);
-    /* Unless NULL, it is told where in the sink each batch begins. */
-    void (*place)(void *data, size_t first, size_t end, uint64_t position);
-};
-
-struct profconv_error *pc_put_batched(const struct profconv_session *session,
-                                      const struct pc_batched_output *output,
-                                      struct profconv_sink *sink);
-
-static inline struct profconv_error *pc_put_batches(const struct profconv_session *session,
-                                                    size_t count, pc_put_batch_fn *put, void *data,
-                                                    struct profconv_sink *sink)
-{
-    return pc_put_batched(
-        session, &(struct pc_batched_output){.count = count, .put = put, .data = data}, sink);
-}
-
 #endif

@@ -13,7 +13,7 @@
             return pc_failure;                                                                     \
     } while (0)
 
-/* pc_error(MALFORMED, "name index %u exceeds the table of %u", index, count) */
+/* pc_error(MALFORMED, "name index %u exceeds the table of %u; the remedy", index, count) */
 #define pc_error(code, ...) profconv_error_create(PROFCONV_ERROR_##code, __VA_ARGS__)
 
 __attribute__((returns_nonnull, cold)) struct profconv_error *pc_out_of_memory(void);
@@ -28,6 +28,10 @@ pc_error_from_errno(const char *file, const char *action);
 __attribute__((returns_nonnull, cold)) struct profconv_error *
 pc_error_locate(struct profconv_error *error, const char *file, int64_t offset, uint64_t line,
                 uint64_t column);
+
+/* Puts words before the cause, as in "unit %u: ". It passes NULL through. */
+__attribute__((format(printf, 2, 3))) struct profconv_error *
+pc_error_prefix(struct profconv_error *error, const char *format, ...);
 
 /* For an error that is kept, and told to everyone who asks. */
 __attribute__((returns_nonnull, cold)) struct profconv_error *

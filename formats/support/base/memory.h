@@ -3,6 +3,7 @@
 #define PC_SUPPORT_BASE_MEMORY_H
 
 #include "support/base/error.h"
+#include "support/base/numbers.h"
 
 #include <stdlib.h>
 
@@ -39,16 +40,6 @@ static inline void pc_free_owned(void *owner)
 
 /* Guards a pointer from malloc, or a PC_VECTOR. */
 #define PC_FREED PC_CLEANUP(pc_free_owned)
-
-/* For a cache or a lock inside an object that is otherwise constant. */
-static inline void *pc_unconst(const void *pointer)
-{
-    union {
-        const void *constant;
-        void *variable;
-    } same = {pointer};
-    return same.variable;
-}
 
 static inline struct profconv_error *pc_store_allocation(void *ret, void *allocation)
 {

@@ -1,7 +1,5 @@
 #include "support/base/names.h"
 
-#include "support/io/sink.h"
-
 #include <md5.h>
 
 /* How many names ahead a slot is fetched. */
@@ -305,13 +303,4 @@ int pc_name_compare(const struct pc_names *names, pc_name a, pc_name b)
     if (first.bytes || second.bytes)
         return first.bytes ? 1 : -1;
     return PC_COMPARE(pc_name_guid(names, a), pc_name_guid(names, b));
-}
-
-void pc_put_name(struct profconv_sink *sink, const struct pc_names *names, pc_name name)
-{
-    struct pc_text text = pc_name_text(names, name);
-    if (text.bytes)
-        pc_put_text(sink, text);
-    else
-        pc_put_decimal(sink, pc_name_guid(names, name));
 }

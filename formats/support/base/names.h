@@ -92,11 +92,6 @@ struct profconv_error *pc_names_sorted(const struct profconv_session *session,
 struct profconv_error *pc_names_sort(const struct profconv_session *session,
                                      const struct pc_names *names, pc_name *ids, size_t count);
 
-struct profconv_sink;
-
-/* Writes the text as it is, or a bare GUID in decimal. */
-void pc_put_name(struct profconv_sink *sink, const struct pc_names *names, pc_name name);
-
 /* Whether a name is a number in decimal, as a bare GUID is written. */
 bool pc_spells_guid(struct pc_text text, uint64_t *ret);
 

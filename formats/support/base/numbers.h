@@ -87,4 +87,14 @@ static inline uint64_t pc_load_u64(const void *bytes)
     return value;
 }
 
+/* For a cache or a lock inside an object that is otherwise constant. */
+static inline void *pc_unconst(const void *pointer)
+{
+    union {
+        const void *constant;
+        void *variable;
+    } same = {pointer};
+    return same.variable;
+}
+
 #endif

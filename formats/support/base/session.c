@@ -1,10 +1,9 @@
 #include "support/base/session.h"
 
+#include "support/base/cores.h"
 #include "support/base/limits.h"
-#include "support/io/sink.h"
 
-#include <sched.h>
-#include <unistd.h>
+#include <inttypes.h>
 
 const char *profconv_version(void)
 {
@@ -31,21 +30,13 @@ struct profconv_error *pc_copy_growable(void *copy, size_t size, const void *giv
     return NULL;
 }
 
-static uint32_t usable_cores(void)
-{
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-        return PC_MAX_THREADS; /* there are more cores than a cpu_set_t holds */
-    return (uint32_t)CPU_COUNT(&cores);
-}
-
 struct profconv_error *profconv_session_create(const struct profconv_session_options *options,
                                                struct profconv_session **ret)
 {
     PC_FREED struct profconv_session *session = NULL;
     PC_TRY(pc_new(&session, 1));
     PC_TRY(pc_copy_options(&session->options, options));
-    uint32_t threads = session->options.threads ? session->options.threads : usable_cores();
+    uint32_t threads = session->options.threads ? session->options.threads : pc_usable_cores();
     session->options.threads = (uint32_t)pc_min(threads, PC_MAX_THREADS);
     PC_TRY(pc_new(&session->state, 1));
     pthread_mutex_init(&session->state->callback_lock, NULL);

@@ -4,6 +4,7 @@
 
 #include "support/base/error.h"
 #include "support/base/numbers.h"
+#include "support/base/printable.h"
 
 /* Not ended by a NUL. */
 struct pc_text {
@@ -19,6 +20,11 @@ struct pc_text {
 static inline struct pc_text pc_text_of(const char *string)
 {
     return (struct pc_text){string, strlen(string)};
+}
+
+static inline size_t pc_utf8_length(struct pc_text text)
+{
+    return pc_character_length(text.bytes, text.length);
 }
 
 static inline struct pc_text pc_text_between(const char *start, const char *end)

@@ -5,7 +5,17 @@
 #include <signal.h>
 
 /* Room for recursion to PC_MAX_NESTING, whatever the C library's default. */
-enum { STACK_SIZE = 8 << 20 };
+enum { NEEDED_STACK = 6 << 20, STACK_SIZE = 8 << 20 };
+
+static bool start_thread(pthread_t *thread, void *(*start)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    bool has_started = pthread_create(thread, &attributes, start, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
 
 struct worker {
     struct run *run;
@@ -51,7 +61,7 @@ static void wait_for_turn(struct run *run, size_t stage, size_t item)
     pthread_mutex_unlock(&run->turn_lock);
 }
 
-static void pass_turn(struct run *run, size_t stage)
+static void end_turn(struct run *run, size_t stage)
 {
     pthread_mutex_lock(&run->turn_lock);
     run->turns[stage]++;
@@ -69,17 +79,13 @@ static void add_worker(struct run *run)
         return;
     struct worker *worker = &run->workers[run->worker_count];
     *worker = (struct worker){.run = run, .index = run->worker_count};
-    pthread_attr_t attributes;
     sigset_t all;
     sigset_t before;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    if (pthread_create(&worker->thread, &attributes, work, worker) == 0)
+    if (start_thread(&worker->thread, work, worker))
         run->worker_count++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 static bool take(struct run *run, unsigned worker, size_t *ret_item)
@@ -119,7 +125,7 @@ static void carry(struct run *run, unsigned worker, size_t item)
             return;
         }
         if (stages[stage].in_order)
-            pass_turn(run, stage);
+            end_turn(run, stage);
     }
 }
 
@@ -158,4 +164,44 @@ struct profconv_error *pc_for_each(const struct profconv_session *session, size_
     struct pc_pipeline pipeline = {
         .data = data, .item_count = item_count, .stages = {{.run = run}}};
     return pc_pipeline_run(session, &pipeline);
+}
+
+/* Asking costs the main thread a reading of /proc/self/maps, so each thread asks once. */
+static bool has_deep_stack(void)
+{
+    static _Thread_local void *lowest;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (!lowest && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    /* A coroutine's stack lies elsewhere, and counts as small. */
+    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return left >= NEEDED_STACK && left <= size;
+}
+
+struct deep_call {
+    struct profconv_error *(*run)(void *data);
+    void *data;
+};
+
+static void *make_deep_call(void *argument)
+{
+    const struct deep_call *call = argument;
+    return call->run(call->data);
+}
+
+struct profconv_error *pc_with_deep_stack(struct profconv_error *(*run)(void *data), void *data)
+{
+    if (has_deep_stack())
+        return run(data);
+    struct deep_call call = {run, data};
+    pthread_t thread;
+    if (!start_thread(&thread, make_deep_call, &call))
+        return pc_error(MEMORY, "the stack is small, and no thread with a larger one can be "
+                                "started; raise the limit of the stack to 8 MiB");
+    void *error = NULL;
+    pthread_join(thread, &error);
+    return error;
 }

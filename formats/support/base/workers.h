@@ -39,4 +39,8 @@ struct profconv_error *pc_pipeline_run(const struct profconv_session *session,
 struct profconv_error *pc_for_each(const struct profconv_session *session, size_t item_count,
                                    pc_work_fn *run, void *data);
 
+/* For a call that may recurse to PC_MAX_NESTING. It runs on the calling thread if that has the
+ * stack for it, as workers have, and else on a new one while the caller waits. */
+struct profconv_error *pc_with_deep_stack(struct profconv_error *(*run)(void *data), void *data);
+
 #endif

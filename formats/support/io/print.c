@@ -1,9 +1,6 @@
 /* Numbers and untrusted text, printed to a sink. */
 #include "support/io/sink.h"
 
-#include <locale.h>
-#include <stdio.h>
-
 static const char hex_digits[] = "0123456789abcdef";
 
 /* The eight digits of a number below 10^8, one to a byte, in the order in which they are written.
@@ -55,42 +52,11 @@ void pc_put_hex_bytes(struct profconv_sink *sink, const void *bytes, size_t size
     }
 }
 
-size_t pc_utf8_length(struct pc_text text)
-{
-    static const uint32_t smallest_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text.bytes;
-    if (bytes[0] < 0x80)
-        return 1;
-    size_t length = (size_t)__builtin_clz(~((uint32_t)bytes[0] << 24));
-    if (length < 2 || length > 4 || length > text.length)
-        return 0;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (bytes[i] >> 6 != 2)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= smallest_of_length[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
 void pc_put_printable(struct profconv_sink *sink, const char *text, size_t length)
 {
-    const uint8_t *bytes = (const uint8_t *)text;
-    size_t plain_from = 0;
-    for (size_t at = 0; at < length;) {
-        size_t size = pc_utf8_length((struct pc_text){text + at, length - at});
-        bool is_c1_control = size == 2 && bytes[at] == 0xc2 && bytes[at + 1] < 0xa0;
-        if (size && bytes[at] >= ' ' && bytes[at] != 0x7f && !is_c1_control) {
-            at += size;
-            continue;
-        }
-        pc_put(sink, text + plain_from, at - plain_from);
-        pc_put_string(sink, "\\x");
-        pc_put_hex_bytes(sink, bytes + at, 1);
-        plain_from = ++at;
-    }
-    pc_put(sink, text + plain_from, length - plain_from);
+    char *room = pc_sink_reserve(sink, pc_escape(text, length, NULL));
+    if (room)
+        sink->used += pc_escape(text, length, room);
 }
 
 void profconv_sink_write_printable(struct profconv_sink *sink, const char *text)
@@ -100,16 +66,9 @@ void profconv_sink_write_printable(struct profconv_sink *sink, const char *text)
 
 void pc_vprintf(struct profconv_sink *sink, const char *format, va_list arguments)
 {
-    /* A decimal comma from the embedding program's locale would break JSON. glibc does not allocate
-     * for the C locale. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t callers = uselocale(plain);
     for (size_t needed = 1; pc_sink_reserve(sink, needed);) {
-        va_list copy;
-        va_copy(copy, arguments);
         size_t room = sink->capacity - sink->used;
-        int length = vsnprintf(sink->bytes + sink->used, room, format, copy);
-        va_end(copy);
+        int length = pc_vformat(sink->bytes + sink->used, room, format, arguments);
         sink->failed |= length < 0;
         needed = length < 0 ? 0 : (size_t)length;
         if (needed < room) {
@@ -117,9 +76,6 @@ void pc_vprintf(struct profconv_sink *sink, const char *format, va_list argument
             break;
         }
     }
-    uselocale(callers);
-    if (plain)
-        freelocale(plain);
 }
 
 void profconv_sink_printf(struct profconv_sink *sink, const char *format, ...)

@@ -112,9 +112,6 @@ void pc_put_hex_bytes(struct profconv_sink *sink, const void *bytes, size_t size
 /* Text for a terminal: control characters and malformed UTF-8 become \xNN. */
 void pc_put_printable(struct profconv_sink *sink, const char *text, size_t length);
 
-/* The length of the well-formed UTF-8 character that begins non-empty `text`, or 0. */
-size_t pc_utf8_length(struct pc_text text);
-
 #define pc_printf profconv_sink_printf
 __attribute__((format(printf, 2, 0))) void pc_vprintf(struct profconv_sink *sink,
                                                       const char *format, va_list arguments);
