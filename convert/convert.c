@@ -1,26 +1,11 @@
 /* The calls that run a whole job. */
 #include "job/output.h"
+#include "job/output_path.h"
 #include "job/results.h"
 #include "support/io/files.h"
 #include "support/io/sink.h"
-#include "support/io/source.h"
 
 #include <sys/stat.h>
-
-/* `profconv perf.data app` must not replace the program. A file that cannot be read is none. */
-static struct profconv_error *protect_program(const struct profconv_session *session,
-                                              const char *path)
-{
-    struct profconv_session silent = *session;
-    silent.options.on_progress = NULL;
-    PC_OWNED(source) struct profconv_source *older = NULL;
-    PC_OWNED(error) struct profconv_error *error = profconv_source_open_file(&silent, path, &older);
-    if (!error)
-        error = pc_refuse_program(older);
-    enum profconv_error_code code = error ? profconv_error_code(error) : PROFCONV_ERROR_IO;
-    return code == PROFCONV_ERROR_UNSUPPORTED || code == PROFCONV_ERROR_MEMORY ? pc_take(&error)
-                                                                               : NULL;
-}
 
 static struct profconv_error *write_to_path(struct pc_job *job, const char *path)
 {
@@ -33,8 +18,7 @@ static struct profconv_error *write_to_path(struct pc_job *job, const char *path
     if (!exists && *path && !*pc_base_name(path))
         return pc_error_in_file(
             pc_error(IO, "there is no such folder; make it first, or name a file"), path);
-    if (exists && S_ISREG(status.st_mode))
-        PC_TRY(protect_program(job->session, path));
+    PC_TRY(pc_check_replaceable(job->session, path));
 
     /* Opened first, so that a wrong path is told before the work and not after it. */
     PC_OWNED(sink) struct profconv_sink *sink = NULL;

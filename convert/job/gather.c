@@ -124,6 +124,19 @@ static struct profconv_error *read_raw_counters(const struct pc_job *job, struct
     return pc_raw_read(&alone, &worker->raw_reader, worker->reading.source, worker->raw_counters);
 }
 
+static struct profconv_error *refuse_foreign_file(struct profconv_source *source)
+{
+    const struct pc_foreign_file *foreign = NULL;
+    PC_TRY(pc_identify_foreign_file(source, &foreign));
+    if (!foreign)
+        return NULL;
+    return pc_error_in_file(
+        pc_error(UNSUPPORTED, "%s, not a profile or recording; %s", foreign->what,
+                 foreign->is_binary ? "name the profiled binary in `job.binary_paths`"
+                                    : "unpack it first"),
+        profconv_source_name(source));
+}
+
 static struct profconv_error *begin_reading(const struct pc_job *job, const struct pc_input *input,
                                             struct worker *worker)
 {
@@ -133,7 +146,7 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
     PC_OWNED(error) struct profconv_error *unknown =
         profconv_format_detect(job->session, reading->source, &job->read, &format);
     if (unknown && profconv_error_code(unknown) == PROFCONV_ERROR_UNSUPPORTED)
-        PC_TRY(pc_refuse_program(reading->source));
+        PC_TRY(refuse_foreign_file(reading->source));
     PC_TRY(pc_take(&unknown));
     reading->format = format;
     reading->options = job->read;
@@ -215,14 +228,6 @@ static struct profconv_error *add_reading(const struct gathering *self, struct w
     return error;
 }
 
-/* Whether the error lies in one input, so that the others are still worth reading. */
-static bool concerns_one_input(const struct profconv_error *error)
-{
-    enum profconv_error_code code = profconv_error_code(error);
-    return code != PROFCONV_ERROR_MEMORY && code != PROFCONV_ERROR_USAGE &&
-           code != PROFCONV_ERROR_CANCELLED;
-}
-
 static struct profconv_error *add_input(void *data, unsigned worker, size_t item)
 {
     struct gathering *self = data;
@@ -236,7 +241,7 @@ static struct profconv_error *add_input(void *data, unsigned worker, size_t item
         self->gathered->file_size = pc_source_size(reading->source);
     }
     profconv_source_close(pc_take(&reading->opened));
-    if (!error || !concerns_one_input(error))
+    if (!error || !pc_concerns_one_input(error))
         return pc_take(&error);
 
     bool is_empty_file = !reading->kinds && profconv_error_code(error) == PROFCONV_ERROR_EMPTY;

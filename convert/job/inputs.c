@@ -2,6 +2,7 @@
 
 #include "support/io/files.h"
 #include "support/io/lines.h"
+#include "support/io/source.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -158,14 +159,52 @@ struct profconv_error *pc_input_open(const struct profconv_session *session,
     return NULL;
 }
 
-struct profconv_error *pc_refuse_program(struct profconv_source *source)
+bool pc_input_is_file(const struct pc_input *input, const struct stat *file)
 {
-    const void *magic = NULL;
-    size_t size = 0;
-    PC_TRY(profconv_source_peek(source, SELFMAG, &magic, &size));
-    if (!pc_text_is((struct pc_text){magic, size}, ELFMAG))
-        return NULL;
-    return pc_error_in_file(pc_error(UNSUPPORTED, "a program, not a profile or recording; name the "
-                                                  "profiled binary as --binary=FILE"),
-                            profconv_source_name(source));
+    struct stat status;
+    const char *path = input->source ? pc_source_path(input->source) : input->name;
+    return path &&
+           (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+           pc_is_same_file(&status, file);
+}
+
+bool pc_concerns_one_input(const struct profconv_error *error)
+{
+    enum profconv_error_code code = profconv_error_code(error);
+    return code != PROFCONV_ERROR_MEMORY && code != PROFCONV_ERROR_USAGE &&
+           code != PROFCONV_ERROR_CANCELLED;
+}
+
+#define MAGIC(bytes) (bytes), sizeof(bytes) - 1
+
+static const struct pc_foreign_file foreign_files[] = {
+    {MAGIC(ELFMAG), "a program", true},
+    {MAGIC("!<arch>\n"), "a static library", true},
+    {MAGIC("!<thin>\n"), "a static library", true},
+    {MAGIC("\xcf\xfa\xed\xfe"), "a Mach-O program", true},
+    {MAGIC("\xce\xfa\xed\xfe"), "a Mach-O program", true},
+    {MAGIC("\xca\xfe\xba\xbe"), "a Mach-O or Java program", true},
+    {MAGIC("MZ\x90\0"), "a Windows program", true},
+    {MAGIC("MZx\0"), "a Windows program", true},
+    {MAGIC("\0asm"), "a WebAssembly program", true},
+    {MAGIC("BC\xc0\xde"), "LLVM bitcode", true},
+    {MAGIC("\3757zXZ\0"), "an xz file", false},
+    {MAGIC("BZh91AY&SY"), "a bzip2 file", false},
+    {MAGIC("\x04\x22\x4d\x18"), "an LZ4 file", false},
+    {MAGIC("PK\3\4"), "a zip file", false},
+};
+
+struct profconv_error *pc_identify_foreign_file(struct profconv_source *source,
+                                                const struct pc_foreign_file **ret)
+{
+    *ret = NULL;
+    for (size_t i = 0; i < PC_COUNT_OF(foreign_files) && !*ret; i++) {
+        const struct pc_foreign_file *file = &foreign_files[i];
+        const void *start = NULL;
+        size_t size = 0;
+        PC_TRY(profconv_source_peek(source, file->magic_size, &start, &size));
+        if (size == file->magic_size && memcmp(start, file->magic, size) == 0)
+            *ret = file;
+    }
+    return NULL;
 }

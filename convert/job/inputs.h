@@ -5,6 +5,7 @@
 #include "support/base/arena.h"
 
 #include <profconv/convert.h>
+#include <sys/stat.h>
 
 struct pc_input {
     const char *name;
@@ -19,8 +20,22 @@ struct profconv_inputs {
 
 PC_DEFINE_OWNER(inputs, struct profconv_inputs, profconv_inputs_destroy);
 
-/* A program where a profile belongs was most likely meant for --binary. */
-struct profconv_error *pc_refuse_program(struct profconv_source *source);
+bool pc_input_is_file(const struct pc_input *input, const struct stat *file);
+
+/* Whether the error lies in one input, so that the others are still worth reading. */
+bool pc_concerns_one_input(const struct profconv_error *error);
+
+/* A file that is no profile, but that is known by its first bytes. */
+struct pc_foreign_file {
+    const char *magic;
+    size_t magic_size;
+    const char *what;
+    bool is_binary; /* or else an archive, which may hold a recording */
+};
+
+/* *ret is NULL for any other file. */
+struct profconv_error *pc_identify_foreign_file(struct profconv_source *source,
+                                                const struct pc_foreign_file **ret);
 
 /* Lends the input's source in *ret. If it had to be opened, *opened is to be closed. */
 struct profconv_error *pc_input_open(const struct profconv_session *session,

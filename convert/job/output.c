@@ -97,7 +97,7 @@ static struct profconv_error *write_each(const struct pc_job *job, const struct 
     for (size_t i = 0; i < results->profiles.count; i++) {
         PC_FREED char *path = NULL;
         PC_TRY(path_in_folder(job, results, i, &path));
-        PC_TRY(profconv_sink_open_file(path, &sinks[i]));
+        PC_TRY(profconv_output_open(job->session, path, NULL, &sinks[i]));
         PC_TRY(write_result(job, results->profiles.items[i], sinks[i]));
     }
     for (size_t i = 0; i < results->profiles.count; i++) {

@@ -14,7 +14,7 @@ test_a_failed_run_leaves_the_older_output() {
 
 test_a_program_is_not_overwritten() {
     unpack recordings/{line,line.data}
-    exits 1 'line: a program.*--binary=FILE' profconv line.data line
+    exits 1 'line: a program, which no output may replace' profconv line.data line
     cmp line "$FIXTURES/recordings/line"
 }
 

@@ -30,6 +30,14 @@ PROFCONV_API size_t profconv_inputs_count(const struct profconv_inputs *inputs);
 PROFCONV_API const char *profconv_inputs_name(const struct profconv_inputs *inputs, size_t index);
 PROFCONV_API uint64_t profconv_inputs_weight(const struct profconv_inputs *inputs, size_t index);
 
+/* Like profconv_sink_open_file, for a path that a user typed. It refuses to replace a recording, a
+ * raw profile, a binary, or one of `inputs`, which may be NULL. A name that ends in ".gz" or ".zst"
+ * is compressed. Jobs guard their own outputs so, except that a profile may replace an input. */
+PROFCONV_API struct profconv_error *profconv_output_open(const struct profconv_session *session,
+                                                         const char *path,
+                                                         const struct profconv_inputs *inputs,
+                                                         struct profconv_sink **ret);
+
 /* What came of the recordings in a job. Fields may be added at the end. */
 struct profconv_outcome {
     const struct profconv_account *account; /* NULL: no trace was read */
@@ -42,6 +50,13 @@ struct profconv_outcome {
 /* A few lines for a person, or one JSON object. */
 PROFCONV_API void profconv_outcome_print(const struct profconv_outcome *outcome, bool json,
                                          struct profconv_sink *sink);
+
+/* A job warns of an option that cannot apply to its inputs or its output. These refuse it. */
+enum profconv_job_flag {
+    PROFCONV_JOB_STRICT_STEPS = 1 << 0, /* for `read`, `recording` and `refine` */
+    /* For all others, and for a format that is not the one that the output's extension names. */
+    PROFCONV_JOB_STRICT_OUTPUT = 1 << 1,
+};
 
 struct profconv_job_options {
     size_t size;
@@ -76,6 +91,8 @@ struct profconv_job_options {
     uint32_t expected_kinds; /* refuse inputs that lead to none of these; 0: any */
     bool skip_bad_inputs;    /* warn of them, and fail only if none is left */
     bool refine_samples;     /* refine sample profiles that are read, not only those just made */
+
+    uint64_t flags; /* a mask of enum profconv_job_flag */
 };
 
 /* Converts one file. Without write->format, the extension of `output` chooses, and "-" means the

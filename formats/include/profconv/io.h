@@ -47,7 +47,8 @@ struct profconv_sink;
 typedef struct profconv_error *profconv_write_fn(void *data, const void *bytes, size_t size);
 
 /* A regular file appears at `path`, or replaces the older one, only on commit. A device or a pipe
- * is written in place, and so is "-", standard output. */
+ * is written in place. "-" is standard output; it, /dev/stderr and /dev/fd/N are written from where
+ * they stand. Any file is replaced: for a path that a user typed, see profconv_output_open. */
 PROFCONV_API struct profconv_error *profconv_sink_open_file(const char *path,
                                                             struct profconv_sink **ret);
 PROFCONV_API struct profconv_error *profconv_sink_open_memory(struct profconv_sink **ret);

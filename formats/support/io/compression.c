@@ -8,8 +8,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS };
-
 /* The most that one compressed byte can stand for. */
 enum { MAX_ZLIB_RATIO = 1032, MAX_ZSTD_RATIO = 32768 };
 
@@ -35,7 +33,7 @@ struct profconv_error *pc_decompressor_create(enum pc_compression compression,
     PC_TRY(pc_new(&self, 1));
     if (compression == PC_ZSTD)
         PC_TRY(pc_store_allocation(&self->zstd, ZSTD_createDStream()));
-    else if (inflateInit2(&self->gzip, GZIP_WINDOW_BITS) != Z_OK)
+    else if (inflateInit2(&self->gzip, PC_GZIP_WINDOW_BITS) != Z_OK)
         return pc_out_of_memory();
     *ret = pc_take(&self);
     return NULL;

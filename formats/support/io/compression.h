@@ -7,10 +7,13 @@
 
 enum pc_compression { PC_UNCOMPRESSED, PC_GZIP, PC_ZSTD };
 
+/* To zlib, the largest window with gzip's header and trailer. */
+enum { PC_GZIP_WINDOW_BITS = 15 + 16 };
+
 /* By a file's first four bytes. */
 enum pc_compression pc_compression_of(struct pc_text prefix);
 
-/* Undoes a stream of any number of gzip members or zstd frames, piece by piece. */
+/* Undoes a stream of any number of gzip members or zstd frames, as its bytes arrive. */
 struct pc_decompressor;
 
 struct profconv_error *pc_decompressor_create(enum pc_compression compression,

@@ -5,6 +5,25 @@
 #include <errno.h>
 #include <fcntl.h>
 
+int pc_duplicate(int fd)
+{
+    return fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+int pc_open(const char *path, int flags)
+{
+    int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int moved = pc_duplicate(fd);
+    int cause = errno;
+    close(fd);
+    if (moved < 0 && (flags & O_EXCL))
+        unlink(path);
+    errno = cause;
+    return moved;
+}
+
 struct profconv_error *pc_write_fully(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -65,7 +84,7 @@ struct profconv_error *pc_folder_of(const char *path, char **ret)
 
 int pc_create_empty_file(const char *path, int *fd)
 {
-    *fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    *fd = pc_open(path, O_RDWR | O_CREAT | O_EXCL);
     return *fd;
 }
 
@@ -87,7 +106,7 @@ struct profconv_error *pc_create_temporary(const char *folder,
 
 struct profconv_error *pc_open_unnamed_file(const char *folder, int *ret)
 {
-    *ret = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+    *ret = pc_open(folder, O_RDWR | O_TMPFILE);
     if (*ret >= 0)
         return NULL;
     /* NFS and some other file systems lack O_TMPFILE. */

@@ -4,6 +4,7 @@
 
 #include "support/base/memory.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static inline void pc_close_fd(int *fd)
@@ -15,11 +16,21 @@ static inline void pc_close_fd(int *fd)
 
 #define PC_CLOSED PC_CLEANUP(pc_close_fd)
 
+/* Like open and dup, but the result is closed on exec and is never 0, 1 or 2. In a process that
+ * was started with one of those closed, messages would otherwise be written into the file. */
+int pc_open(const char *path, int flags);
+int pc_duplicate(int fd);
+
 struct profconv_error *pc_write_fully(int fd, const void *bytes, size_t size);
 
 /* Reads at an offset, all of `capacity` unless the file ends first. */
 struct profconv_error *pc_read_fully_at(int fd, uint64_t offset, void *buffer, size_t capacity,
                                         size_t *ret_size);
+
+static inline bool pc_is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 /* Formats a path, to be freed. */
 __attribute__((format(printf, 2, 3))) struct profconv_error *pc_path(char **ret, const char *format,

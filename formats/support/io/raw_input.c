@@ -9,8 +9,7 @@
 
 struct profconv_error *pc_raw_input_open_file(const char *path, struct pc_raw_input *ret)
 {
-    ret->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                     : open(path, O_RDONLY | O_CLOEXEC);
+    ret->fd = strcmp(path, "-") == 0 ? pc_duplicate(STDIN_FILENO) : pc_open(path, O_RDONLY);
     struct stat status;
     if (ret->fd < 0 || fstat(ret->fd, &status) != 0)
         return pc_error_from_errno(NULL, "open");

@@ -1,8 +1,6 @@
 /* Buffering, and the life of a sink. */
 #include "support/io/sink.h"
 
-#include "support/io/output_file.h"
-
 enum { FLUSH_SIZE = 256 << 10 };
 
 static void pass_on(struct profconv_sink *sink, const void *bytes, size_t size)
@@ -77,22 +75,12 @@ struct profconv_error *profconv_sink_open_callback(const char *name, profconv_wr
     return NULL;
 }
 
-struct profconv_error *profconv_sink_open_file(const char *path, struct profconv_sink **ret)
-{
-    PC_OWNED(sink) struct profconv_sink *sink = NULL;
-    const char *name = strcmp(path, "-") == 0 ? "standard output" : path;
-    PC_TRY(profconv_sink_open_callback(name, pc_output_file_write, NULL, &sink));
-    PC_TRY(pc_error_in_file(pc_output_file_open(path, &sink->file), name));
-    sink->data = sink->file;
-    *ret = pc_take(&sink);
-    return NULL;
-}
-
 void profconv_sink_close(struct profconv_sink *sink)
 {
     if (!sink)
         return;
-    pc_output_file_close(sink->file);
+    if (sink->close)
+        sink->close(sink->data);
     profconv_error_destroy(sink->error);
     free(sink->name);
     free(sink->bytes);
@@ -104,7 +92,7 @@ struct profconv_error *profconv_sink_commit(struct profconv_sink *sink)
     if (sink->write)
         flush(sink);
     PC_TRY(pc_sink_check(sink));
-    return sink->file ? pc_error_in_file(pc_output_file_commit(sink->file), sink->name) : NULL;
+    return sink->commit ? pc_error_in_file(sink->commit(sink->data), sink->name) : NULL;
 }
 
 const void *profconv_sink_bytes(const struct profconv_sink *sink, size_t *ret_size)

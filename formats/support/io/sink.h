@@ -18,7 +18,9 @@ struct profconv_sink {
     profconv_write_fn *write; /* NULL: all stays in memory */
     void *data;
     char *name;
-    struct pc_output_file *file;
+    /* For `data` that the sink owns; otherwise NULL. */
+    struct profconv_error *(*commit)(void *data);
+    void (*close)(void *data);
 };
 
 PC_DEFINE_OWNER(sink, struct profconv_sink, profconv_sink_close);

@@ -1,0 +1,14 @@
+/* A sink that writes gzip or zstd into another. */
+#ifndef PC_SUPPORT_IO_COMPRESSING_SINK_H
+#define PC_SUPPORT_IO_COMPRESSING_SINK_H
+
+#include "support/io/compression.h"
+
+/* What a name that ends in ".gz" or ".zst" asks for. That ending is taken off the name. */
+enum pc_compression pc_take_compression_suffix(struct pc_text *name);
+
+/* Puts a compressor in front of *sink. Committing or closing the new sink does so to the old. */
+struct profconv_error *pc_sink_compress(struct profconv_sink **sink,
+                                        enum pc_compression compression);
+
+#endif
