@@ -1,6 +1,6 @@
 #include "symbolize/generator.h"
 
-#include "unwind/recursion.h"
+#include "unwind/counting/recursion.h"
 
 static struct profconv_location line_location(struct pc_position position, uint32_t discriminator)
 {

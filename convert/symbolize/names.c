@@ -1,4 +1,5 @@
 /* Giving GUIDs their names back, from the functions that a binary knows. */
+#include "binary/binary.h"
 #include "code/probes.h"
 #include "model/contextual/contextual.h"
 #include "model/heap/heap.h"

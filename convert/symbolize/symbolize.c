@@ -1,7 +1,7 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
 #include "symbolize/generator.h"
-#include "unwind/estimate.h"
-#include "unwind/target_counts.h"
+#include "unwind/counting/estimate.h"
+#include "unwind/counting/target_counts.h"
 
 #include <profconv/symbolize.h>
 

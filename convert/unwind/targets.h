@@ -3,7 +3,7 @@
 #define PC_UNWIND_TARGETS_H
 
 #include "binary/binary.h"
-#include "unwind/target_counts.h"
+#include "unwind/counting/target_counts.h"
 
 /* How a binary came to be counted. */
 enum pc_target_origin {

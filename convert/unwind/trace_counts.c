@@ -2,7 +2,7 @@
 #include "unwind/trace_counts.h"
 
 #include "support/base/workers.h"
-#include "unwind/aggregator.h"
+#include "unwind/counting/aggregator.h"
 
 /* Every worker meets most contexts, so memory would grow with their number. Hence they share an
  * allowance of ranges while a trace is read, and only a few name their contexts at once at its end.

@@ -1,8 +1,8 @@
 /* The unwinder as a library: fed directly, and its two pure algorithms. */
 #include "model/address_counts/address_counts.h"
 #include "testing.h"
-#include "unwind/flow.h"
-#include "unwind/recursion.h"
+#include "unwind/counting/flow.h"
+#include "unwind/counting/recursion.h"
 
 #include <profconv/unwind.h>
 

@@ -1,9 +1,9 @@
 /* The virtual unwinder. It takes a sample's branches from newest to oldest and undoes what each did
  * to the call stack, so that every run of instructions is counted under the callers that it had. */
-#ifndef PC_UNWIND_STACKS_H
-#define PC_UNWIND_STACKS_H
+#ifndef PC_UNWIND_COUNTING_STACKS_H
+#define PC_UNWIND_COUNTING_STACKS_H
 
-#include "unwind/aggregator.h"
+#include "unwind/counting/aggregator.h"
 
 struct pc_stack_replay;
 

@@ -1,8 +1,8 @@
 /* One worker's counting of one binary's samples. Addresses are link-time addresses. */
-#ifndef PC_UNWIND_AGGREGATOR_H
-#define PC_UNWIND_AGGREGATOR_H
+#ifndef PC_UNWIND_COUNTING_AGGREGATOR_H
+#define PC_UNWIND_COUNTING_AGGREGATOR_H
 
-#include "unwind/transitions.h"
+#include "unwind/counting/transitions.h"
 
 struct pc_aggregator {
     const struct profconv_session *session;

@@ -1,8 +1,8 @@
 /* Unwinding works on interned lists of call addresses and sums steps, each a transition under one
  * such list. Only distinct steps go on to the costlier work of naming their contexts. */
-#include "unwind/stacks.h"
+#include "unwind/counting/stacks.h"
 
-#include "unwind/contexts.h"
+#include "unwind/counting/contexts.h"
 
 /* Deep recursion has no end of distinct stacks, so steps are flushed when there are this many. */
 #define MAX_STEPS (1 << 16)

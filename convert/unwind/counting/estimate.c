@@ -1,10 +1,10 @@
 /* Cutting sampled functions into basic blocks, and turning the blocks' counts into ranges. */
-#include "unwind/estimate.h"
+#include "unwind/counting/estimate.h"
 
 #include "code/code_walk.h"
 #include "support/base/keyed.h"
 #include "support/base/workers.h"
-#include "unwind/flow.h"
+#include "unwind/counting/flow.h"
 
 /* The executed instructions that a sample stands for. Only ratios matter to a compiler, so this is
  * chosen for the density: a line of five instructions with one sample has enough. */

@@ -1,6 +1,6 @@
 /* Smoothing sampled block counts along a function's control flow. */
-#ifndef PC_UNWIND_FLOW_H
-#define PC_UNWIND_FLOW_H
+#ifndef PC_UNWIND_COUNTING_FLOW_H
+#define PC_UNWIND_COUNTING_FLOW_H
 
 #include "support/base/memory.h"
 

@@ -1,10 +1,10 @@
 /* A transition is a branch together with the straight run from its target to the next branch. It is
  * checked against the binary once, however often it recurs. */
-#ifndef PC_UNWIND_TRANSITIONS_H
-#define PC_UNWIND_TRANSITIONS_H
+#ifndef PC_UNWIND_COUNTING_TRANSITIONS_H
+#define PC_UNWIND_COUNTING_TRANSITIONS_H
 
 #include "binary/binary.h"
-#include "unwind/target_counts.h"
+#include "unwind/counting/target_counts.h"
 
 /* The `end` of a sample's newest branch, after which nothing is known. */
 #define PC_OPEN_END UINT64_MAX

@@ -1,9 +1,9 @@
 /* From a list of callers and an address to a context, remembering each stage on the way. */
-#include "unwind/contexts.h"
+#include "unwind/counting/contexts.h"
 
 #include "code/code_walk.h"
 #include "support/base/limits.h"
-#include "unwind/recursion.h"
+#include "unwind/counting/recursion.h"
 
 /* The innermost frames that a context can have, leaving room for a callee's. */
 #define MAX_FRAMES (PC_MAX_NESTING - 1)

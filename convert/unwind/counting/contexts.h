@@ -1,9 +1,9 @@
 /* Crediting runs and branches to calling contexts: lists of call addresses for a binary with
  * probes, and otherwise of functions and lines, inlined ones included. */
-#ifndef PC_UNWIND_CONTEXTS_H
-#define PC_UNWIND_CONTEXTS_H
+#ifndef PC_UNWIND_COUNTING_CONTEXTS_H
+#define PC_UNWIND_COUNTING_CONTEXTS_H
 
-#include "unwind/aggregator.h"
+#include "unwind/counting/aggregator.h"
 
 struct pc_context_counts;
 

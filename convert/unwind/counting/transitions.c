@@ -1,5 +1,5 @@
 /* Checking a transition against the binary's instructions and functions. */
-#include "unwind/transitions.h"
+#include "unwind/counting/transitions.h"
 
 #include "code/code_walk.h"
 

@@ -1,7 +1,7 @@
 /* All that some samples say about one binary. Workers' findings add up to a trace's, and those to
  * the result. */
-#ifndef PC_UNWIND_TARGET_COUNTS_H
-#define PC_UNWIND_TARGET_COUNTS_H
+#ifndef PC_UNWIND_COUNTING_TARGET_COUNTS_H
+#define PC_UNWIND_COUNTING_TARGET_COUNTS_H
 
 #include "binary/binary.h"
 #include "model/address_counts/address_counts.h"

@@ -1,8 +1,8 @@
 /* Sorting samples out, and counting those that have no stack. */
-#include "unwind/aggregator.h"
+#include "unwind/counting/aggregator.h"
 
 #include "code/code_walk.h"
-#include "unwind/stacks.h"
+#include "unwind/counting/stacks.h"
 
 struct profconv_error *pc_aggregator_create(const struct profconv_session *session,
                                             const struct profconv_recording_options *options,

@@ -2,7 +2,7 @@
  * flows into a block must flow out, so the blocks around a slow one tell how often it really ran.
  * Each round pulls counts towards the flows at their edges, and then the flows towards the counts.
  */
-#include "unwind/flow.h"
+#include "unwind/counting/flow.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
  * Samples without branch records are counted as ranges of one instruction, so that the counts of
  * many recordings add up exactly. They are spread over their blocks only on the way to a profile.
  */
-#ifndef PC_UNWIND_ESTIMATE_H
-#define PC_UNWIND_ESTIMATE_H
+#ifndef PC_UNWIND_COUNTING_ESTIMATE_H
+#define PC_UNWIND_COUNTING_ESTIMATE_H
 
 #include "binary/binary.h"
 #include "model/address_counts/address_counts.h"

@@ -1,5 +1,5 @@
 /* Adding findings up, and the warnings that they give. */
-#include "unwind/target_counts.h"
+#include "unwind/counting/target_counts.h"
 
 #include "support/io/files.h"
 

@@ -1,7 +1,7 @@
 /* Shortening a list of caller frames, outermost first. A frame is any value without padding, such
  * as an address or a struct pc_frame. The leaf is never part of the list. */
-#ifndef PC_UNWIND_RECURSION_H
-#define PC_UNWIND_RECURSION_H
+#ifndef PC_UNWIND_COUNTING_RECURSION_H
+#define PC_UNWIND_COUNTING_RECURSION_H
 
 #include "support/base/numbers.h"
 
