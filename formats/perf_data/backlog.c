@@ -2,7 +2,7 @@
 
 enum {
     FEWEST_READY_BLOCKS = 32,
-    PERIODS_PER_BLOCK = 256,   /* each refill sorts all periods, which more blocks must pay for */
+    INTERVALS_PER_BLOCK = 256, /* each refill sorts all intervals, which more blocks must pay for */
     MOST_WAITING_BLOCKS = 512, /* for a recording that marks no rounds */
 };
 
@@ -36,7 +36,7 @@ struct profconv_error *pc_perf_backlog_refill(struct pc_perf_backlog *backlog,
         swap(&backlog->held.items[i], &backlog->held.items[backlog->taken + i]);
     backlog->ready = backlog->taken = 0;
 
-    size_t wanted = FEWEST_READY_BLOCKS + survey->timeline.periods.count / PERIODS_PER_BLOCK;
+    size_t wanted = FEWEST_READY_BLOCKS + survey->timeline.spaces.count / INTERVALS_PER_BLOCK;
     while (backlog->ready < wanted) {
         PC_TRY(pc_vector_append(&backlog->held, NULL, backlog->filled == backlog->held.count));
         struct pc_perf_held_block *last = &backlog->held.items[backlog->filled];

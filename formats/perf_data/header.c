@@ -122,10 +122,12 @@ static struct profconv_error *add_event(struct pc_perf_header *header, struct pc
     PC_TRY(pc_read_u32(&attr, &type));
     PC_TRY(pc_cursor_skip(&attr, sizeof(uint32_t))); /* size */
     PC_TRY(pc_read_u64(&attr, &config));
-    PC_TRY(pc_cursor_skip(&attr, sizeof(uint64_t))); /* period */
+    PC_TRY(pc_read_u64(&attr, &event.period));
     PC_TRY(pc_read_u64(&attr, &event.sample_type));
     PC_TRY(pc_read_u64(&attr, &event.read_format));
     PC_TRY(pc_read_u64(&attr, &flags));
+    if (has_flag(header, flags, PC_PERF_FREQUENCY))
+        event.period = 0;
     event.marks_all_records = has_flag(header, flags, PC_PERF_SAMPLE_ID_ALL);
     event.lacks_user_stacks = has_flag(header, flags, PC_PERF_EXCLUDE_CALLCHAIN_USER);
     if (pc_cursor_left(&later) > BRANCH_TYPE_OFFSET) {

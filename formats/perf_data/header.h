@@ -17,6 +17,7 @@ struct pc_perf_record {
 struct pc_perf_event {
     struct pc_text name; /* never empty */
     uint64_t sample_type, read_format, branch_type;
+    uint64_t period;        /* of every sample; 0 where the kernel keeps adjusting it */
     bool marks_all_records; /* with its time and id, as it does samples */
     bool lacks_user_stacks;
 };

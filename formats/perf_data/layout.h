@@ -86,7 +86,7 @@ enum {
 };
 
 /* Positions in an event's bit field. */
-enum { PC_PERF_SAMPLE_ID_ALL = 18, PC_PERF_EXCLUDE_CALLCHAIN_USER = 22 };
+enum { PC_PERF_FREQUENCY = 10, PC_PERF_SAMPLE_ID_ALL = 18, PC_PERF_EXCLUDE_CALLCHAIN_USER = 22 };
 
 /* Entries of a call chain from here up are not frames, and say whose frames follow. */
 #define PC_PERF_FIRST_CONTEXT ((uint64_t)-4095)

@@ -65,6 +65,7 @@ static struct profconv_error *select_events(struct reader *reader)
             .samples = samples[i] && pc_events_take(&reader->events, events[i].name),
             .stacks = !events[i].lacks_user_stacks && !survey->records[PC_PERF_CALLCHAIN_DEFERRED],
             .branches = has_all_branches(&events[i]),
+            .all_flags = reader->consumer->wants & PROFCONV_WANT_BRANCH_FLAGS,
         };
     }
     return NULL;
@@ -121,20 +122,22 @@ static struct profconv_error *take_block(void *data, unsigned worker, bool *ret_
 }
 
 static struct profconv_error *add_sample(const struct reader *reader,
-                                         const struct pc_perf_record *record, uint64_t place,
-                                         struct pc_draft *draft)
+                                         const struct pc_perf_record *record,
+                                         uint64_t record_number, struct pc_draft *draft)
 {
     const struct pc_perf_header *header = &reader->survey.header;
     size_t event = 0;
     PC_TRY(pc_perf_event_of_sample(header, record->body, &event));
     if (!reader->selections[event].samples)
         return NULL;
-    struct pc_perf_moment moment = {.record = place};
-    PC_TRY(pc_perf_time_of_sample(&header->events.items[event], record->body, &moment.time));
     PC_TRY(pc_perf_read_sample(&header->events.items[event], reader->selections[event],
                                record->body, draft));
     struct profconv_sample *sample = &draft->samples.items[draft->samples.count - 1];
+    struct profconv_sample_details *details = &draft->details.items[draft->details.count - 1];
+    struct pc_perf_moment moment = {details->time, record_number};
     sample->space = pc_perf_timeline_find(&reader->survey.timeline, sample->pid, moment);
+    if (reader->survey.timeline.keeps_threads)
+        pc_perf_timeline_describe(&reader->survey.timeline, sample->pid, moment, details);
     return NULL;
 }
 
@@ -165,7 +168,7 @@ static struct profconv_error *consume_block(void *data, unsigned worker, size_t 
             PC_TRY(skip_if_forced(
                 reader, own, add_sample(reader, record, own->block.first_record + i, &own->draft)));
     }
-    pc_draft_link(&own->draft);
+    pc_draft_link(reader->session, &own->draft);
     return pc_consume(reader->consumer, worker, &own->draft);
 }
 
@@ -205,7 +208,7 @@ static struct profconv_error *look_ahead(struct reader *reader)
     PC_TRY(pc_perf_timeline_advance(&survey->timeline, &survey->header,
                                     is_read_once ? reader->backlog.known_until : UINT64_MAX,
                                     &draft));
-    return pc_draft_flush(&draft, reader->consumer);
+    return pc_draft_flush(reader->session, &draft, reader->consumer);
 }
 
 struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
@@ -221,6 +224,7 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
         .stream = {.session = session, .header = &reader.survey.header},
     };
     PC_TRY(pc_new(&reader.workers, pc_worker_count(session)));
+    reader.survey.timeline.keeps_threads = consumer->wants & PROFCONV_WANT_PROCESSES;
     PC_TRY(pc_perf_survey_start(&reader.survey, session, source));
     struct pc_pipeline pipeline = {
         .data = &reader,
@@ -229,7 +233,7 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
                    {.run = consumer->consume_in_order ? consume_block_in_order : NULL,
                     .in_order = true}},
     };
-    PC_TRY(pc_consumer_begin(consumer, pc_worker_count(session)));
+    PC_TRY(pc_consumer_begin(consumer, &reader.survey.timeline.tasks, pc_worker_count(session)));
     while (!reader.survey.stream.has_ended) {
         PC_TRY(look_ahead(&reader));
         PC_TRY(pc_pipeline_run(session, &pipeline));

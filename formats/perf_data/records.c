@@ -106,17 +106,51 @@ static struct profconv_error *add_frames(struct pc_draft *draft, struct lists li
 }
 
 static struct profconv_error *add_branches(struct pc_draft *draft, struct lists lists,
-                                           bool big_endian, struct profconv_sample *sample)
+                                           bool big_endian, struct profconv_sample *sample,
+                                           uint64_t *ret_any_flags)
 {
+    uint64_t any_flags = 0;
     PC_TRY(pc_vector_reserve(&draft->branches, lists.branch_count));
     struct profconv_branch *branches = draft->branches.items + draft->branches.count;
-    for (size_t i = 0; i < lists.branch_count; i++)
+    for (size_t i = 0; i < lists.branch_count; i++) {
         memcpy(&branches[i], lists.branches + i * BRANCH_SIZE, sizeof branches[i]);
+        any_flags |= pc_load_u64(lists.branches + i * BRANCH_SIZE + sizeof branches[i]);
+    }
+    *ret_any_flags = big_endian ? UINT64_MAX : any_flags;
     for (size_t i = 0; big_endian && i < lists.branch_count; i++)
         branches[i] = (struct profconv_branch){__builtin_bswap64(branches[i].from),
                                                __builtin_bswap64(branches[i].to)};
     draft->branches.count += lists.branch_count;
     sample->branch_count = (uint32_t)lists.branch_count;
+    return NULL;
+}
+
+/* Compilers fill a bit field from its high end on big-endian machines. */
+static uint64_t flags_from_big_endian(uint64_t word)
+{
+    static const uint8_t widths[] = {1, 1, 1, 1, 16, 4, 2, 4, 3, 1};
+    uint64_t flags = 0;
+    for (unsigned i = 0, position = 0; i < PC_COUNT_OF(widths); position += widths[i++])
+        flags |= word << position >> (64 - widths[i]) << position;
+    return flags;
+}
+
+static uint64_t flags_of_branch(struct lists lists, size_t index, bool big_endian)
+{
+    uint64_t word =
+        word_at(lists.branches + index * BRANCH_SIZE + sizeof(struct profconv_branch), big_endian);
+    return big_endian ? flags_from_big_endian(word) : word;
+}
+
+static struct profconv_error *add_flags(struct pc_draft *draft, struct lists lists, bool big_endian,
+                                        struct profconv_sample_details *details)
+{
+    PC_TRY(pc_vector_reserve(&draft->branch_flags, lists.branch_count));
+    uint64_t *flags = draft->branch_flags.items + draft->branch_flags.count;
+    for (size_t i = 0; i < lists.branch_count; i++)
+        flags[i] = flags_of_branch(lists, i, big_endian);
+    draft->branch_flags.count += lists.branch_count;
+    details->branch_flags = flags;
     return NULL;
 }
 
@@ -127,8 +161,8 @@ struct profconv_error *pc_perf_read_sample(const struct pc_perf_event *event,
                                            struct pc_cursor body, struct pc_draft *draft)
 {
     uint64_t type = event->sample_type;
-    uint64_t unused = PC_PERF_HAS_TIME | PC_PERF_HAS_ADDR | PC_PERF_HAS_ID | PC_PERF_HAS_STREAM_ID |
-                      PC_PERF_HAS_CPU | PC_PERF_HAS_PERIOD;
+    uint64_t unused = PC_PERF_HAS_ADDR | PC_PERF_HAS_ID | PC_PERF_HAS_STREAM_ID | PC_PERF_HAS_CPU;
+    struct profconv_sample_details details = {.period = event->period, .event = event->name.bytes};
     struct profconv_sample sample = {.weight = 1, .pid = PROFCONV_ANY_PROCESS};
     struct lists lists = {0};
     PC_TRY(pc_cursor_skip(&body, pc_perf_size_of(type, PC_PERF_HAS_IDENTIFIER)));
@@ -136,16 +170,27 @@ struct profconv_error *pc_perf_read_sample(const struct pc_perf_event *event,
         PC_TRY(pc_read_u64(&body, &sample.ip));
     if (type & PC_PERF_HAS_TID) {
         PC_TRY(read_task(&body, &sample.pid));
-        PC_TRY(pc_cursor_skip(&body, sizeof(uint32_t))); /* tid */
+        int32_t tid = 0;
+        PC_TRY(read_task(&body, &tid));
+        details.tid = tid;
     }
+    if (type & PC_PERF_HAS_TIME)
+        PC_TRY(pc_read_u64(&body, &details.time));
     PC_TRY(pc_cursor_skip(&body, pc_perf_size_of(type, unused)));
+    if (type & PC_PERF_HAS_PERIOD)
+        PC_TRY(pc_read_u64(&body, &details.period));
     PC_TRY(find_lists(event, &body, &lists));
 
     if (selection.stacks && lists.frame_count)
         PC_TRY(add_frames(draft, lists, body.big_endian, &sample));
-    if (selection.branches && lists.branch_count)
-        PC_TRY(add_branches(draft, lists, body.big_endian, &sample));
-    return pc_vector_append(&draft->samples, &sample, 1);
+    if (selection.branches && lists.branch_count) {
+        uint64_t any_flags = 0;
+        PC_TRY(add_branches(draft, lists, body.big_endian, &sample, &any_flags));
+        if (selection.all_flags || (any_flags & PROFCONV_BRANCH_NOT_TAKEN) ||
+            PROFCONV_BRANCH_SPECULATION(any_flags) & 1)
+            PC_TRY(add_flags(draft, lists, body.big_endian, &details));
+    }
+    return pc_draft_add(draft, &sample, &details);
 }
 
 /* Other records end with some of a sample's fields, the identifier last. */
@@ -167,6 +212,27 @@ static uint64_t time_of_record(const struct pc_perf_header *header, struct pc_cu
     return has_time ? word_at(body.end - from_end, body.big_endian) : 0;
 }
 
+static struct profconv_error *read_inode(struct pc_cursor identity, struct pc_change *change)
+{
+    uint32_t major = 0;
+    uint32_t minor = 0;
+    PC_TRY(pc_read_u32(&identity, &major));
+    PC_TRY(pc_read_u32(&identity, &minor));
+    change->device = (uint64_t)major << 32 | minor;
+    return pc_read_u64(&identity, &change->inode);
+}
+
+/* A size, padding and the bytes. */
+static struct profconv_error *read_build_id(struct pc_cursor identity, struct pc_change *change)
+{
+    const uint8_t *bytes = NULL;
+    PC_TRY(pc_read_bytes(&identity, FILE_IDENTITY_SIZE, &bytes));
+    change->build_id =
+        (struct pc_text){(const char *)bytes + FILE_IDENTITY_SIZE - PC_PERF_BUILD_ID_SIZE,
+                         pc_min(bytes[0], PC_PERF_BUILD_ID_SIZE)};
+    return NULL;
+}
+
 static struct profconv_error *read_mapping(struct pc_perf_record *record, struct pc_change *change)
 {
     struct pc_cursor *body = &record->body;
@@ -177,49 +243,53 @@ static struct profconv_error *read_mapping(struct pc_perf_record *record, struct
     PC_TRY(pc_read_u64(body, &change->length));
     PC_TRY(pc_read_u64(body, &change->offset));
     if (record->type == PC_PERF_MMAP2) {
-        const uint8_t *identity = NULL; /* a device and inode, or a size, padding and a build ID */
+        struct pc_cursor identity;
         uint32_t protection = 0;
-        PC_TRY(pc_read_bytes(body, FILE_IDENTITY_SIZE, &identity));
+        PC_TRY(pc_read_part(body, FILE_IDENTITY_SIZE, &identity));
         PC_TRY(pc_read_u32(body, &protection));
         PC_TRY(pc_cursor_skip(body, sizeof(uint32_t))); /* flags */
         /* Tools that make up mappings may leave the protection 0. */
         change->executable &= protection == 0 || (protection & PROT_EXEC);
-        if (record->misc & PC_PERF_MMAP_HAS_BUILD_ID)
-            change->build_id = (struct pc_text){(const char *)identity + FILE_IDENTITY_SIZE -
-                                                    PC_PERF_BUILD_ID_SIZE,
-                                                pc_min(identity[0], PC_PERF_BUILD_ID_SIZE)};
+        PC_TRY((record->misc & PC_PERF_MMAP_HAS_BUILD_ID ? read_build_id : read_inode)(identity,
+                                                                                       change));
     }
     return pc_read_string(body, &change->path);
 }
 
+static struct profconv_error *read_fork(struct pc_perf_record *record, struct pc_change *change)
+{
+    /* perf lists the mappings of a process that was running before it started. */
+    change->kind =
+        record->misc & PC_PERF_FORK_IS_SYNTHESIZED ? PC_CHANGE_EARLIER_FORK : PC_CHANGE_FORK;
+    PC_TRY(read_task(&record->body, &change->parent));
+    PC_TRY(read_task(&record->body, &change->tid));
+    return read_task(&record->body, &change->parent_thread);
+}
+
+static struct profconv_error *read_command(struct pc_perf_record *record, struct pc_change *change)
+{
+    change->kind = record->misc & PC_PERF_COMM_IS_EXEC ? PC_CHANGE_EXEC : PC_CHANGE_THREAD;
+    PC_TRY(read_task(&record->body, &change->tid));
+    return pc_read_string(&record->body, &change->command);
+}
+
 bool pc_perf_is_change(const struct pc_perf_record *record)
 {
-    switch (record->type) {
-    case PC_PERF_MMAP:
-    case PC_PERF_MMAP2:
+    if (record->type == PC_PERF_MMAP || record->type == PC_PERF_MMAP2)
         return !pc_perf_is_of_guest(record);
-    case PC_PERF_COMM:
-        return record->misc & PC_PERF_COMM_IS_EXEC;
-    case PC_PERF_FORK:
-        /* perf lists the mappings of a process that was running before it started. */
-        return !(record->misc & PC_PERF_FORK_IS_SYNTHESIZED);
-    default:
-        return false;
-    }
+    return record->type == PC_PERF_COMM || record->type == PC_PERF_FORK;
 }
 
 struct profconv_error *pc_perf_read_change(const struct pc_perf_header *header,
                                            struct pc_perf_record record, struct pc_change *ret,
                                            uint64_t *ret_time)
 {
-    *ret = (struct pc_change){.kind = PC_CHANGE_EXEC};
+    *ret = (struct pc_change){0};
     PC_TRY(read_task(&record.body, &ret->pid));
-    if (record.type == PC_PERF_FORK) {
-        ret->kind = PC_CHANGE_FORK;
-        PC_TRY(read_task(&record.body, &ret->parent));
-    } else if (record.type != PC_PERF_COMM) {
-        PC_TRY(read_mapping(&record, ret));
-    }
+    if (record.type == PC_PERF_FORK)
+        PC_TRY(read_fork(&record, ret));
+    else
+        PC_TRY((record.type == PC_PERF_COMM ? read_command : read_mapping)(&record, ret));
     *ret_time = time_of_record(header, record.body);
     return NULL;
 }

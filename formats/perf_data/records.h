@@ -16,6 +16,7 @@ struct profconv_error *pc_perf_time_of_sample(const struct pc_perf_event *event,
 /* What to take from the samples of one event. */
 struct pc_perf_selection {
     bool samples, stacks, branches;
+    bool all_flags; /* otherwise only those of samples with a branch that is not ordinary */
 };
 
 /* Adds a sample to the draft, without its space. */
@@ -23,7 +24,7 @@ struct profconv_error *pc_perf_read_sample(const struct pc_perf_event *event,
                                            struct pc_perf_selection selection,
                                            struct pc_cursor body, struct pc_draft *draft);
 
-/* Whether a record is a mapping, a fork or an exec. */
+/* Whether a record is a mapping, a fork, an exec or a new name of a thread. */
 bool pc_perf_is_change(const struct pc_perf_record *record);
 
 /* The change's texts point into the record. */

@@ -1,5 +1,5 @@
-/* A period ends only where a change takes something away. A mapping of free addresses shows from
- * the start of its period, since no sample can have been there before, and so a process has few
+/* An interval ends only where a change takes something away. A mapping of free addresses shows from
+ * the start of its interval, since no sample can have been there before, and so a process has few
  * spaces however many libraries it loads. */
 #include "perf_data/timeline.h"
 
@@ -16,7 +16,8 @@ void pc_perf_timeline_deinit(struct pc_perf_timeline *timeline)
 {
     forget_changes(timeline);
     pc_tasks_deinit(&timeline->tasks);
-    free(timeline->periods.items);
+    free(timeline->spaces.items);
+    free(timeline->threads.items);
 }
 
 struct profconv_error *pc_perf_timeline_add(struct pc_perf_timeline *timeline,
@@ -24,12 +25,16 @@ struct profconv_error *pc_perf_timeline_add(struct pc_perf_timeline *timeline,
 {
     struct pc_text *path = &change.change.path;
     struct pc_text *id = &change.change.build_id;
-    if (change.change.kind == PC_CHANGE_FORK && change.change.parent == change.change.pid)
+    struct pc_text *command = &change.change.command;
+    bool changes_space = change.change.kind == PC_CHANGE_MAP || pc_starts_process(&change.change);
+    if (!changes_space && !timeline->keeps_threads)
         return NULL;
-    timeline->late_changes += timeline->has_times && change.moment.time < timeline->applied_until &&
+    timeline->late_changes += changes_space && timeline->has_times &&
+                              change.moment.time < timeline->applied_until &&
                               change.change.pid != PROFCONV_KERNEL;
     PC_TRY(pc_arena_copy(&timeline->texts, &path->bytes, path->bytes, path->length));
     PC_TRY(pc_arena_copy(&timeline->texts, &id->bytes, id->bytes, id->length));
+    PC_TRY(pc_arena_copy(&timeline->texts, &command->bytes, command->bytes, command->length));
     return pc_vector_push(&timeline->changes, change);
 }
 
@@ -48,20 +53,29 @@ static int compare_changes(const void *left, const void *right, void *data)
     return order ? order : compare_moments(a->moment, b->moment);
 }
 
-static int compare_periods(const void *left, const void *right, void *data)
+static int compare_intervals(const void *left, const void *right, void *data)
 {
     (void)data;
-    const struct pc_perf_period *a = left;
-    const struct pc_perf_period *b = right;
-    return a->pid != b->pid ? PC_COMPARE(a->pid, b->pid) : compare_moments(a->end, b->end);
+    const struct pc_perf_interval *a = left;
+    const struct pc_perf_interval *b = right;
+    return a->task != b->task ? PC_COMPARE(a->task, b->task) : compare_moments(a->end, b->end);
 }
 
-static struct profconv_error *end_period(struct pc_perf_timeline *timeline, int32_t pid,
+static struct profconv_error *end_space(struct pc_perf_timeline *timeline, int32_t pid,
+                                        struct pc_perf_moment end)
+{
+    struct pc_perf_interval interval = {.task = pid, .end = end};
+    PC_TRY(pc_tasks_space(&timeline->tasks, pid, &interval.space));
+    return pc_vector_push(&timeline->spaces, interval);
+}
+
+static struct profconv_error *end_thread(struct pc_perf_timeline *timeline, int32_t tid,
                                          struct pc_perf_moment end)
 {
-    struct pc_perf_period period = {.pid = pid, .end = end};
-    PC_TRY(pc_tasks_space(&timeline->tasks, pid, &period.space));
-    return pc_vector_push(&timeline->periods, period);
+    struct pc_thread thread = pc_threads_find(&timeline->tasks.threads, tid);
+    if (!timeline->keeps_threads || (!thread.command && !thread.process))
+        return NULL;
+    return pc_vector_push(&timeline->threads, {.task = tid, .end = end, .thread = thread});
 }
 
 static void learn_what_is_recorded(struct pc_perf_timeline *timeline,
@@ -75,15 +89,19 @@ static void learn_what_is_recorded(struct pc_perf_timeline *timeline,
     }
 }
 
-static void drop_open_periods(struct pc_perf_timeline *timeline)
+static void drop_open_intervals(pc_perf_intervals *intervals)
 {
-    struct pc_perf_period *periods = timeline->periods.items;
     size_t kept = 0;
-    for (size_t i = 0; i < timeline->periods.count; i++) {
-        if (periods[i].end.record != never.record)
-            periods[kept++] = periods[i];
+    for (size_t i = 0; i < intervals->count; i++) {
+        if (intervals->items[i].end.record != never.record)
+            intervals->items[kept++] = intervals->items[i];
     }
-    timeline->periods.count = kept;
+    intervals->count = kept;
+}
+
+static void sort_intervals(pc_perf_intervals *intervals)
+{
+    pc_sort(intervals->items, intervals->count, sizeof *intervals->items, compare_intervals, NULL);
 }
 
 static struct profconv_error *apply_changes(struct pc_perf_timeline *timeline,
@@ -105,7 +123,9 @@ static struct profconv_error *apply_changes(struct pc_perf_timeline *timeline,
         if (change->kind == PC_CHANGE_MAP && change->build_id.length == 0)
             change->build_id = pc_perf_build_id_of(header, change->path);
         if (pc_tasks_would_unmap(&timeline->tasks, change))
-            PC_TRY(end_period(timeline, change->pid, changes[i].moment));
+            PC_TRY(end_space(timeline, change->pid, changes[i].moment));
+        if (change->kind != PC_CHANGE_MAP)
+            PC_TRY(end_thread(timeline, change->tid, changes[i].moment));
         PC_TRY(pc_draft_apply(draft, &timeline->tasks, change, 0));
     }
     timeline->changes.count = kept;
@@ -121,30 +141,55 @@ struct profconv_error *pc_perf_timeline_advance(struct pc_perf_timeline *timelin
     struct pc_tasks *tasks = &timeline->tasks;
     timeline->applied_until = until;
     learn_what_is_recorded(timeline, header);
-    drop_open_periods(timeline);
+    drop_open_intervals(&timeline->spaces);
+    drop_open_intervals(&timeline->threads);
     PC_TRY(apply_changes(timeline, header, draft));
     for (size_t i = 0; i < tasks->table.count; i++)
-        PC_TRY(end_period(timeline, tasks->table.items[i].key, never));
-    pc_sort(timeline->periods.items, timeline->periods.count, sizeof *timeline->periods.items,
-            compare_periods, NULL);
+        PC_TRY(end_space(timeline, tasks->table.items[i].key, never));
+    for (size_t i = 0; i < tasks->threads.table.count; i++)
+        PC_TRY(end_thread(timeline, tasks->threads.table.items[i].key, never));
+    sort_intervals(&timeline->spaces);
+    sort_intervals(&timeline->threads);
     return pc_tasks_space(tasks, PROFCONV_ANY_PROCESS, &timeline->space_of_others);
+}
+
+static const struct pc_perf_interval *find_interval(const struct pc_perf_timeline *timeline,
+                                                    const pc_perf_intervals *intervals,
+                                                    int32_t task, struct pc_perf_moment moment)
+{
+    struct pc_perf_interval wanted = {
+        .task = task, .end = {timeline->has_times ? moment.time : 0, moment.record}};
+    size_t low = 0;
+    for (size_t high = intervals->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_intervals(&intervals->items[middle], &wanted, NULL) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < intervals->count && intervals->items[low].task == task ? &intervals->items[low]
+                                                                        : NULL;
 }
 
 const struct profconv_address_space *pc_perf_timeline_find(const struct pc_perf_timeline *timeline,
                                                            int32_t pid,
                                                            struct pc_perf_moment moment)
 {
-    const struct pc_perf_period *periods = timeline->periods.items;
-    struct pc_perf_period wanted = {.pid = pid,
-                                    .end = {timeline->has_times ? moment.time : 0, moment.record}};
-    size_t low = 0;
-    for (size_t high = timeline->periods.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_periods(&periods[middle], &wanted, NULL) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    bool is_known = low < timeline->periods.count && periods[low].pid == pid;
-    return is_known ? periods[low].space : timeline->space_of_others;
+    const struct pc_perf_interval *interval =
+        find_interval(timeline, &timeline->spaces, pid, moment);
+    return interval ? interval->space : timeline->space_of_others;
+}
+
+void pc_perf_timeline_describe(const struct pc_perf_timeline *timeline, int32_t pid,
+                               struct pc_perf_moment moment,
+                               struct profconv_sample_details *details)
+{
+    const struct pc_perf_interval *leader =
+        find_interval(timeline, &timeline->threads, pid, moment);
+    const struct pc_perf_interval *own =
+        find_interval(timeline, &timeline->threads, (int32_t)details->tid, moment);
+    details->process = leader ? leader->thread.process : NULL;
+    details->command = own ? own->thread.command : NULL;
+    if (!details->command && leader)
+        details->command = leader->thread.command;
 }

@@ -18,21 +18,28 @@ struct pc_perf_timed_change {
     struct pc_change change;
 };
 
-/* What a process sees after its previous period, and before `end`. */
-struct pc_perf_period {
-    int32_t pid;
+/* What holds for a process or thread after its previous interval, and before `end`. */
+struct pc_perf_interval {
+    int32_t task;
     struct pc_perf_moment end;
-    const struct profconv_address_space *space;
+    union {
+        const struct profconv_address_space *space;
+        struct pc_thread thread;
+    };
 };
+
+/* By task and end. */
+typedef PC_VECTOR(struct pc_perf_interval) pc_perf_intervals;
 
 /* Zeroed it is empty. */
 struct pc_perf_timeline {
     PC_VECTOR(struct pc_perf_timed_change) changes; /* that are not applied yet */
     struct pc_arena texts;
 
-    bool has_times; /* otherwise the order of the file is the order of events */
+    bool keeps_threads; /* their names and ancestry; set it before the first change */
+    bool has_times;     /* otherwise the order of the file is the order of events */
     struct pc_tasks tasks;
-    PC_VECTOR(struct pc_perf_period) periods; /* by pid and end */
+    pc_perf_intervals spaces, threads;
     const struct profconv_address_space *space_of_others;
 
     uint64_t applied_until;
@@ -54,5 +61,10 @@ struct profconv_error *pc_perf_timeline_advance(struct pc_perf_timeline *timelin
 const struct profconv_address_space *pc_perf_timeline_find(const struct pc_perf_timeline *timeline,
                                                            int32_t pid,
                                                            struct pc_perf_moment moment);
+
+/* Sets the command and the process of a sample. */
+void pc_perf_timeline_describe(const struct pc_perf_timeline *timeline, int32_t pid,
+                               struct pc_perf_moment moment,
+                               struct profconv_sample_details *details);
 
 #endif

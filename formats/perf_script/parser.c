@@ -20,6 +20,7 @@ struct parser {
 
     /* The sample so far. */
     struct profconv_sample sample;
+    struct profconv_sample_details details;
     struct pc_sample_label label;
     struct pc_unreadable_line columns; /* its line of columns; the number is 0 for none */
     size_t first_frame;
@@ -68,7 +69,7 @@ static void drop_frames(struct parser *parser)
 
 static struct profconv_error *push_sample(struct parser *parser)
 {
-    PC_TRY(pc_vector_append(&parser->draft->samples, &parser->sample, 1));
+    PC_TRY(pc_draft_add(parser->draft, &parser->sample, &parser->details));
     return pc_vector_append(&parser->out->labels, &parser->label, 1);
 }
 
@@ -357,6 +358,5 @@ struct profconv_error *pc_script_parse(const struct pc_chunk *chunk,
     start_sample(&parser);
     PC_TRY(parse_lines(&parser, chunk->text));
     into->last_line = parser.number;
-    pc_draft_link(&into->draft);
     return NULL;
 }

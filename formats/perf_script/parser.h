@@ -37,7 +37,7 @@ enum pc_script_ending {
 
 /* Zeroed it is ready, and it may be filled again and again. Its texts point into the chunk. */
 struct pc_parsed_chunk {
-    struct pc_draft draft; /* linked, with no spaces or mappings yet */
+    struct pc_draft draft; /* not linked, and with no spaces or mappings yet */
     PC_VECTOR(struct pc_sample_label) labels;
     PC_VECTOR(struct pc_placed_change) changes;
     PC_VECTOR(struct pc_frame_detail) frame_details;

@@ -60,7 +60,9 @@ static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t it
     (void)item;
     struct reader *reader = data;
     struct worker *own = &reader->workers[worker];
-    return pc_script_parse(&own->chunk, reader->vector, &own->parsed);
+    PC_TRY(pc_script_parse(&own->chunk, reader->vector, &own->parsed));
+    pc_draft_link(reader->session, &own->parsed.draft);
+    return NULL;
 }
 
 static void count_unreadable_lines(struct reader *reader, const struct pc_parsed_chunk *parsed)
@@ -110,11 +112,12 @@ static struct profconv_error *place_samples(struct reader *reader, struct pc_par
             continue;
         struct profconv_sample *sample = &draft->samples.items[kept++];
         *sample = draft->samples.items[i];
+        draft->details.items[kept - 1] = draft->details.items[i];
         if (parsed->labels.items[i].may_be_thread)
             sample->pid = pc_tasks_process_of(&reader->tasks, sample->pid);
         PC_TRY(pc_tasks_space(&reader->tasks, sample->pid, &sample->space));
     }
-    draft->samples.count = kept;
+    draft->samples.count = draft->details.count = kept;
     return NULL;
 }
 
@@ -231,7 +234,7 @@ struct profconv_error *pc_script_read(const struct profconv_session *session,
                    {.run = consumer->consume_in_order ? consume_chunk_in_order : NULL,
                     .in_order = true}},
     };
-    PC_TRY(pc_consumer_begin(consumer, pc_worker_count(session)));
+    PC_TRY(pc_consumer_begin(consumer, &reader.tasks, pc_worker_count(session)));
     PC_TRY(pc_pipeline_run(session, &pipeline));
     PC_TRY(sum_up(&reader));
     return pc_consumer_end(consumer);

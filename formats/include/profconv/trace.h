@@ -1,5 +1,6 @@
-/* A trace is a stream of mappings and weighted samples, handed to a consumer in batches. Of the
- * structs here only the consumer may grow. */
+/* A trace is a stream of mappings and weighted samples, handed to a consumer in batches. Only
+ * the structs that begin with `size` may grow, so whatever else a trace tells of a sample or a file
+ * is in their details. */
 #ifndef PROFCONV_TRACE_H
 #define PROFCONV_TRACE_H
 
@@ -11,13 +12,24 @@
 /* The pid of the kernel's mappings, which every process sees. */
 #define PROFCONV_KERNEL (-1)
 
-/* One record for each distinct path and build ID of a trace. */
+/* One record for each distinct path, build ID, device and inode of a trace. */
 struct profconv_mapped_file {
     const char *path; /* without " (deleted)" */
     const uint8_t *build_id;
     uint32_t build_id_size; /* 0: not recorded */
     uint32_t index;         /* from 0, in order of first mapping */
 };
+
+/* What tells apart two files that had the same path. */
+struct profconv_file_details {
+    size_t size;
+    uint64_t device; /* the major number in the high half, and the minor in the low */
+    uint64_t inode;  /* 0: neither is recorded */
+};
+
+/* Never NULL, and it lasts as long as the file. A file that the caller made has zeros. */
+PROFCONV_API const struct profconv_file_details *
+profconv_mapped_file_details(const struct profconv_mapped_file *file);
 
 struct profconv_mapping {
     const struct profconv_mapped_file *file;
@@ -54,6 +66,44 @@ struct profconv_sample {
     int32_t pid;
 };
 
+/* A branch's flags are laid out as in Linux's struct perf_branch_entry on a little-endian machine,
+ * and the numbers in them are those of linux/perf_event.h. */
+#define PROFCONV_BRANCH_MISPREDICTED UINT64_C(1)
+#define PROFCONV_BRANCH_PREDICTED UINT64_C(2)
+#define PROFCONV_BRANCH_IN_TRANSACTION UINT64_C(4)
+#define PROFCONV_BRANCH_ABORT UINT64_C(8)
+#define PROFCONV_BRANCH_NOT_TAKEN (UINT64_C(1) << 33) /* its target is the next instruction */
+#define PROFCONV_BRANCH_CYCLES(flags) ((unsigned)((flags) >> 4 & 0xffff))
+#define PROFCONV_BRANCH_TYPE(flags) ((unsigned)((flags) >> 20 & 0xf))      /* PERF_BR_* */
+#define PROFCONV_BRANCH_SPECULATION(flags) ((unsigned)((flags) >> 24 & 3)) /* PERF_BR_SPEC_* */
+
+/* The branch never retired. It reaches a consumer only under the session's `match_llvm`. */
+#define PROFCONV_BRANCH_IS_WRONG_PATH(flags) (PROFCONV_BRANCH_SPECULATION(flags) == 1)
+
+/* A process at one moment. It never changes, and lasts as long as a space. */
+struct profconv_process {
+    size_t size;
+    const struct profconv_process *parent; /* as it was at the fork; NULL: not recorded */
+    const char *command;                   /* the name of its main thread; NULL: not recorded */
+    int32_t pid;
+};
+
+/* The rest of what is known of a sample. 0 and NULL stand for what was not recorded. The names last
+ * as long as a space. */
+struct profconv_sample_details {
+    size_t size;
+    /* One for each branch. Without PROFCONV_WANT_BRANCH_FLAGS it may be NULL where all were taken
+     * and retired. */
+    const uint64_t *branch_flags;
+    uint64_t period; /* the events that each of the `weight` samples stands for */
+    uint64_t time;   /* in nanoseconds */
+    const char *event;
+    /* Without PROFCONV_WANT_PROCESSES these two may be NULL. */
+    const char *command; /* the name of the thread */
+    const struct profconv_process *process;
+    int64_t tid;
+};
+
 /* A mapping's place in the stream. */
 struct profconv_mapping_event {
     const struct profconv_mapping *mapping;
@@ -70,6 +120,18 @@ struct profconv_batch {
     uint64_t lost_samples;       /* that the recorder reported losing */
     uint64_t unreadable_samples; /* that the reader skipped */
 };
+
+/* The details of the batch's first sample, which last as long as the samples. It is NULL unless the
+ * batch has just those samples that a reader of the library or a feed is handing over. */
+PROFCONV_API const struct profconv_sample_details *
+profconv_batch_details(const struct profconv_batch *batch);
+
+/* Those of the sample at `index`, given the first. Never NULL: where `first` is, it has zeros. */
+PROFCONV_API const struct profconv_sample_details *
+profconv_sample_details_at(const struct profconv_sample_details *first, size_t index);
+
+/* Details that take time to find. */
+enum { PROFCONV_WANT_BRANCH_FLAGS = 1 << 0, PROFCONV_WANT_PROCESSES = 1 << 1 };
 
 enum profconv_verdict { PROFCONV_UNKNOWN, PROFCONV_YES, PROFCONV_NO };
 
@@ -93,6 +155,7 @@ struct profconv_trace_consumer {
     struct profconv_error *(*follows_call)(void *data, unsigned worker,
                                            const struct profconv_mapping *mapping, uint64_t address,
                                            enum profconv_verdict *ret);
+    uint64_t wants; /* PROFCONV_WANT_* */
 };
 
 /* A feed makes one trace out of events that are pushed in the order in which they happened, by a
@@ -113,14 +176,30 @@ PROFCONV_API void profconv_feed_destroy(struct profconv_feed *feed);
 /* The mapping replaces those that it overlaps. Its file's index is ignored. */
 PROFCONV_API struct profconv_error *profconv_feed_mapping(struct profconv_feed *feed,
                                                           const struct profconv_mapping *mapping);
+/* The same for a file with details, which may be NULL. */
+PROFCONV_API struct profconv_error *
+profconv_feed_detailed_mapping(struct profconv_feed *feed, const struct profconv_mapping *mapping,
+                               const struct profconv_file_details *details);
+
 /* A forked process starts with its parent's mappings, and an exec removes them. */
 PROFCONV_API struct profconv_error *profconv_feed_fork(struct profconv_feed *feed, int32_t pid,
                                                        int32_t parent);
 PROFCONV_API struct profconv_error *profconv_feed_exec(struct profconv_feed *feed, int32_t pid);
 
+/* Names a thread, and its process too if `tid` is `pid`. A fork passes the name on, and an exec
+ * clears it. */
+PROFCONV_API struct profconv_error *profconv_feed_command(struct profconv_feed *feed, int32_t pid,
+                                                          int32_t tid, const char *command);
+
 /* The sample's space is ignored. Its weight must be set, usually to 1. */
 PROFCONV_API struct profconv_error *profconv_feed_sample(struct profconv_feed *feed,
                                                          const struct profconv_sample *sample);
+
+/* The same with details, which may be NULL. Their process is ignored, and without a command they
+ * get that of their thread. */
+PROFCONV_API struct profconv_error *
+profconv_feed_detailed_sample(struct profconv_feed *feed, const struct profconv_sample *sample,
+                              const struct profconv_sample_details *details);
 
 /* Counts samples that the recorder could not keep. */
 PROFCONV_API void profconv_feed_lost(struct profconv_feed *feed, uint64_t samples);

@@ -13,7 +13,13 @@ struct pc_space_node {
 
 struct profconv_address_space {
     const struct pc_space_node *process, *inherited, *kernel;
+    struct pc_space_store *store;
 };
+
+struct pc_space_store *pc_store_of(const struct profconv_address_space *space)
+{
+    return space->store;
+}
 
 static const struct profconv_region everything = {.last = UINT64_MAX};
 
@@ -179,7 +185,8 @@ struct profconv_error *pc_space_snapshot(struct pc_space_store *store,
 {
     /* A shared tree is never changed in place, so another root means other mappings. */
     if (!builder->snapshot || builder->snapshot->kernel != kernel->root) {
-        struct profconv_address_space space = {builder->root, builder->inherited, kernel->root};
+        struct profconv_address_space space = {builder->root, builder->inherited, kernel->root,
+                                               store};
         builder->version = kernel->version = 0;
         PC_TRY(pc_arena_copy(&store->arena, &builder->snapshot, &space, 1));
     }

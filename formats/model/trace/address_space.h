@@ -14,11 +14,24 @@ struct pc_space_builder {
     const struct profconv_address_space *snapshot; /* NULL: none since the last change */
 };
 
+/* The samples that a worker is handing to the consumer, and their details. */
+struct pc_batch_in_use {
+    _Atomic(const struct profconv_sample *) samples; /* NULL: none */
+    size_t count;
+    const struct profconv_sample_details *details;
+};
+
 /* The memory of all spaces of a trace. Zeroed it is empty. */
 struct pc_space_store {
     struct pc_arena arena;
     uint32_t last_version;
+    /* By worker. A public batch cannot grow, and callers may make their own, but only the library
+     * makes spaces. So a batch's details are found through the space of its first sample. */
+    struct pc_batch_in_use *batches;
+    unsigned worker_count;
 };
+
+struct pc_space_store *pc_store_of(const struct profconv_address_space *space);
 
 /* The mapping, which must not be empty, replaces what it overlaps. */
 struct profconv_error *pc_space_map(struct pc_space_store *store, struct pc_space_builder *builder,

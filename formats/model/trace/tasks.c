@@ -2,8 +2,28 @@
 
 enum { HUGE_PAGE = 2 << 20 };
 
+/* Callers may make files of their own, which have no room for details. One of these is known by
+ * where its path lies, and then by `self`. */
+struct file_record {
+    struct profconv_mapped_file file;
+    const struct file_record *self;
+    struct profconv_file_details details;
+    char path[];
+};
+
+const struct profconv_file_details *
+profconv_mapped_file_details(const struct profconv_mapped_file *file)
+{
+    static const struct profconv_file_details none = {.size = sizeof none};
+    if ((uintptr_t)file->path != (uintptr_t)file + offsetof(struct file_record, path))
+        return &none;
+    const struct file_record *record = (const struct file_record *)file;
+    return record->self == record ? &record->details : &none;
+}
+
 void pc_tasks_deinit(struct pc_tasks *tasks)
 {
+    pc_threads_deinit(&tasks->threads);
     pc_task_table_deinit(&tasks->table);
     pc_files_deinit(&tasks->files);
     pc_mappings_deinit(&tasks->mappings);
@@ -12,6 +32,7 @@ void pc_tasks_deinit(struct pc_tasks *tasks)
 
 struct pc_change pc_change_of_mapping(const struct profconv_mapping *mapping)
 {
+    const struct profconv_file_details *details = profconv_mapped_file_details(mapping->file);
     return (struct pc_change){
         .kind = PC_CHANGE_MAP,
         .pid = mapping->pid,
@@ -19,6 +40,8 @@ struct pc_change pc_change_of_mapping(const struct profconv_mapping *mapping)
         .start = mapping->start,
         .length = mapping->length,
         .offset = mapping->offset,
+        .device = details->device,
+        .inode = details->inode,
         .path = pc_text_of(mapping->file->path),
         .build_id = {(const char *)mapping->file->build_id, mapping->file->build_id_size},
         .executable = mapping->executable,
@@ -50,16 +73,24 @@ static struct profconv_error *intern_file(struct pc_tasks *tasks, struct pc_file
     struct pc_file_entry *entry = pc_files_find(&tasks->files, key);
     if (!entry) {
         struct pc_arena *arena = &tasks->store.arena;
-        PC_TRY(pc_arena_copy_text(arena, key.path.bytes, key.path.length, &key.path.bytes));
+        uint64_t *words = NULL;
+        PC_TRY(pc_arena_new(arena, &words,
+                            (sizeof(struct file_record) + key.path.length) / sizeof *words + 1));
+        struct file_record *record = (struct file_record *)words;
+        memcpy(record->path, key.path.bytes, key.path.length);
+        key.path.bytes = record->path;
         PC_TRY(pc_arena_copy(arena, &key.build_id.bytes, key.build_id.bytes, key.build_id.length));
-        struct profconv_mapped_file file = {
+        record->self = record;
+        record->details =
+            (struct profconv_file_details){sizeof record->details, key.device, key.inode};
+        record->file = (struct profconv_mapped_file){
             .path = key.path.bytes,
             .build_id = (const uint8_t *)key.build_id.bytes,
             .build_id_size = (uint32_t)key.build_id.length,
             .index = (uint32_t)tasks->files.count,
         };
         PC_TRY(pc_files_add(&tasks->files, key, &entry));
-        PC_TRY(pc_arena_copy(arena, &entry->file, &file, 1));
+        entry->file = &record->file;
     }
     *ret = entry->file;
     return NULL;
@@ -77,7 +108,8 @@ struct profconv_error *pc_tasks_intern(struct pc_tasks *tasks, const struct pc_c
         /* perf leaves the protection of the kernel's mappings blank. */
         .executable = change->executable || change->pid == PROFCONV_KERNEL,
     };
-    struct pc_file_key file = {without_deleted_mark(change->path), change->build_id};
+    struct pc_file_key file = {without_deleted_mark(change->path), change->build_id, change->device,
+                               change->inode};
     PC_TRY(intern_file(tasks, file, &mapping.file));
     struct pc_mapping_entry *entry = pc_mappings_find(&tasks->mappings, &mapping);
     if (!entry) {
@@ -146,12 +178,6 @@ static struct profconv_error *map(struct pc_tasks *tasks, const struct profconv_
     return tasks->is_complete ? NULL : pc_space_map(&tasks->store, &tasks->all, mapping);
 }
 
-static bool starts_process(const struct pc_change *change)
-{
-    return change->pid >= 0 && (change->kind == PC_CHANGE_EXEC ||
-                                (change->kind == PC_CHANGE_FORK && change->parent != change->pid));
-}
-
 struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_change *change,
                                       const struct profconv_mapping **ret)
 {
@@ -162,7 +188,8 @@ struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_ch
         PC_TRY(pc_tasks_intern(tasks, change, ret));
         return map(tasks, *ret);
     }
-    if (!starts_process(change))
+    PC_TRY(pc_threads_apply(&tasks->threads, change));
+    if (!pc_starts_process(change))
         return NULL;
     return start_process(tasks, change->pid,
                          change->kind == PC_CHANGE_EXEC ? &tasks->none
@@ -172,7 +199,7 @@ struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_ch
 bool pc_tasks_would_unmap(const struct pc_tasks *tasks, const struct pc_change *change)
 {
     if (change->kind != PC_CHANGE_MAP)
-        return starts_process(change);
+        return pc_starts_process(change);
     const struct pc_task *process = find_process(tasks, change->pid);
     return process && change->executable &&
            pc_space_overlaps(&process->space, change->start, change->length);

@@ -3,40 +3,23 @@
 #define PC_MODEL_TRACE_TASKS_H
 
 #include "model/trace/address_space.h"
-#include "support/base/table.h"
-#include "support/base/text.h"
-
-enum pc_change_kind {
-    PC_CHANGE_MAP,
-    PC_CHANGE_FORK,
-    PC_CHANGE_EXEC,
-    PC_CHANGE_THREAD, /* says no more than that `tid` belongs to `pid` */
-};
-
-/* An event of a trace that is not a sample. */
-struct pc_change {
-    enum pc_change_kind kind;
-    int32_t pid, tid;
-    int32_t parent; /* of a fork; the same as `pid` for a new thread */
-
-    /* Of a mapping. */
-    uint64_t start, length, offset;
-    struct pc_text path, build_id;
-    bool executable;
-};
+#include "model/trace/threads.h"
 
 struct pc_file_key {
     struct pc_text path, build_id;
+    uint64_t device, inode;
 };
 
 static inline uint64_t pc_file_key_hash(struct pc_file_key key)
 {
-    return pc_text_hash(key.path) ^ (key.build_id.length ? pc_text_hash(key.build_id) : 0);
+    return pc_text_hash(key.path) ^ (key.build_id.length ? pc_text_hash(key.build_id) : 0) ^
+           pc_hash_pair(key.device, key.inode);
 }
 
 static inline bool pc_file_key_equal(struct pc_file_key a, struct pc_file_key b)
 {
-    return pc_text_equal(a.path, b.path) && pc_text_equal(a.build_id, b.build_id);
+    return pc_text_equal(a.path, b.path) && pc_text_equal(a.build_id, b.build_id) &&
+           a.device == b.device && a.inode == b.inode;
 }
 
 struct pc_file_entry {
@@ -65,11 +48,6 @@ struct pc_mapping_entry {
 };
 PC_DEFINE_TABLE(pc_mappings, struct pc_mapping_entry, pc_mapping_hash, pc_mapping_equal);
 
-static inline uint64_t pc_task_hash(int32_t id)
-{
-    return pc_hash_u64((uint32_t)id);
-}
-
 struct pc_task {
     int32_t key; /* its tid */
     int32_t pid;
@@ -87,6 +65,7 @@ struct pc_tasks {
     struct pc_space_builder all; /* what any process has mapped; not kept if `is_complete` */
     struct pc_space_builder none;
     struct pc_task_table table;
+    struct pc_threads threads;
     struct pc_files files;
     struct pc_mappings mappings; /* a repeated one is stored once, and changes no space */
     struct pc_space_store store;
