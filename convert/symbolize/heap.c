@@ -238,6 +238,7 @@ struct profconv_error *profconv_symbolize_heap(const struct profconv_session *se
     struct pc_raw_heap *raw = profile->raw_heap;
     PC_OWNED(heap) struct pc_heap *heap = NULL;
     PC_TRY(pc_heap_create(&heap));
+    heap->makers = profile->raw_heap->makers;
     heap->fields = PC_HEAP_MEASURED_FIELDS;
 
     PC_CLEANUP(symbolizer_deinit) struct symbolizer self = {

@@ -12,11 +12,10 @@ static void add_trait(struct pc_traits *traits, bool applies, const char *words)
     pc_put_string(&traits->description, words);
 }
 
-/* Only flow-sensitive discriminators take more than 12 bits. */
 static bool has_wide_discriminator(const struct profconv_function *function)
 {
     for (uint32_t i = 0; i < function->line_count; i++) {
-        if (function->lines[i].location.discriminator >> 12)
+        if (pc_is_wide_discriminator(function->lines[i].location))
             return true;
     }
     for (uint32_t i = 0; i < function->inlinee_count; i++) {

@@ -3,6 +3,7 @@
 #define PC_MODEL_COUNTERS_COUNTERS_H
 
 #include "model/profile.h"
+#include "model/releases.h"
 #include "model/summary.h"
 #include "support/base/arena.h"
 #include "support/base/text.h"
@@ -68,6 +69,7 @@ struct pc_temporal_traces {
 /* Zeroed it is empty. */
 struct pc_counters {
     unsigned flags; /* a mask of enum profconv_counters_flag */
+    struct pc_releases makers;
 
     struct pc_counter_records records; /* in order of arrival, one for each key */
     struct pc_slots index;             /* into `records` */

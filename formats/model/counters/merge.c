@@ -268,6 +268,8 @@ struct profconv_error *pc_counters_merge(const struct profconv_session *session,
                                          uint64_t weight)
 {
     PC_TRY(merge_flags(session, into, from));
+    if (from->records.count)
+        pc_releases_widen(&into->makers, from->makers);
     free(into->origin.listing.items);
     into->origin = (struct pc_counters_origin){0};
 

@@ -6,6 +6,7 @@
 #include "model/heap/data_access.h"
 #include "model/heap/stacks.h"
 #include "model/profile.h"
+#include "model/releases.h"
 
 /* A context appears in the record of each function from its innermost frame to the first that was
  * not inlined. After a merge, a record may have several sites with one stack. */
@@ -49,6 +50,7 @@ struct pc_heap {
     uint32_t fields;                /* those that the inputs gave; the others are 0 */
     struct pc_heap_records records; /* in the order read */
     struct pc_data_access data_access;
+    struct pc_releases makers;
     bool has_callees;    /* some call site does */
     bool had_histograms; /* its raw profile did, and no other form can hold them */
 

@@ -50,6 +50,7 @@ struct profconv_error *pc_heap_merge(const struct profconv_session *session, str
     for (size_t i = ids.first_block; weight != 1 && i < into->blocks.count; i++)
         pc_heap_block_scale(&into->blocks.items[i], weight);
     into->fields |= from->fields;
+    pc_releases_widen(&into->makers, from->makers);
     into->had_histograms |= from->had_histograms;
 
     for (size_t i = 0; i < from->records.count; i++)

@@ -4,6 +4,7 @@
 
 #include "model/heap/block.h"
 #include "model/profile.h"
+#include "model/releases.h"
 #include "support/base/arena.h"
 
 #define PC_RAW_BUILD_ID_SIZE 32
@@ -38,6 +39,7 @@ struct pc_raw_heap {
     PC_VECTOR(struct pc_raw_context) contexts;
     /* One for each context. Symbolizing moves them to the heap profile. */
     pc_heap_blocks blocks;
+    struct pc_releases makers;
     struct pc_arena arena;
 };
 

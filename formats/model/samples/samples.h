@@ -11,6 +11,12 @@ struct pc_line {
     uint64_t count;
 };
 
+/* Only flow-sensitive discriminators take more than 12 bits. */
+static inline bool pc_is_wide_discriminator(struct profconv_location location)
+{
+    return location.discriminator >> 12;
+}
+
 /* A call target, or a vtable seen at a location. */
 struct pc_call_target {
     struct profconv_location location;
