@@ -1,19 +1,25 @@
-/* The parts of profconv_transform, one for each kind. */
+/* The transforms that belong to one kind, for the table in transform.c. */
 #ifndef PC_TRANSFORM_KINDS_H
 #define PC_TRANSFORM_KINDS_H
 
 #include "model/profile.h"
-#include "transform/name_filter.h"
 
 #include <profconv/transform.h>
 
-/* The options are at full size, and `filter` is made from their two expressions. */
+/* The profile holds the kind, and the options are at full size. */
 typedef struct profconv_error *pc_transform_fn(const struct profconv_session *session,
                                                struct profconv_profile *profile,
-                                               const struct profconv_transform_options *options,
-                                               const struct pc_name_filter *filter);
+                                               const struct profconv_transform_options *options);
 
-pc_transform_fn pc_transform_samples, pc_transform_heap, pc_transform_counters,
-    pc_transform_contextual;
+pc_transform_fn pc_reshape_samples, pc_cut_counters, pc_cut_heap;
+
+/* The name of an option that is set and needs a heap profile, or NULL. */
+const char *pc_heap_cut_option(const struct profconv_transform_options *options);
+
+/* The parts of profconv_drop_unique_suffixes. */
+typedef struct profconv_error *pc_make_portable_fn(const struct profconv_session *session,
+                                                   struct profconv_profile *profile);
+
+pc_make_portable_fn pc_make_samples_portable, pc_make_counters_portable;
 
 #endif

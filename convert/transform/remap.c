@@ -1,7 +1,6 @@
 #include "transform/remap.h"
 
-#include "model/counters/counters.h"
-#include "model/samples/samples.h"
+#include "support/base/names.h"
 #include "support/io/lines.h"
 
 struct remapping {
@@ -45,19 +44,33 @@ static struct pc_text new_name(void *data, struct pc_text old)
     return entry ? pc_name_text(&self->names, (pc_name)entry->value) : old;
 }
 
+/* A function that is known by GUID alone is renamed too. */
+static struct profconv_error *recover_old_names(const struct remapping *self,
+                                                struct pc_names *names)
+{
+    for (size_t i = 0; i < self->new_names.count; i++)
+        PC_TRY(pc_names_recover(names,
+                                pc_name_text(&self->names, (pc_name)self->new_names.items[i].key)));
+    return NULL;
+}
+
 struct profconv_error *pc_remap(const struct profconv_session *session,
                                 struct profconv_profile *profile, const char *path)
 {
-    if (!profile->samples && !profile->counters)
-        return pc_error(USAGE, "a remapping file applies to sample and instrumentation profiles");
     PC_CLEANUP(remapping_deinit) struct remapping remapping = {0};
     PC_TRY(pc_read_list_file(session, path, add_line, &remapping));
-    if (profile->counters)
-        return pc_counters_rename(session, profile->counters, new_name, &remapping);
-    /* A function that is known by GUID alone is renamed too. */
-    for (size_t i = 0; i < remapping.new_names.count; i++) {
-        pc_name old = (pc_name)remapping.new_names.items[i].key;
-        PC_TRY(pc_names_recover(&profile->samples->names, pc_name_text(&remapping.names, old)));
+    bool has_renamed = false;
+    unsigned kinds = pc_current_kinds(profile);
+    for (const struct pc_kind *kind; (kind = pc_take_kind(&kinds));) {
+        if (!kind->rename)
+            continue;
+        if (kind->names)
+            PC_TRY(recover_old_names(&remapping, kind->names(profile)));
+        PC_TRY(kind->rename(session, profile, new_name, &remapping));
+        has_renamed = true;
     }
-    return pc_samples_rename(session, profile->samples, new_name, &remapping);
+    if (has_renamed)
+        return NULL;
+    return pc_error(USAGE, "a remapping file does not apply to this %s",
+                    profconv_kind_name(pc_first_kind(pc_current_kinds(profile))));
 }

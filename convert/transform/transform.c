@@ -1,29 +1,108 @@
-/* The steps that follow merging, handed to each kind that the profile holds. */
+/* Transforms change a profile within its kind.
+ *
+ * Renaming and filtering serve every kind, through its descriptor. What only one kind can do has a
+ * file here and a row in the table below; a kind without such transforms needs neither. The steps
+ * that ready fresh samples for the compiler are in refine.c, and contexts/ holds all that reshapes
+ * calling contexts. */
+#include "support/text/name_filter.h"
 #include "transform/emptiness.h"
 #include "transform/kinds.h"
 #include "transform/remap.h"
+
+#include <profconv/report.h>
+
+static const struct own_transforms {
+    enum profconv_kind kind;
+    pc_transform_fn *before_filter, *after_filter;
+    const char *(*option_needing_kind)(const struct profconv_transform_options *options);
+    pc_make_portable_fn *make_portable;
+} own_transforms[] = {
+    {PROFCONV_SAMPLES, .before_filter = pc_reshape_samples,
+     .make_portable = pc_make_samples_portable},
+    {PROFCONV_COUNTERS, .after_filter = pc_cut_counters,
+     .make_portable = pc_make_counters_portable},
+    {PROFCONV_HEAP, .after_filter = pc_cut_heap, .option_needing_kind = pc_heap_cut_option},
+};
+
+static struct profconv_error *check_options(unsigned kinds,
+                                            const struct profconv_transform_options *options)
+{
+    for (size_t i = 0; i < PC_COUNT_OF(own_transforms); i++) {
+        const struct own_transforms *row = &own_transforms[i];
+        const char *option = row->option_needing_kind ? row->option_needing_kind(options) : NULL;
+        if (option && !(kinds & row->kind))
+            return pc_error(USAGE, "only a %s can be cut down with %s",
+                            profconv_kind_name(row->kind), option);
+    }
+    return NULL;
+}
+
+static struct profconv_error *run_own_transforms(const struct profconv_session *session,
+                                                 struct profconv_profile *profile,
+                                                 const struct profconv_transform_options *options,
+                                                 bool is_filtered)
+{
+    for (size_t i = 0; i < PC_COUNT_OF(own_transforms); i++) {
+        const struct own_transforms *row = &own_transforms[i];
+        pc_transform_fn *run = is_filtered ? row->after_filter : row->before_filter;
+        if (run && (profconv_profile_kinds(profile) & row->kind))
+            PC_TRY(run(session, profile, options));
+    }
+    return NULL;
+}
+
+static struct profconv_error *make_filter(const struct profconv_transform_options *options,
+                                          struct pc_name_filter *filter)
+{
+    filter->forms = options->match_mangled_only ? PC_STORED_ONLY : PC_STORED_AND_DEMANGLED;
+    if (options->keep_functions)
+        PC_TRY(pc_vector_push(&filter->keep, options->keep_functions));
+    if (options->drop_functions)
+        PC_TRY(pc_vector_push(&filter->drop, options->drop_functions));
+    PC_TRY(pc_vector_append(&filter->keep, options->keep_patterns, options->keep_pattern_count));
+    return pc_vector_append(&filter->drop, options->drop_patterns, options->drop_pattern_count);
+}
+
+static struct profconv_error *filter_parts(const struct profconv_session *session,
+                                           struct profconv_profile *profile,
+                                           const struct profconv_transform_options *options)
+{
+    PC_CLEANUP(pc_name_filter_deinit) struct pc_name_filter filter = {0};
+    PC_TRY(make_filter(options, &filter));
+    if (filter.keep.count == 0 && filter.drop.count == 0)
+        return NULL;
+    unsigned kinds = pc_current_kinds(profile);
+    for (const struct pc_kind *kind; (kind = pc_take_kind(&kinds));) {
+        if (!kind->filter)
+            return pc_error(USAGE, "this %s cannot be filtered by function name", kind->name);
+        PC_TRY(kind->filter(session, profile, &filter));
+    }
+    return NULL;
+}
 
 struct profconv_error *profconv_transform(const struct profconv_session *session,
                                           struct profconv_profile *profile,
                                           const struct profconv_transform_options *options)
 {
     struct profconv_transform_options full;
-    PC_CLEANUP(pc_name_filter_deinit) struct pc_name_filter filter = {0};
     PC_TRY(pc_copy_options(&full, options));
-    PC_TRY(pc_name_filter_init(&filter, full.keep_functions, full.drop_functions));
-    if ((full.largest_contexts.given || full.cold_only) && !profile->heap)
-        return pc_error(USAGE, "only a heap profile can be cut down with --topn or --cold-only");
-    bool held_functions = pc_holds_functions(profile);
+    PC_TRY(check_options(profconv_profile_kinds(profile), &full));
+    bool was_empty = pc_profile_is_empty(profile);
     if (full.remapping_file)
         PC_TRY(pc_remap(session, profile, full.remapping_file));
-    if (profile->samples)
-        PC_TRY(pc_transform_samples(session, profile, &full, &filter));
-    if (profile->counters)
-        PC_TRY(pc_transform_counters(session, profile, &full, &filter));
-    if (profile->heap)
-        PC_TRY(pc_transform_heap(session, profile, &full, &filter));
-    if (profile->contextual)
-        PC_TRY(pc_transform_contextual(session, profile, &full, &filter));
-    PC_TRY(pc_name_filter_check(&filter));
-    return held_functions ? pc_require_functions(session, profile) : NULL;
+    PC_TRY(run_own_transforms(session, profile, &full, false));
+    PC_TRY(filter_parts(session, profile, &full));
+    PC_TRY(run_own_transforms(session, profile, &full, true));
+    return was_empty ? NULL : pc_require_functions(session, profile);
+}
+
+struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_session *session,
+                                                     struct profconv_profile *profile)
+{
+    for (size_t i = 0; i < PC_COUNT_OF(own_transforms); i++) {
+        const struct own_transforms *row = &own_transforms[i];
+        if (row->make_portable && (profconv_profile_kinds(profile) & row->kind))
+            PC_TRY(row->make_portable(session, profile));
+    }
+    return NULL;
 }

@@ -1,26 +1,61 @@
 #include "model/profile.h"
 
-enum { INDEXED_KINDS = PROFCONV_HEAP | PROFCONV_COUNTERS };
+#include "support/base/names.h"
+
+static const struct listed_kind {
+    enum profconv_kind id;
+    const struct pc_kind *kind;
+} all_kinds[] = {
+#define LIST(id, part) {id, &pc_kind_##part},
+    PC_KINDS(LIST)};
+
+static const struct listed_kind *take_listed(unsigned *kinds)
+{
+    for (size_t i = 0; i < PC_COUNT_OF(all_kinds); i++) {
+        if (*kinds & all_kinds[i].id) {
+            *kinds &= ~(unsigned)all_kinds[i].id;
+            return &all_kinds[i];
+        }
+    }
+    return NULL;
+}
+
+const struct pc_kind *pc_take_kind(unsigned *kinds)
+{
+    const struct listed_kind *listed = take_listed(kinds);
+    return listed ? listed->kind : NULL;
+}
+
+const struct pc_kind *pc_kind_of(enum profconv_kind id)
+{
+    unsigned rest = id;
+    const struct pc_kind *kind = pc_take_kind(&rest);
+    return rest ? NULL : kind;
+}
 
 const char *profconv_kind_name(enum profconv_kind kind)
 {
-    switch (kind) {
-    case PROFCONV_TRACE:
+    if (kind == PROFCONV_TRACE)
         return "recording";
-    case PROFCONV_ADDRESS_COUNTS:
-        return "unsymbolized profile";
-    case PROFCONV_SAMPLES:
-        return "sample profile";
-    case PROFCONV_RAW_HEAP:
-        return "raw heap profile";
-    case PROFCONV_HEAP:
-        return "heap profile";
-    case PROFCONV_COUNTERS:
-        return "instrumentation profile";
-    case PROFCONV_CONTEXTUAL:
-        return "contextual profile";
-    }
-    return "empty profile";
+    return pc_kind_of(kind) ? pc_kind_of(kind)->name : "empty profile";
+}
+
+static struct profconv_error *create_part(struct profconv_profile *profile, enum profconv_kind kind)
+{
+#define CREATE(id, part)                                                                           \
+    if (kind == (id))                                                                              \
+        return pc_##part##_create(&profile->part);
+    PC_KINDS(CREATE)
+    return NULL;
+}
+
+void pc_profile_drop(struct profconv_profile *profile, unsigned kinds)
+{
+    kinds &= profconv_profile_kinds(profile);
+#define DESTROY(id, part)                                                                          \
+    if (kinds & (id))                                                                              \
+        pc_##part##_destroy(pc_take(&profile->part));
+    PC_KINDS(DESTROY)
 }
 
 struct profconv_error *profconv_profile_create(const char *name, struct profconv_profile **ret)
@@ -36,11 +71,7 @@ void profconv_profile_destroy(struct profconv_profile *profile)
 {
     if (!profile)
         return;
-#define DESTROY(kind, part)                                                                        \
-    if (profile->part)                                                                             \
-        pc_##part##_destroy(profile->part);
-    PC_MERGED_KINDS(DESTROY)
-    DESTROY(PROFCONV_RAW_HEAP, raw_heap)
+    pc_profile_drop(profile, ~0U);
     free(profile->name);
     free(profile);
 }
@@ -62,10 +93,40 @@ uint64_t profconv_profile_file_size(const struct profconv_profile *profile)
 
 unsigned profconv_profile_kinds(const struct profconv_profile *profile)
 {
-    unsigned kinds = profile->raw_heap ? PROFCONV_RAW_HEAP : 0;
-#define ADD_KIND(kind, part) kinds |= profile->part ? (unsigned)(kind) : 0;
-    PC_MERGED_KINDS(ADD_KIND)
+    unsigned kinds = 0;
+#define ADD_KIND(id, part) kinds |= profile->part ? (unsigned)(id) : 0;
+    PC_KINDS(ADD_KIND)
     return kinds;
+}
+
+unsigned pc_current_kinds(const struct profconv_profile *profile)
+{
+    unsigned kinds = profconv_profile_kinds(profile);
+    for (size_t i = 0; i < PC_COUNT_OF(all_kinds); i++) {
+        if (kinds & all_kinds[i].kind->superseded_by)
+            kinds &= ~(unsigned)all_kinds[i].id;
+    }
+    return kinds;
+}
+
+bool pc_profile_is_empty(const struct profconv_profile *profile)
+{
+    unsigned kinds = pc_current_kinds(profile);
+    for (const struct pc_kind *kind; (kind = pc_take_kind(&kinds));) {
+        if (!kind->is_empty(profile))
+            return false;
+    }
+    return true;
+}
+
+bool pc_profile_has_bare_guids(const struct profconv_profile *profile)
+{
+    unsigned kinds = pc_current_kinds(profile);
+    for (const struct pc_kind *kind; (kind = pc_take_kind(&kinds));) {
+        if (kind->names && kind->names(profile)->bare_guids)
+            return true;
+    }
+    return false;
 }
 
 struct profconv_error *pc_profile_require(const struct profconv_profile *profile,
@@ -77,32 +138,35 @@ struct profconv_error *pc_profile_require(const struct profconv_profile *profile
                             profile->name);
 }
 
-static struct profconv_error *check_kinds(const struct profconv_profile *into,
-                                          const struct profconv_profile *from)
+static struct profconv_error *check_kind(const struct listed_kind *added, unsigned present)
 {
-    if (from->raw_heap && !from->heap)
-        return pc_error(MISMATCH, "a raw heap profile must be symbolized first");
-    unsigned ours = profconv_profile_kinds(into) & ~(unsigned)PROFCONV_RAW_HEAP;
-    unsigned theirs = profconv_profile_kinds(from) & ~(unsigned)PROFCONV_RAW_HEAP;
-    if (!ours || !theirs || ours == theirs || !((ours | theirs) & ~(unsigned)INDEXED_KINDS))
+    const struct pc_kind *kind = added->kind;
+    if (!kind->merge && kind->superseded_by)
+        return pc_error(MISMATCH, "a %s must first become a %s", kind->name,
+                        profconv_kind_name(kind->superseded_by));
+    if (!kind->merge)
+        return pc_error(MISMATCH, "a %s cannot be added up", kind->name);
+    unsigned foreign = present & ~(added->id | kind->shares_file_with);
+    if (!foreign)
         return NULL;
     return pc_error(MISMATCH, "no file holds both kinds, %s and %s; merge each kind apart",
-                    profconv_kind_name(pc_first_kind(theirs)),
-                    profconv_kind_name(pc_first_kind(ours)));
+                    kind->name, profconv_kind_name(pc_first_kind(foreign)));
 }
 
+/* Of kinds that share a file, only the first may refuse, so that a refusal changes nothing. */
 static struct profconv_error *merge_parts(const struct profconv_session *session,
                                           struct profconv_profile *into,
                                           const struct profconv_profile *from, uint64_t weight)
 {
-    PC_TRY(check_kinds(into, from));
-    /* Heap profiles never refuse each other, so counters go first and a refusal changes nothing. */
-#define MERGE(kind, part)                                                                          \
-    if (from->part && !into->part)                                                                 \
-        PC_TRY(pc_##part##_create(&into->part));                                                   \
-    if (from->part)                                                                                \
-        PC_TRY(pc_##part##_merge(session, into->part, from->part, weight));
-    PC_MERGED_KINDS(MERGE)
+    unsigned kinds = pc_current_kinds(from);
+    for (const struct listed_kind *listed; (listed = take_listed(&kinds));)
+        PC_TRY(check_kind(listed, pc_current_kinds(into) & ~pc_current_kinds(from)));
+    kinds = pc_current_kinds(from);
+    for (const struct listed_kind *listed; (listed = take_listed(&kinds));) {
+        if (!(profconv_profile_kinds(into) & listed->id))
+            PC_TRY(create_part(into, listed->id));
+        PC_TRY(listed->kind->merge(session, into, from, weight));
+    }
     return NULL;
 }
 

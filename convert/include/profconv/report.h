@@ -15,6 +15,7 @@ struct profconv_print_options {
     bool json;
     bool color;
     bool mangled_names;
+    bool escape_controls; /* in LLVM's listings too, as a terminal needs */
 };
 
 struct profconv_show_options {

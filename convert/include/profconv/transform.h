@@ -54,7 +54,9 @@ struct profconv_transform_options {
     size_t size;
     const struct profconv_thresholds *thresholds;
 
-    /* POSIX extended regular expressions. A function known by GUID alone matches its whole name. */
+    /* POSIX extended regular expressions, which may match a name as it is stored or demangled. One
+     * that starts with "?" is a name in Microsoft's mangling. A function known by GUID alone
+     * matches its whole name. */
     const char *keep_functions;
     const char *drop_functions;
 
@@ -77,6 +79,14 @@ struct profconv_transform_options {
     bool mark_flow_sensitive;    /* samples */
     bool cold_only;              /* heap: keep the cold allocation contexts */
     bool sparse;                 /* counters: drop functions that never ran */
+
+    /* Further expressions like keep_functions and drop_functions. A function stays if any of those
+     * to keep matches it, or there is none, and none of those to drop does. */
+    const char *const *keep_patterns;
+    size_t keep_pattern_count;
+    const char *const *drop_patterns;
+    size_t drop_pattern_count;
+    bool match_mangled_only; /* as llvm-profdata does */
 };
 
 PROFCONV_API struct profconv_error *

@@ -91,7 +91,7 @@ static int compare_changes(const void *a, const void *b, void *unused)
 
 /* `is_chosen` is for each stack, or NULL for all. */
 static struct profconv_error *list_changes(struct profconv_heap_comparison *self,
-                                           const struct pairs *pairs, const bool *is_chosen)
+                                           const struct pairs *pairs, const uint8_t *is_chosen)
 {
     for (size_t i = 0; i < pairs->count; i++) {
         const struct profconv_heap_context *base = pairs->items[i].sides[BASE];
@@ -110,11 +110,13 @@ static struct profconv_error *list_changes(struct profconv_heap_comparison *self
 
 static struct profconv_error *choose_stacks(const struct profconv_session *session,
                                             const struct pc_heap *both, const char *pattern,
-                                            const char *file, bool **ret)
+                                            const char *file, uint8_t **ret)
 {
     PC_TRY(pc_search_stacks(session, both, pattern, ret));
-    if (memchr(*ret, true, pc_stack_id_count(&both->stacks)))
-        return NULL;
+    for (size_t i = 0; i < pc_stack_id_count(&both->stacks); i++) {
+        if ((*ret)[i])
+            return NULL;
+    }
     return pc_nothing_matches(&both->names, pattern, file);
 }
 
@@ -141,7 +143,7 @@ struct profconv_error *profconv_heap_comparison_create(
     self->totals.base = &self->sides[BASE]->totals;
     self->totals.test = &self->sides[TEST]->totals;
 
-    PC_FREED bool *is_chosen = NULL;
+    PC_FREED uint8_t *is_chosen = NULL;
     if (full.function)
         PC_TRY(choose_stacks(session, both, full.function, base->name, &is_chosen));
     PC_TRY(list_changes(self, &pairs, is_chosen));

@@ -11,7 +11,8 @@ struct profconv_error *pc_require_symbolized_heap(const struct profconv_profile 
 }
 
 struct profconv_error *pc_search_stacks(const struct profconv_session *session,
-                                        const struct pc_heap *heap, const char *pattern, bool **ret)
+                                        const struct pc_heap *heap, const char *pattern,
+                                        uint8_t **ret)
 {
     PC_FREED uint8_t *matches = NULL;
     PC_TRY(pc_search_names(session, &heap->names, pattern, &matches));
@@ -44,7 +45,7 @@ static struct profconv_error *keep_matching(const struct profconv_session *sessi
                                             const struct profconv_profile *profile,
                                             const char *pattern, pc_heap_contexts *contexts)
 {
-    PC_FREED bool *matches = NULL;
+    PC_FREED uint8_t *matches = NULL;
     PC_TRY(pc_search_stacks(session, profile->heap, pattern, &matches));
     size_t kept = 0;
     for (size_t i = 0; i < contexts->count; i++) {

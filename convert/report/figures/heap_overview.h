@@ -16,6 +16,6 @@ struct profconv_error *pc_require_symbolized_heap(const struct profconv_profile 
 /* *ret, to be freed, says for each stack whether it has a function that the pattern means. */
 struct profconv_error *pc_search_stacks(const struct profconv_session *session,
                                         const struct pc_heap *heap, const char *pattern,
-                                        bool **ret);
+                                        uint8_t **ret);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "support/base/batches.h"
 #include "support/text/demangle.h"
-#include "transform/name_filter.h"
+#include "support/text/pattern.h"
 
 /* Each worker has a pattern of its own, since glibc locks one while it is in use. */
 struct searcher {
@@ -29,7 +29,7 @@ static void search_deinit(struct search *search)
     free(search->matches);
 }
 
-static enum pc_match match_text(const struct pc_pattern *pattern, struct pc_text text)
+static enum pc_match match_text(struct pc_pattern *pattern, struct pc_text text)
 {
     struct pc_text rest = text;
     if (pc_take_prefix(&rest, pattern->source) &&
@@ -43,20 +43,16 @@ static enum pc_match match_name(struct searcher *searcher, const struct pc_names
 {
     struct pc_text text = pc_name_text(names, name);
     if (!text.bytes)
-        return pc_pattern_matches(&searcher->pattern, names, name) ? PC_WHOLE_MATCHES : PC_NO_MATCH;
+        return pc_pattern_matches_guid(&searcher->pattern, pc_name_guid(names, name))
+                   ? PC_WHOLE_MATCHES
+                   : PC_NO_MATCH;
     if (pc_is_digit(searcher->pattern.source[0]) &&
         searcher->pattern.guid == pc_name_guid(names, name))
         return PC_WHOLE_MATCHES;
 
-    searcher->demangled.used = 0;
-    pc_put_demangled(&searcher->demangled, text);
-    /* The sanitizers' regexec reads up to a NUL, whatever the bounds. */
-    pc_put_char(&searcher->demangled, '\0');
-    if (searcher->demangled.failed)
-        return PC_NO_MATCH;
-    struct pc_text demangled = {searcher->demangled.bytes, searcher->demangled.used - 1};
+    struct pc_text demangled = pc_demangle_into(&searcher->demangled, text);
     enum pc_match match = match_text(&searcher->pattern, text);
-    if (pc_text_equal(demangled, text))
+    if (!demangled.bytes)
         return match;
     return (enum pc_match)pc_max(match, match_text(&searcher->pattern, demangled));
 }

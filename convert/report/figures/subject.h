@@ -37,9 +37,6 @@ void pc_subject_deinit(struct pc_subject *subject);
  * look at those unasked. */
 bool pc_has_only_context_counters(const struct profconv_profile *profile);
 
-/* Whether some name has a ".__uniq.N". */
-bool pc_has_unique_suffixes(const struct pc_names *names);
-
 /* The order of pc_name_compare. */
 int pc_public_name_compare(struct profconv_name a, struct profconv_name b);
 

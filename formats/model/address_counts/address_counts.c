@@ -195,3 +195,22 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
     PC_TRY(merge_pairs(&into->ranges, &from->ranges, context_ids, weight));
     return merge_pairs(&into->branches, &from->branches, context_ids, weight);
 }
+
+static struct profconv_error *merge(const struct profconv_session *session,
+                                    struct profconv_profile *into,
+                                    const struct profconv_profile *from, uint64_t weight)
+{
+    return pc_address_counts_merge(session, into->address_counts, from->address_counts, weight);
+}
+
+static bool part_is_empty(const struct profconv_profile *profile)
+{
+    return is_empty(profile->address_counts);
+}
+
+const struct pc_kind pc_kind_address_counts = {
+    .name = "unsymbolized profile",
+    .may_be_written_empty = true,
+    .merge = merge,
+    .is_empty = part_is_empty,
+};

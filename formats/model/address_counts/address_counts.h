@@ -72,6 +72,11 @@ struct pc_address_counts {
 
 PC_DEFINE_OWNER(address_counts, struct pc_address_counts, pc_address_counts_destroy);
 
+struct profconv_error *pc_address_counts_merge(const struct profconv_session *session,
+                                               struct pc_address_counts *into,
+                                               const struct pc_address_counts *from,
+                                               uint64_t weight);
+
 static inline struct profconv_error *pc_count_pair(struct pc_pair_counts *pairs,
                                                    struct pc_address_pair pair, uint64_t count)
 {

@@ -73,6 +73,10 @@ struct profconv_error *pc_contextual_add(struct pc_contextual *profile,
                                          const struct pc_contextual_node *added,
                                          struct pc_text name, uint64_t weight, uint32_t *ret);
 
+struct profconv_error *pc_contextual_merge(const struct profconv_session *session,
+                                           struct pc_contextual *into,
+                                           const struct pc_contextual *from, uint64_t weight);
+
 /* Replaces *profile by a copy in which nodes of one key are added up. If `is_kept` is given, it has
  * only the nodes marked there, whose parents must be marked too. */
 struct profconv_error *pc_contextual_rebuild(struct pc_contextual **profile, const bool *is_kept);

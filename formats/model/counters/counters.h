@@ -256,14 +256,16 @@ struct profconv_error *pc_counters_add_binary_id(struct pc_counters *counters, s
 struct profconv_error *pc_counters_retain(const struct profconv_session *session,
                                           struct pc_counters *counters, const bool *is_kept);
 
-/* Gives each function and vtable the name that `rename` returns, which must last until its next
- * call. Records that then have one key are added up. */
+/* Renames vtables too. */
 struct profconv_error *pc_counters_rename(const struct profconv_session *session,
-                                          struct pc_counters *counters,
-                                          struct pc_text (*rename)(void *data, struct pc_text old),
+                                          struct pc_counters *counters, pc_rename_fn *rename,
                                           void *data);
 
 /* ---- Merging */
+
+struct profconv_error *pc_counters_merge(const struct profconv_session *session,
+                                         struct pc_counters *into, const struct pc_counters *from,
+                                         uint64_t weight);
 
 /* Adds one record, whose shape must be that of any present under its key. */
 struct profconv_error *pc_counters_add(struct pc_counters *into,

@@ -46,8 +46,7 @@ static void replace_guids(const struct pc_map *new_guids, struct pc_counters *co
 }
 
 struct profconv_error *pc_counters_rename(const struct profconv_session *session,
-                                          struct pc_counters *counters,
-                                          struct pc_text (*rename)(void *data, struct pc_text old),
+                                          struct pc_counters *counters, pc_rename_fn *rename,
                                           void *data)
 {
     for (size_t i = 0; i < counters->records.count; i++) {

@@ -87,6 +87,18 @@ struct profconv_error *pc_heap_unite_call(struct pc_heap *heap, struct pc_heap_r
                                           profconv_heap_stack stack, const pc_name *callees,
                                           size_t callee_count);
 
+struct profconv_error *pc_heap_merge(const struct profconv_session *session, struct pc_heap *into,
+                                     const struct pc_heap *from, uint64_t weight);
+
+/* Keeps the allocation contexts whose stacks are marked, the call sites that lie on those stacks,
+ * and any others that `is_call_kept` marks. That may be NULL. */
+struct profconv_error *pc_heap_retain(struct pc_heap *heap, const bool *is_kept,
+                                      const bool *is_call_kept);
+
+struct profconv_error *pc_heap_filter(const struct profconv_session *session,
+                                      struct profconv_profile *profile,
+                                      const struct pc_name_filter *filter);
+
 /* Moves all records out, for the caller to add some of them again. */
 struct pc_heap_records pc_heap_take_records(struct pc_heap *heap);
 void pc_heap_records_free(struct pc_heap_records *records);

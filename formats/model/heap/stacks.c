@@ -80,12 +80,12 @@ struct profconv_error *pc_stacks_import(struct pc_stacks *into, const struct pc_
 }
 
 struct profconv_error *pc_stacks_through(const struct pc_stacks *stacks, const uint8_t *flags,
-                                         bool **ret)
+                                         uint8_t **ret)
 {
-    bool *through = NULL;
+    uint8_t *through = NULL;
     PC_TRY(pc_new(&through, pc_stack_id_count(stacks)));
     for (profconv_heap_stack stack = 1; stack < pc_stack_id_count(stacks); stack++)
-        through[stack] = flags[pc_stack_frame(stacks, stack).function] ||
+        through[stack] = flags[pc_stack_frame(stacks, stack).function] |
                          through[pc_stack_callers(stacks, stack)];
     *ret = through;
     return NULL;

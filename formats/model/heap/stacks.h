@@ -57,9 +57,9 @@ struct profconv_error *pc_stacks_import(struct pc_stacks *into, const struct pc_
                                         const pc_name *names, enum pc_inline_marks marks,
                                         profconv_heap_stack **ret);
 
-/* *ret, to be freed, says for each stack whether it has a function whose `flags` are not 0. */
+/* *ret, to be freed, gives each stack the union of the `flags` of its functions. */
 struct profconv_error *pc_stacks_through(const struct pc_stacks *stacks, const uint8_t *flags,
-                                         bool **ret);
+                                         uint8_t **ret);
 
 /* The length of an array that has an element for each id. */
 static inline size_t pc_stack_id_count(const struct pc_stacks *stacks)

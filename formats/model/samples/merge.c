@@ -27,8 +27,7 @@ static struct profconv_error *check_compatible(const struct pc_samples *into,
     PC_TRY(check_trait(into->is_probe_based, from->is_probe_based, "is probe-based",
                        "is line-based", "merge profiles of builds with the same flags"));
     PC_TRY(check_trait(into->has_contexts, from->has_contexts, "has calling contexts",
-                       "has no contexts",
-                       "first nest the contexts with --convert-sample-profile-layout=nest"));
+                       "has no contexts", "first nest the contexts with `transform.layout`=nest"));
     if (!into->flow_sensitivity_is_known || !from->flow_sensitivity_is_known)
         return NULL;
     return check_trait(into->is_flow_sensitive, from->is_flow_sensitive,

@@ -35,8 +35,7 @@ static struct profconv_error *rekey_functions(struct pc_samples_filler *filler,
 }
 
 struct profconv_error *pc_samples_rename(const struct profconv_session *session,
-                                         struct pc_samples *samples,
-                                         struct pc_text (*rename)(void *data, struct pc_text old),
+                                         struct pc_samples *samples, pc_rename_fn *rename,
                                          void *data)
 {
     free(pc_take(&samples->stored_summary));

@@ -104,11 +104,17 @@ struct profconv_error *pc_samples_function(struct pc_samples *samples, pc_contex
 /* Keeps the top-level functions whose index is set in `keep`, in their order. */
 struct profconv_error *pc_samples_retain(struct pc_samples *samples, const bool *keep);
 
-/* Gives every name that has a text the one that `rename` returns, which must last until its next
- * call. What then has the same name is added up. The symbol list stays as it is. */
+struct profconv_error *pc_samples_merge(const struct profconv_session *session,
+                                        struct pc_samples *into, const struct pc_samples *from,
+                                        uint64_t weight);
+
+struct profconv_error *pc_samples_filter(const struct profconv_session *session,
+                                         struct profconv_profile *profile,
+                                         const struct pc_name_filter *filter);
+
+/* Bare GUIDs and the symbol list stay as they are. */
 struct profconv_error *pc_samples_rename(const struct profconv_session *session,
-                                         struct pc_samples *samples,
-                                         struct pc_text (*rename)(void *data, struct pc_text old),
+                                         struct pc_samples *samples, pc_rename_fn *rename,
                                          void *data);
 
 /* *ret, to be freed, holds the indexes of `functions` in the order of every writer: falling total,

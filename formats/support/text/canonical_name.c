@@ -12,3 +12,12 @@ struct pc_text pc_canonical_name(struct pc_text name)
 {
     return pc_without_numbered_suffix(pc_without_numbered_suffix(name, ".llvm."), ".part.");
 }
+
+bool pc_has_unique_suffixes(const struct pc_names *names)
+{
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        if (pc_has_unique_suffix(pc_name_text(names, name)))
+            return true;
+    }
+    return false;
+}

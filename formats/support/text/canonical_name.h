@@ -2,7 +2,7 @@
 #ifndef PC_SUPPORT_TEXT_CANONICAL_NAME_H
 #define PC_SUPPORT_TEXT_CANONICAL_NAME_H
 
-#include "support/base/text.h"
+#include "support/base/names.h"
 
 /* Removes `marker`, such as ".part.", and all after it, unless that holds another dot. */
 struct pc_text pc_without_numbered_suffix(struct pc_text name, const char *marker);
@@ -19,5 +19,7 @@ static inline bool pc_has_unique_suffix(struct pc_text name)
     return name.length && memchr(name.bytes, '.', name.length) &&
            pc_text_find(name, PC_UNIQUE_SUFFIX);
 }
+
+bool pc_has_unique_suffixes(const struct pc_names *names);
 
 #endif

@@ -1,6 +1,7 @@
 #include "support/text/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <profconv/demangle.h>
 #include <setjmp.h>
 
 /* libiberty works on the stack, and declines a C++ name of more than 1,024 bytes for that reason.
@@ -77,18 +78,39 @@ static bool put_symbol(struct profconv_sink *buffer, struct pc_text symbol)
     return true;
 }
 
-void pc_put_demangled(struct profconv_sink *buffer, struct pc_text name)
+static bool put_name(struct profconv_sink *buffer, struct pc_text name)
 {
     /* LLVM 17 changed the separator after a local function's file from ':' to ';'. */
     size_t file_length = name.length;
     while (file_length && name.bytes[file_length - 1] != ';' && name.bytes[file_length - 1] != ':')
         file_length--;
     pc_put(buffer, name.bytes, file_length);
+    return put_symbol(buffer, pc_text_from(name, file_length));
+}
 
+void pc_put_demangled(struct profconv_sink *buffer, struct pc_text name)
+{
     size_t start = buffer->used;
-    struct pc_text symbol = pc_text_from(name, file_length);
-    if (!put_symbol(buffer, symbol)) {
+    if (!put_name(buffer, name)) {
         buffer->used = start;
-        pc_put_text(buffer, symbol);
+        pc_put_text(buffer, name);
     }
+}
+
+struct pc_text pc_demangle_into(struct profconv_sink *buffer, struct pc_text name)
+{
+    buffer->used = 0;
+    if (!put_name(buffer, name))
+        return (struct pc_text){0};
+    pc_put_char(buffer, '\0');
+    return buffer->failed ? (struct pc_text){0} : (struct pc_text){buffer->bytes, buffer->used - 1};
+}
+
+struct profconv_error *profconv_demangle(const char *name, size_t length, char **ret)
+{
+    PC_BUFFER(buffer);
+    pc_put_demangled(&buffer, (struct pc_text){name, length});
+    pc_put_char(&buffer, '\0');
+    PC_TRY(pc_sink_check(&buffer));
+    return pc_copy_string(buffer.bytes, ret);
 }

@@ -4,9 +4,11 @@
 
 #include "support/io/sink.h"
 
-/* Appends a C++ or Rust name demangled to a buffer in memory, and any other name as it is. The file
- * before a local function ("a.cpp;_ZL1fv") stays, and a suffix follows in brackets:
- * "f() [.llvm.42]". */
+/* Appends what profconv_demangle gives to a buffer in memory. */
 void pc_put_demangled(struct profconv_sink *buffer, struct pc_text name);
+
+/* The same in a buffer that it empties first, with a NUL after it. The result has no bytes if the
+ * name is not mangled, or if the buffer has failed. */
+struct pc_text pc_demangle_into(struct profconv_sink *buffer, struct pc_text name);
 
 #endif
