@@ -7,7 +7,7 @@
 struct profconv_error;
 
 enum profconv_error_code {
-    PROFCONV_ERROR_MEMORY = 1,
+    PROFCONV_ERROR_MEMORY = 1, /* memory or file descriptors ran out */
     PROFCONV_ERROR_IO,
     PROFCONV_ERROR_USAGE,       /* the call or its options are wrong, whatever the input */
     PROFCONV_ERROR_MALFORMED,   /* the input is damaged or cut short */

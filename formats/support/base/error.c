@@ -173,9 +173,17 @@ struct profconv_error *pc_error_from_errno(const char *file, const char *action)
 {
     if (errno == ENOMEM)
         return pc_out_of_memory();
-    char reason[128];
+    /* This is no fault of the file, which must not be passed over as a bad one is. */
+    bool lacks_descriptors = errno == EMFILE || errno == ENFILE;
+    char buffer[128];
+    const char *reason = strerror_r(errno, buffer, sizeof buffer);
     return pc_error_in_file(
-        pc_error(IO, "cannot %s: %s", action, strerror_r(errno, reason, sizeof reason)), file);
+        lacks_descriptors
+            ? pc_error(MEMORY,
+                       "cannot %s: %s; raise the limit (ulimit -n), or lower `session.threads`",
+                       action, reason)
+            : pc_error(IO, "cannot %s: %s", action, reason),
+        file);
 }
 
 enum profconv_error_code profconv_error_code(const struct profconv_error *error)
