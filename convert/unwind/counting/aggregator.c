@@ -21,7 +21,7 @@ void pc_aggregator_destroy(struct pc_aggregator *aggregator)
     pc_transitions_deinit(&aggregator->transitions);
     pc_map_deinit(&aggregator->leaves);
     pc_stack_replay_destroy(aggregator->stacks);
-    pc_target_counts_deinit(&aggregator->findings);
+    pc_target_counts_deinit(&aggregator->counted);
     free(aggregator);
 }
 
@@ -96,11 +96,11 @@ struct profconv_error *pc_count_pointer(struct pc_aggregator *aggregator, uint64
     PC_TRY(leaf_at(aggregator, address, &leaf));
     *ret = leaf >= LEAF_IN_BODY ? PC_SAMPLE_USED : PC_SAMPLE_OUTSIDE;
     if (leaf == LEAF_MID_INSTRUCTION)
-        pc_target_counts_add(&aggregator->findings, PC_STRAY_POINTERS, weight);
+        pc_target_counts_add(&aggregator->counted, PC_STRAY_POINTERS, weight);
     if (*ret != PC_SAMPLE_USED)
         return NULL;
-    pc_target_counts_add(&aggregator->findings, PC_POINTER_SAMPLES, weight);
-    return pc_target_counts_add_pointer(&aggregator->findings, address, weight);
+    pc_target_counts_add(&aggregator->counted, PC_POINTER_SAMPLES, weight);
+    return pc_target_counts_add_pointer(&aggregator->counted, address, weight);
 }
 
 /* The loop that most of a conversion's time outside the reader goes to. */
@@ -133,7 +133,7 @@ static struct profconv_error *start_stacks(struct pc_aggregator *aggregator)
 {
     if (aggregator->stacks)
         return NULL;
-    PC_TRY(pc_target_counts_start_counts(&aggregator->findings,
+    PC_TRY(pc_target_counts_start_counts(&aggregator->counted,
                                          pc_address_base(aggregator->binary, aggregator->options),
                                          context_form(aggregator)));
     return pc_stack_replay_create(aggregator, &aggregator->stacks);
@@ -146,9 +146,9 @@ struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
     enum pc_leaf leaf = LEAF_EXTERNAL;
     if (sample->stack_depth) {
         PC_TRY(leaf_at(aggregator, sample->stack[0], &leaf));
-        pc_target_counts_add(&aggregator->findings, PC_STACKS, sample->weight);
+        pc_target_counts_add(&aggregator->counted, PC_STACKS, sample->weight);
         if (leaf < LEAF_IN_BODY)
-            pc_target_counts_add(&aggregator->findings, PC_EXTERNAL_LEAVES, sample->weight);
+            pc_target_counts_add(&aggregator->counted, PC_EXTERNAL_LEAVES, sample->weight);
         if (leaf == LEAF_IN_PROLOG) {
             *ret = PC_SAMPLE_IN_PROLOG;
             return NULL;
@@ -162,7 +162,7 @@ struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
         PC_TRY(count_transitions(aggregator, sample, &is_used));
     }
     if (is_used)
-        pc_target_counts_add(&aggregator->findings, PC_BRANCH_SAMPLES, sample->weight);
+        pc_target_counts_add(&aggregator->counted, PC_BRANCH_SAMPLES, sample->weight);
     *ret = is_used ? PC_SAMPLE_USED : PC_SAMPLE_OUTSIDE;
     return NULL;
 }
@@ -170,7 +170,7 @@ struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
 static struct profconv_error *credit_flat(struct pc_aggregator *aggregator,
                                           const struct pc_transition *transition, uint64_t base)
 {
-    struct pc_address_counts *counts = aggregator->findings.counts;
+    struct pc_address_counts *counts = aggregator->counted.counts;
     struct pc_transition_key key = transition->key;
     struct pc_address_pair range = {key.to - base, key.end - base, PC_NO_CONTEXT};
     struct pc_address_pair branch = {pc_transition_source(transition) - base, key.to - base,
@@ -179,7 +179,7 @@ static struct profconv_error *credit_flat(struct pc_aggregator *aggregator,
         PC_TRY(pc_count_pair(&counts->ranges, range, transition->count));
     if (transition->to_is_code)
         PC_TRY(pc_count_pair(&counts->branches, branch, transition->count));
-    return pc_target_counts_add_run(aggregator->session, &aggregator->findings, transition,
+    return pc_target_counts_add_run(aggregator->session, &aggregator->counted, transition,
                                     transition->count);
 }
 
@@ -189,7 +189,7 @@ struct profconv_error *pc_aggregator_finish(struct pc_aggregator *aggregator, bo
     if (aggregator->transitions.count == 0)
         return NULL;
     PC_TRY(with_contexts ? start_stacks(aggregator)
-                         : pc_target_counts_start_counts(&aggregator->findings, base, PC_FLAT));
+                         : pc_target_counts_start_counts(&aggregator->counted, base, PC_FLAT));
     for (size_t i = 0; i < aggregator->transitions.count; i++) {
         const struct pc_transition *transition = &aggregator->transitions.items[i];
         if (!transition->is_counted)

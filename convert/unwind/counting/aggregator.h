@@ -12,7 +12,10 @@ struct pc_aggregator {
     struct pc_transitions transitions;
     struct pc_map leaves;           /* an enum pc_leaf for each address where a sample was taken */
     struct pc_stack_replay *stacks; /* once a sample with a stack is unwound */
-    struct pc_target_counts findings; /* complete after pc_aggregator_finish */
+    union {
+        struct pc_target_counts counted; /* complete after pc_aggregator_finish */
+        struct pc_target_counts findings;
+    };
 };
 
 struct profconv_error *pc_aggregator_create(const struct profconv_session *session,
@@ -28,7 +31,7 @@ static inline bool pc_passes_over(struct pc_aggregator *aggregator,
     if (__builtin_expect(transition->is_internal, 1))
         return false;
     if (transition->is_stray)
-        pc_target_counts_add(&aggregator->findings, PC_STRAY_BRANCHES, weight);
+        pc_target_counts_add(&aggregator->counted, PC_STRAY_BRANCHES, weight);
     return true;
 }
 
@@ -43,7 +46,7 @@ struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
 struct profconv_error *pc_count_pointer(struct pc_aggregator *aggregator, uint64_t address,
                                         uint64_t weight, enum pc_sample_fate *ret);
 
-/* Completes the findings. `with_contexts` must be set if any worker unwound a stack. */
+/* Completes `counted`. `with_contexts` must be set if any worker unwound a stack. */
 struct profconv_error *pc_aggregator_finish(struct pc_aggregator *aggregator, bool with_contexts);
 
 #endif

@@ -9,14 +9,14 @@
 #define MAX_FRAMES (PC_MAX_NESTING - 1)
 
 /* Instructions of a run that were all inlined by the same calls. */
-struct piece {
+struct run_part {
     uint64_t first, last;
     const struct pc_scope *scope; /* NULL: they have no frames */
 };
 
 struct cut_run {
     struct pc_address_pair key;
-    const struct piece *pieces;
+    const struct run_part *parts;
     size_t count;
 };
 PC_DEFINE_TABLE(cut_runs, struct cut_run, pc_address_pair_hash, PC_SAME_BYTES);
@@ -50,7 +50,7 @@ struct pc_context_counts {
     uint64_t base, max_repeat, max_depth;
 
     struct cut_runs runs;
-    PC_VECTOR(struct piece) pieces; /* of the run being cut */
+    PC_VECTOR(struct run_part) parts; /* of the run being cut */
     struct sites sites;
     struct known_contexts known;
     struct pc_arena arena;
@@ -72,7 +72,7 @@ struct profconv_error *pc_context_counts_create(struct pc_aggregator *aggregator
     struct pc_context_counts *self = *ret;
     self->aggregator = aggregator;
     self->lists = lists;
-    self->counts = aggregator->findings.counts;
+    self->counts = aggregator->counted.counts;
     self->base = pc_address_base(aggregator->binary, options);
     self->max_repeat = pc_number_or(options->max_recursion_length, UINT64_MAX);
     self->max_depth = pc_number_or(options->max_context_depth, UINT64_MAX);
@@ -85,7 +85,7 @@ struct profconv_error *pc_context_counts_create(struct pc_aggregator *aggregator
 void pc_context_counts_destroy(struct pc_context_counts *self)
 {
     cut_runs_deinit(&self->runs);
-    free(self->pieces.items);
+    free(self->parts.items);
     sites_deinit(&self->sites);
     known_contexts_deinit(&self->known);
     pc_arena_deinit(&self->arena);
@@ -117,7 +117,7 @@ static bool inlined_alike(const struct pc_scope *a, const struct pc_scope *b)
 
 static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t first, uint64_t last)
 {
-    self->pieces.count = 0;
+    self->parts.count = 0;
     struct pc_span span = {0};
     struct pc_code_walk walk;
     PC_TRY(pc_code_walk_start(&walk, self->aggregator->binary, first));
@@ -127,16 +127,16 @@ static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t f
         if (address >= span.end)
             PC_TRY(pc_binary_span_at(self->aggregator->binary, address, &span));
         if (inlined_alike(previous, span.scope))
-            self->pieces.items[self->pieces.count - 1].last = address;
+            self->parts.items[self->parts.count - 1].last = address;
         else
-            PC_TRY(pc_vector_push(&self->pieces, {address, address, span.scope}));
+            PC_TRY(pc_vector_push(&self->parts, {address, address, span.scope}));
         PC_TRY(pc_code_walk_next(&walk));
     }
     return NULL;
 }
 
-static struct profconv_error *pieces_of(struct pc_context_counts *self, uint64_t first,
-                                        uint64_t last, struct cut_run **ret)
+static struct profconv_error *parts_of(struct pc_context_counts *self, uint64_t first,
+                                       uint64_t last, struct cut_run **ret)
 {
     struct pc_address_pair key = {first, last, PC_NO_CONTEXT};
     *ret = cut_runs_find(&self->runs, key);
@@ -144,8 +144,8 @@ static struct profconv_error *pieces_of(struct pc_context_counts *self, uint64_t
         return NULL;
     PC_TRY(cut_run(self, first, last));
     PC_TRY(cut_runs_add(&self->runs, key, ret));
-    (*ret)->count = self->pieces.count;
-    return pc_arena_copy(&self->arena, &(*ret)->pieces, self->pieces.items, self->pieces.count);
+    (*ret)->count = self->parts.count;
+    return pc_arena_copy(&self->arena, &(*ret)->parts, self->parts.items, self->parts.count);
 }
 
 static inline struct profconv_error *site_at(struct pc_context_counts *self, uint64_t address,
@@ -268,11 +268,11 @@ static struct profconv_error *context_of(struct pc_context_counts *self, uint32_
     return NULL;
 }
 
-static struct profconv_error *credit_piece(struct pc_context_counts *self, uint32_t callers,
-                                           struct piece piece, uint64_t count)
+static struct profconv_error *credit_part(struct pc_context_counts *self, uint32_t callers,
+                                          struct run_part part, uint64_t count)
 {
-    struct pc_address_pair range = {piece.first - self->base, piece.last - self->base, 0};
-    PC_TRY(context_of(self, callers, piece.scope, piece.first, &range.context));
+    struct pc_address_pair range = {part.first - self->base, part.last - self->base, 0};
+    PC_TRY(context_of(self, callers, part.scope, part.first, &range.context));
     return pc_count_pair(&self->counts->ranges, range, count);
 }
 
@@ -280,11 +280,11 @@ struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t ca
                                      uint64_t first, uint64_t last, uint64_t count)
 {
     if (self->counts->form == PC_PROBE_CONTEXTS)
-        return credit_piece(self, callers, (struct piece){first, last, NULL}, count);
+        return credit_part(self, callers, (struct run_part){first, last, NULL}, count);
     struct cut_run *run = NULL;
-    PC_TRY(pieces_of(self, first, last, &run));
+    PC_TRY(parts_of(self, first, last, &run));
     for (size_t i = 0; i < run->count; i++)
-        PC_TRY(credit_piece(self, callers, run->pieces[i], count));
+        PC_TRY(credit_part(self, callers, run->parts[i], count));
     return NULL;
 }
 

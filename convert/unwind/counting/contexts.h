@@ -7,7 +7,7 @@
 
 struct pc_context_counts;
 
-/* Results go to the counts of the aggregator's findings. Below, `callers` is an id in `lists`. */
+/* Results go to the aggregator's counts. Below, `callers` is an id in `lists`. */
 struct profconv_error *pc_context_counts_create(struct pc_aggregator *aggregator,
                                                 const struct pc_call_stacks *lists,
                                                 struct pc_context_counts **ret);

@@ -96,10 +96,10 @@ static struct profconv_error *call_returning_to(struct pc_stack_replay *stacks, 
 static struct profconv_error *note_bad_return(struct pc_aggregator *aggregator, uint64_t address,
                                               uint64_t weight)
 {
-    pc_target_counts_add(&aggregator->findings, PC_BAD_RETURN_ADDRESSES, weight);
+    pc_target_counts_add(&aggregator->counted, PC_BAD_RETURN_ADDRESSES, weight);
     struct pc_address_pair where = {address, 0, PC_BAD_RETURN_ADDRESSES};
     return aggregator->session->options.details
-               ? pc_count_pair(&aggregator->findings.cases, where, 0)
+               ? pc_count_pair(&aggregator->counted.cases, where, 0)
                : NULL;
 }
 
@@ -207,17 +207,17 @@ struct profconv_error *pc_stack_replay_add_without_callers(struct pc_stack_repla
     return count_step(stacks, LOST_CALLERS, transition, transition->count);
 }
 
-static void sum_up_step(struct pc_target_counts *findings, const struct pc_transition *transition,
+static void sum_up_step(struct pc_target_counts *counted, const struct pc_transition *transition,
                         bool stack_is_unchanged, uint64_t count)
 {
-    pc_target_counts_add(findings, PC_UNWOUND_BRANCHES, count);
+    pc_target_counts_add(counted, PC_UNWOUND_BRANCHES, count);
     if (transition->run == PC_RUN_OUTSIDE)
-        pc_target_counts_add(findings, PC_PAIRED_EXTERNAL_ENDS, pc_saturating_multiply(count, 2));
+        pc_target_counts_add(counted, PC_PAIRED_EXTERNAL_ENDS, pc_saturating_multiply(count, 2));
     if (transition->run == PC_RUN_HALF_OUTSIDE)
-        pc_target_counts_add(findings, PC_UNPAIRED_EXTERNAL_ENDS, count);
+        pc_target_counts_add(counted, PC_UNPAIRED_EXTERNAL_ENDS, count);
     if (transition->effect == PC_CALLS && stack_is_unchanged)
         pc_target_counts_add(
-            findings, transition->from_is_code ? PC_UNMATCHED_CALLS : PC_UNMATCHED_EXTERNAL_CALLS,
+            counted, transition->from_is_code ? PC_UNMATCHED_CALLS : PC_UNMATCHED_EXTERNAL_CALLS,
             count);
 }
 
@@ -236,8 +236,8 @@ static struct profconv_error *credit_step(struct pc_stack_replay *stacks, struct
     before = known_callers(before);
     uint32_t during = known_callers(step.key.callers);
 
-    sum_up_step(&aggregator->findings, transition, before && before == during, step.count);
-    PC_TRY(pc_target_counts_add_run(aggregator->session, &aggregator->findings, transition,
+    sum_up_step(&aggregator->counted, transition, before && before == during, step.count);
+    PC_TRY(pc_target_counts_add_run(aggregator->session, &aggregator->counted, transition,
                                     step.count));
     if (transition->run == PC_RUN_VALID)
         PC_TRY(pc_credit_run(stacks->contexts, during, key.to, key.end, step.count));

@@ -7,7 +7,7 @@
 
 struct pc_stack_replay;
 
-/* The aggregator's findings must have their counts, which is where the results go. */
+/* The aggregator must have started its counts, which is where the results go. */
 struct profconv_error *pc_stack_replay_create(struct pc_aggregator *aggregator,
                                               struct pc_stack_replay **ret);
 void pc_stack_replay_destroy(struct pc_stack_replay *stacks);
@@ -21,7 +21,7 @@ struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
 struct profconv_error *pc_stack_replay_add_without_callers(struct pc_stack_replay *stacks,
                                                            const struct pc_transition *transition);
 
-/* Moves all that has been unwound into the findings. */
+/* Moves all that has been unwound into the aggregator's counts. */
 struct profconv_error *pc_stack_replay_flush(struct pc_stack_replay *stacks);
 
 #endif

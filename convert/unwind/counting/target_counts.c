@@ -1,25 +1,25 @@
-/* Adding findings up, and the warnings that they give. */
+/* Adding counts up, and the warnings that they give. */
 #include "unwind/counting/target_counts.h"
 
 #include "support/io/files.h"
 
-void pc_target_counts_deinit(struct pc_target_counts *findings)
+void pc_target_counts_deinit(struct pc_target_counts *counted)
 {
-    pc_address_counts_destroy(findings->counts);
-    pc_map_deinit(&findings->pointers);
-    pc_pair_counts_deinit(&findings->cases);
-    *findings = (struct pc_target_counts){0};
+    pc_address_counts_destroy(counted->counts);
+    pc_map_deinit(&counted->pointers);
+    pc_pair_counts_deinit(&counted->cases);
+    *counted = (struct pc_target_counts){0};
 }
 
-struct profconv_error *pc_target_counts_start_counts(struct pc_target_counts *findings,
+struct profconv_error *pc_target_counts_start_counts(struct pc_target_counts *counted,
                                                      uint64_t address_base,
                                                      enum pc_context_form form)
 {
-    if (findings->counts)
+    if (counted->counts)
         return NULL;
-    PC_TRY(pc_address_counts_create(&findings->counts));
-    findings->counts->form = form;
-    findings->counts->first_in_order = PC_EXTERNAL_ADDRESS - address_base;
+    PC_TRY(pc_address_counts_create(&counted->counts));
+    counted->counts->form = form;
+    counted->counts->first_in_order = PC_EXTERNAL_ADDRESS - address_base;
     return NULL;
 }
 
@@ -56,9 +56,36 @@ struct profconv_error *pc_target_counts_absorb(const struct profconv_session *se
     return NULL;
 }
 
-struct pc_mismatch pc_target_counts_mismatch(const struct pc_target_counts *findings)
+static void divide(uint64_t *count, uint64_t divisor)
 {
-    const uint64_t *figures = findings->figures;
+    uint64_t rest = *count % divisor;
+    if (*count)
+        *count = pc_max(*count / divisor + (rest >= divisor - rest), 1);
+}
+
+static void divide_pairs(struct pc_pair_counts *pairs, uint64_t divisor)
+{
+    for (size_t i = 0; i < pairs->count; i++)
+        divide(&pairs->items[i].count, divisor);
+}
+
+void pc_target_counts_divide(struct pc_target_counts *counted, uint64_t divisor)
+{
+    if (divisor <= 1)
+        return;
+    if (counted->counts) {
+        divide_pairs(&counted->counts->ranges, divisor);
+        divide_pairs(&counted->counts->branches, divisor);
+    }
+    for (size_t i = 0; i < counted->pointers.count; i++)
+        divide(&counted->pointers.items[i].value, divisor);
+    for (enum pc_figure figure = 0; figure < PC_FIGURE_COUNT; figure++)
+        divide(&counted->figures[figure], divisor);
+}
+
+struct pc_mismatch pc_target_counts_mismatch(const struct pc_target_counts *counted)
+{
+    const uint64_t *figures = counted->figures;
     uint64_t stray = figures[PC_STRAY_BRANCHES];
     if (figures[PC_BRANCH_SAMPLES] || stray)
         return (struct pc_mismatch){pc_saturating_add(stray, figures[PC_RANGE_FOREIGN]),
@@ -144,9 +171,9 @@ static struct profconv_error *warn_of_share(const struct profconv_session *sessi
 }
 
 struct profconv_error *pc_target_counts_warn(const struct profconv_session *session,
-                                             struct pc_target_counts *findings, const char *binary)
+                                             struct pc_target_counts *counted, const char *binary)
 {
-    struct pc_pair_counts *cases = &findings->cases;
+    struct pc_pair_counts *cases = &counted->cases;
     pc_sort(cases->items, cases->count, sizeof *cases->items, compare_cases, NULL);
     for (const struct warning *warning = warnings; warning < warnings + PC_COUNT_OF(warnings);
          warning++) {
@@ -154,13 +181,13 @@ struct profconv_error *pc_target_counts_warn(const struct profconv_session *sess
             if (cases->items[i].key.context == warning->part)
                 tell_case(session, warning, cases->items[i].key);
         }
-        PC_TRY(warn_of_share(session, findings->figures[warning->part],
-                             findings->figures[warning->whole], warning->summary, binary));
+        PC_TRY(warn_of_share(session, counted->figures[warning->part],
+                             counted->figures[warning->whole], warning->summary, binary));
     }
     pc_pair_counts_deinit(cases);
-    uint64_t strays = findings->figures[PC_STRAY_POINTERS];
+    uint64_t strays = counted->figures[PC_STRAY_POINTERS];
     return warn_of_share(session, strays,
-                         pc_saturating_add(strays, pc_target_counts_samples(findings)),
+                         pc_saturating_add(strays, pc_target_counts_samples(counted)),
                          "of samples lie in the middle of an instruction, likely due to profile "
                          "and binary mismatch.",
                          binary);

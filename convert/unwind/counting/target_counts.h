@@ -1,4 +1,4 @@
-/* All that some samples say about one binary. Workers' findings add up to a trace's, and those to
+/* All that some samples say about one binary. Workers' counts add up to a trace's, and those to
  * the result. */
 #ifndef PC_UNWIND_COUNTING_TARGET_COUNTS_H
 #define PC_UNWIND_COUNTING_TARGET_COUNTS_H
@@ -15,10 +15,10 @@ static inline bool pc_has_locations(const struct profconv_binary *binary)
 
 static inline struct profconv_error *pc_refuse_without_locations(const char *name)
 {
-    return pc_error(
-        EMPTY,
-        "%s has no debug information; build it with -g, or name its debug file with --debug-binary",
-        name);
+    return pc_error(EMPTY,
+                    "%s has no debug information; build it with -g, or name its debug file with "
+                    "`binary.debug_binary`",
+                    name);
 }
 
 /* The parts and the wholes of summed-up warnings. */
@@ -61,10 +61,10 @@ struct pc_target_counts {
     struct pc_pair_counts cases; /* for details: ranges and addresses, with a figure as context */
 };
 
-void pc_target_counts_deinit(struct pc_target_counts *findings);
+void pc_target_counts_deinit(struct pc_target_counts *counted);
 
 /* Creates empty counts, unless there are some. */
-struct profconv_error *pc_target_counts_start_counts(struct pc_target_counts *findings,
+struct profconv_error *pc_target_counts_start_counts(struct pc_target_counts *counted,
                                                      uint64_t address_base,
                                                      enum pc_context_form form);
 
@@ -73,25 +73,28 @@ struct profconv_error *pc_target_counts_absorb(const struct profconv_session *se
                                                struct pc_target_counts *into,
                                                struct pc_target_counts *from, uint64_t weight);
 
-static inline void pc_target_counts_add(struct pc_target_counts *findings, enum pc_figure figure,
+/* Divides every count and figure. Each is rounded to the nearest, but not down to 0. */
+void pc_target_counts_divide(struct pc_target_counts *counted, uint64_t divisor);
+
+static inline void pc_target_counts_add(struct pc_target_counts *counted, enum pc_figure figure,
                                         uint64_t count)
 {
-    pc_add_count(&findings->figures[figure], count);
+    pc_add_count(&counted->figures[figure], count);
 }
 
-static inline struct profconv_error *pc_target_counts_add_pointer(struct pc_target_counts *findings,
+static inline struct profconv_error *pc_target_counts_add_pointer(struct pc_target_counts *counted,
                                                                   uint64_t address, uint64_t count)
 {
     struct pc_map_entry *entry = NULL;
-    PC_TRY(pc_map_insert(&findings->pointers, address, &entry));
+    PC_TRY(pc_map_insert(&counted->pointers, address, &entry));
     pc_add_count(&entry->value, count);
     return NULL;
 }
 
-static inline uint64_t pc_target_counts_samples(const struct pc_target_counts *findings)
+static inline uint64_t pc_target_counts_samples(const struct pc_target_counts *counted)
 {
-    return pc_saturating_add(findings->figures[PC_BRANCH_SAMPLES],
-                             findings->figures[PC_POINTER_SAMPLES]);
+    return pc_saturating_add(counted->figures[PC_BRANCH_SAMPLES],
+                             counted->figures[PC_POINTER_SAMPLES]);
 }
 
 /* How much of what was sampled the binary's instructions cannot explain. */
@@ -100,7 +103,7 @@ struct pc_mismatch {
     const char *unit; /* "ranges" or "addresses" */
 };
 
-struct pc_mismatch pc_target_counts_mismatch(const struct pc_target_counts *findings);
+struct pc_mismatch pc_target_counts_mismatch(const struct pc_target_counts *counted);
 
 /* Up to a fifth is put down to faulty records. */
 static inline bool pc_is_foreign(struct pc_mismatch mismatch)
@@ -110,6 +113,6 @@ static inline bool pc_is_foreign(struct pc_mismatch mismatch)
 
 /* Sends the summed-up warnings, each after its details. They name `binary` unless it is NULL. */
 struct profconv_error *pc_target_counts_warn(const struct profconv_session *session,
-                                             struct pc_target_counts *findings, const char *binary);
+                                             struct pc_target_counts *counted, const char *binary);
 
 #endif

@@ -142,22 +142,22 @@ struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
 }
 
 struct profconv_error *pc_target_counts_add_run(const struct profconv_session *session,
-                                                struct pc_target_counts *findings,
+                                                struct pc_target_counts *counted,
                                                 const struct pc_transition *transition,
                                                 uint64_t count)
 {
     if (transition->run == PC_RUN_OPEN)
         return NULL;
-    pc_target_counts_add(findings, PC_RANGES, count);
+    pc_target_counts_add(counted, PC_RANGES, count);
     for (enum pc_figure fault = 0; transition->faults >> fault; fault++) {
         if (!(transition->faults >> fault & 1))
             continue;
-        pc_target_counts_add(findings, fault, count);
+        pc_target_counts_add(counted, fault, count);
         struct pc_address_pair where = {
             pc_code_or_external(transition->key.to, transition->to_is_code),
             pc_code_or_external(transition->key.end, transition->end_is_code), fault};
         if (session->options.details)
-            PC_TRY(pc_count_pair(&findings->cases, where, 0));
+            PC_TRY(pc_count_pair(&counted->cases, where, 0));
     }
     return NULL;
 }

@@ -81,7 +81,7 @@ static inline uint64_t pc_transition_source(const struct pc_transition *transiti
 
 /* Counts the run among the ranges that warnings sum up. */
 struct profconv_error *pc_target_counts_add_run(const struct profconv_session *session,
-                                                struct pc_target_counts *findings,
+                                                struct pc_target_counts *counted,
                                                 const struct pc_transition *transition,
                                                 uint64_t count);
 
