@@ -87,7 +87,8 @@ static struct profconv_error *intern_scope(struct job *job, const struct pc_scop
         PC_TRY(intern_scope(job, scope->caller, &key.caller));
         key.call_site = call_site_of(job, scope);
     }
-    PC_TRY(pc_names_intern(&job->sizes->names, scope->name, &key.name));
+    PC_TRY(pc_names_intern(&job->sizes->names, pc_source_function_name(job->session, scope->name),
+                           &key.name));
     PC_TRY(pc_context_intern(&job->sizes->copies, key, ret));
     PC_TRY(pc_map_add(&job->scopes, (uintptr_t)scope, &known));
     known->value = *ret;
@@ -96,12 +97,12 @@ static struct profconv_error *intern_scope(struct job *job, const struct pc_scop
 
 static struct profconv_error *measure_code(struct job *job)
 {
-    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
     PC_FREED struct pc_runs runs = {0};
-    PC_TRY(
-        pc_cover_functions(&coverage, job->sampled.functions.items, job->sampled.functions.count));
-    PC_TRY(pc_disjoint_ranges_cut(&coverage));
-    PC_TRY(pc_disjoint_ranges_runs(job->session, job->binary, &coverage, &runs));
+    PC_TRY(pc_disjoint_ranges_add_functions(&disjoint, job->sampled.functions.items,
+                                            job->sampled.functions.count));
+    PC_TRY(pc_disjoint_ranges_cut(&disjoint));
+    PC_TRY(pc_disjoint_ranges_runs(job->session, job->binary, &disjoint, &runs));
     for (size_t i = 0; i < runs.count; i++) {
         pc_context copy = PC_NO_CONTEXT;
         PC_TRY(intern_scope(job, runs.items[i].scope, &copy));

@@ -2,13 +2,15 @@
  * where their inline frames change, and put those frames into the contexts. */
 #include "support/base/limits.h"
 #include "symbolize/context_sums.h"
+#include "symbolize/missing_frames.h"
 
 struct job {
     struct pc_generator *generator;
     struct pc_runs runs;
     struct pc_context_sums sums;
-    struct pc_span *sources; /* for each sampled branch; zero until it is needed */
-    struct pc_frame *frames; /* room for any context and one callee */
+    struct pc_missing_frames *missing_frames; /* NULL: they stay missing */
+    struct pc_span *sources;                  /* for each sampled branch; zero until it is needed */
+    struct pc_frame *frames;                  /* room for any context and one callee */
 
     /* One context can be reached both ways. The greater count gives it its attribute. */
     uint64_t inlined_count, called_count;
@@ -18,19 +20,20 @@ static void job_deinit(struct job *job)
 {
     free(job->runs.items);
     pc_context_sums_deinit(&job->sums);
+    pc_release_missing_frames(&job->missing_frames);
     free(job->sources);
     free(job->frames);
 }
 
-static struct profconv_error *prepare(struct job *job)
+static struct profconv_error *prepare_lines(struct job *job)
 {
     const struct pc_generator *generator = job->generator;
     const struct pc_sampled_pairs *ranges = &generator->sampled.ranges.distinct;
     const struct pc_sampled_pairs *branches = &generator->sampled.branches.distinct;
-    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
-    PC_TRY(pc_cover_ranges(&coverage, &generator->sampled.ranges));
-    PC_TRY(pc_disjoint_ranges_cut(&coverage));
-    PC_TRY(pc_disjoint_ranges_runs(generator->session, generator->binary, &coverage, &job->runs));
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
+    PC_TRY(pc_disjoint_ranges_add_sampled(&disjoint, &generator->sampled.ranges));
+    PC_TRY(pc_disjoint_ranges_cut(&disjoint));
+    PC_TRY(pc_disjoint_ranges_runs(generator->session, generator->binary, &disjoint, &job->runs));
 
     PC_TRY(pc_context_sums_init(&job->sums, generator, job->runs.count));
     for (size_t i = 0; i < ranges->count; i++) {
@@ -39,8 +42,19 @@ static struct profconv_error *prepare(struct job *job)
         job->sums.spans[i].end =
             pc_count_below(job->runs.items, job->runs.count, pc_range_end(range.to));
     }
+    if (!generator->options->no_missing_frames && !generator->session->options.match_llvm)
+        PC_TRY(pc_missing_frames_create(job->generator, &job->runs, &job->missing_frames));
     PC_TRY(pc_new(&job->sources, branches->count));
     return pc_new(&job->frames, PC_MAX_NESTING + 1);
+}
+
+/* Opens the function that counts for one of the unwinder's contexts. */
+static struct profconv_error *open_function(struct job *job, pc_context context, pc_context *ret)
+{
+    *ret = context;
+    if (job->missing_frames)
+        PC_TRY(pc_restore_frames(job->missing_frames, context, ret));
+    return pc_sample_draft_open(&job->generator->draft, *ret);
 }
 
 static void note_inlining(struct job *job, const struct pc_scope *scope, uint64_t count)
@@ -67,36 +81,35 @@ static struct profconv_error *count_body(struct job *job, size_t context, pc_con
  * was not sampled, so it must be the one that the unwinder gave the callee's body: shortened, and
  * after a tail call without the frames of the function that jumped. LLVM takes neither step, and so
  * counts those calls twice. */
-static struct profconv_error *open_callee(struct job *job, struct pc_context_key call,
-                                          size_t branch, pc_context *ret)
+static struct profconv_error *callee_context(struct job *job, struct pc_context_key call,
+                                             size_t branch, pc_context *ret)
 {
     struct pc_generator *generator = job->generator;
     struct pc_sample_draft *draft = &generator->draft;
     const struct pc_scope *scope = job->sources[branch].scope;
     if (generator->session->options.match_llvm || call.caller == PC_NO_CONTEXT || !scope)
-        return pc_sample_draft_open_callee(draft, call, ret);
+        return pc_context_intern(&draft->tree, call, ret);
 
     const struct pc_instruction *source =
         generator->sampled.branches.distinct.items[branch].from_instruction;
     bool is_tail_call = source && source->class != PC_CALL;
     if (!is_tail_call && !pc_may_shorten(generator, call))
-        return pc_sample_draft_open_callee(draft, call, ret);
+        return pc_context_intern(&draft->tree, call, ret);
     size_t depth = pc_context_frames(&draft->tree, call.caller, job->frames);
     job->frames[depth - 1].location = call.call_site;
     if (is_tail_call)
         depth = pc_saturating_subtract(depth, scope->depth);
     job->frames[depth] = (struct pc_frame){.name = call.name};
-    PC_TRY(pc_intern_shortened(generator, job->frames, depth + 1, ret));
-    return pc_sample_draft_open(draft, *ret);
+    return pc_intern_shortened(generator, job->frames, depth + 1, ret);
 }
 
 static struct profconv_error *count_branch(struct job *job, const struct pc_pair_count *entry,
-                                           pc_context function)
+                                           pc_context unwound, pc_context function)
 {
     struct pc_generator *generator = job->generator;
     size_t branch = pc_sampled_index(&generator->sampled.branches, entry);
     struct pc_span *source = &job->sources[branch];
-    struct pc_context_key call = {.caller = function, .name = generator->callees[branch]};
+    struct pc_context_key call = {.caller = unwound, .name = generator->callees[branch]};
     if (call.name == PC_NO_NAME && job->sums.hits.count)
         return NULL; /* the ranges have told whether the context was inlined */
     if (source->end == 0)
@@ -114,20 +127,24 @@ static struct profconv_error *count_branch(struct job *job, const struct pc_pair
             pc_call_site(generator->session, generator->binary, source->scope, source->position);
     }
     pc_context callee = PC_NO_CONTEXT;
-    PC_TRY(open_callee(job, call, branch, &callee));
+    PC_TRY(pc_function_name(generator, pc_name_text(generator->names, call.name), &call.name));
+    PC_TRY(callee_context(job, call, branch, &callee));
+    PC_TRY(open_function(job, callee, &callee));
     pc_add_count(&pc_drafted(&generator->draft, callee)->head, entry->count);
     return NULL;
 }
 
-static struct profconv_error *count_context(struct job *job, size_t context, pc_context function)
+static struct profconv_error *count_context(struct job *job, size_t context, pc_context unwound)
 {
+    pc_context function = PC_NO_CONTEXT;
     job->inlined_count = job->called_count = 0;
-    if (function != PC_NO_CONTEXT) {
-        PC_TRY(pc_sample_draft_open(&job->generator->draft, function));
+    if (unwound != PC_NO_CONTEXT) {
+        PC_TRY(open_function(job, unwound, &function));
         PC_TRY(count_body(job, context, function));
     }
     for (size_t i = 0; i < pc_group_size(&job->sums.branches, context); i++)
-        PC_TRY(count_branch(job, pc_group_entry(&job->sums.branches, context, i), function));
+        PC_TRY(
+            count_branch(job, pc_group_entry(&job->sums.branches, context, i), unwound, function));
     if (function != PC_NO_CONTEXT && job->inlined_count > job->called_count)
         pc_drafted(&job->generator->draft, function)->attributes |= PROFCONV_WAS_INLINED;
     return NULL;
@@ -170,10 +187,15 @@ struct profconv_error *pc_generate_context_lines(struct pc_generator *generator)
     PC_CLEANUP(job_deinit) struct job job = {.generator = generator};
     PC_FREED pc_name *names = NULL;
     PC_FREED pc_context *functions = NULL;
-    PC_TRY(prepare(&job));
     PC_TRY(pc_names_import_all(generator->names, &counts->names, &names));
+    for (pc_name i = 0; i < pc_names_count(&counts->names); i++) {
+        struct pc_text name = pc_name_text(&counts->names, i);
+        if (name.bytes)
+            PC_TRY(pc_function_name(generator, name, &names[i]));
+    }
     PC_TRY(
         pc_contexts_import_all(&generator->draft.tree, &counts->line_contexts, names, &functions));
+    PC_TRY(prepare_lines(&job));
     for (size_t context = 0; context < pc_address_context_limit(counts); context++) {
         PC_TRY(pc_check_cancelled(generator->session));
         if (pc_context_has_counts(&job.sums, context))

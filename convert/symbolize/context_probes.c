@@ -18,7 +18,7 @@ struct link {
 };
 
 /* The context of an instance, and the stack and function that it was worked out for. */
-struct placed {
+struct instance_context {
     size_t stack;
     const struct pc_binary_function *function;
     pc_context context;
@@ -36,8 +36,8 @@ struct job {
     PC_VECTOR(struct link) links;
     struct pc_map calls_without_probes;
 
-    struct placed *placed; /* for each instance */
-    struct pc_map filled;  /* functions and instances whose zeros are in the draft */
+    struct instance_context *instances; /* for each instance */
+    struct pc_map filled;               /* functions and instances whose zeros are in the draft */
     PC_VECTOR(struct pc_frame) frames;
 
     size_t stack;                          /* that is being counted */
@@ -53,9 +53,30 @@ static void job_deinit(struct job *job)
     free(job->stacks);
     free(job->links.items);
     pc_map_deinit(&job->calls_without_probes);
-    free(job->placed);
+    free(job->instances);
     pc_map_deinit(&job->filled);
     free(job->frames.items);
+}
+
+static struct profconv_error *create_tail_calls(struct job *job)
+{
+    const struct pc_generator *generator = job->generator;
+    const struct pc_sampled_pairs *branches = &generator->sampled.branches.distinct;
+    PC_TRY(pc_tail_calls_create(pc_number_or(generator->options->max_tail_call_depth, UINT64_MAX),
+                                &job->tail_calls));
+    for (size_t i = 0; i < branches->count; i++) {
+        const struct pc_sampled_pair *branch = &branches->items[i];
+        if (!branch->from_instruction || !branch->from_range || !branch->to_range)
+            continue;
+        enum pc_instruction_class class = branch->from_instruction->class;
+        uintptr_t from = (uintptr_t)branch->from_range->function;
+        uintptr_t to = (uintptr_t)branch->to_range->function;
+        if (class == PC_CALL)
+            PC_TRY(pc_tail_calls_add_call(job->tail_calls, branch->key.from, to));
+        else if (class == PC_DIRECT_JUMP || class == PC_INDIRECT_JUMP)
+            PC_TRY(pc_tail_calls_add_jump(job->tail_calls, branch->key.from, from, to));
+    }
+    return NULL;
 }
 
 static struct profconv_error *prepare(struct job *job)
@@ -73,11 +94,9 @@ static struct profconv_error *prepare(struct job *job)
     for (size_t i = 0; i < branches->count; i++)
         job->sources[i] = pc_call_probe_at(probes, branches->items[i].key.from);
     if (!generator->options->no_missing_frames)
-        PC_TRY(pc_tail_calls_create(
-            branches, pc_number_or(generator->options->max_tail_call_depth, UINT64_MAX),
-            &job->tail_calls));
+        PC_TRY(create_tail_calls(job));
     PC_TRY(pc_new(&job->stacks, pc_address_context_limit(generator->counts)));
-    return pc_new(&job->placed, probes->instances.count);
+    return pc_new(&job->instances, probes->instances.count);
 }
 
 /* The compiler cannot follow a context through a call without a probe, so it starts anew there. */
@@ -110,7 +129,7 @@ static struct profconv_error *find_callers(struct job *job, size_t stack, struct
     if (stack == PC_NO_CONTEXT || !job->tail_calls || !job->range)
         return NULL;
     uint64_t call = job->generator->counts->call_stacks.items[stack - 1].key.call + job->base;
-    PC_TRY(pc_tail_calls_find(job->tail_calls, call, job->range->function, &jumps));
+    PC_TRY(pc_tail_calls_find(job->tail_calls, call, (uintptr_t)job->range->function, &jumps));
     for (size_t i = 0; i < jumps.count; i++)
         PC_TRY(add_call(job, ret, jumps.addresses[i]));
     return NULL;
@@ -124,7 +143,7 @@ static struct profconv_error *expand_stack(struct job *job, size_t stack)
     return add_call(job, &job->stacks[stack], key.call + job->base);
 }
 
-/* Appends the frames of a place in an instance, innermost first. *ret_whole is false where they end
+/* Appends the frames of a probe in an instance, innermost first. *ret_whole is false where they end
  * at a lost call site. */
 static struct profconv_error *push_frames(struct job *job, uint32_t index, uint32_t probe_index,
                                           bool *ret_whole)
@@ -165,24 +184,24 @@ static struct profconv_error *intern_all_frames(struct job *job, uint32_t instan
 }
 
 /* Sets the instance's context under the stack at hand. Mostly it just extends its inliner's. */
-static struct profconv_error *place_instance(struct job *job, uint32_t index)
+static struct profconv_error *find_instance_context(struct job *job, uint32_t index)
 {
     const struct pc_probe_instance *instance = &job->generator->probes.instances.items[index];
-    struct placed *placed = &job->placed[index];
+    struct instance_context *known = &job->instances[index];
     const struct pc_binary_function *function = job->range ? job->range->function : NULL;
-    if (placed->context != PC_NO_CONTEXT && placed->stack == job->stack &&
-        placed->function == function)
+    if (known->context != PC_NO_CONTEXT && known->stack == job->stack &&
+        known->function == function)
         return NULL;
-    *placed = (struct placed){.stack = job->stack, .function = function};
+    *known = (struct instance_context){.stack = job->stack, .function = function};
     if (pc_has_call_site(instance)) {
-        PC_TRY(place_instance(job, instance->caller));
+        PC_TRY(find_instance_context(job, instance->caller));
         struct pc_context_key key = {
-            job->placed[instance->caller].context, {instance->call_site, 0}, 0};
+            job->instances[instance->caller].context, {instance->call_site, 0}, 0};
         PC_TRY(pc_instance_name(job->generator, index, &key.name));
         if (!pc_may_shorten(job->generator, key))
-            return pc_context_intern(&job->generator->draft.tree, key, &placed->context);
+            return pc_context_intern(&job->generator->draft.tree, key, &known->context);
     }
-    return intern_all_frames(job, index, &placed->context);
+    return intern_all_frames(job, index, &known->context);
 }
 
 static struct profconv_error *open_function(struct job *job, pc_context function, uint32_t instance)
@@ -200,8 +219,8 @@ static struct profconv_error *open_probe(struct job *job, const struct pc_probe 
 {
     struct pc_generator *generator = job->generator;
     PC_TRY(move_to(job, address));
-    PC_TRY(place_instance(job, probe->instance));
-    *ret = job->placed[probe->instance].context;
+    PC_TRY(find_instance_context(job, probe->instance));
+    *ret = job->instances[probe->instance].context;
     PC_TRY(open_function(job, *ret, probe->instance));
     if (generator->probes.instances.items[probe->instance].caller != PC_NOT_INLINED)
         pc_drafted(&generator->draft, *ret)->attributes |= PROFCONV_WAS_INLINED;
@@ -243,18 +262,18 @@ static struct profconv_error *count_entry(struct job *job, pc_context function, 
         draft, (struct pc_drafted_key){key.caller, key.call_site, key.name}, count);
 }
 
-static struct profconv_error *count_block(struct job *job, size_t place)
+static struct profconv_error *count_block(struct job *job, size_t rank)
 {
     const struct pc_probes *probes = &job->generator->probes;
-    const struct pc_probe *probe = pc_probe_in_place(probes, place);
-    uint64_t count = job->sums.counts[place];
+    const struct pc_probe *probe = pc_probe_in_place(probes, rank);
+    uint64_t count = job->sums.counts[rank];
     pc_context function = PC_NO_CONTEXT;
     if (probe->type != PC_BLOCK_PROBE)
         return NULL;
-    PC_TRY(open_probe(job, probe, probes->by_address.items[place].key, &function));
-    if (!job->placed[probe->instance].has_zeros)
+    PC_TRY(open_probe(job, probe, probes->by_address.items[rank].key, &function));
+    if (!job->instances[probe->instance].has_zeros)
         PC_TRY(add_zeros(job, function, probe->instance));
-    job->placed[probe->instance].has_zeros = true;
+    job->instances[probe->instance].has_zeros = true;
     PC_TRY(pc_sample_draft_add_to_line(&job->generator->draft, function, probe->location, count));
     if (probe->location.line != PC_ENTRY_PROBE)
         return NULL;

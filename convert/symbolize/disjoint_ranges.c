@@ -4,51 +4,53 @@
 #include "support/base/keyed.h"
 #include "support/base/workers.h"
 
-enum { STRETCHES_PER_BATCH = 128 };
+enum { PARTS_PER_BATCH = 128 };
 
-void pc_disjoint_ranges_deinit(struct pc_disjoint_ranges *coverage)
+void pc_disjoint_ranges_deinit(struct pc_disjoint_ranges *disjoint)
 {
-    free(coverage->ranges.items);
-    free(coverage->stretches.items);
+    free(disjoint->ranges.items);
+    free(disjoint->parts.items);
 }
 
-static struct profconv_error *cover(struct pc_disjoint_ranges *coverage, struct pc_stretch range)
+static struct profconv_error *add_range(struct pc_disjoint_ranges *disjoint,
+                                        struct pc_counted_range range)
 {
-    return range.start < range.end ? pc_vector_push(&coverage->ranges, range) : NULL;
+    return range.start < range.end ? pc_vector_push(&disjoint->ranges, range) : NULL;
 }
 
-struct profconv_error *pc_cover_ranges(struct pc_disjoint_ranges *coverage,
-                                       const struct pc_sampled_list *ranges)
+struct profconv_error *pc_disjoint_ranges_add_sampled(struct pc_disjoint_ranges *disjoint,
+                                                      const struct pc_sampled_list *ranges)
 {
     for (size_t i = 0; i < ranges->distinct.count; i++) {
         const struct pc_sampled_pair *range = &ranges->distinct.items[i];
-        PC_TRY(cover(coverage, (struct pc_stretch){range->key.from, pc_range_end(range->key.to),
-                                                   range->count}));
+        PC_TRY(add_range(
+            disjoint,
+            (struct pc_counted_range){range->key.from, pc_range_end(range->key.to), range->count}));
     }
     return NULL;
 }
 
-struct profconv_error *pc_cover_functions(struct pc_disjoint_ranges *coverage,
-                                          const struct pc_binary_function *const *functions,
-                                          size_t count)
+struct profconv_error *
+pc_disjoint_ranges_add_functions(struct pc_disjoint_ranges *disjoint,
+                                 const struct pc_binary_function *const *functions, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < functions[i]->range_count; k++) {
             const struct pc_function_range *range = functions[i]->ranges[k];
-            PC_TRY(cover(coverage, (struct pc_stretch){range->start, range->end, 0}));
+            PC_TRY(add_range(disjoint, (struct pc_counted_range){range->start, range->end, 0}));
         }
     }
     return NULL;
 }
 
-struct profconv_error *pc_disjoint_ranges_cut(struct pc_disjoint_ranges *coverage)
+struct profconv_error *pc_disjoint_ranges_cut(struct pc_disjoint_ranges *disjoint)
 {
     /* The edges of range i have the values 2i and 2i + 1. */
-    size_t edge_count = 2 * coverage->ranges.count;
+    size_t edge_count = 2 * disjoint->ranges.count;
     PC_FREED struct pc_keyed *edges = NULL;
     PC_TRY(pc_new(&edges, edge_count));
     for (size_t i = 0; i < edge_count; i++) {
-        const struct pc_stretch *range = &coverage->ranges.items[i / 2];
+        const struct pc_counted_range *range = &disjoint->ranges.items[i / 2];
         edges[i] = (struct pc_keyed){i % 2 ? range->end : range->start, i};
     }
     PC_TRY(pc_sort_keyed(edges, edge_count));
@@ -56,33 +58,33 @@ struct profconv_error *pc_disjoint_ranges_cut(struct pc_disjoint_ranges *coverag
     pc_uint128 sum = 0;
     size_t open_ranges = 0;
     for (size_t i = 0; i < edge_count; i++) {
-        uint64_t count = coverage->ranges.items[edges[i].value / 2].count;
+        uint64_t count = disjoint->ranges.items[edges[i].value / 2].count;
         bool closes = edges[i].value % 2;
         sum = closes ? sum - count : sum + count;
         open_ranges = closes ? open_ranges - 1 : open_ranges + 1;
         if (open_ranges && edges[i].key < edges[i + 1].key)
-            PC_TRY(pc_vector_push(&coverage->stretches,
+            PC_TRY(pc_vector_push(&disjoint->parts,
                                   {edges[i].key, edges[i + 1].key, pc_saturated(sum)}));
     }
     return NULL;
 }
 
-/* `span` is the last one used, which the next stretch often goes on in. */
-static struct profconv_error *cut_stretch(const struct profconv_binary *binary,
-                                          struct pc_stretch stretch, struct pc_span *span,
-                                          struct pc_runs *runs)
+/* `span` is the last one used, which the next part often goes on in. */
+static struct profconv_error *cut_part(const struct profconv_binary *binary,
+                                       struct pc_counted_range part, struct pc_span *span,
+                                       struct pc_runs *runs)
 {
     struct pc_code_walk walk;
     struct pc_run *run = NULL;
-    PC_TRY(pc_code_walk_start(&walk, binary, stretch.start));
-    while (walk.at && walk.at->address < stretch.end) {
+    PC_TRY(pc_code_walk_start(&walk, binary, part.start));
+    while (walk.at && walk.at->address < part.end) {
         if (walk.at->address >= span->end) {
             PC_TRY(pc_binary_span_at(binary, walk.at->address, span));
             run = NULL;
         }
         if (!run && span->scope) {
             PC_TRY(pc_vector_push(runs, {.address = walk.at->address,
-                                         .count = stretch.count,
+                                         .count = part.count,
                                          .scope = span->scope,
                                          .position = span->position}));
             run = &runs->items[runs->count - 1];
@@ -92,7 +94,7 @@ static struct profconv_error *cut_stretch(const struct profconv_binary *binary,
             run->bytes += walk.at->size;
         }
         /* One more step might decode the next function for nothing. */
-        if (walk.at->size >= stretch.end - walk.at->address)
+        if (walk.at->size >= part.end - walk.at->address)
             break;
         PC_TRY(pc_code_walk_next(&walk));
     }
@@ -101,7 +103,7 @@ static struct profconv_error *cut_stretch(const struct profconv_binary *binary,
 
 struct cutting {
     const struct profconv_binary *binary;
-    const struct pc_disjoint_ranges *coverage;
+    const struct pc_disjoint_ranges *disjoint;
     struct pc_runs *batches;
     size_t batch_count; /* a multiple of `lanes`, so the last may be empty */
     size_t lanes;
@@ -122,23 +124,22 @@ static struct profconv_error *cut_batch(void *data, unsigned worker, size_t turn
     const struct cutting *job = data;
     size_t batch = turn % job->lanes * (job->batch_count / job->lanes) + turn / job->lanes;
     struct pc_span span = {0};
-    size_t end = pc_min((batch + 1) * STRETCHES_PER_BATCH, job->coverage->stretches.count);
-    for (size_t i = batch * STRETCHES_PER_BATCH; i < end; i++)
-        PC_TRY(cut_stretch(job->binary, job->coverage->stretches.items[i], &span,
-                           &job->batches[batch]));
+    size_t end = pc_min((batch + 1) * PARTS_PER_BATCH, job->disjoint->parts.count);
+    for (size_t i = batch * PARTS_PER_BATCH; i < end; i++)
+        PC_TRY(cut_part(job->binary, job->disjoint->parts.items[i], &span, &job->batches[batch]));
     return NULL;
 }
 
 struct profconv_error *pc_disjoint_ranges_runs(const struct profconv_session *session,
                                                const struct profconv_binary *binary,
-                                               const struct pc_disjoint_ranges *coverage,
+                                               const struct pc_disjoint_ranges *disjoint,
                                                struct pc_runs *ret)
 {
-    size_t batch_count = coverage->stretches.count / STRETCHES_PER_BATCH + 1;
+    size_t batch_count = disjoint->parts.count / PARTS_PER_BATCH + 1;
     size_t lanes = pc_min(pc_worker_count(session), batch_count);
     PC_CLEANUP(cutting_deinit) struct cutting job = {
         .binary = binary,
-        .coverage = coverage,
+        .disjoint = disjoint,
         .batch_count = (batch_count + lanes - 1) / lanes * lanes,
         .lanes = lanes,
     };

@@ -5,30 +5,30 @@
 #include "symbolize/sampled.h"
 
 /* Addresses that the same ranges cover, and the sum of those ranges' counts. */
-struct pc_stretch {
+struct pc_counted_range {
     uint64_t start, end;
     uint64_t count;
 };
 
 /* Zeroed it is empty. Add ranges, then cut. */
 struct pc_disjoint_ranges {
-    PC_VECTOR(struct pc_stretch) ranges;
-    PC_VECTOR(struct pc_stretch) stretches; /* by address */
+    PC_VECTOR(struct pc_counted_range) ranges;
+    PC_VECTOR(struct pc_counted_range) parts; /* by address */
 };
 
-void pc_disjoint_ranges_deinit(struct pc_disjoint_ranges *coverage);
+void pc_disjoint_ranges_deinit(struct pc_disjoint_ranges *disjoint);
 
-struct profconv_error *pc_cover_ranges(struct pc_disjoint_ranges *coverage,
-                                       const struct pc_sampled_list *ranges);
+struct profconv_error *pc_disjoint_ranges_add_sampled(struct pc_disjoint_ranges *disjoint,
+                                                      const struct pc_sampled_list *ranges);
 
 /* Covers all their code with a count of 0. */
-struct profconv_error *pc_cover_functions(struct pc_disjoint_ranges *coverage,
-                                          const struct pc_binary_function *const *functions,
-                                          size_t count);
+struct profconv_error *
+pc_disjoint_ranges_add_functions(struct pc_disjoint_ranges *disjoint,
+                                 const struct pc_binary_function *const *functions, size_t count);
 
-struct profconv_error *pc_disjoint_ranges_cut(struct pc_disjoint_ranges *coverage);
+struct profconv_error *pc_disjoint_ranges_cut(struct pc_disjoint_ranges *disjoint);
 
-/* Instructions of one stretch that have the same frames. */
+/* Instructions of one part that have the same frames. */
 struct pc_run {
     uint64_t address; /* of the first */
     uint64_t count;   /* of each */
@@ -46,7 +46,7 @@ struct pc_runs {
  * freed even after an error. */
 struct profconv_error *pc_disjoint_ranges_runs(const struct profconv_session *session,
                                                const struct profconv_binary *binary,
-                                               const struct pc_disjoint_ranges *coverage,
+                                               const struct pc_disjoint_ranges *disjoint,
                                                struct pc_runs *ret);
 
 /* A range holds the instructions that start before this. */

@@ -3,16 +3,16 @@
 #include "symbolize/vtables.h"
 
 /* All code of a function that ran gets a count, so that the compiler can tell cold from unknown. */
-static struct profconv_error *cover_code(const struct pc_generator *generator,
-                                         struct pc_disjoint_ranges *coverage)
+static struct profconv_error *cut_code(const struct pc_generator *generator,
+                                       struct pc_disjoint_ranges *disjoint)
 {
     const struct pc_binary_function *const *functions = generator->sampled.functions.items;
     size_t count = generator->sampled.functions_with_ranges;
     if (generator->options->zero_fill_all)
         functions = pc_binary_functions(generator->binary, &count);
-    PC_TRY(pc_cover_ranges(coverage, &generator->sampled.ranges));
-    PC_TRY(pc_cover_functions(coverage, functions, count));
-    return pc_disjoint_ranges_cut(coverage);
+    PC_TRY(pc_disjoint_ranges_add_sampled(disjoint, &generator->sampled.ranges));
+    PC_TRY(pc_disjoint_ranges_add_functions(disjoint, functions, count));
+    return pc_disjoint_ranges_cut(disjoint);
 }
 
 /* `opened` remembers the function of each scope. */
@@ -29,7 +29,7 @@ static struct profconv_error *open_scope(struct pc_generator *generator, struct 
         PC_TRY(open_scope(generator, opened, scope->caller, &key.caller));
         key.call_site = pc_base_location(generator, scope->caller, scope->call_site);
     }
-    PC_TRY(pc_names_intern(generator->names, scope->name, &key.name));
+    PC_TRY(pc_function_name(generator, scope->name, &key.name));
     PC_TRY(pc_sample_draft_open_callee(&generator->draft, key, ret));
     PC_TRY(pc_map_add(opened, (uintptr_t)scope, &known));
     known->value = *ret;
@@ -38,10 +38,10 @@ static struct profconv_error *open_scope(struct pc_generator *generator, struct 
 
 static struct profconv_error *count_lines(struct pc_generator *generator, struct pc_map *opened)
 {
-    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
     PC_FREED struct pc_runs runs = {0};
-    PC_TRY(cover_code(generator, &coverage));
-    PC_TRY(pc_disjoint_ranges_runs(generator->session, generator->binary, &coverage, &runs));
+    PC_TRY(cut_code(generator, &disjoint));
+    PC_TRY(pc_disjoint_ranges_runs(generator->session, generator->binary, &disjoint, &runs));
     for (size_t i = 0; i < runs.count; i++) {
         const struct pc_run *run = &runs.items[i];
         pc_context function = PC_NO_CONTEXT;
@@ -77,8 +77,9 @@ static struct profconv_error *count_line_calls(struct pc_generator *generator,
         PC_TRY(locate(generator, opened, branch->key.from, &target));
         if (target.function != PC_NO_CONTEXT)
             PC_TRY(pc_sample_draft_add_target(&generator->draft, target, branch->count));
-        PC_TRY(pc_sample_draft_open_callee(&generator->draft,
-                                           (struct pc_context_key){.name = target.name}, &callee));
+        struct pc_context_key key = {0};
+        PC_TRY(pc_function_name(generator, pc_name_text(generator->names, target.name), &key.name));
+        PC_TRY(pc_sample_draft_open_callee(&generator->draft, key, &callee));
         pc_add_count(&pc_drafted(&generator->draft, callee)->head, branch->count);
     }
     return NULL;
@@ -141,13 +142,13 @@ static struct profconv_error *count_probe(struct pc_generator *generator, pc_con
 static struct profconv_error *count_probes(struct pc_generator *generator, pc_context *opened)
 {
     const struct pc_probes *probes = &generator->probes;
-    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
-    PC_TRY(cover_code(generator, &coverage));
-    for (size_t i = 0; i < coverage.stretches.count; i++) {
-        struct pc_stretch stretch = coverage.stretches.items[i];
-        size_t end = pc_probes_from(probes, stretch.end);
-        for (size_t place = pc_probes_from(probes, stretch.start); place < end; place++)
-            PC_TRY(count_probe(generator, opened, pc_probe_in_place(probes, place), stretch.count));
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
+    PC_TRY(cut_code(generator, &disjoint));
+    for (size_t i = 0; i < disjoint.parts.count; i++) {
+        struct pc_counted_range part = disjoint.parts.items[i];
+        size_t end = pc_probes_from(probes, part.end);
+        for (size_t rank = pc_probes_from(probes, part.start); rank < end; rank++)
+            PC_TRY(count_probe(generator, opened, pc_probe_in_place(probes, rank), part.count));
     }
     return NULL;
 }

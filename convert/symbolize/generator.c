@@ -2,6 +2,19 @@
 
 #include "unwind/counting/recursion.h"
 
+/* clang applies a profile before it splits a coroutine into these parts. */
+struct pc_text pc_source_function_name(const struct profconv_session *session, struct pc_text name)
+{
+    static const char *const suffixes[] = {".resume", ".destroy", ".cleanup"};
+    if (session->options.match_llvm || !pc_text_starts_with(name, "_Z"))
+        return name;
+    for (size_t i = 0; i < PC_COUNT_OF(suffixes); i++) {
+        if (pc_text_ends_with(name, suffixes[i]))
+            return (struct pc_text){name.bytes, name.length - strlen(suffixes[i])};
+    }
+    return name;
+}
+
 static struct profconv_location line_location(struct pc_position position, uint32_t discriminator)
 {
     return (struct profconv_location){position.line_offset & 0xffff, discriminator};

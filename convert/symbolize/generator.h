@@ -1,4 +1,9 @@
-/* What the four generators share: flat or per context, by lines or by probes. */
+/* Symbolizing turns address counts into a sample profile, and raw heap profiles into heap profiles.
+ *
+ * Each distinct range and branch is looked up in the binary once (sampled.h), however many contexts
+ * have it, so the work follows the samples and not the size of the binary. One of four generators
+ * then fills a draft of the profile: flat or per context, by lines or by probes. This header has
+ * what they share. */
 #ifndef PC_SYMBOLIZE_GENERATOR_H
 #define PC_SYMBOLIZE_GENERATOR_H
 
@@ -28,6 +33,17 @@ struct profconv_error *pc_generate_flat_lines(struct pc_generator *generator);
 struct profconv_error *pc_generate_flat_probes(struct pc_generator *generator);
 struct profconv_error *pc_generate_context_lines(struct pc_generator *generator);
 struct profconv_error *pc_generate_context_probes(struct pc_generator *generator);
+
+/* The function of the source that code of this name belongs to. */
+struct pc_text pc_source_function_name(const struct profconv_session *session, struct pc_text name);
+
+/* Interns that, as the name under which a line profile counts the code. */
+static inline struct profconv_error *pc_function_name(struct pc_generator *generator,
+                                                      struct pc_text name, pc_name *ret)
+{
+    return pc_names_intern(generator->names, pc_source_function_name(generator->session, name),
+                           ret);
+}
 
 /* Where a line profile counts a position in a scope. */
 struct profconv_location pc_base_location(const struct pc_generator *generator,

@@ -7,13 +7,13 @@
 #include <profconv/symbolize.h>
 
 /* One distinct address of the process being symbolized. */
-struct place {
+struct site {
     uint64_t key;
     uint32_t first_frame, frame_count; /* without frames, it is left out of stacks */
     uint32_t callers_from; /* the frames from this one on have been given their call site */
     const struct pc_raw_segment *missing; /* its segment, if no binary was given for that */
 };
-PC_DEFINE_TABLE(places, struct place, pc_hash_u64, PC_SAME_VALUE);
+PC_DEFINE_TABLE(sites, struct site, pc_hash_u64, PC_SAME_VALUE);
 
 struct call {
     pc_name function;
@@ -27,8 +27,8 @@ struct symbolizer {
 
     const struct pc_raw_process *process;
     struct pc_module *modules;
-    struct places places;
-    PC_VECTOR(uint32_t) frames; /* of all places, each innermost first */
+    struct sites sites;
+    PC_VECTOR(uint32_t) frames; /* of all sites, each innermost first */
 
     PC_VECTOR(uint32_t) stack;    /* the frames of one context */
     PC_VECTOR(struct call) calls; /* added last, so that records which allocate come first */
@@ -41,7 +41,7 @@ struct symbolizer {
 static void symbolizer_deinit(struct symbolizer *self)
 {
     free(self->modules);
-    places_deinit(&self->places);
+    sites_deinit(&self->sites);
     free(self->frames.items);
     free(self->stack.items);
     free(self->calls.items);
@@ -90,18 +90,17 @@ static const struct pc_module *module_at(const struct symbolizer *self, uint64_t
     return module && address <= module->segment->end ? module : NULL;
 }
 
-static struct profconv_error *add_place(struct symbolizer *self, uint64_t address,
-                                        struct place **ret)
+static struct profconv_error *add_site(struct symbolizer *self, uint64_t address, struct site **ret)
 {
-    PC_TRY(places_add(&self->places, address, ret));
-    struct place *place = *ret;
-    place->first_frame = (uint32_t)self->frames.count;
+    PC_TRY(sites_add(&self->sites, address, ret));
+    struct site *site = *ret;
+    site->first_frame = (uint32_t)self->frames.count;
     const struct pc_module *module = module_at(self, address);
     if (module && module->binary)
         PC_TRY(add_frames(self, module->binary, address - module->bias));
     else if (module)
-        place->missing = module->segment;
-    place->callers_from = place->frame_count = (uint32_t)self->frames.count - place->first_frame;
+        site->missing = module->segment;
+    site->callers_from = site->frame_count = (uint32_t)self->frames.count - site->first_frame;
     return NULL;
 }
 
@@ -110,23 +109,23 @@ static pc_name function_of(const struct symbolizer *self, uint32_t frame)
     return self->heap->stacks.frames.items[frame].key.function;
 }
 
-/* Gives a place, as a call site, to each of its functions from frame `first` on, and to each once.
+/* Gives an address, as a call site, to each of its functions from frame `first` on, and to each
+ * once.
  */
-static struct profconv_error *note_calls(struct symbolizer *self, struct place *place,
-                                         uint32_t first)
+static struct profconv_error *note_calls(struct symbolizer *self, struct site *site, uint32_t first)
 {
-    const uint32_t *frames = &self->frames.items[place->first_frame];
+    const uint32_t *frames = &self->frames.items[site->first_frame];
     profconv_heap_stack stack = 0;
-    PC_TRY(pc_stacks_push(&self->heap->stacks, frames, place->frame_count, &stack));
-    for (uint32_t i = first; i < place->callers_from; i++) {
+    PC_TRY(pc_stacks_push(&self->heap->stacks, frames, site->frame_count, &stack));
+    for (uint32_t i = first; i < site->callers_from; i++) {
         pc_name function = function_of(self, frames[i]);
         uint32_t same = i + 1;
-        while (same < place->frame_count && function_of(self, frames[same]) != function)
+        while (same < site->frame_count && function_of(self, frames[same]) != function)
             same++;
-        if (same == place->frame_count)
+        if (same == site->frame_count)
             PC_TRY(pc_vector_push(&self->calls, {function, stack}));
     }
-    place->callers_from = first;
+    site->callers_from = first;
     return NULL;
 }
 
@@ -138,18 +137,18 @@ static struct profconv_error *gather_frames(struct symbolizer *self,
     const struct pc_raw_segment *gap = NULL;
     self->stack.count = 0;
     for (size_t i = 0; i < context->depth; i++) {
-        struct place *place = places_find(&self->places, context->addresses[i]);
-        if (!place)
-            PC_TRY(add_place(self, context->addresses[i], &place));
-        missing = missing ? missing : place->missing;
-        if (place->frame_count == 0)
+        struct site *site = sites_find(&self->sites, context->addresses[i]);
+        if (!site)
+            PC_TRY(add_site(self, context->addresses[i], &site));
+        missing = missing ? missing : site->missing;
+        if (site->frame_count == 0)
             continue;
         gap = missing;
         uint32_t first_caller = self->stack.count == 0; /* the very first frame allocates */
-        if (first_caller < place->callers_from)
-            PC_TRY(note_calls(self, place, first_caller));
-        PC_TRY(pc_vector_append(&self->stack, &self->frames.items[place->first_frame],
-                                place->frame_count));
+        if (first_caller < site->callers_from)
+            PC_TRY(note_calls(self, site, first_caller));
+        PC_TRY(pc_vector_append(&self->stack, &self->frames.items[site->first_frame],
+                                site->frame_count));
     }
     if (gap && self->contexts_with_gaps++ == 0)
         self->first_gap = gap;
@@ -192,7 +191,7 @@ static struct profconv_error *add_processes(struct symbolizer *self,
     for (size_t process = 0, context = 0; process < raw->processes.count; process++) {
         self->process = &raw->processes.items[process];
         free(pc_take(&self->modules));
-        places_deinit(&self->places);
+        sites_deinit(&self->sites);
         self->frames.count = 0;
         PC_TRY(
             pc_find_modules(self->session, self->process, binaries, binary_count, &self->modules));

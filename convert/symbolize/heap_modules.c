@@ -10,7 +10,7 @@ void pc_put_build_id(struct profconv_sink *sink, const uint8_t *id, size_t size)
     pc_put_hex_bytes(sink, id, size);
 }
 
-/* Without build IDs, a segment is recognized by its place in the file and its size. */
+/* Without build IDs, a segment is recognized by its offset in the file and its size. */
 static bool has_shape_of(const struct pc_raw_process *process, const struct pc_raw_segment *segment,
                          const struct pc_segment *loaded, uint64_t *ret_bias)
 {
@@ -139,8 +139,8 @@ static struct profconv_error *no_binary(const struct pc_raw_segment *program)
     }
     PC_TRY(pc_sink_check(&text));
     return pc_error(UNSUPPORTED,
-                    "a raw heap profile holds only addresses; give --binary with the profiled "
-                    "program%.*s",
+                    "a raw heap profile holds only addresses; name the profiled "
+                    "program in `job.binary_paths`%.*s",
                     (int)text.used, pc_buffer_text(&text).bytes);
 }
 
@@ -172,11 +172,11 @@ struct profconv_error *pc_find_modules(const struct profconv_session *session,
         if (!is_found[i])
             PC_TRY(refuse_unless_spare(session, process, binaries[i], modules));
         else if (!pc_binary_layout(binaries[i])->has_debug_info)
-            PC_TRY(pc_unless_forced(session,
-                                    pc_error(EMPTY,
-                                             "%s has no debug information; build it with -gmlt "
-                                             "-fdebug-info-for-profiling, or give --debug-binary",
-                                             profconv_binary_path(binaries[i]))));
+            PC_TRY(pc_unless_forced(
+                session, pc_error(EMPTY,
+                                  "%s has no debug information; build it with -gmlt "
+                                  "-fdebug-info-for-profiling, or give `binary.debug_binary`",
+                                  profconv_binary_path(binaries[i]))));
     }
     for (size_t i = 0; i < process->segment_count; i++) {
         modules[i].start = process->segments[i].start;

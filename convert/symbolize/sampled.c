@@ -130,13 +130,13 @@ struct profconv_error *pc_sampled_decode(const struct profconv_session *session,
     return pc_for_each(session, (count + PAIRS_PER_BATCH - 1) / PAIRS_PER_BATCH, check_batch, &job);
 }
 
-double pc_sampled_mismatch(const struct pc_sampled_list *list)
+struct pc_mismatch pc_sampled_mismatch(const struct pc_sampled_list *list, const char *unit)
 {
-    pc_uint128 all = 0;
-    pc_uint128 mismatchs = 0;
+    struct pc_mismatch mismatch = {.unit = unit};
     for (size_t i = 0; i < list->distinct.count; i++) {
-        all += list->distinct.items[i].count;
-        mismatchs += list->distinct.items[i].fits ? 0 : list->distinct.items[i].count;
+        const struct pc_sampled_pair *pair = &list->distinct.items[i];
+        pc_add_count(&mismatch.all, pair->count);
+        pc_add_count(&mismatch.foreign, pair->fits ? 0 : pair->count);
     }
-    return all ? (double)mismatchs / (double)all : 0;
+    return mismatch;
 }

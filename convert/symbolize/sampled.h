@@ -5,6 +5,7 @@
 
 #include "binary/binary.h"
 #include "model/address_counts/address_counts.h"
+#include "unwind/counting/target_counts.h"
 
 struct pc_sampled_pair {
     struct pc_address_pair key; /* its context is 0 */
@@ -47,7 +48,7 @@ static inline size_t pc_sampled_index(const struct pc_sampled_list *list,
     return list->index_of[entry - list->entries];
 }
 
-/* The share of the counts that the code could not have given, from 0 to 1. */
-double pc_sampled_mismatch(const struct pc_sampled_list *list);
+/* How many of the counts the code could not have given. */
+struct pc_mismatch pc_sampled_mismatch(const struct pc_sampled_list *list, const char *unit);
 
 #endif

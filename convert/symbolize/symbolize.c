@@ -5,9 +5,6 @@
 
 #include <profconv/symbolize.h>
 
-/* More than this share of counts that the code could not have given means another binary. */
-static const double most_mismatchs = 0.2;
-
 static void generator_deinit(struct pc_generator *generator)
 {
     pc_address_counts_destroy(generator->estimates);
@@ -21,16 +18,16 @@ static void generator_deinit(struct pc_generator *generator)
 
 static struct profconv_error *check_fit(const struct pc_generator *generator)
 {
-    double ranges = pc_sampled_mismatch(&generator->sampled.ranges);
-    double branches = pc_sampled_mismatch(&generator->sampled.branches);
-    if (ranges <= most_mismatchs && branches <= most_mismatchs)
+    struct pc_mismatch mismatch = pc_sampled_mismatch(&generator->sampled.ranges, "ranges");
+    if (!pc_is_foreign(mismatch))
+        mismatch = pc_sampled_mismatch(&generator->sampled.branches, "branches");
+    if (!pc_is_foreign(mismatch))
         return NULL;
     return pc_error(MISMATCH,
                     "%.0f%% of the %s do not match the instructions of %s; give the binary that "
-                    "was recorded, and the same --use-offset and "
-                    "--use-first-loadable-segment-as-base as when the counts were written",
-                    100 * (ranges > most_mismatchs ? ranges : branches),
-                    ranges > most_mismatchs ? "ranges" : "branches",
+                    "was recorded, and choose `recording.absolute_addresses` and "
+                    "`recording.offsets_from_first_segment` as when the counts were written",
+                    100 * (double)mismatch.foreign / (double)mismatch.all, mismatch.unit,
                     profconv_binary_path(generator->binary));
 }
 
@@ -47,12 +44,12 @@ static struct profconv_error *refuse_contexts(const struct pc_generator *generat
     if (generator->counts->form == PC_LINE_CONTEXTS)
         return pc_error(MISMATCH,
                         "its contexts are source lines, but %s has pseudo probes; add "
-                        "--use-dwarf-correlation, or --ignore-stack-samples for a flat profile",
+                        "`binary.ignore_probes`, or `recording.ignore_stacks` for a flat profile",
                         path);
     return pc_error(MISMATCH,
                     "its contexts need pseudo probes, but none of %s are in use; give the binary "
-                    "that was recorded, without --use-dwarf-correlation, or add "
-                    "--ignore-stack-samples for a flat profile",
+                    "that was recorded, without `binary.ignore_probes`, or add "
+                    "`recording.ignore_stacks` for a flat profile",
                     path);
 }
 
@@ -203,9 +200,10 @@ static struct profconv_error *choose_kind(const struct pc_generator *generator, 
         samples->has_contexts = false;
     }
     if (generator->options->data_access_trace && (samples->has_contexts || samples->is_probe_based))
-        return pc_error(USAGE, "vtable counts go into flat line profiles only; drop "
-                               "--data-access-perftrace, or add --ignore-stack-samples and "
-                               "--use-dwarf-correlation");
+        return pc_error(USAGE,
+                        "vtable counts go into flat line profiles only; drop "
+                        "`recording.data_access_trace`, or add `recording.ignore_stacks` and "
+                        "`binary.ignore_probes`");
     return NULL;
 }
 

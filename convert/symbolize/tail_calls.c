@@ -2,6 +2,8 @@
  * called, and from a function to what it jumped to. */
 #include "symbolize/tail_calls.h"
 
+#include "support/base/table.h"
+
 /* Nodes and edges are known by their index plus one, so that 0 is none. */
 struct node {
     uint32_t last_edge;
@@ -80,43 +82,42 @@ static struct profconv_error *intern_node(struct pc_tail_calls *graph, struct pc
     return NULL;
 }
 
-static struct profconv_error *add_branch(struct pc_tail_calls *graph,
-                                         const struct pc_sampled_pair *branch)
+static struct profconv_error *add_edge(struct pc_tail_calls *graph, struct edge_key key)
 {
-    if (!branch->from_instruction || !branch->from_range || !branch->to_range)
-        return NULL;
-    enum pc_instruction_class class = branch->from_instruction->class;
-    const struct pc_binary_function *from = branch->from_range->function;
-    const struct pc_binary_function *to = branch->to_range->function;
-    bool is_tail_call = (class == PC_DIRECT_JUMP || class == PC_INDIRECT_JUMP) && from != to;
-    if (class != PC_CALL && !is_tail_call)
-        return NULL;
-
-    struct edge_key key = {.address = branch->key.from};
-    PC_TRY(is_tail_call ? intern_node(graph, &graph->functions, (uintptr_t)from, &key.from)
-                        : intern_node(graph, &graph->calls, key.address, &key.from));
-    PC_TRY(intern_node(graph, &graph->functions, (uintptr_t)to, &key.to));
     if (edges_find(&graph->edges, key))
         return NULL;
     struct edge *edge = NULL;
     PC_TRY(edges_add(&graph->edges, key, &edge));
     edge->previous = node_at(graph, key.from)->last_edge;
     node_at(graph, key.from)->last_edge = (uint32_t)graph->edges.count;
-    node_at(graph, key.to)->is_jumped_to |= is_tail_call;
     return NULL;
 }
 
-struct profconv_error *pc_tail_calls_create(const struct pc_sampled_pairs *branches,
-                                            uint64_t max_length, struct pc_tail_calls **ret)
+struct profconv_error *pc_tail_calls_add_call(struct pc_tail_calls *graph, uint64_t call,
+                                              uint64_t callee)
 {
-    PC_OWNED(tail_calls) struct pc_tail_calls *graph = NULL;
-    PC_TRY(pc_new(&graph, 1));
-    graph->max_edges = pc_saturating_add(max_length, 1);
-    for (size_t i = 0; i < branches->count; i++)
-        PC_TRY(add_branch(graph, &branches->items[i]));
-    PC_TRY(pc_new(&graph->queue, graph->nodes.count));
-    PC_TRY(pc_new(&graph->path, graph->nodes.count));
-    *ret = pc_take(&graph);
+    struct edge_key key = {.address = call};
+    PC_TRY(intern_node(graph, &graph->calls, call, &key.from));
+    PC_TRY(intern_node(graph, &graph->functions, callee, &key.to));
+    return add_edge(graph, key);
+}
+
+struct profconv_error *pc_tail_calls_add_jump(struct pc_tail_calls *graph, uint64_t address,
+                                              uint64_t from, uint64_t to)
+{
+    if (from == to)
+        return NULL;
+    struct edge_key key = {.address = address};
+    PC_TRY(intern_node(graph, &graph->functions, from, &key.from));
+    PC_TRY(intern_node(graph, &graph->functions, to, &key.to));
+    node_at(graph, key.to)->is_jumped_to = true;
+    return add_edge(graph, key);
+}
+
+struct profconv_error *pc_tail_calls_create(uint64_t max_length, struct pc_tail_calls **ret)
+{
+    PC_TRY(pc_new(ret, 1));
+    (*ret)->max_edges = pc_saturating_add(max_length, 1);
     return NULL;
 }
 
@@ -170,17 +171,20 @@ static uint32_t find_only_path(struct pc_tail_calls *graph, uint32_t start, uint
 }
 
 struct profconv_error *pc_tail_calls_find(struct pc_tail_calls *graph, uint64_t call,
-                                          const struct pc_binary_function *function,
-                                          struct pc_jumps *ret)
+                                          uint64_t function, struct pc_jumps *ret)
 {
     *ret = (struct pc_jumps){0};
-    const struct pc_map_entry *goal = pc_map_find(&graph->functions, (uintptr_t)function);
+    const struct pc_map_entry *goal = pc_map_find(&graph->functions, function);
     if (!goal || !node_at(graph, (uint32_t)goal->value)->is_jumped_to)
         return NULL;
     const struct pc_map_entry *start = pc_map_find(&graph->calls, call);
     if (!start)
         return NULL;
 
+    if (!graph->queue)
+        PC_TRY(pc_new(&graph->queue, graph->nodes.count));
+    if (!graph->path)
+        PC_TRY(pc_new(&graph->path, graph->nodes.count));
     uint64_t key = start->value << 32 | goal->value;
     struct answer *answer = answers_find(&graph->answers, key);
     if (!answer) {

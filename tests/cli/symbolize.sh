@@ -182,18 +182,18 @@ test_a_discriminator_of_gcc_keeps_its_count() {
     lacks got '^ 3\.3:'
 }
 
-# checksum_some jumps to checksum 7 times, which then runs as if main had called it.
+# checksum_some jumps to checksum 7 times, which then runs as if start had called it.
 test_a_tail_call_is_counted_once() {
     unpack recordings/line
     entry=$(at line checksum)
-    printf '[main:4 @ checksum_some]\n0\n1\n%s->%s:7\n' "$(at line checksum_some jmp)" "$entry" >in
-    printf '[main:4 @ checksum]\n1\n%s-%s:7\n0\n' "$entry" "$entry" >>in
+    printf '[start:4 @ checksum_some]\n0\n1\n%s->%s:7\n' "$(at line checksum_some jmp)" "$entry" >in
+    printf '[start:4 @ checksum]\n1\n%s-%s:7\n0\n' "$entry" "$entry" >>in
     symbolized line "${EVERY_CONTEXT[@]}"
-    has got '^\[main:4 @ checksum\]:7:7$'
+    has got '^\[start:4 @ checksum\]:7:7$'
     [ "$(grep -c 'checksum:7' got)" = 1 ]
     symbolized line "${EVERY_CONTEXT[@]}" --match-llvm
-    has got '^\[main:4 @ checksum\]:7:0$'
-    has got '^\[main:4 @ checksum_some:2 @ checksum\]:0:7$'
+    has got '^\[start:4 @ checksum\]:7:0$'
+    has got '^\[start:4 @ checksum_some:2 @ checksum\]:0:7$'
     [ "$(grep -c 'checksum:7' got)" = 2 ]
 }
 
@@ -208,6 +208,43 @@ test_a_call_at_the_depth_limit_is_counted_once() {
     [ "$(grep -c 'tree_size:7' got)" = 1 ]
     symbolized line "${EVERY_CONTEXT[@]}" --csprof-max-context-depth=1 --match-llvm
     [ "$(grep -c 'tree_size:7' got)" = 2 ]
+}
+
+test_the_frame_of_a_tail_call_is_restored_with_lines() {
+    unpack recordings/line recordings/line.cs.perfscript
+    profconv line.cs.perfscript got.txt --binary line "${EVERY_CONTEXT[@]}"
+    has got.txt 'one_round:[0-9.]+ @ checksum_some:2 @ checksum\]'
+    lacks got.txt 'one_round:[0-9.]+ @ checksum\]'
+}
+
+test_a_coroutine_is_counted_under_its_own_name() {
+    needs clang++-22
+    cat >count.cpp <<'END'
+#include <coroutine>
+struct task {
+    struct promise_type {
+        task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+        std::suspend_always initial_suspend() { return {}; }
+        std::suspend_always final_suspend() noexcept { return {}; }
+        void unhandled_exception() {}
+    };
+    std::coroutine_handle<promise_type> handle;
+};
+volatile int steps;
+task count() { for (;;) { steps = 1; co_await std::suspend_always{}; } }
+int main() { count().handle.resume(); }
+END
+    clang++-22 -std=c++20 -O0 -g -fdebug-info-for-profiling count.cpp -o count
+    entry=$(nm count | awk '$3 == "_Z5countv.resume" { print $1 }')
+    printf '1\n%s-%s:7\n0\n' "$entry" "$entry" >in
+    symbolized count
+    has got '^_Z5countv:[1-9]'
+    lacks got resume:
+    symbolized count --match-llvm
+    has got '^_Z5countv.resume:[1-9]'
+    printf '[_Z5countv.resume]\n1\n%s-%s:7\n0\n' "$entry" "$entry" >in
+    symbolized count "${EVERY_CONTEXT[@]}"
+    has got '^\[_Z5countv\]:7:'
 }
 
 test_the_frame_of_a_tail_call_is_restored() {
@@ -268,7 +305,7 @@ test_counts_of_another_binary_are_refused() {
     unpack recordings/line recordings/fs recordings/line.unsym
     refuses 'line.unsym: [0-9]+% of the ranges do not match the instructions of fs' \
         profconv line.unsym out --binary fs
-    refuses 'do not match .* same --use-offset' profconv line.unsym out --binary line --use-offset=0
+    refuses 'do not match .* choose --use-offset' profconv line.unsym out --binary line --use-offset=0
     profconv line.unsym out --binary fs --force 2>stderr
     has stderr 'warning: .*do not match'
 }

@@ -382,6 +382,35 @@ test_tail_call_is_counted_once() {
     has out.txt '^ 13: 2 hop:1 work:1$'
 }
 
+# line_contexts_are EXPECTED OPTION...: those of the profile that the trace `in` gives.
+line_contexts_are() {
+    profconv in out.txt --binary maze --csspgo-preinliner=0 --gen-cs-nested-profile=0 \
+        --csprof-merge-cold-context=0 "${@:2}" 2>stderr || fail "$(cat stderr)"
+    local got
+    got=$(grep -o '^\[.*\]' out.txt | LC_ALL=C sort | paste -sd ' ')
+    [ "$got" = "$1" ] || fail "expected $1"$'\n'"but got  $got"
+}
+
+test_target_of_a_tail_call_lies_under_the_function_that_jumped() {
+    unpack unwind/maze
+    { map_maze; stack 20a 20a 10b; branches 203/20a 205/200 303/200 109/300 211/108; } >in
+    line_contexts_are '[main:11 @ work] [main:13 @ hop:36 @ work:24 @ work] [main:13 @ hop:36 @ work] [main:13 @ hop] [main]'
+    has out.txt '^\[main:13 @ hop:36 @ work\]:5:1$'
+    line_contexts_are '[main:11 @ work] [main:13 @ hop] [main:13 @ work:24 @ work] [main:13 @ work] [main]' \
+        --infer-missing-frames=0
+}
+
+# The call at 103 goes to work, so only jumps that were not sampled can have led on to hop.
+test_context_starts_anew_after_an_unknown_tail_call() {
+    unpack unwind/maze
+    { map_maze; stack 302 108; branches 303/302 303/302; } >in
+    line_contexts_are '[hop]'
+    line_contexts_are '[main:11 @ hop] [main]' --match-llvm
+    # An indirect call can go anywhere.
+    { map_maze; stack 302 10b; branches 303/302 303/302; } >in
+    line_contexts_are '[main:13 @ hop] [main]'
+}
+
 test_callback_from_external_code_has_no_callers() {
     unpack unwind/maze
     { map_maze; stack 10b; branches x/10b 211/x 203/20a x/200 109/x 211/108; } >in

@@ -9,7 +9,7 @@ TEST(stretches_add_up_the_ranges_that_cover_them)
 {
     uint64_t seed = 1;
     for (size_t round = 0; round < 2000; round++) {
-        PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges coverage = {0};
+        PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
         uint64_t base = random_u64(&seed) >> 1;
         uint64_t counts[ADDRESSES] = {0};
         uint64_t uncovered = UINT64_MAX;
@@ -17,17 +17,17 @@ TEST(stretches_add_up_the_ranges_that_cover_them)
             uint32_t start = random_below(&seed, ADDRESSES);
             uint32_t end = start + 1 + random_below(&seed, ADDRESSES - start);
             uint64_t count = random_below(&seed, 3) ? random_below(&seed, 4) : random_u64(&seed);
-            assert_ok(pc_vector_push(&coverage.ranges, {base + start, base + end, count}));
+            assert_ok(pc_vector_push(&disjoint.ranges, {base + start, base + end, count}));
             for (uint32_t at = start; at < end; at++) {
                 pc_add_count(&counts[at], count);
                 uncovered &= ~(UINT64_C(1) << at);
             }
         }
-        assert_ok(pc_disjoint_ranges_cut(&coverage));
-        for (size_t i = 0; i < coverage.stretches.count; i++) {
-            struct pc_stretch stretch = coverage.stretches.items[i];
-            for (uint64_t at = stretch.start - base; at < stretch.end - base; at++) {
-                assert_int_equal(stretch.count, counts[at]);
+        assert_ok(pc_disjoint_ranges_cut(&disjoint));
+        for (size_t i = 0; i < disjoint.parts.count; i++) {
+            struct pc_counted_range part = disjoint.parts.items[i];
+            for (uint64_t at = part.start - base; at < part.end - base; at++) {
+                assert_int_equal(part.count, counts[at]);
                 assert_false(uncovered >> at & 1);
                 uncovered |= UINT64_C(1) << at;
             }

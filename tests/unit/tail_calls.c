@@ -38,41 +38,21 @@ static void try_every_chain(const struct program *program, uint32_t at, uint32_t
     }
 }
 
-static void add_branch(struct pc_sampled_pairs *branches, uint64_t address,
-                       const struct pc_instruction *instruction,
-                       const struct pc_function_range *from, const struct pc_function_range *to)
-{
-    struct pc_sampled_pair *pair = NULL;
-    assert_ok(pc_sampled_pairs_add(branches, (struct pc_address_pair){.from = address}, &pair));
-    pair->from_instruction = instruction;
-    pair->from_range = from;
-    pair->to_range = to;
-}
-
 /* Returns how many functions had frames restored. */
 static size_t check_program(const struct program *program, size_t max_length)
 {
-    static const struct pc_instruction call = {.class = PC_CALL};
-    static const struct pc_instruction jump = {.class = PC_DIRECT_JUMP};
-    struct pc_binary_function functions[FUNCTIONS] = {0};
-    struct pc_function_range ranges[FUNCTIONS];
-    PC_CLEANUP(pc_sampled_pairs_deinit) struct pc_sampled_pairs branches = {0};
-    for (size_t i = 0; i < FUNCTIONS; i++)
-        ranges[i] = (struct pc_function_range){.function = &functions[i]};
-    add_branch(&branches, CALL_ADDRESS, &call, &ranges[1], &ranges[0]);
-    for (size_t i = 0; i < program->jump_count; i++)
-        add_branch(&branches, i, &jump, &ranges[program->jumps[i].from],
-                   &ranges[program->jumps[i].to]);
-
     PC_OWNED(tail_calls) struct pc_tail_calls *graph = NULL;
     size_t restored = 0;
-    assert_ok(pc_tail_calls_create(&branches, max_length, &graph));
+    assert_ok(pc_tail_calls_create(max_length, &graph));
+    assert_ok(pc_tail_calls_add_call(graph, CALL_ADDRESS, 0));
+    for (size_t i = 0; i < program->jump_count; i++)
+        assert_ok(pc_tail_calls_add_jump(graph, i, program->jumps[i].from, program->jumps[i].to));
     for (uint32_t goal = 0; goal < FUNCTIONS; goal++) {
         struct chains chains = {0};
         struct pc_jumps jumps;
         uint64_t chain[FUNCTIONS];
         try_every_chain(program, 0, goal, 0, chain, 0, max_length, &chains);
-        assert_ok(pc_tail_calls_find(graph, CALL_ADDRESS, &functions[goal], &jumps));
+        assert_ok(pc_tail_calls_find(graph, CALL_ADDRESS, goal, &jumps));
         assert_int_equal(jumps.count, chains.found == 1 ? chains.last_length : 0);
         for (size_t i = 0; i < jumps.count; i++)
             assert_int_equal(jumps.addresses[i], chains.last[i]);
