@@ -2,7 +2,7 @@
 #include "unwind/refusals.h"
 
 #include "model/trace/tasks.h"
-#include "report/print/quantities.h"
+#include "support/text/quantities.h"
 
 enum { NAMED_FILES = 3 };
 

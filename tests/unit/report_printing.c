@@ -1,8 +1,8 @@
-#include "report/print/quantities.h"
 #include "report/print/shorten.h"
 #include "report/print/text_table.h"
 #include "support/text/demangle.h"
 #include "support/text/json.h"
+#include "support/text/quantities.h"
 #include "testing.h"
 
 #include <profconv/samples.h>

@@ -3,7 +3,7 @@
 
 #include "report/figures/name_search.h"
 #include "report/options.h"
-#include "report/print/quantities.h"
+#include "support/text/quantities.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Whether a sample profile has enough samples for the code that matters. */
 #include "report/figures/tally.h"
-#include "report/print/quantities.h"
+#include "support/text/quantities.h"
 
 #include <profconv/report.h>
 

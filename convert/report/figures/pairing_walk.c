@@ -2,7 +2,7 @@
 #include "model/samples/prefetch.h"
 #include "report/figures/pairing.h"
 #include "report/figures/tally.h"
-#include "report/print/quantities.h"
+#include "support/text/quantities.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "report/figures/sharing.h"
 
-#include "report/print/quantities.h"
+#include "support/text/quantities.h"
 
 static struct profconv_error *refuse_unlike(const struct pc_subject *with,
                                             const struct pc_subject *without, const char *feature)

@@ -2,8 +2,8 @@
 #include "report/figures/pairing.h"
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
-#include "report/print/quantities.h"
 #include "support/io/batched_output.h"
+#include "support/text/quantities.h"
 
 static void put_sharing(struct profconv_sink *sink, const char *title, const char *things,
                         const struct profconv_sharing *sharing)

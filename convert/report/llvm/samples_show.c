@@ -4,8 +4,8 @@
 #include "report/llvm/layout.h"
 #include "report/llvm/samples.h"
 #include "report/options.h"
-#include "report/print/quantities.h"
 #include "support/text/put_name.h"
+#include "support/text/quantities.h"
 
 /* LLVM takes the pattern for a whole name here, and finds no context by it. */
 static struct profconv_error *list_named(const struct profconv_session *session,

@@ -1,9 +1,9 @@
 #include "report/print/text_table.h"
 
-#include "report/print/quantities.h"
 #include "report/print/shorten.h"
 #include "support/base/names.h"
 #include "support/text/demangle.h"
+#include "support/text/quantities.h"
 
 enum { GAP = 2, MIN_FLEXIBLE_WIDTH = 16 };
 

@@ -2,10 +2,10 @@
 #include "report/figures/contextual.h"
 #include "report/kinds.h"
 #include "report/options.h"
-#include "report/print/quantities.h"
 #include "report/print/text_table.h"
 #include "report/readable/parts.h"
 #include "support/text/json.h"
+#include "support/text/quantities.h"
 
 enum { DEFAULT_ROWS = 10 };
 

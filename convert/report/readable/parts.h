@@ -3,9 +3,9 @@
 #define PC_REPORT_READABLE_PARTS_H
 
 #include "report/kinds.h"
-#include "report/print/quantities.h"
 #include "report/print/text_table.h"
 #include "support/text/json.h"
+#include "support/text/quantities.h"
 
 #include <profconv/figures.h>
 

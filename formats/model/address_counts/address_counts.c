@@ -33,6 +33,14 @@ const char *pc_context_form_name(enum pc_context_form form)
     return names[form];
 }
 
+bool pc_drops_plain_samples(const struct profconv_session *session, bool has_plain,
+                            bool has_branches)
+{
+    if (has_plain && has_branches)
+        pc_warn(session, "samples without branch records are left out, since others have them");
+    return has_plain && has_branches;
+}
+
 static bool has_contexts(const struct pc_address_counts *counts)
 {
     return pc_address_context_limit(counts) > 1;
@@ -175,10 +183,10 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
                                                uint64_t weight)
 {
     PC_TRY(pc_check_cancelled(session));
-    if ((into->form == PC_POINTERS) != (from->form == PC_POINTERS) && !is_empty(into) &&
-        !is_empty(from)) {
-        /* Estimates are on a scale of their own, so they cannot be added to true counts. */
-        pc_warn(session, "samples without branch records are left out, since others have them");
+    bool has_plain = into->form == PC_POINTERS || from->form == PC_POINTERS;
+    bool has_branches = into->form != PC_POINTERS || from->form != PC_POINTERS;
+    if (!is_empty(into) && !is_empty(from) &&
+        pc_drops_plain_samples(session, has_plain, has_branches)) {
         if (from->form == PC_POINTERS)
             return NULL;
         pc_pair_counts_clear(&into->ranges);

@@ -145,4 +145,9 @@ static inline const struct pc_pair_count *pc_group_entry(const struct pc_grouped
     return &grouped->items[grouped->indexes[grouped->starts[context] + index]];
 }
 
+/* Whether samples without branch records must be left out, which it then warns of. Estimates are on
+ * a scale of their own, so they cannot stand beside true counts. */
+bool pc_drops_plain_samples(const struct profconv_session *session, bool has_plain,
+                            bool has_branches);
+
 #endif

@@ -1,5 +1,5 @@
 /* Only integers are formatted here, so the program's locale plays no part. */
-#include "report/print/quantities.h"
+#include "support/text/quantities.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Counts, sizes and shares as people read them. */
-#ifndef PC_REPORT_PRINT_QUANTITIES_H
-#define PC_REPORT_PRINT_QUANTITIES_H
+#ifndef PC_SUPPORT_TEXT_QUANTITIES_H
+#define PC_SUPPORT_TEXT_QUANTITIES_H
 
 #include "support/base/numbers.h"
 
