@@ -35,6 +35,7 @@ include(cmake/libraries.cmake)
 file(GLOB command_sources CONFIGURE_DEPENDS convert/cli/*.c convert/cli/commands/*.c)
 add_executable(profconv ${command_sources})
 add_executable(profconv::command ALIAS profconv)
+target_include_directories(profconv PRIVATE convert/cli)
 target_link_libraries(profconv PRIVATE profconv::static)
 
 include(cmake/manual.cmake)
