@@ -32,7 +32,8 @@ target_link_libraries(profconv_convert PUBLIC profconv_formats ${convert_librari
 
 include(cmake/libraries.cmake)
 
-file(GLOB command_sources CONFIGURE_DEPENDS convert/cli/*.c convert/cli/commands/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS convert/cli/*.c convert/cli/options/*.c
+     convert/cli/commands/*.c)
 add_executable(profconv ${command_sources})
 add_executable(profconv::command ALIAS profconv)
 target_include_directories(profconv PRIVATE convert/cli)
