@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,12 +26,6 @@ bool uses_color(enum profconv_switch setting, bool is_terminal)
     return is_terminal && !(no_color && *no_color);
 }
 
-uint32_t terminal_width(void)
-{
-    struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
-
 void console_clear(struct console *console)
 {
     if (console->shows_progress)
@@ -40,15 +33,45 @@ void console_clear(struct console *console)
     console->shows_progress = false;
 }
 
-static void print_message(struct console *console, const char *label, int color, const char *text)
+static struct profconv_error *write_to_stderr(void *unused, const void *bytes, size_t size)
+{
+    (void)unused;
+    (void)fwrite(bytes, 1, size, stderr);
+    return NULL;
+}
+
+/* In one write, so that the lines of jobs that share a log stay whole. */
+static void print_between(struct console *console, const char *before, const char *text,
+                          const char *after)
 {
     console_clear(console);
+    struct profconv_sink *sink = NULL;
+    profconv_error_destroy(
+        profconv_sink_open_callback("standard error", write_to_stderr, NULL, &sink));
+    if (!sink) {
+        (void)fprintf(stderr, "%s%s%s", before, text, after);
+        return;
+    }
+    profconv_sink_printf(sink, "%s", before);
+    put_with_flags(sink, console->options, text);
+    profconv_sink_printf(sink, "%s", after);
+    profconv_error_destroy(profconv_sink_commit(sink));
+    profconv_sink_close(sink);
+}
+
+void console_print(struct console *console, const char *text)
+{
+    print_between(console, "", text, "");
+}
+
+static void print_message(struct console *console, const char *label, int color, const char *text)
+{
+    char start[64];
     if (console->color)
-        (void)fprintf(stderr, "profconv: \033[1;%dm%s:\033[0m ", color, label);
+        (void)snprintf(start, sizeof start, "profconv: \033[1;%dm%s:\033[0m ", color, label);
     else
-        (void)fprintf(stderr, "profconv: %s: ", label);
-    print_with_flags(stderr, console->command, text);
-    (void)fputc('\n', stderr);
+        (void)snprintf(start, sizeof start, "profconv: %s: ", label);
+    print_between(console, start, text, "\n");
 }
 
 enum { RED = 31, MAGENTA = 35, CYAN = 36 };
@@ -82,61 +105,15 @@ static void on_progress(void *data, const char *input, uint64_t done, uint64_t t
         (void)fprintf(stderr, "\r\033[Kreading: %.0f MB", (double)done / 1e6);
 }
 
-void console_init(struct console *console, const struct command *command, struct settings *settings)
+void console_init(struct console *console, const struct table *options, struct settings *settings)
 {
     bool is_terminal = isatty(STDERR_FILENO);
     *console = (struct console){
-        .command = command,
+        .options = options,
         .color = uses_color(settings->color, is_terminal),
         .next_progress = seconds_now() + first_progress_delay,
     };
     settings->session.data = console;
     settings->session.on_message = settings->quiet ? NULL : on_message;
     settings->session.on_progress = settings->quiet || !is_terminal ? NULL : on_progress;
-}
-
-static struct profconv_error *write_file(const char *path, const char *text)
-{
-    struct profconv_sink *sink = NULL;
-    TRY(profconv_sink_open_file(path, &sink));
-    profconv_sink_write(sink, text, strlen(text));
-    struct profconv_error *error = profconv_sink_commit(sink);
-    profconv_sink_close(sink);
-    return error;
-}
-
-static struct profconv_error *deliver(struct console *console, const char *text, const char *path)
-{
-    if (!path) {
-        console_clear(console);
-        print_with_flags(stderr, console->command, text);
-        return NULL;
-    }
-    char *flagged = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&flagged, &size);
-    if (stream)
-        print_with_flags(stream, console->command, text);
-    struct profconv_error *error =
-        stream && fclose(stream) == 0
-            ? write_file(path, flagged)
-            : profconv_error_create(PROFCONV_ERROR_MEMORY, "out of memory");
-    free(flagged);
-    return error;
-}
-
-struct profconv_error *console_outcome(struct console *console,
-                                       const struct profconv_outcome *outcome,
-                                       const char *json_path)
-{
-    struct profconv_sink *sink = NULL;
-    TRY(profconv_sink_open_memory(&sink));
-    profconv_outcome_print(outcome, json_path != NULL, sink);
-    profconv_sink_write(sink, "", 1);
-    size_t size = 0;
-    struct profconv_error *error = profconv_sink_commit(sink);
-    if (!error)
-        error = deliver(console, profconv_sink_bytes(sink, &size), json_path);
-    profconv_sink_close(sink);
-    return error;
 }

@@ -2,11 +2,9 @@
 #ifndef CLI_FLAGS_H
 #define CLI_FLAGS_H
 
-#include "options.h"
+#include "options/table.h"
 
-#include <stdio.h>
-
-/* Prints the text with the command's flag in place of each field. */
-void print_with_flags(FILE *stream, const struct command *command, const char *text);
+/* Writes the text with a flag in place of each field: one of `table`, or else another command's. */
+void put_with_flags(struct profconv_sink *sink, const struct table *table, const char *text);
 
 #endif

@@ -1,5 +1,60 @@
 #include "help.h"
 
+#include <stdio.h>
+
+const char exit_statuses[] = "0 when the output is complete, 1 for a fault in an input or in I/O, "
+                             "2 for a wrong command line, "
+                             "3 when a gate such as --min-similarity is missed.";
+
+const char option_syntax[] =
+    "An option takes one dash or two, and its value after = or as the next word. A switch is "
+    "turned off with =0. An option that does not say that it may repeat is refused when it is "
+    "repeated with another value; in the command line of an LLVM tool the last value holds, with "
+    "a warning. @FILE stands for the words of FILE, which may use quotes and backslashes.";
+
+bool next_listed(struct listing *listing)
+{
+    const struct row *last = listing->row;
+    const struct row *row = last ? last + 1 : listing->table->rows;
+    const struct row *end = listing->table->rows + listing->table->count;
+    while (row < end &&
+           (row->option.type == REFUSED || (row->option.is_rare && !listing->includes_rare)))
+        row++;
+    if (row == end)
+        return false;
+    bool continues = last && strcmp(last->group->title, row->group->title) == 0;
+    listing->heading = continues ? NULL : row->group->title;
+    listing->row = row;
+    return true;
+}
+
+struct phrase usage_of(const struct command *command)
+{
+    struct phrase phrase;
+    (void)snprintf(phrase.text, sizeof phrase.text, "profconv %s%s%s", command->name,
+                   *command->name && *command->operands ? " " : "", command->operands);
+    return phrase;
+}
+
+struct phrase synopsis_of(const struct cli_option *option)
+{
+    struct phrase phrase = {""};
+    int length = 0;
+    const char *alias = option->alias;
+    if (alias && !alias[1])
+        length = snprintf(phrase.text, sizeof phrase.text, "-%s, --%s", alias, option->name);
+    else
+        length = snprintf(phrase.text, sizeof phrase.text, "--%s%s%s", option->name,
+                          alias ? ", --" : "", alias ? alias : "");
+    char *end = phrase.text + length;
+    size_t room = sizeof phrase.text - (size_t)length;
+    if (takes_value(option))
+        (void)snprintf(end, room, "=%s", option->value);
+    else if (option->type == NO_FLAG || option->type == SWITCH)
+        (void)snprintf(end, room, "[=0]");
+    return phrase;
+}
+
 enum { PAGE_WIDTH = 80, HELP_COLUMN = 28 };
 
 /* Fills lines from `indent`, the first of them being written up to `column` already. */
@@ -28,43 +83,30 @@ static void put_item(struct profconv_sink *sink, const char *term, const char *m
     put_wrapped(sink, meaning, fits ? column : 0, HELP_COLUMN);
 }
 
-static void put_options(struct profconv_sink *sink, enum command_id command, bool all_options)
+static void put_options(struct profconv_sink *sink, const struct table *options, bool includes_rare)
 {
-    struct listing listing = {.commands = command, .includes_rare = all_options};
+    struct listing listing = {.table = options, .includes_rare = includes_rare};
     while (next_listed(&listing)) {
         if (listing.heading)
             profconv_sink_printf(sink, "\n%s:\n", listing.heading);
-        put_item(sink, synopsis_of(listing.option).text, listing.option->help);
+        put_item(sink, synopsis_of(&listing.row->option).text, listing.row->option.help);
     }
 }
 
-void print_help(const struct command *command, bool all_options, struct profconv_sink *sink)
+void print_help(struct profconv_sink *sink, const struct command *command,
+                const struct table *options, bool includes_rare)
 {
     profconv_sink_printf(sink, "%s: %s\n\nExamples:\n", usage_of(command).text, command->summary);
     for (const struct example *example = command->examples; example->line; example++)
         profconv_sink_printf(sink, "  # %s\n  %s\n", example->meaning, example->line);
     profconv_sink_printf(sink, "\n");
     put_wrapped(sink, command->description, 0, 0);
-    if (command->id == CONVERT) {
+    if (command == commands[0]) {
         profconv_sink_printf(sink, "\nOther commands, each with its own --help:\n");
-        for (const struct command *other = commands + 1; other->id; other++)
-            put_item(sink, usage_of(other).text + strlen("profconv "), other->summary);
+        for (const struct command *const *other = commands + 1; *other; other++)
+            put_item(sink, usage_of(*other).text + strlen("profconv "), (*other)->summary);
     }
-    put_options(sink, command->id, all_options);
+    put_options(sink, options, includes_rare);
     profconv_sink_printf(sink, "\nExit status:\n");
     put_wrapped(sink, exit_statuses, 0, 2);
-}
-
-void print_formats(const struct profconv_session *session, struct profconv_sink *sink)
-{
-    static const char row[] = "%-14s %-5s %-6s %-16s %s\n";
-    profconv_sink_printf(sink, row, "FORMAT", "READ", "WRITE", "EXTENSION", "DESCRIPTION");
-    const struct profconv_format *format = NULL;
-    for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
-        profconv_sink_printf(
-            sink, row, format->name, format->read || format->read_trace ? "yes" : "-",
-            format->write || format->open_trace_writer ? "yes" : "-",
-            format->extensions && format->extensions[0] ? format->extensions[0] : "-",
-            format->description);
-    }
 }

@@ -1,10 +1,33 @@
-/* What the program says about itself. */
+/* What the program says about itself, in --help and in the manual. */
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "options.h"
+#include "command.h"
 
-void print_help(const struct command *command, bool all_options, struct profconv_sink *sink);
-void print_formats(const struct profconv_session *session, struct profconv_sink *sink);
+void print_help(struct profconv_sink *sink, const struct command *command,
+                const struct table *options, bool includes_rare);
+
+/* Walks the options that are not refused. Set the first two members and zero the rest. */
+struct listing {
+    const struct table *table;
+    bool includes_rare;
+    const struct row *row;
+    const char *heading; /* NULL unless `row` is the first under it */
+};
+
+bool next_listed(struct listing *listing);
+
+extern const char exit_statuses[];
+extern const char option_syntax[];
+
+struct phrase {
+    char text[128];
+};
+
+/* "profconv merge IN... -o OUT" */
+struct phrase usage_of(const struct command *command);
+
+/* "-o, --output=OUT" */
+struct phrase synopsis_of(const struct cli_option *option);
 
 #endif

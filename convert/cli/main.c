@@ -1,63 +1,81 @@
-/* The profconv command: a client of the library's public headers. */
+/* From argv to a command's run, and from its result to the exit status. */
+#include "choose.h"
 #include "help.h"
+#include "options/response_files.h"
 #include "parse.h"
-#include "run.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum exit_status { EXIT_DONE, EXIT_FAULT, EXIT_USAGE, EXIT_GATE_MISSED };
+/* The release whose results and command lines profconv follows. */
+#define LLVM_VERSION "22.1.8"
 
-static struct profconv_error *tell_about_itself(struct run *run, const struct command *command)
+/* The first file opened would get the number of a closed stream, and with it the messages. What
+ * takes the number here fails every read and write, as the closed stream did, even when it is
+ * opened again as /dev/stdout. */
+static bool occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/full", O_PATH | O_CLOEXEC) != stream)
+            return false;
+    }
+    return true;
+}
+
+static struct profconv_error *read_command_line(struct run *run, char **argv,
+                                                struct arguments *arguments)
+{
+    run->tool = tool_named(argv[0]);
+    TRY(expand_arguments(argv, run->tool != NULL, arguments));
+    char **words = arguments->words;
+    if (!words[1])
+        return usage_error(
+            "give a file to read and a file to write, as in `profconv perf.data app.prof`");
+    size_t used = 1;
+    run->settings.help = strcmp(words[1], "help") == 0 && !words[2];
+    if (!run->settings.help)
+        TRY(choose_command(run->tool, words + 1, &run->command, &used));
+    run->own = calloc(1, run->command->own_size + 1); /* which may be 0 */
+    if (!run->own)
+        return out_of_memory();
+    TRY(table_add(&run->options, run->command->groups));
+    return parse_options(run, (int)(arguments->count - used), words + used);
+}
+
+static struct profconv_error *carry_out(struct run *run)
 {
     const struct settings *settings = &run->settings;
-    bool lists_formats = !settings->help && !settings->version;
-    if (lists_formats && settings->operands.count)
-        return usage_error("formats takes no file; `profconv show FILE` tells a file's format");
-    TRY(profconv_sink_open_file(lists_formats && settings->output ? settings->output : "-",
-                                &run->printed));
-    if (settings->help)
-        print_help(command, settings->help == HELP_ALL, run->printed);
-    else if (settings->version)
-        profconv_sink_printf(run->printed, "profconv %s\n", profconv_version());
-    else
-        print_formats(run->session, run->printed);
-    return NULL;
-}
-
-static struct profconv_error *carry_out(struct run *run, const struct command *command)
-{
-    struct settings *settings = &run->settings;
-    settings->job.binary_paths = settings->binaries.items;
-    settings->job.binary_path_count = settings->binaries.count;
     TRY(profconv_session_create(&settings->session, &run->session));
     TRY(profconv_inputs_create(&run->inputs));
-    switch (settings->help || settings->version ? FORMATS : command->id) {
-    case CONVERT:
-        return run_convert(run);
-    case MERGE:
-        return run_merge(run);
-    case SHOW:
-        return run_show(run);
-    case OVERLAP:
-        return run_overlap(run);
-    default:
-        return tell_about_itself(run, command);
+    if (settings->help || settings->help_hidden) {
+        TRY(open_printed(run, NULL));
+        print_help(run->printed.sink, run->command, &run->options, settings->help_hidden);
+        return NULL;
     }
+    if (settings->version) {
+        TRY(open_printed(run, NULL));
+        /* Build scripts look for LLVM's words. */
+        profconv_sink_printf(run->printed.sink, "profconv %s%s\n", profconv_version(),
+                             run->tool ? ", which stands in for LLVM version " LLVM_VERSION : "");
+        return NULL;
+    }
+    TRY(check_options(run));
+    return run->command->run(run);
 }
 
-/* A report is wanted even when its gate is missed. */
-static struct profconv_error *commit_printed(struct run *run, struct profconv_error *error)
+static struct profconv_error *finish_printing(struct run *run, struct profconv_error *error)
 {
-    if (!run->printed || (error && !run->missed_gate))
+    if (!run->printed.sink || (error && !run->status))
         return error;
-    struct profconv_error *failure = profconv_sink_commit(run->printed);
+    struct profconv_error *failure = printout_commit(&run->printed);
     if (!failure)
         return error;
     profconv_error_destroy(error);
-    run->missed_gate = false;
+    run->status = 0;
     return failure;
 }
 
@@ -67,48 +85,52 @@ static bool reader_has_left(void)
     return poll(&output, 1, 0) > 0 && (output.revents & POLLERR);
 }
 
-static enum exit_status report_error(struct run *run, const struct command *command,
-                                     const struct profconv_error *error)
+static int report_error(struct run *run, const struct profconv_error *error)
 {
     enum profconv_error_code code = profconv_error_code(error);
     /* `profconv show | head` needs no comment. */
-    if (code != PROFCONV_ERROR_IO || !run->printed || !reader_has_left())
+    if (code != PROFCONV_ERROR_IO || !run->printed.sink || !reader_has_left())
         console_error(&run->console, profconv_error_message(error));
     if (code != PROFCONV_ERROR_USAGE)
-        return run->missed_gate ? EXIT_GATE_MISSED : EXIT_FAULT;
-    (void)fprintf(stderr, "See `profconv %s%s--help`.\n", command->name ? command->name : "",
-                  command->name ? " " : "");
+        return run->status ? run->status : EXIT_FAULT;
+    const char *name = run->command->name;
+    (void)fprintf(stderr, "See `profconv %s%s--help`.\n", name, *name ? " " : "");
     return EXIT_USAGE;
 }
 
 static void run_deinit(struct run *run)
 {
-    for (size_t i = 0; i < COUNT_OF(run->profiles); i++)
-        profconv_profile_destroy(run->profiles[i]);
-    profconv_sink_close(run->printed);
+    printout_close(&run->printed);
     profconv_inputs_destroy(run->inputs);
     profconv_session_destroy(run->session);
+    free_option_values(run);
     settings_deinit(&run->settings);
+    table_deinit(&run->options);
+    free(run->operands.items);
+    free(run->own);
 }
 
 int main(int argc, char **argv)
 {
+    if (argc < 1 || !occupy_closed_streams())
+        return EXIT_FAULT;
     /* A closed pipe or a file size limit is then an I/O error like any other. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 
-    struct run run = {0};
-    const struct command *command = NULL;
+    struct run run = {.command = commands[0]};
+    struct arguments arguments = {0};
     settings_init(&run.settings);
-    struct profconv_error *error = parse_command_line(argc, argv, &run.settings, &command);
-    console_init(&run.console, command, &run.settings);
+    struct profconv_error *error = read_command_line(&run, argv, &arguments);
+    console_init(&run.console, &run.options, &run.settings);
     if (!error)
-        error = carry_out(&run, command);
+        error = carry_out(&run);
     console_clear(&run.console);
-    error = commit_printed(&run, error);
+    error = finish_printing(&run, error);
 
-    enum exit_status status = error ? report_error(&run, command, error) : EXIT_DONE;
+    int status = error ? report_error(&run, error) : run.status;
     profconv_error_destroy(error);
     run_deinit(&run);
-    return (int)status;
+    arguments_deinit(&arguments);
+    return status;
 }

@@ -1,15 +1,17 @@
-/* From argv to settings. */
+/* From the words of a command line to the settings of a run. */
 #ifndef CLI_PARSE_H
 #define CLI_PARSE_H
 
-#include "options.h"
+#include "run.h"
 
-/* Settings point into themselves, so they must not move. */
-void settings_init(struct settings *settings);
-void settings_deinit(struct settings *settings);
+/* As in main, argv[0] is no argument. The words must outlive the run. */
+struct profconv_error *parse_options(struct run *run, int argc, char **argv);
 
-/* Sets *ret_command even when the rest is wrong. */
-struct profconv_error *parse_command_line(int argc, char **argv, struct settings *settings,
-                                          const struct command **ret_command);
+/* Refuses options that contradict each other or lack another. It may warn, so it needs the session.
+ */
+struct profconv_error *check_options(struct run *run);
+
+/* Frees the lists that options have filled. */
+void free_option_values(struct run *run);
 
 #endif

@@ -1,24 +1,48 @@
-/* Carrying out the commands. */
+/* One run of a command: what its command line said, and what it prints. */
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
+#include "command.h"
 #include "console.h"
+#include "printout.h"
 
-/* main frees whatever a command leaves here. */
+enum { EXIT_FAULT = 1, EXIT_USAGE = 2, EXIT_GATE_MISSED = 3 };
+
+/* main frees all that is here. */
 struct run {
+    const struct command *command;
+    const char *tool; /* the entry of `stands_in_for` whose tool names the program, or NULL */
+    struct table options;
     struct settings settings;
+    void *own; /* the command's struct, which starts zeroed */
+    struct words operands;
+    size_t operands_before_dashes; /* the rest follow "--" */
+
     struct console console;
     struct profconv_session *session;
     struct profconv_inputs *inputs;
-    struct profconv_sink *printed; /* what the command prints, which main commits */
-    struct profconv_profile *profiles[2];
-    struct profconv_trace_consumer mapping_printer;
-    bool missed_gate; /* the command's error says only that */
+
+    struct printout printed; /* main commits it */
+    /* An exit status that the command chooses. What it printed is kept, and with it an error is
+     * only a message. */
+    int status;
 };
 
-struct profconv_error *run_convert(struct run *run);
-struct profconv_error *run_merge(struct run *run);
-struct profconv_error *run_show(struct run *run);
-struct profconv_error *run_overlap(struct run *run);
+/* Adds to run->inputs, each with weight 1. */
+struct profconv_error *add_inputs(struct run *run, const struct words *paths);
+
+/* Opens run->printed at a path that is none of run->inputs, or with NULL at standard output. */
+struct profconv_error *open_printed(struct run *run, const char *path);
+
+/* Whether the program has an LLVM tool's name, or got an option that only those have. */
+bool is_llvms_command_line(const struct run *run);
+
+/* For an option that will have no effect. Returns the error, unless LLVM would go on: then it
+ * becomes a warning. */
+struct profconv_error *refuse_unless_llvm(struct run *run, struct profconv_error *error);
+
+/* Refuses so every option that is neither `mode` nor in one of the groups. */
+struct profconv_error *refuse_beside(struct run *run, const char *mode,
+                                     const struct option_group *const *groups);
 
 #endif

@@ -53,9 +53,7 @@ test_options_are_spelled_as_llvm_spells_them() {
         cmp out expected
     done
     cp line.txt ./-odd
-    profconv merge --use-md5 --use-md5=0 --text -- -odd | cmp - line.txt
-    exits 0 'use-md5 is ignored' profconv line.txt out.txt --use-md5
-    exits 0 'size-limit is ignored' profconv "$FIXTURES/instr/ir-22.profraw" all --output-size-limit=9
+    profconv merge --use-md5=0 --text -- -odd | cmp - line.txt
     rm out
     refuses 'nowhere/: there is no such folder' profconv line.txt nowhere/
 }
@@ -115,6 +113,187 @@ test_unreadable_input_is_named() {
     refuses 'line: a program.*--binary=FILE' profconv merge --binary "$FIXTURES/recordings/line" -o out
     echo 'Dear reader' >letter
     refuses 'letter: not a profile' profconv letter out
+}
+
+three_functions() {
+    printf 'scan:30:1\n 1: 30\nsend:20:1\n 1: 20\nmain:10:1\n 1: 10\n' >in
+}
+
+test_a_repeated_option_adds_up_or_is_refused() {
+    three_functions
+    profconv in - --function=scan --function=send | cmp - <(head -n 4 in)
+    profconv in - --no-function=scan --no-function=send | cmp - <(tail -n 2 in)
+    profconv in - -j2 -j 2 --text --text=true | cmp - in
+    exits 2 'error: --format is repeated' profconv in out --format=text --format=binary
+    exits 2 'error: --output is repeated' profconv merge in -o out -o other
+    exits 2 'error: --use-md5 is repeated' profconv in out --use-md5 --use-md5=0
+    exits 2 'error: --function is repeated' profconv show in --function=scan --function=send
+    exits 2 'error: --instr replaces --sample' profconv merge --sample --instr in -o out
+    exits 2 'error: --write-prev-version replaces --indexed-version' \
+        profconv merge in -o out --indexed-version=12 --write-prev-version
+    exits 2 "takes one process ID, not '1,2'" profconv in out --pid=1,2
+    exits 2 "takes one process ID" profconv in out --pid=4294967297
+    [ ! -e out ]
+}
+
+test_under_llvms_name_the_last_value_holds() {
+    three_functions
+    ln -s "$PROFCONV" llvm-profdata-22
+    exits 0 'warning: --function is repeated' \
+        ./llvm-profdata-22 merge --sample --text in --function=scan --function=main -o first -o out
+    tail -n 2 in | cmp - out
+    [ ! -e first ]
+}
+
+test_an_option_without_effect_is_refused() {
+    three_functions
+    unpack recordings/line
+    profconv in binary.prof
+    exits 2 'show-pseudo-probe has no effect without --show-disassembly-only' \
+        profconv in out --show-pseudo-probe
+    exits 2 'text has no effect with --show-disassembly-only' \
+        profconv --binary line --show-disassembly-only --text
+    exits 2 'json has no effect with --show-sec-info-only' \
+        profconv show binary.prof --show-sec-info-only --json
+    exits 2 'show-density applies only' profconv in out --show-density
+    exits 2 'replaces --format' profconv in out --skip-symbolization --format=text
+    exits 2 '--use-md5' profconv in out.txt --use-md5
+    [ ! -e out ]
+}
+
+test_no_listing_or_report_replaces_what_it_must_not() {
+    unpack recordings/{line,line.data,line.txt}
+    cksum line line.data line.txt >before
+    for file in line line.data line.txt; do
+        refuses "$file" profconv show line.txt -o $file
+        refuses "$file" profconv overlap line.txt line.txt -o $file
+    done
+    refuses line.data profconv formats -o line.data
+    refuses line.data profconv line.data out --binary line --report line.data
+    exits 2 'both go to line.txt' profconv line.data line.txt --binary line --report ./line.txt
+    exits 2 'both go to -' profconv line.data - --binary line --report -
+    exits 2 'both go to new' profconv line.data new --binary line --report ./new
+    cksum line line.data line.txt | cmp - before
+}
+
+test_a_closed_stream_is_never_a_file() {
+    unpack recordings/{line,line.perfscript,line.txt}
+    profconv line.perfscript closed.txt --binary line 2>&-
+    cmp closed.txt line.txt
+    profconv line.perfscript all.txt --binary line --report report <&- >&- 2>&-
+    cmp all.txt line.txt
+    without_input() { "$@" <&-; }
+    without_output() { "$@" >&-; }
+    refuses 'standard input' without_input profconv - out
+    refuses 'cannot write' without_output profconv line.txt -
+    refuses '/dev/stdout' without_output profconv line.txt /dev/stdout
+    refuses 'cannot write' without_output profconv line.perfscript other --binary line --show-density
+}
+
+test_names_cannot_steer_a_terminal() {
+    needs script
+    local long
+    long=$(printf '\303\251%.0s' {1..300})
+    printf 'evil\033[2J\302\233%s:100:1\n 1: 100\n' "$long" >in
+    cp in $'evil\033[2J.txt'
+    for line in 'show in' 'show --sample in' 'in -' 'in /dev/tty' 'merge --text in' \
+        'show --sample in -o /dev/tty' 'overlap --sample --function=evil in in' \
+        'merge --dump-input-file-list evil*'; do
+        script -qec "profconv $line --color=0" /dev/null >screen </dev/null
+        has screen 'evil\\x1b'
+        lacks screen $'\033|\302\233'
+    done
+    script -qec 'profconv in -' /dev/null >screen </dev/null
+    has screen "$long:100:1"
+    profconv in - | cmp - in
+    profconv show --sample in >listing
+    has listing $'evil\033'
+}
+
+test_response_files_stand_for_their_words() {
+    three_functions
+    mv in 'one run'
+    printf '\357\273\277merge\r\n--text\t"one "ru\\n\r\n\r\n@inner' >outer
+    echo "-o 'the out'" >inner
+    profconv @outer
+    cmp 'the out' 'one run'
+    cp 'one run' @plain
+    : >empty
+    profconv @plain @empty - | cmp - @plain
+    cp @plain @inner
+    profconv merge --text -- @inner | cmp - @plain
+    echo @loop >loop
+    exits 2 'loop: this response file includes itself' profconv @loop
+    echo "it's" >quoted
+    exits 2 'quoted: a quote is not closed' profconv @quoted out
+    printf '\377\376i\0n\0' >wide
+    exits 2 'save it as UTF-8' profconv @wide out
+    exits 1 'cannot read this response file' profconv @. out
+    for i in {1..30}; do echo "@level$((i + 1)) @level$((i + 1))" >level$i; done
+    exits 2 'more than 1000 response files' profconv @level1
+}
+
+test_a_link_gives_llvms_version() {
+    ln -s "$PROFCONV" llvm-profdata
+    ln -s "$PROFCONV" llvm-profgen
+    for line in llvm-profgen llvm-profdata 'llvm-profdata show'; do
+        ./$line --version >version
+        has version '^profconv .* LLVM version 22\.[0-9]+\.[0-9]+$'
+    done
+}
+
+test_create_llvm_profs_command_line_works() {
+    unpack recordings/{line,line.data}
+    profconv line.data expected --binary line
+    profconv --binary=line --profile=line.data --format=extbinary --out=out
+    cmp out expected
+    ln -s "$PROFCONV" create_llvm_prof
+    mv line.data perf.data
+    ./create_llvm_prof --binary line --profiler perf --out text
+    profconv expected - | cmp - text
+    exits 2 'name the output file with --out' ./create_llvm_prof --binary line
+}
+
+test_each_command_lists_only_its_own_options() {
+    profconv show --help-hidden >help
+    lacks help 'use-md5|similarity-cutoff|preinliner'
+    profconv formats --help-hidden >help
+    lacks help 'binary|threads'
+    for command in "" merge show overlap formats; do
+        profconv $command --help-hidden | grep -E '^  -' | grep -oE -e '--[a-z0-9-]+(,|=|\[|$|  )' |
+            tr -d ',=[ ' | sort | uniq -d >repeated
+        lacks repeated .
+    done
+}
+
+# The string literals of the library, one a line, with those that continue each other joined.
+library_strings() {
+    find "$ROOT"/{formats,convert} -name '*.[ch]' ! -path '*/convert/cli/*' "$@" -exec perl -0777 -ne '
+        my $literal = qr/"(?:\\.|[^"\\\n])*"/;
+        while (m{/\*.*?\*/|\x27(?:\\.|[^\x27\\])\x27|($literal(?:\s*$literal)*)}gs) {
+            print "$ARGV: ", $1 =~ s/"\s+"//gr, "\n" if defined $1 }' {} +
+}
+
+test_every_field_that_the_library_names_has_a_flag() {
+    needs perl
+    library_strings | grep -oE '`[a-z]+\.[a-z0-9_-]+`' | grep -vE '^`perf\.' | sort -u >fields
+    has fields session.force
+    # The message for an unknown format repeats its name, and goes the way of all messages.
+    exits 2 'no format is named' profconv "$FIXTURES/recordings/line.txt" out --format="$(xargs <fields)"
+    has stderr ' --force'
+    lacks stderr '`[a-z]+\.[a-z0-9_-]+`'
+}
+
+test_no_message_of_the_library_names_a_flag() {
+    needs perl
+    sed '/^## LLVM.s options that are refused/q' "$ROOT/docs/commands.md" | grep -oE '^\| `[^`]*`' |
+        grep -oE -e '--[a-z0-9-]+' | sort -u >flags
+    has flags '^--force$'
+    # A readable report suggests whole command lines. What is in backticks is another program's.
+    library_strings ! -path '*/report/readable/*' | sed -E 's/`[^`]*`//g' >strings
+    has strings 'out of memory'
+    grep -wFf flags strings >named || true
+    lacks named .
 }
 
 test_color_follows_the_terminal_and_no_color() {

@@ -25,30 +25,34 @@ static void put_choices(struct profconv_sink *sink, const struct cli_option *opt
     profconv_sink_printf(sink, "' ;;\n");
 }
 
-static void put_options(struct profconv_sink *sink, const struct command *command)
+static void put_options(struct profconv_sink *sink, const struct table *all,
+                        const struct command *command)
 {
-    profconv_sink_printf(sink, "        %s) words='", command->name ? command->name : "*");
-    struct listing listing = {.commands = command->id, .includes_rare = true};
-    while (next_listed(&listing))
-        profconv_sink_printf(sink, " --%s", listing.option->name);
+    profconv_sink_printf(sink, "        '%s%s'*) words='", command->name,
+                         *command->name ? " " : "");
+    struct listing listing = {.table = all, .includes_rare = true};
+    while (next_listed(&listing)) {
+        if (has_group(command->groups, listing.row->group))
+            profconv_sink_printf(sink, " --%s", listing.row->option.name);
+    }
     profconv_sink_printf(sink, "' ;;\n");
 }
 
-void write_completion(struct profconv_sink *sink)
+void write_completion(struct profconv_sink *sink, const struct table *all)
 {
     profconv_sink_write(sink, opening, strlen(opening));
-    for (const struct cli_option *option = options; option->name; option++) {
-        if (option->type == CHOICE)
-            put_choices(sink, option);
+    FOR_EACH_ROW (row, all) {
+        if (row->option.type == CHOICE)
+            put_choices(sink, &row->option);
     }
     profconv_sink_printf(
-        sink, "    esac\n    if [[ $word == -* ]]; then\n        case ${COMP_WORDS[1]} in\n");
-    for (const struct command *command = commands + 1; command->id; command++)
-        put_options(sink, command);
-    put_options(sink, &commands[0]);
+        sink, "    esac\n    if [[ $word == -* ]]; then\n        case ${COMP_WORDS[*]:1} in\n");
+    for (const struct command *const *command = commands + 1; *command; command++)
+        put_options(sink, all, *command);
+    put_options(sink, all, commands[0]);
     profconv_sink_printf(sink,
                          "        esac\n    elif [ \"$COMP_CWORD\" = 1 ]; then\n        words='");
-    for (const struct command *command = commands + 1; command->id; command++)
-        profconv_sink_printf(sink, " %s", command->name);
+    for (const struct command *const *command = commands + 1; *command; command++)
+        profconv_sink_printf(sink, " %.*s", (int)strcspn((*command)->name, " "), (*command)->name);
     profconv_sink_printf(sink, "'\n    fi\n%s", closing);
 }

@@ -3,23 +3,28 @@
 
 #include <stdio.h>
 
+static struct profconv_error *write_overview(struct profconv_sink *sink, bool is_markdown)
+{
+    struct table all = {0};
+    struct profconv_error *error = add_options_of_all_commands(&all);
+    if (!error)
+        (is_markdown ? write_markdown : write_completion)(sink, &all);
+    table_deinit(&all);
+    return error;
+}
+
 static struct profconv_error *write_page(const char *name, struct profconv_sink *sink)
 {
-    const struct command *command = commands;
     const char *extension = strchrnul(name, '.');
-    if (strcmp(extension, ".md") == 0) {
-        write_markdown(sink);
-    } else if (strcmp(extension, ".bash") == 0) {
-        write_completion(sink);
-    } else {
-        while (command->id &&
-               strncmp(page_name_of(command).text, name, (size_t)(extension - name)) != 0)
-            command++;
-        if (!command->id)
-            return usage_error("there is no page %s", name);
-        write_man_page(sink, command);
+    size_t length = (size_t)(extension - name);
+    if (strcmp(extension, ".1") != 0)
+        return write_overview(sink, strcmp(extension, ".md") == 0);
+    for (const struct command *const *command = commands; *command; command++) {
+        struct phrase page = page_name_of(*command);
+        if (strlen(page.text) == length && strncmp(page.text, name, length) == 0)
+            return write_man_page(sink, *command);
     }
-    return profconv_sink_commit(sink);
+    return usage_error("there is no page %s", name);
 }
 
 int main(int argc, char **argv)
@@ -29,6 +34,8 @@ int main(int argc, char **argv)
                                              : usage_error("usage: profconv-manual FILE");
     if (!error)
         error = write_page(basename(argv[1]), sink); // NOLINT(concurrency-mt-unsafe): GNU's is safe
+    if (!error)
+        error = profconv_sink_commit(sink);
     profconv_sink_close(sink);
     if (!error)
         return 0;

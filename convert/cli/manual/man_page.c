@@ -6,8 +6,10 @@
 struct phrase page_name_of(const struct command *command)
 {
     struct phrase name;
-    (void)snprintf(name.text, sizeof name.text, "profconv%s%s", command->name ? "-" : "",
-                   command->name ? command->name : "");
+    (void)snprintf(name.text, sizeof name.text, "profconv%s%s", *command->name ? "-" : "",
+                   command->name);
+    for (char *space = NULL; (space = strchr(name.text, ' '));)
+        *space = '-';
     return name;
 }
 
@@ -27,7 +29,22 @@ static void put_item(struct profconv_sink *sink, const char *term, const char *m
     put_line(sink, "", meaning, "");
 }
 
-void write_man_page(struct profconv_sink *sink, const struct command *command)
+static struct profconv_error *put_options(struct profconv_sink *sink, const struct command *command)
+{
+    put_line(sink, ".SH OPTIONS\n", option_syntax, "");
+    struct table table = {0};
+    struct profconv_error *error = table_add(&table, command->groups);
+    struct listing listing = {.table = &table, .includes_rare = true};
+    while (!error && next_listed(&listing)) {
+        if (listing.heading)
+            put_line(sink, ".SS ", listing.heading, "");
+        put_item(sink, synopsis_of(&listing.row->option).text, listing.row->option.help);
+    }
+    table_deinit(&table);
+    return error;
+}
+
+struct profconv_error *write_man_page(struct profconv_sink *sink, const struct command *command)
 {
     struct phrase name = page_name_of(command);
     profconv_sink_printf(sink, ".TH %s 1 \"\" \"profconv %s\"\n", name.text, profconv_version());
@@ -38,18 +55,13 @@ void write_man_page(struct profconv_sink *sink, const struct command *command)
     for (const struct example *example = command->examples; example->line; example++)
         put_item(sink, example->line, example->meaning);
 
-    profconv_sink_printf(sink, ".SH OPTIONS\n");
-    struct listing listing = {.commands = command->id, .includes_rare = true};
-    while (next_listed(&listing)) {
-        if (listing.heading)
-            put_line(sink, ".SS ", listing.heading, "");
-        put_item(sink, synopsis_of(listing.option).text, listing.option->help);
-    }
+    TRY(put_options(sink, command));
     put_line(sink, ".SH EXIT STATUS\n", exit_statuses, "");
     profconv_sink_printf(sink, ".SH SEE ALSO\n");
-    for (const struct command *other = commands; other->id; other++) {
-        if (other != command)
-            profconv_sink_printf(sink, ".BR %s (1),\n", page_name_of(other).text);
+    for (const struct command *const *other = commands; *other; other++) {
+        if (*other != command)
+            profconv_sink_printf(sink, ".BR %s (1),\n", page_name_of(*other).text);
     }
     profconv_sink_printf(sink, ".BR perf-record (1)\n");
+    return NULL;
 }

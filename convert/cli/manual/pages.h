@@ -2,11 +2,13 @@
 #ifndef CLI_MANUAL_PAGES_H
 #define CLI_MANUAL_PAGES_H
 
-#include "options.h"
+#include "help.h"
 
-void write_man_page(struct profconv_sink *sink, const struct command *command);
-void write_markdown(struct profconv_sink *sink);
-void write_completion(struct profconv_sink *sink);
+struct profconv_error *write_man_page(struct profconv_sink *sink, const struct command *command);
+
+/* `all` has the options of every command. */
+void write_markdown(struct profconv_sink *sink, const struct table *all);
+void write_completion(struct profconv_sink *sink, const struct table *all);
 
 /* "profconv" or "profconv-merge". */
 struct phrase page_name_of(const struct command *command);

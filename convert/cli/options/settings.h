@@ -1,4 +1,4 @@
-/* All that a command line can say. */
+/* What the shared groups of options set. A command keeps the rest in a struct of its own. */
 #ifndef CLI_SETTINGS_H
 #define CLI_SETTINGS_H
 
@@ -14,17 +14,18 @@
     } while (0)
 
 #define usage_error(...) profconv_error_create(PROFCONV_ERROR_USAGE, __VA_ARGS__)
+#define out_of_memory() profconv_error_create(PROFCONV_ERROR_MEMORY, "out of memory")
 
-/* The values of an option that may repeat. They point into argv. */
+/* The list is owned, and the words are not. */
 struct words {
     const char **items;
     size_t count;
 };
 
-enum failure_mode { FAIL_ON_ANY, FAIL_ON_ALL, FAIL_ONLY_WARN };
-enum show_format { SHOW_TEXT, SHOW_JSON, SHOW_YAML };
-enum help { NO_HELP, HELP_USUAL, HELP_ALL };
+struct profconv_error *add_word(struct words *words, const char *word);
 
+/* The library's messages call its structs by these names. They point to each other, so settings
+ * must not move. */
 struct settings {
     struct profconv_session_options session;
     struct profconv_job_options job;
@@ -36,26 +37,27 @@ struct settings {
     struct profconv_transform_options transform;
     struct profconv_write_options write;
     struct profconv_print_options print;
-    struct profconv_show_options show;
-    struct profconv_overlap_options overlap;
-    struct profconv_disassembly_options disassembly;
 
-    struct words operands, binaries, weighted_inputs, input_lists;
-    struct words recordings, sample_profiles; /* inputs named as llvm-profgen names them */
+    struct words binaries, pids, process_names, kept_functions, dropped_functions;
+    int32_t *pid_numbers;
+    struct profconv_setting *format_settings;
     const char *output;
     const char *report;
 
-    double min_density, min_similarity;
+    double min_density;
     uint32_t kind;
-    uint32_t failure_mode; /* an enum failure_mode */
-    uint32_t show_format;  /* an enum show_format */
-    uint32_t help;         /* an enum help */
     enum profconv_switch color;
-
-    bool wants_llvm_listing; /* by the program's name, or by an option that only those have */
-    bool version, quiet;
-    bool skip_symbolization, list_inputs, show_sections, show_density, show_mappings, disassemble;
-    bool ignore_unique_suffix;
+    bool help, help_hidden, version, quiet;
+    bool skip_symbolization;
 };
+
+void settings_init(struct settings *settings);
+void settings_deinit(struct settings *settings);
+
+/* Hands the lists to the library's structs, once all options are in. */
+struct profconv_error *settings_complete(struct settings *settings);
+
+/* Decimal, or hexadecimal after 0x. */
+bool parse_unsigned(const char *text, uint64_t *ret);
 
 #endif

@@ -1,0 +1,166 @@
+/* profconv IN OUT, and the command lines of llvm-profgen and create_llvm_prof. */
+#include "job.h"
+#include "options/groups.h"
+
+#include <inttypes.h>
+
+struct convert_settings {
+    struct words recordings, sample_profiles; /* inputs that an option names */
+    struct profconv_disassembly_options disassembly;
+    struct profconv_trace_consumer mapping_printer;
+    bool show_density, show_mappings, disassemble;
+};
+
+#define OWN(...) OWN_OPTION(struct convert_settings, __VA_ARGS__)
+
+// clang-format off
+static const struct option_group named_input_options = {.title = "Input", .is_llvms = true, .options = OPTIONS(
+    OWN("perfscript", WORDS, recordings, "FILE",
+        "IN, as llvm-profgen takes it", .alias = "ps", RARE),
+    OWN("perfdata", WORDS, recordings, "FILE",
+        "IN, as llvm-profgen takes it", .alias = "pd", RARE),
+    OWN("unsymbolized-profile", WORDS, recordings, "FILE",
+        "IN, as llvm-profgen takes it", .alias = "up", RARE),
+    OWN("llvm-sample-profile", WORDS, sample_profiles, "FILE",
+        "a sample profile as IN, to be trimmed, pre-inlined and nested like a new one",
+        .field = "job.refine_samples", RARE),
+    OWN("profile", WORDS, recordings, "FILE",
+        "IN, as create_llvm_prof takes it", RARE),
+    {.name = "profiler", .type = CHOICE, .value = "perf|text",
+     .help = "create_llvm_prof's type of IN, which its content tells anyway", RARE})};
+
+static const struct option_group out_options = {.title = "Output", .options = OPTIONS(
+    OPTION("out", STRING, output, "OUT",
+           "OUT, as create_llvm_prof takes it", .alias = "gcov", RARE))};
+
+static const struct option_group printing_options = {.title = "Recordings", .options = OPTIONS(
+    OWN("show-density", FLAG, show_density, NULL,
+        "also print the density on standard output", RARE),
+    OWN("show-mmap-events", FLAG, show_mappings, NULL,
+        "print each mapping on standard output", RARE))};
+
+static const struct option_group disassembly_options = {.title = "Disassembly", .options = OPTIONS(
+    OWN("show-disassembly-only", FLAG, disassemble, NULL,
+        "list the code of --binary on standard output, and stop", RARE),
+    OWN("disassemble-functions", STRING, disassembly.functions, "NAME,...",
+        "of these functions only", RARE,
+        .needs = "show-disassembly-only"),
+    OWN("show-source-locations", FLAG, disassembly.source_locations, NULL,
+        "with each instruction's inline frames", RARE,
+        .needs = "show-disassembly-only"),
+    OWN("show-pseudo-probe", FLAG, disassembly.probes, NULL,
+        "with the pseudo probes", RARE,
+        .needs = "show-disassembly-only"),
+    OWN("show-canonical-fname", FLAG, disassembly.canonical_names, NULL,
+        "without the suffixes that optimization adds to names", RARE,
+        .needs = "show-disassembly-only"))};
+// clang-format on
+
+static struct profconv_error *disassemble(struct run *run, struct convert_settings *own)
+{
+    const struct settings *settings = &run->settings;
+    TRY(refuse_beside(run, "show-disassembly-only",
+                      GROUPS(&disassembly_options, &named_input_options, &output_options,
+                             &binary_options, &debug_info_options, &session_options,
+                             &general_options)));
+    if (settings->binaries.count != 1 || run->operands.count)
+        return usage_error("--show-disassembly-only needs one --binary, and no other file");
+    struct profconv_binary *binary = NULL;
+    own->disassembly.size = sizeof own->disassembly;
+    TRY(open_printed(run, NULL));
+    TRY(profconv_binary_open(run->session, settings->binaries.items[0], &settings->binary,
+                             &binary));
+    struct profconv_error *error =
+        profconv_binary_disassemble(run->session, binary, &own->disassembly, run->printed.sink);
+    profconv_binary_close(binary);
+    return error;
+}
+
+static struct profconv_error *print_mappings(void *sink, unsigned worker,
+                                             const struct profconv_batch *batch)
+{
+    (void)worker;
+    for (size_t i = 0; i < batch->mapping_count; i++) {
+        const struct profconv_mapping *mapping = batch->mappings[i].mapping;
+        profconv_sink_printf(sink, "Mmap: Binary ");
+        profconv_sink_write_printable(sink, mapping->file->path);
+        profconv_sink_printf(sink, " loaded at 0x%" PRIx64 ": \n", mapping->start);
+    }
+    return NULL;
+}
+
+static void observe_mappings(struct run *run, struct profconv_trace_consumer *printer)
+{
+    PROFCONV_INIT(*printer);
+    printer->data = run->printed.sink;
+    printer->consume_in_order = print_mappings;
+    run->settings.job.observer = printer;
+}
+
+/* Under its own name, create_llvm_prof reads perf.data and writes text unless told otherwise. */
+static struct profconv_error *take_autofdo_defaults(struct run *run, struct convert_settings *own)
+{
+    struct settings *settings = &run->settings;
+    if (!run->tool || strcmp(run->tool, "create_llvm_prof") != 0)
+        return NULL;
+    settings->write.text |= !settings->write.format && !settings->job.sample_format;
+    if (!settings->output)
+        return usage_error("name the output file with --out");
+    return own->recordings.count ? NULL : add_word(&own->recordings, "perf.data");
+}
+
+static struct profconv_error *run_convert(struct run *run)
+{
+    struct convert_settings *own = run->own;
+    struct settings *settings = &run->settings;
+    const struct words *operands = &run->operands;
+    if (own->disassemble)
+        return disassemble(run, own);
+    TRY(take_autofdo_defaults(run, own));
+
+    size_t named_inputs = own->recordings.count + own->sample_profiles.count;
+    if (operands->count + named_inputs + (settings->output != NULL) != 2 ||
+        (named_inputs && !settings->output))
+        return usage_error("give one input and one output, as in `profconv perf.data app.prof`; "
+                           "`profconv merge` takes more inputs");
+    struct job job = {.output = settings->output ? settings->output : operands->items[1],
+                      .input = named_inputs ? NULL : operands->items[0],
+                      .prints_density = own->show_density};
+    TRY(add_inputs(run, &own->recordings));
+    TRY(add_inputs(run, &own->sample_profiles));
+    if (job.input)
+        TRY(profconv_inputs_add(run->inputs, job.input, 1));
+
+    if (own->show_mappings || own->show_density)
+        TRY(open_printed(run, NULL));
+    if (own->show_mappings)
+        observe_mappings(run, &own->mapping_printer);
+    settings->job.refine_samples = own->sample_profiles.count > 0;
+    if (!is_llvms_command_line(run))
+        settings->job.flags = PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT;
+    return run_job(run, &job);
+}
+
+const struct command convert_command = {
+    .name = "",
+    .stands_in_for = TOOLS("llvm-profgen", "create_llvm_prof"),
+    .operands = "IN OUT",
+    .summary = "convert a recording or a profile for LLVM",
+    .description =
+        "IN is recognized by its content, compressed with gzip or zstd or not. OUT gets the form "
+        "that compilers read, unless --format or its extension says otherwise; `profconv formats` "
+        "lists the extensions, and a further .gz or .zst compresses. - is standard input, or the "
+        "text form on standard output. The command lines of llvm-profgen and create_llvm_prof work "
+        "too.",
+    .examples = EXAMPLES(
+        {"profconv perf.data app.prof", "a profile for clang -fprofile-sample-use"},
+        {"profconv perf.data app.prof --binary build/app", "the same, with the binary named"},
+        {"profconv app.prof -", "print a profile as text"},
+        {"profconv app.profraw app.profdata --for-llvm=16", "counters for an older clang"}),
+    .groups = GROUPS(&input_options, &kind_options, &named_input_options, &output_options,
+                     &out_options, &format_options, &binary_options, &debug_info_options,
+                     &recording_options, &symbolizing_options, &printing_options, REFINING_GROUPS,
+                     &disassembly_options, CLOSING_GROUPS),
+    .own_size = sizeof(struct convert_settings),
+    .run = run_convert,
+};

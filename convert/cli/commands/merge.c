@@ -1,0 +1,113 @@
+/* profconv merge. */
+#include "job.h"
+#include "options/groups.h"
+
+#include <inttypes.h>
+
+enum failure_mode { FAIL_ON_ANY, FAIL_ON_ALL, FAIL_ONLY_WARN };
+
+struct merge_settings {
+    struct words weighted_inputs, input_lists;
+    uint32_t failure_mode; /* an enum failure_mode */
+    bool list_inputs;
+};
+
+#define NO_SUPPLEMENT "use llvm-profdata to supplement counters with samples"
+#define NO_RANDOM_HOTNESS "write the lifetimes that the test needs in YAML"
+#define OWN(...) OWN_OPTION(struct merge_settings, __VA_ARGS__)
+
+// clang-format off
+static const struct option_group input_list_options = {.title = "Input", .options = OPTIONS(
+    OWN("weighted-input", WORDS, weighted_inputs, "WEIGHT,FILE",
+        "an input whose counts are multiplied"),
+    OWN("input-files", WORDS, input_lists, "LIST",
+        "a file of inputs, one [WEIGHT,]FILE a line", .alias = "f"),
+    OWN("failure-mode", CHOICE, failure_mode, "any|all|warn",
+        "fail if any input is bad (the default), or name the bad ones and go on unless all are",
+        .field = "job.skip_bad_inputs"),
+    OWN("dump-input-file-list", FLAG, list_inputs, NULL,
+        "list the inputs with their weights, and stop", RARE),
+    REFUSE("binary-file", NO_CORRELATION),
+    REFUSE("correlate", NO_CORRELATION),
+    REFUSE("debug-info", NO_CORRELATION),
+    REFUSE("debug-file-directory", NO_CORRELATION),
+    REFUSE("debuginfod", NO_CORRELATION),
+    REFUSE("max-debug-info-correlation-warnings", NO_CORRELATION),
+    REFUSE("supplement-instr-with-sample", NO_SUPPLEMENT),
+    REFUSE("suppl-min-size-threshold", NO_SUPPLEMENT),
+    REFUSE("instr-prof-cold-threshold", NO_SUPPLEMENT),
+    REFUSE("zero-counter-threshold", NO_SUPPLEMENT))};
+
+static const struct option_group profdata_output_options = {.title = "Output", .options = OPTIONS(
+    {.name = "write-prev-version", .type = PRESET, .setting = "indexed-version", .setting_value = "11",
+     .help = "the same as --indexed-version=11", RARE},
+    REFUSE("gcc", "LLVM does not write GCC's format either; use create_gcov"),
+    REFUSE("memprof-random-hotness", NO_RANDOM_HOTNESS),
+    REFUSE("memprof-random-hotness-seed", NO_RANDOM_HOTNESS))};
+
+static const struct option_group profiled_binary_options = {.title = "Binaries", .options = OPTIONS(
+    OPTION("profiled-binary", WORDS, binaries, "FILE",
+           "the profiled executable or library; may repeat; also spelled --binary=FILE"),
+    OPTION("binary", FORMAT, job.sample_format, NULL,
+           "without =FILE: write a sample profile in the raw binary format", RARE,
+           .with_value = "profiled-binary", .field = "job.binary_paths"))};
+// clang-format on
+
+static struct profconv_error *gather_inputs(struct run *run, const struct merge_settings *own)
+{
+    TRY(add_inputs(run, &run->operands));
+    for (size_t i = 0; i < own->weighted_inputs.count; i++) {
+        const char *entry = own->weighted_inputs.items[i];
+        size_t digits = strspn(entry, "0123456789");
+        if (digits == 0 || entry[digits] != ',')
+            return usage_error("--weighted-input takes WEIGHT,FILE, not '%s'", entry);
+        TRY(profconv_inputs_add_weighted(run->inputs, entry));
+    }
+    for (size_t i = 0; i < own->input_lists.count; i++)
+        TRY(profconv_inputs_add_list(run->session, run->inputs, own->input_lists.items[i]));
+    return NULL;
+}
+
+static struct profconv_error *list_inputs(struct run *run)
+{
+    TRY(open_printed(run, NULL));
+    for (size_t i = 0; i < profconv_inputs_count(run->inputs); i++)
+        profconv_sink_printf(run->printed.sink, "%" PRIu64 ",%s\n",
+                             profconv_inputs_weight(run->inputs, i),
+                             profconv_inputs_name(run->inputs, i));
+    return NULL;
+}
+
+static struct profconv_error *run_merge(struct run *run)
+{
+    const struct merge_settings *own = run->own;
+    struct settings *settings = &run->settings;
+    TRY(gather_inputs(run, own));
+    if (own->list_inputs)
+        return list_inputs(run);
+    settings->job.skip_bad_inputs = own->failure_mode != FAIL_ON_ANY;
+    /* Scripts give llvm-profdata the same output options for every kind, so those only warn. */
+    settings->job.flags = PROFCONV_JOB_STRICT_STEPS;
+    return run_job(run, &(struct job){.output = settings->output});
+}
+
+const struct command merge_command = {
+    .name = "merge",
+    .stands_in_for = TOOLS("llvm-profdata merge"),
+    .operands = "IN... -o OUT",
+    .summary = "add up profiles and recordings",
+    .description = "The inputs may be any mix of files and folders that lead to one kind of "
+                   "profile. OUT gets the form that compilers read, unless --text or --format says "
+                   "otherwise. llvm-profdata's options work too.",
+    .examples = EXAMPLES(
+        {"profconv merge profiles/ -o app.profdata", "every file in a folder"},
+        {"profconv merge *.data --binary=app -o app.prof", "many recordings of one program"},
+        {"profconv merge old.prof --weighted-input=3,new.prof -o app.prof",
+         "count the newer one three times"}),
+    .groups =
+        GROUPS(&input_options, &input_list_options, &kind_options, &output_options, &format_options,
+               &profdata_output_options, &profiled_binary_options, &debug_info_options,
+               &recording_options, &symbolizing_options, REFINING_GROUPS, CLOSING_GROUPS),
+    .own_size = sizeof(struct merge_settings),
+    .run = run_merge,
+};

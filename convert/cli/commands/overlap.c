@@ -1,0 +1,87 @@
+/* profconv overlap. */
+#include "options/groups.h"
+#include "report.h"
+
+struct overlap_settings {
+    struct profconv_overlap_options overlap;
+    double min_similarity;
+    bool ignore_unique_suffix;
+};
+
+#define OWN(...) OWN_OPTION(struct overlap_settings, __VA_ARGS__)
+
+// clang-format off
+static const struct option_group comparison_options = {.title = "Report", .options = OPTIONS(
+    OWN("function", STRING, overlap.function, "REGEX",
+        "list the functions that match"),
+    OWN("topn", NUMBER, overlap.top, "N",
+        "list this many functions or allocation contexts"),
+    OWN("min-similarity", REAL, min_similarity, "PERCENT",
+        "exit with status 3 below this similarity"),
+    OWN("ignore-unique-suffix", FLAG, ignore_unique_suffix, NULL,
+        "match names without .__uniq.N, which follows the build path"),
+    OWN("cs", FLAG, overlap.context_sensitive, NULL,
+        "compare the context-sensitive counters", RARE))};
+
+static const struct option_group listing_options = {.title = "llvm-profdata's listings", .is_llvms = true, .options = OPTIONS(
+    OWN("similarity-cutoff", U64, overlap.similarity_cutoff, "N",
+        "detail the functions less similar than N millionths"),
+    OWN("value-cutoff", NUMBER, overlap.value_cutoff, "N",
+        "detail the functions with a count of N or more"))};
+// clang-format on
+
+static struct profconv_error *compare(struct run *run, struct overlap_settings *own,
+                                      struct profconv_profile *profiles[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        TRY(load_operand(run, i, &profiles[i]));
+        if (own->ignore_unique_suffix)
+            TRY(profconv_drop_unique_suffixes(run->session, profiles[i]));
+    }
+    choose_listing(run, profiles[0]);
+    own->overlap.size = sizeof own->overlap;
+    own->overlap.print = &run->settings.print;
+    own->overlap.thresholds = &run->settings.thresholds;
+    double similarity = 0;
+    TRY(profconv_overlap(run->session, profiles[0], profiles[1], &own->overlap, run->printed.sink,
+                         &similarity));
+    /* The gate takes the figure as it is printed, to three decimals. */
+    if (similarity * 100 + 0.0005 >= own->min_similarity)
+        return NULL;
+    run->status = EXIT_GATE_MISSED;
+    return profconv_error_create(PROFCONV_ERROR_MISMATCH,
+                                 "the similarity, %.3f%%, is below --min-similarity=%g",
+                                 similarity * 100, own->min_similarity);
+}
+
+static struct profconv_error *run_overlap(struct run *run)
+{
+    struct overlap_settings *own = run->own;
+    if (run->operands.count != 2)
+        return usage_error("overlap takes two files");
+    if (own->min_similarity > 100)
+        return usage_error("--min-similarity is a percentage, at most 100");
+    TRY(open_report(run));
+    struct profconv_profile *profiles[2] = {NULL, NULL};
+    struct profconv_error *error = compare(run, own, profiles);
+    profconv_profile_destroy(profiles[0]);
+    profconv_profile_destroy(profiles[1]);
+    return error;
+}
+
+const struct command overlap_command = {
+    .name = "overlap",
+    .stands_in_for = TOOLS("llvm-profdata overlap"),
+    .operands = "BASE TEST",
+    .summary = "compare two profiles",
+    .description = "The report gives their similarity and the functions whose share moved most. "
+                   "With --sample or --instr it is llvm-profdata's instead.",
+    .examples =
+        EXAMPLES({"profconv overlap old.prof new.prof", "what changed"},
+                 {"profconv overlap old.prof new.prof --min-similarity=90", "exit 3 on drift"}),
+    .groups = GROUPS(&input_options, &comparison_options, &report_options, &llvm_listing_options,
+                     &listing_options, &output_options, &binary_options, &debug_info_options,
+                     &recording_options, CLOSING_GROUPS),
+    .own_size = sizeof(struct overlap_settings),
+    .run = run_overlap,
+};

@@ -1,0 +1,36 @@
+/* All options of one command in one list, with what a command line gave each. */
+#ifndef CLI_TABLE_H
+#define CLI_TABLE_H
+
+#include "options.h"
+
+struct row {
+    struct cli_option option;
+    const struct option_group *group;
+    const char *given;  /* NULL, the value, or for a switch "true" or "false" */
+    const char *ousted; /* the option whose other value this one replaced, or NULL */
+};
+
+struct table {
+    struct row *rows;
+    size_t count;
+};
+
+#define FOR_EACH_ROW(each, table)                                                                  \
+    for (struct row *each = (table)->rows; each != (table)->rows + (table)->count; each++)
+
+/* Adds the options of the groups, except those that the table has already. */
+struct profconv_error *table_add(struct table *table, const struct option_group *const *groups);
+void table_deinit(struct table *table);
+
+/* By name or alias, without dashes. NULL where there is none. */
+struct row *table_find(const struct table *table, const char *name, size_t length);
+
+static inline bool is_given(const struct row *row)
+{
+    return row && row->given && (takes_value(&row->option) || strcmp(row->given, "false") != 0);
+}
+
+bool has_group(const struct option_group *const *groups, const struct option_group *group);
+
+#endif

@@ -1,0 +1,43 @@
+#include "report.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+struct profconv_error *open_report(struct run *run)
+{
+    struct settings *settings = &run->settings;
+    const char *output = settings->output ? settings->output : "-";
+    settings->print.escape_controls = is_terminal(output);
+    bool is_on_screen = settings->print.escape_controls && strcmp(output, "-") == 0;
+    settings->print.color = uses_color(settings->color, is_on_screen);
+    struct winsize size;
+    if (is_on_screen && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+        settings->print.width = size.ws_col;
+    TRY(add_inputs(run, &run->operands));
+    return profconv_output_open(run->session, output, run->inputs, &run->printed.sink);
+}
+
+struct profconv_error *load_operand(struct run *run, size_t index, struct profconv_profile **ret)
+{
+    /* A report prints a name as it is stored, and no compiler will look it up. */
+    run->settings.read.check_names = PROFCONV_OFF;
+    /* Of several operands, an option may be meant for another. */
+    if (!is_llvms_command_line(run) && run->operands.count == 1)
+        run->settings.job.flags = PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT;
+    struct profconv_inputs *inputs = NULL;
+    TRY(profconv_inputs_create(&inputs));
+    struct profconv_error *error = profconv_inputs_add(inputs, run->operands.items[index], 1);
+    if (!error)
+        error = profconv_load(run->session, inputs, &run->settings.job, ret);
+    profconv_inputs_destroy(inputs);
+    return error;
+}
+
+void choose_listing(struct run *run, const struct profconv_profile *profile)
+{
+    static const uint32_t listed[] = {PROFCONV_SAMPLES, PROFCONV_COUNTERS, PROFCONV_HEAP};
+    uint32_t kind = run->settings.kind;
+    for (size_t i = 0; i < COUNT_OF(listed) && !kind && is_llvms_command_line(run); i++)
+        kind = profconv_profile_kinds(profile) & listed[i];
+    run->settings.print.llvm_kind = kind;
+}
