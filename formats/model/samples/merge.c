@@ -49,6 +49,7 @@ static void merge_flags(struct pc_samples *into, const struct pc_samples *from)
     into->is_flow_sensitive |= from->is_flow_sensitive;
     into->flow_sensitivity_is_known |= from->flow_sensitivity_is_known;
     into->is_partial |= from->is_partial;
+    into->guids_have_unique_suffixes |= from->guids_have_unique_suffixes;
 }
 
 static struct profconv_error *place_functions(struct merge *merge, const pc_name *name_ids)

@@ -20,10 +20,9 @@ static void give_role(const struct pc_survey *survey, pc_name name, enum pc_role
 
 static unsigned features_of_location(struct profconv_location location)
 {
-    unsigned features = pc_is_wide_discriminator(location) ? PC_FEATURE_WIDE_DISCRIMINATOR : 0;
     if (location.line <= PC_MAX_LINE_OFFSET)
-        return features;
-    return features | PC_FEATURE_FAR_LINE | (location.discriminator ? 0 : PC_FEATURE_FAR_BARE_LINE);
+        return 0;
+    return PC_FEATURE_FAR_LINE | (location.discriminator ? 0 : PC_FEATURE_FAR_BARE_LINE);
 }
 
 static unsigned features_of_metadata(const struct profconv_function *function,

@@ -30,7 +30,6 @@ enum pc_feature {
     PC_FEATURE_FAR_LINE = 1 << 9,       /* a line or vtable past PC_MAX_LINE_OFFSET */
     PC_FEATURE_FAR_BARE_LINE = 1 << 10, /* any location past it without a discriminator */
     PC_FEATURE_SHOULD_INLINE = 1 << 11,
-    PC_FEATURE_WIDE_DISCRIMINATOR = 1 << 12,
 };
 
 struct pc_survey {
