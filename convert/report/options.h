@@ -22,6 +22,15 @@ struct profconv_error *pc_show_options_init(struct pc_show_options *options,
 struct profconv_error *pc_overlap_options_init(struct pc_overlap_options *options,
                                                const struct profconv_overlap_options *given);
 
+/* The arguments of a public function, on their way through pc_with_deep_stack. */
+struct pc_report_call {
+    const struct profconv_session *session;
+    const struct profconv_profile *profile, *test;
+    const void *options;
+    struct profconv_sink *sink;
+    void *ret;
+};
+
 /* The rows that a table may have. As in llvm-profdata, a `top` of 0 means all. */
 static inline uint64_t pc_row_limit(struct profconv_number top, uint64_t fallback)
 {

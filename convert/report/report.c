@@ -1,10 +1,14 @@
-/* The way into show and overlap: picks the report for each kind that a profile holds. */
+/* Reports say what a profile holds, and how two differ.
+ *
+ * Figures are worked out apart from their printing, so that programs can have them as data:
+ * figures/ for one profile, and compare/ for two. readable/ prints them as tables or JSON with the
+ * help of print/, and llvm/ prints what llvm-profdata does. The table below says which reports each
+ * kind has; a kind without a row is refused. */
 #include "model/profile.h"
 #include "report/kinds.h"
 #include "report/options.h"
 #include "support/text/json.h"
-
-enum { HEAP_KINDS = PROFCONV_HEAP | PROFCONV_RAW_HEAP };
+#include "support/base/workers.h"
 
 static struct profconv_error *show_functions(const struct profconv_session *session,
                                              const struct profconv_profile *profile,
@@ -12,7 +16,7 @@ static struct profconv_error *show_functions(const struct profconv_session *sess
                                              struct profconv_sink *sink)
 {
     if (options->function && options->hot_functions)
-        return pc_error(USAGE, "--function and --hot-func-list are two reports; ask for one");
+        return pc_error(USAGE, "`show.function` and `show.hot_functions` are two reports; ask for one");
     if (options->function)
         return pc_show_explanation(session, profile, options, sink);
     if (options->hot_functions)
@@ -30,7 +34,7 @@ static const struct reports {
      pc_overlap_samples_as_llvm},
     {PROFCONV_COUNTERS, "counters", show_functions, pc_show_counters_as_llvm, pc_overlap_functions,
      pc_overlap_counters_as_llvm},
-    {HEAP_KINDS, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap, NULL},
+    {PROFCONV_HEAP | PROFCONV_RAW_HEAP, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap, NULL},
     {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, pc_overlap_functions, NULL},
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
 };
@@ -39,14 +43,17 @@ static const struct reports {
 struct parts {
     const struct reports *items[PC_COUNT_OF(reports_by_kind)];
     size_t count;
+    unsigned kinds; /* all that they cover */
 };
 
 static struct parts parts_of(unsigned kinds)
 {
     struct parts parts = {0};
     for (size_t i = 0; i < PC_COUNT_OF(reports_by_kind); i++) {
-        if (reports_by_kind[i].kinds & kinds)
+        if (reports_by_kind[i].kinds & kinds) {
             parts.items[parts.count++] = &reports_by_kind[i];
+            parts.kinds |= reports_by_kind[i].kinds;
+        }
     }
     return parts;
 }
@@ -61,15 +68,18 @@ static struct profconv_error *choose_kinds(const struct profconv_profile *profil
                                            const struct profconv_print_options *print,
                                            unsigned *ret)
 {
-    unsigned held = profconv_profile_kinds(profile);
+    unsigned held = pc_current_kinds(profile);
     if (!held)
         return pc_error_in_file(pc_error(EMPTY, "holds nothing"), profile->name);
-    unsigned wanted = print->llvm_kind & HEAP_KINDS ? HEAP_KINDS : print->llvm_kind;
+    unsigned wanted = print->llvm_kind | parts_of(print->llvm_kind).kinds;
     if (wanted && !(held & wanted))
         return pc_error_in_file(pc_error(MISMATCH, "holds no %s; its kind is: %s",
                                          first_kind_name(print->llvm_kind), first_kind_name(held)),
                                 profile->name);
     *ret = wanted ? wanted : held;
+    unsigned unreported = *ret & ~parts_of(*ret).kinds;
+    if (unreported)
+        return pc_error_in_file(pc_error(UNSUPPORTED, "there is no report on this %s; convert it to another kind first", first_kind_name(unreported)), profile->name);
     return NULL;
 }
 
@@ -88,6 +98,34 @@ static void put_part(struct pc_json *json, const struct profconv_print_options *
     pc_json_embed(json, parts->items[index]->json_key, part);
     if (index + 1 == parts->count)
         pc_json_close_object(json);
+}
+
+/* The readable reports escape each name as they print it. LLVM's listings hold names as they are, so
+ * for a terminal they are made in a buffer, and escaped from there. */
+static bool needs_escaping(const struct profconv_print_options *print)
+{
+    return print->llvm_kind && print->escape_controls;
+}
+
+static void put_escaped_lines(struct profconv_sink *sink, struct pc_text listing)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < listing.length; i++) {
+        if (listing.bytes[i] != '\n' && listing.bytes[i] != '\t')
+            continue;
+        pc_put_printable(sink, listing.bytes + start, i - start);
+        pc_put_char(sink, listing.bytes[i]);
+        start = i + 1;
+    }
+    pc_put_printable(sink, listing.bytes + start, listing.length - start);
+}
+
+/* `listing` is empty where it was not needed. */
+static struct profconv_error *finish_report(struct profconv_sink *sink, const struct profconv_sink *listing)
+{
+    PC_TRY(pc_sink_check(listing));
+    put_escaped_lines(sink, pc_buffer_text(listing));
+    return pc_sink_check(sink);
 }
 
 static struct profconv_error *show_parts(const struct profconv_session *session,
@@ -112,18 +150,28 @@ static struct profconv_error *show_parts(const struct profconv_session *session,
     return NULL;
 }
 
-struct profconv_error *profconv_show(const struct profconv_session *session,
-                                     const struct profconv_profile *profile,
-                                     const struct profconv_show_options *options,
-                                     struct profconv_sink *sink)
+static struct profconv_error *show(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_sink *sink)
 {
     struct pc_show_options full;
     PC_TRY(pc_show_options_init(&full, options));
     unsigned kinds = 0;
     PC_TRY(choose_kinds(profile, &full.print, &kinds));
     struct parts parts = parts_of(kinds);
-    PC_TRY(show_parts(session, profile, &full.show, &parts, sink));
-    return pc_sink_check(sink);
+    PC_BUFFER(listing);
+    PC_TRY(show_parts(session, profile, &full.show, &parts, needs_escaping(&full.print) ? &listing : sink));
+    return finish_report(sink, &listing);
+}
+
+static struct profconv_error *call_show(void *data)
+{
+    const struct pc_report_call *call = data;
+    return show(call->session, call->profile, call->options, call->sink);
+}
+
+struct profconv_error *profconv_show(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_sink *sink)
+{
+    struct pc_report_call call = {.session = session, .profile = profile, .options = options, .sink = sink};
+    return pc_with_deep_stack(call_show, &call);
 }
 
 /* Of several parts, the least similar decides. */
@@ -156,11 +204,7 @@ overlap_parts(const struct profconv_session *session, const struct profconv_prof
     return NULL;
 }
 
-struct profconv_error *profconv_overlap(const struct profconv_session *session,
-                                        const struct profconv_profile *base,
-                                        const struct profconv_profile *test,
-                                        const struct profconv_overlap_options *options,
-                                        struct profconv_sink *sink, double *ret_similarity)
+static struct profconv_error *compare(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_sink *sink, double *ret_similarity)
 {
     struct pc_overlap_options full;
     PC_TRY(pc_overlap_options_init(&full, options));
@@ -168,20 +212,33 @@ struct profconv_error *profconv_overlap(const struct profconv_session *session,
     unsigned test_kinds = 0;
     PC_TRY(choose_kinds(base, &full.print, &base_kinds));
     PC_TRY(choose_kinds(test, &full.print, &test_kinds));
-    struct parts parts = parts_of(base_kinds & test_kinds);
+    struct parts parts = parts_of(base_kinds & parts_of(test_kinds).kinds);
     if (parts.count == 0)
         return pc_error(MISMATCH, "%s (%s) cannot be compared with %s (%s)", base->name,
                         first_kind_name(base_kinds), test->name, first_kind_name(test_kinds));
-    unsigned unpaired = (base_kinds ^ test_kinds) & ~(unsigned)PROFCONV_RAW_HEAP;
+    unsigned unpaired = (base_kinds | test_kinds) & ~parts.kinds;
     if (unpaired)
         pc_warn(session, "the %s of %s is not compared, since the other file has none",
                 first_kind_name(unpaired),
                 pc_first_kind(unpaired) & base_kinds ? base->name : test->name);
 
     double similarity = 0;
-    PC_TRY(overlap_parts(session, base, test, &full.overlap, &parts, sink, &similarity));
-    PC_TRY(pc_sink_check(sink));
+    PC_BUFFER(listing);
+    PC_TRY(overlap_parts(session, base, test, &full.overlap, &parts, needs_escaping(&full.print) ? &listing : sink, &similarity));
+    PC_TRY(finish_report(sink, &listing));
     if (ret_similarity)
         *ret_similarity = similarity;
     return NULL;
+}
+
+static struct profconv_error *call_compare(void *data)
+{
+    const struct pc_report_call *call = data;
+    return compare(call->session, call->profile, call->test, call->options, call->sink, call->ret);
+}
+
+struct profconv_error *profconv_overlap(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_sink *sink, double *ret_similarity)
+{
+    struct pc_report_call call = {.session = session, .profile = base, .test = test, .options = options, .sink = sink, .ret = ret_similarity};
+    return pc_with_deep_stack(call_compare, &call);
 }

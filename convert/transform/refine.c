@@ -2,8 +2,8 @@
 #include "transform/refine.h"
 
 #include "support/base/workers.h"
-#include "transform/layout.h"
-#include "transform/pre_inline.h"
+#include "transform/contexts/layout.h"
+#include "transform/contexts/pre_inline.h"
 
 #include <profconv/symbolize.h>
 
@@ -121,11 +121,7 @@ static bool weighs_code(const struct profconv_refine_options *options)
     return !options->no_pre_inliner && !options->no_code_sizes;
 }
 
-struct profconv_error *profconv_refine(const struct profconv_session *session,
-                                       struct profconv_profile *profile,
-                                       const struct profconv_binary *binary,
-                                       const struct profconv_profile *counts,
-                                       const struct profconv_refine_options *options)
+static struct profconv_error *refine_profile(const struct profconv_session *session, struct profconv_profile *profile, const struct profconv_binary *binary, const struct profconv_profile *counts, const struct profconv_refine_options *options)
 {
     PC_CLEANUP(refining_deinit) struct refining self = {.session = session};
     struct profconv_recording_options recording;
@@ -135,14 +131,34 @@ struct profconv_error *profconv_refine(const struct profconv_session *session,
     if (profile->samples->has_contexts && weighs_code(&self.options)) {
         if (!binary)
             return pc_error(USAGE,
-                            "the pre-inliner needs the sizes of the code; give one --binary, "
-                            "or --use-context-cost-for-preinliner=0");
+                            "the pre-inliner needs the sizes of the code; give one binary in `job.binary_paths`, "
+                            "or `refine.no_code_sizes`");
         PC_TRY(counts && counts->address_counts
                    ? pc_measure_sampled_code(session, binary, counts->address_counts, &recording,
                                              &self.sizes)
                    : pc_measure_named_code(session, binary, profile->samples, &self.sizes));
     }
     return refine(&self, profile->samples);
+}
+
+struct refine_profile_call {
+    const struct profconv_session *session;
+    struct profconv_profile *profile;
+    const struct profconv_binary *binary;
+    const struct profconv_profile *counts;
+    const struct profconv_refine_options *options;
+};
+
+static struct profconv_error *call_refine_profile(void *data)
+{
+    const struct refine_profile_call *call = data;
+    return refine_profile(call->session, call->profile, call->binary, call->counts, call->options);
+}
+
+struct profconv_error *profconv_refine(const struct profconv_session *session, struct profconv_profile *profile, const struct profconv_binary *binary, const struct profconv_profile *counts, const struct profconv_refine_options *options)
+{
+    struct refine_profile_call call = {session, profile, binary, counts, options};
+    return pc_with_deep_stack(call_refine_profile, &call);
 }
 
 struct generating {

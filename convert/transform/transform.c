@@ -8,6 +8,7 @@
 #include "transform/emptiness.h"
 #include "transform/kinds.h"
 #include "transform/remap.h"
+#include "support/base/workers.h"
 
 #include <profconv/report.h>
 
@@ -80,9 +81,7 @@ static struct profconv_error *filter_parts(const struct profconv_session *sessio
     return NULL;
 }
 
-struct profconv_error *profconv_transform(const struct profconv_session *session,
-                                          struct profconv_profile *profile,
-                                          const struct profconv_transform_options *options)
+static struct profconv_error *transform(const struct profconv_session *session, struct profconv_profile *profile, const struct profconv_transform_options *options)
 {
     struct profconv_transform_options full;
     PC_TRY(pc_copy_options(&full, options));
@@ -96,8 +95,25 @@ struct profconv_error *profconv_transform(const struct profconv_session *session
     return was_empty ? NULL : pc_require_functions(session, profile);
 }
 
-struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_session *session,
-                                                     struct profconv_profile *profile)
+struct transform_call {
+    const struct profconv_session *session;
+    struct profconv_profile *profile;
+    const struct profconv_transform_options *options;
+};
+
+static struct profconv_error *call_transform(void *data)
+{
+    const struct transform_call *call = data;
+    return transform(call->session, call->profile, call->options);
+}
+
+struct profconv_error *profconv_transform(const struct profconv_session *session, struct profconv_profile *profile, const struct profconv_transform_options *options)
+{
+    struct transform_call call = {session, profile, options};
+    return pc_with_deep_stack(call_transform, &call);
+}
+
+static struct profconv_error *make_portable(const struct profconv_session *session, struct profconv_profile *profile)
 {
     for (size_t i = 0; i < PC_COUNT_OF(own_transforms); i++) {
         const struct own_transforms *row = &own_transforms[i];
@@ -105,4 +121,21 @@ struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_sessi
             PC_TRY(row->make_portable(session, profile));
     }
     return NULL;
+}
+
+struct make_portable_call {
+    const struct profconv_session *session;
+    struct profconv_profile *profile;
+};
+
+static struct profconv_error *call_make_portable(void *data)
+{
+    const struct make_portable_call *call = data;
+    return make_portable(call->session, call->profile);
+}
+
+struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_session *session, struct profconv_profile *profile)
+{
+    struct make_portable_call call = {session, profile};
+    return pc_with_deep_stack(call_make_portable, &call);
 }

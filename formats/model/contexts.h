@@ -89,7 +89,7 @@ struct profconv_error *pc_contexts_import_all(struct pc_contexts *contexts,
                                               const struct pc_contexts *other,
                                               const pc_name *name_ids, pc_context **ret);
 
-/* *ret, to be freed, gives each id its place in LLVM's order: frame by frame, a prefix first. */
+/* *ret, to be freed, gives each id its rank in LLVM's order: frame by frame, a prefix first. */
 struct profconv_error *pc_contexts_rank(const struct pc_contexts *contexts,
                                         const struct pc_names *names, uint32_t **ret);
 

@@ -1,6 +1,7 @@
 #include "model/profile.h"
 
 #include "support/base/names.h"
+#include "support/base/workers.h"
 
 static const struct listed_kind {
     enum profconv_kind id;
@@ -170,16 +171,31 @@ static struct profconv_error *merge_parts(const struct profconv_session *session
     return NULL;
 }
 
-struct profconv_error *profconv_profile_merge(const struct profconv_session *session,
-                                              struct profconv_profile *into,
-                                              const struct profconv_profile *from, uint64_t weight)
+static struct profconv_error *merge(const struct profconv_session *session, struct profconv_profile *into, const struct profconv_profile *from, uint64_t weight)
 {
     if (into == from || weight == 0)
         return pc_error(USAGE, "a merge needs two different profiles and a weight of 1 or more");
-    PC_OWNED(error) struct profconv_error *error = merge_parts(session, into, from, weight);
-    if (!error || profconv_error_code(error) != PROFCONV_ERROR_MISMATCH)
-        return pc_error_in_file(pc_take(&error), from->name);
-    return pc_error_in_file(
-        pc_error(MISMATCH, "cannot be merged with %s: %s", into->name, profconv_error_cause(error)),
-        from->name);
+    struct profconv_error *error = merge_parts(session, into, from, weight);
+    if (error && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH)
+        error = pc_error_prefix(error, "cannot be merged with %s: ", into->name);
+    return pc_error_in_file(error, from->name);
+}
+
+struct merge_call {
+    const struct profconv_session *session;
+    struct profconv_profile *into;
+    const struct profconv_profile *from;
+    uint64_t weight;
+};
+
+static struct profconv_error *call_merge(void *data)
+{
+    const struct merge_call *call = data;
+    return merge(call->session, call->into, call->from, call->weight);
+}
+
+struct profconv_error *profconv_profile_merge(const struct profconv_session *session, struct profconv_profile *into, const struct profconv_profile *from, uint64_t weight)
+{
+    struct merge_call call = {session, into, from, weight};
+    return pc_with_deep_stack(call_merge, &call);
 }

@@ -43,11 +43,11 @@ bool pc_find_counted_function(const struct pc_counted_functions *functions, uint
         return true;
     }
     const struct pc_counter_record *record = pc_counters_find_name(functions->counters, guid);
-    uint32_t place =
+    uint32_t slot =
         record ? functions->function_of[record - functions->counters->records.items] : 0;
-    if (place)
-        *ret = place - 1;
-    return place != 0;
+    if (slot)
+        *ret = slot - 1;
+    return slot != 0;
 }
 
 struct pc_tally pc_tally_of_records(struct pc_counted_function function, uint64_t hot_count)

@@ -2,6 +2,7 @@
 #include "report/figures/name_search.h"
 #include "report/figures/subject.h"
 #include "report/options.h"
+#include "support/base/workers.h"
 
 enum { LIST_COUNT = PROFCONV_LIST_CALL_TARGETS + 1 };
 
@@ -52,13 +53,13 @@ PC_DEFINE_TABLE(detail_sums, struct detail_sum, detail_hash, PC_SAME_BYTES);
 
 struct walk {
     struct profconv_explanation *explanation;
-    uint32_t *places; /* for each name, its index in `functions` plus one, or 0 */
+    uint32_t *indexes; /* for each name, its index in `functions` plus one, or 0 */
     struct detail_sums sums;
 };
 
 static void walk_deinit(struct walk *walk)
 {
-    free(walk->places);
+    free(walk->indexes);
     detail_sums_deinit(&walk->sums);
 }
 
@@ -72,9 +73,9 @@ static uint64_t entry_count_of(const struct walk *walk, const struct profconv_fu
 /* Adds to a list of `owner`, if that is being explained. */
 static struct profconv_error *add_detail(struct walk *walk, pc_name owner, struct detail_sum more)
 {
-    if (!walk->places[owner])
+    if (!walk->indexes[owner])
         return NULL;
-    more.key.function = walk->places[owner] - 1;
+    more.key.function = walk->indexes[owner] - 1;
     struct detail_sum *sum = NULL;
     PC_TRY(detail_sums_insert(&walk->sums, more.key, &sum));
     pc_add_count(&sum->count, more.count);
@@ -111,7 +112,7 @@ static struct profconv_error *add_inlining(struct walk *walk,
     PC_TRY(add_detail(walk, caller->name,
                       detail_of(PROFCONV_LIST_INLINED_CALLEES, inlinee->name, inlinee->location,
                                 inlinee->total)));
-    if (!walk->places[inlinee->name])
+    if (!walk->indexes[inlinee->name])
         return NULL;
     struct detail_sum call = detail_of(PROFCONV_LIST_CALLERS, caller->name, inlinee->location,
                                        entry_count_of(walk, inlinee));
@@ -144,8 +145,8 @@ static struct profconv_error *add_copy(struct walk *walk, struct explained *expl
 static struct profconv_error *visit(struct walk *walk, const struct profconv_function *function,
                                     bool is_inlined, uint64_t *max_count)
 {
-    uint32_t place = walk->places[function->name];
-    struct explained *explained = place ? &walk->explanation->functions.items[place - 1] : NULL;
+    uint32_t slot = walk->indexes[function->name];
+    struct explained *explained = slot ? &walk->explanation->functions.items[slot - 1] : NULL;
     if (explained) {
         PC_TRY(add_copy(walk, explained, function, is_inlined));
         explained->open_copies++;
@@ -191,14 +192,14 @@ choose_functions(struct walk *walk, const struct profconv_session *session, cons
     const struct pc_names *names = &explanation->samples->names;
     PC_FREED uint8_t *matches = NULL;
     PC_TRY(pc_search_names(session, names, pattern, &matches));
-    PC_TRY(pc_new(&walk->places, pc_names_count(names)));
+    PC_TRY(pc_new(&walk->indexes, pc_names_count(names)));
     for (pc_name name = 0; name < pc_names_count(names); name++) {
         if (matches[name] == PC_NO_MATCH)
             continue;
         PC_TRY(pc_vector_push(&explanation->functions,
                               {.figures.name = pc_public_name(names, name),
                                .figures.is_whole_match = matches[name] == PC_WHOLE_MATCHES}));
-        walk->places[name] = (uint32_t)explanation->functions.count;
+        walk->indexes[name] = (uint32_t)explanation->functions.count;
     }
     return NULL;
 }
@@ -270,10 +271,7 @@ static void rank_functions(struct profconv_explanation *explanation)
     pc_sort(functions, count, sizeof *functions, most_wanted_first, NULL);
 }
 
-struct profconv_error *profconv_explanation_create(const struct profconv_session *session,
-                                                   const struct profconv_profile *profile,
-                                                   const struct profconv_show_options *options,
-                                                   struct profconv_explanation **ret)
+static struct profconv_error *create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_explanation **ret)
 {
     struct pc_show_options full;
     PC_TRY(pc_show_options_init(&full, options));
@@ -304,6 +302,18 @@ struct profconv_error *profconv_explanation_create(const struct profconv_session
         return pc_nothing_matches(&samples->names, full.show.function, profile->name);
     *ret = pc_take(&explanation);
     return NULL;
+}
+
+static struct profconv_error *call_create(void *data)
+{
+    const struct pc_report_call *call = data;
+    return create(call->session, call->profile, call->options, call->ret);
+}
+
+struct profconv_error *profconv_explanation_create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_explanation **ret)
+{
+    struct pc_report_call call = {.session = session, .profile = profile, .options = options, .ret = ret};
+    return pc_with_deep_stack(call_create, &call);
 }
 
 void profconv_explanation_destroy(struct profconv_explanation *explanation)

@@ -86,7 +86,7 @@ struct profconv_error *pc_nothing_matches(const struct pc_names *names, const ch
                                           const char *file)
 {
     const char *hint = names->bare_guids ? "; names are stored as MD5, so give a whole mangled "
-                                           "name, or --binary to recover them"
+                                           "name, or `job.binary_paths` to recover them"
                                          : "";
     return pc_error_in_file(pc_error(EMPTY, "no function matches '%s'%s", pattern, hint), file);
 }

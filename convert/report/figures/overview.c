@@ -3,6 +3,7 @@
 #include "report/options.h"
 #include "support/base/batches.h"
 #include "support/base/keyed.h"
+#include "support/base/workers.h"
 
 void profconv_overview_destroy(struct profconv_overview *overview)
 {
@@ -156,13 +157,13 @@ static struct profconv_error *add_up_contexts(struct profconv_overview *overview
     PC_CLEANUP(pc_map_deinit) struct pc_map seen = {0};
     for (size_t i = 0; i < overview->entries.count; i++) {
         const struct profconv_hotness *entry = &overview->entries.items[i];
-        struct pc_map_entry *place = NULL;
-        PC_TRY(pc_map_insert(&seen, entry->name.guid, &place));
+        struct pc_map_entry *slot = NULL;
+        PC_TRY(pc_map_insert(&seen, entry->name.guid, &slot));
         if (seen.count > overview->functions.count) {
             PC_TRY(pc_vector_push(&overview->functions, *entry));
             continue;
         }
-        struct profconv_hotness *function = &overview->functions.items[place - seen.items];
+        struct profconv_hotness *function = &overview->functions.items[slot - seen.items];
         pc_add_count(&function->total, entry->total);
         pc_add_count(&function->entry_count, entry->entry_count);
         function->max_count = pc_max(function->max_count, entry->max_count);
@@ -174,10 +175,7 @@ static struct profconv_error *add_up_contexts(struct profconv_overview *overview
     return NULL;
 }
 
-struct profconv_error *profconv_overview_create(const struct profconv_session *session,
-                                                const struct profconv_profile *profile,
-                                                const struct profconv_show_options *options,
-                                                struct profconv_overview **ret)
+static struct profconv_error *create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_overview **ret)
 {
     struct pc_show_options full;
     PC_TRY(pc_show_options_init(&full, options));
@@ -190,7 +188,7 @@ struct profconv_error *profconv_overview_create(const struct profconv_session *s
         rank_entries(overview, overview->subject.has_contexts ? SIZE_MAX : overview->ranks, false));
     if (overview->subject.has_contexts)
         PC_TRY(add_up_contexts(overview));
-    if (overview->totals.kind == PROFCONV_SAMPLES)
+    if (overview->subject.samples)
         PC_TRY(pc_density_of(overview->tallies, overview->totals.entries, PC_HOT_CUTOFF,
                              &overview->totals.density));
     PC_TRY(pc_find_traits(&overview->subject, &overview->traits));
@@ -198,6 +196,18 @@ struct profconv_error *profconv_overview_create(const struct profconv_session *s
     overview->totals.compiler_flags = overview->traits.compiler_flags;
     *ret = pc_take(&overview);
     return NULL;
+}
+
+static struct profconv_error *call_create(void *data)
+{
+    const struct pc_report_call *call = data;
+    return create(call->session, call->profile, call->options, call->ret);
+}
+
+struct profconv_error *profconv_overview_create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_overview **ret)
+{
+    struct pc_report_call call = {.session = session, .profile = profile, .options = options, .ret = ret};
+    return pc_with_deep_stack(call_create, &call);
 }
 
 const struct profconv_overview_totals *

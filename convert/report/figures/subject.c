@@ -11,9 +11,9 @@ void pc_subject_deinit(struct pc_subject *subject)
 }
 
 static struct profconv_error *take_samples(struct pc_subject *subject,
-                                           const struct profconv_session *session)
+                                           const struct profconv_session *session, bool context_sensitive)
 {
-    subject->kind = PROFCONV_SAMPLES;
+    (void)context_sensitive;
     subject->samples = subject->profile->samples;
     subject->entry_count = subject->samples->functions.count;
     subject->has_contexts = subject->samples->has_contexts;
@@ -49,18 +49,38 @@ static struct profconv_error *take_counters(struct pc_subject *subject,
                                             bool context_sensitive)
 {
     const struct pc_counters *counters = subject->profile->counters;
-    subject->kind = PROFCONV_COUNTERS;
+    context_sensitive = context_sensitive || pc_has_only_context_counters(subject->profile);
     subject->is_ir_level = counters->flags & PROFCONV_COUNTERS_IR;
     return take_records(subject, session, counters, pc_counters_set(counters, context_sensitive));
 }
 
 static struct profconv_error *take_contextual(struct pc_subject *subject,
-                                              const struct profconv_session *session)
+                                              const struct profconv_session *session, bool context_sensitive)
 {
-    subject->kind = PROFCONV_CONTEXTUAL;
+    (void)context_sensitive;
     PC_TRY(pc_counters_create(&subject->of_contexts));
     PC_TRY(pc_contexts_as_counters(session, subject->profile->contextual, subject->of_contexts));
     return take_records(subject, session, subject->of_contexts, PC_ALL_RECORDS);
+}
+
+/* The kinds that the reports on functions serve. */
+static const struct view {
+    enum profconv_kind kind;
+    struct profconv_error *(*take)(struct pc_subject *subject, const struct profconv_session *session, bool context_sensitive);
+    bool is_only_compared; /* since it has an overview of its own */
+} views[] = {
+    {PROFCONV_SAMPLES, take_samples, false},
+    {PROFCONV_COUNTERS, take_counters, false},
+    {PROFCONV_CONTEXTUAL, take_contextual, true},
+};
+
+static const struct view *find_view(unsigned kinds, bool is_compared)
+{
+    for (size_t i = 0; i < PC_COUNT_OF(views); i++) {
+        if ((kinds & views[i].kind) && (is_compared || !views[i].is_only_compared))
+            return &views[i];
+    }
+    return NULL;
 }
 
 struct profconv_error *pc_subject_init(struct pc_subject *subject,
@@ -69,16 +89,11 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
                                        const struct pc_subject_options *options)
 {
     subject->profile = profile;
-    if (profile->samples)
-        PC_TRY(take_samples(subject, session));
-    else if (profile->counters)
-        PC_TRY(take_counters(subject, session,
-                             options->context_sensitive || pc_has_only_context_counters(profile)));
-    else if (profile->contextual && options->takes_contextual)
-        PC_TRY(take_contextual(subject, session));
-    else
-        return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"),
-                                profile->name);
+    const struct view *view = find_view(profconv_profile_kinds(profile), options->is_compared);
+    if (!view)
+        return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"), profile->name);
+    subject->kind = view->kind;
+    PC_TRY(view->take(subject, session, options->context_sensitive));
 
     struct pc_hot_and_cold counts = {0};
     PC_TRY(pc_thresholds_of(&subject->summary, options->thresholds, &counts));

@@ -1,4 +1,6 @@
-/* What a report on functions is about: samples or counters, and what is hot among them. */
+/* The figures of one profile, as data. A subject presents samples and counters alike as functions
+ * with counts and a threshold for what is hot, so that the overview, the explanation and the
+ * comparison are each written once. Heap and contextual profiles have figures of their own. */
 #ifndef PC_REPORT_FIGURES_SUBJECT_H
 #define PC_REPORT_FIGURES_SUBJECT_H
 
@@ -23,7 +25,7 @@ struct pc_subject_options {
     const struct profconv_thresholds *thresholds;
     bool context_sensitive; /* which of two sets of counters */
     bool as_llvm;           /* let a count of 0 be hot, if that is where the cutoff falls */
-    bool takes_contextual;
+    bool is_compared;
 };
 
 /* `subject` starts zeroed, and needs pc_subject_deinit even after an error. */

@@ -93,7 +93,7 @@ static void find_counter_traits(const struct pc_subject *subject, struct pc_trai
 
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits)
 {
-    if (subject->kind == PROFCONV_SAMPLES)
+    if (subject->samples)
         find_sample_traits(subject->samples, traits);
     else
         find_counter_traits(subject, traits);

@@ -2,6 +2,7 @@
 #include "model/counters/counters.h"
 #include "report/kinds.h"
 #include "support/io/sink.h"
+#include "report/compare/edge_overlap.h"
 
 /* A figure for each kind of value, and last one for the counters. */
 enum { EDGES = PROFCONV_VALUE_KINDS, FIGURE_COUNT };
@@ -50,15 +51,10 @@ static struct figures sums_of(const struct pc_counters *counters, bool context_s
     return sums;
 }
 
-/* What two counts have in common: the lesser of their shares. */
 static double common_share(const struct comparison *level, unsigned figure, uint64_t base,
                            uint64_t test)
 {
-    if (level->base.of[figure] < 1 || level->test.of[figure] < 1)
-        return 0;
-    double base_share = (double)base / level->base.of[figure];
-    double test_share = (double)test / level->test.of[figure];
-    return base_share < test_share ? base_share : test_share;
+    return pc_common_share(base, level->base.of[figure], test, level->test.of[figure]);
 }
 
 static double share_of_site(const struct comparison *level, unsigned kind,

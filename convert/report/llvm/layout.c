@@ -23,14 +23,6 @@ void pc_put_llvm_cutoffs(struct profconv_sink *sink, const struct pc_cutoff *cut
     }
 }
 
-void pc_put_llvm_hot_titles(struct profconv_sink *sink, enum profconv_kind kind)
-{
-    pc_put_string(sink, kind == PROFCONV_SAMPLES
-                            ? " Total sample (%)       Max sample        Entry sample    "
-                            : " Total count (%)        Max count         First counter   ");
-    pc_put_string(sink, "Function name\n");
-}
-
 void pc_put_llvm_hot_figures(struct profconv_sink *sink, const struct profconv_hotness *entry,
                              uint64_t whole)
 {

@@ -1,4 +1,4 @@
-/* Pieces of llvm-profdata's output that several reports print. */
+/* Parts of llvm-profdata's output that several reports print. */
 #ifndef PC_REPORT_LLVM_LAYOUT_H
 #define PC_REPORT_LLVM_LAYOUT_H
 
@@ -15,7 +15,7 @@ void pc_put_llvm_cutoffs(struct profconv_sink *sink, const struct pc_cutoff *cut
                          uint64_t block_count);
 
 /* The list of hot functions: its titles, and a row up to the name. */
-void pc_put_llvm_hot_titles(struct profconv_sink *sink, enum profconv_kind kind);
+#define PC_LLVM_SAMPLE_TITLES " Total sample (%)       Max sample        Entry sample    Function name\n"
 void pc_put_llvm_hot_figures(struct profconv_sink *sink, const struct profconv_hotness *entry,
                              uint64_t whole);
 

@@ -1,7 +1,8 @@
 /* `llvm-profdata overlap --sample`. */
-#include "report/figures/pairing.h"
+#include "report/compare/pairing.h"
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
+#include "support/text/quantities.h"
 #include "support/io/batched_output.h"
 #include "support/text/quantities.h"
 

@@ -45,15 +45,15 @@ static size_t span_of(struct pc_text text, const char *characters)
     return length;
 }
 
-/* The length of the next piece that must stay whole, since its brackets enclose nothing. */
-static size_t piece_length(struct pc_text text)
+/* The length of the next token that must stay whole, since its brackets enclose nothing. */
+static size_t token_length(struct pc_text text)
 {
     if (text.bytes[0] != 'o' && text.bytes[0] != '(' && text.bytes[0] != '-')
         return 1;
-    static const char *const pieces[] = {"operator()", "()", "->", "(anonymous namespace)"};
-    for (size_t i = 0; i < PC_COUNT_OF(pieces); i++) {
-        if (pc_text_starts_with(text, pieces[i]))
-            return strlen(pieces[i]);
+    static const char *const tokens[] = {"operator()", "()", "->", "(anonymous namespace)"};
+    for (size_t i = 0; i < PC_COUNT_OF(tokens); i++) {
+        if (pc_text_starts_with(text, tokens[i]))
+            return strlen(tokens[i]);
     }
     if (pc_take_prefix(&text, "operator"))
         return strlen("operator") + span_of(text, "<>=-");
@@ -91,7 +91,7 @@ static void put_outline(struct profconv_sink *sink, struct pc_text name,
     for (struct pc_text rest = name; rest.length;) {
         if (depth == 0 && take_suffix(sink, &rest, outline->has_suffixes))
             continue;
-        size_t length = piece_length(rest);
+        size_t length = token_length(rest);
         int bracket = length == 1 ? rest.bytes[0] : 0;
         /* In Rust's "<Type as Trait>::method" the brackets hold the name itself. */
         struct pc_text before = pc_text_between(name.bytes, rest.bytes);

@@ -1,5 +1,5 @@
 /* How two profiles differ, and in which functions. */
-#include "report/figures/comparison.h"
+#include "report/compare/comparison.h"
 #include "model/profile.h"
 #include "report/options.h"
 #include "report/readable/parts.h"

@@ -30,7 +30,7 @@ static void add_location(struct pc_text_table *table, const struct printer *prin
                          struct profconv_location location)
 {
     /* The offset of a line above the function's first has wrapped around in 16 bits. */
-    bool is_sample = printer->totals->kind == PROFCONV_SAMPLES;
+    bool is_sample = pc_vocabulary_of(printer->totals->kind)->has_lines;
     int64_t line = location.line;
     if (is_sample && !printer->totals->has_probes && line > INT16_MAX && line <= UINT16_MAX)
         line -= UINT16_MAX + 1;
@@ -127,7 +127,7 @@ static void put_function(struct profconv_sink *sink, const struct printer *print
     pc_add_fact(&facts, pc_vocabulary_of(printer->totals->kind)->total_title,
                 "%s, %s of the profile", pc_grouped(function->total).text,
                 pc_percent(pc_share(function->total, printer->totals->total)).text);
-    if (printer->totals->kind == PROFCONV_SAMPLES) {
+    if (pc_vocabulary_of(printer->totals->kind)->has_lines) {
         add_part_fact(&facts, "Own", function->own, function->total, "in its own lines");
         if (function->own < function->total)
             add_part_fact(&facts, "Inlined", function->total - function->own, function->total,
@@ -188,7 +188,7 @@ static void put_json_list(struct pc_json *json, const struct printer *printer, s
         if (list != PROFCONV_LIST_OWN_LINES)
             pc_json_name(json, detail->name);
         pc_json_count(json, "line", detail->location.line);
-        if (printer->totals->kind == PROFCONV_SAMPLES)
+        if (pc_vocabulary_of(printer->totals->kind)->has_lines)
             pc_json_count(json, "discriminator", detail->location.discriminator);
         pc_json_count(json, "count", detail->count);
         if (list == PROFCONV_LIST_CALLERS)

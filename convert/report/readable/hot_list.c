@@ -74,7 +74,7 @@ static struct profconv_error *load_label(struct hot_list *list, const struct pro
 static struct profconv_error *put_wide_rows(struct hot_list *list, struct profconv_sink *sink)
 {
     const struct profconv_overview_totals *totals = &list->overview->totals;
-    pc_put_llvm_hot_titles(sink, totals->kind);
+    pc_put_string(sink, pc_vocabulary_of(totals->kind)->llvm_hot_titles);
     for (size_t i = 0; i < list->row_count; i++) {
         PC_TRY(load_label(list, &list->overview->entries.items[i]));
         pc_put_llvm_hot_figures(sink, &list->overview->entries.items[i], totals->total);

@@ -18,7 +18,7 @@ static void add_size_facts(struct pc_text_table *facts, const struct profconv_ov
     pc_add_fact(facts, pc_vocabulary_of(totals->kind)->total_title, "%s in %s function%s",
                 pc_grouped(totals->total).text, pc_grouped(totals->functions).text,
                 pc_plural(totals->functions));
-    if (totals->kind == PROFCONV_COUNTERS)
+    if (!pc_vocabulary_of(totals->kind)->has_lines)
         pc_add_fact(facts, "Counters", "%s", pc_grouped(totals->locations).text);
     else
         pc_add_fact(facts, subject->has_probes ? "Probes" : "Lines",
@@ -101,7 +101,7 @@ static void put_text(struct profconv_sink *sink, const struct profconv_overview 
     pc_add_file_fact(&facts, overview->subject.profile);
     pc_add_fact(&facts, "Kind", "%s: %s", profconv_kind_name(totals->kind), totals->description);
     add_size_facts(&facts, overview);
-    if (totals->kind == PROFCONV_SAMPLES)
+    if (pc_vocabulary_of(totals->kind)->has_lines)
         add_density_fact(&facts, overview);
     add_compiler_facts(&facts, overview);
     pc_text_table_print(&facts, sink);
@@ -143,7 +143,7 @@ static void put_json(struct profconv_sink *sink, const struct profconv_overview 
     pc_json_hot_count(&json, totals->hot_count);
     pc_json_count(&json, "hot_entries", totals->hot_entries);
     pc_json_count(&json, "hot_total", totals->hot_total);
-    if (totals->kind == PROFCONV_SAMPLES)
+    if (pc_vocabulary_of(totals->kind)->has_lines)
         pc_json_real(&json, "density", totals->density);
     put_json_compiler(&json, overview);
     pc_json_open_array(&json, "hottest");

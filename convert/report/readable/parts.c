@@ -2,27 +2,37 @@
 
 #include "model/samples/samples.h"
 #include "support/text/demangle.h"
+#include "report/llvm/layout.h"
 
-const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind)
-{
-    static const struct pc_vocabulary samples = {
+static const struct pc_vocabulary vocabularies[] = {
+    {
+        .kind = PROFCONV_SAMPLES,
         .json_kind = "samples",
         .unit = "samples",
         .total_title = "Samples",
         .entry_title = "Entries",
         .site_title = "Line",
-    };
-    static const struct pc_vocabulary counters = {
+        .llvm_hot_titles = PC_LLVM_SAMPLE_TITLES,
+        .has_lines = true,
+    },
+    {
+        .kind = PROFCONV_COUNTERS,
         .json_kind = "counters",
         .unit = "counts",
         .total_title = "Counts",
         .entry_title = "First",
         .site_title = "Index",
-    };
-    static const struct pc_vocabulary contextual = {.json_kind = "contextual", .unit = "counts"};
-    if (kind == PROFCONV_CONTEXTUAL)
-        return &contextual;
-    return kind == PROFCONV_SAMPLES ? &samples : &counters;
+        .llvm_hot_titles = " Total count (%)        Max count         First counter   Function name\n",
+    },
+    {.kind = PROFCONV_CONTEXTUAL, .json_kind = "contextual", .unit = "counts"},
+};
+
+const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind)
+{
+    size_t row = 0;
+    while (row + 1 < PC_COUNT_OF(vocabularies) && vocabularies[row].kind != kind)
+        row++;
+    return &vocabularies[row];
 }
 
 void pc_json_name(struct pc_json *json, struct profconv_name name)

@@ -1,8 +1,10 @@
-/* What the printers of the readable reports on samples and counters share. */
+/* The readable reports: one file prints each, as tables or as JSON, from figures that were worked out
+ * elsewhere. This header has what those on samples and counters share. */
 #ifndef PC_REPORT_READABLE_PARTS_H
 #define PC_REPORT_READABLE_PARTS_H
 
 #include "report/kinds.h"
+#include "support/text/quantities.h"
 #include "report/print/text_table.h"
 #include "support/text/json.h"
 #include "support/text/quantities.h"
@@ -11,11 +13,15 @@
 
 /* What things are called in a profile of one kind. */
 struct pc_vocabulary {
+    enum profconv_kind kind;
     const char *json_kind;
     const char *unit;                                   /* "samples" */
     const char *total_title, *entry_title, *site_title; /* of columns */
+    const char *llvm_hot_titles;
+    bool has_lines; /* with discriminators and inlinees, and not numbered counters */
 };
 
+/* For the kinds that a struct pc_subject can be. */
 const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind);
 
 /* The members "name", "demangled" and "guid". */

@@ -25,7 +25,7 @@ struct profconv_address_block {
 };
 
 /* Hands `visit` each block, in order of context and address, and stops at its first error. The
- * block is lent for that call. */
+ * block is lent for that call, which is made on another thread if the caller's stack is small. */
 PROFCONV_API struct profconv_error *profconv_address_counts_visit(
     const struct profconv_profile *profile,
     struct profconv_error *(*visit)(void *data, const struct profconv_address_block *block),

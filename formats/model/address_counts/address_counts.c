@@ -2,6 +2,7 @@
 #include "model/address_counts/address_counts.h"
 
 #include "support/base/limits.h"
+#include "model/saturation.h"
 
 struct profconv_error *pc_address_counts_create(struct pc_address_counts **ret)
 {
@@ -167,12 +168,14 @@ static struct profconv_error *import_contexts(struct pc_address_counts *into,
 
 static struct profconv_error *merge_pairs(struct pc_pair_counts *into,
                                           const struct pc_pair_counts *from,
-                                          const pc_context *context_ids, uint64_t weight)
+                                          const pc_context *context_ids, uint64_t weight, bool *has_saturated)
 {
     for (size_t i = 0; i < from->count; i++) {
         struct pc_address_pair pair = from->items[i].key;
         pair.context = context_ids[pair.context];
-        PC_TRY(pc_count_pair(into, pair, pc_saturating_multiply(from->items[i].count, weight)));
+        struct pc_pair_count *entry = NULL;
+        PC_TRY(pc_pair_counts_insert(into, pair, &entry));
+        pc_add_weighted(&entry->count, from->items[i].count, weight, has_saturated);
     }
     return NULL;
 }
@@ -200,8 +203,12 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
 
     PC_FREED pc_context *context_ids = NULL;
     PC_TRY(import_contexts(into, from, &context_ids));
-    PC_TRY(merge_pairs(&into->ranges, &from->ranges, context_ids, weight));
-    return merge_pairs(&into->branches, &from->branches, context_ids, weight);
+    bool has_saturated = false;
+    PC_TRY(merge_pairs(&into->ranges, &from->ranges, context_ids, weight, &has_saturated));
+    PC_TRY(merge_pairs(&into->branches, &from->branches, context_ids, weight, &has_saturated));
+    if (has_saturated)
+        pc_warn_of_saturation(session, NULL);
+    return NULL;
 }
 
 static struct profconv_error *merge(const struct profconv_session *session,

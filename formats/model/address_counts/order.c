@@ -1,5 +1,6 @@
 /* Walking address counts context by context. */
 #include "model/address_counts/address_counts.h"
+#include "support/base/workers.h"
 
 struct profconv_error *pc_group_by_context(const struct pc_address_counts *counts,
                                            const struct pc_pair_counts *pairs,
@@ -121,12 +122,6 @@ static struct profconv_error *sort_block(struct sorted_pairs *pairs, size_t cont
     return NULL;
 }
 
-static bool has_counts(const struct walk *walk, uint32_t context)
-{
-    return pc_group_size(&walk->ranges.grouped, context) ||
-           pc_group_size(&walk->branches.grouped, context);
-}
-
 static struct profconv_error *visit_context(struct walk *walk, uint32_t context)
 {
     const struct pc_address_counts *counts = walk->counts;
@@ -152,7 +147,7 @@ static struct profconv_error *visit_callees(struct walk *walk, uint32_t caller)
     size_t path_before = walk->path.used;
     for (uint32_t callee = walk->relatives[caller].first_callee; callee;
          callee = walk->relatives[callee].next_sibling) {
-        if (has_counts(walk, callee))
+        if (pc_groups_have_counts(&walk->ranges.grouped, &walk->branches.grouped, callee))
             PC_TRY(add_step(walk, callee, false));
         if (walk->relatives[callee].first_callee)
             PC_TRY(add_step(walk, callee, true));
@@ -172,6 +167,15 @@ static struct profconv_error *visit_callees(struct walk *walk, uint32_t caller)
     return NULL;
 }
 
+static struct profconv_error *visit_all(void *data)
+{
+    struct walk *walk = data;
+    if (pc_groups_have_counts(&walk->ranges.grouped, &walk->branches.grouped, PC_NO_CONTEXT))
+        PC_TRY(visit_context(walk, PC_NO_CONTEXT));
+    walk->path.used = 0;
+    return visit_callees(walk, PC_NO_CONTEXT);
+}
+
 struct profconv_error *profconv_address_counts_visit(
     const struct profconv_profile *profile,
     struct profconv_error *(*visit)(void *data, const struct profconv_address_block *block),
@@ -183,8 +187,5 @@ struct profconv_error *profconv_address_counts_visit(
     PC_TRY(pc_group_by_context(counts, &counts->ranges, &walk.ranges.grouped));
     PC_TRY(pc_group_by_context(counts, &counts->branches, &walk.branches.grouped));
     PC_TRY(find_relatives(&walk));
-    if (has_counts(&walk, PC_NO_CONTEXT))
-        PC_TRY(visit_context(&walk, PC_NO_CONTEXT));
-    walk.path.used = 0;
-    return visit_callees(&walk, PC_NO_CONTEXT);
+    return pc_with_deep_stack(visit_all, &walk);
 }

@@ -55,7 +55,7 @@ bool profconv_contextual_find(const struct profconv_profile *profile,
     return position != NULL;
 }
 
-static bool has_valid_place(const struct profconv_profile *profile,
+static bool has_valid_parent(const struct profconv_profile *profile,
                             const struct profconv_contextual_node *node)
 {
     if (!has_parent(node->role))
@@ -73,7 +73,7 @@ struct profconv_error *profconv_contextual_add(struct profconv_profile *profile,
 {
     struct profconv_contextual_node full;
     PC_TRY(pc_copy_options(&full, node));
-    if (full.count_count == 0 || !has_valid_place(profile, &full))
+    if (full.count_count == 0 || !has_valid_parent(profile, &full))
         return pc_error(USAGE, "a node needs a counter, and a parent that suits its role");
     if (!profile->contextual)
         PC_TRY(pc_contextual_create(&profile->contextual));

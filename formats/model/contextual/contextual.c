@@ -2,6 +2,7 @@
 #include "model/contextual/contextual.h"
 
 #include "support/base/limits.h"
+#include "model/saturation.h"
 
 struct profconv_error *pc_contextual_create(struct pc_contextual **ret)
 {
@@ -97,16 +98,16 @@ struct profconv_error *pc_contextual_add(struct pc_contextual *profile,
     }
     struct pc_contextual_node *node = &profile->nodes.items[*ret];
     for (size_t i = 0; i < node->count_count; i++)
-        pc_add_count(&node->counts[i], pc_saturating_multiply(added->counts[i], weight));
-    pc_add_count(&node->root_entries, pc_saturating_multiply(added->root_entries, weight));
+        pc_add_weighted(&node->counts[i], added->counts[i], weight, &profile->has_saturated);
+    pc_add_weighted(&node->root_entries, added->root_entries, weight, &profile->has_saturated);
     return NULL;
 }
 
-/* `places` gives the node of another profile for each node before this one. */
-static struct pc_contextual_node moved_node(struct pc_contextual_node node, const uint32_t *places)
+/* `indexes` gives the node of another profile for each node before this one. */
+static struct pc_contextual_node moved_node(struct pc_contextual_node node, const uint32_t *indexes)
 {
     if (node.key.parent != PC_NO_NODE)
-        node.key.parent = places[node.key.parent];
+        node.key.parent = indexes[node.key.parent];
     return node;
 }
 
@@ -114,14 +115,14 @@ static struct profconv_error *add_nodes(struct pc_contextual *into,
                                         const struct pc_contextual *from, const bool *is_kept,
                                         uint64_t weight)
 {
-    PC_FREED uint32_t *places = NULL;
-    PC_TRY(pc_new(&places, from->nodes.count));
+    PC_FREED uint32_t *indexes = NULL;
+    PC_TRY(pc_new(&indexes, from->nodes.count));
     for (size_t i = 0; i < from->nodes.count; i++) {
         if (is_kept && !is_kept[i])
             continue;
-        struct pc_contextual_node node = moved_node(from->nodes.items[i], places);
+        struct pc_contextual_node node = moved_node(from->nodes.items[i], indexes);
         PC_TRY(pc_contextual_add(into, &node, pc_name_text(&from->names, node.name), weight,
-                                 &places[i]));
+                                 &indexes[i]));
     }
     return NULL;
 }
@@ -130,11 +131,11 @@ static struct profconv_error *add_nodes(struct pc_contextual *into,
 static struct profconv_error *check_counters(const struct pc_contextual *into,
                                              const struct pc_contextual *from)
 {
-    PC_FREED uint32_t *places = NULL;
-    PC_TRY(pc_new(&places, from->nodes.count));
+    PC_FREED uint32_t *indexes = NULL;
+    PC_TRY(pc_new(&indexes, from->nodes.count));
     for (size_t i = 0; i < from->nodes.count; i++) {
-        struct pc_contextual_node node = moved_node(from->nodes.items[i], places);
-        PC_TRY(look_up(into, &node, &places[i]));
+        struct pc_contextual_node node = moved_node(from->nodes.items[i], indexes);
+        PC_TRY(look_up(into, &node, &indexes[i]));
     }
     return NULL;
 }
@@ -145,7 +146,11 @@ struct profconv_error *pc_contextual_merge(const struct profconv_session *sessio
 {
     PC_TRY(pc_check_cancelled(session));
     PC_TRY(check_counters(into, from));
-    return add_nodes(into, from, NULL, weight);
+    bool had_saturated = into->has_saturated;
+    PC_TRY(add_nodes(into, from, NULL, weight));
+    if (into->has_saturated && !had_saturated)
+        pc_warn_of_saturation(session, NULL);
+    return NULL;
 }
 
 struct profconv_error *pc_contextual_rebuild(struct pc_contextual **profile, const bool *is_kept)
@@ -163,7 +168,7 @@ struct ordering {
     pc_sibling_order_fn *compare;
 };
 
-static int by_place(const void *a, const void *b, void *data)
+static int by_role_and_site(const void *a, const void *b, void *data)
 {
     const struct ordering *ordering = data;
     const struct pc_contextual_node *first = &ordering->nodes[*(const uint32_t *)a];
@@ -184,7 +189,7 @@ struct profconv_error *pc_contextual_tree_init(struct pc_contextual_tree *tree,
     tree->profile = profile;
     PC_TRY(pc_new(&tree->order, count));
     PC_TRY(pc_new(&tree->starts, count + 2));
-    /* PC_NO_NODE takes the place after the last node's. */
+    /* PC_NO_NODE takes the index after the last node's. */
     for (size_t i = 0; i < count; i++)
         tree->starts[pc_min(profile->nodes.items[i].key.parent, count)]++;
     for (size_t i = 0; i <= count; i++)
@@ -193,7 +198,7 @@ struct profconv_error *pc_contextual_tree_init(struct pc_contextual_tree *tree,
         tree->order[--tree->starts[pc_min(profile->nodes.items[i].key.parent, count)]] = i;
     for (size_t i = 0; i <= count; i++)
         pc_sort(tree->order + tree->starts[i], tree->starts[i + 1] - tree->starts[i],
-                sizeof *tree->order, by_place, &(struct ordering){profile->nodes.items, compare});
+                sizeof *tree->order, by_role_and_site, &(struct ordering){profile->nodes.items, compare});
     return NULL;
 }
 

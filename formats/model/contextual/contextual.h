@@ -46,6 +46,7 @@ struct pc_contextual {
     PC_VECTOR(struct pc_contextual_node) nodes; /* a parent comes before its children */
     struct pc_contextual_index index;
     struct pc_arena arena;
+    bool has_saturated;
 };
 
 PC_DEFINE_OWNER(contextual, struct pc_contextual, pc_contextual_destroy);

@@ -1,5 +1,6 @@
 /* Adding one instrumentation profile to another. */
 #include "model/counters/counters.h"
+#include "model/saturation.h"
 
 enum trouble { OTHER_SHAPE, SATURATED, TOO_MANY_VALUES, TROUBLE_COUNT };
 
@@ -28,6 +29,15 @@ static void note_trouble(struct merge *merge, enum trouble trouble,
     merge->troubles[trouble].last = record;
 }
 
+static uint64_t add_value(struct merge *merge, uint64_t count, uint64_t more, uint64_t weight, const struct pc_counter_record *record)
+{
+    bool has_saturated = false;
+    pc_add_weighted(&count, more, weight, &has_saturated);
+    if (has_saturated)
+        note_trouble(merge, SATURATED, record);
+    return count;
+}
+
 /* A site moves to new memory only when it gains a value, which it can do 255 times at most. */
 static struct profconv_error *store_values(struct pc_arena *arena, struct profconv_value_site *site,
                                            const struct profconv_value *values, size_t count)
@@ -42,12 +52,12 @@ static struct profconv_error *store_values(struct pc_arena *arena, struct profco
 }
 
 static struct profconv_error *copy_site(struct merge *merge, struct profconv_value_site *into,
-                                        const struct profconv_value_site *from)
+                                        const struct profconv_value_site *from, const struct pc_counter_record *record)
 {
     struct profconv_value values[PROFCONV_MAX_SITE_VALUES];
     pc_site_sorted(from, PC_BY_FALLING_COUNT, values);
     for (size_t i = 0; i < from->value_count; i++)
-        values[i].count = pc_saturating_multiply(values[i].count, merge->weight);
+        values[i].count = add_value(merge, 0, values[i].count, merge->weight, record);
     return store_values(&merge->into->arena, into, values, from->value_count);
 }
 
@@ -64,7 +74,7 @@ static struct profconv_error *merge_site(struct merge *merge, struct profconv_va
         uint64_t weight = pair->is_ours ? merge->weight : merge->new_value_weight;
         values[i] = (struct profconv_value){
             pair->value,
-            pc_saturating_add(pair->ours, pc_saturating_multiply(pair->theirs, weight))};
+            add_value(merge, pair->ours, pair->theirs, weight, record)};
     }
     pc_sort_values(values, count, PC_BY_FALLING_COUNT);
     if (count > PROFCONV_MAX_SITE_VALUES)
@@ -151,7 +161,7 @@ static struct profconv_error *copy_record(struct merge *merge, const struct pc_c
     if (site_count)
         PC_TRY(pc_arena_new(&into->arena, &copy.sites, site_count));
     for (size_t i = 0; i < site_count; i++)
-        PC_TRY(copy_site(merge, &copy.sites[i], &from->sites[i]));
+        PC_TRY(copy_site(merge, &copy.sites[i], &from->sites[i], from));
 
     return pc_counters_append(into, &copy);
 }

@@ -19,7 +19,7 @@ struct profconv_error *pc_temporal_traces_add(struct pc_temporal_traces *traces,
 
 /* Reservoir sampling, with a hash of the number of runs seen in place of a random number. A trace
  * that stands for several runs is that much likelier to stay. *ret is NULL if it does not. */
-static struct profconv_error *find_place(struct pc_temporal_traces *traces, uint64_t runs,
+static struct profconv_error *find_slot(struct pc_temporal_traces *traces, uint64_t runs,
                                          struct pc_temporal_trace **ret)
 {
     uint64_t limit = pc_number_or(traces->limit, PC_DEFAULT_MAX_TRACES);
@@ -43,13 +43,13 @@ struct profconv_error *pc_temporal_traces_merge(struct pc_temporal_traces *into,
         const struct pc_temporal_trace *trace = &from->kept.items[i];
         uint64_t runs = runs_left / (from->kept.count - i);
         runs_left -= runs;
-        struct pc_temporal_trace *place = NULL;
-        PC_TRY(find_place(into, runs, &place));
-        if (!place)
+        struct pc_temporal_trace *slot = NULL;
+        PC_TRY(find_slot(into, runs, &slot));
+        if (!slot)
             continue;
-        place->weight = pc_saturating_multiply(trace->weight, weight);
-        place->guids.count = 0;
-        PC_TRY(pc_vector_append(&place->guids, trace->guids.items, trace->guids.count));
+        slot->weight = pc_saturating_multiply(trace->weight, weight);
+        slot->guids.count = 0;
+        PC_TRY(pc_vector_append(&slot->guids, trace->guids.items, trace->guids.count));
     }
     return NULL;
 }

@@ -90,8 +90,18 @@ static bool agree_on(const struct pc_heap_block *a, const struct pc_heap_block *
     return pc_heap_get(a, field) == pc_heap_get(b, field);
 }
 
-void pc_heap_block_fold(struct pc_heap_block *into, const struct pc_heap_block *later)
+static bool sums_fit(const struct pc_heap_block *a, const struct pc_heap_block *b)
 {
+    for (unsigned field = 1; field <= PC_HEAP_FIELD_COUNT; field++) {
+        if (pc_heap_fields[field].folding == SUM && pc_heap_get(a, field) > pc_heap_field_max(field) - pc_heap_get(b, field))
+            return false;
+    }
+    return true;
+}
+
+bool pc_heap_block_fold(struct pc_heap_block *into, const struct pc_heap_block *later)
+{
+    bool fits = sums_fit(into, later);
     count_if(into, PROFCONV_HEAP_NUM_LIFETIME_OVERLAPS,
              pc_heap_get(later, PROFCONV_HEAP_ALLOC_TIMESTAMP) <
                  pc_heap_get(into, PROFCONV_HEAP_DEALLOC_TIMESTAMP));
@@ -103,17 +113,22 @@ void pc_heap_block_fold(struct pc_heap_block *into, const struct pc_heap_block *
         pc_heap_set(into, field,
                     folded(pc_heap_fields[field].folding, pc_heap_get(into, field),
                            pc_heap_get(later, field)));
+    return fits;
 }
 
-void pc_heap_block_scale(struct pc_heap_block *block, uint64_t weight)
+bool pc_heap_block_scale(struct pc_heap_block *block, uint64_t weight)
 {
-    /* The averages decide what is cold, so the weight stops where the count would saturate. */
-    uint64_t count = pc_max(pc_heap_get(block, PROFCONV_HEAP_ALLOC_COUNT), 1);
-    weight = pc_min(weight, UINT32_MAX / count);
+    /* The averages decide what is cold, so all sums take the same weight, the largest that fits. */
+    uint64_t fitting = weight;
+    for (unsigned field = 1; field <= PC_HEAP_FIELD_COUNT; field++) {
+        if (pc_heap_fields[field].folding == SUM && pc_heap_get(block, field))
+            fitting = pc_min(fitting, pc_heap_field_max(field) / pc_heap_get(block, field));
+    }
     for (unsigned field = 1; field <= PC_HEAP_FIELD_COUNT; field++) {
         if (pc_heap_fields[field].folding == SUM)
-            pc_heap_set(block, field, pc_saturating_multiply(pc_heap_get(block, field), weight));
+            pc_heap_set(block, field, pc_heap_get(block, field) * fitting);
     }
+    return fitting == weight;
 }
 
 static float average(const struct pc_heap_block *block, unsigned field)

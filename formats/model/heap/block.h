@@ -31,7 +31,7 @@ typedef PC_VECTOR(struct pc_heap_block) pc_heap_blocks;
 
 struct pc_heap_field {
     uint8_t offset, size;
-    uint8_t folding; /* private to heap_block.c */
+    uint8_t folding; /* private to block.c */
 };
 
 /* The first by id, and the second by id minus one. */
@@ -68,11 +68,11 @@ static inline void pc_heap_set(struct pc_heap_block *block, unsigned field, uint
         memcpy(at, &value, 8);
 }
 
-/* Makes one block of two for the same context, as the profiling runtime does. */
-void pc_heap_block_fold(struct pc_heap_block *into, const struct pc_heap_block *later);
+/* Makes one block of two for the same context, as the profiling runtime does. False if a sum has saturated. */
+bool pc_heap_block_fold(struct pc_heap_block *into, const struct pc_heap_block *later);
 
-/* Multiplies the count and the totals. */
-void pc_heap_block_scale(struct pc_heap_block *block, uint64_t weight);
+/* Multiplies the count and the totals. False if they could take only a lesser weight. */
+bool pc_heap_block_scale(struct pc_heap_block *block, uint64_t weight);
 
 /* The compiler's defaults: an allocation is cold if on average it lives this long, and is accessed
  * less often than this for each byte and second. */

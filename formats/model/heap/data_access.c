@@ -1,6 +1,7 @@
 #include "model/heap/data_access.h"
 
 #include "support/text/canonical_name.h"
+#include "model/saturation.h"
 
 void pc_data_access_deinit(struct pc_data_access *access)
 {
@@ -10,7 +11,7 @@ void pc_data_access_deinit(struct pc_data_access *access)
     pc_data_records_deinit(&access->records);
     pc_map_deinit(&access->cold_symbols);
     pc_map_deinit(&access->cold_literals);
-    pc_data_places_deinit(&access->places);
+    pc_data_sites_deinit(&access->sites);
 }
 
 /* A symbol ends at its first dot, or at the first after ".__uniq.". A leading dot is no suffix. */
@@ -31,23 +32,23 @@ static struct profconv_error *add_locations(struct pc_data_access *access,
                                             struct pc_data_record *record,
                                             const struct profconv_data_access *added)
 {
-    size_t known_before = access->places.count;
+    size_t known_before = access->sites.count;
     for (size_t i = 0; i < added->location_count; i++) {
         struct profconv_data_location location = added->locations[i];
-        struct pc_data_place place = {(uint32_t)(record - access->records.items), 0, location.line};
-        struct pc_data_place_entry *entry = NULL;
+        struct pc_data_site site = {(uint32_t)(record - access->records.items), 0, location.line};
+        struct pc_data_site_entry *entry = NULL;
         PC_TRY(pc_names_intern(&access->strings, pc_text_of(location.file ? location.file : ""),
-                               &place.file));
-        PC_TRY(pc_data_places_insert(&access->places, place, &entry));
-        location.file = pc_data_string(access, place.file).bytes;
-        if ((size_t)(entry - access->places.items) >= known_before)
+                               &site.file));
+        PC_TRY(pc_data_sites_insert(&access->sites, site, &entry));
+        location.file = pc_data_string(access, site.file).bytes;
+        if ((size_t)(entry - access->sites.items) >= known_before)
             PC_TRY(pc_vector_push(&record->locations, location));
     }
     return NULL;
 }
 
-struct profconv_error *pc_data_access_add(struct pc_data_access *access,
-                                          const struct profconv_data_access *added)
+static struct profconv_error *add_weighted(struct pc_data_access *access,
+                                          const struct profconv_data_access *added, uint64_t weight, bool *has_saturated)
 {
     struct pc_data_id id = {added->literal_hash, true};
     if (added->symbol) {
@@ -57,8 +58,15 @@ struct profconv_error *pc_data_access_add(struct pc_data_access *access,
     }
     struct pc_data_record *record = NULL;
     PC_TRY(pc_data_records_insert(&access->records, id, &record));
-    pc_add_count(&record->count, added->count);
+    pc_add_weighted(&record->count, added->count, weight, has_saturated);
     return add_locations(access, record, added);
+}
+
+struct profconv_error *pc_data_access_add(struct pc_data_access *access, const struct profconv_data_access *added)
+{
+    bool has_saturated = false;
+    PC_TRY(add_weighted(access, added, 1, &has_saturated));
+    return has_saturated ? pc_error(LIMIT, "the accesses to one symbol add up to more than 2^64 - 1") : NULL;
 }
 
 struct profconv_error *pc_data_access_add_cold_symbol(struct pc_data_access *access,
@@ -91,12 +99,11 @@ struct profconv_data_access pc_data_access_at(const struct pc_data_access *acces
 }
 
 struct profconv_error *pc_data_access_merge(struct pc_data_access *into,
-                                            const struct pc_data_access *from, uint64_t weight)
+                                            const struct pc_data_access *from, uint64_t weight, bool *has_saturated)
 {
     for (size_t i = 0; i < from->records.count; i++) {
         struct profconv_data_access added = pc_data_access_at(from, i);
-        added.count = pc_saturating_multiply(added.count, weight);
-        PC_TRY(pc_data_access_add(into, &added));
+        PC_TRY(add_weighted(into, &added, weight, has_saturated));
     }
     for (size_t i = 0; i < from->cold_symbols.count; i++)
         PC_TRY(pc_data_access_add_cold_symbol(

@@ -24,28 +24,28 @@ struct pc_data_record {
 };
 PC_DEFINE_TABLE(pc_data_records, struct pc_data_record, pc_data_id_hash, PC_SAME_BYTES);
 
-struct pc_data_place {
+struct pc_data_site {
     uint32_t record;
     pc_name file;
     uint32_t line;
 };
 
-static inline uint64_t pc_data_place_hash(struct pc_data_place place)
+static inline uint64_t pc_data_site_hash(struct pc_data_site site)
 {
-    return pc_hash_pair(place.record, (uint64_t)place.file << 32 | place.line);
+    return pc_hash_pair(site.record, (uint64_t)site.file << 32 | site.line);
 }
 
-struct pc_data_place_entry {
-    struct pc_data_place key;
+struct pc_data_site_entry {
+    struct pc_data_site key;
 };
-PC_DEFINE_TABLE(pc_data_places, struct pc_data_place_entry, pc_data_place_hash, PC_SAME_BYTES);
+PC_DEFINE_TABLE(pc_data_sites, struct pc_data_site_entry, pc_data_site_hash, PC_SAME_BYTES);
 
 /* Zeroed it is empty. Everything keeps the order in which it was added. */
 struct pc_data_access {
     struct pc_names strings; /* symbols and files */
     struct pc_data_records records;
     struct pc_map cold_symbols, cold_literals; /* as keys: ids among the strings, and hashes */
-    struct pc_data_places places;              /* so that a record has each location once */
+    struct pc_data_sites sites;              /* so that a record has each location once */
 };
 
 void pc_data_access_deinit(struct pc_data_access *access);
@@ -72,6 +72,6 @@ struct profconv_error *pc_data_access_add_cold_literal(struct pc_data_access *ac
 struct profconv_data_access pc_data_access_at(const struct pc_data_access *access, size_t index);
 
 struct profconv_error *pc_data_access_merge(struct pc_data_access *into,
-                                            const struct pc_data_access *from, uint64_t weight);
+                                            const struct pc_data_access *from, uint64_t weight, bool *has_saturated);
 
 #endif

@@ -181,5 +181,5 @@ void pc_heap_warn_of_histograms(const struct profconv_session *session, const st
 {
     if (heap->had_histograms)
         pc_warn(session, "access histograms were left out, since only a raw heap profile holds "
-                         "them; `show --memory` on that file prints them");
+                         "them; LLVM's listing of that file prints them");
 }

@@ -1,5 +1,6 @@
 /* Merging heap profiles. Allocation sites stay apart, as in LLVM, and all else is united. */
 #include "model/heap/heap.h"
+#include "model/saturation.h"
 
 /* The ids in the sum of what one input has. */
 struct translation {
@@ -47,13 +48,20 @@ struct profconv_error *pc_heap_merge(const struct profconv_session *session, str
 
     weight = applied_weight(session, weight);
     PC_TRY(pc_vector_append(&into->blocks, from->blocks.items, from->blocks.count));
+    size_t capped = 0;
     for (size_t i = ids.first_block; weight != 1 && i < into->blocks.count; i++)
-        pc_heap_block_scale(&into->blocks.items[i], weight);
+        capped += !pc_heap_block_scale(&into->blocks.items[i], weight);
+    if (capped)
+        pc_warn(session, "%zu of %zu allocation sites got less than the weight %" PRIu64 ", since their counts would overflow; give smaller weights", capped, from->blocks.count, weight);
     into->fields |= from->fields;
     pc_releases_widen(&into->makers, from->makers);
     into->had_histograms |= from->had_histograms;
 
     for (size_t i = 0; i < from->records.count; i++)
         PC_TRY(merge_record(into, &from->records.items[i], &ids));
-    return pc_data_access_merge(&into->data_access, &from->data_access, weight);
+    bool has_saturated = false;
+    PC_TRY(pc_data_access_merge(&into->data_access, &from->data_access, weight, &has_saturated));
+    if (has_saturated)
+        pc_warn_of_saturation(session, NULL);
+    return NULL;
 }

@@ -1,5 +1,6 @@
 /* The public functions that build a sample profile, over a draft. */
 #include "model/samples/draft.h"
+#include "support/base/workers.h"
 
 enum {
     ALL_TRAITS = PROFCONV_HAS_CONTEXTS | PROFCONV_PROBE_BASED | PROFCONV_PRE_INLINED |
@@ -167,8 +168,7 @@ struct profconv_error *profconv_samples_builder_add_symbol(struct profconv_sampl
     return pc_names_intern(&builder->samples->symbol_list, pc_text_of(name), &id);
 }
 
-struct profconv_error *profconv_samples_builder_finish(struct profconv_samples_builder *builder,
-                                                       struct profconv_profile *into)
+static struct profconv_error *finish(struct profconv_samples_builder *builder, struct profconv_profile *into)
 {
     PC_TRY(check_unfinished(builder));
     if (profconv_profile_kinds(into))
@@ -184,4 +184,21 @@ struct profconv_error *profconv_samples_builder_finish(struct profconv_samples_b
     PC_TRY(pc_sample_draft_seal(&builder->draft, samples));
     into->samples = pc_take(&samples);
     return NULL;
+}
+
+struct finish_call {
+    struct profconv_samples_builder *builder;
+    struct profconv_profile *into;
+};
+
+static struct profconv_error *call_finish(void *data)
+{
+    const struct finish_call *call = data;
+    return finish(call->builder, call->into);
+}
+
+struct profconv_error *profconv_samples_builder_finish(struct profconv_samples_builder *builder, struct profconv_profile *into)
+{
+    struct finish_call call = {builder, into};
+    return pc_with_deep_stack(call_finish, &call);
 }

@@ -1,7 +1,10 @@
 /* Cutting a sample profile down by function name. */
 #include "model/samples/samples.h"
 
+#include "support/text/demangle.h"
 #include "support/text/name_filter.h"
+#include "support/text/pattern.h"
+#include "support/text/put_name.h"
 
 static struct profconv_name name_with_buffer(struct profconv_sink *buffer)
 {
@@ -40,6 +43,94 @@ static struct profconv_error *add_demangled_frames(const struct profconv_session
     return NULL;
 }
 
+/* A walk that drops the inlinees whose path matches, such as "main:2 @ parse:4.1 @ hash". */
+struct pruning {
+    const struct pc_names *names;
+    struct pc_pattern pattern;
+    bool demangles;
+    struct profconv_sink path;
+    bool has_dropped;
+};
+
+static void pruning_deinit(struct pruning *self)
+{
+    pc_pattern_deinit(&self->pattern);
+    pc_buffer_deinit(&self->path);
+}
+
+static void extend_path(struct pruning *self, pc_name name)
+{
+    struct pc_text text = pc_name_text(self->names, name);
+    if (self->demangles && text.bytes)
+        pc_put_demangled(&self->path, text);
+    else
+        pc_put_name(&self->path, self->names, name);
+}
+
+static bool path_matches(struct pruning *self)
+{
+    pc_put_char(&self->path, '\0');
+    if (self->path.failed)
+        return false;
+    struct pc_text path = {self->path.bytes, --self->path.used};
+    return self->demangles ? pc_pattern_matches_demangled(&self->pattern, path)
+                           : pc_pattern_matches_text(&self->pattern, path);
+}
+
+/* The path ends in the function's name. Returns the samples that have left its total. */
+static uint64_t prune(struct pruning *self, struct profconv_function *function)
+{
+    size_t length = self->path.used;
+    uint64_t dropped = 0;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        struct profconv_function *inlinee = &function->inlinees[i];
+        self->path.used = length;
+        pc_put_char(&self->path, ':');
+        pc_put_location(&self->path, inlinee->location);
+        pc_put_string(&self->path, PC_FRAME_SEPARATOR);
+        extend_path(self, inlinee->name);
+        if (path_matches(self)) {
+            pc_add_count(&dropped, inlinee->total);
+            self->has_dropped = true;
+        } else {
+            pc_add_count(&dropped, prune(self, inlinee));
+            function->inlinees[kept++] = *inlinee;
+        }
+    }
+    function->inlinee_count = kept;
+    function->total = pc_saturating_subtract(function->total, dropped);
+    return dropped;
+}
+
+static struct profconv_error *drop_inlinees(struct pc_samples *samples, const char *pattern, bool demangles)
+{
+    PC_CLEANUP(pruning_deinit) struct pruning self = {.names = &samples->names, .demangles = demangles};
+    PC_TRY(pc_pattern_init(&self.pattern, pattern));
+    for (size_t i = 0; i < samples->functions.count; i++) {
+        self.path.used = 0;
+        extend_path(&self, samples->functions.items[i].function.name);
+        (void)prune(&self, &samples->functions.items[i].function);
+    }
+    if (self.has_dropped)
+        free(pc_take(&samples->stored_summary));
+    PC_TRY(pc_sink_check(&self.path));
+    return pc_pattern_check(&self.pattern);
+}
+
+/* Only a pattern with two frames or more means an inlinee, so that others keep LLVM's meaning. */
+static struct profconv_error *filter_inlinees(struct pc_samples *samples, const struct pc_name_filter *filter)
+{
+    for (size_t i = 0; i < filter->drop.count; i++) {
+        if (!strstr(filter->drop.items[i], PC_FRAME_SEPARATOR))
+            continue;
+        PC_TRY(drop_inlinees(samples, filter->drop.items[i], false));
+        if (filter->forms != PC_STORED_ONLY)
+            PC_TRY(drop_inlinees(samples, filter->drop.items[i], true));
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_samples_filter(const struct profconv_session *session,
                                          struct profconv_profile *profile,
                                          const struct pc_name_filter *filter)
@@ -57,5 +148,6 @@ struct profconv_error *pc_samples_filter(const struct profconv_session *session,
     PC_TRY(pc_new(&is_kept, count));
     for (size_t i = 0; i < count; i++)
         is_kept[i] = pc_passes(verdicts[i]);
-    return pc_samples_retain(samples, is_kept);
+    PC_TRY(pc_samples_retain(samples, is_kept));
+    return filter_inlinees(samples, filter);
 }

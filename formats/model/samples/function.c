@@ -25,24 +25,24 @@ struct profconv_error *pc_function_set_head(struct pc_arena *arena,
 struct pc_line *pc_function_line(const struct profconv_function *function,
                                  struct profconv_location location)
 {
-    struct pc_finder lines = PC_FINDER(function->lines, function->line_count, pc_line_place);
-    return pc_find_place(&lines, pc_place_of(location, 0));
+    struct pc_finder lines = PC_FINDER(function->lines, function->line_count, pc_line_key);
+    return pc_find_key(&lines, pc_key_of(location, 0));
 }
 
 struct pc_call_target *pc_function_target(const struct profconv_function *function,
                                           struct profconv_location location, pc_name name)
 {
     struct pc_calls calls = pc_function_calls(function);
-    struct pc_finder targets = PC_FINDER(calls.targets, calls.target_count, pc_target_place);
-    return pc_find_place(&targets, pc_place_of(location, name));
+    struct pc_finder targets = PC_FINDER(calls.targets, calls.target_count, pc_target_key);
+    return pc_find_key(&targets, pc_key_of(location, name));
 }
 
 struct profconv_function *pc_function_inlinee(const struct profconv_function *function,
                                               struct profconv_location location, pc_name name)
 {
     struct pc_finder inlinees =
-        PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_place);
-    return pc_find_place(&inlinees, pc_place_of(location, name));
+        PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_key);
+    return pc_find_key(&inlinees, pc_key_of(location, name));
 }
 
 uint64_t pc_function_entry_estimate(const struct pc_samples *samples,

@@ -4,6 +4,7 @@
 
 #include "model/samples/function.h"
 #include "support/text/put_name.h"
+#include "model/saturation.h"
 
 enum { LARGE_ARRAY = 64, CROWD = 2048 };
 
@@ -26,13 +27,13 @@ static pc_name translate(const struct pc_adder *adder, pc_name name)
 static int compare_lines(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    return PC_COMPARE(pc_line_place(a), pc_line_place(b));
+    return PC_COMPARE(pc_line_key(a), pc_line_key(b));
 }
 
 static int compare_targets(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    return PC_COMPARE(pc_target_place(a), pc_target_place(b));
+    return PC_COMPARE(pc_target_key(a), pc_target_key(b));
 }
 
 /* Among repeats, equal checksums come together, and the first gives the attributes. */
@@ -41,8 +42,8 @@ static int compare_inlinees(const void *a, const void *b, void *unused)
     (void)unused;
     const struct profconv_function *first = a;
     const struct profconv_function *second = b;
-    if (pc_inlinee_place(a) != pc_inlinee_place(b))
-        return PC_COMPARE(pc_inlinee_place(a), pc_inlinee_place(b));
+    if (pc_inlinee_key(a) != pc_inlinee_key(b))
+        return PC_COMPARE(pc_inlinee_key(a), pc_inlinee_key(b));
     if (first->checksum != second->checksum)
         return PC_COMPARE(first->checksum, second->checksum);
     return PC_COMPARE(second->attributes, first->attributes);
@@ -54,7 +55,7 @@ struct pc_growth {
         const void *items; /* the function may have another array by now */
         size_t capacity;
     } of[ARRAY_KINDS];
-    /* Once making way for new entries moves a crowd of others, adding piece by piece would take
+    /* Once making way for new entries moves a crowd of others, adding one by one would take
      * quadratic time. The sum then goes on in a fresh part. */
     struct profconv_function *parts;
     size_t part_count, part_capacity;
@@ -102,20 +103,20 @@ static struct profconv_error *enlarge(struct pc_adder *adder, struct profconv_fu
     return pc_store_allocation(items, larger);
 }
 
-static int compare_places(const void *a, const void *b, void *array)
+static int compare_keys(const void *a, const void *b, void *array)
 {
-    pc_place_fn *place_of = ((const struct pc_finder *)array)->place_of;
-    return PC_COMPARE(place_of(a), place_of(b));
+    pc_key_fn *key_of = ((const struct pc_finder *)array)->key_of;
+    return PC_COMPARE(key_of(a), key_of(b));
 }
 
-/* Moves the `more` new entries that follow those of `array` to their places among them. */
+/* Moves the `more` new entries that follow those of `array` to their positions among them. */
 static struct profconv_error *sort_in(struct pc_adder *adder, struct pc_finder array, size_t more)
 {
     char *items = array.items;
     size_t size = array.item_size;
     char *end = items + array.count * size;
-    pc_sort(end, more, size, compare_places, &array);
-    if (array.count == 0 || compare_places(end - size, end, &array) < 0)
+    pc_sort(end, more, size, compare_keys, &array);
+    if (array.count == 0 || compare_keys(end - size, end, &array) < 0)
         return NULL;
 
     PC_FREED char *added = NULL;
@@ -123,7 +124,7 @@ static struct profconv_error *sort_in(struct pc_adder *adder, struct pc_finder a
     memcpy(added, end, more * size);
     for (; more; more--) {
         const char *last = added + (more - 1) * size;
-        pc_find_place(&array, array.place_of(last));
+        pc_find_key(&array, array.key_of(last));
         char *later = items + array.next * size;
         memmove(later + more * size, later, (array.count - array.next) * size);
         memcpy(later + (more - 1) * size, last, size);
@@ -136,10 +137,10 @@ static struct profconv_error *sort_in(struct pc_adder *adder, struct pc_finder a
 static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_function *into,
                                         const struct profconv_function *from)
 {
-    struct pc_finder old = PC_FINDER(into->lines, into->line_count, pc_line_place);
+    struct pc_finder old = PC_FINDER(into->lines, into->line_count, pc_line_key);
     size_t missing = 0;
     for (uint32_t i = 0; i < from->line_count; i++) {
-        struct pc_line *line = pc_find_place(&old, pc_line_place(&from->lines[i]));
+        struct pc_line *line = pc_find_key(&old, pc_line_key(&from->lines[i]));
         if (line)
             add_count(adder, &line->count, from->lines[i].count);
         missing += !line;
@@ -150,7 +151,7 @@ static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_
     PC_TRY(enlarge(adder, into, LINES, &old, missing, &into->lines));
     for (uint32_t i = 0; i < from->line_count; i++) {
         struct pc_line added = {.location = from->lines[i].location};
-        if (!pc_find_place(&old, pc_line_place(&added))) {
+        if (!pc_find_key(&old, pc_line_key(&added))) {
             add_count(adder, &added.count, from->lines[i].count);
             into->lines[into->line_count++] = added;
         }
@@ -165,11 +166,11 @@ static struct profconv_error *add_targets(struct pc_adder *adder, struct profcon
     struct pc_calls *calls = &into->linkage->calls;
     struct pc_call_target **targets = kind == VTABLES ? &calls->vtables : &calls->targets;
     uint32_t *count = kind == VTABLES ? &calls->vtable_count : &calls->target_count;
-    struct pc_finder old = PC_FINDER(*targets, *count, pc_target_place);
+    struct pc_finder old = PC_FINDER(*targets, *count, pc_target_key);
     size_t missing = 0;
     for (uint32_t i = 0; i < from_count; i++) {
         struct pc_call_target *target =
-            pc_find_place(&old, pc_place_of(from[i].location, translate(adder, from[i].name)));
+            pc_find_key(&old, pc_key_of(from[i].location, translate(adder, from[i].name)));
         if (target)
             add_count(adder, &target->count, from[i].count);
         missing += !target;
@@ -180,7 +181,7 @@ static struct profconv_error *add_targets(struct pc_adder *adder, struct profcon
     PC_TRY(enlarge(adder, into, kind, &old, missing, targets));
     for (uint32_t i = 0; i < from_count; i++) {
         struct pc_call_target added = {from[i].location, 0, translate(adder, from[i].name)};
-        if (!pc_find_place(&old, pc_target_place(&added))) {
+        if (!pc_find_key(&old, pc_target_key(&added))) {
             add_count(adder, &added.count, from[i].count);
             (*targets)[(*count)++] = added;
         }
@@ -198,20 +199,20 @@ static struct profconv_error *add_linkage(struct pc_adder *adder, struct profcon
     return add_targets(adder, into, VTABLES, from->calls.vtables, from->calls.vtable_count);
 }
 
-static pc_location_key translated_place(const struct pc_adder *adder,
+static pc_location_key translated_key(const struct pc_adder *adder,
                                         const struct profconv_function *inlinee)
 {
-    return pc_place_of(inlinee->location, translate(adder, inlinee->name));
+    return pc_key_of(inlinee->location, translate(adder, inlinee->name));
 }
 
 static struct profconv_error *add_inlinees(struct pc_adder *adder, struct profconv_function *into,
                                            const struct profconv_function *from)
 {
-    struct pc_finder old = PC_FINDER(into->inlinees, into->inlinee_count, pc_inlinee_place);
+    struct pc_finder old = PC_FINDER(into->inlinees, into->inlinee_count, pc_inlinee_key);
     size_t missing = 0;
     for (uint32_t i = 0; i < from->inlinee_count; i++) {
         struct profconv_function *inlinee =
-            pc_find_place(&old, translated_place(adder, &from->inlinees[i]));
+            pc_find_key(&old, translated_key(adder, &from->inlinees[i]));
         if (inlinee)
             PC_TRY(pc_adder_add(adder, inlinee, &from->inlinees[i]));
         missing += !inlinee;
@@ -221,7 +222,7 @@ static struct profconv_error *add_inlinees(struct pc_adder *adder, struct profco
 
     PC_TRY(enlarge(adder, into, INLINEES, &old, missing, &into->inlinees));
     for (uint32_t i = 0; i < from->inlinee_count; i++) {
-        if (!pc_find_place(&old, translated_place(adder, &from->inlinees[i])))
+        if (!pc_find_key(&old, translated_key(adder, &from->inlinees[i])))
             PC_TRY(
                 pc_adder_copy(adder, &from->inlinees[i], &into->inlinees[into->inlinee_count++]));
     }
@@ -272,7 +273,7 @@ __attribute__((always_inline)) static inline bool is_normal(struct pc_finder arr
 {
     const char *item = array.items;
     for (size_t i = 1; i < array.count; i++, item += array.item_size) {
-        if (array.place_of(item) >= array.place_of(item + array.item_size))
+        if (array.key_of(item) >= array.key_of(item + array.item_size))
             return false;
     }
     return true;
@@ -280,12 +281,12 @@ __attribute__((always_inline)) static inline bool is_normal(struct pc_finder arr
 
 static void normalize_lines(struct pc_adder *adder, struct pc_line *lines, uint32_t *count)
 {
-    if (is_normal(PC_FINDER(lines, *count, pc_line_place)))
+    if (is_normal(PC_FINDER(lines, *count, pc_line_key)))
         return;
     pc_sort(lines, *count, sizeof *lines, compare_lines, NULL);
     uint32_t last = 0;
     for (uint32_t i = 1; i < *count; i++) {
-        if (pc_line_place(&lines[i]) == pc_line_place(&lines[last]))
+        if (pc_line_key(&lines[i]) == pc_line_key(&lines[last]))
             add_count(adder, &lines[last].count, lines[i].count);
         else
             lines[++last] = lines[i];
@@ -296,12 +297,12 @@ static void normalize_lines(struct pc_adder *adder, struct pc_line *lines, uint3
 static void normalize_targets(struct pc_adder *adder, struct pc_call_target *targets,
                               uint32_t *count)
 {
-    if (is_normal(PC_FINDER(targets, *count, pc_target_place)))
+    if (is_normal(PC_FINDER(targets, *count, pc_target_key)))
         return;
     pc_sort(targets, *count, sizeof *targets, compare_targets, NULL);
     uint32_t last = 0;
     for (uint32_t i = 1; i < *count; i++) {
-        if (pc_target_place(&targets[i]) == pc_target_place(&targets[last]))
+        if (pc_target_key(&targets[i]) == pc_target_key(&targets[last]))
             add_count(adder, &targets[last].count, targets[i].count);
         else
             targets[++last] = targets[i];
@@ -360,13 +361,13 @@ struct profconv_error *pc_adder_settle(struct pc_adder *adder, struct profconv_f
 static struct profconv_error *
 normalize_inlinees(struct pc_adder *adder, struct profconv_function *inlinees, uint32_t *count)
 {
-    if (is_normal(PC_FINDER(inlinees, *count, pc_inlinee_place)))
+    if (is_normal(PC_FINDER(inlinees, *count, pc_inlinee_key)))
         return NULL;
     pc_sort(inlinees, *count, sizeof *inlinees, compare_inlinees, NULL);
     uint32_t kept = 0;
     for (uint32_t first = 0, end = 0; first < *count; first = end) {
         while (end < *count &&
-               pc_inlinee_place(&inlinees[end]) == pc_inlinee_place(&inlinees[first]))
+               pc_inlinee_key(&inlinees[end]) == pc_inlinee_key(&inlinees[first]))
             end++;
         PC_TRY(add_repeats(adder, &inlinees[first], end - first));
         inlinees[kept++] = inlinees[first];
@@ -420,10 +421,10 @@ void pc_sum_losses_add(struct pc_sum_losses *into, struct pc_sum_losses more)
 void pc_warn_of_sum_losses(const struct profconv_session *session, const struct pc_names *names,
                            struct pc_sum_losses losses, const char *input)
 {
+    if (losses.saturated)
+        pc_warn_of_saturation(session, input);
     const char *separator = input ? ": " : "";
     input = input ? input : "";
-    if (losses.saturated)
-        pc_warn(session, "%s%ssome counts overflowed, and stay at 2^64 - 1", input, separator);
     if (losses.mismatches == 0)
         return;
     PC_BUFFER(name);

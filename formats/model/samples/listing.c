@@ -68,14 +68,14 @@ struct profconv_error *pc_view_sort(struct pc_view *view, const struct pc_names 
     return NULL;
 }
 
-static const struct pc_top_level *entry_at(const struct pc_listing *listing, size_t place)
+static const struct pc_top_level *entry_at(const struct pc_listing *listing, size_t rank)
 {
-    return &listing->samples->functions.items[listing->order[place]];
+    return &listing->samples->functions.items[listing->order[rank]];
 }
 
-static size_t likely_size(void *listing, size_t place)
+static size_t likely_size(void *listing, size_t rank)
 {
-    const struct profconv_function *function = &entry_at(listing, place)->function;
+    const struct profconv_function *function = &entry_at(listing, rank)->function;
     return BYTES_PER_LINE *
            (1 + function->line_count + (size_t)function->inlinee_count * LINES_PER_INLINEE);
 }

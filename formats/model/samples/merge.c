@@ -8,7 +8,7 @@ enum { TOLERATED_WASTE = 1 << 20 };
 struct merge {
     struct pc_samples_filler *filler;
     const struct pc_samples *from;
-    uint32_t *places; /* for each function of `from`, its index in the result */
+    uint32_t *indexes; /* for each function of `from`, its index in the result */
     size_t old_count; /* functions from this index on are new */
 };
 
@@ -52,7 +52,7 @@ static void merge_flags(struct pc_samples *into, const struct pc_samples *from)
     into->guids_have_unique_suffixes |= from->guids_have_unique_suffixes;
 }
 
-static struct profconv_error *place_functions(struct merge *merge, const pc_name *name_ids)
+static struct profconv_error *index_functions(struct merge *merge, const pc_name *name_ids)
 {
     struct pc_samples *into = merge->filler->samples;
     PC_FREED pc_context *context_ids = NULL;
@@ -61,7 +61,7 @@ static struct profconv_error *place_functions(struct merge *merge, const pc_name
         struct pc_top_level *entry = NULL;
         pc_context key = context_ids[merge->from->functions.items[i].key];
         PC_TRY(pc_top_levels_insert(&into->functions, key, &entry));
-        merge->places[i] = (uint32_t)(entry - into->functions.items);
+        merge->indexes[i] = (uint32_t)(entry - into->functions.items);
     }
     return NULL;
 }
@@ -73,8 +73,8 @@ static struct profconv_error *add_functions(void *data, unsigned worker, size_t 
     for (size_t i = first; i < end; i++) {
         const struct profconv_function *from = &merge->from->functions.items[i].function;
         struct profconv_function *into =
-            &merge->filler->samples->functions.items[merge->places[i]].function;
-        PC_TRY(merge->places[i] < merge->old_count ? pc_adder_add(adder, into, from)
+            &merge->filler->samples->functions.items[merge->indexes[i]].function;
+        PC_TRY(merge->indexes[i] < merge->old_count ? pc_adder_add(adder, into, from)
                                                    : pc_adder_copy(adder, from, into));
     }
     return NULL;
@@ -86,16 +86,16 @@ static struct profconv_error *merge_functions(const struct profconv_session *ses
 {
     PC_SAMPLES_FILLER(filler);
     PC_FREED pc_name *name_ids = NULL;
-    PC_FREED uint32_t *places = NULL;
+    PC_FREED uint32_t *indexes = NULL;
     PC_TRY(pc_samples_filler_init(&filler, session, into));
     PC_TRY(pc_names_import_all(&into->names, &from->names, &name_ids));
-    PC_TRY(pc_new(&places, from->functions.count));
+    PC_TRY(pc_new(&indexes, from->functions.count));
     for (unsigned i = 0; i < pc_worker_count(session); i++)
         filler.workers[i].adder = (struct pc_adder){
             .arena = &filler.workers[i].arena, .weight = weight, .name_ids = name_ids};
 
-    struct merge merge = {&filler, from, places, into->functions.count};
-    PC_TRY(place_functions(&merge, name_ids));
+    struct merge merge = {&filler, from, indexes, into->functions.count};
+    PC_TRY(index_functions(&merge, name_ids));
     PC_TRY(pc_for_each_batch(session, from->functions.count, add_functions, &merge));
 
     struct pc_sum_losses losses = pc_samples_filler_losses(&filler);

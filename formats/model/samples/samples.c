@@ -35,7 +35,7 @@ struct profconv_error *pc_samples_function(struct pc_samples *samples, pc_contex
 struct profconv_error *pc_samples_retain(struct pc_samples *samples, const bool *keep)
 {
     size_t count = samples->functions.count;
-    /* The entries stay where they are, and none is added beyond the place that it is read from. */
+    /* The entries stay where they are, and none is added beyond the index that it is read from. */
     pc_top_levels_clear(&samples->functions);
     for (size_t i = 0; i < count; i++) {
         if (!keep[i])

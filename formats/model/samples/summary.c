@@ -70,10 +70,10 @@ struct by_name {
     size_t count;
 };
 
-static bool starts_name(const struct by_name *contexts, size_t place)
+static bool starts_name(const struct by_name *contexts, size_t rank)
 {
-    return place == 0 || place == contexts->count ||
-           contexts->order[place].key != contexts->order[place - 1].key;
+    return rank == 0 || rank == contexts->count ||
+           contexts->order[rank].key != contexts->order[rank - 1].key;
 }
 
 /* Takes all contexts of each name whose first lies in the batch. */

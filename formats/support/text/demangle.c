@@ -15,7 +15,7 @@ struct demangling {
     jmp_buf too_long;
 };
 
-static void append_piece(const char *bytes, size_t length, void *data)
+static void append_output(const char *bytes, size_t length, void *data)
 {
     struct demangling *demangling = data;
     demangling->length += length;
@@ -38,8 +38,8 @@ static bool demangle(struct profconv_sink *buffer, struct pc_text symbol, bool i
     if (setjmp(demangling.too_long)) // NOLINT(cert-err52-cpp)
         return false;
     if (is_rust)
-        return rust_demangle_callback(string, DMGL_NO_OPTS, append_piece, &demangling);
-    return cplus_demangle_v3_callback(string, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, append_piece,
+        return rust_demangle_callback(string, DMGL_NO_OPTS, append_output, &demangling);
+    return cplus_demangle_v3_callback(string, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, append_output,
                                       &demangling);
 }
 

@@ -1,4 +1,4 @@
-/* Function names as their source spells them. */
+/* Function names as their source spells them. libiberty does the work, within limits of length. */
 #ifndef PC_SUPPORT_TEXT_DEMANGLE_H
 #define PC_SUPPORT_TEXT_DEMANGLE_H
 

@@ -50,13 +50,12 @@ static struct profconv_error *compile_patterns(const struct filtering *self, str
     return NULL;
 }
 
-/* `demangled` has no bytes if it is not to be tried. A name that was pasted from a report matches
- * too, although its parentheses and stars mean something else in a pattern. */
+/* `demangled` has no bytes if it is not to be tried. */
 static bool matches(struct pc_pattern *pattern, enum pc_name_forms forms, struct profconv_name name,
                     struct pc_text demangled)
 {
     if (demangled.bytes &&
-        (pc_text_find(demangled, pattern->source) || pc_pattern_matches_text(pattern, demangled)))
+        pc_pattern_matches_demangled(pattern, demangled))
         return true;
     if (forms == PC_DEMANGLED_ONLY)
         return false;

@@ -1,6 +1,6 @@
 /* The contexts of a sample profile as a tree that can be rearranged. */
-#ifndef PC_TRANSFORM_CONTEXT_TREE_H
-#define PC_TRANSFORM_CONTEXT_TREE_H
+#ifndef PC_TRANSFORM_CONTEXTS_CONTEXT_TREE_H
+#define PC_TRANSFORM_CONTEXTS_CONTEXT_TREE_H
 
 #include "model/samples/function_sum.h"
 #include "model/samples/samples.h"

@@ -1,4 +1,4 @@
-#include "transform/context_tree.h"
+#include "transform/contexts/context_tree.h"
 
 /* Most nodes have no more, and going through them is cheaper than a large table's cache miss. */
 enum { FEW_CHILDREN = 6 };

@@ -1,9 +1,9 @@
-#include "transform/pre_inline.h"
+#include "transform/contexts/pre_inline.h"
 
 #include "support/base/priority.h"
 #include "support/base/workers.h"
-#include "transform/call_order.h"
-#include "transform/promote.h"
+#include "transform/contexts/call_order.h"
+#include "transform/contexts/promote.h"
 
 enum {
     DEFAULT_HOT_SIZE = 1500,

@@ -1,6 +1,6 @@
 /* One function against its counterpart, by the formulas of llvm-profdata. */
 #include "model/samples/prefetch.h"
-#include "report/figures/pairing.h"
+#include "report/compare/pairing.h"
 #include "report/figures/tally.h"
 #include "support/text/quantities.h"
 

@@ -1,6 +1,8 @@
-/* Changing how a sample profile holds its calling contexts. */
-#ifndef PC_TRANSFORM_LAYOUT_H
-#define PC_TRANSFORM_LAYOUT_H
+/* Changing how a sample profile holds its calling contexts: nesting, flattening, cutting the cold ones
+ * short, and pre-inlining. The model keeps contexts as a flat table, which is quick to read and merge,
+ * so the steps that move whole subtrees first build the tree of context_tree.h over it. */
+#ifndef PC_TRANSFORM_CONTEXTS_LAYOUT_H
+#define PC_TRANSFORM_CONTEXTS_LAYOUT_H
 
 #include "model/samples/filler.h"
 

@@ -1,6 +1,6 @@
 /* The comparison of two sample profiles: their pairs, added up by function. */
-#include "report/figures/comparison.h"
-#include "report/figures/pairing.h"
+#include "report/compare/comparison.h"
+#include "report/compare/pairing.h"
 
 /* One number for a function on both sides. */
 static uint64_t identity_of(const struct pc_pairing *pairing, const struct pc_pair *pair)
@@ -40,10 +40,10 @@ struct profconv_error *pc_compare_samples(const struct profconv_session *session
     PC_CLEANUP(pc_map_deinit) struct pc_map seen = {0};
     for (size_t i = 0; i < pairing.pairs.count; i++) {
         const struct pc_pair *pair = &pairing.pairs.items[i];
-        struct pc_map_entry *place = NULL;
-        PC_TRY(pc_map_insert(&seen, identity_of(&pairing, pair), &place));
+        struct pc_map_entry *slot = NULL;
+        PC_TRY(pc_map_insert(&seen, identity_of(&pairing, pair), &slot));
         PC_TRY(pc_vector_extend_to(&comparison->functions, seen.count));
-        add_pair(&comparison->functions.items[place - seen.items], &pairing, pair);
+        add_pair(&comparison->functions.items[slot - seen.items], &pairing, pair);
     }
 
     /* A function's similarity is the weighted mean over its contexts. */

@@ -1,9 +1,9 @@
 /* How alike two sample profiles are: their top-level functions paired up, and each pair compared.
  */
-#ifndef PC_REPORT_FIGURES_PAIRING_H
-#define PC_REPORT_FIGURES_PAIRING_H
+#ifndef PC_REPORT_COMPARE_PAIRING_H
+#define PC_REPORT_COMPARE_PAIRING_H
 
-#include "report/figures/sharing.h"
+#include "report/compare/sharing.h"
 
 /* A function or a context. Arrays go by side, and a side that lacks it holds NULL and zeros. */
 struct pc_pair {

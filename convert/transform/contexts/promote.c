@@ -1,4 +1,4 @@
-#include "transform/promote.h"
+#include "transform/contexts/promote.h"
 
 static struct profconv_error *add_samples(struct pc_context_tree *tree, pc_node to, pc_node from)
 {

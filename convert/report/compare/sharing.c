@@ -1,4 +1,4 @@
-#include "report/figures/sharing.h"
+#include "report/compare/sharing.h"
 
 #include "support/text/quantities.h"
 
@@ -36,7 +36,7 @@ struct profconv_error *pc_sides_init(struct pc_subject sides[2],
         .context_sensitive = options->context_sensitive || pc_has_only_context_counters(base) ||
                              pc_has_only_context_counters(test),
         .as_llvm = options->print->llvm_kind != 0,
-        .takes_contextual = true,
+        .is_compared = true,
     };
     PC_TRY(pc_subject_init(&sides[PC_BASE], session, base, &choice));
     PC_TRY(pc_subject_init(&sides[PC_TEST], session, test, &choice));

@@ -1,6 +1,6 @@
 /* Contexts and inlinees become functions. */
 #include "model/samples/listing.h"
-#include "transform/layout.h"
+#include "transform/contexts/layout.h"
 
 struct profconv_error *pc_add_to_base(struct pc_samples_filler *filler,
                                       const struct profconv_function *function)

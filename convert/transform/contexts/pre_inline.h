@@ -1,6 +1,6 @@
 /* The pre-inliner decides, from contexts and code sizes, what the compiler should inline. */
-#ifndef PC_TRANSFORM_PRE_INLINE_H
-#define PC_TRANSFORM_PRE_INLINE_H
+#ifndef PC_TRANSFORM_CONTEXTS_PRE_INLINE_H
+#define PC_TRANSFORM_CONTEXTS_PRE_INLINE_H
 
 #include "symbolize/code_sizes.h"
 #include "transform/thresholds.h"

@@ -1,9 +1,10 @@
 /* The comparison of two profiles, and which of its functions are listed in what order. */
-#include "report/figures/comparison.h"
+#include "report/compare/comparison.h"
 
 #include "report/figures/name_search.h"
 #include "report/options.h"
 #include "support/text/quantities.h"
+#include "support/base/workers.h"
 
 #include <math.h>
 
@@ -88,15 +89,11 @@ static struct profconv_error *require_counts(const struct profconv_session *sess
         return NULL;
     struct profconv_error *refusal =
         pc_error(EMPTY, "has no %s, so there is nothing to compare",
-                 subject->kind == PROFCONV_SAMPLES ? "samples" : "counts");
+                 subject->samples ? "samples" : "counts");
     return pc_unless_forced(session, pc_error_in_file(refusal, subject->profile->name));
 }
 
-struct profconv_error *profconv_comparison_create(const struct profconv_session *session,
-                                                  const struct profconv_profile *base,
-                                                  const struct profconv_profile *test,
-                                                  const struct profconv_overlap_options *options,
-                                                  struct profconv_comparison **ret)
+static struct profconv_error *create(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_comparison **ret)
 {
     struct pc_overlap_options full;
     PC_TRY(pc_overlap_options_init(&full, options));
@@ -115,6 +112,18 @@ struct profconv_error *profconv_comparison_create(const struct profconv_session 
     PC_TRY(rank_changes(comparison, session, &full.overlap));
     *ret = pc_take(&comparison);
     return NULL;
+}
+
+static struct profconv_error *call_create(void *data)
+{
+    const struct pc_report_call *call = data;
+    return create(call->session, call->profile, call->test, call->options, call->ret);
+}
+
+struct profconv_error *profconv_comparison_create(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_comparison **ret)
+{
+    struct pc_report_call call = {.session = session, .profile = base, .test = test, .options = options, .ret = ret};
+    return pc_with_deep_stack(call_create, &call);
 }
 
 void profconv_comparison_destroy(struct profconv_comparison *comparison)

@@ -1,6 +1,6 @@
 /* Strongly connected components by Tarjan's method, each ordered along a maximum spanning forest.
  * Vertices are numbered in the order of their names, which settles every tie as LLVM does. */
-#include "transform/call_order.h"
+#include "transform/contexts/call_order.h"
 
 struct edge {
     uint32_t caller, callee;
@@ -13,7 +13,7 @@ struct vertex {
     size_t next_edge;      /* of the depth-first search */
     uint32_t visit, reach; /* when it was reached, from 1, and the earliest that it leads back to */
     uint32_t component;    /* from 1, once its component is complete */
-    uint32_t place;        /* within that component */
+    uint32_t rank;        /* within that component */
     uint32_t group;        /* its parent in the union-find forest */
     uint32_t callers_left; /* in the spanning forest */
     bool is_queued;
@@ -85,7 +85,7 @@ static int by_falling_weight(const void *a, const void *b, void *data)
     if (first->weight != second->weight)
         return PC_COMPARE(second->weight, first->weight);
     if (first->caller != second->caller)
-        return PC_COMPARE(vertices[first->caller].place, vertices[second->caller].place);
+        return PC_COMPARE(vertices[first->caller].rank, vertices[second->caller].rank);
     return PC_COMPARE(first->callee, second->callee);
 }
 
@@ -134,10 +134,10 @@ static void follow_forest(struct graph *graph, struct edge *const *edges, size_t
 static struct profconv_error *sort_cycle(struct graph *graph, uint32_t *members, size_t count)
 {
     PC_FREED PC_VECTOR(struct edge *) edges = {0};
-    for (uint32_t place = 0; place < count; place++) {
-        struct vertex *member = &graph->vertices[members[place]];
-        member->place = place;
-        member->group = members[place];
+    for (uint32_t rank = 0; rank < count; rank++) {
+        struct vertex *member = &graph->vertices[members[rank]];
+        member->rank = rank;
+        member->group = members[rank];
         for (size_t i = member->first_edge; i < member->end_edge; i++) {
             if (graph->vertices[graph->edges.items[i].callee].component == member->component)
                 PC_TRY(pc_vector_push(&edges, &graph->edges.items[i]));

@@ -1,5 +1,5 @@
 /* Cold contexts are cut short or dropped. */
-#include "transform/layout.h"
+#include "transform/contexts/layout.h"
 
 static struct profconv_error *innermost_frames(struct pc_contexts *contexts, pc_context context,
                                                size_t count, pc_context *ret)

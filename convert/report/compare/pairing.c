@@ -1,4 +1,4 @@
-#include "report/figures/pairing.h"
+#include "report/compare/pairing.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* What comparing two profiles location by location adds up, for samples and counters alike. */
-#ifndef PC_REPORT_FIGURES_SHARING_H
-#define PC_REPORT_FIGURES_SHARING_H
+#ifndef PC_REPORT_COMPARE_SHARING_H
+#define PC_REPORT_COMPARE_SHARING_H
 
 #include "report/figures/subject.h"
 #include "support/base/batches.h"
@@ -38,7 +38,7 @@ static inline void pc_add_members(struct profconv_sharing *sharing, bool in_base
     sharing->test_only += !in_base && in_test ? count : 0;
 }
 
-/* Adds a location, or a whole piece of code that has `blocks` hot ones. */
+/* Adds a location, or a whole function that has `blocks` hot ones. */
 static inline void pc_add_shared(struct pc_pair_sums *sums, const struct pc_subject sides[2],
                                  uint64_t base, uint64_t test, uint64_t blocks)
 {

@@ -1,7 +1,7 @@
 /* Contexts become inlinees. */
 #include "support/base/limits.h"
-#include "transform/context_tree.h"
-#include "transform/layout.h"
+#include "transform/contexts/context_tree.h"
+#include "transform/contexts/layout.h"
 
 struct nesting {
     struct pc_context_tree tree;

@@ -1,6 +1,6 @@
-/* The comparison of two profiles of counters. Its similarity is LLVM's edge overlap: each counter
- * adds the lesser of its two shares of a profile. */
-#include "report/figures/comparison.h"
+/* The comparison of two profiles of counters. Its similarity is LLVM's edge overlap. */
+#include "report/compare/comparison.h"
+#include "report/compare/edge_overlap.h"
 
 #include <math.h>
 
@@ -15,6 +15,7 @@ struct pair {
 struct comparing {
     struct profconv_comparison *comparison;
     PC_VECTOR(struct pair) pairs;
+    double wholes[2];
     double share_of_one[2]; /* of each side's whole */
 };
 
@@ -59,6 +60,7 @@ static uint64_t add_up_side(struct comparing *job, enum pc_side side)
         for (size_t i = 0; i < subject->counted.count; i++)
             whole += pc_tally_of_records(pc_counted_function(&subject->counted, i), 0).sum;
     }
+    job->wholes[side] = (double)whole;
     job->share_of_one[side] = inverse_of((double)whole);
     return pc_saturated(whole);
 }
@@ -82,7 +84,7 @@ static void add_unique(struct walk *walk, enum pc_side side, const struct pc_cou
 static void add_shared(struct walk *walk, const struct pc_counter_record *base,
                        const struct pc_counter_record *test)
 {
-    const double *of_profile = walk->job->share_of_one;
+    const double *wholes = walk->job->wholes;
     struct pc_pair_sums sums = *walk->sums;
     for (size_t i = 0; i < base->count_count; i++) {
         if (base->counts[i] == 0 && test->counts[i] == 0)
@@ -92,9 +94,7 @@ static void add_shared(struct walk *walk, const struct pc_counter_record *base,
         double in_test = (double)test->counts[i];
         walk->distance +=
             fabs(in_base * walk->share_of_one[PC_BASE] - in_test * walk->share_of_one[PC_TEST]);
-        in_base *= of_profile[PC_BASE];
-        in_test *= of_profile[PC_TEST];
-        walk->edge_overlap += in_base < in_test ? in_base : in_test;
+        walk->edge_overlap += pc_common_share(base->counts[i], wholes[PC_BASE], test->counts[i], wholes[PC_TEST]);
     }
     *walk->sums = sums;
 }

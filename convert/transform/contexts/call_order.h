@@ -1,8 +1,8 @@
 /* The order in which the pre-inliner takes functions: callers before their callees. */
-#ifndef PC_TRANSFORM_CALL_ORDER_H
-#define PC_TRANSFORM_CALL_ORDER_H
+#ifndef PC_TRANSFORM_CONTEXTS_CALL_ORDER_H
+#define PC_TRANSFORM_CONTEXTS_CALL_ORDER_H
 
-#include "transform/context_tree.h"
+#include "transform/contexts/context_tree.h"
 
 typedef PC_VECTOR(pc_name) pc_name_list;
 
