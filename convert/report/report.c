@@ -7,8 +7,8 @@
 #include "model/profile.h"
 #include "report/kinds.h"
 #include "report/options.h"
-#include "support/text/json.h"
 #include "support/base/workers.h"
+#include "support/text/json.h"
 
 static struct profconv_error *show_functions(const struct profconv_session *session,
                                              const struct profconv_profile *profile,
@@ -16,7 +16,8 @@ static struct profconv_error *show_functions(const struct profconv_session *sess
                                              struct profconv_sink *sink)
 {
     if (options->function && options->hot_functions)
-        return pc_error(USAGE, "`show.function` and `show.hot_functions` are two reports; ask for one");
+        return pc_error(USAGE,
+                        "`show.function` and `show.hot_functions` are two reports; ask for one");
     if (options->function)
         return pc_show_explanation(session, profile, options, sink);
     if (options->hot_functions)
@@ -34,7 +35,8 @@ static const struct reports {
      pc_overlap_samples_as_llvm},
     {PROFCONV_COUNTERS, "counters", show_functions, pc_show_counters_as_llvm, pc_overlap_functions,
      pc_overlap_counters_as_llvm},
-    {PROFCONV_HEAP | PROFCONV_RAW_HEAP, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap, NULL},
+    {PROFCONV_HEAP | PROFCONV_RAW_HEAP, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap,
+     NULL},
     {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, pc_overlap_functions, NULL},
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
 };
@@ -79,7 +81,10 @@ static struct profconv_error *choose_kinds(const struct profconv_profile *profil
     *ret = wanted ? wanted : held;
     unsigned unreported = *ret & ~parts_of(*ret).kinds;
     if (unreported)
-        return pc_error_in_file(pc_error(UNSUPPORTED, "there is no report on this %s; convert it to another kind first", first_kind_name(unreported)), profile->name);
+        return pc_error_in_file(
+            pc_error(UNSUPPORTED, "there is no report on this %s; convert it to another kind first",
+                     first_kind_name(unreported)),
+            profile->name);
     return NULL;
 }
 
@@ -100,8 +105,8 @@ static void put_part(struct pc_json *json, const struct profconv_print_options *
         pc_json_close_object(json);
 }
 
-/* The readable reports escape each name as they print it. LLVM's listings hold names as they are, so
- * for a terminal they are made in a buffer, and escaped from there. */
+/* The readable reports escape each name as they print it. LLVM's listings hold names as they are,
+ * so for a terminal they are made in a buffer, and escaped from there. */
 static bool needs_escaping(const struct profconv_print_options *print)
 {
     return print->llvm_kind && print->escape_controls;
@@ -121,7 +126,8 @@ static void put_escaped_lines(struct profconv_sink *sink, struct pc_text listing
 }
 
 /* `listing` is empty where it was not needed. */
-static struct profconv_error *finish_report(struct profconv_sink *sink, const struct profconv_sink *listing)
+static struct profconv_error *finish_report(struct profconv_sink *sink,
+                                            const struct profconv_sink *listing)
 {
     PC_TRY(pc_sink_check(listing));
     put_escaped_lines(sink, pc_buffer_text(listing));
@@ -150,7 +156,10 @@ static struct profconv_error *show_parts(const struct profconv_session *session,
     return NULL;
 }
 
-static struct profconv_error *show(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_sink *sink)
+static struct profconv_error *show(const struct profconv_session *session,
+                                   const struct profconv_profile *profile,
+                                   const struct profconv_show_options *options,
+                                   struct profconv_sink *sink)
 {
     struct pc_show_options full;
     PC_TRY(pc_show_options_init(&full, options));
@@ -158,7 +167,8 @@ static struct profconv_error *show(const struct profconv_session *session, const
     PC_TRY(choose_kinds(profile, &full.print, &kinds));
     struct parts parts = parts_of(kinds);
     PC_BUFFER(listing);
-    PC_TRY(show_parts(session, profile, &full.show, &parts, needs_escaping(&full.print) ? &listing : sink));
+    PC_TRY(show_parts(session, profile, &full.show, &parts,
+                      needs_escaping(&full.print) ? &listing : sink));
     return finish_report(sink, &listing);
 }
 
@@ -168,9 +178,13 @@ static struct profconv_error *call_show(void *data)
     return show(call->session, call->profile, call->options, call->sink);
 }
 
-struct profconv_error *profconv_show(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_sink *sink)
+struct profconv_error *profconv_show(const struct profconv_session *session,
+                                     const struct profconv_profile *profile,
+                                     const struct profconv_show_options *options,
+                                     struct profconv_sink *sink)
 {
-    struct pc_report_call call = {.session = session, .profile = profile, .options = options, .sink = sink};
+    struct pc_report_call call = {
+        .session = session, .profile = profile, .options = options, .sink = sink};
     return pc_with_deep_stack(call_show, &call);
 }
 
@@ -204,7 +218,11 @@ overlap_parts(const struct profconv_session *session, const struct profconv_prof
     return NULL;
 }
 
-static struct profconv_error *compare(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_sink *sink, double *ret_similarity)
+static struct profconv_error *compare(const struct profconv_session *session,
+                                      const struct profconv_profile *base,
+                                      const struct profconv_profile *test,
+                                      const struct profconv_overlap_options *options,
+                                      struct profconv_sink *sink, double *ret_similarity)
 {
     struct pc_overlap_options full;
     PC_TRY(pc_overlap_options_init(&full, options));
@@ -224,7 +242,8 @@ static struct profconv_error *compare(const struct profconv_session *session, co
 
     double similarity = 0;
     PC_BUFFER(listing);
-    PC_TRY(overlap_parts(session, base, test, &full.overlap, &parts, needs_escaping(&full.print) ? &listing : sink, &similarity));
+    PC_TRY(overlap_parts(session, base, test, &full.overlap, &parts,
+                         needs_escaping(&full.print) ? &listing : sink, &similarity));
     PC_TRY(finish_report(sink, &listing));
     if (ret_similarity)
         *ret_similarity = similarity;
@@ -237,8 +256,17 @@ static struct profconv_error *call_compare(void *data)
     return compare(call->session, call->profile, call->test, call->options, call->sink, call->ret);
 }
 
-struct profconv_error *profconv_overlap(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_sink *sink, double *ret_similarity)
+struct profconv_error *profconv_overlap(const struct profconv_session *session,
+                                        const struct profconv_profile *base,
+                                        const struct profconv_profile *test,
+                                        const struct profconv_overlap_options *options,
+                                        struct profconv_sink *sink, double *ret_similarity)
 {
-    struct pc_report_call call = {.session = session, .profile = base, .test = test, .options = options, .sink = sink, .ret = ret_similarity};
+    struct pc_report_call call = {.session = session,
+                                  .profile = base,
+                                  .test = test,
+                                  .options = options,
+                                  .sink = sink,
+                                  .ret = ret_similarity};
     return pc_with_deep_stack(call_compare, &call);
 }

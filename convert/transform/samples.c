@@ -1,7 +1,7 @@
 /* The steps that follow merging sample profiles, in llvm-profdata's order. */
 #include "support/io/lines.h"
-#include "transform/kinds.h"
 #include "transform/contexts/layout.h"
+#include "transform/kinds.h"
 #include "transform/thresholds.h"
 
 static struct profconv_error *reduce_cold_contexts(const struct profconv_session *session,

@@ -4,11 +4,11 @@
  * file here and a row in the table below; a kind without such transforms needs neither. The steps
  * that ready fresh samples for the compiler are in refine.c, and contexts/ holds all that reshapes
  * calling contexts. */
+#include "support/base/workers.h"
 #include "support/text/name_filter.h"
 #include "transform/emptiness.h"
 #include "transform/kinds.h"
 #include "transform/remap.h"
-#include "support/base/workers.h"
 
 #include <profconv/report.h>
 
@@ -81,7 +81,9 @@ static struct profconv_error *filter_parts(const struct profconv_session *sessio
     return NULL;
 }
 
-static struct profconv_error *transform(const struct profconv_session *session, struct profconv_profile *profile, const struct profconv_transform_options *options)
+static struct profconv_error *transform(const struct profconv_session *session,
+                                        struct profconv_profile *profile,
+                                        const struct profconv_transform_options *options)
 {
     struct profconv_transform_options full;
     PC_TRY(pc_copy_options(&full, options));
@@ -107,13 +109,16 @@ static struct profconv_error *call_transform(void *data)
     return transform(call->session, call->profile, call->options);
 }
 
-struct profconv_error *profconv_transform(const struct profconv_session *session, struct profconv_profile *profile, const struct profconv_transform_options *options)
+struct profconv_error *profconv_transform(const struct profconv_session *session,
+                                          struct profconv_profile *profile,
+                                          const struct profconv_transform_options *options)
 {
     struct transform_call call = {session, profile, options};
     return pc_with_deep_stack(call_transform, &call);
 }
 
-static struct profconv_error *make_portable(const struct profconv_session *session, struct profconv_profile *profile)
+static struct profconv_error *make_portable(const struct profconv_session *session,
+                                            struct profconv_profile *profile)
 {
     for (size_t i = 0; i < PC_COUNT_OF(own_transforms); i++) {
         const struct own_transforms *row = &own_transforms[i];
@@ -134,7 +139,8 @@ static struct profconv_error *call_make_portable(void *data)
     return make_portable(call->session, call->profile);
 }
 
-struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_session *session, struct profconv_profile *profile)
+struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_session *session,
+                                                     struct profconv_profile *profile)
 {
     struct make_portable_call call = {session, profile};
     return pc_with_deep_stack(call_make_portable, &call);

@@ -171,7 +171,9 @@ static struct profconv_error *merge_parts(const struct profconv_session *session
     return NULL;
 }
 
-static struct profconv_error *merge(const struct profconv_session *session, struct profconv_profile *into, const struct profconv_profile *from, uint64_t weight)
+static struct profconv_error *merge(const struct profconv_session *session,
+                                    struct profconv_profile *into,
+                                    const struct profconv_profile *from, uint64_t weight)
 {
     if (into == from || weight == 0)
         return pc_error(USAGE, "a merge needs two different profiles and a weight of 1 or more");
@@ -194,7 +196,9 @@ static struct profconv_error *call_merge(void *data)
     return merge(call->session, call->into, call->from, call->weight);
 }
 
-struct profconv_error *profconv_profile_merge(const struct profconv_session *session, struct profconv_profile *into, const struct profconv_profile *from, uint64_t weight)
+struct profconv_error *profconv_profile_merge(const struct profconv_session *session,
+                                              struct profconv_profile *into,
+                                              const struct profconv_profile *from, uint64_t weight)
 {
     struct merge_call call = {session, into, from, weight};
     return pc_with_deep_stack(call_merge, &call);

@@ -45,7 +45,8 @@ static void assert_every_kind_keeps(struct profconv_transform_options options, b
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
     options.size = sizeof options;
     for (size_t i = 0; i < PC_COUNT_OF(three_functions); i++) {
-        PC_OWNED(profile) struct profconv_profile *profile = read_string(session, three_functions[i].text);
+        PC_OWNED(profile) struct profconv_profile *profile =
+            read_string(session, three_functions[i].text);
         PC_BUFFER(buffer);
         assert_ok(profconv_transform(session, profile, &options));
         const char *text = write_as(session, profile, three_functions[i].format, &buffer);
@@ -73,18 +74,32 @@ TEST(each_kind_has_a_name_and_shares_files_both_ways)
 
 TEST(filters_match_demangled_names)
 {
-    assert_every_kind_keeps((struct profconv_transform_options){.keep_functions = "^db::"}, true, false, false);
-    assert_every_kind_keeps((struct profconv_transform_options){.drop_functions = "db::"}, false, true, true);
-    assert_every_kind_keeps((struct profconv_transform_options){.keep_functions = "db::scan(char const*)"}, true, false, false);
-    assert_every_kind_keeps((struct profconv_transform_options){.drop_functions = "db::", .match_mangled_only = true}, true, true, true);
+    assert_every_kind_keeps((struct profconv_transform_options){.keep_functions = "^db::"}, true,
+                            false, false);
+    assert_every_kind_keeps((struct profconv_transform_options){.drop_functions = "db::"}, false,
+                            true, true);
+    assert_every_kind_keeps(
+        (struct profconv_transform_options){.keep_functions = "db::scan(char const*)"}, true, false,
+        false);
+    assert_every_kind_keeps(
+        (struct profconv_transform_options){.drop_functions = "db::", .match_mangled_only = true},
+        true, true, true);
 }
 
 TEST(filters_add_up)
 {
     static const char *const both[] = {"4scan", "net::"};
-    assert_every_kind_keeps((struct profconv_transform_options){.keep_patterns = both, .keep_pattern_count = 2}, true, true, false);
-    assert_every_kind_keeps((struct profconv_transform_options){.drop_patterns = both, .drop_pattern_count = 2}, false, false, true);
-    assert_every_kind_keeps((struct profconv_transform_options){.keep_functions = "main", .keep_patterns = both, .keep_pattern_count = 2, .drop_functions = "send"}, true, false, true);
+    assert_every_kind_keeps(
+        (struct profconv_transform_options){.keep_patterns = both, .keep_pattern_count = 2}, true,
+        true, false);
+    assert_every_kind_keeps(
+        (struct profconv_transform_options){.drop_patterns = both, .drop_pattern_count = 2}, false,
+        false, true);
+    assert_every_kind_keeps((struct profconv_transform_options){.keep_functions = "main",
+                                                                .keep_patterns = both,
+                                                                .keep_pattern_count = 2,
+                                                                .drop_functions = "send"},
+                            true, false, true);
 }
 
 static void assert_drops(const char *input, const char *pattern, const char *expected)
@@ -120,7 +135,8 @@ TEST(a_kind_without_names_refuses_a_filter)
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
     PC_OWNED(profile) struct profconv_profile *profile = read_string(session, address_counts);
     struct profconv_transform_options options = {.size = sizeof options, .keep_functions = "f"};
-    assert_fails(USAGE, "unsymbolized profile cannot be filtered", profconv_transform(session, profile, &options));
+    assert_fails(USAGE, "unsymbolized profile cannot be filtered",
+                 profconv_transform(session, profile, &options));
 }
 
 static bool merge_warns(const char *input, uint64_t weight)
@@ -179,7 +195,9 @@ static struct profconv_error *report_on(const struct profconv_session *session,
     profconv_comparison_destroy(comparison);
     PC_TRY(profconv_density(profile, 990000, &density));
     struct profconv_print_options print = {.size = sizeof print, .llvm_kind = PROFCONV_SAMPLES};
-    PC_TRY(profconv_show(session, profile, &(struct profconv_show_options){.size = sizeof show, .print = &print}, &text));
+    PC_TRY(profconv_show(session, profile,
+                         &(struct profconv_show_options){.size = sizeof show, .print = &print},
+                         &text));
     return profconv_overlap(session, profile, profile, NULL, &text, NULL);
 }
 
@@ -190,7 +208,8 @@ static struct profconv_error *use_deep_profiles(const struct deep_profiles *deep
     PC_TRY(profconv_profile_merge(deep->session, sum, deep->nested, 2));
     PC_TRY(report_on(deep->session, sum));
     PC_TRY(profconv_drop_unique_suffixes(deep->session, sum));
-    struct profconv_transform_options flatten = {.size = sizeof flatten, .layout = PROFCONV_LAYOUT_FLAT};
+    struct profconv_transform_options flatten = {.size = sizeof flatten,
+                                                 .layout = PROFCONV_LAYOUT_FLAT};
     PC_TRY(profconv_transform(deep->session, sum, &flatten));
     struct profconv_refine_options refine = {.size = sizeof refine, .no_code_sizes = true};
     PC_TRY(profconv_refine(deep->session, deep->contexts, NULL, NULL, &refine));
@@ -222,7 +241,9 @@ TEST(the_deepest_nesting_needs_no_large_stack)
     pc_printf(&counts, "[%sg]\n  1\n  10-20:3\n  0\n", as_string(&context));
 
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
-    struct deep_profiles deep = {session, read_string(session, as_string(&nested)), read_string(session, as_string(&contexts)), read_string(session, as_string(&counts))};
+    struct deep_profiles deep = {session, read_string(session, as_string(&nested)),
+                                 read_string(session, as_string(&contexts)),
+                                 read_string(session, as_string(&counts))};
     pthread_attr_t attributes;
     pthread_t thread;
     void *error = NULL;
@@ -248,10 +269,14 @@ TEST(llvms_listings_are_escaped_on_request)
     };
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
     for (size_t i = 0; i < 2 * PC_COUNT_OF(inputs); i++) {
-        PC_OWNED(profile) struct profconv_profile *profile = read_string(session, inputs[i / 2].text);
-        struct profconv_print_options print = {.size = sizeof print, .llvm_kind = inputs[i / 2].kind, .escape_controls = i % 2};
-        struct profconv_show_options show = {.size = sizeof show, .print = &print, .all_functions = true};
-        struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print, .function = "evil"};
+        PC_OWNED(profile) struct profconv_profile *profile =
+            read_string(session, inputs[i / 2].text);
+        struct profconv_print_options print = {
+            .size = sizeof print, .llvm_kind = inputs[i / 2].kind, .escape_controls = i % 2};
+        struct profconv_show_options show = {
+            .size = sizeof show, .print = &print, .all_functions = true};
+        struct profconv_overlap_options overlap = {
+            .size = sizeof overlap, .print = &print, .function = "evil"};
         PC_BUFFER(shown);
         PC_BUFFER(compared);
         assert_ok(profconv_show(session, profile, &show, &shown));

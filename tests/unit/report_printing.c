@@ -1,4 +1,3 @@
-#include "support/text/quantities.h"
 #include "report/print/shorten.h"
 #include "report/print/text_table.h"
 #include "support/text/demangle.h"

@@ -56,8 +56,8 @@ struct profconv_transform_options {
 
     /* POSIX extended regular expressions, which may match a name as it is stored or demangled. One
      * that starts with "?" is a name in Microsoft's mangling. A function known by GUID alone
-     * matches its whole name. One to drop that holds " @ " also drops the inlinees whose path it matches, such as
-     * "main:2 @ parse". */
+     * matches its whole name. One to drop that holds " @ " also drops the inlinees whose path it
+     * matches, such as "main:2 @ parse". */
     const char *keep_functions;
     const char *drop_functions;
 

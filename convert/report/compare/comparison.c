@@ -3,8 +3,8 @@
 
 #include "report/figures/name_search.h"
 #include "report/options.h"
-#include "support/text/quantities.h"
 #include "support/base/workers.h"
+#include "support/text/quantities.h"
 
 #include <math.h>
 
@@ -87,13 +87,16 @@ static struct profconv_error *require_counts(const struct profconv_session *sess
 {
     if (count)
         return NULL;
-    struct profconv_error *refusal =
-        pc_error(EMPTY, "has no %s, so there is nothing to compare",
-                 subject->samples ? "samples" : "counts");
+    struct profconv_error *refusal = pc_error(EMPTY, "has no %s, so there is nothing to compare",
+                                              subject->samples ? "samples" : "counts");
     return pc_unless_forced(session, pc_error_in_file(refusal, subject->profile->name));
 }
 
-static struct profconv_error *create(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_comparison **ret)
+static struct profconv_error *create(const struct profconv_session *session,
+                                     const struct profconv_profile *base,
+                                     const struct profconv_profile *test,
+                                     const struct profconv_overlap_options *options,
+                                     struct profconv_comparison **ret)
 {
     struct pc_overlap_options full;
     PC_TRY(pc_overlap_options_init(&full, options));
@@ -120,9 +123,14 @@ static struct profconv_error *call_create(void *data)
     return create(call->session, call->profile, call->test, call->options, call->ret);
 }
 
-struct profconv_error *profconv_comparison_create(const struct profconv_session *session, const struct profconv_profile *base, const struct profconv_profile *test, const struct profconv_overlap_options *options, struct profconv_comparison **ret)
+struct profconv_error *profconv_comparison_create(const struct profconv_session *session,
+                                                  const struct profconv_profile *base,
+                                                  const struct profconv_profile *test,
+                                                  const struct profconv_overlap_options *options,
+                                                  struct profconv_comparison **ret)
 {
-    struct pc_report_call call = {.session = session, .profile = base, .test = test, .options = options, .ret = ret};
+    struct pc_report_call call = {
+        .session = session, .profile = base, .test = test, .options = options, .ret = ret};
     return pc_with_deep_stack(call_create, &call);
 }
 

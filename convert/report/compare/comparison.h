@@ -1,6 +1,7 @@
-/* Comparing two profiles. Functions are paired by name, and each pair is walked location by location
- * on some worker. Workers add up integers only, and shares are added afterwards in order, so that the result is the same at any number of threads. sharing.h
- * has what samples and counters have in common, and heap profiles are compared by stack. */
+/* Comparing two profiles. Functions are paired by name, and each pair is walked location by
+ * location on some worker. Workers add up integers only, and shares are added afterwards in order,
+ * so that the result is the same at any number of threads. sharing.h has what samples and counters
+ * have in common, and heap profiles are compared by stack. */
 #ifndef PC_REPORT_COMPARE_COMPARISON_H
 #define PC_REPORT_COMPARE_COMPARISON_H
 

@@ -94,7 +94,8 @@ static void add_shared(struct walk *walk, const struct pc_counter_record *base,
         double in_test = (double)test->counts[i];
         walk->distance +=
             fabs(in_base * walk->share_of_one[PC_BASE] - in_test * walk->share_of_one[PC_TEST]);
-        walk->edge_overlap += pc_common_share(base->counts[i], wholes[PC_BASE], test->counts[i], wholes[PC_TEST]);
+        walk->edge_overlap +=
+            pc_common_share(base->counts[i], wholes[PC_BASE], test->counts[i], wholes[PC_TEST]);
     }
     *walk->sums = sums;
 }

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 /* What two counts have in common: the lesser of their shares of their wholes. */
-static inline double pc_common_share(uint64_t base, double base_whole, uint64_t test, double test_whole)
+static inline double pc_common_share(uint64_t base, double base_whole, uint64_t test,
+                                     double test_whole)
 {
     if (base_whole < 1 || test_whole < 1)
         return 0;

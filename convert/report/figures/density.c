@@ -1,7 +1,7 @@
 /* Whether a sample profile has enough samples for the code that matters. */
 #include "report/figures/tally.h"
-#include "support/text/quantities.h"
 #include "support/base/workers.h"
+#include "support/text/quantities.h"
 
 #include <profconv/report.h>
 
@@ -43,7 +43,8 @@ struct profconv_error *pc_density_of(const struct pc_tally *tallies, size_t coun
     return NULL;
 }
 
-static struct profconv_error *measure(const struct profconv_profile *profile, uint32_t cutoff, double *ret)
+static struct profconv_error *measure(const struct profconv_profile *profile, uint32_t cutoff,
+                                      double *ret)
 {
     PC_TRY(pc_profile_require(profile, PROFCONV_SAMPLES));
     if (cutoff > PC_CUTOFF_SCALE)
@@ -68,7 +69,8 @@ static struct profconv_error *call_measure(void *data)
     return measure(call->profile, call->cutoff, call->ret);
 }
 
-struct profconv_error *profconv_density(const struct profconv_profile *profile, uint32_t cutoff, double *ret)
+struct profconv_error *profconv_density(const struct profconv_profile *profile, uint32_t cutoff,
+                                        double *ret)
 {
     struct measure_call call = {profile, cutoff, ret};
     return pc_with_deep_stack(call_measure, &call);

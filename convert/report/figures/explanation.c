@@ -271,7 +271,10 @@ static void rank_functions(struct profconv_explanation *explanation)
     pc_sort(functions, count, sizeof *functions, most_wanted_first, NULL);
 }
 
-static struct profconv_error *create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_explanation **ret)
+static struct profconv_error *create(const struct profconv_session *session,
+                                     const struct profconv_profile *profile,
+                                     const struct profconv_show_options *options,
+                                     struct profconv_explanation **ret)
 {
     struct pc_show_options full;
     PC_TRY(pc_show_options_init(&full, options));
@@ -310,9 +313,13 @@ static struct profconv_error *call_create(void *data)
     return create(call->session, call->profile, call->options, call->ret);
 }
 
-struct profconv_error *profconv_explanation_create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_explanation **ret)
+struct profconv_error *profconv_explanation_create(const struct profconv_session *session,
+                                                   const struct profconv_profile *profile,
+                                                   const struct profconv_show_options *options,
+                                                   struct profconv_explanation **ret)
 {
-    struct pc_report_call call = {.session = session, .profile = profile, .options = options, .ret = ret};
+    struct pc_report_call call = {
+        .session = session, .profile = profile, .options = options, .ret = ret};
     return pc_with_deep_stack(call_create, &call);
 }
 

@@ -175,7 +175,10 @@ static struct profconv_error *add_up_contexts(struct profconv_overview *overview
     return NULL;
 }
 
-static struct profconv_error *create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_overview **ret)
+static struct profconv_error *create(const struct profconv_session *session,
+                                     const struct profconv_profile *profile,
+                                     const struct profconv_show_options *options,
+                                     struct profconv_overview **ret)
 {
     struct pc_show_options full;
     PC_TRY(pc_show_options_init(&full, options));
@@ -204,9 +207,13 @@ static struct profconv_error *call_create(void *data)
     return create(call->session, call->profile, call->options, call->ret);
 }
 
-struct profconv_error *profconv_overview_create(const struct profconv_session *session, const struct profconv_profile *profile, const struct profconv_show_options *options, struct profconv_overview **ret)
+struct profconv_error *profconv_overview_create(const struct profconv_session *session,
+                                                const struct profconv_profile *profile,
+                                                const struct profconv_show_options *options,
+                                                struct profconv_overview **ret)
 {
-    struct pc_report_call call = {.session = session, .profile = profile, .options = options, .ret = ret};
+    struct pc_report_call call = {
+        .session = session, .profile = profile, .options = options, .ret = ret};
     return pc_with_deep_stack(call_create, &call);
 }
 

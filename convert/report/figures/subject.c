@@ -11,7 +11,8 @@ void pc_subject_deinit(struct pc_subject *subject)
 }
 
 static struct profconv_error *take_samples(struct pc_subject *subject,
-                                           const struct profconv_session *session, bool context_sensitive)
+                                           const struct profconv_session *session,
+                                           bool context_sensitive)
 {
     (void)context_sensitive;
     subject->samples = subject->profile->samples;
@@ -55,7 +56,8 @@ static struct profconv_error *take_counters(struct pc_subject *subject,
 }
 
 static struct profconv_error *take_contextual(struct pc_subject *subject,
-                                              const struct profconv_session *session, bool context_sensitive)
+                                              const struct profconv_session *session,
+                                              bool context_sensitive)
 {
     (void)context_sensitive;
     PC_TRY(pc_counters_create(&subject->of_contexts));
@@ -66,7 +68,8 @@ static struct profconv_error *take_contextual(struct pc_subject *subject,
 /* The kinds that the reports on functions serve. */
 static const struct view {
     enum profconv_kind kind;
-    struct profconv_error *(*take)(struct pc_subject *subject, const struct profconv_session *session, bool context_sensitive);
+    struct profconv_error *(*take)(struct pc_subject *subject,
+                                   const struct profconv_session *session, bool context_sensitive);
     bool is_only_compared; /* since it has an overview of its own */
 } views[] = {
     {PROFCONV_SAMPLES, take_samples, false},
@@ -91,7 +94,8 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
     subject->profile = profile;
     const struct view *view = find_view(profconv_profile_kinds(profile), options->is_compared);
     if (!view)
-        return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"), profile->name);
+        return pc_error_in_file(pc_error(USAGE, "holds neither samples nor counters"),
+                                profile->name);
     subject->kind = view->kind;
     PC_TRY(view->take(subject, session, options->context_sensitive));
 

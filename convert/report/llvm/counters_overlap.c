@@ -1,8 +1,8 @@
 /* What llvm-profdata overlap prints for two instrumentation profiles. */
 #include "model/counters/counters.h"
+#include "report/compare/edge_overlap.h"
 #include "report/kinds.h"
 #include "support/io/sink.h"
-#include "report/compare/edge_overlap.h"
 
 /* A figure for each kind of value, and last one for the counters. */
 enum { EDGES = PROFCONV_VALUE_KINDS, FIGURE_COUNT };

@@ -157,8 +157,9 @@ struct profconv_error *pc_show_heap_as_llvm(const struct profconv_session *sessi
                                             struct profconv_sink *sink)
 {
     if (options->print->json)
-        return pc_error(USAGE,
-                        "LLVM's listing of a heap profile is YAML; for JSON leave out `print.llvm_kind`");
+        return pc_error(
+            USAGE,
+            "LLVM's listing of a heap profile is YAML; for JSON leave out `print.llvm_kind`");
     PC_TRY(pc_require_symbolized_heap(profile));
     PC_TRY(put_summary(sink, profile->heap));
     return profile->raw_heap ? put_raw_listing(session, profile, sink)

@@ -15,7 +15,8 @@ void pc_put_llvm_cutoffs(struct profconv_sink *sink, const struct pc_cutoff *cut
                          uint64_t block_count);
 
 /* The list of hot functions: its titles, and a row up to the name. */
-#define PC_LLVM_SAMPLE_TITLES " Total sample (%)       Max sample        Entry sample    Function name\n"
+#define PC_LLVM_SAMPLE_TITLES                                                                      \
+    " Total sample (%)       Max sample        Entry sample    Function name\n"
 void pc_put_llvm_hot_figures(struct profconv_sink *sink, const struct profconv_hotness *entry,
                              uint64_t whole);
 

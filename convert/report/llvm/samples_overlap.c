@@ -2,7 +2,6 @@
 #include "report/compare/pairing.h"
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
-#include "support/text/quantities.h"
 #include "support/io/batched_output.h"
 #include "support/text/quantities.h"
 

@@ -4,7 +4,6 @@
 #include "report/llvm/layout.h"
 #include "report/llvm/samples.h"
 #include "report/options.h"
-#include "support/text/quantities.h"
 #include "support/text/put_name.h"
 #include "support/text/quantities.h"
 
@@ -20,7 +19,8 @@ static struct profconv_error *list_named(const struct profconv_session *session,
     const struct pc_top_level *entry = pc_top_levels_find(&samples->functions, context);
     if (!entry)
         pc_warn(session,
-                "no top-level function is named '%s'; without `print.llvm_kind`, `show.function` takes a "
+                "no top-level function is named '%s'; without `print.llvm_kind`, `show.function` "
+                "takes a "
                 "pattern and looks in contexts and inlinees too",
                 name);
     return pc_list_function(samples, entry, sink);
@@ -33,7 +33,8 @@ static struct profconv_error *list_functions(const struct profconv_session *sess
 {
     bool lists_all = options->all_functions || !options->function || !options->function[0];
     if (options->print->json && !lists_all)
-        return pc_error(USAGE, "LLVM's JSON lists all functions; drop `show.function` or `print.llvm_kind`");
+        return pc_error(
+            USAGE, "LLVM's JSON lists all functions; drop `show.function` or `print.llvm_kind`");
     if (options->print->json)
         return pc_list_functions_as_json(session, samples, sink);
     return lists_all ? pc_list_functions(session, samples, sink)
@@ -111,8 +112,9 @@ struct profconv_error *pc_show_samples_as_llvm(const struct profconv_session *se
         return NULL;
 
     if (options->thresholds->hot_cutoff.given || options->thresholds->hot_count.given)
-        pc_warn(session, "LLVM's listing always takes 99%% of the samples for hot; drop `print.llvm_kind` "
-                         "to choose");
+        pc_warn(session,
+                "LLVM's listing always takes 99%% of the samples for hot; drop `print.llvm_kind` "
+                "to choose");
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
     PC_TRY(pc_overview_of_hot_entries(session, profile,
                                       &(struct pc_subject_options){.as_llvm = true}, &overview));

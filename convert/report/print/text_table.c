@@ -1,6 +1,5 @@
 #include "report/print/text_table.h"
 
-#include "support/text/quantities.h"
 #include "report/print/shorten.h"
 #include "support/base/names.h"
 #include "support/text/demangle.h"

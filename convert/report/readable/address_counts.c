@@ -34,9 +34,9 @@ struct profconv_error *pc_show_address_counts(const struct profconv_session *ses
 {
     (void)session;
     if (options->function || options->hot_functions)
-        return pc_error_in_file(
-            pc_error(USAGE, "an unsymbolized profile names no functions; give its binary in `job.binary_paths`"),
-            profile->name);
+        return pc_error_in_file(pc_error(USAGE, "an unsymbolized profile names no functions; give "
+                                                "its binary in `job.binary_paths`"),
+                                profile->name);
     const struct pc_address_counts *counts = profile->address_counts;
     PC_CLEANUP(pc_map_deinit) struct pc_map contexts = {0};
     struct pair_totals ranges = {0};

@@ -2,7 +2,6 @@
 #include "report/figures/contextual.h"
 #include "report/kinds.h"
 #include "report/options.h"
-#include "support/text/quantities.h"
 #include "report/print/text_table.h"
 #include "report/readable/parts.h"
 #include "support/text/json.h"

@@ -1,8 +1,8 @@
 #include "report/readable/parts.h"
 
 #include "model/samples/samples.h"
-#include "support/text/demangle.h"
 #include "report/llvm/layout.h"
+#include "support/text/demangle.h"
 
 static const struct pc_vocabulary vocabularies[] = {
     {
@@ -22,7 +22,8 @@ static const struct pc_vocabulary vocabularies[] = {
         .total_title = "Counts",
         .entry_title = "First",
         .site_title = "Index",
-        .llvm_hot_titles = " Total count (%)        Max count         First counter   Function name\n",
+        .llvm_hot_titles =
+            " Total count (%)        Max count         First counter   Function name\n",
     },
     {.kind = PROFCONV_CONTEXTUAL, .json_kind = "contextual", .unit = "counts"},
 };

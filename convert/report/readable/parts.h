@@ -1,10 +1,9 @@
-/* The readable reports: one file prints each, as tables or as JSON, from figures that were worked out
- * elsewhere. This header has what those on samples and counters share. */
+/* The readable reports: one file prints each, as tables or as JSON, from figures that were worked
+ * out elsewhere. This header has what those on samples and counters share. */
 #ifndef PC_REPORT_READABLE_PARTS_H
 #define PC_REPORT_READABLE_PARTS_H
 
 #include "report/kinds.h"
-#include "support/text/quantities.h"
 #include "report/print/text_table.h"
 #include "support/text/json.h"
 #include "support/text/quantities.h"

@@ -13,7 +13,7 @@ struct vertex {
     size_t next_edge;      /* of the depth-first search */
     uint32_t visit, reach; /* when it was reached, from 1, and the earliest that it leads back to */
     uint32_t component;    /* from 1, once its component is complete */
-    uint32_t rank;        /* within that component */
+    uint32_t rank;         /* within that component */
     uint32_t group;        /* its parent in the union-find forest */
     uint32_t callers_left; /* in the spanning forest */
     bool is_queued;

@@ -1,6 +1,7 @@
-/* Changing how a sample profile holds its calling contexts: nesting, flattening, cutting the cold ones
- * short, and pre-inlining. The model keeps contexts as a flat table, which is quick to read and merge,
- * so the steps that move whole subtrees first build the tree of context_tree.h over it. */
+/* Changing how a sample profile holds its calling contexts: nesting, flattening, cutting the cold
+ * ones short, and pre-inlining. The model keeps contexts as a flat table, which is quick to read
+ * and merge, so the steps that move whole subtrees first build the tree of context_tree.h over it.
+ */
 #ifndef PC_TRANSFORM_CONTEXTS_LAYOUT_H
 #define PC_TRANSFORM_CONTEXTS_LAYOUT_H
 

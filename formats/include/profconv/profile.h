@@ -31,9 +31,9 @@ PROFCONV_API const char *profconv_profile_name(const struct profconv_profile *pr
 /* The mask of the kinds that it holds. */
 PROFCONV_API unsigned profconv_profile_kinds(const struct profconv_profile *profile);
 
-/* Adds `weight` times the counts of `from` to `into`. Counts saturate, with a warning. Profiles that cannot be
- * combined give PROFCONV_ERROR_MISMATCH and leave `into` as it was; after any other error it can
- * only be destroyed. */
+/* Adds `weight` times the counts of `from` to `into`. Counts saturate, with a warning. Profiles
+ * that cannot be combined give PROFCONV_ERROR_MISMATCH and leave `into` as it was; after any other
+ * error it can only be destroyed. */
 PROFCONV_API struct profconv_error *profconv_profile_merge(const struct profconv_session *session,
                                                            struct profconv_profile *into,
                                                            const struct profconv_profile *from,

@@ -1,8 +1,8 @@
 /* Building and merging address counts. */
 #include "model/address_counts/address_counts.h"
 
-#include "support/base/limits.h"
 #include "model/saturation.h"
+#include "support/base/limits.h"
 
 struct profconv_error *pc_address_counts_create(struct pc_address_counts **ret)
 {
@@ -168,7 +168,8 @@ static struct profconv_error *import_contexts(struct pc_address_counts *into,
 
 static struct profconv_error *merge_pairs(struct pc_pair_counts *into,
                                           const struct pc_pair_counts *from,
-                                          const pc_context *context_ids, uint64_t weight, bool *has_saturated)
+                                          const pc_context *context_ids, uint64_t weight,
+                                          bool *has_saturated)
 {
     for (size_t i = 0; i < from->count; i++) {
         struct pc_address_pair pair = from->items[i].key;

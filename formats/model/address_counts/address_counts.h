@@ -139,7 +139,8 @@ static inline size_t pc_group_size(const struct pc_grouped_pairs *grouped, size_
     return grouped->starts[context + 1] - grouped->starts[context];
 }
 
-static inline bool pc_groups_have_counts(const struct pc_grouped_pairs *ranges, const struct pc_grouped_pairs *branches, size_t context)
+static inline bool pc_groups_have_counts(const struct pc_grouped_pairs *ranges,
+                                         const struct pc_grouped_pairs *branches, size_t context)
 {
     return pc_group_size(ranges, context) || pc_group_size(branches, context);
 }

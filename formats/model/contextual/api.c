@@ -56,7 +56,7 @@ bool profconv_contextual_find(const struct profconv_profile *profile,
 }
 
 static bool has_valid_parent(const struct profconv_profile *profile,
-                            const struct profconv_contextual_node *node)
+                             const struct profconv_contextual_node *node)
 {
     if (!has_parent(node->role))
         return node->role == PROFCONV_NODE_ROOT || node->role == PROFCONV_NODE_FLAT;

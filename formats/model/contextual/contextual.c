@@ -1,8 +1,8 @@
 /* Building, merging and ordering the nodes of a contextual profile. */
 #include "model/contextual/contextual.h"
 
-#include "support/base/limits.h"
 #include "model/saturation.h"
+#include "support/base/limits.h"
 
 struct profconv_error *pc_contextual_create(struct pc_contextual **ret)
 {
@@ -198,7 +198,8 @@ struct profconv_error *pc_contextual_tree_init(struct pc_contextual_tree *tree,
         tree->order[--tree->starts[pc_min(profile->nodes.items[i].key.parent, count)]] = i;
     for (size_t i = 0; i <= count; i++)
         pc_sort(tree->order + tree->starts[i], tree->starts[i + 1] - tree->starts[i],
-                sizeof *tree->order, by_role_and_site, &(struct ordering){profile->nodes.items, compare});
+                sizeof *tree->order, by_role_and_site,
+                &(struct ordering){profile->nodes.items, compare});
     return NULL;
 }
 

@@ -29,7 +29,8 @@ static void note_trouble(struct merge *merge, enum trouble trouble,
     merge->troubles[trouble].last = record;
 }
 
-static uint64_t add_value(struct merge *merge, uint64_t count, uint64_t more, uint64_t weight, const struct pc_counter_record *record)
+static uint64_t add_value(struct merge *merge, uint64_t count, uint64_t more, uint64_t weight,
+                          const struct pc_counter_record *record)
 {
     bool has_saturated = false;
     pc_add_weighted(&count, more, weight, &has_saturated);
@@ -52,7 +53,8 @@ static struct profconv_error *store_values(struct pc_arena *arena, struct profco
 }
 
 static struct profconv_error *copy_site(struct merge *merge, struct profconv_value_site *into,
-                                        const struct profconv_value_site *from, const struct pc_counter_record *record)
+                                        const struct profconv_value_site *from,
+                                        const struct pc_counter_record *record)
 {
     struct profconv_value values[PROFCONV_MAX_SITE_VALUES];
     pc_site_sorted(from, PC_BY_FALLING_COUNT, values);
@@ -73,8 +75,7 @@ static struct profconv_error *merge_site(struct merge *merge, struct profconv_va
         const struct pc_value_pair *pair = &pairs.items[i];
         uint64_t weight = pair->is_ours ? merge->weight : merge->new_value_weight;
         values[i] = (struct profconv_value){
-            pair->value,
-            add_value(merge, pair->ours, pair->theirs, weight, record)};
+            pair->value, add_value(merge, pair->ours, pair->theirs, weight, record)};
     }
     pc_sort_values(values, count, PC_BY_FALLING_COUNT);
     if (count > PROFCONV_MAX_SITE_VALUES)

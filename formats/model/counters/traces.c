@@ -20,7 +20,7 @@ struct profconv_error *pc_temporal_traces_add(struct pc_temporal_traces *traces,
 /* Reservoir sampling, with a hash of the number of runs seen in place of a random number. A trace
  * that stands for several runs is that much likelier to stay. *ret is NULL if it does not. */
 static struct profconv_error *find_slot(struct pc_temporal_traces *traces, uint64_t runs,
-                                         struct pc_temporal_trace **ret)
+                                        struct pc_temporal_trace **ret)
 {
     uint64_t limit = pc_number_or(traces->limit, PC_DEFAULT_MAX_TRACES);
     pc_add_count(&traces->seen, runs);

@@ -93,7 +93,8 @@ static bool agree_on(const struct pc_heap_block *a, const struct pc_heap_block *
 static bool sums_fit(const struct pc_heap_block *a, const struct pc_heap_block *b)
 {
     for (unsigned field = 1; field <= PC_HEAP_FIELD_COUNT; field++) {
-        if (pc_heap_fields[field].folding == SUM && pc_heap_get(a, field) > pc_heap_field_max(field) - pc_heap_get(b, field))
+        if (pc_heap_fields[field].folding == SUM &&
+            pc_heap_get(a, field) > pc_heap_field_max(field) - pc_heap_get(b, field))
             return false;
     }
     return true;

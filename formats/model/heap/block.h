@@ -68,7 +68,8 @@ static inline void pc_heap_set(struct pc_heap_block *block, unsigned field, uint
         memcpy(at, &value, 8);
 }
 
-/* Makes one block of two for the same context, as the profiling runtime does. False if a sum has saturated. */
+/* Makes one block of two for the same context, as the profiling runtime does. False if a sum has
+ * saturated. */
 bool pc_heap_block_fold(struct pc_heap_block *into, const struct pc_heap_block *later);
 
 /* Multiplies the count and the totals. False if they could take only a lesser weight. */

@@ -1,7 +1,7 @@
 #include "model/heap/data_access.h"
 
-#include "support/text/canonical_name.h"
 #include "model/saturation.h"
+#include "support/text/canonical_name.h"
 
 void pc_data_access_deinit(struct pc_data_access *access)
 {
@@ -48,7 +48,8 @@ static struct profconv_error *add_locations(struct pc_data_access *access,
 }
 
 static struct profconv_error *add_weighted(struct pc_data_access *access,
-                                          const struct profconv_data_access *added, uint64_t weight, bool *has_saturated)
+                                           const struct profconv_data_access *added,
+                                           uint64_t weight, bool *has_saturated)
 {
     struct pc_data_id id = {added->literal_hash, true};
     if (added->symbol) {
@@ -62,11 +63,14 @@ static struct profconv_error *add_weighted(struct pc_data_access *access,
     return add_locations(access, record, added);
 }
 
-struct profconv_error *pc_data_access_add(struct pc_data_access *access, const struct profconv_data_access *added)
+struct profconv_error *pc_data_access_add(struct pc_data_access *access,
+                                          const struct profconv_data_access *added)
 {
     bool has_saturated = false;
     PC_TRY(add_weighted(access, added, 1, &has_saturated));
-    return has_saturated ? pc_error(LIMIT, "the accesses to one symbol add up to more than 2^64 - 1") : NULL;
+    return has_saturated
+               ? pc_error(LIMIT, "the accesses to one symbol add up to more than 2^64 - 1")
+               : NULL;
 }
 
 struct profconv_error *pc_data_access_add_cold_symbol(struct pc_data_access *access,
@@ -99,7 +103,8 @@ struct profconv_data_access pc_data_access_at(const struct pc_data_access *acces
 }
 
 struct profconv_error *pc_data_access_merge(struct pc_data_access *into,
-                                            const struct pc_data_access *from, uint64_t weight, bool *has_saturated)
+                                            const struct pc_data_access *from, uint64_t weight,
+                                            bool *has_saturated)
 {
     for (size_t i = 0; i < from->records.count; i++) {
         struct profconv_data_access added = pc_data_access_at(from, i);

@@ -45,7 +45,7 @@ struct pc_data_access {
     struct pc_names strings; /* symbols and files */
     struct pc_data_records records;
     struct pc_map cold_symbols, cold_literals; /* as keys: ids among the strings, and hashes */
-    struct pc_data_sites sites;              /* so that a record has each location once */
+    struct pc_data_sites sites;                /* so that a record has each location once */
 };
 
 void pc_data_access_deinit(struct pc_data_access *access);
@@ -72,6 +72,7 @@ struct profconv_error *pc_data_access_add_cold_literal(struct pc_data_access *ac
 struct profconv_data_access pc_data_access_at(const struct pc_data_access *access, size_t index);
 
 struct profconv_error *pc_data_access_merge(struct pc_data_access *into,
-                                            const struct pc_data_access *from, uint64_t weight, bool *has_saturated);
+                                            const struct pc_data_access *from, uint64_t weight,
+                                            bool *has_saturated);
 
 #endif

@@ -52,7 +52,10 @@ struct profconv_error *pc_heap_merge(const struct profconv_session *session, str
     for (size_t i = ids.first_block; weight != 1 && i < into->blocks.count; i++)
         capped += !pc_heap_block_scale(&into->blocks.items[i], weight);
     if (capped)
-        pc_warn(session, "%zu of %zu allocation sites got less than the weight %" PRIu64 ", since their counts would overflow; give smaller weights", capped, from->blocks.count, weight);
+        pc_warn(session,
+                "%zu of %zu allocation sites got less than the weight %" PRIu64
+                ", since their counts would overflow; give smaller weights",
+                capped, from->blocks.count, weight);
     into->fields |= from->fields;
     pc_releases_widen(&into->makers, from->makers);
     into->had_histograms |= from->had_histograms;

@@ -168,7 +168,8 @@ struct profconv_error *profconv_samples_builder_add_symbol(struct profconv_sampl
     return pc_names_intern(&builder->samples->symbol_list, pc_text_of(name), &id);
 }
 
-static struct profconv_error *finish(struct profconv_samples_builder *builder, struct profconv_profile *into)
+static struct profconv_error *finish(struct profconv_samples_builder *builder,
+                                     struct profconv_profile *into)
 {
     PC_TRY(check_unfinished(builder));
     if (profconv_profile_kinds(into))
@@ -197,7 +198,8 @@ static struct profconv_error *call_finish(void *data)
     return finish(call->builder, call->into);
 }
 
-struct profconv_error *profconv_samples_builder_finish(struct profconv_samples_builder *builder, struct profconv_profile *into)
+struct profconv_error *profconv_samples_builder_finish(struct profconv_samples_builder *builder,
+                                                       struct profconv_profile *into)
 {
     struct finish_call call = {builder, into};
     return pc_with_deep_stack(call_finish, &call);

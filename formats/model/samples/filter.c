@@ -103,9 +103,11 @@ static uint64_t prune(struct pruning *self, struct profconv_function *function)
     return dropped;
 }
 
-static struct profconv_error *drop_inlinees(struct pc_samples *samples, const char *pattern, bool demangles)
+static struct profconv_error *drop_inlinees(struct pc_samples *samples, const char *pattern,
+                                            bool demangles)
 {
-    PC_CLEANUP(pruning_deinit) struct pruning self = {.names = &samples->names, .demangles = demangles};
+    PC_CLEANUP(pruning_deinit) struct pruning self = {.names = &samples->names,
+                                                      .demangles = demangles};
     PC_TRY(pc_pattern_init(&self.pattern, pattern));
     for (size_t i = 0; i < samples->functions.count; i++) {
         self.path.used = 0;
@@ -119,7 +121,8 @@ static struct profconv_error *drop_inlinees(struct pc_samples *samples, const ch
 }
 
 /* Only a pattern with two frames or more means an inlinee, so that others keep LLVM's meaning. */
-static struct profconv_error *filter_inlinees(struct pc_samples *samples, const struct pc_name_filter *filter)
+static struct profconv_error *filter_inlinees(struct pc_samples *samples,
+                                              const struct pc_name_filter *filter)
 {
     for (size_t i = 0; i < filter->drop.count; i++) {
         if (!strstr(filter->drop.items[i], PC_FRAME_SEPARATOR))

@@ -38,12 +38,12 @@ struct pc_finder {
     size_t next; /* the first item past the key that was last looked for */
 };
 
-#define PC_FINDER(items, count, key_of)                                                          \
+#define PC_FINDER(items, count, key_of)                                                            \
     ((struct pc_finder){items, count, sizeof *(items), key_of, 0})
 
 /* Inlined by force, so that `key_of` is too. */
 __attribute__((always_inline)) static inline void *pc_find_key(struct pc_finder *finder,
-                                                                 pc_location_key key)
+                                                               pc_location_key key)
 {
     size_t low = 0;
     size_t high = finder->count;

@@ -3,8 +3,8 @@
 #include "model/samples/function_sum.h"
 
 #include "model/samples/function.h"
-#include "support/text/put_name.h"
 #include "model/saturation.h"
+#include "support/text/put_name.h"
 
 enum { LARGE_ARRAY = 64, CROWD = 2048 };
 
@@ -200,7 +200,7 @@ static struct profconv_error *add_linkage(struct pc_adder *adder, struct profcon
 }
 
 static pc_location_key translated_key(const struct pc_adder *adder,
-                                        const struct profconv_function *inlinee)
+                                      const struct profconv_function *inlinee)
 {
     return pc_key_of(inlinee->location, translate(adder, inlinee->name));
 }
@@ -366,8 +366,7 @@ normalize_inlinees(struct pc_adder *adder, struct profconv_function *inlinees, u
     pc_sort(inlinees, *count, sizeof *inlinees, compare_inlinees, NULL);
     uint32_t kept = 0;
     for (uint32_t first = 0, end = 0; first < *count; first = end) {
-        while (end < *count &&
-               pc_inlinee_key(&inlinees[end]) == pc_inlinee_key(&inlinees[first]))
+        while (end < *count && pc_inlinee_key(&inlinees[end]) == pc_inlinee_key(&inlinees[first]))
             end++;
         PC_TRY(add_repeats(adder, &inlinees[first], end - first));
         inlinees[kept++] = inlinees[first];

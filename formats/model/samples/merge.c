@@ -9,7 +9,7 @@ struct merge {
     struct pc_samples_filler *filler;
     const struct pc_samples *from;
     uint32_t *indexes; /* for each function of `from`, its index in the result */
-    size_t old_count; /* functions from this index on are new */
+    size_t old_count;  /* functions from this index on are new */
 };
 
 static struct profconv_error *check_trait(bool ours, bool theirs, const char *with,
@@ -75,7 +75,7 @@ static struct profconv_error *add_functions(void *data, unsigned worker, size_t 
         struct profconv_function *into =
             &merge->filler->samples->functions.items[merge->indexes[i]].function;
         PC_TRY(merge->indexes[i] < merge->old_count ? pc_adder_add(adder, into, from)
-                                                   : pc_adder_copy(adder, from, into));
+                                                    : pc_adder_copy(adder, from, into));
     }
     return NULL;
 }

@@ -121,7 +121,7 @@ static struct profconv_error *ambiguous_number(uint64_t number, const char *form
 {
     return pc_error(UNSUPPORTED,
                     "the format %s cannot tell whether %" PRIu64 " is a name or a GUID; "
-                    "write extbinary with `write.md5_names`",
+                    "write extbinary with `write.use-md5`",
                     format, number);
 }
 

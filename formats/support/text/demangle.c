@@ -39,8 +39,8 @@ static bool demangle(struct profconv_sink *buffer, struct pc_text symbol, bool i
         return false;
     if (is_rust)
         return rust_demangle_callback(string, DMGL_NO_OPTS, append_output, &demangling);
-    return cplus_demangle_v3_callback(string, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, append_output,
-                                      &demangling);
+    return cplus_demangle_v3_callback(string, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP,
+                                      append_output, &demangling);
 }
 
 /* Rust's older mangling looks like C++, but may hold dots and ends with "17h", a hash of 16 digits

@@ -54,8 +54,7 @@ static struct profconv_error *compile_patterns(const struct filtering *self, str
 static bool matches(struct pc_pattern *pattern, enum pc_name_forms forms, struct profconv_name name,
                     struct pc_text demangled)
 {
-    if (demangled.bytes &&
-        pc_pattern_matches_demangled(pattern, demangled))
+    if (demangled.bytes && pc_pattern_matches_demangled(pattern, demangled))
         return true;
     if (forms == PC_DEMANGLED_ONLY)
         return false;

@@ -26,11 +26,12 @@ struct profconv_error *pc_pattern_check(const struct pc_pattern *pattern);
 /* A NUL must follow the text somewhere, since sanitizers read up to one. */
 bool pc_pattern_matches_text(struct pc_pattern *pattern, struct pc_text text);
 
-/* A name that was pasted from a report matches too, although its parentheses and stars mean something
- * else in a pattern. */
+/* A name that was pasted from a report matches too, although its parentheses and stars mean
+ * something else in a pattern. */
 static inline bool pc_pattern_matches_demangled(struct pc_pattern *pattern, struct pc_text text)
 {
-    return (!pattern->is_literal && pc_text_find(text, pattern->source)) || pc_pattern_matches_text(pattern, text);
+    return (!pattern->is_literal && pc_text_find(text, pattern->source)) ||
+           pc_pattern_matches_text(pattern, text);
 }
 
 /* Whether the pattern is the name of that GUID, or the GUID in decimal or hexadecimal. */
