@@ -1,11 +1,12 @@
 /* The profconv command, a client of the library's public headers.
  *
- * Each command is a descriptor in commands/NAME.c, and a line in command_list.c. It names the
+ * Each command is a descriptor in commands/NAME.c, and a line in command_list.h. It names the
  * groups of options that it takes: its own, and shared ones from options/groups.h. Parsing, help,
  * the manual and completion all read those, so they cannot disagree. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
+#include "command_list.h"
 #include "options/table.h"
 
 struct run;
@@ -31,6 +32,9 @@ struct command {
 #define TOOLS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define EXAMPLES(...) ((const struct example[]){__VA_ARGS__, {0}})
 #define GROUPS(...) ((const struct option_group *const[]){__VA_ARGS__, NULL})
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+EACH_COMMAND(DECLARE_COMMAND)
 
 /* The plain conversion comes first, and NULL last. */
 extern const struct command *const commands[];

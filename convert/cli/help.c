@@ -20,10 +20,9 @@ bool next_listed(struct listing *listing)
     while (row < end &&
            (row->option.type == REFUSED || (row->option.is_rare && !listing->includes_rare)))
         row++;
-    if (row == end)
+    if (row >= end)
         return false;
-    bool continues = last && strcmp(last->group->title, row->group->title) == 0;
-    listing->heading = continues ? NULL : row->group->title;
+    listing->has_new_title = !last || strcmp(last->group->title, row->group->title) != 0;
     listing->row = row;
     return true;
 }
@@ -87,8 +86,8 @@ static void put_options(struct profconv_sink *sink, const struct table *options,
 {
     struct listing listing = {.table = options, .includes_rare = includes_rare};
     while (next_listed(&listing)) {
-        if (listing.heading)
-            profconv_sink_printf(sink, "\n%s:\n", listing.heading);
+        if (listing.has_new_title)
+            profconv_sink_printf(sink, "\n%s:\n", listing.row->group->title);
         put_item(sink, synopsis_of(&listing.row->option).text, listing.row->option.help);
     }
 }

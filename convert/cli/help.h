@@ -12,7 +12,7 @@ struct listing {
     const struct table *table;
     bool includes_rare;
     const struct row *row;
-    const char *heading; /* NULL unless `row` is the first under it */
+    bool has_new_title; /* `row` is the first under the title of its group */
 };
 
 bool next_listed(struct listing *listing);

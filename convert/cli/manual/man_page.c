@@ -36,8 +36,8 @@ static struct profconv_error *put_options(struct profconv_sink *sink, const stru
     struct profconv_error *error = table_add(&table, command->groups);
     struct listing listing = {.table = &table, .includes_rare = true};
     while (!error && next_listed(&listing)) {
-        if (listing.heading)
-            put_line(sink, ".SS ", listing.heading, "");
+        if (listing.has_new_title)
+            put_line(sink, ".SS ", listing.row->group->title, "");
         put_item(sink, synopsis_of(&listing.row->option).text, listing.row->option.help);
     }
     table_deinit(&table);

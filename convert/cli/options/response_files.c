@@ -75,12 +75,12 @@ static struct profconv_error *expand_text(struct expansion *expansion, char *tex
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         text += strlen(byte_order_mark);
-    while (*(text += strspn(text, white_space))) {
+    while (*text) {
         const char *word = text;
         if (!cut_word(&text))
             return usage_error("%s: a quote is not closed; write \\' or \\\" for one in a name",
                                file->path);
-        if (*word)
+        if (*word) /* not between two blanks */
             TRY(expand_word(expansion, word, file));
     }
     return NULL;

@@ -1,5 +1,6 @@
-/* The one list of commands. */
-#include "command.h"
+/* The one list of commands. X(NAME) stands for the descriptor NAME_command in commands/NAME.c. */
+#ifndef CLI_COMMAND_LIST_H
+#define CLI_COMMAND_LIST_H
 
 #define EACH_COMMAND(X)                                                                            \
     X(convert)                                                                                     \
@@ -8,15 +9,4 @@
     X(overlap)                                                                                     \
     X(formats)
 
-#define DECLARE(name) extern const struct command name##_command;
-EACH_COMMAND(DECLARE)
-
-#define ADDRESS(name) &name##_command,
-const struct command *const commands[] = {EACH_COMMAND(ADDRESS) NULL};
-
-struct profconv_error *add_options_of_all_commands(struct table *table)
-{
-    for (const struct command *const *command = commands; *command; command++)
-        TRY(table_add(table, (*command)->groups));
-    return NULL;
-}
+#endif
