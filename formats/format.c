@@ -110,9 +110,7 @@ struct profconv_error *profconv_profile_write(const struct profconv_session *ses
 {
     const struct profconv_format *format = NULL;
     struct profconv_write_options full;
-    unsigned kinds = profconv_profile_kinds(profile);
-    if (kinds & PROFCONV_HEAP)
-        kinds &= ~(unsigned)PROFCONV_RAW_HEAP;
+    unsigned kinds = pc_current_kinds(profile);
     PC_TRY(pc_copy_options(&full, options));
     PC_TRY(pc_check_cancelled(session));
     PC_TRY(pc_format_for_writing(session, kinds, &full, &format));

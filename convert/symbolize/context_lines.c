@@ -198,7 +198,7 @@ struct profconv_error *pc_generate_context_lines(struct pc_generator *generator)
     PC_TRY(prepare_lines(&job));
     for (size_t context = 0; context < pc_address_context_limit(counts); context++) {
         PC_TRY(pc_check_cancelled(generator->session));
-        if (pc_context_has_counts(&job.sums, context))
+        if (pc_groups_have_counts(&job.sums.ranges, &job.sums.branches, context))
             PC_TRY(count_context(&job, context, functions[context]));
     }
     return infer_calls(&generator->draft);

@@ -345,7 +345,7 @@ struct profconv_error *pc_generate_context_probes(struct pc_generator *generator
         PC_TRY(pc_check_cancelled(generator->session));
         if (stack != PC_NO_CONTEXT)
             PC_TRY(expand_stack(&job, stack));
-        if (!pc_context_has_counts(&job.sums, stack))
+        if (!pc_groups_have_counts(&job.sums.ranges, &job.sums.branches, stack))
             continue;
         PC_TRY(count_stack(&job, stack));
         counted++;

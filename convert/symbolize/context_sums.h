@@ -23,11 +23,6 @@ struct profconv_error *pc_context_sums_init(struct pc_context_sums *sums,
                                             size_t item_count);
 void pc_context_sums_deinit(struct pc_context_sums *sums);
 
-static inline bool pc_context_has_counts(const struct pc_context_sums *sums, size_t context)
-{
-    return pc_group_size(&sums->ranges, context) || pc_group_size(&sums->branches, context);
-}
-
 void pc_context_sums_add_up(struct pc_context_sums *sums, size_t context);
 
 #endif

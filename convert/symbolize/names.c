@@ -1,9 +1,9 @@
 /* Giving GUIDs their names back, from the functions that a binary knows. */
+#include "support/base/names.h"
 #include "binary/binary.h"
 #include "code/probes.h"
-#include "model/contextual/contextual.h"
-#include "model/heap/heap.h"
-#include "model/samples/samples.h"
+#include "model/profile.h"
+#include "support/text/canonical_name.h"
 
 #include <profconv/symbolize.h>
 
@@ -33,9 +33,10 @@ struct profconv_error *profconv_recover_names(const struct profconv_session *ses
                                               const struct profconv_binary *binary,
                                               struct profconv_profile *profile)
 {
-    if (profile->samples)
-        PC_TRY(recover(session, binary, &profile->samples->names));
-    if (profile->heap)
-        PC_TRY(recover(session, binary, &profile->heap->names));
-    return profile->contextual ? recover(session, binary, &profile->contextual->names) : NULL;
+    unsigned kinds = pc_current_kinds(profile);
+    for (const struct pc_kind *kind; (kind = pc_take_kind(&kinds));) {
+        if (kind->names)
+            PC_TRY(recover(session, binary, kind->names(profile)));
+    }
+    return NULL;
 }

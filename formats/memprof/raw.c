@@ -34,6 +34,7 @@ struct reader {
     uint64_t end;
     struct pc_cursor stack_section; /* in the profile's arena */
     PC_VECTOR(struct pc_raw_segment) segments;
+    bool has_saturated;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -228,7 +229,7 @@ static struct profconv_error *read_block(struct reader *reader, struct pc_cursor
     uint64_t size_before = 0;
     if (index < raw->blocks.count) {
         size_before = pc_heap_get(&raw->blocks.items[index], PROFCONV_HEAP_ACCESS_HISTOGRAM_SIZE);
-        pc_heap_block_fold(&raw->blocks.items[index], &block);
+        reader->has_saturated |= !pc_heap_block_fold(&raw->blocks.items[index], &block);
     } else {
         PC_TRY(pc_vector_push(&raw->blocks, block));
     }
@@ -312,13 +313,18 @@ static struct profconv_error *read_raw(const struct profconv_session *session,
 {
     (void)options;
     PC_TRY(pc_source_spool(source));
-    PC_TRY(pc_new(&into->raw_heap, 1));
+    PC_TRY(pc_raw_heap_create(&into->raw_heap));
     PC_CLEANUP(reader_deinit) struct reader reader = {
         .raw = into->raw_heap, .source = source, .end = pc_source_position(source)};
     do {
         PC_TRY(pc_check_cancelled(session));
         PC_TRY(read_dump(&reader));
     } while (reader.end < pc_source_size(source));
+    if (reader.has_saturated)
+        pc_warn(session,
+                "%s: the counts of some allocation contexts overflowed as its dumps were added up, "
+                "and stay at the maximum",
+                profconv_source_name(source));
     pc_source_seek(source, reader.end);
     return NULL;
 }

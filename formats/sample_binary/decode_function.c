@@ -144,7 +144,7 @@ static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
     if (function) {
         function->checksum = checksum;
         function->attributes = attributes;
-        inlinees = PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_place);
+        inlinees = PC_FINDER(function->inlinees, function->inlinee_count, pc_inlinee_key);
     }
     for (uint32_t i = 0; i < count; i++) {
         struct profconv_location location = {0};
@@ -152,7 +152,7 @@ static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
         PC_TRY(pc_read_location(cursor, &location));
         PC_TRY(pc_read_index(cursor, decoder->name_count, &index));
         struct profconv_function *inlinee =
-            function ? pc_find_place(&inlinees, pc_place_of(location, index)) : NULL;
+            function ? pc_find_key(&inlinees, pc_key_of(location, index)) : NULL;
         PC_TRY(read_metadata(decoder, cursor, inlinee, depth + 1));
     }
     return NULL;

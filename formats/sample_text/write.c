@@ -94,17 +94,16 @@ struct vtable_walk {
     uint32_t next;
 };
 
-static pc_location_key call_site_place(const void *inlinee)
+static pc_location_key call_site_key(const void *inlinee)
 {
-    return pc_place_of(((const struct profconv_function *)inlinee)->location, 0);
+    return pc_key_of(((const struct profconv_function *)inlinee)->location, 0);
 }
 
 static bool has_inlinee_at(const struct profconv_function *function,
                            struct profconv_location location)
 {
-    struct pc_finder sites =
-        PC_FINDER(function->inlinees, function->inlinee_count, call_site_place);
-    return pc_find_place(&sites, pc_place_of(location, 0)) != NULL;
+    struct pc_finder sites = PC_FINDER(function->inlinees, function->inlinee_count, call_site_key);
+    return pc_find_key(&sites, pc_key_of(location, 0)) != NULL;
 }
 
 /* Vtables follow the line at their location, or else the inlinees. LLVM writes them after each of

@@ -7,6 +7,7 @@
 #include <profconv/contextual.h>
 #include <profconv/convert.h>
 #include <profconv/counters.h>
+#include <profconv/demangle.h>
 #include <profconv/figures.h>
 #include <profconv/heap.h>
 #include <profconv/heap_figures.h>

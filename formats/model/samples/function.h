@@ -63,8 +63,4 @@ __attribute__((always_inline)) static inline void *pc_find_key(struct pc_finder 
     return NULL;
 }
 
-#define pc_place_of pc_key_of
-#define pc_inlinee_place pc_inlinee_key
-#define pc_find_place pc_find_key
-
 #endif
