@@ -210,7 +210,8 @@ static struct profconv_error *tell_of_gaps(const struct symbolizer *self)
     pc_put_build_id(&library, self->first_gap->build_id, self->first_gap->build_id_size);
     PC_TRY(pc_sink_check(&library));
     pc_note(self->session,
-            "%" PRIu64 " of %zu contexts lack the frames of libraries that no --binary names, such "
+            "%" PRIu64
+            " of %zu contexts lack the frames of libraries that no `job.binary_paths` names, such "
             "as the one with %.*s",
             self->contexts_with_gaps, self->raw->contexts.count, (int)library.used, library.bytes);
     return NULL;

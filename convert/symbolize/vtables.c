@@ -3,10 +3,12 @@
 #include "perf_script/line.h"
 #include "support/io/files.h"
 #include "support/io/lines.h"
+#include "unwind/processes.h"
+#include "unwind/targets.h"
 
 struct reader {
     const struct profconv_binary *binary;
-    struct profconv_number pid;
+    struct pc_targets targets; /* the binary alone */
     const struct pc_symbol *symbols;
     size_t symbol_count;
     struct pc_line_reader lines;
@@ -18,6 +20,7 @@ struct reader {
 static void reader_deinit(struct reader *reader)
 {
     pc_line_reader_deinit(&reader->lines);
+    pc_targets_deinit(&reader->targets);
     pc_tasks_deinit(&reader->tasks);
     pc_arena_deinit(&reader->build_ids);
 }
@@ -43,22 +46,17 @@ static bool parse_access(struct pc_text text, struct access *ret)
            pc_take_number(&text, &ret->data);
 }
 
-static bool is_binary(const struct profconv_binary *binary, const struct profconv_mapped_file *file)
-{
-    if (file->build_id_size)
-        return pc_binary_has_build_id(binary, file->build_id, file->build_id_size);
-    return strcmp(pc_base_name(file->path), pc_base_name(profconv_binary_path(binary))) == 0;
-}
-
 /* False for an address outside the binary. */
-static bool to_link_address(const struct profconv_binary *binary,
-                            const struct profconv_address_space *space, uint64_t *address)
+static bool to_link_address(const struct reader *reader, const struct profconv_address_space *space,
+                            uint64_t *address)
 {
-    const struct pc_layout *layout = pc_binary_layout(binary);
+    const struct pc_layout *layout = pc_binary_layout(reader->binary);
     const struct profconv_mapping *mapping = profconv_address_space_find(space, *address).mapping;
     if (!mapping)
         return !layout->is_position_independent;
-    if (!is_binary(binary, mapping->file))
+    struct pc_file file = {.recorded = *mapping->file};
+    pc_targets_identify(&reader->targets, &file);
+    if (!file.target)
         return false;
     uint64_t offset = *address - mapping->start + mapping->offset;
     for (size_t i = 0; i < layout->segment_count; i++) {
@@ -93,11 +91,12 @@ static struct profconv_error *read_sample(struct reader *reader, struct pc_text 
         return pc_line_error(&reader->lines, MALFORMED,
                              "expected a sample as `perf report -D` prints it, not \"%.*s\"",
                              PC_QUOTE(text));
-    if (reader->pid.given && reader->pid.value != (uint64_t)access.pid)
+    if (pc_chooses_processes(reader->targets.options) &&
+        !pc_is_chosen_pid(reader->targets.options, access.pid))
         return NULL;
     PC_TRY(pc_tasks_space(&reader->tasks, access.pid, &space));
-    if (!to_link_address(reader->binary, space, &access.data) ||
-        !to_link_address(reader->binary, space, &access.instruction))
+    if (!to_link_address(reader, space, &access.data) ||
+        !to_link_address(reader, space, &access.instruction))
         return NULL;
     struct pc_vtable_load_key key = {access.instruction, vtable_at(reader, access.data)};
     struct pc_vtable_load *load = NULL;
@@ -131,14 +130,20 @@ struct profconv_error *pc_vtable_loads_read(const struct profconv_session *sessi
                                             const struct profconv_recording_options *options,
                                             struct pc_vtable_loads *loads)
 {
+    if (pc_wanted_details(options))
+        return pc_error(
+            USAGE,
+            "`recording.data_access_trace` tells processes by their IDs alone; choose them with "
+            "`recording.pids`, without `recording.commands` and `recording.with_children`");
     PC_OWNED(source) struct profconv_source *source = NULL;
     PC_TRY(profconv_source_open_file(session, options->data_access_trace, &source));
     PC_CLEANUP(reader_deinit) struct reader reader = {
         .binary = binary,
-        .pid = options->pid,
+        .targets = {.session = session, .options = options},
         .lines = pc_line_reader_over(source),
         .loads = loads,
     };
+    PC_TRY(pc_targets_add_given(&reader.targets, binary));
     reader.symbols = pc_binary_symbols(binary, &reader.symbol_count);
     struct pc_text line;
     do {

@@ -1,4 +1,4 @@
-/* Summing the totalss of traces, and listing them for the caller. */
+/* Summing the totals of traces, and listing them for the caller. */
 #include "unwind/account.h"
 
 static const char *const cause_names[PC_DROP_CAUSE_COUNT] = {
@@ -17,14 +17,14 @@ void pc_account_deinit(struct pc_account *account)
 }
 
 struct profconv_error *pc_account_add(struct pc_account *account,
-                                      const struct pc_trace_counts *pass, const char *trace_name)
+                                      const struct pc_trace_counts *trace, const char *trace_name)
 {
-    pc_sample_totals_add(&account->totals, &pass->totals);
-    if (pass->totals.used == 0 && account->idle_traces++ == 0)
+    pc_sample_totals_add(&account->totals, &trace->totals);
+    if (trace->totals.used == 0 && account->idle_traces++ == 0)
         PC_TRY(pc_arena_copy_text(&account->arena, trace_name, strlen(trace_name),
                                   &account->first_idle_trace));
-    for (size_t i = 0; i < pass->files.by_index.count; i++) {
-        const struct pc_file *file = pass->files.by_index.items[i];
+    for (size_t i = 0; i < trace->files.by_index.count; i++) {
+        const struct pc_file *file = trace->files.by_index.items[i];
         if (!file || !file->unused_samples)
             continue;
         struct pc_text path = pc_text_of(file->recorded.path);
@@ -75,8 +75,7 @@ struct profconv_error *pc_account_publish(struct pc_account *account,
     PC_TRY(pc_arena_new(&account->arena, &shares, targets->list.count));
     for (size_t i = 0; i < targets->list.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        shares[i] = (struct profconv_share){pc_target_name(target),
-                                            pc_target_counts_samples(&target->findings)};
+        shares[i] = (struct profconv_share){pc_target_name(target), pc_target_samples(target)};
     }
     (void)rank(shares, targets->list.count, &out->binaries, &out->binary_count);
 

@@ -26,7 +26,7 @@ struct pc_account {
 void pc_account_deinit(struct pc_account *account);
 
 struct profconv_error *pc_account_add(struct pc_account *account,
-                                      const struct pc_trace_counts *pass, const char *trace_name);
+                                      const struct pc_trace_counts *trace, const char *trace_name);
 
 /* Fills `published`. */
 struct profconv_error *pc_account_publish(struct pc_account *account,

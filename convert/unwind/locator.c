@@ -2,6 +2,7 @@
 #include "unwind/locator.h"
 
 #include "model/trace/tasks.h"
+#include "unwind/processes.h"
 
 struct profconv_error *pc_touched_files_init(struct pc_touched_files *files,
                                              struct pc_targets *targets, const char *trace_path)
@@ -108,41 +109,40 @@ static struct profconv_error *file_of(struct pc_locator *locator,
 }
 
 /* Keeps at most `below` addresses before `address`, and `above` from it on. */
-static void narrow(struct pc_mapped_range *place, uint64_t address, uint64_t below, uint64_t above)
+static void narrow(struct pc_mapped_range *range, uint64_t address, uint64_t below, uint64_t above)
 {
-    uint64_t position = address - place->first;
+    uint64_t position = address - range->first;
     below = pc_min(below, position);
-    place->first = address - below;
-    place->size = below + pc_min(above, place->size - position);
+    range->first = address - below;
+    range->size = below + pc_min(above, range->size - position);
 }
 
-/* Gives the place to the target if `address` lies in an executable segment, and cuts it to that
+/* Gives the range to the target if `address` lies in an executable segment, and cuts it to that
  * segment or else to the gap between them. `position` is its file offset or link-time address. */
-static void find_segment(struct pc_mapped_range *place, struct pc_target *target, uint64_t address,
+static void find_segment(struct pc_mapped_range *range, struct pc_target *target, uint64_t address,
                          uint64_t position, bool is_offset)
 {
     const struct pc_layout *layout = pc_binary_layout(target->binary);
-    for (size_t i = 0; i < layout->segment_count && !place->target; i++) {
+    for (size_t i = 0; i < layout->segment_count && !range->target; i++) {
         const struct pc_segment *segment = &layout->segments[i];
         uint64_t start = is_offset ? segment->offset : segment->address;
         if (!segment->executable)
             continue;
         if (position < start) {
-            narrow(place, address, UINT64_MAX, start - position);
+            narrow(range, address, UINT64_MAX, start - position);
         } else if (position - start >= segment->file_size) {
-            narrow(place, address, position - start - segment->file_size, UINT64_MAX);
+            narrow(range, address, position - start - segment->file_size, UINT64_MAX);
         } else {
-            narrow(place, address, position - start, segment->file_size - (position - start));
-            place->target = target;
-            place->bias = segment->address + (position - start) - address;
+            narrow(range, address, position - start, segment->file_size - (position - start));
+            range->target = target;
+            range->bias = segment->address + (position - start) - address;
         }
     }
 }
 
-/* The kernel's mapping has no file offset. In its place perf records where one symbol lay, and the
+/* The kernel's mapping has no file offset. In its range perf records where one symbol lay, and the
  * whole kernel has moved as far as that symbol. */
-static struct profconv_error *kernel_bias(const struct pc_target *target,
-                                          const struct profconv_mapping *mapping, uint64_t *ret)
+static uint64_t kernel_bias(const struct pc_target *target, const struct profconv_mapping *mapping)
 {
     size_t count = 0;
     const struct pc_symbol *symbols = pc_binary_symbols(target->binary, &count);
@@ -154,52 +154,50 @@ static struct profconv_error *kernel_bias(const struct pc_target *target,
             break;
         }
     }
-    *ret = linked - pc_max(mapping->start, mapping->offset);
-    return NULL;
+    return linked - pc_max(mapping->start, mapping->offset);
 }
 
 struct profconv_error *pc_locate_in(struct pc_locator *locator,
                                     const struct profconv_mapping *mapping, uint64_t address,
-                                    struct pc_mapped_range *place)
+                                    struct pc_mapped_range *range)
 {
     struct pc_file *file = NULL;
     PC_TRY(file_of(locator, mapping, &file));
-    place->file = mapping->file->index;
+    range->file = mapping->file->index;
     if (!file->target)
         return NULL;
     if (!pc_kernel_anchor(mapping->file->path)) {
-        find_segment(place, file->target, address, address - mapping->start + mapping->offset,
+        find_segment(range, file->target, address, address - mapping->start + mapping->offset,
                      true);
         return NULL;
     }
     if (locator->kernel != mapping)
-        PC_TRY(kernel_bias(file->target, mapping, &locator->kernel_bias));
+        locator->kernel_bias = kernel_bias(file->target, mapping);
     locator->kernel = mapping;
-    find_segment(place, file->target, address, address + locator->kernel_bias, false);
+    find_segment(range, file->target, address, address + locator->kernel_bias, false);
     return NULL;
 }
 
 /* Without a mapping, a binary is taken to lie where it was linked. One that can be loaded anywhere
  * was linked near 0, where the small numbers in a broken stack point too, so it gets this benefit
  * only if nothing at all is mapped. */
-static void place_unmapped(const struct pc_touched_files *files, bool nothing_is_mapped,
-                           uint64_t address, struct pc_mapped_range *place)
+static void locate_unmapped(const struct pc_touched_files *files, bool nothing_is_mapped,
+                            uint64_t address, struct pc_mapped_range *range)
 {
     for (size_t i = 0; i < files->known_count; i++) {
         struct pc_target *target = files->known[i];
         if (target->origin == PC_GIVEN &&
             (nothing_is_mapped || !pc_binary_layout(target->binary)->is_position_independent))
-            find_segment(place, target, address, address, false);
+            find_segment(range, target, address, address, false);
     }
 }
 
-/* Where samples do not name their process, the choice of one can only apply to mappings. */
 static bool is_filtered_out(const struct pc_locator *locator,
                             const struct profconv_mapping *mapping)
 {
-    struct profconv_number pid = locator->files->targets->options->pid;
-    return pid.given && locator->pid == PROFCONV_ANY_PROCESS && mapping->pid != PROFCONV_KERNEL &&
-           mapping->pid != (int32_t)pid.value;
+    const struct profconv_recording_options *options = locator->files->targets->options;
+    return pc_chooses_mappings(options, locator->pid) && mapping->pid != PROFCONV_KERNEL &&
+           !pc_is_chosen_pid(options, mapping->pid);
 }
 
 struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t address,
@@ -210,16 +208,16 @@ struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t 
             return NULL;
     }
     struct profconv_region region = profconv_address_space_find(locator->space, address);
-    struct pc_mapped_range place = {.first = region.first,
+    struct pc_mapped_range range = {.first = region.first,
                                     .size = pc_saturating_add(region.last - region.first, 1),
                                     .file = PC_NO_FILE};
     if (region.mapping && !is_filtered_out(locator, region.mapping))
-        PC_TRY(pc_locate_in(locator, region.mapping, address, &place));
+        PC_TRY(pc_locate_in(locator, region.mapping, address, &range));
     else
-        place_unmapped(locator->files, place.size == UINT64_MAX, address, &place);
+        locate_unmapped(locator->files, range.size == UINT64_MAX, address, &range);
     struct pc_mapped_range *kept =
-        place.target ? &locator->code : &locator->others[locator->others_found++ % PC_OTHER_RANGES];
-    *kept = place;
+        range.target ? &locator->code : &locator->others[locator->others_found++ % PC_OTHER_RANGES];
+    *kept = range;
     *ret = kept;
     return NULL;
 }
@@ -228,25 +226,43 @@ static inline struct profconv_error *link_address(struct pc_locator *locator,
                                                   const struct pc_target *target, uint64_t address,
                                                   uint64_t *ret)
 {
-    const struct pc_mapped_range *place = NULL;
-    PC_TRY(pc_locate(locator, address, &place));
-    *ret = place->target == target ? address + place->bias : PC_EXTERNAL_ADDRESS;
+    const struct pc_mapped_range *range = NULL;
+    PC_TRY(pc_locate(locator, address, &range));
+    *ret = range->target == target ? address + range->bias : PC_EXTERNAL_ADDRESS;
     return NULL;
 }
 
-/* Links branches for as long as they stay in one place, as most do, and returns how many did. */
-static size_t link_within(struct pc_mapped_range place, const struct profconv_branch *branches,
+/* Links branches for as long as they stay in one range, as most do, and returns how many did. */
+static size_t link_within(struct pc_mapped_range range, const struct profconv_branch *branches,
                           size_t count, struct profconv_branch *linked)
 {
     size_t i = 0;
     for (; i < count; i++) {
         struct profconv_branch branch = branches[i];
-        if (!pc_mapped_range_holds(&place, branch.from) ||
-            !pc_mapped_range_holds(&place, branch.to))
+        if (!pc_mapped_range_holds(&range, branch.from) ||
+            !pc_mapped_range_holds(&range, branch.to))
             break;
-        linked[i] = (struct profconv_branch){branch.from + place.bias, branch.to + place.bias};
+        linked[i] = (struct profconv_branch){branch.from + range.bias, branch.to + range.bias};
     }
     return i;
+}
+
+struct profconv_error *pc_locate_branches(struct pc_locator *locator,
+                                          const struct pc_target *target,
+                                          const struct profconv_sample *sample, uint32_t *ret)
+{
+    const struct pc_mapped_range *range = NULL;
+    for (size_t i = 0; i < sample->branch_count; i++) {
+        PC_TRY(pc_locate(locator, sample->branches[i].to, &range));
+        if (range->target != target)
+            PC_TRY(pc_locate(locator, sample->branches[i].from, &range));
+        if (range->target == target) {
+            *ret = range->file;
+            return NULL;
+        }
+    }
+    *ret = PC_NO_FILE;
+    return NULL;
 }
 
 static struct profconv_error *link_branches(struct pc_locator *locator,

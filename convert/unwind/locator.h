@@ -28,8 +28,6 @@ void pc_touched_files_deinit(struct pc_touched_files *files);
 const struct pc_file *pc_most_sampled(const struct pc_touched_files *files,
                                       const struct pc_file *except);
 
-#define PC_NO_FILE UINT32_MAX
-
 /* Addresses that all resolve alike. */
 struct pc_mapped_range {
     uint64_t first, size;
@@ -38,15 +36,15 @@ struct pc_mapped_range {
     uint32_t file;            /* an index, or PC_NO_FILE */
 };
 
-static inline bool pc_mapped_range_holds(const struct pc_mapped_range *place, uint64_t address)
+static inline bool pc_mapped_range_holds(const struct pc_mapped_range *range, uint64_t address)
 {
-    return address - place->first < place->size;
+    return address - range->first < range->size;
 }
 
 /* One worker's share of a file's samples. */
 struct pc_file_share {
     struct pc_file *file;
-    uint64_t samples, unused_samples;
+    uint64_t samples, unused_samples, samples_in_no_code;
 };
 
 /* One stack often passes through the C library and a few others. */
@@ -57,9 +55,8 @@ struct pc_locator {
     struct pc_touched_files *files;
     const struct profconv_address_space *space;
     int32_t pid;
-    struct pc_mapped_range code; /* the last that was found with a target */
-    struct pc_mapped_range
-        others[PC_OTHER_RANGES]; /* the last without, which are replaced in turn */
+    struct pc_mapped_range code;                    /* the last that was found with a target */
+    struct pc_mapped_range others[PC_OTHER_RANGES]; /* the last without, replaced in turn */
     unsigned others_found;
     const struct profconv_mapping *kernel; /* the one that kernel_bias is for */
     uint64_t kernel_bias;
@@ -83,15 +80,15 @@ static inline void pc_locator_enter(struct pc_locator *locator,
         locator->others[i].size = 0;
 }
 
-/* Completes a place that holds `address` and lies within the mapping, and may make it smaller. */
+/* Completes a range that holds `address` and lies within the mapping, and may make it smaller. */
 struct profconv_error *pc_locate_in(struct pc_locator *locator,
                                     const struct profconv_mapping *mapping, uint64_t address,
-                                    struct pc_mapped_range *place);
+                                    struct pc_mapped_range *range);
 
 struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t address,
                                            const struct pc_mapped_range **ret);
 
-/* The place lasts until the next call. */
+/* The range lasts until the next call. */
 static inline struct profconv_error *pc_locate(struct pc_locator *locator, uint64_t address,
                                                const struct pc_mapped_range **ret)
 {
@@ -99,9 +96,14 @@ static inline struct profconv_error *pc_locate(struct pc_locator *locator, uint6
     return pc_mapped_range_holds(*ret, address) ? NULL : pc_locate_elsewhere(locator, address, ret);
 }
 
+/* The file through which the branches touch the target last, or PC_NO_FILE. */
+struct profconv_error *pc_locate_branches(struct pc_locator *locator,
+                                          const struct pc_target *target,
+                                          const struct profconv_sample *sample, uint32_t *ret);
+
 /* Shows the sample's branches and stack as one target sees them: each address is a link-time
  * address in its executable segments or else PC_EXTERNAL_ADDRESS, and branches that stay outside
- * are gone. They last until the next call. */
+ * are gone. They last until the next call.  */
 struct profconv_error *pc_link_sample(struct pc_locator *locator, const struct pc_target *target,
                                       struct profconv_sample *sample);
 

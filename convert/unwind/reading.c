@@ -3,12 +3,12 @@
 #include "unwind/reading.h"
 
 #include "support/io/source.h"
+#include "unwind/processes.h"
 
-enum { SAMPLES_FOR_A_GUESS = 2000, TELLING_ADDRESSES = 12 };
+enum { SAMPLES_FOR_A_GUESS = 2000 };
 
 struct reading {
-    struct pc_trace_counts
-        *pass; /* the latest; first, so that a reading can be its consumer's data */
+    struct pc_trace_counts *trace; /* the latest; first, so that this can be its consumer's data */
     struct pc_targets *targets;
     struct profconv_source *source;
     const struct profconv_read_options *options;
@@ -17,16 +17,16 @@ struct reading {
 
 static void reading_deinit(struct reading *self)
 {
-    pc_trace_counts_destroy(self->pass);
+    pc_trace_counts_destroy(self->trace);
 }
 
-static struct profconv_error *start_pass(struct reading *self)
+static struct profconv_error *start_over(struct reading *self)
 {
-    if (self->pass) {
-        pc_trace_counts_destroy(pc_take(&self->pass));
+    if (self->trace) {
+        pc_trace_counts_destroy(pc_take(&self->trace));
         PC_TRY(pc_source_rewind(self->source));
     }
-    return pc_trace_counts_create(self->targets, pc_source_path(self->source), &self->pass);
+    return pc_trace_counts_create(self->targets, pc_source_path(self->source), &self->trace);
 }
 
 /* For a reading whose warnings another one gives. */
@@ -39,12 +39,15 @@ static struct profconv_session silenced(const struct profconv_session *session)
 
 static struct profconv_error *count(struct reading *self, const struct profconv_session *session)
 {
-    PC_TRY(start_pass(self));
-    struct profconv_trace_consumer consumer = {
-        sizeof consumer, self, .begin = pc_trace_counts_begin, .consume = pc_trace_counts_consume,
-        .follows_call = pc_trace_counts_follows_call};
+    PC_TRY(start_over(self));
+    struct profconv_trace_consumer consumer = {sizeof consumer,
+                                               self,
+                                               .begin = pc_trace_counts_begin,
+                                               .consume = pc_trace_counts_consume,
+                                               .follows_call = pc_trace_counts_follows_call,
+                                               .wants = pc_wanted_details(self->targets->options)};
     PC_TRY(profconv_trace_read(session, self->source, self->options, &consumer));
-    return pc_trace_counts_finish(self->pass);
+    return pc_trace_counts_finish(self->trace);
 }
 
 static struct profconv_error *count_again(struct reading *self)
@@ -57,7 +60,7 @@ static struct profconv_error *consume_for_guess(void *data, unsigned worker,
                                                 const struct profconv_batch *batch)
 {
     struct reading *self = data;
-    PC_TRY(pc_trace_counts_consume(&self->pass, worker, batch));
+    PC_TRY(pc_trace_counts_consume(&self->trace, worker, batch));
     self->samples_seen += batch->sample_count;
     return self->samples_seen < SAMPLES_FOR_A_GUESS ? NULL : pc_error(CANCELLED, "seen enough");
 }
@@ -91,12 +94,13 @@ static struct profconv_error *guess_binary(struct reading *self)
     session.options.on_progress = NULL;
     session.options.threads = 1;
     struct profconv_trace_consumer consumer = {
-        sizeof consumer, self, .begin = pc_trace_counts_begin, .consume = consume_for_guess};
-    PC_TRY(start_pass(self));
+        sizeof consumer, self, .begin = pc_trace_counts_begin, .consume = consume_for_guess,
+        .wants = pc_wanted_details(self->targets->options)};
+    PC_TRY(start_over(self));
     PC_TRY(
         unless_incidental(profconv_trace_read(&session, self->source, self->options, &consumer)));
-    PC_TRY(pc_trace_counts_finish(self->pass));
-    const struct pc_file *guess = pc_most_sampled(&self->pass->files, NULL);
+    PC_TRY(pc_trace_counts_finish(self->trace));
+    const struct pc_file *guess = pc_most_sampled(&self->trace->files, NULL);
     return guess ? unless_incidental(choose(self, guess)) : NULL;
 }
 
@@ -104,12 +108,12 @@ static struct profconv_error *guess_binary(struct reading *self)
 static void tell_choice(const struct reading *self)
 {
     const struct pc_target *target = self->targets->list.items[0];
-    const struct pc_touched_files *files = &self->pass->files;
+    const struct pc_touched_files *files = &self->trace->files;
     const struct pc_file *next = pc_has_locations(target->binary)
                                      ? NULL
                                      : pc_most_sampled(files, pc_most_sampled(files, NULL));
     pc_note(self->targets->session,
-            "profiling %s, the most sampled file; --binary chooses another%s%s",
+            "profiling %s, the most sampled file; `job.binary_paths` chooses another%s%s",
             pc_target_name(target), next ? ", such as " : "", next ? next->recorded.path : "");
 }
 
@@ -120,7 +124,7 @@ static struct profconv_error *count_most_sampled(struct reading *self)
         PC_TRY(pc_source_spool(self->source));
     PC_TRY(guess_binary(self));
     PC_TRY(count(self, targets->session));
-    const struct pc_file *best = pc_most_sampled(&self->pass->files, NULL);
+    const struct pc_file *best = pc_most_sampled(&self->trace->files, NULL);
     if (!best)
         return NULL;
     if (!best->target || best->other_build) {
@@ -135,35 +139,22 @@ static struct profconv_error *count_most_sampled(struct reading *self)
 
 /* A file that was mapped just as the target would be, when the trace has nothing else to know it
  * by. */
-static const struct pc_file *find_lookalike(const struct pc_trace_counts *pass,
+static const struct pc_file *find_lookalike(const struct pc_trace_counts *trace,
                                             const struct pc_target *target)
 {
     const struct pc_file *best = NULL;
-    for (size_t i = 0; i < pass->files.by_index.count; i++) {
-        const struct pc_file *file = pass->files.by_index.items[i];
+    for (size_t i = 0; i < trace->files.by_index.count; i++) {
+        const struct pc_file *file = trace->files.by_index.items[i];
         if (!file)
             continue;
         if (file->target == target || file->other_build == target)
             return NULL;
         if (!file->target && !file->recorded.build_id_size &&
-            pc_file_is_eligible(pass->files.targets, file) && pc_target_could_be(target, file) &&
+            pc_file_is_eligible(trace->files.targets, file) && pc_target_could_be(target, file) &&
             pc_is_more_sampled(file, best))
             best = file;
     }
     return best;
-}
-
-/* Ranges fit only their own binary. So do instruction pointers, if there are enough of them and
- * instructions differ in length: those of AArch64 all lie at multiples of 4. */
-static bool confirms_alias(const struct pc_target_counts *findings)
-{
-    struct pc_mismatch mismatch = pc_target_counts_mismatch(findings);
-    if (findings->figures[PC_RANGES])
-        return !pc_is_foreign(mismatch);
-    size_t telling = 0;
-    for (size_t i = 0; i < findings->pointers.count; i++)
-        telling += findings->pointers.items[i].key % 4 != 0;
-    return mismatch.foreign == 0 && telling >= TELLING_ADDRESSES;
 }
 
 static struct profconv_error *try_lookalikes(struct reading *self)
@@ -171,9 +162,9 @@ static struct profconv_error *try_lookalikes(struct reading *self)
     bool found = false;
     for (size_t i = 0; i < self->targets->list.count; i++) {
         struct pc_target *target = self->targets->list.items[i];
-        if (target->origin != PC_GIVEN || pc_target_counts_samples(&self->pass->findings.items[i]))
+        if (target->origin != PC_GIVEN || pc_evidence_of_target(self->trace, target).used)
             continue;
-        const struct pc_file *file = find_lookalike(self->pass, target);
+        const struct pc_file *file = find_lookalike(self->trace, target);
         if (file)
             PC_TRY(pc_copy_string(file->recorded.path, &target->alias));
         found = found || file;
@@ -190,7 +181,8 @@ static struct profconv_error *count_renamed(struct reading *self)
         struct pc_target *target = self->targets->list.items[i];
         if (!target->alias)
             continue;
-        if (confirms_alias(&self->pass->findings.items[i])) {
+        struct pc_evidence evidence = pc_evidence_of_target(self->trace, target);
+        if (pc_evidence_confirms(&evidence)) {
             pc_note(self->targets->session, "taking %s for the recorded %s, whose samples fit it",
                     pc_target_name(target), target->alias);
         } else {
@@ -213,6 +205,6 @@ struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv
         if (pc_source_can_rewind(source))
             PC_TRY(count_renamed(&self));
     }
-    *ret = pc_take(&self.pass);
+    *ret = pc_take(&self.trace);
     return NULL;
 }

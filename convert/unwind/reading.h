@@ -1,4 +1,4 @@
-/* Reading a trace into a pass, more than once if only the trace can tell which file to count. */
+/* Reading a trace into a trace, more than once if only the trace can tell which file to count. */
 #ifndef PC_UNWIND_READING_H
 #define PC_UNWIND_READING_H
 
@@ -6,7 +6,7 @@
 
 #include <profconv/format.h>
 
-/* Returns a finished pass. May add targets, and set the alias of given ones. */
+/* Returns a finished trace. May add targets, and set the alias of given ones. */
 struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv_source *source,
                                      const struct profconv_read_options *options,
                                      struct pc_trace_counts **ret);

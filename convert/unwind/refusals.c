@@ -4,6 +4,8 @@
 #include "model/trace/tasks.h"
 #include "support/text/quantities.h"
 
+#include <sys/stat.h>
+
 enum { NAMED_FILES = 3 };
 
 static struct profconv_error *refuse_other_build(const struct pc_file *file)
@@ -22,24 +24,24 @@ static struct profconv_error *refuse_other_build(const struct pc_file *file)
 }
 
 /* Another build is just another file if the right one was sampled too. */
-static struct profconv_error *check_build(const struct pc_trace_counts *pass,
+static struct profconv_error *check_build(const struct pc_trace_counts *trace,
                                           const struct pc_file *file)
 {
     if (!file->other_build)
         return NULL;
     bool is_forced = file->target == file->other_build;
-    if (!is_forced && pc_target_counts_samples(&pass->findings.items[file->other_build->index]))
+    if (!is_forced && pc_evidence_of_target(trace, file->other_build).used)
         return NULL;
     return refuse_other_build(file);
 }
 
 /* A stripped binary has no known instructions, which says nothing of whether it is the right one.
  */
-static struct profconv_error *check_any_used(const struct pc_trace_counts *pass,
+static struct profconv_error *check_any_used(const struct pc_trace_counts *trace,
                                              const struct pc_file *file)
 {
     if (!file->target || !file->samples || pc_has_locations(file->target->binary) ||
-        pc_target_counts_samples(&pass->findings.items[file->target->index]))
+        pc_evidence_of_target(trace, file->target).used)
         return NULL;
     return pc_refuse_without_locations(pc_target_name(file->target));
 }
@@ -48,71 +50,154 @@ static const char print_mappings[] =
     "print the recording with `perf script --show-mmap-events`, or convert perf.data";
 
 static struct profconv_error *check_instructions(const struct pc_target *target,
-                                                 const struct pc_target_counts *findings)
+                                                 const struct pc_evidence *evidence)
 {
-    struct pc_mismatch mismatch = pc_target_counts_mismatch(findings);
+    struct pc_mismatch mismatch = pc_target_counts_mismatch(&evidence->counted);
     if (!pc_is_foreign(mismatch))
         return NULL;
-    bool is_misplaced = findings->figures[PC_UNMAPPED_SAMPLES] &&
-                        pc_binary_layout(target->binary)->is_position_independent;
+    bool lacks_mappings =
+        evidence->unmapped && pc_binary_layout(target->binary)->is_position_independent;
     return pc_error(MISMATCH, "%s of the sampled %s do not match the instructions of %s; %s",
                     pc_percent(pc_share(mismatch.foreign, mismatch.all)).text, mismatch.unit,
                     pc_target_name(target),
-                    is_misplaced ? print_mappings : "give the binary that ran, or record this one");
+                    lacks_mappings ? print_mappings
+                                   : "give the binary that ran, or record this one");
 }
 
-/* No force can join these. */
-static struct profconv_error *check_form(const struct pc_target_counts *earlier,
-                                         const struct pc_target_counts *findings)
+static bool is_later(struct timespec a, struct timespec b)
 {
-    if (!earlier->counts || !findings->counts ||
-        pc_address_counts_suit(earlier->counts, findings->counts->form) ||
-        pc_address_counts_suit(findings->counts, earlier->counts->form))
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* A rebuilt program may differ too little for its instructions to show it. Where no build ID
+ * vouches for a binary, its age is all there is to go by, and copying changes that too. So it is
+ * refused only where it has replaced the very file that ran. */
+static struct profconv_error *check_age(const struct pc_touched_files *files,
+                                        const struct pc_file *file)
+{
+    const char *path = pc_target_path(file->target);
+    struct stat trace;
+    struct stat binary;
+    struct stat recorded;
+    if (file->has_same_build_id || file->other_build || !file->samples || !files->trace_path ||
+        stat(files->trace_path, &trace) != 0 || !S_ISREG(trace.st_mode) ||
+        stat(path, &binary) != 0 || !is_later(binary.st_mtim, trace.st_mtim))
         return NULL;
-    return pc_error(MISMATCH, "recordings with and without call stacks cannot be joined; give "
-                              "--ignore-stack-samples, or convert them apart");
+    if (stat(file->recorded.path, &recorded) == 0 && recorded.st_dev == binary.st_dev &&
+        recorded.st_ino == binary.st_ino)
+        return pc_error(
+            MISMATCH,
+            "%s has changed since the recording, which has no build ID to show that this build "
+            "ran; give the build that ran, or link with -Wl,--build-id and record again",
+            path);
+    size_t id_size = 0;
+    (void)profconv_binary_build_id(file->target->binary, &id_size);
+    if (!id_size)
+        pc_warn(files->targets->session,
+                "%s is newer than %s, and no build ID shows that it is the build that ran", path,
+                files->trace_path);
+    return NULL;
+}
+
+static struct profconv_error *check_file(const struct pc_trace_counts *trace,
+                                         const struct pc_file *file, bool has_twin)
+{
+    struct pc_evidence evidence = pc_evidence_of_file(trace, file);
+    struct profconv_error *refusal = check_instructions(file->target, &evidence);
+    return refusal && has_twin
+               ? pc_error_prefix(refusal, "another build at %s: ", file->recorded.path)
+               : refusal;
 }
 
 /* Of all mapped files, some will have been updated since. They are left out, but a profile without
  * the most sampled one is not what was asked for. */
-static struct profconv_error *check_discovered(struct pc_trace_counts *pass, struct pc_file *file,
-                                               bool is_most_sampled)
+static struct profconv_error *check_discovered(struct pc_file *most_sampled)
 {
-    if (is_most_sampled) {
-        bool has_changed =
-            file->obstacle && profconv_error_code(file->obstacle) == PROFCONV_ERROR_MISMATCH;
-        return has_changed ? pc_take(&file->obstacle) : NULL;
-    }
-    if (!file->target || file->target->origin != PC_DISCOVERED)
-        return NULL;
-    struct profconv_error *mismatch =
-        check_instructions(file->target, &pass->findings.items[file->target->index]);
-    if (!mismatch || profconv_error_code(mismatch) == PROFCONV_ERROR_MEMORY)
-        return mismatch;
-    pc_trace_counts_leave_out(pass, file, mismatch);
+    bool has_changed = most_sampled && most_sampled->obstacle &&
+                       profconv_error_code(most_sampled->obstacle) == PROFCONV_ERROR_MISMATCH;
+    return has_changed ? pc_take(&most_sampled->obstacle) : NULL;
+}
+
+static struct profconv_error *leave_out_if_refused(struct pc_trace_counts *trace,
+                                                   struct pc_file *file,
+                                                   struct profconv_error *refusal)
+{
+    if (!refusal || profconv_error_code(refusal) == PROFCONV_ERROR_MEMORY)
+        return refusal;
+    pc_trace_counts_leave_out(trace, file, refusal);
     return NULL;
 }
 
-struct profconv_error *pc_judge_trace(struct pc_trace_counts *pass)
+/* After a redeploy, and in containers, one path stands for several builds. A file that does not fit
+ * is one of the others if another file does. If none does, they are refused together later. */
+static struct profconv_error *judge_files(struct pc_trace_counts *trace)
 {
-    const struct pc_targets *targets = pass->files.targets;
+    const struct pc_touched_files *files = &trace->files;
+    const struct profconv_session *session = files->targets->session;
+    const struct pc_file *most_sampled = pc_most_sampled(files, NULL);
+    PC_FREED bool *is_confirmed = NULL;
+    PC_TRY(pc_new(&is_confirmed, files->targets->list.count));
+    for (size_t i = 0; i < files->by_index.count; i++) {
+        struct pc_file *file = files->by_index.items[i];
+        if (file && file == most_sampled)
+            PC_TRY(pc_unless_forced(session, check_discovered(file)));
+        if (!file || !file->target || is_confirmed[file->target->index])
+            continue;
+        struct pc_evidence evidence = pc_evidence_of_file(trace, file);
+        is_confirmed[file->target->index] = pc_evidence_confirms(&evidence);
+    }
+    for (size_t i = 0; i < files->by_index.count; i++) {
+        struct pc_file *file = files->by_index.items[i];
+        if (!file || !file->target)
+            continue;
+        bool is_optional = file->target->origin == PC_DISCOVERED && file != most_sampled;
+        bool has_twin = is_confirmed[file->target->index];
+        if (is_optional || has_twin)
+            PC_TRY(leave_out_if_refused(trace, file, check_file(trace, file, has_twin)));
+        if (!file->target)
+            continue;
+        struct profconv_error *refusal = check_age(files, file);
+        PC_TRY(is_optional ? leave_out_if_refused(trace, file, refusal)
+                           : pc_unless_forced(session, refusal));
+    }
+    return NULL;
+}
+
+/* No force can join these. */
+static struct profconv_error *check_form(const struct pc_target *target,
+                                         const struct pc_address_counts *counts)
+{
+    for (size_t i = 0; counts && i < target->groups.count; i++) {
+        const struct pc_address_counts *earlier = target->groups.items[i].counted.counts;
+        if (earlier && !pc_address_counts_suit(earlier, counts->form) &&
+            !pc_address_counts_suit(counts, earlier->form))
+            return pc_error(MISMATCH, "recordings with and without call stacks cannot be joined; "
+                                      "give `recording.ignore_stacks`, or convert them apart");
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_judge_trace(struct pc_trace_counts *trace)
+{
+    const struct pc_targets *targets = trace->files.targets;
     const struct profconv_session *session = targets->session;
-    const struct pc_file *most_sampled = pc_most_sampled(&pass->files, NULL);
-    for (size_t i = 0; i < pass->files.by_index.count; i++) {
-        struct pc_file *file = pass->files.by_index.items[i];
+    PC_TRY(judge_files(trace));
+    for (size_t i = 0; i < trace->files.by_index.count; i++) {
+        const struct pc_file *file = trace->files.by_index.items[i];
         if (file) {
-            PC_TRY(pc_unless_forced(session, check_discovered(pass, file, file == most_sampled)));
-            PC_TRY(pc_unless_forced(session, check_build(pass, file)));
-            PC_TRY(pc_unless_forced(session, check_any_used(pass, file)));
+            PC_TRY(pc_unless_forced(session, check_build(trace, file)));
+            PC_TRY(pc_unless_forced(session, check_any_used(trace, file)));
         }
     }
-    for (size_t i = 0; i < pass->findings.count; i++) {
+    for (size_t i = 0; i < trace->groups.count; i++) {
+        const struct pc_group *group = &trace->groups.items[i];
+        PC_TRY(check_form(targets->list.items[group->key.target], group->counted.counts));
+    }
+    for (size_t i = 0; i < targets->list.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        const struct pc_target_counts *findings = &pass->findings.items[i];
-        PC_TRY(check_form(&target->findings, findings));
-        PC_TRY(pc_unless_forced(session, check_instructions(target, findings)));
-        if (pass->has_contexts && pc_target_counts_samples(findings) &&
-            !pc_has_locations(target->binary))
+        struct pc_evidence evidence = pc_evidence_of_target(trace, target);
+        PC_TRY(pc_unless_forced(session, check_instructions(target, &evidence)));
+        if (trace->has_contexts && evidence.used && !pc_has_locations(target->binary))
             PC_TRY(pc_unless_forced(session, pc_refuse_without_locations(pc_target_name(target))));
     }
     return NULL;
@@ -131,21 +216,23 @@ static const char *remedy_for_no_sample(const struct pc_targets *targets,
 {
     const struct pc_sample_totals *totals = &account->totals;
     const struct profconv_account *published = &account->published;
-    if (totals->dropped[PC_DROPPED_OTHER_PROCESS] || totals->unfiltered)
-        return "check --pid";
+    if (totals->dropped[PC_DROPPED_OTHER_PROCESS] || totals->without_pid)
+        return targets->options->command_count ? "check `recording.commands`"
+                                               : "check `recording.pids`";
     if (totals->dropped[PC_DROPPED_UNMAPPED] > totals->read / 2)
         return print_mappings;
     if (totals->dropped[PC_DROPPED_PROLOG])
-        return "record for longer, or give --ignore-stack-samples";
+        return "record for longer, or give `recording.ignore_stacks`";
     if (totals->dropped[PC_DROPPED_NOT_CODE])
         return "the binary does not match the recording, or ran too briefly";
     if (targets->options->kernel)
-        return "record the kernel too, with `perf record -a`, and give its vmlinux as --binary";
+        return "record the kernel too, with `perf record -a`, and give its vmlinux as "
+               "`job.binary_paths`";
     if (published->other_file_count == 1 && pc_kernel_anchor(published->other_files->name))
-        return "to profile the kernel, give --kernel and its vmlinux as --binary";
+        return "to profile the kernel, give its vmlinux as `job.binary_paths`";
     if (targets->list.count == 0)
-        return "build the program with -g, or name it with --binary";
-    return "give --binary the program that ran, under its recorded name, or record again";
+        return "build the program with -g, or name it with `job.binary_paths`";
+    return "give `job.binary_paths` the program that ran, under its recorded name, or record again";
 }
 
 static const char *name_targets(const struct pc_targets *targets)
@@ -184,11 +271,31 @@ static void tell_uncounted_files(const struct profconv_session *session,
     }
 }
 
+/* Text has only the fields and records that `perf script` was asked for. */
+static void tell_limits_of_choice(const struct pc_targets *targets,
+                                  const struct pc_sample_totals *totals)
+{
+    const struct profconv_recording_options *options = targets->options;
+    if (totals->without_pid)
+        pc_warn(targets->session, "the samples name no process, so `recording.pids` chose among "
+                                  "the mappings only; add pid to the fields of `perf script -F`");
+    if (!totals->dropped[PC_DROPPED_OTHER_PROCESS])
+        return;
+    if (options->command_count && !totals->with_command)
+        pc_warn(targets->session, "the samples name no command for `recording.commands` to choose; "
+                                  "add comm to the fields of `perf script -F`");
+    if (options->with_children && !totals->with_parent)
+        pc_warn(targets->session,
+                "no sampled process has a recorded parent, so `recording.with_children` found "
+                "none; give `perf script` the option --show-task-events");
+}
+
 struct profconv_error *pc_judge_result(const struct pc_targets *targets,
                                        const struct pc_account *account)
 {
     const struct profconv_session *session = targets->session;
     tell_uncounted_files(session, account);
+    tell_limits_of_choice(targets, &account->totals);
     if (account->totals.used == 0)
         return pc_unless_forced(session, refuse_no_sample(targets, account));
     if (account->idle_traces == 1)
@@ -199,12 +306,12 @@ struct profconv_error *pc_judge_result(const struct pc_targets *targets,
                 account->idle_traces - 1, name_targets(targets));
     for (size_t i = 0; i < targets->list.count; i++) {
         const struct pc_target *target = targets->list.items[i];
-        const struct pc_target_counts *findings = &target->findings;
+        const struct pc_target_counts *counted = &target->groups.items[0].counted;
         if (target->origin == PC_DISCOVERED)
             continue;
-        if (!pc_target_counts_samples(findings))
+        if (!pc_target_samples(target))
             pc_warn(session, "no sample lies in %s", pc_target_name(target));
-        else if (findings->figures[PC_BRANCH_SAMPLES] && !findings->figures[PC_RANGES])
+        else if (counted->figures[PC_BRANCH_SAMPLES] && !counted->figures[PC_RANGES])
             pc_warn(session,
                     "no sample has two branch records in %s, so only calls are counted; record "
                     "with `perf record -b`",

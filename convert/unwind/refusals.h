@@ -4,9 +4,9 @@
 
 #include "unwind/account.h"
 
-/* Refuses a finished pass that was not recorded from the binaries, or that they cannot explain. A
- * file that was only discovered may be left out instead. */
-struct profconv_error *pc_judge_trace(struct pc_trace_counts *pass);
+/* Refuses a finished trace that was not recorded from the binaries, or that they cannot explain. A
+ * file is left out instead if it was only discovered, or if another file is that binary. */
+struct profconv_error *pc_judge_trace(struct pc_trace_counts *trace);
 
 /* Refuses a result without samples, and warns of the binaries and traces that have none. The
  * account must have been published. */

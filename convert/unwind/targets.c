@@ -8,7 +8,9 @@
 
 static void destroy_target(struct pc_target *target)
 {
-    pc_target_counts_deinit(&target->findings);
+    for (size_t i = 0; i < target->groups.count; i++)
+        pc_group_deinit(&target->groups.items[i]);
+    free(target->groups.items);
     profconv_binary_close(target->opened);
     free(target->real_path);
     free(target->recorded_path);
@@ -97,6 +99,21 @@ const char *pc_target_name(const struct pc_target *target)
     return pc_kernel_anchor(recorded) ? "vmlinux" : recorded;
 }
 
+uint64_t pc_target_samples(const struct pc_target *target)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < target->groups.count; i++)
+        pc_add_count(&sum, target->groups.items[i].used);
+    return sum;
+}
+
+/* Linux alone is linked in the upper half of the address space. */
+static bool is_kernel(const struct pc_targets *targets, const struct pc_target *target)
+{
+    return pc_binary_layout(target->binary)->preferred_base > INT64_MAX ||
+           (targets->options->kernel && targets->list.count == 1);
+}
+
 static bool has_name(const struct pc_targets *targets, const struct pc_target *target,
                      const struct profconv_mapped_file *file)
 {
@@ -105,7 +122,7 @@ static bool has_name(const struct pc_targets *targets, const struct pc_target *t
     if (target->alias)
         return strcmp(file->path, target->alias) == 0;
     if (pc_kernel_anchor(file->path))
-        return targets->options->kernel && target->index == 0;
+        return is_kernel(targets, target);
     return same_base_name(file->path, pc_target_path(target)) ||
            same_base_name(file->path, target->real_path) ||
            same_base_name(file->path, target->recorded_path);
@@ -122,6 +139,7 @@ void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file)
                                                  file->recorded.build_id_size)) {
             file->target = target;
             file->other_build = NULL;
+            file->has_same_build_id = true;
             return;
         }
         if (file->target || !has_name(targets, target, &file->recorded))
@@ -139,7 +157,8 @@ bool pc_is_more_sampled(const struct pc_file *file, const struct pc_file *other)
 {
     if (!other || file->samples != other->samples)
         return file->samples > (other ? other->samples : 0);
-    return strcmp(file->recorded.path, other->recorded.path) < 0;
+    int order = strcmp(file->recorded.path, other->recorded.path);
+    return order ? order < 0 : file->recorded.index < other->recorded.index;
 }
 
 bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file)

@@ -3,7 +3,7 @@
 #define PC_UNWIND_TARGETS_H
 
 #include "binary/binary.h"
-#include "unwind/counting/target_counts.h"
+#include "unwind/groups.h"
 
 /* How a binary came to be counted. */
 enum pc_target_origin {
@@ -23,7 +23,9 @@ struct pc_target {
     char *recorded_path; /* in the trace that led to it */
     char *alias;         /* in the trace being read, which knows it by another name */
 
-    struct pc_target_counts findings;
+    /* Of the traces that were accepted: one for each scale, and in the end a single one. */
+    PC_VECTOR(struct pc_group) groups;
+    bool was_unmapped; /* some samples were taken to lie where it was linked */
 };
 
 struct pc_targets {
@@ -38,10 +40,12 @@ struct pc_file {
     uint64_t offset, length;       /* of one of its mappings */
     struct pc_target *target;      /* NULL: it is not counted */
     struct pc_target *other_build; /* a target that has its name, but not its build ID */
+    bool has_same_build_id;        /* as its target */
     uint64_t samples;              /* that were taken in it */
     uint64_t unused_samples;       /* those of them that no target could use */
+    uint64_t samples_in_no_code;   /* those that were dropped as PC_DROPPED_NOT_CODE */
 
-    /* Why it is not counted, although all files were to be; or NULL. */
+    /* Why it is not counted, although it was meant to be; or NULL. */
     struct profconv_error *obstacle;
 };
 
@@ -56,7 +60,8 @@ struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const s
 
 void pc_targets_drop_last(struct pc_targets *targets);
 
-/* Sets the file's `target` and `other_build`. */
+/* The one rule for which binary a mapped file is. Sets `target`, `other_build` and
+ * `has_same_build_id`. */
 void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file);
 
 /* A tie goes to the first path. `other` may be NULL, which stands for a file without samples. */
@@ -64,6 +69,9 @@ bool pc_is_more_sampled(const struct pc_file *file, const struct pc_file *other)
 
 /* Whether the file was mapped just as the target's code would be. */
 bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file);
+
+/* The samples that it has used, in all accepted traces. */
+uint64_t pc_target_samples(const struct pc_target *target);
 
 static inline const char *pc_target_path(const struct pc_target *target)
 {

@@ -3,17 +3,29 @@
 
 #include "support/base/workers.h"
 #include "unwind/counting/aggregator.h"
+#include "unwind/processes.h"
 
 /* Every worker meets most contexts, so memory would grow with their number. Hence they share an
  * allowance of ranges while a trace is read, and only a few name their contexts at once at its end.
  */
 enum { RANGES_FOR_ALL_WORKERS = 1 << 21, FINISHING_THREADS = 4 };
 
+/* One worker's part of a group, whose counts are still in the aggregator. */
+struct open_group {
+    struct pc_group_key key;
+    struct pc_group group;
+    struct pc_aggregator *aggregator; /* NULL until needed */
+    const char *last_event;           /* as the reader lends it */
+};
+PC_DEFINE_TABLE(open_groups, struct open_group, pc_group_key_hash, PC_SAME_BYTES);
+
 struct pc_trace_counts_worker {
     struct pc_locator locator;
     struct pc_sample_totals totals;
-    PC_VECTOR(struct pc_aggregator *) aggregators; /* by target; NULL until needed */
-    PC_VECTOR(const struct pc_target *) touched;   /* by the current sample */
+    struct open_groups groups;
+    struct open_group *last_group;               /* or NULL */
+    PC_VECTOR(const struct pc_target *) touched; /* by the current sample */
+    struct pc_map processes;                     /* for pc_is_chosen */
     char apart[PC_CACHE_LINE];
 };
 
@@ -22,7 +34,9 @@ void pc_sample_totals_add(struct pc_sample_totals *totals, const struct pc_sampl
     pc_add_count(&totals->read, more->read);
     pc_add_count(&totals->used, more->used);
     pc_add_count(&totals->lost, more->lost);
-    pc_add_count(&totals->unfiltered, more->unfiltered);
+    pc_add_count(&totals->without_pid, more->without_pid);
+    pc_add_count(&totals->with_command, more->with_command);
+    pc_add_count(&totals->with_parent, more->with_parent);
     for (size_t i = 0; i < PC_DROP_CAUSE_COUNT; i++)
         pc_add_count(&totals->dropped[i], more->dropped[i]);
 }
@@ -30,73 +44,75 @@ void pc_sample_totals_add(struct pc_sample_totals *totals, const struct pc_sampl
 struct profconv_error *pc_trace_counts_create(struct pc_targets *targets, const char *trace_path,
                                               struct pc_trace_counts **ret)
 {
-    PC_OWNED(trace_counts) struct pc_trace_counts *pass = NULL;
-    PC_TRY(pc_new(&pass, 1));
-    PC_TRY(pc_touched_files_init(&pass->files, targets, trace_path));
-    *ret = pc_take(&pass);
+    PC_OWNED(trace_counts) struct pc_trace_counts *trace = NULL;
+    PC_TRY(pc_new(&trace, 1));
+    PC_TRY(pc_touched_files_init(&trace->files, targets, trace_path));
+    *ret = pc_take(&trace);
     return NULL;
 }
 
-static void destroy_workers(struct pc_trace_counts *pass)
+static void destroy_workers(struct pc_trace_counts *trace)
 {
-    for (; pass->worker_count; pass->worker_count--) {
-        struct pc_trace_counts_worker *worker = &pass->workers[pass->worker_count - 1];
+    for (; trace->worker_count; trace->worker_count--) {
+        struct pc_trace_counts_worker *worker = &trace->workers[trace->worker_count - 1];
         pc_locator_deinit(&worker->locator);
-        for (size_t i = 0; i < worker->aggregators.count; i++)
-            pc_aggregator_destroy(worker->aggregators.items[i]);
-        free(worker->aggregators.items);
+        for (size_t i = 0; i < worker->groups.count; i++) {
+            pc_aggregator_destroy(worker->groups.items[i].aggregator);
+            pc_group_deinit(&worker->groups.items[i].group);
+        }
+        open_groups_deinit(&worker->groups);
         free(worker->touched.items);
+        pc_map_deinit(&worker->processes);
     }
-    pc_free_owned(&pass->workers);
+    pc_free_owned(&trace->workers);
 }
 
-void pc_trace_counts_destroy(struct pc_trace_counts *pass)
+void pc_trace_counts_destroy(struct pc_trace_counts *trace)
 {
-    if (!pass)
+    if (!trace)
         return;
-    destroy_workers(pass);
-    for (size_t i = 0; i < pass->findings.count; i++)
-        pc_target_counts_deinit(&pass->findings.items[i]);
-    free(pass->findings.items);
-    pc_touched_files_deinit(&pass->files);
-    free(pass);
+    destroy_workers(trace);
+    for (size_t i = 0; i < trace->groups.count; i++)
+        pc_group_deinit(&trace->groups.items[i]);
+    pc_groups_deinit(&trace->groups);
+    pc_touched_files_deinit(&trace->files);
+    free(trace);
 }
 
 struct profconv_error *pc_trace_counts_begin(void *data, unsigned worker_count)
 {
-    struct pc_trace_counts *pass = *(struct pc_trace_counts **)data;
-    PC_TRY(pc_new(&pass->workers, worker_count));
-    pass->worker_count = worker_count;
+    struct pc_trace_counts *trace = *(struct pc_trace_counts **)data;
+    PC_TRY(pc_new(&trace->workers, worker_count));
+    trace->worker_count = worker_count;
     for (unsigned i = 0; i < worker_count; i++)
-        pass->workers[i].locator.files = &pass->files;
+        trace->workers[i].locator.files = &trace->files;
     return NULL;
 }
 
-static struct profconv_error *counter_for(struct pc_trace_counts_worker *worker,
-                                          const struct pc_target *target,
-                                          struct pc_aggregator **ret)
+/* Makes it the worker's last group. */
+static struct profconv_error *open_group(struct pc_trace_counts_worker *worker,
+                                         const struct pc_target *target, struct pc_group_key key)
 {
     const struct pc_targets *targets = worker->locator.files->targets;
-    PC_TRY(pc_vector_extend_to(&worker->aggregators, target->index + 1));
-    struct pc_aggregator **aggregator = &worker->aggregators.items[target->index];
-    if (!*aggregator)
-        PC_TRY(
-            pc_aggregator_create(targets->session, targets->options, target->binary, aggregator));
-    *ret = *aggregator;
-    return NULL;
+    if (!worker->last_group || !PC_SAME_BYTES(worker->last_group->key, key))
+        PC_TRY(open_groups_insert(&worker->groups, key, &worker->last_group));
+    struct pc_aggregator **aggregator = &worker->last_group->aggregator;
+    return *aggregator ? NULL
+                       : pc_aggregator_create(targets->session, targets->options, target->binary,
+                                              aggregator);
 }
 
 static struct profconv_error *touch(struct pc_trace_counts_worker *worker, uint64_t address)
 {
-    const struct pc_mapped_range *place = NULL;
-    PC_TRY(pc_locate(&worker->locator, address, &place));
-    if (!place->target)
+    const struct pc_mapped_range *range = NULL;
+    PC_TRY(pc_locate(&worker->locator, address, &range));
+    if (!range->target)
         return NULL;
     for (size_t i = 0; i < worker->touched.count; i++) {
-        if (worker->touched.items[i] == place->target)
+        if (worker->touched.items[i] == range->target)
             return NULL;
     }
-    return pc_vector_push(&worker->touched, place->target);
+    return pc_vector_push(&worker->touched, range->target);
 }
 
 static uint64_t where_taken(const struct profconv_sample *sample)
@@ -131,86 +147,133 @@ static uint32_t frames_to_consider(const struct pc_targets *targets, uint32_t de
     return targets->session->options.match_llvm ? (uint32_t)pc_min(depth, 1) : 0;
 }
 
-static struct profconv_error *count_for(struct pc_trace_counts_worker *worker,
-                                        const struct pc_target *target,
-                                        struct profconv_sample sample, enum pc_sample_fate *ret)
+/* The events that a sample weighs, or 0 if it just counts once, as all do in LLVM. */
+static uint64_t period_of(const struct pc_targets *targets, const struct profconv_sample *sample,
+                          const struct profconv_sample_details *details)
+{
+    bool weighs = !targets->session->options.match_llvm &&
+                  pc_is_usable_period(details->period, sample->weight);
+    return weighs ? details->period : 0;
+}
+
+/* Leaves the group that it went to as the worker's last. */
+static struct profconv_error *count_in_group(struct pc_trace_counts_worker *worker,
+                                             const struct pc_target *target,
+                                             struct profconv_sample sample, uint64_t period,
+                                             enum pc_sample_fate *ret)
 {
     struct pc_locator *locator = &worker->locator;
-    struct pc_aggregator *aggregator = NULL;
-    PC_TRY(counter_for(worker, target, &aggregator));
-    if (sample.branch_count) {
-        sample.stack_depth = frames_to_consider(locator->files->targets, sample.stack_depth);
-        PC_TRY(pc_link_sample(locator, target, &sample));
-        PC_TRY(pc_count_branches(aggregator, &sample, ret));
-    } else {
-        uint64_t address = where_taken(&sample) + locator->code.bias;
-        PC_TRY(pc_count_pointer(aggregator, address, sample.weight, ret));
-    }
-    if (*ret == PC_SAMPLE_USED && locator->code.file == PC_NO_FILE)
-        pc_target_counts_add(&aggregator->findings, PC_UNMAPPED_SAMPLES, sample.weight);
-    return NULL;
+    struct pc_group_key key = {(uint32_t)target->index, locator->code.file, sample.branch_count > 0,
+                               period > 0};
+    sample.weight *= pc_max(period, 1);
+    if (key.has_branches)
+        PC_TRY(pc_locate_branches(locator, target, &sample, &key.file));
+    PC_TRY(open_group(worker, target, key));
+    struct pc_aggregator *aggregator = worker->last_group->aggregator;
+    if (!key.has_branches)
+        return pc_count_pointer(aggregator, where_taken(&sample) + locator->code.bias,
+                                sample.weight, ret);
+    sample.stack_depth = frames_to_consider(locator->files->targets, sample.stack_depth);
+    PC_TRY(pc_link_sample(locator, target, &sample));
+    return pc_count_branches(aggregator, &sample, ret);
+}
+
+static struct profconv_error *note_use(struct open_group *open, uint64_t samples, uint64_t period,
+                                       const char *event)
+{
+    pc_add_count(&open->group.used, samples);
+    pc_period_sums_add(&open->group.sums, pc_period_sums_of(period, samples));
+    if (!period || event == open->last_event)
+        return NULL;
+    open->last_event = event;
+    return pc_group_name_event(&open->group, event);
 }
 
 static struct profconv_error *account_for(struct pc_trace_counts_worker *worker,
                                           const struct profconv_sample *sample,
                                           enum pc_sample_fate fate)
 {
-    const struct pc_mapped_range *place = NULL;
-    PC_TRY(pc_locate(&worker->locator, where_taken(sample), &place));
+    const struct pc_mapped_range *range = NULL;
+    PC_TRY(pc_locate(&worker->locator, where_taken(sample), &range));
     struct pc_file_share *share =
-        place->file == PC_NO_FILE ? NULL : &worker->locator.shares.items[place->file];
+        range->file == PC_NO_FILE ? NULL : &worker->locator.shares.items[range->file];
     if (share)
         pc_add_count(&share->samples, sample->weight);
 
     uint64_t *sum = &worker->totals.dropped[PC_DROPPED_UNMAPPED];
-    if (fate == PC_SAMPLE_USED)
+    if (fate == PC_SAMPLE_USED) {
         sum = &worker->totals.used;
-    else if (fate == PC_SAMPLE_IN_PROLOG)
+    } else if (fate == PC_SAMPLE_IN_PROLOG) {
         sum = &worker->totals.dropped[PC_DROPPED_PROLOG];
-    else if (place->target || (share && share->file->target))
+    } else if (range->target || (share && share->file->target)) {
         sum = &worker->totals.dropped[PC_DROPPED_NOT_CODE];
-    else if (share)
+        if (share)
+            pc_add_count(&share->samples_in_no_code, sample->weight);
+    } else if (share) {
         sum = &share->unused_samples;
+    }
     pc_add_count(sum, sample->weight);
     return NULL;
 }
 
-static struct profconv_error *take_sample(struct pc_trace_counts_worker *worker,
-                                          const struct profconv_sample *sample)
+static struct profconv_error *is_of_chosen_process(struct pc_trace_counts_worker *worker,
+                                                   const struct profconv_sample *sample,
+                                                   const struct profconv_sample_details *details,
+                                                   bool *ret)
 {
-    struct profconv_number pid = worker->locator.files->targets->options->pid;
+    const struct profconv_recording_options *options = worker->locator.files->targets->options;
+    struct pc_sample_totals *totals = &worker->totals;
+    *ret = true;
+    if (!pc_chooses_processes(options))
+        return NULL;
+    totals->with_command += details->command != NULL;
+    totals->with_parent += details->process && details->process->parent;
+    if (!pc_chooses_mappings(options, sample->pid))
+        return pc_is_chosen(options, &worker->processes, sample->pid, details, ret);
+    totals->without_pid++;
+    return NULL;
+}
+
+static struct profconv_error *take_sample(struct pc_trace_counts_worker *worker,
+                                          const struct profconv_sample *sample,
+                                          const struct profconv_sample_details *details)
+{
+    bool is_chosen = false;
     pc_add_count(&worker->totals.read, sample->weight);
-    if (pid.given && sample->pid == PROFCONV_ANY_PROCESS) {
-        pc_add_count(&worker->totals.unfiltered, sample->weight);
-    } else if (pid.given && sample->pid != (int32_t)pid.value) {
+    PC_TRY(is_of_chosen_process(worker, sample, details, &is_chosen));
+    if (!is_chosen) {
         pc_add_count(&worker->totals.dropped[PC_DROPPED_OTHER_PROCESS], sample->weight);
         return NULL;
     }
 
     pc_locator_enter(&worker->locator, sample);
     PC_TRY(find_targets(worker, sample));
+    uint64_t period = period_of(worker->locator.files->targets, sample, details);
     enum pc_sample_fate best = PC_SAMPLE_OUTSIDE;
-    struct pc_aggregator *sole_user = NULL;
+    size_t users = 0;
+    size_t last_user = 0;
     for (size_t i = 0; i < worker->touched.count; i++) {
-        const struct pc_target *target = worker->touched.items[i];
         enum pc_sample_fate fate = PC_SAMPLE_OUTSIDE;
-        PC_TRY(count_for(worker, target, *sample, &fate));
-        if (fate == PC_SAMPLE_USED)
-            sole_user = best == PC_SAMPLE_USED ? NULL : worker->aggregators.items[target->index];
+        PC_TRY(count_in_group(worker, worker->touched.items[i], *sample, period, &fate));
         best = fate > best ? fate : best;
+        if (fate != PC_SAMPLE_USED)
+            continue;
+        PC_TRY(note_use(worker->last_group, sample->weight, period, details->event));
+        last_user = (size_t)(worker->last_group - worker->groups.items);
+        users++;
     }
-    if (sole_user)
-        pc_target_counts_add(&sole_user->findings, PC_SOLE_SAMPLES, sample->weight);
+    if (users == 1)
+        pc_add_count(&worker->groups.items[last_user].group.used_alone, sample->weight);
     return account_for(worker, sample, best);
 }
 
 static struct profconv_error *worker_of(void *data, unsigned worker,
                                         struct pc_trace_counts_worker **ret)
 {
-    const struct pc_trace_counts *pass = *(struct pc_trace_counts **)data;
-    if (!pass || worker >= pass->worker_count)
+    const struct pc_trace_counts *trace = *(struct pc_trace_counts **)data;
+    if (!trace || worker >= trace->worker_count)
         return pc_error(USAGE, "the consumer's `begin` has announced no worker %u", worker);
-    *ret = &pass->workers[worker];
+    *ret = &trace->workers[worker];
     return NULL;
 }
 
@@ -220,48 +283,42 @@ struct profconv_error *pc_trace_counts_follows_call(void *data, unsigned worker,
 {
     struct pc_trace_counts_worker *self = NULL;
     PC_TRY(worker_of(data, worker, &self));
-    struct pc_mapped_range place = {.first = address, .size = 1};
-    PC_TRY(pc_locate_in(&self->locator, mapping, address, &place));
+    struct pc_mapped_range range = {.first = address, .size = 1};
+    PC_TRY(pc_locate_in(&self->locator, mapping, address, &range));
     *ret = PROFCONV_UNKNOWN;
-    if (!place.target)
+    if (!range.target)
         return NULL;
     const struct pc_instruction *call = NULL;
-    PC_TRY(pc_call_before(place.target->binary, address + place.bias, &call));
-    *ret = call && call->address + call->size == address + place.bias ? PROFCONV_YES : PROFCONV_NO;
+    PC_TRY(pc_call_before(range.target->binary, address + range.bias, &call));
+    *ret = call && call->address + call->size == address + range.bias ? PROFCONV_YES : PROFCONV_NO;
     return NULL;
 }
 
-static struct profconv_error *cover_targets(struct pc_trace_counts *pass)
+/* Moves a worker's part of a group to the trace, and destroys its finished aggregator. */
+static struct profconv_error *collect(struct pc_trace_counts *trace, struct open_group *open)
 {
-    return pc_vector_extend_to(&pass->findings, pass->files.targets->list.count);
+    const struct profconv_session *session = trace->files.targets->session;
+    struct pc_group *group = NULL;
+    PC_TRY(pc_groups_insert(&trace->groups, open->key, &group));
+    PC_TRY(pc_target_counts_absorb(session, &group->counted, &open->aggregator->counted, 1));
+    pc_aggregator_destroy(pc_take(&open->aggregator));
+    return pc_group_absorb(session, group, &open->group, 1);
 }
 
-/* Moves a finished aggregator's findings to the pass, and destroys it. */
-static struct profconv_error *collect(struct pc_trace_counts *pass,
-                                      struct pc_trace_counts_worker *worker, size_t target)
+static struct profconv_error *collect_large_groups(struct pc_trace_counts *trace,
+                                                   struct pc_trace_counts_worker *worker)
 {
-    struct pc_aggregator *aggregator = worker->aggregators.items[target];
-    PC_TRY(cover_targets(pass));
-    PC_TRY(pc_target_counts_absorb(aggregator->session, &pass->findings.items[target],
-                                   &aggregator->findings, 1));
-    pc_aggregator_destroy(pc_take(&worker->aggregators.items[target]));
-    return NULL;
-}
-
-static struct profconv_error *collect_large_counters(struct pc_trace_counts *pass,
-                                                     struct pc_trace_counts_worker *worker)
-{
-    for (size_t i = 0; i < worker->aggregators.count; i++) {
-        struct pc_aggregator *aggregator = worker->aggregators.items[i];
+    for (size_t i = 0; i < worker->groups.count; i++) {
+        struct pc_aggregator *aggregator = worker->groups.items[i].aggregator;
         if (!aggregator || !aggregator->stacks ||
-            aggregator->findings.counts->ranges.count <=
-                RANGES_FOR_ALL_WORKERS / pass->worker_count)
+            aggregator->counted.counts->ranges.count <=
+                RANGES_FOR_ALL_WORKERS / trace->worker_count)
             continue;
         PC_TRY(pc_aggregator_finish(aggregator, true));
-        pthread_mutex_lock(&pass->files.lock);
-        pass->has_contexts = true;
-        struct profconv_error *error = collect(pass, worker, i);
-        pthread_mutex_unlock(&pass->files.lock);
+        pthread_mutex_lock(&trace->files.lock);
+        trace->has_contexts = true;
+        struct profconv_error *error = collect(trace, &worker->groups.items[i]);
+        pthread_mutex_unlock(&trace->files.lock);
         PC_TRY(error);
     }
     return NULL;
@@ -275,31 +332,32 @@ struct profconv_error *pc_trace_counts_consume(void *data, unsigned worker,
     pc_add_count(&self->totals.lost, batch->lost_samples);
     pc_add_count(&self->totals.read, batch->unreadable_samples);
     pc_add_count(&self->totals.dropped[PC_DROPPED_UNREADABLE], batch->unreadable_samples);
+    const struct profconv_sample_details *details = profconv_batch_details(batch);
     for (size_t i = 0; i < batch->sample_count; i++)
-        PC_TRY(take_sample(self, &batch->samples[i]));
-    return collect_large_counters(*(struct pc_trace_counts **)data, self);
+        PC_TRY(take_sample(self, &batch->samples[i], profconv_sample_details_at(details, i)));
+    return collect_large_groups(*(struct pc_trace_counts **)data, self);
 }
 
-static bool has_unwound_stacks(const struct pc_trace_counts *pass)
+static bool has_unwound_stacks(const struct pc_trace_counts *trace)
 {
-    for (unsigned i = 0; i < pass->worker_count; i++) {
-        const struct pc_trace_counts_worker *worker = &pass->workers[i];
-        for (size_t j = 0; j < worker->aggregators.count; j++) {
-            if (worker->aggregators.items[j] && worker->aggregators.items[j]->stacks)
+    for (unsigned i = 0; i < trace->worker_count; i++) {
+        const struct open_groups *groups = &trace->workers[i].groups;
+        for (size_t j = 0; j < groups->count; j++) {
+            if (groups->items[j].aggregator && groups->items[j].aggregator->stacks)
                 return true;
         }
     }
     return false;
 }
 
-static struct profconv_error *finish_counters(void *data, unsigned thread, size_t item)
+static struct profconv_error *finish_aggregators(void *data, unsigned thread, size_t item)
 {
     (void)thread;
-    const struct pc_trace_counts *pass = data;
-    const struct pc_trace_counts_worker *worker = &pass->workers[item];
-    for (size_t i = 0; i < worker->aggregators.count; i++) {
-        if (worker->aggregators.items[i])
-            PC_TRY(pc_aggregator_finish(worker->aggregators.items[i], pass->has_contexts));
+    const struct pc_trace_counts *trace = data;
+    const struct open_groups *groups = &trace->workers[item].groups;
+    for (size_t i = 0; i < groups->count; i++) {
+        if (groups->items[i].aggregator)
+            PC_TRY(pc_aggregator_finish(groups->items[i].aggregator, trace->has_contexts));
     }
     return NULL;
 }
@@ -307,47 +365,79 @@ static struct profconv_error *finish_counters(void *data, unsigned thread, size_
 static struct profconv_error *gather_worker(void *data, unsigned thread, size_t item)
 {
     (void)thread;
-    struct pc_trace_counts *pass = data;
-    struct pc_trace_counts_worker *worker = &pass->workers[item];
-    pc_sample_totals_add(&pass->totals, &worker->totals);
+    struct pc_trace_counts *trace = data;
+    struct pc_trace_counts_worker *worker = &trace->workers[item];
+    pc_sample_totals_add(&trace->totals, &worker->totals);
     for (size_t i = 0; i < worker->locator.shares.count; i++) {
         struct pc_file_share share = worker->locator.shares.items[i];
         if (share.file) {
             pc_add_count(&share.file->samples, share.samples);
             pc_add_count(&share.file->unused_samples, share.unused_samples);
+            pc_add_count(&share.file->samples_in_no_code, share.samples_in_no_code);
         }
     }
-    for (size_t i = 0; i < worker->aggregators.count; i++) {
-        if (worker->aggregators.items[i])
-            PC_TRY(collect(pass, worker, i));
+    for (size_t i = 0; i < worker->groups.count; i++) {
+        if (worker->groups.items[i].aggregator)
+            PC_TRY(collect(trace, &worker->groups.items[i]));
     }
     return NULL;
 }
 
-struct profconv_error *pc_trace_counts_finish(struct pc_trace_counts *pass)
+struct profconv_error *pc_trace_counts_finish(struct pc_trace_counts *trace)
 {
-    struct profconv_session session = *pass->files.targets->session;
+    struct profconv_session session = *trace->files.targets->session;
     session.options.threads = (unsigned)pc_min(session.options.threads, FINISHING_THREADS);
-    PC_TRY(cover_targets(pass));
-    pass->has_contexts = pass->has_contexts || has_unwound_stacks(pass);
+    trace->has_contexts = trace->has_contexts || has_unwound_stacks(trace);
     struct pc_pipeline pipeline = {
-        .data = pass,
-        .item_count = pass->worker_count,
-        .stages = {{.run = finish_counters}, {.run = gather_worker, .in_order = true}},
+        .data = trace,
+        .item_count = trace->worker_count,
+        .stages = {{.run = finish_aggregators}, {.run = gather_worker, .in_order = true}},
     };
     PC_TRY(pc_pipeline_run(&session, &pipeline));
-    destroy_workers(pass);
+    destroy_workers(trace);
     return NULL;
 }
 
-void pc_trace_counts_leave_out(struct pc_trace_counts *pass, struct pc_file *file,
+struct pc_evidence pc_evidence_of_target(const struct pc_trace_counts *trace,
+                                         const struct pc_target *target)
+{
+    struct pc_evidence evidence = {0};
+    for (size_t i = 0; i < trace->groups.count; i++) {
+        if (trace->groups.items[i].key.target == target->index)
+            pc_evidence_add(&evidence, &trace->groups.items[i]);
+    }
+    return evidence;
+}
+
+struct pc_evidence pc_evidence_of_file(const struct pc_trace_counts *trace,
+                                       const struct pc_file *file)
+{
+    struct pc_evidence evidence = {0};
+    for (size_t i = 0; i < trace->groups.count; i++) {
+        if (trace->groups.items[i].key.file == file->recorded.index)
+            pc_evidence_add(&evidence, &trace->groups.items[i]);
+    }
+    return evidence;
+}
+
+static void move_samples(uint64_t *from, uint64_t *to, uint64_t samples)
+{
+    *from = pc_saturating_subtract(*from, samples);
+    pc_add_count(to, samples);
+}
+
+void pc_trace_counts_leave_out(struct pc_trace_counts *trace, struct pc_file *file,
                                struct profconv_error *obstacle)
 {
-    struct pc_target_counts *findings = &pass->findings.items[file->target->index];
-    uint64_t samples = findings->figures[PC_SOLE_SAMPLES];
-    pass->totals.used = pc_saturating_subtract(pass->totals.used, samples);
-    pc_add_count(&file->unused_samples, samples);
-    pc_target_counts_deinit(findings);
+    for (size_t i = 0; i < trace->groups.count; i++) {
+        struct pc_group *group = &trace->groups.items[i];
+        if (group->key.file != file->recorded.index)
+            continue;
+        move_samples(&trace->totals.used, &file->unused_samples, group->used_alone);
+        pc_group_deinit(group);
+    }
+    move_samples(&trace->totals.dropped[PC_DROPPED_NOT_CODE], &file->unused_samples,
+                 file->samples_in_no_code);
     file->target = NULL;
     file->obstacle = obstacle;
 }

@@ -1,4 +1,11 @@
-/* One reading of one trace. What it finds stays apart until the trace is known to be sound. */
+/* Unwinding turns traces into address counts. This folder decides whose a sample is, and counting/
+ * counts the samples of one binary.
+ *
+ * On each worker a locator resolves addresses to mapped files, and those to targets: the binaries
+ * that are counted. A sample then goes to a group for its file. What one trace has counted, which
+ * this header holds, stays apart until the refusals have judged it, so a trace or a file that
+ * proves foreign leaves nothing behind, and a pipe need not be read twice. The unwinder adds up the
+ * accepted groups, and the account says what became of every sample. */
 #ifndef PC_UNWIND_TRACE_COUNTS_H
 #define PC_UNWIND_TRACE_COUNTS_H
 
@@ -18,7 +25,7 @@ enum pc_drop_cause {
 struct pc_sample_totals {
     uint64_t read, used, lost;
     uint64_t dropped[PC_DROP_CAUSE_COUNT];
-    uint64_t unfiltered; /* a process was chosen, but they name none */
+    uint64_t without_pid, with_command, with_parent; /* counted only if processes are chosen */
 };
 
 void pc_sample_totals_add(struct pc_sample_totals *totals, const struct pc_sample_totals *more);
@@ -30,14 +37,14 @@ struct pc_trace_counts {
 
     /* After pc_trace_counts_finish, which also completes the files' numbers of samples. */
     struct pc_sample_totals totals;
-    PC_VECTOR(struct pc_target_counts) findings; /* by target; until then under the files' lock */
+    struct pc_groups groups; /* in no order; until then under the files' lock */
     bool has_contexts;
 };
 
 /* `trace_path` may be NULL. */
 struct profconv_error *pc_trace_counts_create(struct pc_targets *targets, const char *trace_path,
                                               struct pc_trace_counts **ret);
-void pc_trace_counts_destroy(struct pc_trace_counts *pass);
+void pc_trace_counts_destroy(struct pc_trace_counts *trace);
 PC_DEFINE_OWNER(trace_counts, struct pc_trace_counts, pc_trace_counts_destroy);
 
 /* The callbacks of a trace consumer whose data is a struct pc_trace_counts **. */
@@ -48,10 +55,16 @@ struct profconv_error *pc_trace_counts_follows_call(void *data, unsigned worker,
                                                     const struct profconv_mapping *mapping,
                                                     uint64_t address, enum profconv_verdict *ret);
 
-struct profconv_error *pc_trace_counts_finish(struct pc_trace_counts *pass);
+struct profconv_error *pc_trace_counts_finish(struct pc_trace_counts *trace);
 
-/* Makes a counted file of a finished pass one of the other files. Takes `obstacle`. */
-void pc_trace_counts_leave_out(struct pc_trace_counts *pass, struct pc_file *file,
+/* Of a finished trace. */
+struct pc_evidence pc_evidence_of_target(const struct pc_trace_counts *trace,
+                                         const struct pc_target *target);
+struct pc_evidence pc_evidence_of_file(const struct pc_trace_counts *trace,
+                                       const struct pc_file *file);
+
+/* Makes a counted file of a finished trace one of the other files. Takes `obstacle`. */
+void pc_trace_counts_leave_out(struct pc_trace_counts *trace, struct pc_file *file,
                                struct profconv_error *obstacle);
 
 #endif

@@ -158,6 +158,88 @@ test_each_process_has_its_base() {
     refuses '2 in other processes.*check --pid' profconv in out --binary libmaze.so --pid 9
 }
 
+# task COMMAND PID COUNT: that many calls, as `perf script -F comm,pid,ip,brstack` prints them.
+task() {
+    for _ in $(seq "$3"); do printf '%16s %5d %16s' "$1" "$2" "$(address 108)" && one_call; done
+}
+
+# forks COMMAND PARENT CHILD
+forks() {
+    printf '%16s %5d PERF_RECORD_FORK(%d:%d):(%d:%d)\n' "$1" "$2" "$3" "$3" "$2" "$2"
+}
+
+test_processes_are_chosen_by_id_name_and_descent() {
+    unpack unwind/maze
+    {
+        map_maze
+        forks server 7 8
+        forks server 8 9
+        task server 7 1
+        task worker 8 2
+        task a-very-long-nam 9 4
+        task other 10 8
+    } >in
+    gives "${ONE_CALL//:1/:9}" --binary maze --pid 7 --pid 10
+    gives "${ONE_CALL//:1/:7}" --binary maze --pid 7 --with-children
+    gives "${ONE_CALL//:1/:6}" --binary maze --pid 8 --with-children
+    gives "${ONE_CALL//:1/:10}" --binary maze --comm worker --comm other
+    gives "${ONE_CALL//:1/:5}" --binary maze --comm a-very-long-name-indeed --pid 7
+    refuses '15 in other processes.*check --comm' profconv in out --binary maze --comm work
+    exits 2 'with-children adds to a choice' profconv in out --binary maze --with-children
+    sed -i /FORK/d in
+    exits 0 'show-task-events' profconv in out --binary maze --pid 7 --with-children
+    { map_maze; one_call; } >in
+    refuses 'add comm to the fields' profconv in out --binary maze --comm server
+}
+
+# Periods
+
+# sampled COUNT PERIOD BRANCH...: as `perf script -F pid,period,event,ip,brstack` prints them.
+sampled() {
+    awk -v n="$1" '{ while (n--) print }' \
+        <(printf '%5d %10d %s: %16s' 7 "$2" "${event:-cycles}" "$(address 108)" && branches "${@:3}")
+}
+
+test_samples_weigh_as_their_periods() {
+    unpack unwind/maze
+    { map_maze; sampled 3 100003 10c/102; sampled 5 100003 211/108; } >in
+    gives '10c->102:3 211->108:5' --binary maze
+    # 20,000 samples in all, of which Kish's formula makes 16,000.
+    { map_maze; sampled 10000 1000 10c/102; sampled 10000 3000 211/108; } >in
+    for threads in 1 5; do
+        gives '10c->102:4000 211->108:12000' --binary maze -j $threads
+        has stderr ' 20,000 .*used, in maze'
+    done
+    profconv - piped.unsym --binary maze < <(cat in)
+    cmp piped.unsym counts.unsym
+    gives '10c->102:10000 211->108:10000' --binary maze --match-llvm
+}
+
+test_one_heavy_sample_does_not_pass_for_many() {
+    unpack unwind/maze
+    { map_maze; sampled 1000 1 10c/102; sampled 1 1000000000 211/108; } >in
+    gives '10c->102:1 211->108:1' --binary maze
+}
+
+# merge_gives EXPECTED INPUT...
+merge_gives() {
+    profconv merge "${@:2}" --binary=maze --format=unsymbolized -o in
+    gives "$1" --binary maze
+}
+
+test_periods_of_one_event_compare_across_recordings() {
+    unpack unwind/maze
+    { map_maze; sampled 100 1000 10c/102; } >often
+    { map_maze; sampled 100 3000 211/108; } >seldom
+    { map_maze; event=branches sampled 100 3000 211/108; } >other-event
+    { map_maze; echo 100; branches 211/108; } >no-periods
+    merge_gives '10c->102:40 211->108:120' often seldom
+    merge_gives '10c->102:80 211->108:120' seldom --weighted-input=2,often
+    merge_gives '10c->102:100 211->108:100' often other-event
+    merge_gives '10c->102:100 211->108:100' often no-periods
+    merge_gives '10c->102:100000000000000000' --weighted-input=1000000000000000,often
+}
+
 test_relocated_kernel() {
     unpack unwind/vmlinux
     base=$((0xffffffff9c000000))
@@ -170,8 +252,12 @@ test_relocated_kernel() {
         } >in
         gives "$ONE_CALL" --binary vmlinux --kernel
     done
-    refuses 'kernel.kallsyms.*--kernel' profconv in out --binary vmlinux
+    gives "$ONE_CALL" --binary vmlinux
     unpack unwind/maze
+    refuses 'kernel.kallsyms.*give its vmlinux as --binary' profconv in out --binary maze
+    mkdir both
+    profconv in both --binary maze --binary vmlinux --format=unsymbolized
+    has both/vmlinux* '^102-103:1'
     (base=$((0x401000)) && map_maze && echo 5 && one_call) >>in
     gives "$ONE_CALL" --kernel
     has stderr 'profiling vmlinux'
@@ -297,6 +383,48 @@ test_changed_file_is_left_out_of_all_binaries() {
     unpack recordings/line.data recordings/gcc-line
     mv gcc-line line
     HOME=$PWD refuses 'build ID' profconv line.data out --all-binaries
+}
+
+# two_builds OLD_SAMPLES: process 8 runs another file from the same path.
+two_builds() {
+    map_maze
+    mapping 8 "$base" 0x1000 0x1000 '/gone/maze (deleted)' | sed 's/08:01 7/08:01 6/'
+    for _ in 1 2; do printf ' 7 %s' "$(address 108)" && one_call; done
+    for _ in $(seq "$1"); do printf ' 8 %s' "$(address 108)" && branches 103/200 211/108; done
+}
+
+test_two_builds_at_one_path_are_judged_apart() {
+    unpack unwind/maze
+    for old in 1 50; do
+        two_builds $old >in
+        for choice in --binary=maze --all-binaries -j1; do
+            gives "$TWO_CALLS" $choice
+            has stderr "warning: not counted: another build at /gone/maze: 100.0% of the sampled ranges"
+            has stderr " $old .*another file, /gone/maze"
+            has stderr ' 2 .*used, in maze'
+        done
+        profconv - piped.unsym --binary maze < <(cat in)
+        cmp piped.unsym counts.unsym
+    done
+    sed -i '/^ 7/d' in
+    refuses '100.0% of the sampled ranges do not match' profconv in out --binary maze
+}
+
+test_binary_without_build_id_must_be_older_than_the_recording() {
+    needs llvm-objcopy-22
+    unpack unwind/maze
+    { mapping 7 "$base" 0x1000 0x1000 "$PWD/maze"; one_call; } >in
+    touch -d '1 hour ago' in
+    refuses 'maze has changed since the recording.*--build-id' profconv in out
+    refuses 'maze has changed since the recording' profconv in out --binary maze
+    gives "$ONE_CALL" --force
+    mkdir copy
+    llvm-objcopy-22 --remove-section=.note.gnu.build-id maze copy/maze
+    gives "$ONE_CALL" --binary copy/maze
+    has stderr 'warning: copy/maze is newer than in'
+    touch -d '2 hours ago' maze
+    gives "$ONE_CALL"
+    lacks stderr warning
 }
 
 test_recording_of_another_program_is_named() {
@@ -556,7 +684,7 @@ test_branch_records_outrank_pointers() {
     unpack unwind/maze
     { map_maze; one_call; pointers 3 202; } >in
     gives "$ONE_CALL" --binary maze
-    has stderr '75.00%\(3/4\) of samples have no branch records'
+    has stderr 'samples without branch records are left out'
     has stderr ' 3 .*dropped: without branch records'
     unpack unwind/libmaze.so
     { two_files 0 1; pointers 3 202; } >in

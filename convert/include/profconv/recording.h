@@ -18,9 +18,9 @@ struct profconv_recording_options {
     struct profconv_number max_call_stack_depth; /* the same, before probes are expanded */
     struct profconv_number max_tail_call_depth;  /* of the search for missing frames */
 
-    bool kernel;            /* the binary is the Linux kernel */
-    bool all_binaries;      /* count every mapped file that has debug information */
-    bool ignore_stacks;     /* make a flat profile from a trace with call stacks */
+    bool kernel;        /* look for the Linux kernel; a vmlinux that is given needs no such word */
+    bool all_binaries;  /* count every mapped file that has debug information */
+    bool ignore_stacks; /* make a flat profile from a trace with call stacks */
     bool no_missing_frames; /* do not restore the frames that tail calls removed */
 
     /* Address counts are offsets from the first executable segment, unless one of these is set. */
