@@ -1,29 +1,25 @@
-/* Opening a binary: its files, its layout, and the sections that every question needs. */
+/* Opening a binary, and handing each question to the part that knows. */
 #include "binary/parts.h"
+#include "code/kernel_patches.h"
 #include "object/companions.h"
+#include "object/mapped_file.h"
 
 enum { PAGE_SIZE = 4096 };
 
-static const struct pc_machine *machine_of(const struct pc_elf_file *file)
-{
-    if (file->machine == EM_X86_64)
-        return &pc_x86_64;
-    return file->machine == EM_AARCH64 ? &pc_aarch64 : NULL;
-}
-
-static struct profconv_error *describe_layout(const struct pc_elf_file *file,
+static struct profconv_error *describe_layout(const struct pc_object *file,
                                               struct pc_layout *layout)
 {
-    if (!machine_of(file))
+    if (!pc_machine_of(file))
         return pc_error(UNSUPPORTED,
                         "built for ELF machine %u; only x86-64 and AArch64 are supported",
                         file->machine);
-    if (file->type != ET_EXEC && file->type != ET_DYN)
+    if (file->type != PC_FIXED_PROGRAM && file->type != PC_MOVABLE_PROGRAM)
         return pc_error(UNSUPPORTED, "%s; name the linked executable or shared library that ran",
-                        file->type == ET_REL ? "an object file" : "not a program");
+                        file->type == PC_RELOCATABLE_OBJECT ? "an object file" : "not a program");
     layout->segments = file->segments;
     layout->segment_count = file->segment_count;
-    layout->is_position_independent = file->type == ET_DYN;
+    layout->is_position_independent = file->type == PC_MOVABLE_PROGRAM;
+    layout->is_aarch64 = file->processor == PC_AARCH64;
     bool is_executable = false;
     for (size_t i = file->segment_count; i-- > 0;) {
         uint64_t page = file->segments[i].address & -(uint64_t)PAGE_SIZE;
@@ -37,42 +33,75 @@ static struct profconv_error *describe_layout(const struct pc_elf_file *file,
 }
 
 /* The binary itself if it has that section, else its debug file, which may be NULL. */
-static const struct pc_elf_file *file_with(const struct profconv_binary *binary,
+static const struct pc_object *file_with(const struct profconv_binary *binary,
                                            const char *section)
 {
-    return pc_elf_section(binary->file, section) ? binary->file : binary->debug_file;
+    return pc_object_section(binary->file, section) ? binary->file : binary->debug_file;
 }
 
 static bool has_section(const struct profconv_binary *binary, const char *name)
 {
-    return pc_elf_section(file_with(binary, name), name) != NULL;
-}
-
-static struct profconv_error *load_debug_sources(struct profconv_binary *binary, const char *given)
-{
-    PC_TRY(pc_find_debug_file(&binary->session, binary->file, given, &binary->debug_file));
-    const struct pc_elf_file *file = binary->debug_file ? binary->debug_file : binary->file;
-    if (!pc_elf_section(file, ".debug_info"))
-        return NULL;
-    PC_TRY(pc_find_supplement(file, &binary->supplement_file));
-    PC_TRY(pc_debug_source_load(&binary->session, file, PC_LINKED_FILE, &binary->debug));
-    if (binary->supplement_file)
-        PC_TRY(pc_debug_source_load(&binary->session, binary->supplement_file, PC_LINKED_FILE,
-                                    &binary->supplement));
-    binary->debug->supplement = binary->supplement;
-    return NULL;
+    return pc_object_section(file_with(binary, name), name) != NULL;
 }
 
 static struct profconv_error *load_symbols(struct profconv_binary *binary)
 {
     /* Stripping may leave some symbols behind, and the debug file has them all. */
-    const struct pc_section *own = pc_elf_section(binary->file, ".symtab");
-    const struct pc_section *kept = pc_elf_section(binary->debug_file, ".symtab");
-    bool is_stripped = kept && (!own || own->header.sh_size < kept->header.sh_size);
-    PC_TRY(pc_symbols_read(&binary->symbols, is_stripped ? binary->debug_file : binary->file));
-    binary->layout.is_flow_sensitive = binary->symbols.defines_flow_sensitive_marker;
-    return pc_code_map_init(&binary->code, binary->file, machine_of(binary->file),
-                            &binary->symbols);
+    const struct pc_section *own = pc_object_section(binary->file, ".symtab");
+    const struct pc_section *kept = pc_object_section(binary->debug_file, ".symtab");
+    bool is_stripped = kept && (!own || own->size < kept->size);
+    PC_TRY(pc_symbols_read(is_stripped ? binary->debug_file : binary->file, &binary->symbols));
+    for (size_t i = 0; i < binary->symbols.count; i++)
+        binary->layout.is_flow_sensitive |=
+            pc_text_is(binary->symbols.items[i].name, "__llvm_fs_discriminator__");
+    return NULL;
+}
+
+static struct profconv_error *load_functions(struct profconv_binary *binary,
+                                             const struct profconv_binary_options *options)
+{
+    struct pc_debug_input input = {
+        .session = &binary->session,
+        .binary = binary->file,
+        .symbols = &binary->symbols,
+        .package_path = options->dwp,
+        .has_probes = binary->layout.uses_probes,
+        .symbols_stand_in = options->no_debug_info ||
+                            (binary->layout.uses_probes && !options->no_functions_from_symbols),
+    };
+    if (!options->no_debug_info)
+        input.file = binary->debug_file ? binary->debug_file : binary->file;
+    PC_TRY(pc_debug_info_open(&input, &binary->debug));
+    binary->layout.has_debug_info = pc_debug_info_describes_code(binary->debug);
+    return pc_functions_list(&binary->functions, binary->debug, &input);
+}
+
+/* Takes the file. */
+static struct profconv_error *open_object(const struct profconv_session *session,
+                                          struct pc_object **file,
+                                          const struct profconv_binary_options *options,
+                                          struct profconv_binary **ret)
+{
+    struct profconv_binary_options chosen;
+    PC_TRY(pc_copy_options(&chosen, options));
+    if (chosen.no_debug_info && (chosen.debug_binary || chosen.dwp))
+        return pc_error(USAGE, "no debug information is to be read; leave out `%s`",
+                        chosen.dwp ? "binary.dwp" : "binary.debug_binary");
+    PC_OWNED(binary) struct profconv_binary *binary = NULL;
+    PC_TRY(pc_new(&binary, 1));
+    binary->session = *session;
+    binary->file = pc_take(file);
+
+    PC_TRY(pc_error_in_file(describe_layout(binary->file, &binary->layout), binary->file->path));
+    if (!chosen.no_debug_info)
+        PC_TRY(pc_find_debug_file(session, binary->file, chosen.debug_binary, &binary->debug_file));
+    binary->layout.uses_probes = !chosen.ignore_probes && has_section(binary, ".pseudo_probe") &&
+                                 has_section(binary, ".pseudo_probe_desc");
+    PC_TRY(load_symbols(binary));
+    PC_TRY(pc_code_map_init(&binary->code, binary->file, &binary->symbols));
+    PC_TRY(load_functions(binary, &chosen));
+    *ret = pc_take(&binary);
+    return NULL;
 }
 
 struct profconv_error *profconv_binary_open(const struct profconv_session *session,
@@ -80,28 +109,20 @@ struct profconv_error *profconv_binary_open(const struct profconv_session *sessi
                                             const struct profconv_binary_options *options,
                                             struct profconv_binary **ret)
 {
-    struct profconv_binary_options chosen;
-    PC_TRY(pc_copy_options(&chosen, options));
-    PC_OWNED(binary) struct profconv_binary *binary = NULL;
-    PC_TRY(pc_new(&binary, 1));
-    binary->session = *session;
+    PC_OWNED(object) struct pc_object *file = NULL;
+    PC_TRY(pc_object_open(path, &file));
+    return open_object(session, &file, options, ret);
+}
 
-    struct pc_layout *layout = &binary->layout;
-    PC_TRY(pc_elf_open(path, &binary->file));
-    PC_TRY(pc_error_in_file(describe_layout(binary->file, layout), path));
-    PC_TRY(load_debug_sources(binary, chosen.debug_binary));
-    layout->uses_probes = !chosen.ignore_probes && has_section(binary, ".pseudo_probe") &&
-                          has_section(binary, ".pseudo_probe_desc");
-    binary->takes_functions_from_symbols = layout->uses_probes && !chosen.no_functions_from_symbols;
-
-    PC_TRY(load_symbols(binary));
-    if (binary->debug)
-        PC_TRY(pc_units_index(binary, chosen.dwp));
-    PC_TRY(pc_units_scan(binary));
-    PC_TRY(pc_functions_list(binary));
-    layout->has_debug_info = binary->units.by_address.count != 0;
-    *ret = pc_take(&binary);
-    return NULL;
+struct profconv_error *pc_binary_open_mapped(const struct profconv_session *session,
+                                             const struct profconv_mapped_file *file,
+                                             const char *trace_path,
+                                             const struct profconv_binary_options *options,
+                                             struct profconv_binary **ret)
+{
+    PC_OWNED(object) struct pc_object *found = NULL;
+    PC_TRY(pc_find_mapped_file(file, trace_path, &found));
+    return open_object(session, &found, options, ret);
 }
 
 void profconv_binary_close(struct profconv_binary *binary)
@@ -109,14 +130,12 @@ void profconv_binary_close(struct profconv_binary *binary)
     if (!binary)
         return;
     pc_functions_deinit(&binary->functions);
-    pc_units_deinit(&binary->units);
+    pc_debug_info_close(binary->debug);
+    pc_lazy_deinit(&binary->kernel_patches);
     pc_code_map_deinit(&binary->code);
     free(binary->symbols.items);
-    pc_debug_source_destroy(binary->debug);
-    pc_debug_source_destroy(binary->supplement);
-    pc_elf_close(binary->supplement_file);
-    pc_elf_close(binary->debug_file);
-    pc_elf_close(binary->file);
+    pc_object_close(binary->debug_file);
+    pc_object_close(binary->file);
     free(binary);
 }
 
@@ -139,13 +158,13 @@ const struct pc_layout *pc_binary_layout(const struct profconv_binary *binary)
 struct profconv_error *pc_binary_section(const struct profconv_binary *binary, const char *name,
                                          struct pc_cursor *ret)
 {
-    const struct pc_elf_file *file = file_with(binary, name);
-    const struct pc_section *section = pc_elf_section(file, name);
+    const struct pc_object *file = file_with(binary, name);
+    const struct pc_section *section = pc_object_section(file, name);
     struct pc_text content = {0};
-    PC_TRY(pc_elf_content(file, section, &content));
+    PC_TRY(pc_section_content(file, section, &content));
     *ret = pc_cursor_over((section ? file : binary->file)->path, content.bytes, content.length);
-    if (section && !pc_section_is_compressed(section))
-        ret->start_offset = section->header.sh_offset;
+    if (section && !section->is_compressed)
+        ret->start_offset = section->offset;
     return NULL;
 }
 
@@ -153,4 +172,90 @@ const struct pc_symbol *pc_binary_symbols(const struct profconv_binary *binary, 
 {
     *ret_count = binary->symbols.count;
     return binary->symbols.items;
+}
+
+bool pc_binary_has_build_id(const struct profconv_binary *binary, const uint8_t *id, size_t size)
+{
+    return pc_has_recorded_id(binary->file, (struct pc_text){(const char *)id, size});
+}
+
+struct profconv_error *pc_binary_require_code(const struct profconv_binary *binary)
+{
+    return pc_code_require_bytes(&binary->code);
+}
+
+struct profconv_error *pc_binary_code_from(const struct profconv_binary *binary, uint64_t address,
+                                           const struct pc_code **ret)
+{
+    return pc_code_from(&binary->code, address, ret);
+}
+
+struct profconv_error *pc_binary_instruction_at(const struct profconv_binary *binary,
+                                                uint64_t address, const struct pc_instruction **ret)
+{
+    return pc_instruction_at(&binary->code, address, ret);
+}
+
+struct profconv_error *pc_binary_instruction_before(const struct profconv_binary *binary,
+                                                    uint64_t address,
+                                                    const struct pc_instruction **ret)
+{
+    return pc_instruction_before(&binary->code, address, ret);
+}
+
+struct profconv_error *pc_binary_kernel_patches(const struct profconv_binary *binary,
+                                                const struct pc_kernel_patches **ret)
+{
+    *ret = pc_lazy_get(&binary->kernel_patches);
+    if (*ret)
+        return NULL;
+    struct pc_kernel_patches *patches = NULL;
+    PC_TRY(pc_kernel_patches_read(binary->file, &binary->symbols, &patches));
+    *ret = pc_lazy_set(&binary->kernel_patches, patches);
+    return NULL;
+}
+
+struct profconv_error *pc_binary_range_at(const struct profconv_binary *binary, uint64_t address,
+                                          const struct pc_function_range **ret)
+{
+    *ret = pc_function_range_at(&binary->functions, address);
+    /* The function may be unknown only because its unit could not be read. */
+    return *ret ? NULL : pc_debug_info_check(binary->debug, address);
+}
+
+const struct pc_binary_function *const *pc_binary_functions(const struct profconv_binary *binary,
+                                                            size_t *ret_count)
+{
+    *ret_count = binary->functions.by_name.count;
+    return binary->functions.all;
+}
+
+struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
+                                         struct pc_span *ret)
+{
+    return pc_debug_info_span_at(binary->debug, address, ret);
+}
+
+struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
+                                         struct pc_text *ret)
+{
+    return pc_debug_info_file_at(binary->debug, address, ret);
+}
+
+struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
+                                                const struct profconv_binary *binary,
+                                                const struct pc_scope *scope, uint32_t raw)
+{
+    return pc_unpack_discriminator(session, scope, raw, binary->layout.is_flow_sensitive);
+}
+
+struct profconv_error *pc_binary_visit_names(const struct profconv_session *session,
+                                             const struct profconv_binary *binary,
+                                             pc_name_fn *visit, void *data)
+{
+    for (size_t i = 0; i < binary->symbols.count; i++) {
+        if (binary->symbols.items[i].is_function)
+            PC_TRY(visit(data, binary->symbols.items[i].name));
+    }
+    return pc_debug_info_visit_names(session, binary->debug, visit, data);
 }

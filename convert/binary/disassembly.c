@@ -1,6 +1,5 @@
 /* The listing of a binary's code, laid out as llvm-profgen's --show-disassembly-only. */
 #include "binary/parts.h"
-#include "code/probes.h"
 #include "model/contexts.h"
 #include "support/io/sink.h"
 
@@ -108,7 +107,7 @@ static struct profconv_error *put_code(struct listing *listing, const struct pc_
 
 static struct profconv_error *put_block(struct listing *listing, const struct pc_code_block *block)
 {
-    const struct pc_symbols *symbols = &listing->binary->symbols;
+    const pc_symbols *symbols = &listing->binary->symbols;
     size_t listed_before = listing->listed_symbols;
     for (size_t i = pc_symbols_from(symbols->items, symbols->count, block->start);
          i < symbols->count && symbols->items[i].address == block->start; i++) {
@@ -133,8 +132,8 @@ static struct profconv_error *put_sections(struct listing *listing)
 {
     const struct pc_code_map *map = &listing->binary->code;
     size_t block = 0;
-    for (size_t i = 0; i < map->sections.count; i++) {
-        struct pc_interval section = map->sections.items[i];
+    for (size_t i = 0; i < map->file->code.count; i++) {
+        struct pc_interval section = map->file->code.items[i];
         pc_put_string(listing->sink, "\nDisassembly of section ");
         put_name(listing->sink, pc_text_of(map->file->sections[section.owner].name));
         pc_printf(listing->sink, " [0x%" PRIx64 ", 0x%" PRIx64 "]:\n\n", section.start,
@@ -154,7 +153,9 @@ struct profconv_error *profconv_binary_disassemble(
     PC_TRY(pc_copy_options(&listing.options, options));
     if (listing.options.probes && binary->layout.uses_probes) {
         PC_TRY(pc_probes_decode(session, binary, NULL, 0, &listing.probes));
-        PC_TRY(pc_put_probe_descriptors(sink, binary));
+        struct pc_cursor descriptors;
+        PC_TRY(pc_binary_section(binary, ".pseudo_probe_desc", &descriptors));
+        PC_TRY(pc_put_probe_descriptors(sink, descriptors));
     }
     pc_put_string(sink, "\nDisassembly of ");
     put_name(sink, pc_text_of(binary->file->path));

@@ -1,6 +1,6 @@
 #include "binary/functions.h"
 
-#include "binary/parts.h"
+#include "support/text/canonical_name.h"
 
 static struct profconv_error *add_range(struct pc_functions *functions, struct pc_text name,
                                         struct pc_function_range range)
@@ -42,25 +42,57 @@ static struct pc_listed_range *listed_at(const struct pc_functions *functions, u
     return nearest && address < nearest->range.end ? nearest : NULL;
 }
 
-/* Without symbols to say where a function is entered, its first range is taken. */
-static struct profconv_error *add_from_units(struct pc_functions *functions,
-                                             const struct pc_units *units, bool has_symbols)
+struct listing {
+    struct pc_functions *functions;
+    const struct pc_debug_input *input;
+};
+
+/* Whether the symbol is that function, or a copy that the optimizer made of it. */
+static bool goes_by(struct pc_text symbol, struct pc_text name)
 {
-    for (size_t i = 0; i < units->count; i++) {
-        const pc_pieces *pieces = &units->items[i].pieces;
-        for (size_t at = 0; at < pieces->count; at++) {
-            const struct pc_piece *piece = &pieces->items[at];
-            struct pc_function_range range = {.start = piece->start,
-                                              .end = piece->end,
-                                              .is_entry = piece->is_first && !has_symbols};
-            PC_TRY(add_range(functions, piece->name, range));
-        }
+    if (symbol.length < name.length || memcmp(symbol.bytes, name.bytes, name.length) != 0)
+        return false;
+    struct pc_text suffix = pc_text_from(symbol, name.length);
+    return suffix.length == 0 || (*suffix.bytes == '.' && !pc_text_starts_with(suffix, ".__uniq."));
+}
+
+/* With -gline-tables-only a subprogram has only its short name, which overloads, methods and
+ * instances of a template share. LLVM makes one function of them, and sends all their calls to the
+ * first. Their symbols tell them apart. */
+static struct pc_text distinct_name(const struct pc_debug_input *input,
+                                    const struct pc_subprogram_range *range)
+{
+    if (range->has_linkage_name || !input->symbols_stand_in || input->session->options.match_llvm)
+        return range->name;
+    const pc_symbols *symbols = input->symbols;
+    const struct pc_symbol *first = NULL;
+    for (size_t i = pc_symbols_from(symbols->items, symbols->count, range->first_start);
+         i < symbols->count && symbols->items[i].address == range->first_start; i++) {
+        const struct pc_symbol *symbol = &symbols->items[i];
+        if (goes_by(symbol->name, range->name))
+            return range->name;
+        if (!first && symbol->is_function)
+            first = symbol;
     }
-    return index_by_start(functions);
+    return first ? pc_symbol_function_name(first->name) : range->name;
+}
+
+static struct profconv_error *add_subprogram_range(void *data,
+                                                   const struct pc_subprogram_range *found)
+{
+    const struct listing *listing = data;
+    struct pc_functions *functions = listing->functions;
+    /* Without symbols to say where a function is entered, its first range is taken. */
+    bool is_entry = found->start == found->first_start && listing->input->symbols->count == 0;
+    struct pc_text name = distinct_name(listing->input, found);
+    PC_TRY(add_range(functions, name, (struct pc_function_range){.start = found->start, .end = found->end, .is_entry = is_entry}));
+    function_of(functions, &functions->ranges.items[functions->ranges.count - 1])->is_mismatched |=
+        name.bytes != found->name.bytes;
+    return NULL;
 }
 
 static struct profconv_error *add_from_symbols(struct pc_functions *functions,
-                                               const struct pc_symbols *symbols)
+                                               const pc_symbols *symbols)
 {
     uint64_t added_end = 0; /* of the last range, if it is a symbol's; those are not indexed yet */
     for (size_t i = 0; i < symbols->count; i++) {
@@ -84,7 +116,7 @@ static struct profconv_error *add_from_symbols(struct pc_functions *functions,
 }
 
 /* Where a function has several ranges, a symbol of its name tells the entry from the cold parts. */
-static void mark_entries(const struct pc_functions *functions, const struct pc_symbols *symbols)
+static void mark_entries(const struct pc_functions *functions, const pc_symbols *symbols)
 {
     for (size_t i = 0; i < symbols->count; i++) {
         struct pc_listed_range *listed = listed_at(functions, symbols->items[i].address);
@@ -100,33 +132,36 @@ static void mark_entries(const struct pc_functions *functions, const struct pc_s
 /* Points functions and ranges at each other, now that neither moves. */
 static struct profconv_error *link_ranges(struct pc_functions *functions)
 {
-    PC_FREED size_t *next_place = NULL;
-    PC_TRY(pc_new(&next_place, functions->by_name.count));
+    PC_FREED size_t *next_slot = NULL;
+    PC_TRY(pc_new(&next_slot, functions->by_name.count));
     PC_TRY(pc_new(&functions->all, functions->by_name.count));
     PC_TRY(pc_new(&functions->grouped, functions->ranges.count));
-    size_t place = 0;
+    size_t slot = 0;
     for (size_t i = 0; i < functions->by_name.count; i++) {
         struct pc_binary_function *function = &functions->by_name.items[i].function;
         functions->all[i] = function;
-        function->ranges = functions->grouped + place;
-        next_place[i] = place;
-        place += function->range_count;
+        function->ranges = functions->grouped + slot;
+        next_slot[i] = slot;
+        slot += function->range_count;
     }
     for (size_t i = 0; i < functions->ranges.count; i++) {
         struct pc_listed_range *listed = &functions->ranges.items[i];
         listed->range.function = function_of(functions, listed);
-        functions->grouped[next_place[listed->function]++] = &listed->range;
+        functions->grouped[next_slot[listed->function]++] = &listed->range;
     }
     return NULL;
 }
 
-struct profconv_error *pc_functions_list(struct profconv_binary *binary)
+struct profconv_error *pc_functions_list(struct pc_functions *functions,
+                                         const struct pc_debug_info *debug,
+                                         const struct pc_debug_input *input)
 {
-    struct pc_functions *functions = &binary->functions;
-    PC_TRY(add_from_units(functions, &binary->units, binary->symbols.count != 0));
-    if (binary->takes_functions_from_symbols)
-        PC_TRY(add_from_symbols(functions, &binary->symbols));
-    mark_entries(functions, &binary->symbols);
+    struct listing listing = {functions, input};
+    PC_TRY(pc_debug_info_visit_ranges(debug, add_subprogram_range, &listing));
+    PC_TRY(index_by_start(functions));
+    if (input->symbols_stand_in)
+        PC_TRY(add_from_symbols(functions, input->symbols));
+    mark_entries(functions, input->symbols);
     return link_ranges(functions);
 }
 
@@ -140,19 +175,9 @@ void pc_functions_deinit(struct pc_functions *functions)
     free(functions->grouped);
 }
 
-struct profconv_error *pc_binary_range_at(const struct profconv_binary *binary, uint64_t address,
-                                          const struct pc_function_range **ret)
+const struct pc_function_range *pc_function_range_at(const struct pc_functions *functions,
+                                                     uint64_t address)
 {
-    const struct pc_listed_range *listed = listed_at(&binary->functions, address);
-    *ret = listed ? &listed->range : NULL;
-    /* The function may be unknown only because its unit could not be read. */
-    struct pc_unit *unit = listed ? NULL : pc_unit_at(binary, address);
-    return unit && unit->fault ? pc_unit_open(binary, unit) : NULL;
-}
-
-const struct pc_binary_function *const *pc_binary_functions(const struct profconv_binary *binary,
-                                                            size_t *ret_count)
-{
-    *ret_count = binary->functions.by_name.count;
-    return binary->functions.all;
+    const struct pc_listed_range *listed = listed_at(functions, address);
+    return listed ? &listed->range : NULL;
 }

@@ -2,10 +2,24 @@
 #ifndef PC_BINARY_FUNCTIONS_H
 #define PC_BINARY_FUNCTIONS_H
 
-#include "binary/binary.h"
-#include "object/intervals.h"
+#include "dwarf/debug_info.h"
 #include "support/base/keyed.h"
 #include "support/base/table.h"
+
+/* A name and all code that goes by it. */
+struct pc_binary_function {
+    struct pc_text name;
+    const struct pc_function_range *const *ranges;
+    size_t range_count;
+    bool is_from_symbols; /* DWARF does not have it */
+    bool is_mismatched;   /* a symbol in it has another name */
+};
+
+struct pc_function_range {
+    uint64_t start, end;
+    const struct pc_binary_function *function;
+    bool is_entry; /* a branch to `start` is a call */
+};
 
 struct pc_named_function {
     struct pc_text key;
@@ -28,8 +42,14 @@ struct pc_functions {
     const struct pc_function_range **grouped; /* by function; each has its share */
 };
 
-/* Fills binary->functions from the scanned units and the symbols. */
-struct profconv_error *pc_functions_list(struct profconv_binary *binary);
+/* From the subprograms of `debug`, and the symbols that it was opened with. */
+struct profconv_error *pc_functions_list(struct pc_functions *functions,
+                                         const struct pc_debug_info *debug,
+                                         const struct pc_debug_input *input);
 void pc_functions_deinit(struct pc_functions *functions);
+
+/* NULL where no function is. */
+const struct pc_function_range *pc_function_range_at(const struct pc_functions *functions,
+                                                     uint64_t address);
 
 #endif

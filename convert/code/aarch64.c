@@ -6,6 +6,10 @@
 
 #include <capstone/capstone.h>
 
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 enum { WORD = 4 };
 
 static const struct branch_encoding {
@@ -58,21 +62,29 @@ static struct profconv_error *print(struct pc_text code, uint64_t address,
                                     struct profconv_sink *sink)
 {
     csh capstone = 0;
-    cs_err status = cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone);
+    cs_err status = cs_open(CS_ARCH_AARCH64, CS_MODE_LITTLE_ENDIAN, &capstone);
+    if (status == CS_ERR_MEM)
+        return pc_out_of_memory();
     if (status != CS_ERR_OK)
         return pc_error(UNSUPPORTED, "Capstone cannot list AArch64 code: %s", cs_strerror(status));
+    cs_insn *decoded = cs_malloc(capstone);
+    if (!decoded) {
+        cs_close(&capstone);
+        return pc_out_of_memory();
+    }
     for (size_t i = 0; i < count; i++) {
         uint64_t at = instructions[i].address;
         const uint8_t *bytes = (const uint8_t *)code.bytes + (at - address);
         size_t size = WORD;
-        cs_insn decoded = {0};
-        if (cs_disasm_iter(capstone, &bytes, &size, &at, &decoded))
-            pc_printf(sink, "%s%s%s", decoded.mnemonic, *decoded.op_str ? "\t" : "",
-                      decoded.op_str);
+        uint32_t word = pc_load_u32(bytes);
+        if (cs_disasm_iter(capstone, &bytes, &size, &at, decoded))
+            pc_printf(sink, "%s%s%s", decoded->mnemonic, *decoded->op_str ? "\t" : "",
+                      decoded->op_str);
         else
-            pc_printf(sink, ".inst\t0x%08" PRIx32, pc_load_u32(bytes));
+            pc_printf(sink, ".inst\t0x%08" PRIx32, word);
         pc_put_char(sink, '\0');
     }
+    cs_free(decoded, 1);
     cs_close(&capstone);
     return pc_sink_check(sink);
 }

@@ -1,7 +1,5 @@
 #include "code/code.h"
 
-#include "binary/parts.h"
-
 struct decoded_block {
     struct pc_code code;
     struct pc_directory *directory; /* of the instructions, which it follows in memory */
@@ -23,7 +21,7 @@ static struct profconv_error *add_block(struct pc_code_map *map, struct pc_inter
 }
 
 static struct profconv_error *add_blocks(struct pc_code_map *map, struct pc_interval section,
-                                         const struct pc_symbols *symbols)
+                                         const pc_symbols *symbols)
 {
     /* A call through the procedure linkage table leaves the binary. */
     if (pc_text_starts_with(pc_text_of(map->file->sections[section.owner].name), ".plt"))
@@ -36,20 +34,19 @@ static struct profconv_error *add_blocks(struct pc_code_map *map, struct pc_inte
     return NULL;
 }
 
-struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_elf_file *file,
-                                        const struct pc_machine *machine,
-                                        const struct pc_symbols *symbols)
+const struct pc_machine *pc_machine_of(const struct pc_object *file)
 {
-    *map = (struct pc_code_map){.file = file, .machine = machine};
-    for (size_t i = 0; i < file->section_count; i++) {
-        const Elf64_Shdr *header = &file->sections[i].header;
-        uint64_t end = pc_saturating_add(header->sh_addr, header->sh_size);
-        if ((header->sh_flags & SHF_EXECINSTR) && (header->sh_flags & SHF_ALLOC))
-            PC_TRY(pc_vector_push(&map->sections, {header->sh_addr, end, i}));
-    }
-    PC_TRY(pc_intervals_flatten(&map->sections, PC_FIRST_OWNER_WINS));
-    for (size_t i = 0; i < map->sections.count; i++)
-        PC_TRY(add_blocks(map, map->sections.items[i], symbols));
+    if (file->processor == PC_X86_64)
+        return &pc_x86_64;
+    return file->processor == PC_AARCH64 ? &pc_aarch64 : NULL;
+}
+
+struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_object *file,
+                                        const pc_symbols *symbols)
+{
+    *map = (struct pc_code_map){.file = file, .machine = pc_machine_of(file)};
+    for (size_t i = 0; i < file->code.count; i++)
+        PC_TRY(add_blocks(map, file->code.items[i], symbols));
     return pc_directory_create(map->blocks.items, map->blocks.count, sizeof *map->blocks.items,
                                &map->directory);
 }
@@ -60,47 +57,38 @@ void pc_code_map_deinit(struct pc_code_map *map)
         pc_lazy_deinit(&map->blocks.items[i].decoded);
     free(map->blocks.items);
     free(map->directory);
-    free(map->sections.items);
-}
-
-bool pc_is_in_code(const struct pc_code_map *map, uint64_t address)
-{
-    size_t at = pc_intervals_from(&map->sections, address);
-    return at < map->sections.count && map->sections.items[at].start <= address;
 }
 
 static struct profconv_error *lacks_code(const struct pc_code_map *map)
 {
     return pc_error_in_file(pc_error(UNSUPPORTED,
                                      "a debug file, which holds no code; give the executable "
-                                     "with --binary and this file with --debug-binary"),
+                                     "with `job.binary_paths` and this file with `binary.debug_binary`"),
                             map->file->path);
 }
 
-struct profconv_error *pc_binary_require_code(const struct profconv_binary *binary)
+struct profconv_error *pc_code_require_bytes(const struct pc_code_map *map)
 {
-    const struct pc_code_map *map = &binary->code;
-    for (size_t i = 0; i < map->sections.count; i++) {
-        if (map->file->sections[map->sections.items[i].owner].header.sh_type != SHT_NOBITS)
+    for (size_t i = 0; i < map->file->code.count; i++) {
+        if (map->file->sections[map->file->code.items[i].owner].has_bytes)
             return NULL;
     }
-    return map->sections.count ? lacks_code(map) : NULL;
+    return map->file->code.count ? lacks_code(map) : NULL;
 }
 
 struct profconv_error *pc_code_block_read(const struct pc_code_map *map,
                                           const struct pc_code_block *block, char **ret,
                                           size_t *ret_size)
 {
-    const Elf64_Shdr *header = &block->section->header;
-    if (header->sh_type == SHT_NOBITS)
+    if (!block->section->has_bytes)
         return lacks_code(map);
-    PC_TRY(pc_elf_check_section(map->file, block->section));
-    uint64_t offset = block->start - header->sh_addr;
+    PC_TRY(pc_section_check(map->file, block->section));
+    uint64_t offset = block->start - block->section->address;
     size_t size =
-        pc_min(block->end - block->start + PC_MAX_INSTRUCTION_SIZE, header->sh_size - offset);
+        pc_min(block->end - block->start + PC_MAX_INSTRUCTION_SIZE, block->section->size - offset);
     PC_FREED char *bytes = NULL;
     PC_TRY(pc_new(&bytes, size));
-    PC_TRY(pc_elf_read(map->file, block->section, offset, bytes, size));
+    PC_TRY(pc_section_read(map->file, block->section, offset, bytes, size));
     *ret = pc_take(&bytes);
     *ret_size = size;
     return NULL;
@@ -137,10 +125,9 @@ static struct profconv_error *code_of(const struct pc_code_map *map, size_t inde
     return *ret ? NULL : decode_block(map, &map->blocks.items[index], ret);
 }
 
-struct profconv_error *pc_binary_code_from(const struct profconv_binary *binary, uint64_t address,
+struct profconv_error *pc_code_from(const struct pc_code_map *map, uint64_t address,
                                            const struct pc_code **ret)
 {
-    const struct pc_code_map *map = &binary->code;
     size_t index = pc_look_up(map->directory, map->blocks.items, address);
     index -= index && address < map->blocks.items[index - 1].end;
     const struct decoded_block *decoded = NULL;
@@ -150,10 +137,9 @@ struct profconv_error *pc_binary_code_from(const struct profconv_binary *binary,
     return NULL;
 }
 
-struct profconv_error *pc_binary_instruction_at(const struct profconv_binary *binary,
+struct profconv_error *pc_instruction_at(const struct pc_code_map *map,
                                                 uint64_t address, const struct pc_instruction **ret)
 {
-    const struct pc_code_map *map = &binary->code;
     size_t blocks = pc_look_up(map->directory, map->blocks.items, address);
     *ret = NULL;
     if (blocks == 0 || address >= map->blocks.items[blocks - 1].end)
@@ -166,11 +152,10 @@ struct profconv_error *pc_binary_instruction_at(const struct profconv_binary *bi
     return NULL;
 }
 
-struct profconv_error *pc_binary_instruction_before(const struct profconv_binary *binary,
+struct profconv_error *pc_instruction_before(const struct pc_code_map *map,
                                                     uint64_t address,
                                                     const struct pc_instruction **ret)
 {
-    const struct pc_code_map *map = &binary->code;
     *ret = NULL;
     for (size_t i = address ? pc_look_up(map->directory, map->blocks.items, address - 1) : 0;
          i && !*ret; i--) {

@@ -1,11 +1,22 @@
-/* The executable sections, cut at each symbol into blocks that are decoded on first use. */
+/* What a binary's code holds: instructions, and the pseudo probes on them.
+ *
+ * The executable sections are cut at each symbol into blocks. A block is read and decoded when an
+ * address in it is first asked for, by whichever thread gets there, so work follows the samples and
+ * not the binary's size. Only code/machine.h differs between processors. This folder needs an
+ * object file and its symbols, and no debug information. */
 #ifndef PC_CODE_CODE_H
 #define PC_CODE_CODE_H
 
 #include "code/machine.h"
-#include "model/address_counts/address_counts.h"
-#include "object/intervals.h"
-#include "object/symbols.h"
+#include "object/object.h"
+
+/* The instructions from one symbol to the next, decoded on first use. Bytes that do not decode
+ * leave a gap. */
+struct pc_code {
+    uint64_t start, end;
+    const struct pc_instruction *instructions;
+    size_t count;
+};
 
 struct pc_code_block {
     uint64_t start, end;
@@ -14,32 +25,33 @@ struct pc_code_block {
 };
 
 struct pc_code_map {
-    const struct pc_elf_file *file;
+    const struct pc_object *file;
     const struct pc_machine *machine;
-    pc_intervals sections; /* owned by their index in the file */
     PC_VECTOR(struct pc_code_block) blocks;
     struct pc_directory *directory; /* of the blocks */
 };
 
-struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_elf_file *file,
-                                        const struct pc_machine *machine,
-                                        const struct pc_symbols *symbols);
+/* NULL for a processor whose instructions cannot be decoded. */
+const struct pc_machine *pc_machine_of(const struct pc_object *file);
+
+struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_object *file,
+                                        const pc_symbols *symbols);
 void pc_code_map_deinit(struct pc_code_map *map);
 
-/* Linkers leave the debug information of code that they discard, with an address that fails this.
- */
-bool pc_is_in_code(const struct pc_code_map *map, uint64_t address);
+/* Refuses a debug file, which has the layout of the code but not its bytes. */
+struct profconv_error *pc_code_require_bytes(const struct pc_code_map *map);
 
-/* That address is usually 0, so discarded code may cover the one that stands for other files. */
-static inline bool pc_covers_external_address(uint64_t start, uint64_t end)
-{
-    return start <= PC_EXTERNAL_ADDRESS && PC_EXTERNAL_ADDRESS < end;
-}
+/* The code that holds `address`, or else the first after it. NULL past the last. */
+struct profconv_error *pc_code_from(const struct pc_code_map *map, uint64_t address,
+                                    const struct pc_code **ret);
 
-static inline struct pc_interval pc_external_interval(size_t owner)
-{
-    return (struct pc_interval){PC_EXTERNAL_ADDRESS, PC_EXTERNAL_ADDRESS + 1, owner};
-}
+/* The instruction that starts exactly there, or NULL. */
+struct profconv_error *pc_instruction_at(const struct pc_code_map *map, uint64_t address,
+                                         const struct pc_instruction **ret);
+
+/* The last instruction that starts below `address`, or NULL. */
+struct profconv_error *pc_instruction_before(const struct pc_code_map *map, uint64_t address,
+                                             const struct pc_instruction **ret);
 
 /* The block's bytes, and what its last instruction may need of those that follow. */
 struct profconv_error *pc_code_block_read(const struct pc_code_map *map,

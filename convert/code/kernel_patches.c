@@ -23,7 +23,7 @@ static const struct table {
 typedef PC_VECTOR(struct pc_keyed) site_list;
 enum { MAY_CALL = 1 << 8, MAY_RETURN = 1 << 9 };
 
-static uint64_t address_of(const struct pc_symbols *symbols, const char *name)
+static uint64_t address_of(const pc_symbols *symbols, const char *name)
 {
     struct pc_text wanted = pc_text_of(name);
     for (size_t i = 0; i < symbols->count; i++) {
@@ -33,16 +33,15 @@ static uint64_t address_of(const struct pc_symbols *symbols, const char *name)
     return 0;
 }
 
-/* The loaded section with these flags whose bytes include that range, or NULL. */
-static const struct pc_section *section_around(const struct pc_elf_file *file, uint64_t address,
-                                               uint64_t size, uint64_t flags)
+/* The loaded section whose bytes include that range, or NULL. */
+static const struct pc_section *section_around(const struct pc_object *file, uint64_t address,
+                                               uint64_t size, bool needs_code)
 {
-    flags |= SHF_ALLOC;
     for (size_t i = 0; i < file->section_count; i++) {
-        const Elf64_Shdr *header = &file->sections[i].header;
-        if ((header->sh_flags & flags) == flags && header->sh_type != SHT_NOBITS &&
-            size <= header->sh_size && address - header->sh_addr <= header->sh_size - size)
-            return &file->sections[i];
+        const struct pc_section *section = &file->sections[i];
+        if (section->has_address && section->has_bytes && (section->is_code || !needs_code) &&
+            size <= section->size && address - section->address <= section->size - size)
+            return section;
     }
     return NULL;
 }
@@ -55,7 +54,7 @@ static uint64_t site_of(const struct table *table, const char *entry, uint64_t e
 
 /* Nothing states the size of an entry, but only the right one makes every site lie in code.
  * Returns 0 for a layout that is not known, whose sites are then judged like other code. */
-static size_t entry_size_of(const struct pc_elf_file *file, const struct table *table,
+static size_t entry_size_of(const struct pc_object *file, const struct table *table,
                             struct pc_text entries, uint64_t address)
 {
     if (!table->entry_sizes[1])
@@ -64,8 +63,7 @@ static size_t entry_size_of(const struct pc_elf_file *file, const struct table *
         size_t size = table->entry_sizes[i];
         size_t at = 0;
         while (at + size <= entries.length &&
-               section_around(file, site_of(table, entries.bytes + at, address + at), 1,
-                              SHF_EXECINSTR))
+               section_around(file, site_of(table, entries.bytes + at, address + at), 1, true))
             at += size;
         if (entries.length - at < size)
             return size;
@@ -73,19 +71,18 @@ static size_t entry_size_of(const struct pc_elf_file *file, const struct table *
     return 0;
 }
 
-static struct profconv_error *list_sites(const struct pc_elf_file *file,
-                                         const struct pc_symbols *symbols,
+static struct profconv_error *list_sites(const struct pc_object *file, const pc_symbols *symbols,
                                          const struct table *table, site_list *sites)
 {
     uint64_t address = address_of(symbols, table->first_symbol);
     uint64_t length = address_of(symbols, table->end_symbol) - address;
-    const struct pc_section *section = section_around(file, address, length, 0);
+    const struct pc_section *section = section_around(file, address, length, false);
     if (!address || !length || !section)
         return NULL;
     PC_FREED char *entries = NULL;
-    PC_TRY(pc_elf_check_section(file, section));
+    PC_TRY(pc_section_check(file, section));
     PC_TRY(pc_new(&entries, length));
-    PC_TRY(pc_elf_read(file, section, address - section->header.sh_addr, entries, length));
+    PC_TRY(pc_section_read(file, section, address - section->address, entries, length));
 
     size_t size = entry_size_of(file, table, (struct pc_text){entries, length}, address);
     uint64_t flags = (table->may_call ? MAY_CALL : 0U) | (table->may_return ? MAY_RETURN : 0U);
@@ -112,8 +109,8 @@ static void add_site(struct pc_kernel_patches *patches, struct pc_keyed listed)
     site->may_return |= (listed.value & MAY_RETURN) != 0;
 }
 
-struct profconv_error *pc_kernel_patches_read(const struct pc_elf_file *file,
-                                              const struct pc_symbols *symbols,
+struct profconv_error *pc_kernel_patches_read(const struct pc_object *file,
+                                              const pc_symbols *symbols,
                                               struct pc_kernel_patches **ret)
 {
     PC_FREED site_list listed = {0};

@@ -3,7 +3,7 @@
 #ifndef PC_CODE_KERNEL_PATCHES_H
 #define PC_CODE_KERNEL_PATCHES_H
 
-#include "object/symbols.h"
+#include "object/object.h"
 
 struct pc_patch_site {
     uint64_t start;
@@ -18,8 +18,8 @@ struct pc_kernel_patches {
 };
 
 /* *ret is to be freed. It has no sites unless the file is a kernel. */
-struct profconv_error *pc_kernel_patches_read(const struct pc_elf_file *file,
-                                              const struct pc_symbols *symbols,
+struct profconv_error *pc_kernel_patches_read(const struct pc_object *file,
+                                              const pc_symbols *symbols,
                                               struct pc_kernel_patches **ret);
 
 #endif

@@ -2,9 +2,27 @@
 #ifndef PC_CODE_MACHINE_H
 #define PC_CODE_MACHINE_H
 
-#include "binary/binary.h"
+#include "support/base/memory.h"
+#include "support/base/text.h"
 
 #include <profconv/io.h>
+
+enum pc_instruction_class {
+    PC_PLAIN,
+    PC_CONDITIONAL_JUMP,
+    PC_INDIRECT_JUMP,
+    PC_DIRECT_JUMP, /* from here on, execution never simply runs on to the next instruction */
+    PC_CALL,
+    PC_RETURN,
+};
+
+struct pc_instruction {
+    uint64_t address;
+    int32_t displacement; /* from `address` to a direct branch's target */
+    uint8_t size;
+    uint8_t class; /* an enum pc_instruction_class */
+    bool is_direct;
+};
 
 typedef PC_VECTOR(struct pc_instruction) pc_instructions;
 

@@ -13,20 +13,12 @@ enum {
 struct decoder {
     struct pc_cursor cursor;
     struct pc_probes *probes;
-    bool wants_all;
-    struct pc_map wanted;  /* GUIDs of functions */
-    struct pc_map symbols; /* the address for each GUID of a symbol */
+    const struct pc_probe_choice *choice;
 
     uint64_t address; /* of the previous probe */
     bool knows_address;
     bool has_absolute_addresses; /* as before LLVM 16, when records did not count from a symbol */
 };
-
-static void decoder_deinit(struct decoder *decoder)
-{
-    pc_map_deinit(&decoder->wanted);
-    pc_map_deinit(&decoder->symbols);
-}
 
 void pc_probes_deinit(struct pc_probes *probes)
 {
@@ -36,49 +28,9 @@ void pc_probes_deinit(struct pc_probes *probes)
     free(probes->by_address.items);
 }
 
-static struct profconv_error *add_name(struct pc_map *map, struct pc_text name, uint64_t value)
-{
-    struct pc_map_entry *entry = NULL;
-    PC_TRY(pc_map_insert(map, profconv_guid(name.bytes, name.length), &entry));
-    entry->value = pc_max(entry->value, value); /* of namesakes, the last */
-    return NULL;
-}
-
-static struct profconv_error *want_function(struct decoder *decoder,
-                                            const struct pc_binary_function *function,
-                                            const struct pc_symbol *symbols, size_t symbol_count)
-{
-    PC_TRY(add_name(&decoder->wanted, function->name, 0));
-    for (size_t i = 0; i < function->range_count; i++) {
-        uint64_t start = function->ranges[i]->start;
-        for (size_t at = pc_symbols_from(symbols, symbol_count, start);
-             at < symbol_count && symbols[at].address == start; at++) {
-            PC_TRY(add_name(&decoder->symbols, symbols[at].name, start));
-            if (function->is_mismatched)
-                PC_TRY(add_name(&decoder->wanted, pc_symbol_function_name(symbols[at].name), 0));
-        }
-    }
-    return NULL;
-}
-
-static struct profconv_error *want_functions(struct decoder *decoder,
-                                             const struct profconv_binary *binary,
-                                             const struct pc_binary_function *const *functions,
-                                             size_t function_count)
-{
-    size_t symbol_count = 0;
-    const struct pc_symbol *symbols = pc_binary_symbols(binary, &symbol_count);
-    decoder->wants_all = !functions;
-    for (size_t i = 0; !functions && i < symbol_count; i++)
-        PC_TRY(add_name(&decoder->symbols, symbols[i].name, symbols[i].address));
-    for (size_t i = 0; functions && i < function_count; i++)
-        PC_TRY(want_function(decoder, functions[i], symbols, symbol_count));
-    return NULL;
-}
-
 static void count_from_symbol(struct decoder *decoder, uint64_t guid)
 {
-    const struct pc_map_entry *symbol = pc_map_find(&decoder->symbols, guid);
+    const struct pc_map_entry *symbol = pc_map_find(&decoder->choice->symbols, guid);
     decoder->knows_address = symbol != NULL;
     decoder->address = symbol ? symbol->value : 0;
 }
@@ -147,7 +99,7 @@ read_record(struct decoder *decoder, struct pc_probe_instance instance, bool kee
     PC_TRY(pc_read_uleb32(cursor, &probe_count));
     PC_TRY(pc_read_uleb32(cursor, &inlinee_count));
     if (depth == 0) {
-        keep = decoder->wants_all || pc_map_find(&decoder->wanted, guid);
+        keep = decoder->choice->wants_all || pc_map_find(&decoder->choice->functions, guid);
         if (!decoder->has_absolute_addresses)
             count_from_symbol(decoder, guid);
     }
@@ -164,13 +116,9 @@ read_record(struct decoder *decoder, struct pc_probe_instance instance, bool kee
     return NULL;
 }
 
-struct profconv_error *pc_probe_descriptors_visit(
-    const struct profconv_binary *binary,
-    struct profconv_error *(*visit)(void *data, const struct pc_probe_descriptor *descriptor),
-    void *data)
+struct profconv_error *pc_probe_descriptors_read(struct pc_cursor cursor, pc_descriptor_fn *visit,
+                                                 void *data)
 {
-    struct pc_cursor cursor;
-    PC_TRY(pc_binary_section(binary, ".pseudo_probe_desc", &cursor));
     while (pc_cursor_left(&cursor)) {
         struct pc_probe_descriptor descriptor = {0};
         uint64_t length = 0;
@@ -194,30 +142,11 @@ static struct profconv_error *keep_if_used(void *descriptors,
     return NULL;
 }
 
-static struct profconv_error *read_descriptors(const struct profconv_binary *binary,
-                                               struct pc_probe_descriptors *descriptors)
+struct profconv_error *pc_probes_read(const struct profconv_session *session,
+                                      struct pc_cursor records, struct pc_cursor descriptors,
+                                      const struct pc_probe_choice *choice, struct pc_probes *ret)
 {
-    PC_TRY(pc_probe_descriptors_visit(binary, keep_if_used, descriptors));
-    for (size_t i = 0; i < descriptors->count; i++) {
-        if (descriptors->items[i].name.length == 0)
-            return pc_error_in_file(
-                pc_error(MALFORMED,
-                         ".pseudo_probe_desc lacks the function with GUID %" PRIu64
-                         ", which has probes; link again, and keep both probe sections whole",
-                         descriptors->items[i].key),
-                profconv_binary_path(binary));
-    }
-    return NULL;
-}
-
-struct profconv_error *pc_probes_decode(const struct profconv_session *session,
-                                        const struct profconv_binary *binary,
-                                        const struct pc_binary_function *const *functions,
-                                        size_t function_count, struct pc_probes *ret)
-{
-    PC_CLEANUP(decoder_deinit) struct decoder decoder = {.probes = ret};
-    PC_TRY(want_functions(&decoder, binary, functions, function_count));
-    PC_TRY(pc_binary_section(binary, ".pseudo_probe", &decoder.cursor));
+    struct decoder decoder = {.cursor = records, .probes = ret, .choice = choice};
     while (pc_cursor_left(&decoder.cursor)) {
         PC_TRY(pc_check_cancelled(session));
         PC_TRY(
@@ -226,7 +155,7 @@ struct profconv_error *pc_probes_decode(const struct profconv_session *session,
             return pc_cursor_error(&decoder.cursor, LIMIT, "there are more than 2^32 probes");
     }
     PC_TRY(pc_sort_keyed(ret->by_address.items, ret->by_address.count));
-    return read_descriptors(binary, &ret->descriptors);
+    return pc_probe_descriptors_read(descriptors, keep_if_used, &ret->descriptors);
 }
 
 const struct pc_probe *pc_call_probe_at(const struct pc_probes *probes, uint64_t address)
@@ -234,20 +163,8 @@ const struct pc_probe *pc_call_probe_at(const struct pc_probes *probes, uint64_t
     for (size_t place = pc_probes_from(probes, address);
          place < probes->by_address.count && probes->by_address.items[place].key == address;
          place++) {
-        if (pc_probe_in_place(probes, place)->type != PC_BLOCK_PROBE)
-            return pc_probe_in_place(probes, place);
+        if (pc_probe_in_order(probes, place)->type != PC_BLOCK_PROBE)
+            return pc_probe_in_order(probes, place);
     }
     return NULL;
-}
-
-const struct pc_probe_descriptor *pc_probe_owner(const struct pc_probes *probes,
-                                                 const struct pc_function_range *range)
-{
-    size_t place = pc_probes_from(probes, range->start);
-    if (place == probes->by_address.count || probes->by_address.items[place].key >= range->end)
-        return NULL;
-    uint32_t instance = pc_probe_in_place(probes, place)->instance;
-    while (probes->instances.items[instance].caller != PC_NOT_INLINED)
-        instance = probes->instances.items[instance].caller;
-    return pc_instance_descriptor(probes, instance);
 }

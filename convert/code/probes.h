@@ -2,10 +2,11 @@
 #ifndef PC_CODE_PROBES_H
 #define PC_CODE_PROBES_H
 
-#include "binary/binary.h"
 #include "object/intervals.h"
 #include "support/base/keyed.h"
+#include "support/base/session.h"
 #include "support/base/table.h"
+#include "support/io/cursor.h"
 #include "support/io/sink.h"
 
 #include <profconv/samples.h>
@@ -38,7 +39,7 @@ struct pc_probe_instance {
     uint32_t first_probe, probe_count;
 };
 
-/* Zeroed it is empty. Names are lent by the binary. */
+/* Zeroed it is empty. Names are lent by the sections. */
 struct pc_probes {
     struct pc_probe_descriptors descriptors;       /* of the instances */
     PC_VECTOR(struct pc_probe_instance) instances; /* each followed by all that are inside it */
@@ -46,19 +47,26 @@ struct pc_probes {
     PC_VECTOR(struct pc_keyed) by_address; /* indexes into `probes`; ties in file order */
 };
 
-/* Decodes the probes of these functions, or of all where `functions` is NULL. *ret must be zeroed,
- * and needs pc_probes_deinit even after an error. */
-struct profconv_error *pc_probes_decode(const struct profconv_session *session,
-                                        const struct profconv_binary *binary,
-                                        const struct pc_binary_function *const *functions,
-                                        size_t function_count, struct pc_probes *ret);
+/* Which records to decode, and where their addresses count from. Zeroed it is empty. */
+struct pc_probe_choice {
+    bool wants_all;
+    struct pc_map functions; /* the GUIDs of those that are wanted */
+    struct pc_map symbols;   /* the address for each GUID of a symbol */
+};
+
+/* Decodes .pseudo_probe, and names its instances from .pseudo_probe_desc where that has them. *ret
+ * must be zeroed, and needs pc_probes_deinit even after an error. */
+struct profconv_error *pc_probes_read(const struct profconv_session *session,
+                                      struct pc_cursor records, struct pc_cursor descriptors,
+                                      const struct pc_probe_choice *choice, struct pc_probes *ret);
 void pc_probes_deinit(struct pc_probes *probes);
 
-/* Hands `visit` every descriptor of the binary, in file order. */
-struct profconv_error *pc_probe_descriptors_visit(
-    const struct profconv_binary *binary,
-    struct profconv_error *(*visit)(void *data, const struct pc_probe_descriptor *descriptor),
-    void *data);
+typedef struct profconv_error *pc_descriptor_fn(void *data,
+                                                const struct pc_probe_descriptor *descriptor);
+
+/* Hands `visit` all of .pseudo_probe_desc, in file order. */
+struct profconv_error *pc_probe_descriptors_read(struct pc_cursor cursor, pc_descriptor_fn *visit,
+                                                 void *data);
 
 /* The place in `by_address` of the first probe at or after `address`. */
 static inline size_t pc_probes_from(const struct pc_probes *probes, uint64_t address)
@@ -66,7 +74,7 @@ static inline size_t pc_probes_from(const struct pc_probes *probes, uint64_t add
     return pc_count_below(probes->by_address.items, probes->by_address.count, address);
 }
 
-static inline const struct pc_probe *pc_probe_in_place(const struct pc_probes *probes, size_t place)
+static inline const struct pc_probe *pc_probe_in_order(const struct pc_probes *probes, size_t place)
 {
     return &probes->probes.items[probes->by_address.items[place].value];
 }
@@ -80,13 +88,9 @@ pc_instance_descriptor(const struct pc_probes *probes, uint32_t instance)
 /* The probe of the call instruction at `address`, or NULL. */
 const struct pc_probe *pc_call_probe_at(const struct pc_probes *probes, uint64_t address);
 
-/* The function whose record holds the first probe in `range`. NULL where that has no probe. */
-const struct pc_probe_descriptor *pc_probe_owner(const struct pc_probes *probes,
-                                                 const struct pc_function_range *range);
-
 /* The lines of a disassembly listing: all descriptors, and the probes at one address. */
 struct profconv_error *pc_put_probe_descriptors(struct profconv_sink *sink,
-                                                const struct profconv_binary *binary);
+                                                struct pc_cursor descriptors);
 void pc_put_probes_at(struct profconv_sink *sink, const struct pc_probes *probes, uint64_t address);
 
 #endif

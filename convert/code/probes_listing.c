@@ -24,10 +24,10 @@ static int compare_guids(const void *a, const void *b, void *unused)
 }
 
 struct profconv_error *pc_put_probe_descriptors(struct profconv_sink *sink,
-                                                const struct profconv_binary *binary)
+                                                struct pc_cursor descriptors)
 {
     PC_CLEANUP(pc_probe_descriptors_deinit) struct pc_probe_descriptors all = {0};
-    PC_TRY(pc_probe_descriptors_visit(binary, collect, &all));
+    PC_TRY(pc_probe_descriptors_read(descriptors, collect, &all));
     pc_sort(all.items, all.count, sizeof *all.items, compare_guids, NULL);
     pc_put_string(sink, "Pseudo Probe Desc:\n");
     for (size_t i = 0; i < all.count; i++) {
@@ -75,5 +75,5 @@ void pc_put_probes_at(struct profconv_sink *sink, const struct pc_probes *probes
     for (size_t place = pc_probes_from(probes, address);
          place < probes->by_address.count && probes->by_address.items[place].key == address;
          place++)
-        put_probe(sink, probes, pc_probe_in_place(probes, place));
+        put_probe(sink, probes, pc_probe_in_order(probes, place));
 }

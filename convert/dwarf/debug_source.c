@@ -7,7 +7,6 @@ enum {
     NAME_ROOM = 24,
     /* The strings of a large C++ program are mostly the names of types, which nobody asks for. */
     MAX_READ_STRINGS = 1 << 20,
-    FIRST_STRING_READ = 1024,
 };
 
 static const char section_names[PC_DEBUG_SECTION_COUNT][NAME_ROOM] = {
@@ -23,61 +22,168 @@ static const char section_names[PC_DEBUG_SECTION_COUNT][NAME_ROOM] = {
     [PC_DEBUG_ARANGES] = ".debug_aranges",
 };
 
-/* An ELF file whose debug sections each hold one NUL, until they are pointed elsewhere. */
-struct pc_elf_image {
-    Elf64_Ehdr header;
+/* What precedes the sections in an image. */
+struct image_header {
+    Elf64_Ehdr file;
     Elf64_Shdr null_section, names_section, sections[PC_DEBUG_SECTION_COUNT];
     char names[PC_DEBUG_SECTION_COUNT + 1][NAME_ROOM]; /* the first is empty */
 };
 
 enum { NAMES_INDEX = 1, FIRST_DEBUG_INDEX = 2 };
 
-struct profconv_error *pc_debug_source_create(const struct pc_debug_content *content,
-                                              struct pc_debug_source **ret)
+static void write_name(const struct pc_debug_source *source, size_t which, char name[NAME_ROOM])
 {
-    PC_TRY(pc_new(ret, 1));
-    (*ret)->content = *content;
-    pthread_mutex_init(&(*ret)->lock, NULL);
-    return NULL;
+    stpcpy(stpcpy(name, section_names[which]), source->is_split ? ".dwo" : "");
 }
 
-/* Pages that nobody touches cost nothing, and libdw can still point into them. */
-static struct profconv_error *leave_strings_unread(struct pc_debug_source *source,
-                                                   const struct pc_section *strings)
+static const struct pc_section *find_section(const struct pc_debug_source *source, size_t which)
 {
-    PC_TRY(pc_elf_check_section(source->content.file, strings));
-    PC_TRY(pc_new(&source->blank_strings, strings->header.sh_size));
-    source->content.sections[PC_DEBUG_STR] =
-        (struct pc_text){source->blank_strings, strings->header.sh_size};
-    source->content.unread_strings = strings;
-    return NULL;
+    char name[NAME_ROOM];
+    write_name(source, which, name);
+    return pc_object_section(source->file, name);
+}
+
+static void write_header(struct pc_debug_source *source,
+                         const struct pc_joined_section joined[PC_DEBUG_SECTION_COUNT])
+{
+    struct image_header *header = (void *)source->image;
+    header->file = (Elf64_Ehdr){
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_DYN,
+        .e_version = EV_CURRENT,
+        .e_shoff = offsetof(struct image_header, null_section),
+        .e_ehsize = sizeof(Elf64_Ehdr),
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = FIRST_DEBUG_INDEX + PC_DEBUG_SECTION_COUNT,
+        .e_shstrndx = NAMES_INDEX,
+    };
+    header->names_section = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                         .sh_offset = offsetof(struct image_header, names),
+                                         .sh_size = sizeof header->names};
+    for (uint32_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++) {
+        /* libdw refuses a file without entries, such as a supplement that has only strings. */
+        size_t size = pc_max(joined[i].size, (size_t)(i == PC_DEBUG_INFO));
+        if (size == 0)
+            continue;
+        write_name(source, i, header->names[i + 1]);
+        header->sections[i] = (Elf64_Shdr){.sh_name = (i + 1) * NAME_ROOM,
+                                           .sh_type = SHT_PROGBITS,
+                                           .sh_offset = joined[i].offset,
+                                           .sh_size = size};
+        source->sections[i] = (struct pc_text){source->image + joined[i].offset, joined[i].size};
+    }
+}
+
+static struct profconv_error *create_source(const struct pc_object *file, bool is_split,
+                                            enum pc_file_use use, struct pc_debug_source **ret)
+{
+    PC_TRY(pc_new(ret, 1));
+    struct pc_debug_source *source = *ret;
+    source->file = file;
+    source->is_split = is_split;
+    pthread_mutex_init(&source->lock, NULL);
+    const struct pc_section *strings = find_section(source, PC_DEBUG_STR);
+    if (!strings || use != PC_KEEP_OPEN || strings->is_compressed || strings->size <= MAX_READ_STRINGS)
+        return NULL;
+    source->unread_strings = strings;
+    return pc_section_check(file, strings);
 }
 
 struct profconv_error *pc_debug_source_load(const struct profconv_session *session,
-                                            const struct pc_elf_file *file,
-                                            enum pc_debug_file_kind kind,
+                                            const struct pc_object *file,
                                             struct pc_debug_source **ret)
 {
     PC_OWNED(debug_source) struct pc_debug_source *source = NULL;
-    struct pc_debug_content empty = {.file = file};
-    PC_TRY(pc_debug_source_create(&empty, &source));
-    const struct pc_section *sections[PC_DEBUG_SECTION_COUNT];
-    for (size_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++) {
-        char name[NAME_ROOM + sizeof ".dwo"];
-        stpcpy(stpcpy(name, section_names[i]), kind == PC_LINKED_FILE ? "" : ".dwo");
-        sections[i] = pc_elf_section(file, name);
+    PC_TRY(create_source(file, false, PC_KEEP_OPEN, &source));
+    struct pc_joined_section joined[PC_DEBUG_SECTION_COUNT];
+    for (size_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++)
+        joined[i] = (struct pc_joined_section){.section = find_section(source, i)};
+    /* Pages that nobody touches cost nothing. */
+    joined[PC_DEBUG_STR].is_left_blank = source->unread_strings != NULL;
+    PC_TRY(pc_sections_join(session, file, joined, PC_DEBUG_SECTION_COUNT,
+                            sizeof(struct image_header), &source->image, &source->image_size));
+    write_header(source, joined);
+    *ret = pc_take(&source);
+    return NULL;
+}
+
+/* A split unit's share of a section. It is still in the file where `bytes` is NULL. */
+struct share {
+    const struct pc_section *section;
+    uint64_t offset;
+    struct pc_text text;
+};
+
+static struct profconv_error *find_share(const struct pc_debug_source *source,
+                                         const struct pc_contributions *shares, size_t which,
+                                         bool may_stay_in_file, struct share *ret)
+{
+    *ret = (struct share){.section = find_section(source, which)};
+    if (may_stay_in_file && ret->section && !ret->section->is_compressed) {
+        PC_TRY(pc_section_check(source->file, ret->section));
+        ret->text.length = ret->section->size;
+    } else {
+        PC_TRY(pc_section_content(source->file, ret->section, &ret->text));
     }
-    const struct pc_section *strings = sections[PC_DEBUG_STR];
-    if (strings && kind != PC_CLOSED_SPLIT_FILE && !pc_section_is_compressed(strings) &&
-        strings->header.sh_size > MAX_READ_STRINGS) {
-        PC_TRY(leave_strings_unread(source, strings));
-        sections[PC_DEBUG_STR] = NULL;
+    if (!shares)
+        return NULL;
+    struct pc_contribution own = shares->of[which];
+    if (own.offset + own.size > ret->text.length)
+        return pc_error_in_file(pc_error(MALFORMED, "its index points outside a section"),
+                                source->file->path);
+    ret->offset = own.offset;
+    ret->text = (struct pc_text){ret->text.bytes ? ret->text.bytes + own.offset : NULL, own.size};
+    return NULL;
+}
+
+/* The image is a .dwo file of one unit, without the tables that its attributes index. */
+static struct profconv_error *make_split_image(struct pc_debug_source *source,
+                                               const struct pc_contributions *shares)
+{
+    static const enum pc_debug_section held[] = {PC_DEBUG_INFO, PC_DEBUG_ABBREV};
+    struct share found[PC_COUNT_OF(held)];
+    struct pc_joined_section joined[PC_DEBUG_SECTION_COUNT] = {0};
+    source->image_size = sizeof(struct image_header);
+    for (size_t i = 0; i < PC_COUNT_OF(held); i++) {
+        PC_TRY(find_share(source, shares, held[i], true, &found[i]));
+        joined[held[i]].offset = source->image_size;
+        joined[held[i]].size = found[i].text.length;
+        source->image_size += found[i].text.length + PC_SECTION_PADDING;
     }
-    PC_TRY(pc_elf_preload(session, file, sections, PC_DEBUG_SECTION_COUNT));
-    for (size_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++) {
-        if (sections[i])
-            PC_TRY(pc_elf_content(file, sections[i], &source->content.sections[i]));
+    PC_TRY(pc_new(&source->image, source->image_size));
+    for (size_t i = 0; i < PC_COUNT_OF(held); i++) {
+        struct share share = found[i];
+        char *room = source->image + joined[held[i]].offset;
+        if (share.text.bytes)
+            memcpy(room, share.text.bytes, share.text.length);
+        else
+            PC_TRY(pc_section_read(source->file, share.section, share.offset, room, share.text.length));
     }
+    write_header(source, joined);
+    return NULL;
+}
+
+static struct profconv_error *borrow(struct pc_debug_source *source,
+                                     const struct pc_contributions *shares, size_t which)
+{
+    struct share share;
+    PC_TRY(find_share(source, shares, which, false, &share));
+    source->sections[which] = share.text;
+    return NULL;
+}
+
+struct profconv_error *pc_debug_source_load_split(const struct pc_object *file,
+                                                  const struct pc_contributions *shares,
+                                                  enum pc_file_use use,
+                                                  struct pc_debug_source **ret)
+{
+    PC_OWNED(debug_source) struct pc_debug_source *source = NULL;
+    PC_TRY(create_source(file, true, use, &source));
+    PC_TRY(make_split_image(source, shares));
+    PC_TRY(borrow(source, shares, PC_DEBUG_STR_OFFSETS));
+    PC_TRY(borrow(source, shares, PC_DEBUG_RNGLISTS));
+    if (!source->unread_strings)
+        PC_TRY(borrow(source, NULL, PC_DEBUG_STR));
     *ret = pc_take(&source);
     return NULL;
 }
@@ -91,7 +197,6 @@ static void destroy_readers(struct pc_debug_reader *reader)
         destroy_readers(reader->supplement);
         pc_declarations_deinit(&reader->declarations);
         pc_arena_deinit(&reader->arena);
-        free(reader->image);
         free(reader);
         reader = next;
     }
@@ -106,31 +211,8 @@ void pc_debug_source_destroy(struct pc_debug_source *source)
     destroy_readers(source->idle_readers);
     destroy_readers(source->broken_readers);
     pthread_mutex_destroy(&source->lock);
-    free(source->blank_strings);
+    free(source->image);
     free(source);
-}
-
-static void fill_image(struct pc_elf_image *image)
-{
-    image->header = (Elf64_Ehdr){
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_DYN,
-        .e_version = EV_CURRENT,
-        .e_shoff = offsetof(struct pc_elf_image, null_section),
-        .e_ehsize = sizeof(Elf64_Ehdr),
-        .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = FIRST_DEBUG_INDEX + PC_DEBUG_SECTION_COUNT,
-        .e_shstrndx = NAMES_INDEX,
-    };
-    size_t names = offsetof(struct pc_elf_image, names);
-    image->names_section =
-        (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = names, .sh_size = sizeof image->names};
-    memcpy(&image->names[1], section_names, sizeof section_names);
-    for (uint32_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++)
-        image->sections[i] = (Elf64_Shdr){.sh_name = (i + 1) * NAME_ROOM,
-                                          .sh_type = SHT_PROGBITS,
-                                          .sh_offset = names,
-                                          .sh_size = 1};
 }
 
 /* libdw's handler gets no argument and must not return; its default ends the process. */
@@ -148,22 +230,10 @@ static struct profconv_error *create_reader(const struct pc_debug_source *source
     PC_OWNED(reader) struct pc_debug_reader *reader = NULL;
     PC_TRY(pc_new(&reader, 1));
     reader->source = source;
-    PC_TRY(pc_new(&reader->image, 1));
-    fill_image(reader->image);
-    reader->elf = elf_memory((char *)reader->image, sizeof *reader->image);
-    /* libdw would take a failure to load the sections' names for a section without one. */
+    reader->elf = elf_memory(source->image, source->image_size);
+    /* libdw would take a failure to load the sections' names for sections without any. */
     if (!elf_strptr(reader->elf, NAMES_INDEX, 0))
         return pc_out_of_memory();
-    for (size_t i = 0; i < PC_DEBUG_SECTION_COUNT; i++) {
-        Elf_Data *data = elf_getdata(elf_getscn(reader->elf, FIRST_DEBUG_INDEX + i), NULL);
-        if (!data)
-            return pc_out_of_memory();
-        struct pc_text section = source->content.sections[i];
-        if (section.length) {
-            data->d_buf = pc_unconst(section.bytes);
-            data->d_size = section.length;
-        }
-    }
     reader->dwarf = dwarf_begin_elf(reader->elf, DWARF_C_READ, NULL);
     if (!reader->dwarf)
         return pc_out_of_memory();
@@ -230,43 +300,5 @@ struct profconv_error *pc_libdw_error(const struct pc_debug_reader *reader)
     if (errno == ENOMEM)
         return pc_out_of_memory();
     return pc_error_in_file(pc_error(MALFORMED, "damaged debug information: %s", dwarf_errmsg(-1)),
-                            reader->source->content.file->path);
-}
-
-static struct profconv_error *read_string(struct pc_arena *arena,
-                                          const struct pc_debug_content *content, uint64_t offset,
-                                          struct pc_text *ret)
-{
-    uint64_t left = content->unread_strings->header.sh_size - offset;
-    PC_FREED PC_VECTOR(char) text = {0};
-    for (size_t step = FIRST_STRING_READ;; step *= 4) {
-        size_t size = pc_min(step, left - text.count);
-        PC_TRY(pc_vector_reserve(&text, size + 1));
-        char *added = text.items + text.count;
-        PC_TRY(
-            pc_elf_read(content->file, content->unread_strings, offset + text.count, added, size));
-        size_t length = strnlen(added, size);
-        text.count += length;
-        if (length < step)
-            break;
-    }
-    ret->length = text.count;
-    return pc_arena_copy_text(arena, text.items, text.count, &ret->bytes);
-}
-
-struct profconv_error *pc_attribute_text(struct pc_debug_reader *reader, Dwarf_Attribute *attribute,
-                                         struct pc_text *ret)
-{
-    const char *string = dwarf_formstring(attribute);
-    if (!string)
-        return pc_libdw_error(reader);
-    for (const struct pc_debug_source *source = reader->source; source;
-         source = source->supplement) {
-        struct pc_text strings = source->content.sections[PC_DEBUG_STR];
-        uint64_t offset = (uintptr_t)string - (uintptr_t)strings.bytes;
-        if (source->content.unread_strings && offset < strings.length)
-            return read_string(&reader->arena, &source->content, offset, ret);
-    }
-    *ret = pc_text_of(string);
-    return NULL;
+                            reader->source->file->path);
 }

@@ -1,10 +1,12 @@
-/* One set of DWARF sections, and the libdw handles that read it. libdw is handed the sections in
- * memory, so it opens, maps and inflates nothing, and reads a package's units like any others. */
+/* One set of DWARF sections, and the libdw handles that read it. The sections are decompressed into
+ * a well-formed ELF image in memory, so libdw opens, maps and inflates nothing. libdw promises no
+ * safety among threads, so each thread takes a handle of its own on that one image. */
 #ifndef PC_DWARF_DEBUG_SOURCE_H
 #define PC_DWARF_DEBUG_SOURCE_H
 
-#include "object/elf_file.h"
+#include "object/object.h"
 #include "support/base/table.h"
+#include "support/io/cursor.h"
 
 #include <elfutils/libdw.h>
 
@@ -23,36 +25,41 @@ enum pc_debug_section {
     PC_DEBUG_SECTION_COUNT,
 };
 
-struct pc_debug_content {
-    const struct pc_elf_file *file;
-    struct pc_text sections[PC_DEBUG_SECTION_COUNT];
-    /* Where not NULL, the strings are still in the file and their entry above is blank. */
-    const struct pc_section *unread_strings;
-};
-
 struct pc_debug_source {
-    struct pc_debug_content content;
+    const struct pc_object *file;
+    char *image;
+    size_t image_size;
+    /* A split unit has only its entries and abbreviations in the image, and borrows the rest. */
+    struct pc_text sections[PC_DEBUG_SECTION_COUNT];
+    /* Where not NULL, the strings are still in the file, and blank or missing above. */
+    const struct pc_section *unread_strings;
     const struct pc_debug_source *supplement;
+    bool is_split;
     uint64_t base_address; /* of a split unit's range lists, which its skeleton holds */
-    char *blank_strings;
 
     pthread_mutex_t lock;
     struct pc_debug_reader *idle_readers, *broken_readers;
 };
 
-enum pc_debug_file_kind {
-    PC_LINKED_FILE,
-    PC_SPLIT_FILE,        /* or a package; the names of its sections end in ".dwo" */
-    PC_CLOSED_SPLIT_FILE, /* all of it is read at once, so that it may be closed */
+/* Of a binary, a debug file or a supplement. */
+struct profconv_error *pc_debug_source_load(const struct profconv_session *session,
+                                            const struct pc_object *file,
+                                            struct pc_debug_source **ret);
+
+/* A unit's share of each section of a package. */
+struct pc_contributions {
+    struct pc_contribution {
+        uint64_t offset, size;
+    } of[PC_DEBUG_SECTION_COUNT];
 };
 
-struct profconv_error *pc_debug_source_load(const struct profconv_session *session,
-                                            const struct pc_elf_file *file,
-                                            enum pc_debug_file_kind kind,
-                                            struct pc_debug_source **ret);
-/* Over sections that another source has loaded. */
-struct profconv_error *pc_debug_source_create(const struct pc_debug_content *content,
-                                              struct pc_debug_source **ret);
+enum pc_file_use { PC_KEEP_OPEN, PC_READ_AND_CLOSE };
+
+/* Of one unit in a package, or of a whole .dwo file where `shares` is NULL. */
+struct profconv_error *pc_debug_source_load_split(const struct pc_object *file,
+                                                  const struct pc_contributions *shares,
+                                                  enum pc_file_use use,
+                                                  struct pc_debug_source **ret);
 void pc_debug_source_destroy(struct pc_debug_source *source);
 PC_DEFINE_OWNER(debug_source, struct pc_debug_source, pc_debug_source_destroy);
 
@@ -63,18 +70,19 @@ struct pc_declaration {
 };
 
 struct pc_known_declaration {
-    const void *key; /* the entry's place in its section */
+    const void *key; /* the entry's address */
     struct pc_declaration declaration;
 };
 PC_DEFINE_TABLE(pc_declarations, struct pc_known_declaration, pc_hash_pointer, PC_SAME_VALUE);
 
-/* libdw takes a lock to look up an entry's abbreviation, which would be much of a walk's time. */
+/* What all entries of one abbreviation have in common. libdw takes a lock to look one up, which
+ * would be much of a walk's time. */
 struct pc_known_abbreviation {
     const Dwarf_CU *unit;
-    Dwarf_Abbrev *abbreviation;
     uint32_t code;
     uint16_t tag;
     uint16_t entry_size; /* 0 where it differs from entry to entry */
+    uint16_t sibling_at; /* the offset of DW_AT_sibling in an entry; 0 where that is unknown */
     bool has_children, may_have_code;
 };
 
@@ -88,7 +96,6 @@ struct pc_debug_reader {
 
     struct pc_debug_reader *next, *supplement;
     Elf *elf;
-    struct pc_elf_image *image;
 };
 
 /* Calls `use` with a reader that no other thread has. When libdw runs out of memory `use` is left
@@ -101,9 +108,5 @@ struct profconv_error *pc_with_reader(const struct pc_debug_source *source,
 /* libdw's last failure on this thread. */
 __attribute__((returns_nonnull, cold)) struct profconv_error *
 pc_libdw_error(const struct pc_debug_reader *reader);
-
-/* A string attribute's value, which is followed by a NUL and lasts as long as the source. */
-struct profconv_error *pc_attribute_text(struct pc_debug_reader *reader, Dwarf_Attribute *attribute,
-                                         struct pc_text *ret);
 
 #endif

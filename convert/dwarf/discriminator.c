@@ -1,5 +1,5 @@
 /* What compilers pack into a line table's discriminators. */
-#include "binary/binary.h"
+#include "dwarf/debug_info.h"
 
 /* A call's discriminator may hold its pseudo probe, and with this bit a base as well. */
 enum { PROBE_HAS_BASE = 1 << 28 };
@@ -28,11 +28,11 @@ static bool is_plain_number(const struct profconv_session *session, const struct
     return scope->has_plain_discriminators && !session->options.match_llvm;
 }
 
-struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
-                                                const struct profconv_binary *binary,
-                                                const struct pc_scope *scope, uint32_t raw)
+struct pc_discriminator pc_unpack_discriminator(const struct profconv_session *session,
+                                                
+                                                const struct pc_scope *scope, uint32_t raw, bool is_whole)
 {
-    if (raw == 0 || pc_binary_layout(binary)->is_flow_sensitive || is_plain_number(session, scope))
+    if (raw == 0 || is_whole || is_plain_number(session, scope))
         return (struct pc_discriminator){raw, 1};
     bool is_probe = (raw & 7) == 7 && raw > 7;
     if (is_probe)

@@ -3,7 +3,7 @@
 #define PC_DWARF_ENTRIES_H
 
 #include "dwarf/entry_walk.h"
-#include "object/intervals.h"
+#include "dwarf/forms.h"
 
 /* The attributes of a unit, subprogram or inlined subroutine. Absent ones have the code 0. */
 struct pc_attributes {
@@ -14,9 +14,6 @@ struct pc_attributes {
 
 struct profconv_error *pc_read_attributes(struct pc_debug_reader *reader, Dwarf_Die *entry,
                                           struct pc_attributes *ret);
-
-/* 0 for one that is absent or no number. */
-uint64_t pc_attribute_number(Dwarf_Attribute *attribute);
 
 /* Appends the entry's non-empty address ranges, with the given owner. */
 struct profconv_error *pc_read_ranges(struct pc_debug_reader *reader, Dwarf_Die *entry,

@@ -10,14 +10,15 @@
  * over each entry once. */
 struct pc_entry_walk {
     struct pc_debug_reader *reader;
-    Dwarf_Die entry;
+    Dwarf_Die entry; /* set at the root, at inlined calls, and where it may have code */
     int tag;
     bool may_have_code; /* it has an attribute for addresses */
     size_t depth;       /* 0 at the root, and again when the walk is over */
 
-    bool has_children;
-    size_t entry_size; /* 0: only libdw knows */
-    const char *unit_end;
+    struct pc_known_abbreviation abbreviation;
+    bool has_entry;
+    const Dwarf_CU *unit;
+    uint64_t offset, unit_start, unit_end; /* in .debug_info */
     uint8_t offset_size;
 };
 

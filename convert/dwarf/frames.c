@@ -1,5 +1,5 @@
 /* Inline frames: a subprogram's tree of inlined calls, laid over its line rows once. */
-#include "binary/parts.h"
+#include "dwarf/units.h"
 #include "dwarf/entries.h"
 #include "support/base/limits.h"
 
@@ -69,7 +69,7 @@ static struct profconv_error *add_scope(struct overlay *overlay, struct pc_entry
     if (scope->depth > PC_MAX_NESTING)
         return pc_error_in_file(
             pc_error(LIMIT, "calls are inlined more than %d deep", PC_MAX_NESTING),
-            walk->reader->source->content.file->path);
+            walk->reader->source->file->path);
     return pc_vector_push(&overlay->scopes, {scope, declaration.line, walk->depth, caller});
 }
 
@@ -131,12 +131,12 @@ static struct profconv_error *lay_over(struct overlay *overlay)
     return NULL;
 }
 
-static struct profconv_error *read_subprogram(const struct profconv_binary *binary,
+static struct profconv_error *read_subprogram(const struct pc_debug_info *info,
                                               struct overlay *overlay, uint64_t entry_offset)
 {
     uint64_t root = 0;
     overlay->entry_offset = entry_offset;
-    return pc_with_reader(pc_unit_source(binary, overlay->unit, &root), read_scopes, overlay);
+    return pc_with_reader(pc_unit_source(info, overlay->unit, &root), read_scopes, overlay);
 }
 
 static struct profconv_error *store_spans(struct overlay *overlay, const struct pc_lazy *slot)
@@ -159,23 +159,23 @@ static struct profconv_error *store_spans(struct overlay *overlay, const struct 
     return NULL;
 }
 
-/* Does all pieces of a subprogram at once, since there may be one for each basic block. */
-static struct profconv_error *read_pieces(const struct profconv_binary *binary,
+/* Does all ranges of a subprogram at once, since there may be one for each basic block. */
+static struct profconv_error *read_ranges(const struct pc_debug_info *info,
                                           struct pc_unit *unit, uint64_t entry_offset)
 {
     PC_CLEANUP(overlay_deinit) struct overlay overlay = {.unit = unit};
     PC_FREED pc_intervals own = {0};
-    PC_TRY(read_subprogram(binary, &overlay, entry_offset));
+    PC_TRY(read_subprogram(info, &overlay, entry_offset));
     for (size_t i = 0; i < overlay.ranges.count && overlay.ranges.items[i].owner == 0; i++)
         PC_TRY(pc_vector_push(&own, overlay.ranges.items[i]));
     PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
     for (size_t i = 0; i < own.count; i++) {
         overlay.start = own.items[i].start;
         overlay.end = own.items[i].end;
-        const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, overlay.start);
-        if (piece && piece->entry_offset == entry_offset && piece->start == overlay.start &&
-            piece->end == overlay.end && !pc_lazy_get(&piece->spans))
-            PC_TRY(store_spans(&overlay, &piece->spans));
+        const struct pc_subprogram_range *range = pc_nearest_range(&unit->subprograms, overlay.start);
+        if (range && range->entry_offset == entry_offset && range->start == overlay.start &&
+            range->end == overlay.end && !pc_lazy_get(&range->spans))
+            PC_TRY(store_spans(&overlay, &range->spans));
     }
     return NULL;
 }
@@ -201,46 +201,45 @@ static void keep_external_range(pc_intervals *ranges)
         ranges->items[0] = pc_external_interval(kept.owner);
 }
 
-/* llvm-profgen looks the external address up like any other, and so lists calls from other files
- * in a function that the linker discarded. Equal profiles need the same answer. */
-static struct profconv_error *read_discarded(const struct profconv_binary *binary,
+/* The frames that LLVM finds at the external address, which has a unit only to match LLVM. */
+static struct profconv_error *read_discarded(const struct pc_debug_info *info,
                                              struct pc_unit *unit)
 {
     PC_CLEANUP(overlay_deinit) struct overlay overlay = {
         .unit = unit, .start = PC_EXTERNAL_ADDRESS, .end = PC_EXTERNAL_ADDRESS + 1};
     for (size_t i = 0; i < unit->discarded.count; i++)
-        PC_TRY(read_subprogram(binary, &overlay, unit->discarded.items[i]));
+        PC_TRY(read_subprogram(info, &overlay, unit->discarded.items[i]));
     keep_external_range(&overlay.ranges);
     return store_spans(&overlay, &unit->external_spans);
 }
 
 /* NULL where no subprogram is. */
-static struct profconv_error *spans_around(const struct profconv_binary *binary, uint64_t address,
+static struct profconv_error *spans_around(const struct pc_debug_info *info, uint64_t address,
                                            const struct span_list **ret)
 {
     *ret = NULL;
-    struct pc_unit *unit = pc_unit_at(binary, address);
+    struct pc_unit *unit = pc_unit_at(info, address);
     if (!unit)
         return NULL;
-    PC_TRY(pc_unit_open(binary, unit));
-    const struct pc_piece *piece = pc_nearest_piece(&unit->pieces, address);
-    if (piece && address < piece->end) {
-        if (!pc_lazy_get(&piece->spans))
-            PC_TRY(read_pieces(binary, unit, piece->entry_offset));
-        *ret = pc_lazy_get(&piece->spans);
+    PC_TRY(pc_unit_open(info, unit));
+    const struct pc_subprogram_range *range = pc_nearest_range(&unit->subprograms, address);
+    if (range && address < range->end) {
+        if (!pc_lazy_get(&range->spans))
+            PC_TRY(read_ranges(info, unit, range->entry_offset));
+        *ret = pc_lazy_get(&range->spans);
     } else if (address == PC_EXTERNAL_ADDRESS) {
         if (!pc_lazy_get(&unit->external_spans))
-            PC_TRY(read_discarded(binary, unit));
+            PC_TRY(read_discarded(info, unit));
         *ret = pc_lazy_get(&unit->external_spans);
     }
     return NULL;
 }
 
-struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
+struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, uint64_t address,
                                          struct pc_span *ret)
 {
     const struct span_list *spans = NULL;
-    PC_TRY(spans_around(binary, address, &spans));
+    PC_TRY(spans_around(info, address, &spans));
     if (!spans) {
         *ret = (struct pc_span){.start = address, .end = pc_saturating_add(address, 1)};
         return NULL;
@@ -257,13 +256,13 @@ struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, u
     return NULL;
 }
 
-struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
+struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
                                          struct pc_text *ret)
 {
-    struct pc_unit *unit = pc_unit_at(binary, address);
+    struct pc_unit *unit = pc_unit_at(info, address);
     PC_FREED pc_line_rows rows = {0};
     if (unit)
-        PC_TRY(pc_unit_open(binary, unit));
+        PC_TRY(pc_unit_open(info, unit));
     if (unit && unit->lines)
         PC_TRY(pc_line_table_rows(unit->lines, address, address + 1, &rows));
     *ret = pc_text_of(rows.count ? pc_line_table_file(unit->lines, rows.items[0].file) : "");

@@ -50,7 +50,7 @@ static struct profconv_error *read_old_files(struct pc_line_table *table, struct
 
 /* Sets *ret if the field is a string that is at hand. */
 static struct profconv_error *read_field(const struct pc_line_table *table,
-                                         const struct pc_debug_content *content,
+                                         const struct pc_debug_source *source,
                                          struct pc_cursor *header, uint64_t form, const char **ret)
 {
     struct pc_text text = {0};
@@ -63,7 +63,7 @@ static struct profconv_error *read_field(const struct pc_line_table *table,
     case DW_FORM_line_strp:
     case DW_FORM_strp:
         PC_TRY(pc_read_uint(header, table->offset_size, &number));
-        text = content->sections[form == DW_FORM_strp ? PC_DEBUG_STR : PC_DEBUG_LINE_STR];
+        text = source->sections[form == DW_FORM_strp ? PC_DEBUG_STR : PC_DEBUG_LINE_STR];
         if (number < text.length)
             *ret = text.bytes + number;
         return NULL;
@@ -89,7 +89,7 @@ static struct profconv_error *read_field(const struct pc_line_table *table,
 
 /* Reads DWARF 5's list of folders or of files, whose paths replace those in `files`. */
 static struct profconv_error *read_paths(struct pc_line_table *table,
-                                         const struct pc_debug_content *content,
+                                         const struct pc_debug_source *source,
                                          struct pc_cursor *header)
 {
     uint8_t field_count = 0;
@@ -107,7 +107,7 @@ static struct profconv_error *read_paths(struct pc_line_table *table,
         const char *path = "";
         const char *other = NULL;
         for (size_t i = 0; i < field_count; i++)
-            PC_TRY(read_field(table, content, header, fields[i].form,
+            PC_TRY(read_field(table, source, header, fields[i].form,
                               fields[i].meaning == DW_LNCT_path ? &path : &other));
         PC_TRY(pc_vector_push(&table->files, path));
     }
@@ -136,9 +136,9 @@ static struct profconv_error *read_opcode_rules(struct pc_line_table *table,
 }
 
 static struct profconv_error *read_header(struct pc_line_table *table,
-                                          const struct pc_debug_content *content, uint64_t offset)
+                                          const struct pc_debug_source *source, uint64_t offset)
 {
-    struct pc_text lines = content->sections[PC_DEBUG_LINE];
+    struct pc_text lines = source->sections[PC_DEBUG_LINE];
     struct pc_cursor section = pc_cursor_over(NULL, lines.bytes, lines.length);
     uint64_t size = 0;
     PC_TRY(pc_cursor_skip(&section, offset));
@@ -160,8 +160,8 @@ static struct profconv_error *read_header(struct pc_line_table *table,
     PC_TRY(read_opcode_rules(table, &header));
     if (table->version < 5)
         return read_old_files(table, &header);
-    PC_TRY(read_paths(table, content, &header));
-    return read_paths(table, content, &header);
+    PC_TRY(read_paths(table, source, &header));
+    return read_paths(table, source, &header);
 }
 
 /* The program */
@@ -275,10 +275,10 @@ static struct profconv_error *index_sequence(struct pc_line_table *table, bool i
 }
 
 static struct profconv_error *index_table(struct pc_line_table *table,
-                                          const struct pc_debug_content *content, uint64_t offset,
-                                          const struct pc_code_map *code)
+                                          const struct pc_debug_source *source, uint64_t offset,
+                                          const struct pc_object *code)
 {
-    PC_TRY(read_header(table, content, offset));
+    PC_TRY(read_header(table, source, offset));
     struct machine machine = {.next = table->program.at, .ends_sequence = true};
     /* Of the discarded sequences at the external address, LLVM takes the one that ends first. */
     struct machine external = {.address = UINT64_MAX};
@@ -297,22 +297,17 @@ static struct profconv_error *index_table(struct pc_line_table *table,
     return pc_intervals_flatten(&table->stretches, PC_FIRST_OWNER_WINS);
 }
 
-struct profconv_error *pc_line_table_create(const struct pc_debug_content *content, uint64_t offset,
-                                            const struct pc_code_map *code,
+struct profconv_error *pc_line_table_create(const struct pc_debug_source *source, uint64_t offset,
+                                            const struct pc_object *code,
                                             struct pc_line_table **ret)
 {
     PC_OWNED(line_table) struct pc_line_table *table = NULL;
     PC_TRY(pc_new(&table, 1));
-    PC_OWNED(error) struct profconv_error *error = index_table(table, content, offset, code);
-    if (!error)
-        *ret = pc_take(&table);
-    if (!error || profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
-        return pc_take(&error);
-    return pc_error_in_file(profconv_error_create(profconv_error_code(error),
-                                                  "cannot read the line table at %#" PRIx64
-                                                  " of .debug_line: %s",
-                                                  offset, profconv_error_cause(error)),
-                            content->file->path);
+    struct profconv_error *error = index_table(table, source, offset, code);
+    if (error)
+        return pc_error_in_file(pc_error_prefix(error, "cannot read the line table at %#" PRIx64 " of .debug_line: ", offset), source->file->path);
+    *ret = pc_take(&table);
+    return NULL;
 }
 
 void pc_line_table_destroy(struct pc_line_table *table)

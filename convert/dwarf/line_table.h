@@ -4,10 +4,16 @@
 #ifndef PC_DWARF_LINE_TABLE_H
 #define PC_DWARF_LINE_TABLE_H
 
-#include "code/code.h"
 #include "dwarf/debug_source.h"
+#include "model/address_counts/address_counts.h"
 
-/* Holds no rows, only the places from which stretches of them can be run again. */
+/* Discarded code usually lies at 0, and so may cover the address that stands for other files. */
+static inline bool pc_covers_external_address(uint64_t start, uint64_t end)
+{
+    return start <= PC_EXTERNAL_ADDRESS && PC_EXTERNAL_ADDRESS < end;
+}
+
+/* Holds no rows, only the states from which stretches of them can be run again. */
 struct pc_line_table;
 
 /* Addresses with one source position. */
@@ -18,8 +24,8 @@ struct pc_line_row {
 
 typedef PC_VECTOR(struct pc_line_row) pc_line_rows;
 
-struct profconv_error *pc_line_table_create(const struct pc_debug_content *content, uint64_t offset,
-                                            const struct pc_code_map *code,
+struct profconv_error *pc_line_table_create(const struct pc_debug_source *source, uint64_t offset,
+                                            const struct pc_object *code,
                                             struct pc_line_table **ret);
 void pc_line_table_destroy(struct pc_line_table *table);
 

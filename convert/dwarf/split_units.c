@@ -5,8 +5,7 @@
 #include "support/io/files.h"
 
 struct pc_package {
-    struct pc_elf_file *file;
-    struct pc_debug_source *whole;
+    struct pc_object *file;
 
     /* From .debug_cu_index. The tables have a row for each unit and a column for each section. */
     struct pc_map row_by_id;
@@ -22,17 +21,10 @@ static unsigned code_in(Dwarf_Die *unit, unsigned standard, unsigned gnu)
     return dwarf_hasattr(unit, standard) ? standard : gnu;
 }
 
-/* dwarf_formudata would check the offset against a section, and refuse an empty contribution. */
 static uint64_t section_offset(Dwarf_Die *unit, unsigned code)
 {
     Dwarf_Attribute attribute;
-    uint8_t size = 0;
-    uint64_t offset = 0;
-    if (!dwarf_attr(unit, code, &attribute) || attribute.form != DW_FORM_sec_offset ||
-        dwarf_cu_info(unit->cu, NULL, NULL, NULL, NULL, NULL, NULL, &size) != 0)
-        return 0;
-    memcpy(&offset, attribute.valp, pc_min(size, sizeof offset));
-    return offset;
+    return pc_attribute_offset(dwarf_attr(unit, code, &attribute));
 }
 
 struct profconv_error *pc_read_skeleton(struct pc_debug_reader *reader, Dwarf_Die *unit,
@@ -87,15 +79,14 @@ static struct profconv_error *read_index(struct pc_package *package, struct pc_c
     return NULL;
 }
 
-struct profconv_error *pc_package_open(const struct profconv_session *session,
-                                       struct pc_elf_file *file, struct pc_package **ret)
+struct profconv_error *pc_package_open(struct pc_object *file, struct pc_package **ret)
 {
-    PC_OWNED(elf) struct pc_elf_file *taken = file;
+    PC_OWNED(object) struct pc_object *taken = file;
     PC_OWNED(package) struct pc_package *package = NULL;
     PC_TRY(pc_new(&package, 1));
     package->file = pc_take(&taken);
     struct pc_text index = {0};
-    PC_TRY(pc_elf_content(file, pc_elf_section(file, ".debug_cu_index"), &index));
+    PC_TRY(pc_section_content(file, pc_object_section(file, ".debug_cu_index"), &index));
     if (index.length == 0)
         return pc_error_in_file(
             pc_error(UNSUPPORTED,
@@ -103,7 +94,6 @@ struct profconv_error *pc_package_open(const struct profconv_session *session,
             file->path);
     PC_TRY(pc_error_in_file(read_index(package, pc_cursor_over(NULL, index.bytes, index.length)),
                             file->path));
-    PC_TRY(pc_debug_source_load(session, file, PC_SPLIT_FILE, &package->whole));
     *ret = pc_take(&package);
     return NULL;
 }
@@ -112,8 +102,7 @@ void pc_package_close(struct pc_package *package)
 {
     if (!package)
         return;
-    pc_debug_source_destroy(package->whole);
-    pc_elf_close(package->file);
+    pc_object_close(package->file);
     pc_map_deinit(&package->row_by_id);
     free(package);
 }
@@ -135,26 +124,17 @@ static enum pc_debug_section section_of_column(const struct pc_package *package,
     }
 }
 
-/* Narrows the package's sections to one unit's contributions. */
-static struct profconv_error *cut_from_package(const struct pc_package *package, size_t row,
-                                               struct pc_debug_source **ret)
+static struct pc_contributions contributions_in(const struct pc_package *package, size_t row)
 {
-    PC_TRY(pc_debug_source_create(&package->whole->content, ret));
-    struct pc_debug_content *content = &(*ret)->content;
+    struct pc_contributions shares = {0};
     for (size_t column = 0; column < package->column_count; column++) {
         enum pc_debug_section which = section_of_column(package, column);
-        if (which == PC_DEBUG_SECTION_COUNT)
-            continue;
-        struct pc_text *section = &content->sections[which];
         size_t cell = (row * package->column_count + column) * sizeof(uint32_t);
-        uint64_t offset = pc_load_u32(package->offsets + cell);
-        uint64_t size = pc_load_u32(package->sizes + cell);
-        if (offset + size > section->length)
-            return pc_error_in_file(pc_error(MALFORMED, "its index points outside a section"),
-                                    package->file->path);
-        *section = (struct pc_text){section->bytes + offset, size};
+        if (which != PC_DEBUG_SECTION_COUNT)
+            shares.of[which] = (struct pc_contribution){pc_load_u32(package->offsets + cell),
+                                                        pc_load_u32(package->sizes + cell)};
     }
-    return NULL;
+    return shares;
 }
 
 struct root_search {
@@ -189,7 +169,7 @@ static struct profconv_error *join_skeleton(const struct pc_split_origin *origin
                                             struct pc_split_unit *unit)
 {
     const struct pc_text *linked = origin->skeletons->sections;
-    struct pc_text *own = unit->source->content.sections;
+    struct pc_text *own = unit->source->sections;
     own[PC_DEBUG_ADDR] = tail_of(linked[PC_DEBUG_ADDR], skeleton->addresses_offset);
     own[PC_DEBUG_RANGES] = tail_of(linked[PC_DEBUG_RANGES], skeleton->ranges_offset);
     unit->source->base_address = skeleton->base_address;
@@ -203,12 +183,13 @@ static struct profconv_error *join_skeleton(const struct pc_split_origin *origin
 
 struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
                                           const struct pc_skeleton *skeleton,
-                                          enum pc_debug_file_kind kind, struct pc_split_unit *unit)
+                                          enum pc_file_use use, struct pc_split_unit *unit)
 {
     const struct pc_map_entry *row =
         origin->package ? pc_map_find(&origin->package->row_by_id, skeleton->id) : NULL;
     if (row) {
-        PC_TRY(cut_from_package(origin->package, row->value, &unit->source));
+        struct pc_contributions shares = contributions_in(origin->package, row->value);
+        PC_TRY(pc_debug_source_load_split(origin->package->file, &shares, PC_KEEP_OPEN, &unit->source));
         return join_skeleton(origin, skeleton, unit);
     }
     PC_CLEANUP(pc_paths_deinit) pc_paths paths = {0};
@@ -216,9 +197,9 @@ struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
     for (size_t i = 0; i < paths.count && !unit->source; i++) {
         if (access(paths.items[i], F_OK) != 0)
             continue;
-        PC_TRY(pc_elf_open(paths.items[i], &unit->file));
-        PC_TRY(pc_debug_source_load(&origin->session, unit->file, kind, &unit->source));
-        if (kind == PC_CLOSED_SPLIT_FILE)
+        PC_TRY(pc_object_open(paths.items[i], &unit->file));
+        PC_TRY(pc_debug_source_load_split(unit->file, NULL, use, &unit->source));
+        if (use == PC_READ_AND_CLOSE)
             pc_close_fd(&unit->file->fd);
         PC_TRY(join_skeleton(origin, skeleton, unit));
     }
@@ -228,6 +209,6 @@ struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
 void pc_split_unit_deinit(struct pc_split_unit *unit)
 {
     pc_debug_source_destroy(unit->source);
-    pc_elf_close(unit->file);
+    pc_object_close(unit->file);
     *unit = (struct pc_split_unit){0};
 }

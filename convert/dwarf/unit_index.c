@@ -1,5 +1,5 @@
 /* The list of a binary's units and the map from addresses to them, made when it is opened. */
-#include "binary/parts.h"
+#include "dwarf/units.h"
 #include "dwarf/entries.h"
 #include "object/companions.h"
 
@@ -33,7 +33,7 @@ static struct profconv_error *list_units(struct pc_debug_reader *reader, struct 
         if (version < 2 || version > 5)
             return pc_error_in_file(
                 pc_error(UNSUPPORTED, "DWARF version %u is not 2 to 5", version),
-                reader->source->content.file->path);
+                reader->source->file->path);
         /* libdw takes a DWARF 4 skeleton with children for the split unit. */
         bool is_skeleton = type == DW_UT_skeleton || type == DW_UT_split_compile;
         if (type != DW_UT_compile && !is_skeleton)
@@ -86,16 +86,25 @@ static struct profconv_error *read_listing(struct pc_debug_reader *reader, void 
     return NULL;
 }
 
-/* Units overlap where the linker kept one of several copies of a function. */
-static struct profconv_error *map_addresses(struct pc_units *units, const struct pc_code_map *code)
+/* llvm-profgen looks the external address up like any other, and so lists calls from other files
+ * in a function that the linker discarded. */
+static bool takes_external_calls(const struct pc_debug_info *info, struct pc_interval discarded)
 {
+    return info->input.session->options.match_llvm &&
+           pc_covers_external_address(discarded.start, discarded.end);
+}
+
+/* Units overlap where the linker kept one of several copies of a function. */
+static struct profconv_error *map_addresses(struct pc_debug_info *info)
+{
+    struct pc_units *units = &info->units;
     pc_intervals *map = &units->by_address;
     size_t live = 0;
     for (size_t i = 0; i < map->count; i++) {
         struct pc_interval range = map->items[i];
-        if (pc_is_in_code(code, range.start))
+        if (pc_is_in_code(info->input.binary, range.start))
             map->items[live++] = range;
-        else if (pc_covers_external_address(range.start, range.end))
+        else if (takes_external_calls(info, range))
             map->items[live++] = pc_external_interval(range.owner);
     }
     map->count = live;
@@ -113,18 +122,18 @@ static struct profconv_error *map_addresses(struct pc_units *units, const struct
     return pc_directory_create(map->items, map->count, sizeof *map->items, &units->directory);
 }
 
-static struct profconv_error *open_package(struct profconv_binary *binary, const char *package_path)
+static struct profconv_error *open_package(struct pc_debug_info *info)
 {
-    struct pc_elf_file *file = NULL;
-    PC_TRY(pc_find_package(binary->file, binary->debug->content.file, package_path, &file));
-    return file ? pc_package_open(&binary->session, file, &binary->units.package) : NULL;
+    struct pc_object *file = NULL;
+    PC_TRY(pc_find_package(info->input.binary, info->input.file, info->input.package_path, &file));
+    return file ? pc_package_open(file, &info->units.package) : NULL;
 }
 
-struct profconv_error *pc_units_index(struct profconv_binary *binary, const char *package_path)
+struct profconv_error *pc_units_index(struct pc_debug_info *info)
 {
-    struct pc_units *units = &binary->units;
+    struct pc_units *units = &info->units;
     PC_CLEANUP(listing_deinit) struct listing listing = {.ranges = &units->by_address};
-    PC_TRY(pc_with_reader(binary->debug, read_listing, &listing));
+    PC_TRY(pc_with_reader(info->source, read_listing, &listing));
     PC_TRY(pc_new(&units->items, listing.units.count));
     bool has_skeletons = false;
     for (; units->count < listing.units.count; units->count++) {
@@ -134,17 +143,17 @@ struct profconv_error *pc_units_index(struct profconv_binary *binary, const char
         pthread_mutex_init(&unit->lock, NULL);
         has_skeletons |= unit->skeleton != NULL;
     }
-    PC_TRY(map_addresses(units, &binary->code));
-    return has_skeletons ? open_package(binary, package_path) : NULL;
+    PC_TRY(map_addresses(info));
+    return has_skeletons ? open_package(info) : NULL;
 }
 
 void pc_units_deinit(struct pc_units *units)
 {
     for (size_t i = 0; i < units->count; i++) {
         struct pc_unit *unit = &units->items[i];
-        for (size_t piece = 0; piece < unit->pieces.count; piece++)
-            pc_lazy_deinit(&unit->pieces.items[piece].spans);
-        free(unit->pieces.items);
+        for (size_t range = 0; range < unit->subprograms.count; range++)
+            pc_lazy_deinit(&unit->subprograms.items[range].spans);
+        free(unit->subprograms.items);
         free(unit->discarded.items);
         pc_lazy_deinit(&unit->external_spans);
         pc_arena_deinit(&unit->names);
@@ -160,9 +169,9 @@ void pc_units_deinit(struct pc_units *units)
     pc_package_close(units->package);
 }
 
-struct pc_unit *pc_unit_at(const struct profconv_binary *binary, uint64_t address)
+struct pc_unit *pc_unit_at(const struct pc_debug_info *info, uint64_t address)
 {
-    const struct pc_units *units = &binary->units;
+    const struct pc_units *units = &info->units;
     const struct pc_interval *map = units->by_address.items;
     size_t count = units->directory ? pc_look_up(units->directory, map, address) : 0;
     return count && address < map[count - 1].end ? &units->items[map[count - 1].owner] : NULL;

@@ -2,25 +2,17 @@
 #ifndef PC_DWARF_UNITS_H
 #define PC_DWARF_UNITS_H
 
+#include "dwarf/debug_info.h"
 #include "dwarf/line_table.h"
 #include "dwarf/split_units.h"
 
-/* One range of a subprogram. */
-struct pc_piece {
-    uint64_t start, end;
-    struct pc_text name;
-    uint64_t entry_offset; /* of the subprogram */
-    bool is_first;         /* of its ranges */
-    struct pc_lazy spans;
-};
+typedef PC_VECTOR(struct pc_subprogram_range) pc_subprogram_ranges;
 
-typedef PC_VECTOR(struct pc_piece) pc_pieces;
-
-/* The last of sorted pieces with the nearest start at or below `address`, or NULL. */
-static inline struct pc_piece *pc_nearest_piece(const pc_pieces *pieces, uint64_t address)
+/* The last of sorted ranges with the nearest start at or below `address`, or NULL. */
+static inline struct pc_subprogram_range *pc_nearest_range(const pc_subprogram_ranges *ranges, uint64_t address)
 {
-    size_t count = pc_count_up_to(pieces->items, pieces->count, address);
-    return count ? &pieces->items[count - 1] : NULL;
+    size_t count = pc_count_up_to(ranges->items, ranges->count, address);
+    return count ? &ranges->items[count - 1] : NULL;
 }
 
 struct pc_unit {
@@ -34,8 +26,8 @@ struct pc_unit {
     bool is_bare; /* it has lines, but does not describe its functions */
     bool lacks_split_unit;
     struct profconv_error *fault;  /* why it is incomplete, which matters once it is sampled */
-    pc_pieces pieces;              /* by start, and then in the order of their entries */
-    struct pc_arena names;         /* of the pieces, in a split unit */
+    pc_subprogram_ranges subprograms;              /* by start, and then in the order of their entries */
+    struct pc_arena names;         /* of the ranges, in a split unit */
     PC_VECTOR(uint64_t) discarded; /* the entries of subprograms that the linker left out */
 
     /* Read when it is opened. */
@@ -56,21 +48,39 @@ struct pc_units {
     struct pc_package *package;
 };
 
-/* Lists the units of binary->debug and the addresses that each covers. */
-struct profconv_error *pc_units_index(struct profconv_binary *binary, const char *package_path);
+struct pc_debug_info {
+    struct pc_debug_input input;
+    struct pc_object *supplement_file;
+    struct pc_debug_source *source, *supplement; /* NULL where there is none */
+    struct pc_units units;
+    atomic_bool has_warned_of_bare_lines;
+};
 
-/* Finds the pieces of all units, on all workers. */
-struct profconv_error *pc_units_scan(const struct profconv_binary *binary);
+static inline struct pc_split_origin pc_split_origin_of(const struct pc_debug_info *info)
+{
+    return (struct pc_split_origin){info->input.binary, info->source, info->units.package};
+}
+
+static inline struct pc_interval pc_external_interval(size_t owner)
+{
+    return (struct pc_interval){PC_EXTERNAL_ADDRESS, PC_EXTERNAL_ADDRESS + 1, owner};
+}
+
+/* Lists the units of info->source and the addresses that each covers. */
+struct profconv_error *pc_units_index(struct pc_debug_info *info);
+
+/* Finds the ranges of all units, on all workers. */
+struct profconv_error *pc_units_scan(const struct pc_debug_info *info);
 void pc_units_deinit(struct pc_units *units);
 
 /* NULL where there is none. */
-struct pc_unit *pc_unit_at(const struct profconv_binary *binary, uint64_t address);
+struct pc_unit *pc_unit_at(const struct pc_debug_info *info, uint64_t address);
 
 /* Readies a unit for questions about frames, once. This is where its fault is reported. */
-struct profconv_error *pc_unit_open(const struct profconv_binary *binary, struct pc_unit *unit);
+struct profconv_error *pc_unit_open(const struct pc_debug_info *info, struct pc_unit *unit);
 
 /* Where the unit's entries are: in its split unit while that is open, else in the binary. */
-const struct pc_debug_source *pc_unit_source(const struct profconv_binary *binary,
+const struct pc_debug_source *pc_unit_source(const struct pc_debug_info *info,
                                              const struct pc_unit *unit, uint64_t *ret_root);
 
 #endif

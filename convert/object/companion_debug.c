@@ -7,7 +7,7 @@
 
 enum { CRC_CHUNK = 256 << 10 };
 
-static struct profconv_error *crc_of(const struct pc_elf_file *file, uint32_t *ret)
+static struct profconv_error *crc_of(const struct pc_object *file, uint32_t *ret)
 {
     PC_FREED char *chunk = NULL;
     PC_TRY(pc_new(&chunk, CRC_CHUNK));
@@ -23,24 +23,24 @@ static struct profconv_error *crc_of(const struct pc_elf_file *file, uint32_t *r
 }
 
 /* Splitting off a debug file leaves the address and size of all code as they were. */
-static bool has_same_code_layout(const struct pc_elf_file *a, const struct pc_elf_file *b)
+static bool has_same_code_layout(const struct pc_object *a, const struct pc_object *b)
 {
     uint64_t digests[2] = {0};
-    const struct pc_elf_file *files[2] = {a, b};
+    const struct pc_object *files[2] = {a, b};
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < files[side]->section_count; i++) {
-            const Elf64_Shdr *header = &files[side]->sections[i].header;
-            if (header->sh_flags & SHF_EXECINSTR)
-                digests[side] += pc_hash_pair(header->sh_addr, header->sh_size);
+            const struct pc_section *section = &files[side]->sections[i];
+            if (section->is_code)
+                digests[side] += pc_hash_pair(section->address, section->size);
         }
     }
     return a->section_count == 0 || digests[0] == digests[1];
 }
 
-static struct profconv_error *check_same_build(const struct pc_elf_file *debug,
-                                               const struct pc_elf_file *binary)
+static struct profconv_error *check_same_build(const struct pc_object *debug,
+                                               const struct pc_object *binary)
 {
-    const char *remedy = "give the debug file of the same build with --debug-binary";
+    const char *remedy = "give the debug file of the same build with `binary.debug_binary`";
     if (debug->build_id.length && binary->build_id.length)
         return pc_text_equal(debug->build_id, binary->build_id)
                    ? NULL
@@ -52,18 +52,18 @@ static struct profconv_error *check_same_build(const struct pc_elf_file *debug,
         debug->path);
 }
 
-static struct profconv_error *check_has_dwarf(const struct pc_elf_file *debug)
+static struct profconv_error *check_has_dwarf(const struct pc_object *debug)
 {
-    if (pc_elf_section(debug, ".debug_info"))
+    if (pc_object_section(debug, ".debug_info"))
         return NULL;
     return pc_error_in_file(pc_error(UNSUPPORTED, "the debug file holds no DWARF; make it with "
                                                   "objcopy --only-keep-debug from a build with -g"),
                             debug->path);
 }
 
-static struct profconv_error *check_debug_file(const struct pc_elf_file *debug, const void *wanted)
+static struct profconv_error *check_debug_file(const struct pc_object *debug, const void *wanted)
 {
-    const struct pc_elf_file *binary = wanted;
+    const struct pc_object *binary = wanted;
     PC_TRY(check_same_build(debug, binary));
     PC_TRY(check_has_dwarf(debug));
     if (debug->build_id.length && binary->build_id.length)
@@ -74,12 +74,12 @@ static struct profconv_error *check_debug_file(const struct pc_elf_file *debug, 
         return NULL;
     return pc_error_in_file(pc_error(MISMATCH,
                                      "its checksum is not the one in the debug link of %s; give "
-                                     "the debug file of the same build with --debug-binary",
+                                     "the debug file of the same build with `binary.debug_binary`",
                                      binary->path),
                             debug->path);
 }
 
-static struct profconv_error *add_by_debug_link(pc_paths *paths, const struct pc_elf_file *binary)
+static struct profconv_error *add_by_debug_link(pc_paths *paths, const struct pc_object *binary)
 {
     PC_FREED char *named = NULL;
     PC_FREED char *real = NULL;
@@ -97,13 +97,13 @@ static struct profconv_error *add_by_debug_link(pc_paths *paths, const struct pc
 }
 
 struct profconv_error *pc_find_debug_file(const struct profconv_session *session,
-                                          const struct pc_elf_file *binary, const char *given,
-                                          struct pc_elf_file **ret)
+                                          const struct pc_object *binary, const char *given,
+                                          struct pc_object **ret)
 {
     *ret = NULL;
     if (given) {
-        PC_OWNED(elf) struct pc_elf_file *debug = NULL;
-        PC_TRY(pc_elf_open(given, &debug));
+        PC_OWNED(object) struct pc_object *debug = NULL;
+        PC_TRY(pc_object_open(given, &debug));
         struct profconv_error *mismatch = check_same_build(debug, binary);
         if (mismatch)
             PC_TRY(pc_unless_forced(session, mismatch));
@@ -111,7 +111,7 @@ struct profconv_error *pc_find_debug_file(const struct profconv_session *session
         *ret = pc_take(&debug);
         return NULL;
     }
-    if (pc_elf_section(binary, ".debug_info"))
+    if (pc_object_section(binary, ".debug_info"))
         return NULL;
     PC_CLEANUP(pc_search_deinit) struct pc_search search = {.check = check_debug_file,
                                                             .wanted = binary};

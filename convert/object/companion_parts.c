@@ -11,12 +11,12 @@ struct supplement_link {
 };
 
 /* Reads DWARF 5's .debug_sup, which a supplement has too, or the GNU section before it. */
-static struct profconv_error *read_supplement_link(const struct pc_elf_file *file,
+static struct profconv_error *read_supplement_link(const struct pc_object *file,
                                                    struct supplement_link *ret)
 {
-    const struct pc_section *standard = pc_elf_section(file, ".debug_sup");
+    const struct pc_section *standard = pc_object_section(file, ".debug_sup");
     struct pc_text content = {0};
-    PC_TRY(pc_elf_content(file, standard ? standard : pc_elf_section(file, ".gnu_debugaltlink"),
+    PC_TRY(pc_section_content(file, standard ? standard : pc_object_section(file, ".gnu_debugaltlink"),
                           &content));
     if (content.length == 0)
         return NULL;
@@ -30,7 +30,7 @@ static struct profconv_error *read_supplement_link(const struct pc_elf_file *fil
     return pc_cursor_skip(&cursor, id_size);
 }
 
-static struct profconv_error *check_supplement(const struct pc_elf_file *file, const void *wanted)
+static struct profconv_error *check_supplement(const struct pc_object *file, const void *wanted)
 {
     const struct supplement_link *link = wanted;
     struct supplement_link own = {.id = file->build_id};
@@ -41,7 +41,7 @@ static struct profconv_error *check_supplement(const struct pc_elf_file *file, c
                           "install the dwz supplement of the same build");
 }
 
-struct profconv_error *pc_find_supplement(const struct pc_elf_file *debug, struct pc_elf_file **ret)
+struct profconv_error *pc_find_supplement(const struct pc_object *debug, struct pc_object **ret)
 {
     *ret = NULL;
     struct supplement_link link = {0};
@@ -68,12 +68,12 @@ struct profconv_error *pc_find_supplement(const struct pc_elf_file *debug, struc
                             debug->path);
 }
 
-struct profconv_error *pc_find_package(const struct pc_elf_file *binary,
-                                       const struct pc_elf_file *debug, const char *given,
-                                       struct pc_elf_file **ret)
+struct profconv_error *pc_find_package(const struct pc_object *binary,
+                                       const struct pc_object *debug, const char *given,
+                                       struct pc_object **ret)
 {
     if (given)
-        return pc_elf_open(given, ret);
+        return pc_object_open(given, ret);
     char resolved[PATH_MAX];
     PC_CLEANUP(pc_search_deinit) struct pc_search search = {0};
     PC_TRY(pc_paths_add(&search.paths, "%s.dwp", binary->path));
@@ -84,7 +84,7 @@ struct profconv_error *pc_find_package(const struct pc_elf_file *binary,
     return *ret ? NULL : pc_take(&search.rejection);
 }
 
-struct profconv_error *pc_split_unit_paths(const struct pc_elf_file *binary, const char *folder,
+struct profconv_error *pc_split_unit_paths(const struct pc_object *binary, const char *folder,
                                            const char *name, pc_paths *paths)
 {
     PC_FREED char *beside = NULL;

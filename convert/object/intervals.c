@@ -46,12 +46,12 @@ static int compare_starts(const void *a, const void *b, void *data)
     return PC_COMPARE(first->start, second->start);
 }
 
-static struct profconv_error *append(pc_intervals *flat, struct pc_interval piece)
+static struct profconv_error *append(pc_intervals *flat, struct pc_interval part)
 {
     struct pc_interval *last = flat->count ? &flat->items[flat->count - 1] : NULL;
-    if (!last || last->owner != piece.owner || last->end != piece.start)
-        return pc_vector_push(flat, piece);
-    last->end = piece.end;
+    if (!last || last->owner != part.owner || last->end != part.start)
+        return pc_vector_push(flat, part);
+    last->end = part.end;
     return NULL;
 }
 

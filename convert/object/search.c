@@ -57,13 +57,13 @@ struct profconv_error *pc_paths_add_perf_cache(pc_paths *paths, struct pc_text i
     return pc_paths_add_build_id(paths, root, id, suffix);
 }
 
-struct profconv_error *pc_real_folder_of(const struct pc_elf_file *file, char **ret)
+struct profconv_error *pc_real_folder_of(const struct pc_object *file, char **ret)
 {
     char resolved[PATH_MAX];
     return pc_folder_of(realpath(file->path, resolved) ? resolved : file->path, ret);
 }
 
-struct profconv_error *pc_other_build(const struct pc_elf_file *file, const char *owner,
+struct profconv_error *pc_other_build(const struct pc_object *file, const char *owner,
                                       struct pc_text wanted, const char *remedy)
 {
     PC_FREED char *found_hex = NULL;
@@ -81,14 +81,14 @@ void pc_search_deinit(struct pc_search *search)
     profconv_error_destroy(search->rejection);
 }
 
-struct profconv_error *pc_open_first_fit(struct pc_search *search, struct pc_elf_file **ret)
+struct profconv_error *pc_open_first_fit(struct pc_search *search, struct pc_object **ret)
 {
     *ret = NULL;
     for (size_t i = 0; i < search->paths.count && !*ret; i++) {
         if (access(search->paths.items[i], F_OK) != 0)
             continue;
-        PC_OWNED(elf) struct pc_elf_file *file = NULL;
-        PC_OWNED(error) struct profconv_error *error = pc_elf_open(search->paths.items[i], &file);
+        PC_OWNED(object) struct pc_object *file = NULL;
+        PC_OWNED(error) struct profconv_error *error = pc_object_open(search->paths.items[i], &file);
         if (!error && search->check)
             error = search->check(file, search->wanted);
         if (!error)

@@ -1,6 +1,6 @@
-#include "object/symbols.h"
-
-#include "object/intervals.h"
+/* The symbol table. */
+#include "object/format.h"
+#include "support/text/canonical_name.h"
 
 struct pc_text pc_symbol_function_name(struct pc_text name)
 {
@@ -13,11 +13,6 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
     return name;
 }
 
-size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count, uint64_t address)
-{
-    return pc_count_below(symbols, count, address);
-}
-
 static int compare_symbols(const void *a, const void *b, void *data)
 {
     (void)data;
@@ -27,43 +22,9 @@ static int compare_symbols(const void *a, const void *b, void *data)
                                              : PC_COMPARE(first->index, second->index);
 }
 
-/* The values of other symbols are offsets, such as those that GCC's LTO leaves in .debug_info. */
-static bool has_address(const struct pc_elf_file *file, const Elf64_Sym *symbol)
+struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret)
 {
-    if (symbol->st_shndx >= pc_min(file->section_count, SHN_LORESERVE))
-        return symbol->st_shndx == SHN_XINDEX;
-    return (file->sections[symbol->st_shndx].header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC;
-}
-
-struct profconv_error *pc_symbols_read(struct pc_symbols *symbols, const struct pc_elf_file *file)
-{
-    const struct pc_section *section = pc_elf_section(file, ".symtab");
-    if (!section)
-        return NULL;
-    if (section->header.sh_link >= file->section_count)
-        return pc_error_in_file(pc_error(MALFORMED, "damaged ELF file: its symbols have no names"),
-                                file->path);
-    struct pc_text table = {0};
-    struct pc_text names = {0};
-    PC_TRY(pc_elf_content(file, section, &table));
-    PC_TRY(pc_elf_content(file, &file->sections[section->header.sh_link], &names));
-    size_t count = table.length / sizeof(Elf64_Sym);
-    PC_TRY(pc_new(&symbols->items, count));
-    for (size_t i = 0; i < count; i++) {
-        Elf64_Sym stored;
-        memcpy(&stored, table.bytes + i * sizeof stored, sizeof stored);
-        if (!has_address(file, &stored))
-            continue;
-        struct pc_text name = pc_text_of(names.bytes + pc_min(stored.st_name, names.length));
-        symbols->defines_flow_sensitive_marker |= pc_text_is(name, "__llvm_fs_discriminator__");
-        symbols->items[symbols->count++] = (struct pc_symbol){
-            .address = stored.st_value,
-            .size = stored.st_size,
-            .name = name,
-            .index = (uint32_t)i,
-            .is_function = ELF64_ST_TYPE(stored.st_info) == STT_FUNC,
-        };
-    }
-    pc_sort(symbols->items, symbols->count, sizeof *symbols->items, compare_symbols, NULL);
+    PC_TRY(pc_error_in_file(file->format->read_symbols(file, ret), file->path));
+    pc_sort(ret->items, ret->count, sizeof *ret->items, compare_symbols, NULL);
     return NULL;
 }

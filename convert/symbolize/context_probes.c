@@ -265,7 +265,7 @@ static struct profconv_error *count_entry(struct job *job, pc_context function, 
 static struct profconv_error *count_block(struct job *job, size_t rank)
 {
     const struct pc_probes *probes = &job->generator->probes;
-    const struct pc_probe *probe = pc_probe_in_place(probes, rank);
+    const struct pc_probe *probe = pc_probe_in_order(probes, rank);
     uint64_t count = job->sums.counts[rank];
     pc_context function = PC_NO_CONTEXT;
     if (probe->type != PC_BLOCK_PROBE)

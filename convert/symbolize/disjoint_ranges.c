@@ -1,6 +1,6 @@
 #include "symbolize/disjoint_ranges.h"
 
-#include "code/code_walk.h"
+#include "binary/code_walk.h"
 #include "support/base/keyed.h"
 #include "support/base/workers.h"
 

@@ -148,7 +148,7 @@ static struct profconv_error *count_probes(struct pc_generator *generator, pc_co
         struct pc_counted_range part = disjoint.parts.items[i];
         size_t end = pc_probes_from(probes, part.end);
         for (size_t rank = pc_probes_from(probes, part.start); rank < end; rank++)
-            PC_TRY(count_probe(generator, opened, pc_probe_in_place(probes, rank), part.count));
+            PC_TRY(count_probe(generator, opened, pc_probe_in_order(probes, rank), part.count));
     }
     return NULL;
 }

@@ -1,7 +1,7 @@
 /* Line contexts have no addresses, so a call is known by its caller's name and its location. */
 #include "symbolize/missing_frames.h"
 
-#include "code/code_walk.h"
+#include "binary/code_walk.h"
 #include "support/base/limits.h"
 #include "symbolize/tail_calls.h"
 

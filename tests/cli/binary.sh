@@ -142,16 +142,19 @@ test_discarded_code_lends_no_lines() {
     cmp kept.txt collected.txt
 }
 
-test_a_call_from_another_file_is_placed_as_llvm_does() {
-    needs llvm-profgen-22
+test_a_call_from_another_file_has_no_caller() {
     build program clang++-22 -ffunction-sections -Wl,--gc-sections -no-pie
     main=$(nm program | awk '$3 == "main" { print $1 }')
     printf '1\n%s-%s:1\n1\n1->%s:5\n' "$main" "$main" "$main" >counts
-    for tool in profconv llvm-profgen-22; do
-        $tool --binary program --unsymbolized-profile counts --use-offset=0 --format=text -o $tool.txt
-    done
-    has profconv.txt 'main:5'
-    cmp profconv.txt llvm-profgen-22.txt
+    options=(--binary program --unsymbolized-profile counts --use-offset=0 --format=text)
+    profconv "${options[@]}" -o ours
+    has ours '^main:[0-9]+:5$'
+    [ "$(grep -c '^[^ ]' ours)" = 1 ]
+    profconv "${options[@]}" -o ours --match-llvm
+    has ours ' main:5$'
+    needs llvm-profgen-22
+    llvm-profgen-22 "${options[@]}" -o theirs
+    cmp ours theirs
 }
 
 test_symbols_in_debug_sections_shift_no_instruction() {
@@ -190,6 +193,24 @@ test_many_strings_are_read_on_demand() {
     head -c 2000000 /dev/zero >>strings
     objcopy --update-section .debug_str=strings line
     converts_as_recorded
+}
+
+test_many_strings_of_split_units_are_read_on_demand() {
+    needs objcopy llvm-dwp-22
+    build program clang++-22 -gsplit-dwarf
+    frames program >expected
+    has_inlined_call expected
+    llvm-dwp-22 ./*.dwo -o package
+    for file in ./*.dwo package; do
+        objcopy --dump-section .debug_str.dwo=strings "$file" unused
+        head -c 2000000 /dev/zero >>strings
+        objcopy --update-section .debug_str.dwo=strings "$file"
+    done
+    frames program | cmp - expected
+    rm ./*.dwo
+    frames program --dwp package | cmp - expected
+    objcopy --compress-debug-sections package
+    frames program --dwp package | cmp - expected
 }
 
 test_debug_file_by_option() {
@@ -303,6 +324,14 @@ test_split_dwarf_4_from_clang() {
     split_agrees clang++-22 llvm-dwp-22 -gdwarf-4 -fsplit-dwarf-inlining -fdebug-types-section
 }
 
+test_split_dwarf_of_64_bits() {
+    build whole clang++-22
+    build program clang++-22 -gsplit-dwarf -gdwarf64
+    frames program >ours
+    has_inlined_call ours
+    frames whole | cmp - ours
+}
+
 test_split_dwarf_5_from_clang() {
     split_agrees clang++-22 llvm-dwp-22 -fdebug-types-section
 }
@@ -354,6 +383,63 @@ END
     profile profconv program --force >ours
     has ours '^(first|second):'
     profile llvm-profgen-22 program | diff - ours
+}
+
+# calls_from_main BINARY SYMBOL...: counts in which main's indirect call goes to each, 1, 2, ... times.
+calls_from_main() {
+    local call count=0 symbol
+    call=$(profconv --binary "$1" --show-disassembly-only --disassemble-functions=main |
+        awk '/call.*(%|\*)/ { sub(/:/, "", $1); print $1; exit }')
+    printf '1\n%s-%s:1\n%d\n' "$call" "$call" $(($# - 1))
+    for symbol in "${@:2}"; do
+        echo "$call->$(nm "$1" | awk -v name="$symbol" '$3 ~ name { print $1 }'):$((++count))"
+    done
+}
+
+test_functions_that_share_a_short_name_keep_their_own_calls() {
+    needs clang++-22
+    cat >steps.cpp <<'END'
+volatile int sink;
+static inline void add(int amount) { sink = sink + amount; }
+template <int N> struct step { static void run() { add(N); } };
+void (*volatile steps[])() = {step<1>::run, step<2>::run, step<3>::run};
+int main(int count, char **) { steps[count](); return sink; }
+END
+    clang++-22 -O2 -gline-tables-only -fpseudo-probe-for-profiling steps.cpp -o program
+    calls_from_main program stepILi2 stepILi3 >counts
+    options=(--binary program --unsymbolized-profile counts --use-offset=0 --format=text)
+    profconv "${options[@]}" -o ours
+    has ours ' _ZN4stepILi3EE3runEv:2 _ZN4stepILi2EE3runEv:1$'
+    profconv "${options[@]}" -o ours --match-llvm
+    has ours ' _ZN4stepILi1EE3runEv:3$'
+    needs llvm-profgen-22
+    llvm-profgen-22 "${options[@]}" -o theirs
+    cmp ours theirs
+}
+
+test_probes_of_outlined_code_count_for_its_origin() {
+    needs clang-22
+    cat >lookup.c <<'END'
+volatile int sink;
+__attribute__((noinline)) void record(int key) { sink = key; }
+#define TEN(x) x x x x x x x x x x
+int lookup(int key) {
+    if (__builtin_expect(key > 0, 1))
+        return key;
+    for (int i = 0; i < sink; i++) { TEN(record(key + i);) }
+    return 0;
+}
+int main(int count, char **words) { return lookup(count) + lookup(count - 1); }
+END
+    clang-22 -O2 -g -fpseudo-probe-for-profiling -mllvm -enable-partial-inlining \
+        -mllvm -skip-partial-inlining-cost-analysis lookup.c -o program
+    read -r start size < <(nm -S program | awk '$4 ~ /^lookup\./ { print $1, $2 }')
+    printf '1\n%s-%x:7\n0\n' "$start" $((0x$start + 0x$size - 1)) >counts
+    profconv --binary program --unsymbolized-profile counts --use-offset=0 --format=text -o ours --force
+    has ours '^lookup:'
+    [ "$(grep -c '^[^ ]' ours)" = 1 ]
+    [ "$(grep -cE '^ [0-9]+: 7$' ours)" -gt 10 ] # the ten calls, and their blocks
+    has ours 'CFGChecksum: [1-9]'
 }
 
 test_x86_boundaries_are_those_of_llvm() {

@@ -1,5 +1,4 @@
-#include "code/machine.h"
-#include "object/intervals.h"
+#include "binary/binary.h"
 #include "support/base/table.h"
 #include "support/base/workers.h"
 #include "support/io/files.h"
@@ -208,6 +207,31 @@ TEST(main_has_a_range_a_file_and_a_name)
     }
 }
 
+TEST(without_debug_information_functions_come_from_symbols)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_binary_options options = {.size = sizeof options, .no_debug_info = 1};
+    PC_OWNED(binary) struct profconv_binary *binary = NULL;
+    assert_ok(profconv_binary_open(session, RECORDED("line"), &options, &binary));
+    assert_false(pc_binary_layout(binary)->has_debug_info);
+    struct pc_symbol symbol = symbol_named(binary, "main");
+    const struct pc_function_range *range = NULL;
+    const struct pc_instruction *instruction = NULL;
+    struct pc_span span;
+    assert_ok(pc_binary_range_at(binary, symbol.address + 1, &range));
+    assert_true(range->is_entry && pc_text_is(range->function->name, "main"));
+    assert_int_equal(range->end, symbol.address + symbol.size);
+    assert_ok(pc_binary_instruction_at(binary, symbol.address, &instruction));
+    assert_non_null(instruction);
+    assert_ok(pc_binary_span_at(binary, symbol.address, &span));
+    assert_null(span.scope);
+
+    struct profconv_binary *other = NULL;
+    options.debug_binary = RECORDED("line");
+    PC_OWNED(error) struct profconv_error *error = profconv_binary_open(session, RECORDED("line"), &options, &other);
+    assert_int_equal(profconv_error_code(error), PROFCONV_ERROR_USAGE);
+}
+
 enum { SURVEYED_BYTES = 4096 };
 
 struct survey {
@@ -300,6 +324,7 @@ int main(void)
         cmocka_unit_test(symbols_lose_the_suffixes_of_parts_and_clones),
         cmocka_unit_test(discriminators_are_read_as_their_compiler_wrote_them),
         cmocka_unit_test(main_has_a_range_a_file_and_a_name),
+        cmocka_unit_test(without_debug_information_functions_come_from_symbols),
         cmocka_unit_test(threads_get_the_answers_that_one_does),
         cmocka_unit_test(damage_ends_in_an_answer_or_an_error_that_names_the_file),
     };

@@ -1,5 +1,5 @@
 /* Symbolizing made-up counts against the builds of fixtures/recordings/shapes.c. */
-#include "code/code_walk.h"
+#include "binary/code_walk.h"
 #include "testing.h"
 #include "transform/refine.h"
 

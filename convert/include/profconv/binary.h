@@ -15,11 +15,13 @@ struct profconv_binary_options {
     const char *dwp;                /* NULL: the binary's path with ".dwp" added */
     bool ignore_probes;             /* use lines even where there are pseudo probes */
     bool no_functions_from_symbols; /* with probes, trust DWARF alone for where functions lie */
+    /* Not 0: read symbols and instructions alone, and look for no debug file. */
+    uint64_t no_debug_info;
 };
 
 /* Opens an ELF file and whichever debug files belong to it. `options` may be NULL, and is not kept.
  * The session must outlive the binary: warnings about it go there, also during other sessions'
- * conversions. */
+ * conversions. Its `match_llvm` likewise decides how the binary is read for all of them. */
 PROFCONV_API struct profconv_error *
 profconv_binary_open(const struct profconv_session *session, const char *path,
                      const struct profconv_binary_options *options, struct profconv_binary **ret);

@@ -1,7 +1,7 @@
 /* Sorting samples out, and counting those that have no stack. */
 #include "unwind/counting/aggregator.h"
 
-#include "code/code_walk.h"
+#include "binary/code_walk.h"
 #include "unwind/counting/stacks.h"
 
 struct profconv_error *pc_aggregator_create(const struct profconv_session *session,

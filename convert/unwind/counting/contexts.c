@@ -1,7 +1,7 @@
 /* From a list of callers and an address to a context, remembering each stage on the way. */
 #include "unwind/counting/contexts.h"
 
-#include "code/code_walk.h"
+#include "binary/code_walk.h"
 #include "support/base/limits.h"
 #include "unwind/counting/recursion.h"
 

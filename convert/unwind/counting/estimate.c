@@ -1,7 +1,7 @@
 /* Cutting sampled functions into basic blocks, and turning the blocks' counts into ranges. */
 #include "unwind/counting/estimate.h"
 
-#include "code/code_walk.h"
+#include "binary/code_walk.h"
 #include "support/base/keyed.h"
 #include "support/base/workers.h"
 #include "unwind/counting/flow.h"

@@ -1,7 +1,7 @@
 /* Checking a transition against the binary's instructions and functions. */
 #include "unwind/counting/transitions.h"
 
-#include "code/code_walk.h"
+#include "binary/code_walk.h"
 
 struct profconv_error *pc_call_before(const struct profconv_binary *binary, uint64_t address,
                                       const struct pc_instruction **ret)

@@ -1,6 +1,6 @@
 /* Stepping through a binary's instructions in order of address. */
-#ifndef PC_CODE_CODE_WALK_H
-#define PC_CODE_CODE_WALK_H
+#ifndef PC_BINARY_CODE_WALK_H
+#define PC_BINARY_CODE_WALK_H
 
 #include "binary/binary.h"
 #include "object/intervals.h"

@@ -1,9 +1,9 @@
 /* Every function name that a binary knows, for turning GUIDs back into names. */
-#include "binary/parts.h"
+#include "dwarf/units.h"
 #include "dwarf/entries.h"
 
 struct visitor {
-    struct profconv_error *(*visit)(void *data, struct pc_text name);
+    pc_name_fn *visit;
     void *data;
     uint64_t root;
 };
@@ -30,21 +30,17 @@ static struct profconv_error *visit_entries(struct pc_debug_reader *reader, void
 }
 
 struct profconv_error *
-pc_binary_visit_names(const struct profconv_session *session, const struct profconv_binary *binary,
-                      struct profconv_error *(*visit)(void *data, struct pc_text name), void *data)
+pc_debug_info_visit_names(const struct profconv_session *session, const struct pc_debug_info *info,
+                      pc_name_fn *visit, void *data)
 {
-    for (size_t i = 0; i < binary->symbols.count; i++) {
-        if (binary->symbols.items[i].is_function)
-            PC_TRY(visit(data, binary->symbols.items[i].name));
-    }
     struct visitor visitor = {.visit = visit, .data = data};
-    for (size_t i = 0; i < binary->units.count; i++) {
-        struct pc_unit *unit = &binary->units.items[i];
+    for (size_t i = 0; i < info->units.count; i++) {
+        struct pc_unit *unit = &info->units.items[i];
         PC_TRY(pc_check_cancelled(session));
         if (unit->skeleton)
-            PC_TRY(pc_unit_open(binary, unit));
+            PC_TRY(pc_unit_open(info, unit));
         PC_TRY(
-            pc_with_reader(pc_unit_source(binary, unit, &visitor.root), visit_entries, &visitor));
+            pc_with_reader(pc_unit_source(info, unit, &visitor.root), visit_entries, &visitor));
     }
     return NULL;
 }

@@ -1,0 +1,104 @@
+/* Debug information: the subprograms of a binary, and the inline frames and lines of an address.
+ *
+ * Opening it lists the units and scans them for subprograms, on all workers. A unit's line table
+ * and a subprogram's inlined calls are read when an address in them is first asked for, and kept as
+ * spans. libdw reads entries and attributes, from an ELF image that is put together in memory (see
+ * debug_source.h). This folder does only what libdw offers no way to do: keeping line sequences
+ * apart, and joining a skeleton to a split unit of our choosing. Every call is safe on several
+ * threads at once, and what it lends lasts until the information is closed. */
+#ifndef PC_DWARF_DEBUG_INFO_H
+#define PC_DWARF_DEBUG_INFO_H
+
+#include "object/object.h"
+
+struct pc_debug_info;
+
+/* What it points to, but the path, must outlive the information. */
+struct pc_debug_input {
+    const struct profconv_session *session;
+    const struct pc_object *binary;
+    const struct pc_object *file; /* the binary or its debug file; NULL: read nothing */
+    const pc_symbols *symbols;
+    const char *package_path; /* NULL: look for one */
+    bool has_probes;          /* so lines are not needed for a profile */
+    bool symbols_stand_in;    /* for subprograms, so a split unit may be missing */
+};
+
+/* A file without DWARF gives information that describes nothing. */
+struct profconv_error *pc_debug_info_open(const struct pc_debug_input *input,
+                                          struct pc_debug_info **ret);
+void pc_debug_info_close(struct pc_debug_info *info);
+
+bool pc_debug_info_describes_code(const struct pc_debug_info *info);
+
+/* Fails if the unit of that address could not be read. */
+struct profconv_error *pc_debug_info_check(const struct pc_debug_info *info, uint64_t address);
+
+/* Subprograms */
+
+struct pc_subprogram_range {
+    uint64_t start, end;
+    uint64_t first_start; /* of the subprogram's first range */
+    struct pc_text name;
+    bool has_linkage_name;
+    uint64_t entry_offset;
+    struct pc_lazy spans;
+};
+
+/* Unit by unit, and in each by start. */
+struct profconv_error *pc_debug_info_visit_ranges(
+    const struct pc_debug_info *info,
+    struct profconv_error *(*visit)(void *data, const struct pc_subprogram_range *range), void *data);
+
+typedef struct profconv_error *pc_name_fn(void *data, struct pc_text name);
+
+/* The names of all subprograms and inlined calls, in no order and with repeats. */
+struct profconv_error *pc_debug_info_visit_names(const struct profconv_session *session,
+                                                 const struct pc_debug_info *info,
+                                                 pc_name_fn *visit, void *data);
+
+/* Inline frames */
+
+struct pc_position {
+    uint32_t line_offset; /* from the function's first line, wrapping at 32 bits */
+    uint32_t column;
+    uint32_t discriminator; /* as DWARF has it */
+};
+
+/* A function's own code, or one inlined copy of a function. */
+struct pc_scope {
+    const struct pc_scope *caller; /* NULL: not inlined */
+    struct pc_position call_site;  /* in `caller` */
+    struct pc_text name;
+    uint32_t depth;                /* 1 without a caller */
+    bool has_plain_discriminators; /* its unit is not from LLVM */
+};
+
+/* Addresses that all have the same frames. */
+struct pc_span {
+    uint64_t start, end;
+    const struct pc_scope *scope; /* the innermost; NULL: there are no frames */
+    struct pc_position position;
+};
+
+struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, uint64_t address,
+                                             struct pc_span *ret);
+struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
+                                             struct pc_text *ret);
+
+/* Discriminators */
+
+struct pc_discriminator {
+    uint32_t base;
+    uint32_t factor; /* by which the code was duplicated; at least 1 */
+};
+
+/* `is_whole`: the binary's discriminators are flow-sensitive. */
+struct pc_discriminator pc_unpack_discriminator(const struct profconv_session *session,
+                                                const struct pc_scope *scope, uint32_t raw,
+                                                bool is_whole);
+
+/* The pseudo probe that a discriminator stands for, in a binary that has probes. */
+uint32_t pc_probe_index(uint32_t raw);
+
+#endif

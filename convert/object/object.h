@@ -1,0 +1,129 @@
+/* Object files: finding them, and their sections, segments, symbols and build IDs.
+ *
+ * A pc_object is the same whatever the file's format, which is known only to the row of
+ * object/format.h that fills it in. Opening one reads its headers alone. Sections are read, and not
+ * mapped, when they are first asked for. Nothing here knows of DWARF entries or instructions, so a
+ * job that needs only names and bytes pays for nothing else. Every call is safe on several threads
+ * at once. */
+#ifndef PC_OBJECT_OBJECT_H
+#define PC_OBJECT_OBJECT_H
+
+#include "object/intervals.h"
+#include "object/lazy.h"
+#include "support/base/arena.h"
+#include "support/base/session.h"
+#include "support/base/text.h"
+
+enum pc_processor { PC_OTHER_PROCESSOR, PC_X86_64, PC_AARCH64 };
+
+enum pc_object_type {
+    PC_OTHER_OBJECT,
+    PC_RELOCATABLE_OBJECT,
+    PC_FIXED_PROGRAM,
+    PC_MOVABLE_PROGRAM, /* a shared library or a position-independent executable */
+};
+
+struct pc_section {
+    const char *name;
+    uint64_t address;
+    uint64_t offset, size; /* in the file, so before decompression */
+    uint32_t link;         /* the index of a section that it refers to */
+    bool has_address;      /* it is loaded, once for all threads */
+    bool is_code;
+    bool has_bytes; /* not so the code in a debug file */
+    bool is_compressed;
+    bool is_grouped; /* the linker keeps one of its kind */
+    struct pc_lazy content;
+};
+
+struct pc_segment {
+    uint64_t address, offset, file_size, memory_size; /* as in the program header */
+    bool executable;
+};
+
+struct pc_object {
+    const struct pc_object_format *format;
+    const char *path;
+    int fd;
+    uint64_t size;
+    enum pc_object_type type;
+    enum pc_processor processor;
+    uint32_t machine; /* the format's own number for the processor */
+    struct pc_section *sections;
+    size_t section_count;
+    pc_intervals code;           /* disjoint, and owned by indexes into `sections` */
+    struct pc_segment *segments; /* the loadable ones */
+    size_t segment_count;
+    struct pc_text build_id;
+    const char *debug_link; /* the name of its debug file, or NULL */
+    uint32_t debug_link_crc;
+    struct pc_arena arena;
+};
+
+struct profconv_error *pc_object_open(const char *path, struct pc_object **ret);
+void pc_object_close(struct pc_object *file);
+PC_DEFINE_OWNER(object, struct pc_object, pc_object_close);
+
+/* Linkers leave the debug information of code that they discard, at an address that fails this. */
+bool pc_is_in_code(const struct pc_object *file, uint64_t address);
+
+/* Sections */
+
+/* The NULs that follow a section in memory. */
+#define PC_SECTION_PADDING 16
+
+/* NULL unless the file holds bytes for it. `file` may be NULL. */
+const struct pc_section *pc_object_section(const struct pc_object *file, const char *name);
+
+/* A whole section, decompressed, which the file keeps. NULs follow it, so that a last string
+ * without one still ends. A NULL section is empty. */
+struct profconv_error *pc_section_content(const struct pc_object *file,
+                                          const struct pc_section *section, struct pc_text *ret);
+
+struct pc_joined_section {
+    const struct pc_section *section; /* NULL: an empty one */
+    bool is_left_blank;               /* it gets its room, and is not read */
+    size_t offset, size;              /* where it is put */
+};
+
+/* Reads and decompresses sections on all workers, into one zeroed block that is to be freed. They
+ * follow `header_size` bytes, and NULs follow each. Put the largest first. */
+struct profconv_error *pc_sections_join(const struct profconv_session *session,
+                                        const struct pc_object *file,
+                                        struct pc_joined_section *sections, size_t count,
+                                        size_t header_size, char **ret, size_t *ret_size);
+
+/* Fails if the section's header points outside the file. */
+struct profconv_error *pc_section_check(const struct pc_object *file,
+                                        const struct pc_section *section);
+
+/* Part of a checked section, as it is stored. */
+struct profconv_error *pc_section_read(const struct pc_object *file,
+                                       const struct pc_section *section, uint64_t offset,
+                                       void *buffer, size_t size);
+
+/* Symbols */
+
+struct pc_symbol {
+    uint64_t address, size;
+    struct pc_text name;
+    uint32_t index; /* in the file's table */
+    bool is_function;
+};
+
+typedef PC_VECTOR(struct pc_symbol) pc_symbols;
+
+/* The symbols that have an address: by address, and then as in the file, which lends the names. */
+struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret);
+
+/* The index of the first symbol at or above `address`. */
+static inline size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count,
+                                     uint64_t address)
+{
+    return pc_count_below(symbols, count, address);
+}
+
+/* A symbol's name without the suffixes that mark the parts and clones of a function. */
+struct pc_text pc_symbol_function_name(struct pc_text name);
+
+#endif
