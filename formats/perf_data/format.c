@@ -27,8 +27,7 @@ static const char *const record_names[PC_PERF_COUNTED_TYPES] = {
 
 static unsigned probe(const void *prefix, size_t size)
 {
-    uint64_t magic = size >= sizeof magic ? pc_load_u64(prefix) : 0;
-    return magic == PC_PERF_MAGIC || __builtin_bswap64(magic) == PC_PERF_MAGIC ? 64 : 0;
+    return size >= sizeof(uint64_t) && pc_perf_is_magic(pc_load_u64(prefix)) ? 64 : 0;
 }
 
 static void put_sections(struct profconv_sink *sink, const struct pc_perf_header *header)
@@ -106,6 +105,7 @@ const struct profconv_format pc_format_perfdata = {
     .name = "perfdata",
     .description = "the file or stream that `perf record` writes",
     .kinds = PROFCONV_TRACE,
+    .flags = PROFCONV_FORMAT_RECORDED,
     .probe = probe,
     .read_trace = pc_perf_data_read,
     .describe = describe,

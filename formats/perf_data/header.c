@@ -11,6 +11,7 @@ enum {
     BRANCH_TYPE_OFFSET = 72,
     BUILD_ID_FIELD_SIZE = 24,
     UPDATE_OF_NAME = 2,
+    MOST_TRAILING_BYTES = 1 << 16,
 };
 
 void pc_perf_header_deinit(struct pc_perf_header *header)
@@ -42,10 +43,18 @@ struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header,
     bool has_data = header->is_pipe || header->events.count;
     struct profconv_error *error =
         pc_error(MALFORMED, "the recording is truncated; copy or record it again%s",
-                 has_data ? ", or use --force to take what is there" : "");
+                 has_data ? ", or use `session.force` to take what is there" : "");
     return pc_error_at_offset(error, profconv_source_name(source),
                               header->is_read_once ? pc_source_position(source)
                                                    : pc_source_size(source));
+}
+
+struct profconv_error *pc_perf_joined(const char *file, uint64_t offset)
+{
+    struct profconv_error *error =
+        pc_error(MALFORMED, "a second recording has been joined to the first; give each as a file "
+                            "of its own, or use `session.force` to take the first alone");
+    return pc_error_at_offset(error, file, offset);
 }
 
 /* A section's bytes, and a cursor over them. */
@@ -330,6 +339,24 @@ static struct profconv_error *find_thread_files(struct pc_perf_header *header)
                     "files, which are not beside this one; name it where perf wrote it");
 }
 
+/* Old releases of perf leave some bytes after the last section. */
+static struct profconv_error *check_end(const struct pc_perf_header *header)
+{
+    PC_CLEANUP(loaded_deinit) struct loaded rest = {0};
+    uint64_t end = header->data.offset + header->data.size;
+    for (size_t i = 0; i < header->features.count; i++)
+        end = pc_max(end, header->features.items[i].section.offset +
+                              header->features.items[i].section.size);
+    uint64_t size =
+        pc_min(pc_saturating_subtract(pc_source_size(header->source), end), MOST_TRAILING_BYTES);
+    PC_TRY(load(header, (struct pc_perf_section){end, size}, &rest));
+    for (size_t at = 0; at + sizeof(uint64_t) <= pc_cursor_left(&rest.cursor); at++) {
+        if (pc_perf_is_magic(pc_load_u64(rest.bytes.items + at)))
+            return pc_perf_joined(profconv_source_name(header->source), end + at);
+    }
+    return NULL;
+}
+
 static struct profconv_error *read_features(struct pc_perf_header *header, struct pc_cursor bitmap)
 {
     PC_CLEANUP(loaded_deinit) struct loaded loaded = {0};
@@ -345,7 +372,7 @@ static struct profconv_error *read_features(struct pc_perf_header *header, struc
             PC_TRY(read_feature(header, entry.feature, loaded.cursor));
         }
     }
-    return NULL;
+    return check_end(header);
 }
 
 static struct profconv_error *read_file_header(struct pc_perf_header *header)
@@ -385,7 +412,7 @@ struct profconv_error *pc_perf_header_read(struct profconv_source *source,
     uint64_t header_size = 0;
     PC_TRY(pc_read_u64(&start, &magic));
     header->big_endian = start.big_endian = magic != PC_PERF_MAGIC;
-    if (header->big_endian && __builtin_bswap64(magic) != PC_PERF_MAGIC)
+    if (!pc_perf_is_magic(magic))
         return pc_error(UNSUPPORTED, "not a perf.data file: it does not begin with PERFILE2");
     PC_TRY(pc_read_u64(&start, &header_size));
     header->is_pipe = header_size == PC_PERF_PIPE_HEADER_SIZE;

@@ -81,7 +81,7 @@ static inline struct profconv_error *pc_perf_read_record(struct pc_cursor *curso
     if (size < PC_PERF_RECORD_HEADER_SIZE)
         return pc_cursor_error(cursor, MALFORMED,
                                "damaged: a record cannot have %u bytes; copy or record the file "
-                               "again, or use --force to take what comes before",
+                               "again, or use `session.force` to take what comes before",
                                size);
     return pc_read_part(cursor, size - (unsigned)PC_PERF_RECORD_HEADER_SIZE, &ret->body);
 }
@@ -91,6 +91,9 @@ static inline bool pc_perf_is_of_guest(const struct pc_perf_record *record)
     unsigned mode = record->misc & PC_PERF_MODE_MASK;
     return mode == PC_PERF_MODE_GUEST_KERNEL || mode == PC_PERF_MODE_GUEST_USER;
 }
+
+/* The error for another recording that starts at `offset`. */
+struct profconv_error *pc_perf_joined(const char *file, uint64_t offset);
 
 /* The error for a file of the recording that ends before it should. */
 struct profconv_error *pc_perf_truncated(const struct pc_perf_header *header,

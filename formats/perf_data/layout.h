@@ -3,9 +3,15 @@
 #ifndef PC_PERF_DATA_LAYOUT_H
 #define PC_PERF_DATA_LAYOUT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PC_PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
+
+static inline bool pc_perf_is_magic(uint64_t word)
+{
+    return word == PC_PERF_MAGIC || __builtin_bswap64(word) == PC_PERF_MAGIC;
+}
 
 enum {
     PC_PERF_PIPE_HEADER_SIZE = 16,

@@ -1,4 +1,9 @@
-/* The callbacks of the format. */
+/* The file or stream that `perf record` writes.
+ *
+ * Its records are not in the order of time, so it is read twice. The first reading (survey.h) takes
+ * in all but the samples, and builds the address spaces of every moment (timeline.h). In the
+ * second, workers decode blocks of samples in any order. A pipe cannot be read twice, and a backlog
+ * of its latest blocks lies between the two readings instead (backlog.h). */
 #ifndef PC_PERF_DATA_PERF_DATA_H
 #define PC_PERF_DATA_PERF_DATA_H
 

@@ -57,7 +57,8 @@ static struct profconv_error *select_events(struct reader *reader)
     pc_free_owned(&reader->selections);
     PC_TRY(pc_new(&reader->selections, count));
     for (size_t i = 0; i < count; i++) {
-        if (samples[i])
+        /* The program may never have run on one kind of core. */
+        if (samples[i] || pc_is_of_one_kind_of_core(events[i].name))
             PC_TRY(pc_events_add(&reader->events, events[i].name, has_all_branches(&events[i])));
     }
     for (size_t i = 0; i < count; i++) {
@@ -141,7 +142,7 @@ static struct profconv_error *add_sample(const struct reader *reader,
     return NULL;
 }
 
-/* Under --force a damaged sample is skipped, and the first is named at the end. */
+/* Under `force` a damaged sample is skipped, and the first is named at the end. */
 static struct profconv_error *skip_if_forced(const struct reader *reader, struct worker *own,
                                              struct profconv_error *error)
 {
@@ -220,7 +221,7 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
         .session = session,
         .consumer = consumer,
         .file = profconv_source_name(source),
-        .events = {.wanted = options->event},
+        .events = {.session = session, .wanted = options->event},
         .stream = {.session = session, .header = &reader.survey.header},
     };
     PC_TRY(pc_new(&reader.workers, pc_worker_count(session)));
@@ -240,6 +241,6 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
     }
     PC_TRY(pc_unless_forced(session, take_damage(&reader)));
     warn_of_unused_data(&reader);
-    PC_TRY(pc_events_finish(&reader.events, session, reader.file));
+    PC_TRY(pc_events_finish(&reader.events, reader.file));
     return pc_consumer_end(consumer);
 }

@@ -182,8 +182,13 @@ static struct profconv_error *fill(struct pc_perf_stream *stream, struct pc_perf
     else if (size)
         PC_TRY(pc_source_read_at(part.source, offset, block->stored.items, size, &size));
     struct pc_cursor cursor = cursor_over(stream, block->stored.items, size, offset);
-    while (!stream->is_inflating && holds_record(&cursor))
+    while (!stream->is_inflating && pc_cursor_left(&cursor) >= PC_PERF_RECORD_HEADER_SIZE) {
+        if (pc_perf_is_magic(pc_load_u64(cursor.at)))
+            return pc_perf_joined(part.name, pc_cursor_offset(&cursor));
+        if (!holds_record(&cursor))
+            break;
         PC_TRY(take_stored_record(stream, &part, &cursor, block));
+    }
 
     if (block->records.count)
         return NULL;

@@ -56,7 +56,7 @@ uint64_t pc_perf_lost_samples(const struct pc_perf_survey *survey)
 }
 
 static struct profconv_error *take_in(struct pc_perf_survey *survey,
-                                      const struct pc_perf_record *record, uint64_t place)
+                                      const struct pc_perf_record *record, uint64_t record_number)
 {
     survey->records[pc_min(record->type, PC_PERF_COUNTED_TYPES)]++;
     if (record->type == PC_PERF_SAMPLE)
@@ -65,7 +65,7 @@ static struct profconv_error *take_in(struct pc_perf_survey *survey,
         return count_loss(survey, *record);
     if (!pc_perf_is_change(record))
         return pc_perf_header_update(&survey->header, *record);
-    struct pc_perf_timed_change timed = {.moment.record = place};
+    struct pc_perf_timed_change timed = {.moment.record = record_number};
     PC_TRY(pc_perf_read_change(&survey->header, *record, &timed.change, &timed.moment.time));
     return pc_perf_timeline_add(&survey->timeline, timed);
 }

@@ -1,4 +1,4 @@
-/* The pass that runs ahead of the reading of samples, and takes in everything else. */
+/* The reading that runs ahead of the reading of samples, and takes in everything else. */
 #ifndef PC_PERF_DATA_SURVEY_H
 #define PC_PERF_DATA_SURVEY_H
 

@@ -72,9 +72,9 @@ static struct profconv_error *end_space(struct pc_perf_timeline *timeline, int32
 static struct profconv_error *end_thread(struct pc_perf_timeline *timeline, int32_t tid,
                                          struct pc_perf_moment end)
 {
-    struct pc_thread thread = pc_threads_find(&timeline->tasks.threads, tid);
-    if (!timeline->keeps_threads || (!thread.command && !thread.process))
+    if (!timeline->keeps_threads)
         return NULL;
+    struct pc_thread thread = pc_threads_find(&timeline->tasks.threads, tid);
     return pc_vector_push(&timeline->threads, {.task = tid, .end = end, .thread = thread});
 }
 

@@ -10,7 +10,7 @@
 
 struct pc_perf_moment {
     uint64_t time;
-    uint64_t record; /* its place in the file, which breaks ties */
+    uint64_t record; /* its position in the file, which breaks ties */
 };
 
 struct pc_perf_timed_change {

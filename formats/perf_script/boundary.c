@@ -1,6 +1,6 @@
-/* Finding where a chunk may end without dividing a sample. */
+#include "perf_script/boundary.h"
+
 #include "perf_script/line.h"
-#include "perf_script/parser.h"
 #include "support/base/limits.h"
 
 /* How far to look back. A longer run of bare addresses is a list of samples, and not a stack. */
@@ -43,6 +43,7 @@ size_t pc_script_last_boundary(struct pc_text lines)
 {
     struct pc_text before = lines;
     size_t bare_frames = 0;
+    size_t data_end = 0; /* of the line below, if that may be a physical address */
     for (int i = 0; i < MOST_LINES && bare_frames < MOST_BARE_FRAMES; i++) {
         struct pc_text through = before;
         struct pc_script_line line;
@@ -55,6 +56,9 @@ size_t pc_script_last_boundary(struct pc_text lines)
             return without_count(through);
         if (line.kind == PC_LINE_COUNT || line.kind == PC_LINE_COLUMNS)
             return without_count(before);
+        if (line.kind == PC_LINE_FRAME && data_end)
+            return data_end;
+        data_end = line.kind == PC_LINE_ADDRESS && line.may_be_data ? through.length : 0;
         bare_frames += line.kind == PC_LINE_ADDRESS;
     }
     return lines.length;

@@ -6,12 +6,13 @@
 enum {
     STRONG_BID = 28,
     WEAK_BID = 10,
+    LOWEST_BID = 1,
     LINES_PROBED = 1000,
     MOST_FOREIGN_LINES = 32,
     BYTES_PROBED_FOR_TEXT = 64
 };
 
-struct findings {
+struct probe_result {
     unsigned bid;
     bool has_counts;
 };
@@ -20,9 +21,10 @@ struct findings {
 static unsigned bid_for_line(struct pc_text text, const struct pc_script_line *line)
 {
     struct pc_text branches = line->branches;
+    struct pc_text fields;
     struct profconv_branch branch;
     struct pc_script_record record;
-    if (pc_take_branch(&branches, &branch) || pc_text_starts_with(text, "# captured on") ||
+    if (pc_take_branch(&branches, &branch, &fields) || pc_text_starts_with(text, "# captured on") ||
         (line->kind == PC_LINE_RECORD && pc_script_record_parse(line->detail, &record) &&
          record.is_change))
         return STRONG_BID;
@@ -33,40 +35,46 @@ static unsigned bid_for_line(struct pc_text text, const struct pc_script_line *l
     return is_padded_address || has_labels || has_named_branches ? WEAK_BID : 0;
 }
 
-static struct findings examine(struct pc_text prefix)
+static struct probe_result examine(struct pc_text prefix)
 {
-    struct findings findings = {0};
+    struct probe_result result = {0};
     size_t evidence = 0;
     size_t foreign = 0;
     struct pc_text text;
     if (memchr(prefix.bytes, '\0', pc_min(prefix.length, BYTES_PROBED_FOR_TEXT)))
-        return findings;
-    for (int i = 0;
-         i < LINES_PROBED && foreign < MOST_FOREIGN_LINES && pc_take_line(&prefix, &text); i++) {
+        return result;
+    bool is_partial = prefix.length >= PROFCONV_PROBE_SIZE;
+    size_t lines = 0; /* that say something */
+    while (lines < LINES_PROBED && foreign < MOST_FOREIGN_LINES && pc_take_line(&prefix, &text)) {
         struct pc_script_line line;
         pc_script_line_parse(text, &line);
         unsigned bid = bid_for_line(text, &line);
-        findings.bid = bid > findings.bid ? bid : findings.bid;
-        findings.has_counts |= line.kind == PC_LINE_COUNT;
+        result.bid = bid > result.bid ? bid : result.bid;
+        result.has_counts |= line.kind == PC_LINE_COUNT;
+        lines += line.kind != PC_LINE_COMMENT && line.kind != PC_LINE_BLANK &&
+                 (prefix.length || !is_partial);
         evidence += bid != 0;
         foreign += line.kind == PC_LINE_UNREADABLE;
     }
     /* Messages from perf may lie among its output, but bare addresses must stand alone. */
-    if (findings.bid == WEAK_BID && foreign > evidence / 8)
-        findings.bid = 0;
-    return findings;
+    if (result.bid == WEAK_BID && foreign > evidence / 8)
+        result.bid = 0;
+    /* On a large machine `--header -I` prints more comments than the probe sees. */
+    if (is_partial && lines == 0 && result.bid == 0)
+        result.bid = LOWEST_BID;
+    return result;
 }
 
 static unsigned probe_plain(const void *prefix, size_t size)
 {
-    struct findings findings = examine((struct pc_text){prefix, size});
-    return findings.has_counts ? 0 : findings.bid;
+    struct probe_result result = examine((struct pc_text){prefix, size});
+    return result.has_counts ? 0 : result.bid;
 }
 
 static unsigned probe_aggregated(const void *prefix, size_t size)
 {
-    struct findings findings = examine((struct pc_text){prefix, size});
-    return findings.has_counts ? findings.bid : 0;
+    struct probe_result result = examine((struct pc_text){prefix, size});
+    return result.has_counts ? result.bid : 0;
 }
 
 const struct profconv_format pc_format_perfscript = {
@@ -75,7 +83,7 @@ const struct profconv_format pc_format_perfscript = {
     .description = "the text that `perf script` prints",
     .extensions = (const char *const[]){".perfscript", NULL},
     .kinds = PROFCONV_TRACE,
-    .flags = PROFCONV_FORMAT_TEXT,
+    .flags = PROFCONV_FORMAT_TEXT | PROFCONV_FORMAT_RECORDED,
     .probe = probe_plain,
     .read_trace = pc_script_read,
     .open_trace_writer = pc_script_open_writer,
@@ -88,6 +96,7 @@ const struct profconv_format pc_format_aggperfscript = {
     .description = "perf script text with each distinct sample once, after its count",
     .extensions = (const char *const[]){".aggperfscript", NULL},
     .kinds = PROFCONV_TRACE,
+    .flags = PROFCONV_FORMAT_RECORDED,
     .probe = probe_aggregated,
     .read_trace = pc_script_read,
     .open_trace_writer = pc_script_open_aggregating_writer,

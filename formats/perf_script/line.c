@@ -7,6 +7,7 @@
 #include "perf_script/line.h"
 
 enum {
+    LONGEST_COMMAND = 15,
     TASK_WIDTH = 5,
     PERIOD_WIDTH = 10,
     DATA_WIDTH = 16, /* and that of a command's name */
@@ -16,93 +17,27 @@ enum {
 static const char record_mark[] = "PERF_RECORD_";
 static const char inlined_mark[] = " (inlined)";
 
-static bool is_separator(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
 static bool is_hex(struct pc_text word, uint64_t *ret)
 {
     (void)pc_take_prefix(&word, "0x");
     return pc_take_hex(&word, ret) && word.length == 0;
 }
 
-bool pc_take_task(struct pc_text *text, int32_t *ret)
-{
-    struct pc_text rest = *text;
-    bool is_negative = pc_take_prefix(&rest, "-");
-    uint64_t number = 0;
-    if (!pc_take_decimal(&rest, &number) || number > INT32_MAX)
-        return false;
-    *ret = is_negative ? -(int32_t)number : (int32_t)number;
-    *text = rest;
-    return true;
-}
-
-static bool starts_file_name(struct pc_text text)
-{
-    return pc_text_starts_with(text, "(") || pc_text_starts_with(text, " (");
-}
-
-/* Steps over "(FILE)", if it comes next. A name may hold anything, so its end is known by the slash
- * and one of `followers` after it. */
-static void skip_file_name(struct pc_text *text, const char *followers)
-{
-    if (!starts_file_name(*text))
-        return;
-    const char *end = text->bytes + text->length;
-    for (const char *at = text->bytes; (at = memchr(at, ')', (size_t)(end - at))); at++) {
-        if (end - at > 3 && at[1] == '/' && strchr(followers, at[2]) && strchr("x/N", at[3])) {
-            *text = pc_text_between(at + 1, end);
-            return;
-        }
-    }
-}
-
-bool pc_take_branch(struct pc_text *text, struct profconv_branch *ret)
-{
-    struct pc_text rest = *text;
-    while (rest.length && is_separator(rest.bytes[0]))
-        rest = pc_text_from(rest, 1);
-    if (!pc_take_prefix(&rest, "0x") || !pc_take_hex(&rest, &ret->from))
-        return false;
-    skip_file_name(&rest, "0");
-    if (!pc_take_prefix(&rest, "/0x") || !pc_take_hex(&rest, &ret->to))
-        return false;
-    skip_file_name(&rest, "PM-");
-    if (rest.length && rest.bytes[0] != '/' && !is_separator(rest.bytes[0]))
-        return false;
-    while (rest.length && !is_separator(rest.bytes[0]))
-        rest = pc_text_from(rest, 1);
-    *text = rest;
-    return true;
-}
-
-/* Where the first branch record begins, or the end of the line. */
-static const char *find_branches(struct pc_text line)
-{
-    const char *end = line.bytes + line.length;
-    for (const char *x = line.bytes; (x = memchr(x, 'x', (size_t)(end - x))); x++) {
-        if (x == line.bytes || x[-1] != '0' || (x - 1 > line.bytes && !is_separator(x[-2])))
-            continue;
-        struct pc_text rest = pc_text_between(x + 1, end);
-        uint64_t from = 0;
-        if (!pc_take_hex(&rest, &from))
-            continue;
-        if (pc_text_starts_with(rest, "/"))
-            return x - 1;
-        if (starts_file_name(rest))
-            return pc_text_find(rest, ")/0x") ? x - 1 : end;
-    }
-    return end;
-}
-
 /* "12631.245939:" */
-static bool is_time(struct pc_text word)
+static bool is_time(struct pc_text word, uint64_t *ret)
 {
-    uint64_t number = 0;
-    return pc_take_decimal(&word, &number) && pc_take_prefix(&word, ".") &&
-           pc_take_decimal(&word, &number) && pc_text_is(word, ":");
+    enum { NANOSECOND_DIGITS = 9 };
+    uint64_t seconds = 0;
+    uint64_t fraction = 0;
+    if (!pc_take_decimal(&word, &seconds) || !pc_take_prefix(&word, "."))
+        return false;
+    size_t digits = word.length - 1;
+    if (!pc_take_decimal(&word, &fraction) || !pc_text_is(word, ":"))
+        return false;
+    for (; digits < NANOSECOND_DIGITS; digits++)
+        fraction *= 10;
+    *ret = seconds * 1000000000 + fraction;
+    return true;
 }
 
 /* "[003]" */
@@ -131,17 +66,19 @@ bool pc_starts_trailer(struct pc_text text)
 }
 
 /* "pid/tid", or a number that could be either. */
-static void read_task(struct pc_text word, size_t width, struct pc_script_line *line)
+static bool read_task(struct pc_text word, size_t width, struct pc_script_line *line)
 {
     int32_t task = 0;
-    int32_t thread = 0;
     if (!pc_take_task(&word, &task))
-        return;
+        return false;
+    int32_t thread = task;
     bool is_pair = pc_take_prefix(&word, "/") && pc_take_task(&word, &thread);
-    if (word.length == 0 && (is_pair || (!line->is_process && width < PERIOD_WIDTH))) {
-        line->task = task;
-        line->is_process = is_pair;
-    }
+    if (word.length || (!is_pair && (line->is_process || width >= PERIOD_WIDTH)))
+        return false;
+    line->task = task;
+    line->thread = thread;
+    line->is_process = is_pair;
+    return true;
 }
 
 /* Of a line without padding or labels: the first word, or the second if the first is a task. */
@@ -165,25 +102,50 @@ static void guess_address(struct pc_text columns, struct pc_script_line *line)
 
 /* What the words of a line have shown so far. */
 struct progress {
+    const char *start;
+    const char *command_end; /* NULL: every word so far may be of the command's name */
     bool is_past_task;
     struct pc_text after_event;
 };
+
+/* Where blanks have been squeezed out, it is known by the event that follows it. */
+static bool is_period(struct pc_text word, size_t width, struct pc_text rest,
+                      const struct progress *progress, struct pc_script_line *line)
+{
+    bool fills_first_column = width == DATA_WIDTH && rest.bytes == progress->start + DATA_WIDTH;
+    uint64_t period = 0;
+    if (line->event.length || line->period || fills_first_column ||
+        !pc_take_decimal(&word, &period) || word.length)
+        return false;
+    if (width < PERIOD_WIDTH &&
+        !(line->has_time && pc_take_word(&rest, &word) && pc_text_ends_with(word, ":")))
+        return false;
+    line->period = period;
+    return true;
+}
 
 /* One of the words that come before the address. `rest` follows it. */
 static void read_label(struct pc_text word, size_t width, struct pc_text rest,
                        struct progress *progress, struct pc_script_line *line)
 {
-    if (!line->has_time && is_time(word)) {
+    if (!line->has_time && is_time(word, &line->time)) {
         line->has_time = progress->is_past_task = true;
-        line->event.length = 0; /* it was the end of the command's name */
+        /* What looked like an event was the end of the command's name. */
+        if (progress->command_end == line->event.bytes)
+            progress->command_end = NULL;
+        line->event.length = 0;
     } else if (!line->event.length && word.length > 1 && pc_text_ends_with(word, ":")) {
         line->event = (struct pc_text){word.bytes, word.length - 1};
         progress->after_event = rest;
     } else if (is_cpu(word) || is_mode(word, rest)) {
         progress->is_past_task = true;
-    } else if (!progress->is_past_task) {
-        read_task(word, width, line);
+    } else if (!progress->is_past_task && read_task(word, width, line)) {
+        progress->command_end = word.bytes;
+    } else if (!is_period(word, width, rest, progress, line)) {
+        return;
     }
+    if (!progress->command_end)
+        progress->command_end = word.bytes;
 }
 
 /* perf puts one space after each label, and so after the last where a call stack follows. */
@@ -199,7 +161,7 @@ static bool is_lone_label(struct pc_text columns)
 static enum pc_line_kind read_columns(struct pc_text columns, struct pc_script_line *line)
 {
     struct pc_text rest = columns;
-    struct progress progress = {0};
+    struct progress progress = {.start = columns.bytes};
     bool starts_with_address = false;
     struct pc_text word;
     for (const char *start = rest.bytes; pc_take_word(&rest, &word); start = rest.bytes) {
@@ -209,6 +171,7 @@ static enum pc_line_kind read_columns(struct pc_text columns, struct pc_script_l
             starts_with_address |= start == columns.bytes;
             line->has_address = true;
             line->number = address;
+            progress.command_end = progress.command_end ? progress.command_end : word.bytes;
         } else if (!line->has_address) {
             line->may_be_data |= start == columns.bytes && width == DATA_WIDTH;
             read_label(word, width, rest, &progress, line);
@@ -216,6 +179,8 @@ static enum pc_line_kind read_columns(struct pc_text columns, struct pc_script_l
             break; /* the last register's blank widens the column after it */
         }
     }
+    line->command = pc_text_trim(
+        pc_text_between(columns.bytes, progress.command_end ? progress.command_end : rest.bytes));
     if (line->has_address)
         return starts_with_address ? PC_LINE_ADDRESS : PC_LINE_COLUMNS;
 
@@ -225,6 +190,7 @@ static enum pc_line_kind read_columns(struct pc_text columns, struct pc_script_l
     }
     if (line->event.length || progress.is_past_task || is_lone_label(columns))
         return PC_LINE_COLUMNS;
+    line->command.length = 0;
     guess_address(columns, line);
     if (line->task != PROFCONV_ANY_PROCESS)
         return PC_LINE_COLUMNS;
@@ -244,16 +210,38 @@ static bool is_source_line(struct pc_text columns, struct pc_text content)
     return is_location && (content.length == 0 || pc_starts_trailer(content));
 }
 
-/* `-F srccode` prints "|12       code". A command's name may begin with "#" too, and is known by
- * the column that it is padded to. */
-static bool is_comment(struct pc_text columns, struct pc_text content)
+/* A command's name may begin with "#" as a comment does. Without call stacks it is padded. */
+static bool is_padded_command(struct pc_text columns)
 {
-    struct pc_text rest = content;
-    struct pc_text word;
-    bool is_command = content.bytes > columns.bytes && pc_take_word(&rest, &word) && rest.length &&
-                      rest.bytes == columns.bytes + DATA_WIDTH;
-    return (content.bytes[0] == '#' && !is_command) ||
-           (content.length > 1 && content.bytes[0] == '|' && pc_is_digit(content.bytes[1]));
+    return columns.length > DATA_WIDTH && columns.bytes[0] == ' ' &&
+           columns.bytes[DATA_WIDTH - 1] != ' ' && columns.bytes[DATA_WIDTH] == ' ';
+}
+
+static bool has_command(struct pc_text columns, struct pc_script_line *line)
+{
+    return read_columns(columns, line) == PC_LINE_COLUMNS &&
+           line->command.length <= LONGEST_COMMAND;
+}
+
+/* A mark that stands alone before a record has put it out of use. */
+static bool is_record_of_command(struct pc_text columns, struct pc_text detail)
+{
+    struct pc_script_line line = {.task = PROFCONV_ANY_PROCESS};
+    struct pc_script_record record;
+    return pc_text_trim(columns).length > 1 && !pc_text_starts_with(columns, "#  ") &&
+           has_command(columns, &line) && pc_script_record_parse(detail, &record);
+}
+
+static bool is_sample_of_command(struct pc_text columns, struct pc_script_line *line)
+{
+    if (!has_command(columns, line))
+        return false;
+    if (is_padded_command(columns))
+        return line->has_address || line->has_time || line->branches.length;
+    /* With call stacks it starts the line, which has no branches. */
+    line->may_be_columns = columns.bytes[0] == '#' && !line->branches.length &&
+                           (line->has_address || pc_text_ends_with(columns, " "));
+    return false;
 }
 
 /* Above a call stack, `-F pid,ip` prints a number too, but padded and followed by one space. */
@@ -294,12 +282,17 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
     /* What would follow the address is on a line of its own after a call stack. */
     if (content.length == 0 || (content.bytes == columns.bytes + 1 && pc_starts_trailer(content))) {
         line->kind = line->branches.length ? PC_LINE_BRANCHES : PC_LINE_BLANK;
-    } else if (is_comment(columns, content)) {
-        line->kind = PC_LINE_COMMENT;
+    } else if (content.length > 1 && content.bytes[0] == '|' && pc_is_digit(content.bytes[1])) {
+        line->kind = PC_LINE_COMMENT; /* "|12       code", from `-F srccode` */
     } else if (record) {
-        line->kind = PC_LINE_RECORD;
         line->detail = pc_text_between(record + strlen(record_mark),
                                        line->branches.bytes + line->branches.length);
+        bool is_comment =
+            content.bytes[0] == '#' &&
+            !is_record_of_command(pc_text_between(columns.bytes, record), line->detail);
+        line->kind = is_comment ? PC_LINE_COMMENT : PC_LINE_RECORD;
+    } else if (content.bytes[0] == '#') {
+        line->kind = is_sample_of_command(columns, line) ? PC_LINE_COLUMNS : PC_LINE_COMMENT;
     } else if (!line->branches.length && is_count(columns, &count)) {
         line->kind = PC_LINE_COUNT;
         line->number = count;
@@ -321,7 +314,7 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
 
 void pc_script_line_parse(struct pc_text text, struct pc_script_line *ret)
 {
-    const char *branches = find_branches(text);
+    const char *branches = pc_find_branches(text);
     *ret = (struct pc_script_line){
         .task = PROFCONV_ANY_PROCESS,
         .branches = pc_text_between(branches, text.bytes + text.length),

@@ -15,6 +15,8 @@ struct parser {
     struct pc_parsed_chunk *out;
     struct pc_draft *draft;
     const struct pc_vector_parser *vector;
+    bool all_flags;
+    bool has_seen_tabs;  /* so a bare number of 16 columns is no frame */
     struct pc_text text; /* of the present line */
     uint64_t number;
 
@@ -25,10 +27,10 @@ struct parser {
     struct pc_unreadable_line columns; /* its line of columns; the number is 0 for none */
     size_t first_frame;
     bool has_count, has_address;
-    bool has_labels;                          /* its columns are surely those of a sample */
-    bool frames_are_sure;                     /* otherwise each may be a sample's own address */
-    bool frames_are_tabbed;                   /* as perf prints them */
-    bool frame_is_inlined, frame_may_be_data; /* the last */
+    bool has_labels;       /* its columns are surely those of a sample */
+    bool frames_are_sure;  /* otherwise each may be a sample's own address */
+    bool frame_is_inlined; /* the last */
+    size_t data_lines;     /* how many of the frames may be addresses of data */
 };
 
 void pc_parsed_chunk_deinit(struct pc_parsed_chunk *parsed)
@@ -49,12 +51,14 @@ static size_t frame_count(const struct parser *parser)
 static void start_sample(struct parser *parser)
 {
     parser->sample = (struct profconv_sample){.weight = 1, .pid = PROFCONV_ANY_PROCESS};
+    parser->details = (struct profconv_sample_details){0};
     parser->label = (struct pc_sample_label){0};
     parser->columns.number = 0;
     parser->first_frame = parser->draft->frames.count;
     parser->has_count = parser->has_address = parser->has_labels = false;
-    parser->frames_are_sure = parser->frames_are_tabbed = false;
-    parser->frame_is_inlined = parser->frame_may_be_data = false;
+    parser->frames_are_sure = false;
+    parser->frame_is_inlined = false;
+    parser->data_lines = 0;
 }
 
 static void drop_frames(struct parser *parser)
@@ -117,12 +121,13 @@ static struct profconv_error *close_sample(struct parser *parser)
     return NULL;
 }
 
-/* At a frame that is indented as perf does it. An address above it was that of data. */
+/* At a frame that is indented as perf does it. The addresses above it were those of data. */
 static void start_stack(struct parser *parser)
 {
-    if (!parser->frames_are_sure && parser->frame_may_be_data && frame_count(parser) == 1)
+    if (!parser->frames_are_sure && parser->data_lines == frame_count(parser))
         drop_frames(parser);
-    parser->frames_are_sure = parser->frames_are_tabbed = true;
+    parser->data_lines = 0;
+    parser->has_seen_tabs = parser->frames_are_sure = true;
     parser->has_address = false;
 }
 
@@ -133,7 +138,7 @@ static struct profconv_error *add_frame(struct parser *parser, const struct pc_s
     if (parser->frame_is_inlined && draft->frames.items[draft->frames.count - 1] == line->number)
         draft->frames.count--;
     parser->frame_is_inlined = line->is_inlined;
-    parser->frame_may_be_data = line->may_be_data;
+    parser->data_lines += line->may_be_data;
     if (line->detail.length && !parser->frame_is_inlined)
         PC_TRY(pc_vector_push(&parser->out->frame_details, {draft->frames.count, line->detail}));
     return pc_vector_push(&draft->frames, line->number);
@@ -152,6 +157,18 @@ static struct profconv_error *add_plain_frames(struct parser *parser, struct pc_
     return NULL;
 }
 
+static struct profconv_error *take_flagged_branches(struct parser *parser, struct pc_text *text,
+                                                    struct profconv_branch *branches,
+                                                    size_t *ret_count)
+{
+    struct pc_draft *draft = parser->draft;
+    struct pc_text fields;
+    for (*ret_count = 0; pc_take_branch(text, &branches[*ret_count], &fields); ++*ret_count)
+        PC_TRY(pc_vector_push(&draft->branch_flags, pc_branch_flags(fields)));
+    parser->details.branch_flags = draft->branch_flags.items;
+    return NULL;
+}
+
 /* Other columns may follow the branches. After a damaged record the older
  * ones cannot be paired with the newer, and are left out. */
 static struct profconv_error *add_branches(struct parser *parser, struct pc_text text)
@@ -159,9 +176,20 @@ static struct profconv_error *add_branches(struct parser *parser, struct pc_text
     struct pc_draft *draft = parser->draft;
     PC_TRY(pc_vector_reserve(&draft->branches, text.length / SHORTEST_BRANCH + 2));
     struct profconv_branch *branches = draft->branches.items + draft->branches.count;
-    size_t count = parser->vector ? parser->vector->take_branches(&text, branches) : 0;
-    while (text.length && pc_take_branch(&text, &branches[count]))
-        count++;
+    struct pc_text all = text;
+    struct pc_text fields;
+    bool needs_flags = parser->all_flags;
+    size_t count = parser->vector && !needs_flags
+                       ? parser->vector->take_branches(&text, branches, &needs_flags)
+                       : 0;
+    for (; !needs_flags && text.length && pc_take_branch(&text, &branches[count], &fields); count++)
+        needs_flags = pc_may_be_unusual_branch(fields);
+    if (needs_flags) {
+        text = all;
+        PC_TRY(take_flagged_branches(parser, &text, branches, &count));
+    }
+    if (!parser->details.period)
+        parser->details.period = pc_marked_period(all);
     bool is_damaged = pc_text_starts_with(pc_text_trim(text), "0x") ||
                       (pc_text_find(text, "/") && !pc_starts_trailer(text));
     if (count == 0 || is_damaged)
@@ -197,7 +225,9 @@ static struct profconv_error *add_columns(struct parser *parser, const struct pc
                                             pc_text_ends_with(parser->text, " "));
     parser->sample.ip = line->has_address ? line->number : 0;
     parser->sample.pid = line->task;
-    parser->label = (struct pc_sample_label){line->event, !line->is_process};
+    parser->label = (struct pc_sample_label){line->command, line->event, !line->is_process};
+    parser->details = (struct profconv_sample_details){
+        .period = line->period, .time = line->time, .tid = line->thread};
     return NULL;
 }
 
@@ -207,9 +237,13 @@ static struct profconv_error *add_address(struct parser *parser, const struct pc
 {
     if (line->branches.length)
         return add_columns(parser, line);
-    /* `-F phys_addr` follows a call stack on a line of its own. */
-    if (parser->frames_are_tabbed && line->may_be_data)
-        return NULL;
+    /* `-F phys_addr` takes the place of the blank line after a call stack, even an empty one, and
+     * `-F addr` that of the blank line before it. */
+    bool ends_empty_stack = parser->columns.number && !frame_count(parser) && !line->detail.length;
+    if (line->may_be_data && (parser->has_seen_tabs || ends_empty_stack)) {
+        parser->sample.ip = 0;
+        return close_sample(parser);
+    }
     if (parser->has_address)
         PC_TRY(close_sample(parser));
     parser->frames_are_sure |= parser->columns.number != 0;
@@ -286,17 +320,29 @@ static bool last_branch_looks_whole(struct pc_text branches)
     return count_slashes(last) >= pc_max(2, pc_min(count_slashes(first), SLASHES_OF_BRANCH));
 }
 
+static bool ends_with_number(struct pc_text text, uint64_t number)
+{
+    struct pc_text word = {0};
+    while (pc_take_word(&text, &word))
+        continue;
+    uint64_t last = 0;
+    return pc_take_hex(&word, &last) && word.length == 0 && last == number;
+}
+
 /* Whether a last line that lacks its newline looks finished all the same. */
 static bool looks_whole(struct pc_text text, const struct pc_script_line *line)
 {
     struct pc_script_record record;
     if (line->branches.length)
-        return last_branch_looks_whole(line->branches);
+        return last_branch_looks_whole(line->branches) &&
+               (!pc_marked_period(text) || pc_text_ends_with(text, " "));
     if (line->kind == PC_LINE_RECORD)
         return pc_script_record_parse(line->detail, &record);
-    /* An address is padded on its left, so the front of one is narrower than its column. */
+    /* An address is padded on its left, so the front of one is narrower than its column. After
+     * other columns that does not show, and only what follows it can tell. */
     if (line->has_address)
-        return text.length > 16;
+        return line->kind == PC_LINE_COLUMNS ? !ends_with_number(text, line->number)
+                                             : text.length > 16;
     return line->kind == PC_LINE_COMMENT || line->kind == PC_LINE_SOURCE;
 }
 
@@ -318,18 +364,26 @@ static struct profconv_error *end_chunk(struct parser *parser, bool ends_with_ne
     return close_sample(parser);
 }
 
+/* With a frame, or with what follows an empty stack. */
+static bool starts_stack(struct pc_text lines)
+{
+    return pc_text_starts_with(lines, "\t") || pc_text_starts_with(lines, " 0x");
+}
+
 static struct profconv_error *parse_lines(struct parser *parser, struct pc_text rest)
 {
     bool ends_with_newline = pc_text_ends_with(rest, "\n");
     while (rest.length) {
         if (parser->vector && rest.bytes[0] == '\t' && !parser->frame_is_inlined &&
-            !parser->frame_may_be_data)
+            !parser->data_lines)
             PC_TRY(add_plain_frames(parser, &rest));
         if (!pc_take_line(&rest, &parser->text))
             break;
         parser->number++;
         struct pc_script_line line;
         pc_script_line_parse(parser->text, &line);
+        if (line.may_be_columns && !frame_count(parser) && (line.has_time || starts_stack(rest)))
+            line.kind = PC_LINE_COLUMNS;
         bool lacks_newline = rest.length == 0 && !ends_with_newline;
         if (lacks_newline && line.kind == PC_LINE_BLANK)
             break;
@@ -343,7 +397,7 @@ static struct profconv_error *parse_lines(struct parser *parser, struct pc_text 
 }
 
 struct profconv_error *pc_script_parse(const struct pc_chunk *chunk,
-                                       const struct pc_vector_parser *vector,
+                                       const struct pc_vector_parser *vector, bool all_flags,
                                        struct pc_parsed_chunk *into)
 {
     pc_draft_clear(&into->draft);
@@ -353,8 +407,11 @@ struct profconv_error *pc_script_parse(const struct pc_chunk *chunk,
     into->has_named_branches = false;
     into->ending = PC_ENDS_WHOLE;
 
-    struct parser parser = {
-        .out = into, .draft = &into->draft, .vector = vector, .number = chunk->first_line - 1};
+    struct parser parser = {.out = into,
+                            .draft = &into->draft,
+                            .vector = vector,
+                            .all_flags = all_flags,
+                            .number = chunk->first_line - 1};
     start_sample(&parser);
     PC_TRY(parse_lines(&parser, chunk->text));
     into->last_line = parser.number;

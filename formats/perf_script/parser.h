@@ -8,11 +8,11 @@
 
 /* What a line says of a sample beyond struct profconv_sample. */
 struct pc_sample_label {
-    struct pc_text event;
+    struct pc_text command, event;
     bool may_be_thread; /* the sample's pid */
 };
 
-struct pc_placed_change {
+struct pc_parsed_change {
     struct pc_change change;
     size_t before_sample;
 };
@@ -39,7 +39,7 @@ enum pc_script_ending {
 struct pc_parsed_chunk {
     struct pc_draft draft; /* not linked, and with no spaces or mappings yet */
     PC_VECTOR(struct pc_sample_label) labels;
-    PC_VECTOR(struct pc_placed_change) changes;
+    PC_VECTOR(struct pc_parsed_change) changes;
     PC_VECTOR(struct pc_frame_detail) frame_details;
     PC_VECTOR(struct pc_unreadable_line) unreadable;
     struct pc_arena build_ids;
@@ -50,12 +50,10 @@ struct pc_parsed_chunk {
 
 void pc_parsed_chunk_deinit(struct pc_parsed_chunk *parsed);
 
-/* `vector` may be NULL, and makes no difference to the result. */
+/* `vector` may be NULL, and makes no difference to the result. Without `all_flags` only
+ * samples with an unusual branch get flags. */
 struct profconv_error *pc_script_parse(const struct pc_chunk *chunk,
-                                       const struct pc_vector_parser *vector,
+                                       const struct pc_vector_parser *vector, bool all_flags,
                                        struct pc_parsed_chunk *into);
-
-/* A pc_boundary_fn. */
-size_t pc_script_last_boundary(struct pc_text lines);
 
 #endif

@@ -1,4 +1,10 @@
-/* The callbacks of the two formats. They read alike, and differ in what they write. */
+/* The text of `perf script`, plain and aggregated. The two read alike, and differ in what they
+ * write.
+ *
+ * The text names neither its columns nor where a sample ends. So line.h classifies each line by
+ * itself, and parser.h joins lines into samples, which lets workers parse chunks side by side once
+ * boundary.h has cut them between samples. Only mappings are applied in order. Nearly all bytes are
+ * branch records and frames, and vector.h parses those with the processor's vector instructions. */
 #ifndef PC_PERF_SCRIPT_PERF_SCRIPT_H
 #define PC_PERF_SCRIPT_PERF_SCRIPT_H
 

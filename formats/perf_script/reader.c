@@ -1,6 +1,7 @@
 /* Workers parse chunks side by side, take turns to apply their mappings, and go on side by side to
  * the consumer. */
 #include "model/trace/events.h"
+#include "perf_script/boundary.h"
 #include "perf_script/perf_script.h"
 #include "perf_script/stack_offsets.h"
 
@@ -26,7 +27,7 @@ struct reader {
     /* Changed in trace order. */
     struct pc_tasks tasks;
     struct pc_events events;
-    struct pc_offset_findings offsets;
+    struct pc_offset_evidence offsets;
     bool has_named_branches;
     uint64_t unreadable_lines, first_unreadable_line;
     enum pc_script_ending ending;
@@ -60,7 +61,8 @@ static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t it
     (void)item;
     struct reader *reader = data;
     struct worker *own = &reader->workers[worker];
-    PC_TRY(pc_script_parse(&own->chunk, reader->vector, &own->parsed));
+    PC_TRY(pc_script_parse(&own->chunk, reader->vector,
+                           reader->consumer->wants & PROFCONV_WANT_BRANCH_FLAGS, &own->parsed));
     pc_draft_link(reader->session, &own->parsed.draft);
     return NULL;
 }
@@ -94,34 +96,47 @@ static struct profconv_error *learn_events(struct reader *reader,
     return NULL;
 }
 
+static struct profconv_error *find_task(struct reader *reader, const struct pc_sample_label *label,
+                                        struct profconv_sample *sample,
+                                        struct profconv_sample_details *details)
+{
+    if (label->may_be_thread)
+        sample->pid = pc_tasks_process_of(&reader->tasks, sample->pid);
+    if (reader->consumer->wants & PROFCONV_WANT_PROCESSES) {
+        PC_TRY(pc_threads_keep_name(&reader->tasks.threads, label->command, &details->command));
+        pc_threads_describe(&reader->tasks.threads, sample->pid, details);
+    }
+    return pc_tasks_space(&reader->tasks, sample->pid, &sample->space);
+}
+
 /* Applies the changes, drops the samples of other events, and gives the rest their spaces. */
-static struct profconv_error *place_samples(struct reader *reader, struct pc_parsed_chunk *parsed)
+static struct profconv_error *resolve_samples(struct reader *reader, struct pc_parsed_chunk *parsed)
 {
     struct pc_draft *draft = &parsed->draft;
-    const struct pc_placed_change *changes = parsed->changes.items;
+    const struct pc_parsed_change *changes = parsed->changes.items;
     size_t kept = 0;
-    bool is_taken = false;
+    const struct pc_event *event = NULL;
     for (size_t i = 0, next = 0;; i++) {
         for (; next < parsed->changes.count && changes[next].before_sample == i; next++)
             PC_TRY(pc_draft_apply(draft, &reader->tasks, &changes[next].change, kept));
         if (i == draft->samples.count)
             break;
         if (starts_run_of_event(parsed, i))
-            is_taken = pc_events_take(&reader->events, parsed->labels.items[i].event);
-        if (!is_taken)
+            event = pc_events_take(&reader->events, parsed->labels.items[i].event);
+        if (!event)
             continue;
-        struct profconv_sample *sample = &draft->samples.items[kept++];
-        *sample = draft->samples.items[i];
-        draft->details.items[kept - 1] = draft->details.items[i];
-        if (parsed->labels.items[i].may_be_thread)
-            sample->pid = pc_tasks_process_of(&reader->tasks, sample->pid);
-        PC_TRY(pc_tasks_space(&reader->tasks, sample->pid, &sample->space));
+        draft->samples.items[kept] = draft->samples.items[i];
+        draft->details.items[kept] = draft->details.items[i];
+        draft->details.items[kept].event = event->key.length ? event->key.bytes : NULL;
+        PC_TRY(find_task(reader, &parsed->labels.items[i], &draft->samples.items[kept],
+                         &draft->details.items[kept]));
+        kept++;
     }
     draft->samples.count = draft->details.count = kept;
     return NULL;
 }
 
-static struct profconv_error *place_chunk(void *data, unsigned worker, size_t item)
+static struct profconv_error *resolve_chunk(void *data, unsigned worker, size_t item)
 {
     (void)item;
     struct reader *reader = data;
@@ -131,7 +146,7 @@ static struct profconv_error *place_chunk(void *data, unsigned worker, size_t it
     reader->ending = own->parsed.ending;
     reader->last_line = own->parsed.last_line;
     PC_TRY(learn_events(reader, &own->parsed));
-    PC_TRY(place_samples(reader, &own->parsed));
+    PC_TRY(resolve_samples(reader, &own->parsed));
     PC_TRY(pc_rebaser_judge(&own->rebaser, &own->parsed.draft, &reader->offsets));
     own->stacks_are_offsets = reader->offsets.in_stacks;
     return NULL;
@@ -166,7 +181,7 @@ static struct profconv_error *check_branches(const struct reader *reader)
     struct profconv_error *refusal =
         pc_error(UNSUPPORTED,
                  "its branch records are %s print them; run `perf script --show-mmap-events -F "
-                 "ip,brstack`, or give profconv the perf.data",
+                 "ip,brstack`, or convert the perf.data",
                  form);
     return pc_unless_forced(reader->session, pc_error_in_file(refusal, reader->file));
 }
@@ -181,7 +196,7 @@ static void warn_of_guesses(const struct reader *reader)
         pc_warn(reader->session,
                 "%s: %" PRIu64
                 " stack frames are offsets that fit several files, and the file was guessed; add "
-                "-F +dso to perf script, or give profconv the perf.data",
+                "-F +dso to perf script, or convert the perf.data",
                 reader->file, frames);
 }
 
@@ -193,18 +208,18 @@ static struct profconv_error *sum_up(const struct reader *reader)
         pc_warn(reader->session,
                 "%s: %" PRIu64 " of %" PRIu64
                 " lines could not be read, or only in part; the first "
-                "is line %" PRIu64 ", and --show-detailed-warning lists them",
+                "is line %" PRIu64 ", and `session.details` lists them",
                 reader->file, reader->unreadable_lines, reader->last_line,
                 reader->first_unreadable_line);
     if (reader->ending == PC_ENDS_CUT ||
         (reader->ending == PC_ENDS_BEFORE_BRANCHES && reader->events.any_has_branches)) {
         struct profconv_error *refusal =
             pc_error(MALFORMED, "the trace is cut short in the middle of a record; run perf script "
-                                "again, or use --force to take what is there");
+                                "again, or use `session.force` to take what is there");
         PC_TRY(pc_unless_forced(reader->session,
                                 pc_error_at_line(refusal, reader->file, reader->last_line, 0)));
     }
-    return pc_events_finish(&reader->events, reader->session, reader->file);
+    return pc_events_finish(&reader->events, reader->file);
 }
 
 struct profconv_error *pc_script_read(const struct profconv_session *session,
@@ -220,7 +235,7 @@ struct profconv_error *pc_script_read(const struct profconv_session *session,
         .chunker = {.source = source,
                     .chunk_size = CHUNK_SIZE,
                     .last_boundary = pc_script_last_boundary},
-        .events = {.wanted = options->event},
+        .events = {.session = session, .wanted = options->event},
     };
     PC_TRY(pc_new(&reader.workers, pc_worker_count(session)));
     for (unsigned i = 0; i < pc_worker_count(session); i++)
@@ -229,7 +244,7 @@ struct profconv_error *pc_script_read(const struct profconv_session *session,
         .data = &reader,
         .take = take_chunk,
         .stages = {{.run = parse_chunk},
-                   {.run = place_chunk, .in_order = true},
+                   {.run = resolve_chunk, .in_order = true},
                    {.run = consume_chunk},
                    {.run = consumer->consume_in_order ? consume_chunk_in_order : NULL,
                     .in_order = true}},

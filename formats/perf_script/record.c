@@ -1,13 +1,36 @@
-/* The lines that `--show-mmap-events`, `--show-task-events` and `--show-lost-events` add. */
-#include "perf_script/line.h"
+#include "perf_script/record.h"
+
+bool pc_take_task(struct pc_text *text, int32_t *ret)
+{
+    struct pc_text rest = *text;
+    bool is_negative = pc_take_prefix(&rest, "-");
+    uint64_t number = 0;
+    if (!pc_take_decimal(&rest, &number) || number > INT32_MAX)
+        return false;
+    *ret = is_negative ? -(int32_t)number : (int32_t)number;
+    *text = rest;
+    return true;
+}
 
 static bool take_task_pair(struct pc_text *text, const char *separator, int32_t *pid, int32_t *tid)
 {
     return pc_take_task(text, pid) && pc_take_prefix(text, separator) && pc_take_task(text, tid);
 }
 
+/* " fe:00 1098430 0" */
+static void parse_inode(struct pc_text text, struct pc_change *change)
+{
+    uint64_t major = 0;
+    uint64_t minor = 0;
+    if (pc_take_prefix(&text, " ") && pc_take_hex(&text, &major) && pc_take_prefix(&text, ":") &&
+        pc_take_hex(&text, &minor) && pc_take_prefix(&text, " ") &&
+        pc_take_decimal(&text, &change->inode))
+        change->device = major << 32 | (uint32_t)minor;
+}
+
 /* " 1/1: [0x401000(0x73000) @ 0x1000 fe:00 1098430 0]: r-xp /bin/app". A build ID in angle brackets
- * may replace the device and inode. PERF_RECORD_MMAP has neither, and "x" or "r" for protection. */
+ * may replace or follow the device and inode. PERF_RECORD_MMAP has neither, and "x" or "r" for
+ * protection. */
 static bool parse_mapping(struct pc_text text, struct pc_change *change)
 {
     text = pc_text_trim(text);
@@ -21,8 +44,10 @@ static bool parse_mapping(struct pc_text text, struct pc_change *change)
         return false;
     struct pc_text identity = pc_text_between(text.bytes, close);
     text = pc_text_from(text, identity.length + strlen("]:"));
-    if (pc_take_prefix(&identity, " <") && pc_text_ends_with(identity, ">"))
-        change->build_id = (struct pc_text){identity.bytes, identity.length - 1};
+    const char *open = pc_text_find(identity, "<");
+    if (open && pc_text_ends_with(identity, ">"))
+        change->build_id = pc_text_between(open + 1, close - 1);
+    parse_inode(identity, change);
 
     struct pc_text protection;
     if (!pc_take_word(&text, &protection))
@@ -36,21 +61,22 @@ static bool parse_mapping(struct pc_text text, struct pc_change *change)
 /* "(14375:14375):(14373:14373)" */
 static bool parse_fork(struct pc_text text, struct pc_change *change)
 {
-    int32_t parent_thread = 0;
     change->kind = PC_CHANGE_FORK;
     return pc_take_prefix(&text, "(") && take_task_pair(&text, ":", &change->pid, &change->tid) &&
            pc_take_prefix(&text, "):(") &&
-           take_task_pair(&text, ":", &change->parent, &parent_thread) &&
+           take_task_pair(&text, ":", &change->parent, &change->parent_thread) &&
            pc_take_prefix(&text, ")");
 }
 
 /* " exec: ls:14376/14376", or the same without " exec". */
 static bool parse_command(struct pc_text text, struct pc_change *change)
 {
-    change->kind = pc_text_starts_with(text, " exec:") ? PC_CHANGE_EXEC : PC_CHANGE_THREAD;
+    change->kind = pc_take_prefix(&text, " exec") ? PC_CHANGE_EXEC : PC_CHANGE_THREAD;
+    (void)pc_take_prefix(&text, ": ");
     const char *colon = memrchr(text.bytes, ':', text.length);
     if (!colon)
         return false;
+    change->command = pc_text_between(text.bytes, colon);
     text = pc_text_between(colon + 1, text.bytes + text.length);
     return take_task_pair(&text, "/", &change->pid, &change->tid);
 }

@@ -110,10 +110,10 @@ static struct profconv_error *vote_on_branches(struct pc_rebaser *rebaser,
 }
 
 struct profconv_error *pc_rebaser_judge(struct pc_rebaser *rebaser, const struct pc_draft *draft,
-                                        struct pc_offset_findings *findings)
+                                        struct pc_offset_evidence *evidence)
 {
     for (size_t i = 0; i < pc_min(draft->samples.count, MOST_VOTERS); i++)
-        PC_TRY(vote_on_branches(rebaser, &draft->samples.items[i], &findings->in_branches));
+        PC_TRY(vote_on_branches(rebaser, &draft->samples.items[i], &evidence->in_branches));
 
     int64_t votes = 0;
     for (size_t i = 0, voters = 0; i < draft->samples.count && voters < MOST_VOTERS; i++) {
@@ -127,7 +127,7 @@ struct profconv_error *pc_rebaser_judge(struct pc_rebaser *rebaser, const struct
         voters++;
     }
     if (votes)
-        findings->in_stacks = votes > 0;
+        evidence->in_stacks = votes > 0;
     return NULL;
 }
 

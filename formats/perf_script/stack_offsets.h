@@ -45,14 +45,14 @@ struct pc_rebaser {
 void pc_rebaser_deinit(struct pc_rebaser *rebaser);
 
 /* What the samples so far have shown. */
-struct pc_offset_findings {
+struct pc_offset_evidence {
     bool in_stacks;      /* by the latest samples that tell */
     int64_t in_branches; /* the samples that speak for `-F brstackoff`, less those against */
 };
 
 /* Looks at some of these samples, which have their spaces. */
 struct profconv_error *pc_rebaser_judge(struct pc_rebaser *rebaser, const struct pc_draft *draft,
-                                        struct pc_offset_findings *findings);
+                                        struct pc_offset_evidence *evidence);
 
 struct profconv_error *pc_rebase_stacks(struct pc_rebaser *rebaser, struct pc_parsed_chunk *parsed);
 

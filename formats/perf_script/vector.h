@@ -10,13 +10,26 @@
 #include <profconv/trace.h>
 
 struct pc_vector_parser {
-    /* Takes words such as "0x4005d7/0x4005e5/P/-/-/0" from a line, and returns their number. */
-    size_t (*take_branches)(struct pc_text *text, struct profconv_branch *branches);
+    /* Takes words such as "0x4005d7/0x4005e5/P/-/-/0" from a line, and returns their number. Sets
+     * *may_be_unusual if pc_may_be_unusual_branch could hold for one. */
+    size_t (*take_branches)(struct pc_text *text, struct profconv_branch *branches,
+                            bool *may_be_unusual);
     /* Takes up to `room` lines of a tab and an address padded to 16 columns. */
     size_t (*take_frames)(struct pc_text *text, uint64_t *frames, size_t room);
 };
 
+#if defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
+#define PC_HAS_NEON 1
+#endif
+
 /* NULL where this processor has none. */
+#if defined(__x86_64__) || defined(PC_HAS_NEON)
 const struct pc_vector_parser *pc_vector_parser(void);
+#else
+static inline const struct pc_vector_parser *pc_vector_parser(void)
+{
+    return NULL;
+}
+#endif
 
 #endif

@@ -4,16 +4,18 @@
  * latest at an address, and for llvm-profgen the latest of a file. So a mapping that a sample
  * depends on is written again whenever another has taken its place in either sense. */
 #include "model/trace/batch.h"
+#include "perf_script/branch.h"
 #include "perf_script/perf_script.h"
 #include "support/io/sink.h"
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, PERIOD_WIDTH = 10 };
 
-/* A sample without its count: the `need_count` regions that its addresses lie in, which a reader
- * needs to know, and then its lines. */
+/* A sample without its count and period: the `need_count` regions that its addresses lie in, which
+ * a reader needs to know, and then its lines. */
 struct rendering {
     struct pc_text bytes;
     size_t need_count;
+    bool has_branches;
 };
 
 static uint64_t rendering_hash(struct rendering rendering)
@@ -29,6 +31,7 @@ static bool rendering_equal(struct rendering a, struct rendering b)
 struct weighted_rendering {
     struct rendering key;
     uint64_t weight;
+    uint64_t events; /* the sum of the samples' periods */
 };
 PC_DEFINE_TABLE(distinct_samples, struct weighted_rendering, rendering_hash, rendering_equal);
 
@@ -66,7 +69,10 @@ static struct profconv_error *put_mapping(struct writer *writer, const struct pc
               ") @ %#" PRIx64,
               task_number(change->pid), task_number(change->tid), change->start, change->length,
               change->offset);
-    pc_put_string(sink, change->build_id.length ? " <" : " 00:00 0 0");
+    if (change->inode || !change->build_id.length)
+        pc_printf(sink, " %02" PRIx64 ":%02" PRIx64 " %" PRIu64 " 0", change->device >> 32,
+                  change->device & UINT32_MAX, change->inode);
+    pc_put_string(sink, change->build_id.length ? " <" : "");
     pc_put_hex_bytes(sink, change->build_id.bytes, change->build_id.length);
     pc_put_string(sink, change->build_id.length ? ">]: r-xp " : "]: r-xp ");
     for (size_t i = 0; i < change->path.length; i++) {
@@ -90,7 +96,10 @@ static bool is_same_placement(const struct profconv_mapping *a, const struct pro
 
 static bool is_same_file(const struct profconv_mapped_file *a, const struct profconv_mapped_file *b)
 {
-    return strcmp(a->path, b->path) == 0 && a->build_id_size == b->build_id_size &&
+    const struct profconv_file_details *of_a = profconv_mapped_file_details(a);
+    const struct profconv_file_details *of_b = profconv_mapped_file_details(b);
+    return of_a->device == of_b->device && of_a->inode == of_b->inode &&
+           strcmp(a->path, b->path) == 0 && a->build_id_size == b->build_id_size &&
            memcmp(a->build_id, b->build_id, a->build_id_size) == 0;
 }
 
@@ -145,8 +154,30 @@ static struct profconv_region need_of(struct rendering sample, size_t index)
     return need;
 }
 
+/* A sample without branches is of no use to llvm-profgen, and has its period where perf puts it. */
+static void put_with_period(struct profconv_sink *sink, struct pc_text lines, bool has_branches,
+                            uint64_t period)
+{
+    if (period && has_branches) {
+        pc_put(sink, lines.bytes, lines.length - strlen(" \n"));
+        pc_put_string(sink, PC_PERIOD_MARK);
+        pc_put_decimal(sink, period);
+        pc_put_string(sink, " \n");
+        return;
+    }
+    if (period) {
+        size_t digits = 1;
+        for (uint64_t rest = period; rest >= 10; rest /= 10)
+            digits++;
+        pc_put_repeated(sink, ' ', pc_saturating_subtract(PERIOD_WIDTH, digits));
+        pc_put_decimal(sink, period);
+        pc_put_string(sink, lines.bytes[0] == '\t' ? " \n" : " ");
+    }
+    pc_put_text(sink, lines);
+}
+
 static struct profconv_error *put_sample(struct writer *writer, struct rendering sample,
-                                         uint64_t weight)
+                                         uint64_t weight, uint64_t period)
 {
     for (size_t i = 0; i < sample.need_count; i++)
         PC_TRY(put_whole_mapping(writer, need_of(sample, i)));
@@ -160,7 +191,7 @@ static struct profconv_error *put_sample(struct writer *writer, struct rendering
     /* A blank line sets a call stack apart from an address above it. */
     if (has_count || lines.bytes[0] == '\t')
         pc_put_char(writer->sink, '\n');
-    pc_put_text(writer->sink, lines);
+    put_with_period(writer->sink, lines, sample.has_branches, period);
     writer->has_samples = true;
     return NULL;
 }
@@ -201,7 +232,17 @@ static void put_address_column(struct profconv_sink *sink, char indent, uint64_t
     pc_put_hex(sink, address);
 }
 
-static void put_lines(struct profconv_sink *sink, const struct profconv_sample *sample)
+/* Other flags would keep equal samples from being aggregated. */
+static void put_flags(struct profconv_sink *sink, uint64_t flags)
+{
+    pc_put_string(sink, flags & PROFCONV_BRANCH_NOT_TAKEN ? "/-N/-/-/0" : "/-/-/-/0");
+    if (PROFCONV_BRANCH_IS_WRONG_PATH(flags))
+        pc_put_string(sink, "//" PC_WRONG_PATH_NAME);
+    pc_put_char(sink, ' ');
+}
+
+static void put_lines(struct profconv_sink *sink, const struct profconv_sample *sample,
+                      const uint64_t *flags)
 {
     for (uint32_t i = 0; i < sample->stack_depth; i++) {
         put_address_column(sink, '\t', sample->stack[i]);
@@ -214,7 +255,10 @@ static void put_lines(struct profconv_sink *sink, const struct profconv_sample *
         pc_put_hex(sink, sample->branches[i].from);
         pc_put_string(sink, "/0x");
         pc_put_hex(sink, sample->branches[i].to);
-        pc_put_string(sink, "/-/-/-/0 ");
+        if (flags)
+            put_flags(sink, flags[i]);
+        else
+            pc_put_string(sink, "/-/-/-/0 ");
     }
     pc_put_char(sink, '\n');
 }
@@ -232,20 +276,23 @@ static struct profconv_error *render_batch(void *data, unsigned worker,
                                            const struct profconv_batch *batch)
 {
     struct worker *own = &((struct writer *)data)->workers.items[worker];
+    const struct profconv_sample_details *details = profconv_batch_details(batch);
     own->bytes.used = own->renderings.count = 0;
     for (size_t i = 0; i < batch->sample_count; i++) {
         size_t start = own->bytes.used;
         PC_TRY(list_needs(own, &batch->samples[i]));
         pc_put(&own->bytes, own->needs.items, own->needs.count * sizeof *own->needs.items);
-        put_lines(&own->bytes, &batch->samples[i]);
-        PC_TRY(
-            pc_vector_push(&own->renderings, {{NULL, own->bytes.used - start}, own->needs.count}));
+        put_lines(&own->bytes, &batch->samples[i],
+                  profconv_sample_details_at(details, i)->branch_flags);
+        PC_TRY(pc_vector_push(&own->renderings, {{NULL, own->bytes.used - start},
+                                                 own->needs.count,
+                                                 batch->samples[i].branch_count != 0}));
     }
     return pc_sink_check(&own->bytes);
 }
 
 static struct profconv_error *aggregate(struct writer *writer, struct rendering sample,
-                                        uint64_t weight)
+                                        uint64_t weight, uint64_t period)
 {
     struct weighted_rendering *entry = distinct_samples_find(&writer->distinct, sample);
     if (!entry) {
@@ -254,6 +301,7 @@ static struct profconv_error *aggregate(struct writer *writer, struct rendering 
         PC_TRY(distinct_samples_add(&writer->distinct, sample, &entry));
     }
     pc_add_count(&entry->weight, weight);
+    pc_add_count(&entry->events, pc_saturating_multiply(weight, period));
     return NULL;
 }
 
@@ -262,6 +310,7 @@ static struct profconv_error *put_batch(void *data, unsigned worker,
 {
     struct writer *writer = data;
     const struct worker *own = &writer->workers.items[worker];
+    const struct profconv_sample_details *details = profconv_batch_details(batch);
     const char *bytes = own->bytes.bytes;
     pc_add_count(&writer->lost_samples, batch->lost_samples);
     for (size_t i = 0, next = 0;; i++) {
@@ -276,16 +325,21 @@ static struct profconv_error *put_batch(void *data, unsigned worker,
         struct rendering sample = own->renderings.items[i];
         sample.bytes.bytes = bytes;
         bytes += sample.bytes.length;
-        PC_TRY((writer->aggregates ? aggregate : put_sample)(writer, sample,
-                                                             batch->samples[i].weight));
+        PC_TRY((writer->aggregates ? aggregate
+                                   : put_sample)(writer, sample, batch->samples[i].weight,
+                                                 profconv_sample_details_at(details, i)->period));
     }
 }
 
 static struct profconv_error *put_distinct_samples(void *data)
 {
     struct writer *writer = data;
-    for (size_t i = 0; i < writer->distinct.count; i++)
-        PC_TRY(put_sample(writer, writer->distinct.items[i].key, writer->distinct.items[i].weight));
+    for (size_t i = 0; i < writer->distinct.count; i++) {
+        struct weighted_rendering sample = writer->distinct.items[i];
+        uint64_t mean_period =
+            sample.weight ? pc_saturating_add(sample.events, sample.weight / 2) / sample.weight : 0;
+        PC_TRY(put_sample(writer, sample.key, sample.weight, mean_period));
+    }
     return pc_sink_check(writer->sink);
 }
 
@@ -339,5 +393,5 @@ struct profconv_error *pc_script_close_writer(struct profconv_trace_consumer *co
         return NULL;
     return pc_unless_forced(writer->session,
                             pc_error(EMPTY, "the recording holds no samples; record for longer, "
-                                            "or use --force to write its mappings alone"));
+                                            "or use `session.force` to write its mappings alone"));
 }

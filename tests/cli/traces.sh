@@ -23,7 +23,8 @@ record() {
 # addresses_in FILE: where its samples were taken. The whole text is left in `ours`.
 addresses_in() {
     profconv "$1" - --format=perfscript >ours
-    awk '/^ / && !deep { print $1 } /^\t/ && !deep { print $1 } { deep = /^\t/ }' ours | sort
+    sed -E 's/^[ 0-9]{9}[0-9] ($| [ 0-9a-f]{15}[0-9a-f]$)/\1/' ours | # without the column of periods
+        awk '/^[ \t]/ && !deep { print $1 } { deep = /^\t/ }' | sort
 }
 
 # same_addresses FILE: profconv finds the samples that perf does.
@@ -50,9 +51,9 @@ test_all_forms_of_a_recording_give_one_profile() {
 test_written_text_is_the_same_at_any_thread_count() {
     unpack recordings/line.data
     for format in perfscript aggperfscript; do
-        profconv line.data one --format=$format -j 1
-        profconv line.data five --format=$format -j 5
-        cmp one five
+        profconv line.data one.$format -j 1
+        profconv line.data five.$format -j 5
+        cmp one.$format five.$format
     done
 }
 
@@ -158,6 +159,24 @@ test_perf_script_prints_call_stacks_without_branches() {
     lacks stderr .
     profconv perf.data direct.perfscript
     test "$(grep -c '^$' text.perfscript)" = "$(grep -c '^$' direct.perfscript)"
+}
+
+test_more_columns_do_not_change_a_call_stack() {
+    record perf.data -g -d --phys-data
+    for fields in ip,dso pid,time,ip,sym,dso; do
+        perf script -f --show-mmap-events -F $fields | profconv - - --format=perfscript >without
+        perf script -f --show-mmap-events -F $fields,addr,phys_addr | profconv - - --format=perfscript >with
+        cmp with without
+    done
+}
+
+test_joined_recordings_are_refused() {
+    for name in branches compressed pipe; do
+        cat "$FIXTURES/perf_data/$name.data"{,} >joined
+        refuses 'second recording' profconv joined out.perfscript
+        profconv joined - --format=perfscript --force >first
+        profconv "$FIXTURES/perf_data/$name.data" - --format=perfscript | cmp - first
+    done
 }
 
 test_stored_recordings_hold_the_samples_that_perf_found() {

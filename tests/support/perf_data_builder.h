@@ -24,6 +24,7 @@ struct event {
 struct recording {
     bool big_endian, is_pipe;
     struct event events[3];
+    uint64_t newest_flags; /* of the newest branch of the next samples */
     size_t event_count;
     struct profconv_sink data;
     struct profconv_sink record; /* the body of the next one */
@@ -158,7 +159,7 @@ static inline void add_sample(struct recording *self, size_t index, uint64_t tim
     if (type & PERF_SAMPLE_BRANCH_STACK) {
         put(self, 8, 2);
         put_if(self, event->branch_type & HW_INDEX, 77);
-        const uint64_t entries[] = {ip + 2, ip + 3, 77, ip + 4, ip + 5, 77};
+        const uint64_t entries[] = {ip + 2, ip + 3, self->newest_flags, ip + 4, ip + 5, 0};
         for (size_t i = 0; i < PC_COUNT_OF(entries); i++)
             put(self, 8, entries[i]);
     }

@@ -192,6 +192,43 @@ TEST(code_on_huge_pages_stays_with_its_file)
     finish(&fed, "pid 1 /server+200000\npid 1 //anon+1\n");
 }
 
+TEST(a_copy_of_code_may_have_any_name_or_alignment)
+{
+    struct fed fed;
+    start(&fed);
+    map(&fed, 1, 0x401000, 0x800000, "/server");
+    map(&fed, 1, 0x600000, 0x200000, "/memfd:text (deleted)");
+    map(&fed, 1, 0x800000, 0x200000, "/dev/hugepages/libhugetlbfs.tmp.x (deleted)");
+    map(&fed, 1, 0x2001000, 0x5000, "/small");
+    map(&fed, 1, 0x2001000, 0x5000, "//anon");
+    /* A compiler's memory, where a library has been closed. */
+    map(&fed, 1, 0x4001000, 0x300000, "/closed");
+    map(&fed, 1, 0x4000000, 0x1000000, "//anon");
+    static const uint64_t addresses[] = {0x601000, 0x801000, 0x2001001, 0x4001000};
+    for (size_t i = 0; i < PC_COUNT_OF(addresses); i++)
+        sample(&fed, 1, addresses[i]);
+    finish(&fed, "pid 1 /server+200000\npid 1 /server+400000\npid 1 /small+1\npid 1 //anon+1000\n");
+}
+
+TEST(a_copy_fills_the_hole_in_its_file)
+{
+    struct fed fed;
+    start(&fed);
+    map(&fed, 1, 0x5ff000, 0x1000, "/before");
+    map(&fed, 1, 0x600000, 0x200000, "//anon");
+    map(&fed, 1, 0x1000000, 0x200000, "//anon");
+    map(&fed, 1, 0x1200000, 0x200000, "//anon");
+    struct profconv_mapped_file file = {.path = "/after"};
+    struct profconv_mapping rest = {&file, 0x1400000, 0x1000, 0x405000, 1, 1, true};
+    assert_ok(profconv_feed_mapping(fed.feed, &rest));
+    map(&fed, 1, 0x2000000, 0x200000, "//anon");
+    map(&fed, 1, 0x2200000, 0x1000, "/neighbour");
+    static const uint64_t addresses[] = {0x600001, 0x1000002, 0x2000003};
+    for (size_t i = 0; i < PC_COUNT_OF(addresses); i++)
+        sample(&fed, 1, addresses[i]);
+    finish(&fed, "pid 1 /before+1001\npid 1 /after+5002\npid 1 //anon+3\n");
+}
+
 TEST(a_feed_copies_samples_across_batches)
 {
     PC_BUFFER(expected);
@@ -218,6 +255,8 @@ int main(void)
         cmocka_unit_test(processes_fork_and_exec),
         cmocka_unit_test(a_process_of_unknown_origin_inherits_from_all),
         cmocka_unit_test(code_on_huge_pages_stays_with_its_file),
+        cmocka_unit_test(a_copy_of_code_may_have_any_name_or_alignment),
+        cmocka_unit_test(a_copy_fills_the_hole_in_its_file),
         cmocka_unit_test(a_feed_copies_samples_across_batches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

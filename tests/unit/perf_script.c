@@ -116,6 +116,31 @@ TEST(a_physical_address_is_no_frame)
 {
     assert_reads(MAP "\n\t          401024\n\t          402000\n        1f2e3d40\n\n",
                  "/app+1024 [/app+1024 /app+2000]\n");
+    assert_reads(MAP "    7 \n            71f8\n    7 \n\t          401024\n            8240\n",
+                 "pid 7 0\npid 7 /app+1024 [/app+1024]\n");
+}
+
+TEST(data_addresses_alone_set_samples_apart)
+{
+    PC_BUFFER(text);
+    PC_BUFFER(expected);
+    pc_put_string(&text, MAP);
+    for (int i = 0; i < 20000; i++) {
+        pc_put_string(
+            &text, "    7f30000061b0\n\t          401024\n\t          402000\n            61b0\n");
+        pc_put_string(&expected, "/app+1024 [/app+1024 /app+2000]\n");
+    }
+    assert_reads(as_string(&text), as_string(&expected));
+}
+
+TEST(a_command_may_begin_as_a_comment_does)
+{
+    assert_reads("#a b     7 " MAP "#a b     7 \n\t          401024\n" BRANCHES
+                 "            #a b     7            401024" BRANCHES,
+                 "pid 7 /app+1024 [/app+1024] " LISTED "pid 7 /app+1024 " LISTED);
+    assert_reads("#" MAP "# " MAP "# run     5 \n#" BRANCHES "# a note on PERF_RECORD_MMAP\n"
+                 "# a note\n\t          401024\n\n",
+                 "401024 [401024]\n");
 }
 
 TEST(a_sample_may_hold_nothing)
@@ -151,6 +176,11 @@ TEST(count_lines_tell_the_two_formats_apart)
     assert_string_equal(detect(MAP "2\n" BRANCHES), "aggperfscript");
     assert_string_equal(detect("app 7 1.5: 1 cpu-clock: \n\t    7f0000002000 f (/app)\n"),
                         "perfscript");
+    PC_BUFFER(header);
+    for (int i = 0; i < 4000; i++)
+        pc_printf(&header, "# CPU %d: Core ID 0, Die ID 0\n", i);
+    pc_put_string(&header, MAP BRANCHES);
+    assert_string_equal(detect(as_string(&header)), "perfscript");
     assert_string_equal(detect("deadbeef\ncafe\n"), "none");
     assert_string_equal(detect("1\n10-20:3\n1\n20->10:3\n"), "unsymbolized");
 }
@@ -243,6 +273,9 @@ TEST(a_cut_trace_is_refused)
     }
     assert_fails(MALFORMED, "cut short",
                  list_trace(session, pc_text_of("a 1 1.0: \n\t10\n\na 1 1.1: \n"), NULL, &listing));
+    assert_fails(
+        MALFORMED, "cut short",
+        list_trace(session, pc_text_of("a     1 1.0: cycles:            40102"), NULL, &listing));
     assert_fails(MALFORMED, "CR alone",
                  list_trace(session, pc_text_of(" 0x1/0x2/P\r 0x1/0x2/P\r"), NULL, &listing));
     assert_fails(MALFORMED, "trace:2",
@@ -332,6 +365,8 @@ static void add_random_sample(uint64_t *seed, struct profconv_sink *text,
         uint64_t from = random_address(seed);
         uint64_t to = random_address(seed);
         pc_printf(text, " 0x%" PRIx64 "/0x%" PRIx64 "/P/-/-/%" PRIu32 " ", from, to, i);
+        if (random_below(seed, 40) == 0)
+            pc_put_string(text, " 0x1/0x2/P/-/-/0/COND/SPEC_WRONG_PATH ");
         pc_printf(listing, " %" PRIx64 ">%" PRIx64, from, to);
     }
     pc_put_char(text, '\n');
@@ -357,9 +392,14 @@ static void parse_and_dump(const struct pc_chunk *chunk, const struct pc_vector_
                            struct profconv_sink *dump)
 {
     PC_CLEANUP(pc_parsed_chunk_deinit) struct pc_parsed_chunk parsed = {0};
-    assert_ok(pc_script_parse(chunk, vector, &parsed));
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    assert_ok(pc_script_parse(chunk, vector, false, &parsed));
+    pc_draft_link(session, &parsed.draft);
     struct profconv_trace_consumer consumer = listing_consumer(dump);
-    assert_ok(pc_consume_in_order(&consumer, 0, &parsed.draft));
+    struct profconv_batch batch = {.samples = parsed.draft.samples.items,
+                                   .sample_count = parsed.draft.samples.count,
+                                   .unreadable_samples = parsed.draft.unreadable_samples};
+    assert_ok(consumer.consume_in_order(dump, 0, &batch));
     for (size_t i = 0; i < parsed.unreadable.count; i++)
         pc_printf(dump, "line %" PRIu64 "\n", parsed.unreadable.items[i].number);
     pc_printf(dump, "%d %" PRIu64, (int)parsed.ending, parsed.last_line);
@@ -367,7 +407,7 @@ static void parse_and_dump(const struct pc_chunk *chunk, const struct pc_vector_
 
 TEST(the_vector_parser_agrees_with_the_portable_one)
 {
-    static const char noise[] = "0x/ \t\r\n9:@`afgAF(\x80\xb0\xe1";
+    static const char noise[] = "0x/ \t\r\nNW9:@`afgAF(\x80\xb0\xe1";
     if (!pc_vector_parser())
         skip();
     uint64_t seed = 5;
@@ -399,12 +439,14 @@ TEST(the_vector_parser_takes_the_plain_shapes)
     static const char line[3 * PC_CHUNK_MARGIN] = BRANCHES;
     if (!pc_vector_parser())
         skip();
+    bool may_be_unusual = false;
     uint64_t stack[4];
     struct profconv_branch branches[4];
     struct pc_text text = pc_text_of(frames);
     assert_int_equal(pc_vector_parser()->take_frames(&text, stack, 4), 2);
     text = (struct pc_text){line, strlen(line) - 1};
-    assert_int_equal(pc_vector_parser()->take_branches(&text, branches), 2);
+    assert_int_equal(pc_vector_parser()->take_branches(&text, branches, &may_be_unusual), 2);
+    assert_false(may_be_unusual);
 }
 
 int main(void)
@@ -415,6 +457,8 @@ int main(void)
         cmocka_unit_test(call_stacks_come_in_several_spellings),
         cmocka_unit_test(samples_need_no_branches),
         cmocka_unit_test(a_physical_address_is_no_frame),
+        cmocka_unit_test(data_addresses_alone_set_samples_apart),
+        cmocka_unit_test(a_command_may_begin_as_a_comment_does),
         cmocka_unit_test(a_sample_may_hold_nothing),
         cmocka_unit_test(a_count_weighs_the_next_sample),
         cmocka_unit_test(count_lines_tell_the_two_formats_apart),

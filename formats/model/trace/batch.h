@@ -1,4 +1,9 @@
-/* Filling a batch and handing it to a consumer. */
+/* What every reader of a trace shares. A trace is never held whole: a reader fills a draft with
+ * samples, gives each the address space of its process (tasks.h), and hands the draft to the
+ * consumer as a batch. Spaces never change once made (address_space.h), so consumers on any thread
+ * resolve addresses without locks. Whatever is true of all recordings is decided here and not in a
+ * format: which event counts (events.h), where code has moved (moved_code.h), and which branches
+ * never ran. */
 #ifndef PC_MODEL_TRACE_BATCH_H
 #define PC_MODEL_TRACE_BATCH_H
 
@@ -33,12 +38,6 @@ static inline struct profconv_error *pc_draft_add(struct pc_draft *draft,
     draft->details.items[draft->details.count] = *details;
     draft->details.items[draft->details.count++].size = sizeof *details;
     return NULL;
-}
-
-/* Whether a branch with these flags was taken and retired. */
-static inline bool pc_is_ordinary_branch(uint64_t flags)
-{
-    return !(flags & PROFCONV_BRANCH_NOT_TAKEN) && !PROFCONV_BRANCH_IS_WRONG_PATH(flags);
 }
 
 /* Call it once. It also leaves out the branches that never retired. */

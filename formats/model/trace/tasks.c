@@ -1,7 +1,5 @@
 #include "model/trace/tasks.h"
 
-enum { HUGE_PAGE = 2 << 20 };
-
 /* Callers may make files of their own, which have no room for details. One of these is known by
  * where its path lies, and then by `self`. */
 struct file_record {
@@ -48,17 +46,6 @@ struct pc_change pc_change_of_mapping(const struct profconv_mapping *mapping)
     };
 }
 
-bool pc_is_anonymous(const struct profconv_mapped_file *file)
-{
-    static const char *const names[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
-                                        "[anon",  "[heap]",         "[stack"};
-    for (size_t i = 0; i < PC_COUNT_OF(names); i++) {
-        if (strncmp(file->path, names[i], strlen(names[i])) == 0)
-            return true;
-    }
-    return false;
-}
-
 static struct pc_text without_deleted_mark(struct pc_text reported)
 {
     static const char mark[] = " (deleted)";
@@ -96,6 +83,20 @@ static struct profconv_error *intern_file(struct pc_tasks *tasks, struct pc_file
     return NULL;
 }
 
+static struct profconv_error *intern_mapping(struct pc_tasks *tasks,
+                                             const struct profconv_mapping *mapping,
+                                             const struct profconv_mapping **ret)
+{
+    struct pc_mapping_entry *entry = pc_mappings_find(&tasks->mappings, mapping);
+    if (!entry) {
+        const struct profconv_mapping *copy = NULL;
+        PC_TRY(pc_arena_copy(&tasks->store.arena, &copy, mapping, 1));
+        PC_TRY(pc_mappings_add(&tasks->mappings, copy, &entry));
+    }
+    *ret = entry->key;
+    return NULL;
+}
+
 struct profconv_error *pc_tasks_intern(struct pc_tasks *tasks, const struct pc_change *change,
                                        const struct profconv_mapping **ret)
 {
@@ -111,14 +112,7 @@ struct profconv_error *pc_tasks_intern(struct pc_tasks *tasks, const struct pc_c
     struct pc_file_key file = {without_deleted_mark(change->path), change->build_id, change->device,
                                change->inode};
     PC_TRY(intern_file(tasks, file, &mapping.file));
-    struct pc_mapping_entry *entry = pc_mappings_find(&tasks->mappings, &mapping);
-    if (!entry) {
-        const struct profconv_mapping *copy = NULL;
-        PC_TRY(pc_arena_copy(&tasks->store.arena, &copy, &mapping, 1));
-        PC_TRY(pc_mappings_add(&tasks->mappings, copy, &entry));
-    }
-    *ret = entry->key;
-    return NULL;
+    return intern_mapping(tasks, &mapping, ret);
 }
 
 static struct pc_task *find_process(const struct pc_tasks *tasks, int32_t pid)
@@ -149,33 +143,33 @@ static struct profconv_error *start_process(struct pc_tasks *tasks, int32_t pid,
     return set_task(tasks, (struct pc_task){pid, pid, pc_space_fork(inherited)});
 }
 
-/* A program may move its code to huge pages, which are anonymous. The code is still its file's. */
-static bool moves_code_to_huge_pages(const struct pc_space_builder *space,
-                                     const struct profconv_mapping *mapping)
+static struct profconv_error *map_for_process(struct pc_tasks *tasks,
+                                              const struct profconv_mapping *mapping)
 {
-    if (mapping->start % HUGE_PAGE || mapping->length < HUGE_PAGE ||
-        !pc_is_anonymous(mapping->file))
-        return false;
-    const struct profconv_mapping *old =
-        pc_space_find(space, mapping->start + HUGE_PAGE - 1).mapping;
-    if (!old)
-        old = pc_space_find(space, mapping->start).mapping;
-    return old && !pc_is_anonymous(old->file);
-}
-
-static struct profconv_error *map(struct pc_tasks *tasks, const struct profconv_mapping *mapping)
-{
-    if (!mapping->executable || mapping->length == 0 ||
-        moves_code_to_huge_pages(space_of(tasks, mapping->pid), mapping))
-        return NULL;
-    if (mapping->pid == PROFCONV_KERNEL)
-        return pc_space_map(&tasks->store, &tasks->kernel, mapping);
     if (mapping->pid != PROFCONV_ANY_PROCESS) {
         if (!find_process(tasks, mapping->pid))
             PC_TRY(start_process(tasks, mapping->pid, space_of(tasks, mapping->pid)));
         PC_TRY(pc_space_map(&tasks->store, space_of(tasks, mapping->pid), mapping));
     }
     return tasks->is_complete ? NULL : pc_space_map(&tasks->store, &tasks->all, mapping);
+}
+
+static struct profconv_error *map(struct pc_tasks *tasks, const struct profconv_mapping *mapping)
+{
+    if (!mapping->executable || mapping->length == 0)
+        return NULL;
+    if (mapping->pid == PROFCONV_KERNEL)
+        return pc_space_map(&tasks->store, &tasks->kernel, mapping);
+    if (pc_is_copy_of_code(space_of(tasks, mapping->pid), mapping))
+        return NULL;
+    PC_TRY(map_for_process(tasks, mapping));
+    /* The copy may be made of several mappings. */
+    struct profconv_mapping code;
+    while (pc_fills_hole_in_code(space_of(tasks, mapping->pid), mapping, &code)) {
+        PC_TRY(intern_mapping(tasks, &code, &mapping));
+        PC_TRY(map_for_process(tasks, mapping));
+    }
+    return NULL;
 }
 
 struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_change *change,

@@ -2,7 +2,7 @@
 #ifndef PC_MODEL_TRACE_TASKS_H
 #define PC_MODEL_TRACE_TASKS_H
 
-#include "model/trace/address_space.h"
+#include "model/trace/moved_code.h"
 #include "model/trace/threads.h"
 
 struct pc_file_key {
@@ -103,8 +103,5 @@ static inline const char *pc_kernel_anchor(const char *path)
     struct pc_text rest = pc_text_of(path);
     return pc_take_prefix(&rest, PC_KERNEL_PATH) ? rest.bytes : NULL;
 }
-
-/* Whether it is only the kernel's name for memory that no file backs. */
-bool pc_is_anonymous(const struct profconv_mapped_file *file);
 
 #endif

@@ -46,7 +46,8 @@ AVX2 static inline bool convert(__m256i text, __m256i order, __m128i *ret)
     return _mm256_testz_si256(digits, _mm256_set1_epi8(~0xf));
 }
 
-AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *ret)
+AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *ret,
+                                     bool *may_be_unusual)
 {
     const char *from = word + strlen("0x");
     __m128i from_text = load(from);
@@ -60,13 +61,15 @@ AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *r
     __m128i addresses;
     bool is_hex = convert(_mm256_set_m128i(to_text, from_text), order, &addresses);
     memcpy(ret, &addresses, sizeof *ret);
+    *may_be_unusual |= (to[to_digits + 1] == 'N') | (to[to_digits + 2] == 'N');
     return is_hex && from_digits && to_digits && memcmp(word, "0x", 2) == 0 &&
            from[from_digits] == '/' && memcmp(to - 2, "0x", 2) == 0 && to[to_digits] == '/';
 }
 
-AVX2 static inline uint64_t blanks_of_half_block(const char *bytes)
+AVX2 static inline uint64_t blanks_of_half_block(const char *bytes, __m256i *wrong_paths)
 {
     __m256i text = _mm256_loadu_si256((const void *)bytes);
+    *wrong_paths = _mm256_or_si256(*wrong_paths, _mm256_cmpeq_epi8(text, _mm256_set1_epi8('W')));
     return (uint32_t)_mm256_movemask_epi8(
         _mm256_or_si256(_mm256_cmpeq_epi8(text, _mm256_set1_epi8(' ')),
                         _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\t'))));
@@ -74,12 +77,14 @@ AVX2 static inline uint64_t blanks_of_half_block(const char *bytes)
 
 /* Lists where words start. Doing so ahead of parsing lets the processor overlap many words. */
 AVX2 static inline size_t find_words(struct pc_text window, uint64_t follows_blank,
-                                     uint16_t *starts)
+                                     uint16_t *starts, bool *may_be_unusual)
 {
+    __m256i wrong_paths = _mm256_setzero_si256();
     size_t count = 0;
     for (size_t at = 0; at < window.length; at += BLOCK) {
         const char *block = window.bytes + at;
-        uint64_t blanks = blanks_of_half_block(block) | blanks_of_half_block(block + 32) << 32;
+        uint64_t blanks = blanks_of_half_block(block, &wrong_paths) |
+                          blanks_of_half_block(block + 32, &wrong_paths) << 32;
         uint64_t words = _bzhi_u64(~blanks & (blanks << 1 | follows_blank),
                                    (unsigned)pc_min(window.length - at, BLOCK));
         follows_blank = blanks >> (BLOCK - 1);
@@ -91,18 +96,20 @@ AVX2 static inline size_t find_words(struct pc_text window, uint64_t follows_bla
         for (; words; words = _blsr_u64(words))
             *next++ = (uint16_t)(at + _tzcnt_u64(words));
     }
+    *may_be_unusual |= _mm256_movemask_epi8(wrong_paths) != 0;
     return count;
 }
 
-AVX2 static size_t take_branches(struct pc_text *text, struct profconv_branch *branches)
+AVX2 static size_t take_branches(struct pc_text *text, struct profconv_branch *branches,
+                                 bool *may_be_unusual)
 {
     uint16_t starts[WINDOW / 2 + USUAL_WORDS_IN_BLOCK];
     size_t count = 0;
     for (bool follows_blank = true; text->length;) {
         struct pc_text window = {text->bytes, pc_min(text->length, WINDOW)};
-        size_t words = find_words(window, follows_blank, starts);
+        size_t words = find_words(window, follows_blank, starts, may_be_unusual);
         for (size_t i = 0; i < words; i++, count++) {
-            if (!parse_branch(window.bytes + starts[i], &branches[count])) {
+            if (!parse_branch(window.bytes + starts[i], &branches[count], may_be_unusual)) {
                 *text = pc_text_from(*text, starts[i]);
                 return count;
             }
@@ -144,13 +151,6 @@ const struct pc_vector_parser *pc_vector_parser(void)
     bool is_supported = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
     return is_supported ? &avx2 : NULL;
-}
-
-#else
-
-const struct pc_vector_parser *pc_vector_parser(void)
-{
-    return NULL;
 }
 
 #endif
