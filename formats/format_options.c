@@ -106,24 +106,39 @@ struct profconv_error *pc_check_settings(const struct profconv_format *format,
 }
 
 /* The members of the options that stand for a setting. */
-static uint64_t member_named(const struct profconv_write_options *options, const char *name)
-{
-    const struct {
+struct members {
+    struct {
         const char *name;
         uint64_t value;
-    } members[] = {
+    } items[6];
+};
+
+static struct members members_of(const struct profconv_write_options *options)
+{
+    return (struct members){{
         {"indexed-version", options->indexed_version},
         {"memprof-version", options->memprof_version},
         {"use-md5", options->md5_names},
         {"compress-all-sections", options->compress},
         {"split-layout", options->split_layout},
         {"memprof-full-schema", options->memprof_full_schema},
-    };
-    for (size_t i = 0; i < PC_COUNT_OF(members); i++) {
-        if (strcmp(members[i].name, name) == 0)
-            return members[i].value;
+    }};
+}
+
+const char *pc_format_unused_option(const struct profconv_format *format,
+                                    const struct profconv_write_options *options)
+{
+    for (size_t i = 0; i < options->setting_count; i++) {
+        const char *name = options->settings[i].name;
+        if (name && !profconv_format_option_find(format, name))
+            return name;
     }
-    return 0;
+    struct members members = members_of(options);
+    for (size_t i = 0; i < PC_COUNT_OF(members.items); i++) {
+        if (members.items[i].value && !profconv_format_option_find(format, members.items[i].name))
+            return members.items[i].name;
+    }
+    return NULL;
 }
 
 struct profconv_number profconv_setting_number(const struct profconv_write_options *options,
@@ -135,7 +150,11 @@ struct profconv_number profconv_setting_number(const struct profconv_write_optio
         bool is_given = parse_number(setting->value, &value) || parse_flag(setting->value, &value);
         return (struct profconv_number){value, is_given};
     }
-    value = member_named(options, name);
+    struct members members = members_of(options);
+    for (size_t i = 0; i < PC_COUNT_OF(members.items); i++) {
+        if (strcmp(members.items[i].name, name) == 0)
+            value = members.items[i].value;
+    }
     return (struct profconv_number){value, value != 0};
 }
 

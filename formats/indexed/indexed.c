@@ -1,7 +1,7 @@
 /* The two names of the indexed format. They differ only in which files each one claims. */
 #include "indexed/indexed.h"
 
-#include "instr/encoding.h"
+#include "encoding/counter_parts.h"
 #include "registry.h"
 
 static bool has_magic(const void *prefix, size_t size)

@@ -1,6 +1,6 @@
 /* Choosing the version of an indexed profile, and saying what that costs. */
 #include "indexed/indexed.h"
-#include "instr/losses.h"
+#include "encoding/losses.h"
 
 enum { OLDEST_RELEASE = 12, LOOP_ENTRIES_RELEASE = 20 };
 

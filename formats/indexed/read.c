@@ -1,7 +1,7 @@
 /* Reading an indexed profile. */
 #include "indexed/indexed.h"
-#include "indexed/name_blob.h"
-#include "instr/encoding.h"
+#include "encoding/name_blob.h"
+#include "encoding/counter_parts.h"
 #include "memprof/section.h"
 #include "support/io/source.h"
 

@@ -1,8 +1,8 @@
 /* Reading the table of functions in stretches of buckets, on all workers. The table is most of a
  * file, and is never in memory whole. */
-#include "indexed/disk_table.h"
+#include "encoding/disk_table.h"
 #include "indexed/indexed.h"
-#include "instr/encoding.h"
+#include "encoding/counter_parts.h"
 #include "support/base/workers.h"
 #include "support/io/source.h"
 

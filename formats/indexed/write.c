@@ -1,9 +1,9 @@
 /* Writing an indexed profile. */
-#include "indexed/disk_table.h"
+#include "encoding/disk_table.h"
 #include "indexed/indexed.h"
-#include "indexed/name_blob.h"
-#include "instr/encoding.h"
-#include "instr/losses.h"
+#include "encoding/name_blob.h"
+#include "encoding/counter_parts.h"
+#include "encoding/losses.h"
 #include "memprof/section.h"
 
 static void put_summary(const struct pc_summary *summary, struct profconv_sink *file)

@@ -1,7 +1,7 @@
 /* The raw profile is a dump of an instrumented program's memory. */
 #include "instr/raw.h"
 
-#include "instr/encoding.h"
+#include "encoding/counter_parts.h"
 #include "instr/raw_layout.h"
 #include "registry.h"
 #include "support/base/limits.h"

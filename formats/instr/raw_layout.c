@@ -1,6 +1,6 @@
 #include "instr/raw_layout.h"
 
-#include "instr/encoding.h"
+#include "encoding/counter_parts.h"
 
 #define MAGIC_64 UINT64_C(0xff6c70726f667281)
 #define MAGIC_32 UINT64_C(0xff6c70726f665281)

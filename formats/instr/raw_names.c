@@ -1,6 +1,6 @@
 #include "instr/raw_names.h"
 
-#include "indexed/name_blob.h"
+#include "encoding/name_blob.h"
 #include "support/base/workers.h"
 
 enum { ALWAYS_KEPT_SIZE = 8 << 20, KEPT_PER_FILE_BYTE = 8 };

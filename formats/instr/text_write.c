@@ -1,5 +1,5 @@
 /* Writing the text form. */
-#include "instr/losses.h"
+#include "encoding/losses.h"
 #include "instr/text.h"
 #include "support/io/batched_output.h"
 #include "support/io/sink.h"

@@ -1,5 +1,5 @@
 /* The data-access profiles that end a section of version 4. */
-#include "indexed/name_blob.h"
+#include "encoding/name_blob.h"
 #include "memprof/layout.h"
 
 enum { LOCATION_SIZE = 12, RECORD_SIZE = 25 };

@@ -1,5 +1,5 @@
 /* Reading the MemProf section, in versions 0 to 4. */
-#include "indexed/disk_table.h"
+#include "encoding/disk_table.h"
 #include "memprof/layout.h"
 #include "memprof/section.h"
 

@@ -1,6 +1,6 @@
 /* Writing the MemProf section, in versions 0 and 2 to 4. Its hash tables are nearly all of it, so
  * they are only measured at first, and never held. */
-#include "indexed/disk_table.h"
+#include "encoding/disk_table.h"
 #include "memprof/section.h"
 #include "memprof/section_plan.h"
 

@@ -1,5 +1,5 @@
 /* The heap profile: its public interface, merging, figures, and the indexed section. */
-#include "indexed/disk_table.h"
+#include "encoding/disk_table.h"
 #include "memprof/section.h"
 #include "memprof/yaml.h"
 #include "testing.h"

@@ -1,4 +1,4 @@
-#include "instr/losses.h"
+#include "encoding/losses.h"
 
 const struct pc_omission pc_counter_omissions[] = {
     {PC_LOST_HEAP, "the heap profile"},

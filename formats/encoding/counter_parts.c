@@ -1,4 +1,4 @@
-#include "instr/encoding.h"
+#include "encoding/counter_parts.h"
 
 static const struct {
     unsigned flag, bit;

@@ -1,6 +1,6 @@
 /* What raw and indexed profiles spell alike: the version word, value data and binary IDs. */
-#ifndef PC_INSTR_ENCODING_H
-#define PC_INSTR_ENCODING_H
+#ifndef PC_ENCODING_COUNTER_PARTS_H
+#define PC_ENCODING_COUNTER_PARTS_H
 
 #include "model/counters/counters.h"
 #include "support/io/cursor.h"

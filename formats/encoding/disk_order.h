@@ -1,11 +1,16 @@
 /* The order in which LLVM stores the items of an on-disk table. */
-#ifndef PC_INDEXED_DISK_ORDER_H
-#define PC_INDEXED_DISK_ORDER_H
+#ifndef PC_ENCODING_DISK_ORDER_H
+#define PC_ENCODING_DISK_ORDER_H
 
-#include "indexed/disk_table.h"
+#include "support/base/memory.h"
+#include "support/base/text.h"
 
+/* Set the first three members, as in struct pc_disk_table, and zero the rest. */
 struct pc_disk_order {
-    const struct pc_disk_table *table;
+    size_t item_count;
+    const uint64_t *hashes;
+    const struct pc_text *keys;
+
     size_t bucket_count;
     uint32_t *items;  /* by bucket */
     uint32_t *starts; /* of each bucket in `items`, and the end of the last */
@@ -14,9 +19,8 @@ struct pc_disk_order {
 
 size_t pc_disk_bucket_count(size_t item_count);
 
-/* Fills a zeroed order, all but that within each bucket. */
-struct profconv_error *pc_disk_order_init(struct pc_disk_order *order,
-                                          const struct pc_disk_table *table);
+/* Finds all of the order but that within each bucket. */
+struct profconv_error *pc_disk_order_init(struct pc_disk_order *order);
 void pc_disk_order_deinit(struct pc_disk_order *order);
 
 /* Several buckets may be sorted at once. */

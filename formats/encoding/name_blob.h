@@ -1,6 +1,6 @@
 /* Name blobs: lists of names, often compressed, in raw and indexed profiles. */
-#ifndef PC_INDEXED_NAME_BLOB_H
-#define PC_INDEXED_NAME_BLOB_H
+#ifndef PC_ENCODING_NAME_BLOB_H
+#define PC_ENCODING_NAME_BLOB_H
 
 #include "support/io/cursor.h"
 #include "support/io/sink.h"

@@ -1,6 +1,10 @@
-/* LLVM's on-disk chained hash table: items grouped by bucket, then an index of the buckets. */
-#ifndef PC_INDEXED_DISK_TABLE_H
-#define PC_INDEXED_DISK_TABLE_H
+/* This folder holds what LLVM's raw, indexed and MemProf files spell alike, so that the folders of
+ * those formats need not depend on each other for it.
+ *
+ * The on-disk chained hash table has items grouped by bucket, and then an index of the buckets. It
+ * can be measured before it is written, so that a file's header goes out first, also to a pipe. */
+#ifndef PC_ENCODING_DISK_TABLE_H
+#define PC_ENCODING_DISK_TABLE_H
 
 #include "support/base/session.h"
 #include "support/io/cursor.h"

@@ -1,6 +1,6 @@
 /* What a writer of counters leaves out, gathered into one warning. */
-#ifndef PC_INSTR_LOSSES_H
-#define PC_INSTR_LOSSES_H
+#ifndef PC_ENCODING_LOSSES_H
+#define PC_ENCODING_LOSSES_H
 
 #include "model/left_out.h"
 #include "support/base/numbers.h"

@@ -1,6 +1,6 @@
-#include "indexed/disk_table.h"
+#include "encoding/disk_table.h"
 
-#include "indexed/disk_order.h"
+#include "encoding/disk_order.h"
 #include "support/io/batched_output.h"
 
 enum { SMALLEST_ITEM = 24 };
@@ -21,7 +21,7 @@ static void put_item(const struct pc_disk_table *table, size_t item, struct prof
     pc_buffer_patch_u64(file, size_position, file->used - data_position);
 }
 
-static struct profconv_error *put_bucket(const struct pc_disk_order *order, size_t bucket,
+static struct profconv_error *put_bucket(const struct pc_disk_table *table, const struct pc_disk_order *order, size_t bucket,
                                          struct profconv_sink *file)
 {
     size_t length = order->starts[bucket + 1] - order->starts[bucket];
@@ -35,7 +35,7 @@ static struct profconv_error *put_bucket(const struct pc_disk_order *order, size
     pc_put_u16(file, (uint16_t)length);
     pc_disk_order_sort_bucket(order, bucket);
     for (size_t i = 0; i < length; i++)
-        put_item(order->table, order->items[order->starts[bucket] + i], file);
+        put_item(table, order->items[order->starts[bucket] + i], file);
     return NULL;
 }
 
@@ -58,6 +58,7 @@ struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, 
 }
 
 struct writing {
+    const struct pc_disk_table *table;
     const struct pc_disk_order *order;
     uint64_t *sizes; /* of the buckets */
 };
@@ -67,12 +68,12 @@ static struct profconv_error *put_buckets(void *data, size_t first, size_t end,
 {
     const struct writing *writing = data;
     const struct pc_disk_order *order = writing->order;
-    const struct pc_disk_table *table = order->table;
+    const struct pc_disk_table *table = writing->table;
     for (size_t i = order->starts[first]; table->prefetch && i < order->starts[end]; i++)
         table->prefetch(table->data, order->items[i]);
     for (size_t bucket = first; bucket < end; bucket++) {
         size_t start = buffer->used;
-        PC_TRY(put_bucket(order, bucket, buffer));
+        PC_TRY(put_bucket(table, order, bucket, buffer));
         writing->sizes[bucket] = buffer->used - start;
     }
     return NULL;
@@ -82,13 +83,13 @@ struct profconv_error *pc_disk_table_write(const struct profconv_session *sessio
                                            const struct pc_disk_table *table, uint64_t offset,
                                            struct profconv_sink *file, uint64_t *ret_index_offset)
 {
-    PC_CLEANUP(pc_disk_order_deinit) struct pc_disk_order order = {0};
+    PC_CLEANUP(pc_disk_order_deinit) struct pc_disk_order order = {.item_count = table->item_count, .hashes = table->hashes, .keys = table->keys};
     PC_FREED uint64_t *sizes = NULL;
-    PC_TRY(pc_disk_order_init(&order, table));
+    PC_TRY(pc_disk_order_init(&order));
     PC_TRY(pc_new(&sizes, order.bucket_count));
     uint64_t start = pc_sink_position(file);
     PC_TRY(pc_put_batches(session, order.bucket_count, put_buckets,
-                          &(struct writing){&order, sizes}, file));
+                          &(struct writing){table, &order, sizes}, file));
     uint64_t end = offset + pc_sink_position(file) - start;
     pc_put_repeated(file, 0, pc_padding(end, 8));
     *ret_index_offset = end + pc_padding(end, 8);

@@ -1,4 +1,4 @@
-#include "indexed/name_blob.h"
+#include "encoding/name_blob.h"
 
 #include "support/io/compression.h"
 
