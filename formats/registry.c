@@ -7,6 +7,11 @@
 #define FORMAT_ADDRESS(name) &pc_format_##name,
 static const struct profconv_format *const built_in[] = {PC_BUILT_IN_FORMATS(FORMAT_ADDRESS)};
 
+size_t pc_built_in_format_count(void)
+{
+    return PC_COUNT_OF(built_in);
+}
+
 const struct profconv_format *profconv_format_at(const struct profconv_session *session,
                                                  size_t index)
 {

@@ -1,4 +1,6 @@
-/* The built-in formats, and choosing among a session's formats. */
+/* The built-in formats, and choosing among a session's formats. A format is one constant descriptor
+ * with its probe, reader, writer and options. Detection, help, the round-trip test and the fuzzer
+ * walk the descriptors, so nothing outside a format's folder but the list below names it. */
 #ifndef PC_REGISTRY_H
 #define PC_REGISTRY_H
 
@@ -26,6 +28,9 @@
 
 #define PC_DECLARE_FORMAT(name) extern const struct profconv_format pc_format_##name;
 PC_BUILT_IN_FORMATS(PC_DECLARE_FORMAT)
+
+/* They come first among a session's formats. */
+size_t pc_built_in_format_count(void);
 
 static inline bool pc_format_is_writable(const struct profconv_format *format)
 {

@@ -1,5 +1,6 @@
 /* The contextual profile as compilers read it: a bitstream with one block for each node. */
 #include "ctxprof/bitstream.h"
+#include "encoding/file_end.h"
 #include "model/contextual/contextual.h"
 #include "registry.h"
 #include "support/io/source.h"
@@ -164,10 +165,8 @@ static struct profconv_error *read_file(struct reader *reader)
     if (entry.block.id != PROFILE_BLOCK)
         return misplaced(reader);
     PC_TRY(read_profile(reader, &entry.block));
-    if (pc_cursor_left(&reader->bits.words))
-        return pc_cursor_error(&reader->bits.words, MALFORMED,
-                               "data follows the profile; to join files, use profconv merge");
-    return NULL;
+    const struct pc_cursor *rest = &reader->bits.words;
+    return pc_cursor_left(rest) ? pc_joined_files(rest->file, pc_cursor_offset(rest)) : NULL;
 }
 
 static unsigned probe(const void *prefix, size_t size)

@@ -109,18 +109,18 @@ static struct profconv_error *read_node(struct pc_yaml *yaml, void *data)
 {
     const struct list *list = data;
     struct pc_contextual *into = list->reader->into;
-    struct pc_yaml_place place = pc_yaml_here(yaml);
+    struct pc_yaml_position position = pc_yaml_here(yaml);
     struct open_node open = {.reader = list->reader};
     bool is_repeated = false;
     PC_TRY(pc_yaml_locate(
-        yaml, place,
+        yaml, position,
         pc_contextual_open_node(into, list->role, list->parent, list->call_site, &open.node)));
-    PC_TRY(pc_yaml_locate(yaml, place, check_depth(&into->nodes.items[open.node])));
+    PC_TRY(pc_yaml_locate(yaml, position, check_depth(&into->nodes.items[open.node])));
     PC_TRY(pc_yaml_read_mapping(yaml, &node_keys[list->role], read_node_field, &open));
-    PC_TRY(pc_yaml_locate(yaml, place, pc_contextual_close_node(into, open.node, &is_repeated)));
+    PC_TRY(pc_yaml_locate(yaml, position, pc_contextual_close_node(into, open.node, &is_repeated)));
     list->reader->has_repeats |= is_repeated;
     if (is_repeated)
-        return pc_yaml_warn(yaml, place,
+        return pc_yaml_warn(yaml, position,
                             "this Guid repeats an earlier one of its list, so their "
                             "counters are added up");
     return NULL;

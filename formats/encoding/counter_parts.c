@@ -155,6 +155,7 @@ void pc_value_data_write(const struct pc_counter_record *record, unsigned kind_c
 
 struct profconv_error *pc_binary_ids_read(struct pc_cursor ids, struct pc_counters *into)
 {
+    bool are_padded = pc_cursor_left(&ids) % 8 == 0; /* LLVM 13 does not pad them */
     while (pc_cursor_left(&ids)) {
         uint64_t size = 0;
         const uint8_t *bytes = NULL;
@@ -162,7 +163,7 @@ struct profconv_error *pc_binary_ids_read(struct pc_cursor ids, struct pc_counte
         if (size == 0)
             return pc_cursor_error(&ids, MALFORMED, "damaged: a binary ID is empty");
         PC_TRY(pc_read_bytes(&ids, size, &bytes));
-        PC_TRY(pc_cursor_skip(&ids, pc_padding(size, 8)));
+        PC_TRY(pc_cursor_skip(&ids, are_padded ? pc_padding(size, 8) : 0));
         PC_TRY(pc_counters_add_binary_id(into, (struct pc_text){(const char *)bytes, size}));
     }
     return NULL;

@@ -116,8 +116,10 @@ struct profconv_error *pc_disk_index_read(struct pc_cursor cursor, uint64_t payl
                                "damaged: a table of %" PRIu64 " bytes cannot have %" PRIu64
                                " items",
                                offset - payload_offset, ret->item_count);
-    return pc_read_bytes(&cursor, pc_saturating_multiply(ret->bucket_count, sizeof(uint64_t)),
-                         &ret->bucket_offsets);
+    PC_TRY(pc_read_bytes(&cursor, pc_saturating_multiply(ret->bucket_count, sizeof(uint64_t)),
+                         &ret->bucket_offsets));
+    ret->end = pc_cursor_offset(&cursor);
+    return NULL;
 }
 
 struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t index_offset,
@@ -129,7 +131,7 @@ struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t ind
     PC_TRY(pc_cursor_seek(&at_index, index_offset));
     PC_TRY(pc_disk_index_read(at_index, pc_cursor_offset(&payload), &index));
     payload.end = at_index.at;
-    *ret = (struct pc_disk_table_reader){index.item_count, payload, key_form, 0};
+    *ret = (struct pc_disk_table_reader){index.item_count, payload, key_form, 0, index.end};
     return NULL;
 }
 

@@ -1,5 +1,5 @@
-/* This folder holds what LLVM's raw, indexed and MemProf files spell alike, so that the folders of
- * those formats need not depend on each other for it.
+/* This folder holds what several formats spell alike, so that their folders need not
+ * depend on each other for it.
  *
  * The on-disk chained hash table has items grouped by bucket, and then an index of the buckets. It
  * can be measured before it is written, so that a file's header goes out first, also to a pipe. */
@@ -42,6 +42,7 @@ struct pc_disk_index {
     uint64_t bucket_count;
     uint64_t item_count;           /* no more than the table can hold */
     const uint8_t *bucket_offsets; /* u64 each; 0 for an empty bucket */
+    uint64_t end;                  /* its offset in the file */
 };
 
 /* Reads the index at the cursor, of a table whose first bucket is at `payload_offset`. */
@@ -53,6 +54,7 @@ struct pc_disk_table_reader {
     struct pc_cursor payload;
     enum pc_disk_keys key_form;
     uint16_t left_in_bucket;
+    uint64_t end; /* of the index */
 };
 
 struct pc_disk_item {
@@ -69,7 +71,7 @@ struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t ind
 static inline struct pc_disk_table_reader pc_disk_table_over_buckets(struct pc_cursor buckets,
                                                                      enum pc_disk_keys key_form)
 {
-    return (struct pc_disk_table_reader){UINT64_MAX, buckets, key_form, 0};
+    return (struct pc_disk_table_reader){UINT64_MAX, buckets, key_form, 0, 0};
 }
 
 /* Whether more than padding is left. */

@@ -1,6 +1,8 @@
 /* Reading an indexed profile. */
 #include "indexed/indexed.h"
+#include "encoding/file_end.h"
 #include "encoding/name_blob.h"
+#include "model/heap/heap.h"
 #include "encoding/counter_parts.h"
 #include "memprof/section.h"
 #include "support/io/source.h"
@@ -16,7 +18,7 @@ static struct profconv_error *read_header(struct pc_cursor *file, struct pc_inde
     uint32_t version = (uint32_t)header->version;
     if (version < PC_INDEXED_OLDEST || version > PC_INDEXED_NEWEST)
         return pc_error(UNSUPPORTED,
-                        "indexed version %u is not among those read, %d to %d (LLVM 12 to 22); "
+                        "indexed version %u is not among those read, %d to %d (up to LLVM 23); "
                         "convert it to text with the llvm-profdata that wrote it",
                         version, PC_INDEXED_OLDEST, PC_INDEXED_NEWEST);
     const uint8_t *bytes = NULL;
@@ -38,27 +40,27 @@ static struct profconv_error *skip_summary(struct pc_cursor *file)
     return pc_cursor_skip(file, (field_count + 3 * cutoff_count) * sizeof(uint64_t));
 }
 
-static struct profconv_error *read_binary_ids(struct pc_cursor file, struct pc_counters *counters)
+static struct profconv_error *read_binary_ids(struct pc_cursor *file, struct pc_counters *counters)
 {
     uint64_t size = 0;
     struct pc_cursor ids;
-    PC_TRY(pc_read_u64(&file, &size));
-    PC_TRY(pc_read_part(&file, size, &ids));
+    PC_TRY(pc_read_u64(file, &size));
+    PC_TRY(pc_read_part(file, size, &ids));
     return pc_binary_ids_read(ids, counters);
 }
 
-static struct profconv_error *read_traces(struct pc_cursor file, struct pc_temporal_traces *traces)
+static struct profconv_error *read_traces(struct pc_cursor *file, struct pc_temporal_traces *traces)
 {
     uint64_t count = 0;
-    PC_TRY(pc_read_u64(&file, &count));
-    PC_TRY(pc_read_u64(&file, &traces->seen));
+    PC_TRY(pc_read_u64(file, &count));
+    PC_TRY(pc_read_u64(file, &traces->seen));
     for (size_t i = 0; i < count; i++) {
         uint64_t weight = 0;
         const uint8_t *guids = NULL;
         uint32_t length = 0;
         struct pc_temporal_trace *trace = NULL;
-        PC_TRY(pc_read_u64(&file, &weight));
-        PC_TRY(pc_indexed_read_words(&file, &guids, &length));
+        PC_TRY(pc_read_u64(file, &weight));
+        PC_TRY(pc_indexed_read_words(file, &guids, &length));
         PC_TRY(pc_temporal_traces_add(traces, weight, &trace));
         PC_TRY(pc_vector_append(&trace->guids, guids, length));
     }
@@ -78,7 +80,10 @@ static struct profconv_error *read_head(struct profconv_source *source,
     counters->origin.version = (uint32_t)header->version;
     PC_TRY(pc_counters_set_origin(counters, head.file));
     PC_TRY(pc_flags_of_version_word(header->version, &counters->flags));
-    PC_TRY(skip_summary(&head));
+    uint32_t release = pc_indexed_first_release((uint32_t)header->version);
+    counters->makers = (struct pc_releases){release, release};
+    if (counters->origin.version >= PC_INDEXED_SUMMARY)
+        PC_TRY(skip_summary(&head));
     if (counters->flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE)
         PC_TRY(skip_summary(&head));
     *ret_size = pc_cursor_offset(&head);
@@ -90,24 +95,38 @@ static struct profconv_error *read_head(struct profconv_source *source,
                : NULL;
 }
 
+/* Raises *end to that of the last section. */
 static struct profconv_error *read_sections(struct pc_cursor file,
                                             const struct pc_indexed_header *header,
-                                            struct pc_counters *counters)
+                                            struct pc_counters *counters, uint64_t *end)
 {
     uint32_t version = (uint32_t)header->version;
     if (version >= PC_INDEXED_BINARY_IDS) {
         PC_TRY(pc_cursor_seek(&file, header->binary_ids));
-        PC_TRY(read_binary_ids(file, counters));
+        PC_TRY(read_binary_ids(&file, counters));
+        *end = pc_max(*end, pc_cursor_offset(&file));
     }
     if (version >= PC_INDEXED_VTABLES) {
         PC_TRY(pc_cursor_seek(&file, header->vtable_names));
         PC_TRY(pc_name_blob_read(&file, pc_counters_add_vtable_name, counters));
+        *end = pc_max(*end, pc_cursor_offset(&file));
     }
     if (version >= PC_INDEXED_TRACES && counters->flags & PROFCONV_COUNTERS_TEMPORAL) {
         PC_TRY(pc_cursor_seek(&file, header->traces));
-        PC_TRY(read_traces(file, &counters->traces));
+        PC_TRY(read_traces(&file, &counters->traces));
+        *end = pc_max(*end, pc_cursor_offset(&file));
     }
     return NULL;
+}
+
+/* Zeros may pad a file, and hold nothing. */
+static struct profconv_error *check_end(const struct profconv_session *session,
+                                        struct pc_cursor file, uint64_t end)
+{
+    PC_TRY(pc_cursor_seek(&file, end));
+    while (pc_cursor_left(&file) && *file.at == 0)
+        file.at++;
+    return pc_cursor_left(&file) ? pc_unless_forced(session, pc_joined_files(file.file, end)) : NULL;
 }
 
 static struct profconv_error *read_seekable(const struct profconv_session *session,
@@ -117,19 +136,24 @@ static struct profconv_error *read_seekable(const struct profconv_session *sessi
 {
     struct pc_indexed_header header = {0};
     uint64_t head_size = 0;
+    uint64_t end = 0;
     struct pc_cursor tail; /* from the table's index on */
     PC_OWNED(counters) struct pc_counters *counters = NULL;
     PC_TRY(pc_counters_create(&counters));
     PC_TRY(read_head(source, &header, counters, &head_size));
     pc_source_seek(source, header.table);
     PC_TRY(pc_source_cursor(source, &tail));
-    PC_TRY(pc_indexed_read_records(session, source, options, head_size, tail, counters));
-    PC_TRY(read_sections(tail, &header, counters));
+    PC_TRY(pc_indexed_read_records(session, source, options, head_size, tail, counters, &end));
+    PC_TRY(read_sections(tail, &header, counters, &end));
     PC_TRY(pc_counters_settle(session, counters));
     if (header.version & PC_VERSION_MEMPROF) {
         PC_TRY(pc_cursor_seek(&tail, header.memprof));
-        PC_TRY(pc_memprof_section_read(session, tail, &into->heap));
+        PC_TRY(pc_memprof_section_read(session, tail, &into->heap, &end));
+        /* The heap profiles of earlier versions are better brought up to date. */
+        if (counters->origin.version >= PC_INDEXED_VTABLES)
+            into->heap->makers = counters->makers;
     }
+    PC_TRY(check_end(session, tail, end));
     if (counters->records.count || counters->traces.kept.count || !into->heap)
         into->counters = pc_take(&counters);
     return NULL;

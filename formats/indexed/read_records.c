@@ -1,4 +1,4 @@
-/* Reading the table of functions in stretches of buckets, on all workers. The table is most of a
+/* Reading the table of functions in chunks of buckets, on all workers. The table is most of a
  * file, and is never in memory whole. */
 #include "encoding/disk_table.h"
 #include "indexed/indexed.h"
@@ -6,12 +6,13 @@
 #include "support/base/workers.h"
 #include "support/io/source.h"
 
-enum { STRETCH_SIZE = 256 << 10 };
+enum { CHUNK_SIZE = 256 << 10 };
 
 struct worker {
     PC_VECTOR(uint8_t) bytes;
-    struct pc_counter_records records; /* of the stretch in hand */
+    struct pc_counter_records records; /* of the chunk in hand */
     size_t item_count;
+    bool has_uniformity;
     struct pc_arena arena;
     char apart[PC_CACHE_LINE];
 };
@@ -21,9 +22,10 @@ struct reading {
     uint32_t version;
     bool checks_names;
     struct pc_counters *into;
-    PC_VECTOR(uint64_t) cuts; /* where each stretch starts, and where the last ends */
+    PC_VECTOR(uint64_t) cuts; /* where each chunk starts, and where the last ends */
     PC_VECTOR(struct worker) workers;
     uint64_t item_count;
+    bool has_uniformity;
 };
 
 static void reading_deinit(struct reading *reading)
@@ -47,23 +49,59 @@ struct profconv_error *pc_indexed_read_words(struct pc_cursor *cursor, const uin
     return pc_read_bytes(cursor, count * sizeof(uint64_t), ret);
 }
 
-static struct profconv_error *read_record(struct pc_cursor *data, uint32_t version,
+static struct profconv_error *read_counts(struct pc_cursor *data, uint32_t version,
                                           struct pc_arena *arena, struct pc_counter_record *record)
 {
     const uint8_t *words = NULL;
-    PC_TRY(pc_read_u64(data, &record->key.hash));
-    PC_TRY(pc_indexed_read_words(data, &words, &record->count_count));
+    if (version >= PC_INDEXED_NAMESAKES) {
+        PC_TRY(pc_indexed_read_words(data, &words, &record->count_count));
+    } else {
+        record->count_count = (uint32_t)(pc_cursor_left(data) / sizeof(uint64_t));
+        PC_TRY(pc_read_bytes(data, record->count_count * sizeof(uint64_t), &words));
+    }
     if (record->count_count == 0)
         return pc_cursor_error(data, MALFORMED, "damaged: %.*s has no counters",
                                PC_QUOTE(record->name));
-    PC_TRY(pc_arena_copy(arena, &record->counts, words, record->count_count));
-    if (version >= PC_INDEXED_BITMAPS)
-        PC_TRY(pc_indexed_read_words(data, &words, &record->bitmap_size));
+    return pc_arena_copy(arena, &record->counts, words, record->count_count);
+}
+
+/* Lends a run of bytes that follows its length, and steps over their padding. */
+static struct profconv_error *read_padded_bytes(struct pc_cursor *data, const uint8_t **ret,
+                                                uint32_t *ret_size)
+{
+    uint64_t size = 0;
+    PC_TRY(pc_read_u64_count(data, 1, &size));
+    *ret_size = (uint32_t)size;
+    return pc_read_bytes(data, size + pc_padding(size, 8), ret);
+}
+
+static struct profconv_error *read_bitmaps(struct pc_cursor *data, uint32_t version,
+                                           struct worker *worker, struct pc_counter_record *record)
+{
+    const uint8_t *stored = NULL;
+    size_t step = version >= PC_INDEXED_UNIFORMITY ? 1 : sizeof(uint64_t);
+    PC_TRY(step == 1 ? read_padded_bytes(data, &stored, &record->bitmap_size)
+                     : pc_indexed_read_words(data, &stored, &record->bitmap_size));
     if (record->bitmap_size)
-        PC_TRY(pc_arena_new(arena, &record->bitmap, record->bitmap_size));
+        PC_TRY(pc_arena_new(&worker->arena, &record->bitmap, record->bitmap_size));
     for (size_t i = 0; i < record->bitmap_size; i++)
-        record->bitmap[i] = words[i * sizeof(uint64_t)];
-    return pc_value_data_read(data, arena, record);
+        record->bitmap[i] = stored[i * step];
+
+    uint32_t uniformity_size = 0;
+    if (version >= PC_INDEXED_UNIFORMITY)
+        PC_TRY(read_padded_bytes(data, &stored, &uniformity_size));
+    worker->has_uniformity |= uniformity_size > 0;
+    return NULL;
+}
+
+static struct profconv_error *read_record(struct pc_cursor *data, uint32_t version,
+                                          struct worker *worker, struct pc_counter_record *record)
+{
+    PC_TRY(pc_read_u64(data, &record->key.hash));
+    PC_TRY(read_counts(data, version, &worker->arena, record));
+    if (version >= PC_INDEXED_BITMAPS)
+        PC_TRY(read_bitmaps(data, version, worker, record));
+    return version >= PC_INDEXED_VALUES ? pc_value_data_read(data, &worker->arena, record) : NULL;
 }
 
 static struct profconv_error *read_item(const struct reading *reading, struct worker *worker,
@@ -77,18 +115,18 @@ static struct profconv_error *read_item(const struct reading *reading, struct wo
     PC_TRY(pc_arena_copy_text(&worker->arena, name.bytes, name.length, &name.bytes));
     do {
         struct pc_counter_record record = {.key.guid = item.hash, .name = name};
-        PC_TRY(read_record(&item.data, reading->version, &worker->arena, &record));
+        PC_TRY(read_record(&item.data, reading->version, worker, &record));
         PC_TRY(pc_vector_push(&worker->records, record));
     } while (pc_cursor_left(&item.data));
     return NULL;
 }
 
-static struct profconv_error *read_stretch(void *data, unsigned worker_index, size_t stretch)
+static struct profconv_error *read_chunk(void *data, unsigned worker_index, size_t chunk)
 {
     const struct reading *reading = data;
     struct worker *worker = &reading->workers.items[worker_index];
-    uint64_t start = reading->cuts.items[stretch];
-    uint64_t size = reading->cuts.items[stretch + 1] - start;
+    uint64_t start = reading->cuts.items[chunk];
+    uint64_t size = reading->cuts.items[chunk + 1] - start;
     size_t got = 0;
     PC_TRY(pc_vector_reserve(&worker->bytes, size));
     PC_TRY(pc_source_read_at(reading->source, start, worker->bytes.items, size, &got));
@@ -107,16 +145,17 @@ static struct profconv_error *read_stretch(void *data, unsigned worker_index, si
     return NULL;
 }
 
-static struct profconv_error *add_stretch(void *data, unsigned worker_index, size_t stretch)
+static struct profconv_error *add_chunk(void *data, unsigned worker_index, size_t chunk)
 {
-    (void)stretch;
+    (void)chunk;
     struct reading *reading = data;
     const struct worker *worker = &reading->workers.items[worker_index];
     reading->item_count += worker->item_count;
+    reading->has_uniformity |= worker->has_uniformity;
     return pc_vector_append(&reading->into->records, worker->records.items, worker->records.count);
 }
 
-static struct profconv_error *cut_stretches(struct reading *reading,
+static struct profconv_error *cut_chunks(struct reading *reading,
                                             const struct pc_disk_index *index, uint64_t start,
                                             uint64_t end)
 {
@@ -125,7 +164,7 @@ static struct profconv_error *cut_stretches(struct reading *reading,
         uint64_t offset = pc_load_u64(index->bucket_offsets + bucket * sizeof offset);
         if (offset >= end)
             return pc_error(MALFORMED, "damaged: bucket %zu lies outside the table", bucket);
-        if (offset >= reading->cuts.items[reading->cuts.count - 1] + STRETCH_SIZE)
+        if (offset >= reading->cuts.items[reading->cuts.count - 1] + CHUNK_SIZE)
             PC_TRY(pc_vector_push(&reading->cuts, offset));
     }
     return pc_vector_push(&reading->cuts, end);
@@ -135,7 +174,7 @@ struct profconv_error *pc_indexed_read_records(const struct profconv_session *se
                                                const struct profconv_source *source,
                                                const struct profconv_read_options *options,
                                                uint64_t start, struct pc_cursor at_index,
-                                               struct pc_counters *into)
+                                               struct pc_counters *into, uint64_t *ret_end)
 {
     PC_CLEANUP(reading_deinit) struct reading reading = {
         .source = source,
@@ -145,18 +184,21 @@ struct profconv_error *pc_indexed_read_records(const struct profconv_session *se
     };
     struct pc_disk_index index;
     PC_TRY(pc_disk_index_read(at_index, start, &index));
-    PC_TRY(cut_stretches(&reading, &index, start, pc_cursor_offset(&at_index)));
+    *ret_end = index.end;
+    PC_TRY(cut_chunks(&reading, &index, start, pc_cursor_offset(&at_index)));
     PC_TRY(pc_vector_append(&reading.workers, NULL, pc_worker_count(session)));
     PC_TRY(pc_vector_reserve(&into->records, index.item_count));
     struct pc_pipeline pipeline = {
         .data = &reading,
         .item_count = reading.cuts.count - 1,
-        .stages = {{.run = read_stretch}, {.run = add_stretch, .in_order = true}},
+        .stages = {{.run = read_chunk}, {.run = add_chunk, .in_order = true}},
     };
     PC_TRY(pc_pipeline_run(session, &pipeline));
     if (reading.item_count != index.item_count)
         return pc_cursor_error(&at_index, MALFORMED,
                                "damaged: the table has %" PRIu64 " names, but claims %" PRIu64,
                                reading.item_count, index.item_count);
+    if (reading.has_uniformity)
+        pc_warn(session, "%s: the uniformity bits of GPU code were left out", at_index.file);
     return NULL;
 }

@@ -46,7 +46,10 @@ static unsigned value_kinds_of(uint32_t version)
 static size_t record_size(const struct pc_counter_record *record, uint32_t version)
 {
     size_t words = 2 + (size_t)record->count_count;
-    words += version >= PC_INDEXED_BITMAPS ? 1 + (size_t)record->bitmap_size : 0;
+    if (version >= PC_INDEXED_UNIFORMITY)
+        words += 2 + ((size_t)record->bitmap_size + 7) / 8;
+    else if (version >= PC_INDEXED_BITMAPS)
+        words += 1 + (size_t)record->bitmap_size;
     return words * sizeof(uint64_t) + pc_value_data_size(record, value_kinds_of(version));
 }
 
@@ -56,7 +59,12 @@ static void put_record(const struct pc_counter_record *record, uint32_t version,
     pc_put_u64(file, record->key.hash);
     pc_put_u64(file, record->count_count);
     pc_put(file, record->counts, record->count_count * sizeof *record->counts);
-    if (version >= PC_INDEXED_BITMAPS) {
+    if (version >= PC_INDEXED_UNIFORMITY) {
+        pc_put_u64(file, record->bitmap_size);
+        pc_put(file, record->bitmap, record->bitmap_size);
+        pc_put_repeated(file, 0, pc_padding(record->bitmap_size, 8));
+        pc_put_u64(file, 0); /* bytes of uniformity */
+    } else if (version >= PC_INDEXED_BITMAPS) {
         pc_put_u64(file, record->bitmap_size);
         for (size_t i = 0; i < record->bitmap_size; i++)
             pc_put_u64(file, record->bitmap[i]);
@@ -174,7 +182,7 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
 {
     const struct pc_counters *counters = pc_counters_of(from);
     struct pc_indexed_plan plan;
-    PC_TRY(pc_indexed_plan(session, counters, from->heap != NULL, options, &plan));
+    PC_TRY(pc_indexed_plan(session, from, options, &plan));
     PC_CLEANUP(items_deinit) struct items items = {.version = plan.version};
     PC_TRY(list_items(counters, &items));
     struct pc_disk_table table = {
@@ -199,7 +207,7 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
     if (plan.has_heap) {
         header.version |= PC_VERSION_MEMPROF;
         header.memprof = tail.flushed;
-        PC_TRY(pc_memprof_section_lay_out(session, from->heap, options, &tail.flushed, &heap));
+        PC_TRY(pc_memprof_section_lay_out(session, from->heap, options, plan.heap_release, &tail.flushed, &heap));
     }
     PC_TRY(write_sections(session, from, options, &plan, &header, &tail));
 

@@ -13,6 +13,9 @@
 /* Weak definitions may share counters, but a file must not unfold to any size that way. */
 enum { MAX_SHARING = 64 };
 
+/* On Windows, each area starts one byte past an aligned marker. */
+enum { WINDOWS_COUNTER_SKEW = 7 };
+
 /* The reading of one file, module by module. */
 struct reading {
     const struct profconv_session *session;
@@ -33,6 +36,16 @@ void pc_raw_reader_deinit(struct pc_raw_reader *reader)
     free(reader->first_calls.items);
 }
 
+/* The runtime writes the header and the compiler the records, whose layouts change with releases. */
+static struct profconv_error *unfit_record(const struct pc_cursor *record, const char *fault)
+{
+    return pc_cursor_error(record, MALFORMED,
+                           "%s, so the file is damaged, or the program's objects and its profile "
+                           "runtime are of different LLVM releases; link the program with the "
+                           "runtime of its compiler and run it again",
+                           fault);
+}
+
 /* A field of the item at the cursor, which is known to be whole. */
 static inline uint64_t field_at(const struct pc_cursor *item, size_t offset, size_t size)
 {
@@ -48,29 +61,32 @@ static inline uint64_t pointer_at(const struct pc_raw_module *module, const stru
 }
 
 static inline struct profconv_error *claim_bytes(struct reading *reading,
-                                                 const struct pc_cursor *place, uint64_t size)
+                                                 const struct pc_cursor *claimant, uint64_t size)
 {
     if (size > reading->bytes_left)
-        return pc_cursor_error(place, MALFORMED,
+        return pc_cursor_error(claimant, MALFORMED,
                                "damaged: its functions claim far more data than it holds");
     reading->bytes_left -= size;
     return NULL;
 }
 
-/* Narrows `area` to what a record points at. Its pointers count from its own address, and `delta`
- * is the distance from there to the area. */
+/* How far into an area a record's pointer leads. `delta` is where that area starts. */
+static inline uint64_t pointer_offset(const struct pc_raw_module *module,
+                                      const struct pc_cursor *record, size_t field, uint64_t delta)
+{
+    uint64_t offset = pointer_at(module, record, field) - delta;
+    return module->pointer_size == 4 ? (uint32_t)offset : offset;
+}
+
+/* Narrows `area` to what a record points at. */
 static inline struct profconv_error *follow_pointer(struct reading *reading,
                                                     const struct pc_cursor *record, size_t field,
                                                     uint64_t delta, uint64_t size,
                                                     struct pc_cursor *area)
 {
-    uint64_t offset = pointer_at(&reading->module, record, field) - delta;
-    if (reading->module.pointer_size == 4)
-        offset = (uint32_t)offset;
+    uint64_t offset = pointer_offset(&reading->module, record, field, delta);
     if (offset > pc_cursor_left(area) || size > pc_cursor_left(area) - offset)
-        return pc_cursor_error(record, MALFORMED,
-                               "damaged: a function's counters lie outside their area; link the "
-                               "program with the profile runtime of its compiler and run it again");
+        return unfit_record(record, "a function's counters lie outside their area");
     PC_TRY(claim_bytes(reading, record, size));
     area->at += offset;
     area->end = area->at + size;
@@ -98,7 +114,30 @@ static struct profconv_error *load_coverage(struct reading *reading, const struc
 
 static bool is_aligned(const struct pc_cursor *counters)
 {
-    return pc_cursor_offset(counters) % sizeof(uint64_t) == 0;
+    return (uintptr_t)counters->at % sizeof(uint64_t) == 0;
+}
+
+/* Leaves the area at its first counter, and at an aligned address. In the files of Windows and of
+ * LLVM 13 it is not. */
+static struct profconv_error *align_counters(struct reading *reading)
+{
+    struct pc_raw_module *module = &reading->module;
+    struct pc_cursor *area = &module->counters;
+    uint64_t first = pointer_offset(module, &module->records, PC_RAW_COUNTERS, module->counters_delta);
+    if (first % sizeof(uint64_t) == WINDOWS_COUNTER_SKEW) {
+        PC_TRY(pc_cursor_skip(area, WINDOWS_COUNTER_SKEW));
+        module->counters_delta += WINDOWS_COUNTER_SKEW;
+    }
+    if (is_aligned(area))
+        return NULL;
+    uint64_t *copy = NULL;
+    size_t count = pc_cursor_left(area) / sizeof *copy;
+    PC_TRY(pc_arena_copy(&reading->into->arena, &copy, area->at, count));
+    struct pc_cursor aligned = pc_cursor_over(area->file, copy, count * sizeof *copy);
+    aligned.start_offset = pc_cursor_offset(area);
+    aligned.big_endian = area->big_endian;
+    *area = aligned;
+    return NULL;
 }
 
 /* Readies the counters to be used where they lie. */
@@ -130,13 +169,11 @@ static struct profconv_error *read_counts(struct reading *reading, const struct 
     if (module->flags & PROFCONV_COUNTERS_TEMPORAL)
         PC_TRY(take_timestamp(reading, &counters, record->key.guid));
     if (pc_cursor_left(&counters) == 0)
-        return pc_cursor_error(stored, MALFORMED, "damaged: %.*s has no counters",
-                               PC_QUOTE(record->name));
+        return unfit_record(stored, "a function has no counters");
     if (module->counter_size == 1)
         return load_coverage(reading, &counters, record);
-    if (!is_aligned(&module->counters) || !is_aligned(&counters))
-        return pc_cursor_error(stored, MALFORMED, "damaged: the counters of %.*s are misaligned",
-                               PC_QUOTE(record->name));
+    if (!is_aligned(&counters))
+        return unfit_record(stored, "a function's counters are misaligned");
     record->counts = pc_unconst(counters.at);
     record->count_count = (uint32_t)(pc_cursor_left(&counters) / sizeof *record->counts);
     return NULL;
@@ -217,9 +254,7 @@ static struct profconv_error *read_record(struct reading *reading, const struct 
                                  field_at(stored, PC_RAW_HASH, 8)};
     const struct pc_counter_symbol *symbol = find_name(reading, key.guid);
     if (!symbol)
-        return pc_cursor_error(stored, MALFORMED,
-                               "damaged: no name has the GUID 0x%" PRIx64 " of this function",
-                               key.guid);
+        return unfit_record(stored, "no name has the GUID of a function");
     *record = (struct pc_counter_record){.key = key, .name = symbol->name};
     PC_TRY(read_counts(reading, stored, record));
     PC_TRY(read_bitmap(reading, stored, record));
@@ -233,16 +268,19 @@ static struct profconv_error *read_records(struct reading *reading, struct pc_cu
     struct pc_raw_module *module = &reading->module;
     struct pc_counter_records *records = &reading->into->records;
     PC_TRY(pc_vector_reserve(records, pc_cursor_left(&module->records) / module->record.size));
-    if (module->counter_size == sizeof(uint64_t) && is_aligned(&module->counters))
+    if (module->counter_size == sizeof(uint64_t) && pc_cursor_left(&module->records)) {
+        PC_TRY(align_counters(reading));
         prepare_counters(reading);
+    }
+    size_t step = module->has_relative_pointers ? module->record.size : 0;
     reading->bytes_left =
         MAX_SHARING * (pc_cursor_left(&module->counters) + pc_cursor_left(&module->bitmap));
     while (pc_cursor_left(&module->records)) {
         PC_TRY(read_record(reading, &module->records, value_data, &records->items[records->count]));
         records->count++;
         module->records.at += module->record.size;
-        module->counters_delta -= module->record.size;
-        module->bitmap_delta -= module->record.size;
+        module->counters_delta -= step;
+        module->bitmap_delta -= step;
     }
     return NULL;
 }
@@ -277,13 +315,11 @@ static struct profconv_error *take_flags(struct reading *reading, const struct p
         into->origin.version = module->version_word;
         into->flags = module->flags;
     } else if (pc_cursor_left(&module->records)) {
-        PC_OWNED(error) struct profconv_error *error =
+        struct profconv_error *error =
             pc_counters_check_flags(reading->session, into->flags, module->flags);
         if (error && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH)
-            return pc_cursor_error(file, MISMATCH,
-                                   "a module's profile cannot be merged with the one before it: %s",
-                                   profconv_error_cause(error));
-        PC_TRY(pc_take(&error));
+            error = pc_error_prefix(error, "a module's profile cannot be merged with the one before it: ");
+        PC_TRY(pc_cursor_locate(file, error));
         into->flags |= module->flags;
     }
     return NULL;
@@ -296,6 +332,7 @@ static struct profconv_error *read_module(struct reading *reading, struct pc_cur
     size_t first_record = into->records.count;
     PC_TRY(pc_raw_module_locate(file, &reading->module));
     PC_TRY(take_flags(reading, &start));
+    pc_releases_widen(&into->makers, reading->module.makers);
     PC_TRY(pc_binary_ids_read(reading->module.binary_ids, into));
     pc_raw_addresses_clear(&reading->reader->addresses);
     PC_TRY(read_vtables(reading));
@@ -349,6 +386,28 @@ static struct profconv_error *load_file(struct pc_raw_reader *reader,
     return pc_vector_append(&reader->file, bytes, size);
 }
 
+static struct profconv_error *treat_huge_counts(const struct reading *reading, const char *file)
+{
+    if (!reading->reader->drops_overwritten)
+        return pc_unless_forced(
+            reading->session,
+            pc_error_in_file(pc_error(MALFORMED, "a count is over 2^56, so the program's memory or "
+                                                 "the file was overwritten; run the program again"),
+                             file));
+    struct pc_counter_records *records = &reading->into->records;
+    size_t kept = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        if (pc_record_max(&records->items[i]) <= LARGEST_REAL_COUNT)
+            records->items[kept++] = records->items[i];
+    }
+    pc_warn(reading->session,
+            "%s: %zu of %zu functions were left out for a count over 2^56, a sign of overwritten "
+            "memory",
+            file, records->count - kept, records->count);
+    records->count = kept;
+    return NULL;
+}
+
 struct profconv_error *pc_raw_read(const struct profconv_session *session,
                                    struct pc_raw_reader *reader, struct profconv_source *source,
                                    struct pc_counters *into)
@@ -367,11 +426,7 @@ struct profconv_error *pc_raw_read(const struct profconv_session *session,
             file.at++;
     } while (pc_cursor_left(&file));
     if (reading.has_huge_count)
-        PC_TRY(pc_unless_forced(
-            session,
-            pc_error_in_file(pc_error(MALFORMED, "a count is over 2^56, so the program's memory or "
-                                                 "the file was overwritten; run the program again"),
-                             file.file)));
+        PC_TRY(treat_huge_counts(&reading, file.file));
     return make_trace(reader, &into->traces);
 }
 
@@ -380,9 +435,8 @@ static struct profconv_error *read_profraw(const struct profconv_session *sessio
                                            const struct profconv_read_options *options,
                                            struct profconv_profile *into)
 {
-    (void)options;
     PC_TRY(pc_counters_create(&into->counters));
-    PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {0};
+    PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {.drops_overwritten = options->flags & PROFCONV_READ_DROP_OVERWRITTEN};
     PC_TRY(pc_raw_read(session, &reader, source, into->counters));
     pc_arena_adopt(&into->counters->arena, &reader.names.arena);
     for (size_t i = 0; i < into->counters->records.count; i++) {

@@ -1,4 +1,7 @@
-/* Reading raw instrumentation profiles, one after another. */
+/* Instrumentation profiles have a text form (text.h), an indexed one (indexed/), and this raw one:
+ * a dump of the program's records, counters and names, laid out by its release and target.
+ * A merge reads thousands of runs of one program, so one reader serves file after file, keeps the
+ * names that it has decoded, and lends counters where they lie (benchmark: instr/merge-1000). */
 #ifndef PC_INSTR_RAW_H
 #define PC_INSTR_RAW_H
 
@@ -7,6 +10,7 @@
 
 /* What is worth keeping between files. Zeroed it is ready. */
 struct pc_raw_reader {
+    bool drops_overwritten; /* see PROFCONV_READ_DROP_OVERWRITTEN */
     PC_VECTOR(uint8_t) file;
     struct pc_raw_names names;
     struct pc_raw_addresses addresses;

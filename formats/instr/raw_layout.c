@@ -6,7 +6,21 @@
 #define MAGIC_32 UINT64_C(0xff6c70726f665281)
 
 /* Each version is named for what it added. */
-enum { OLDEST = 8, BITMAPS = 9, VTABLES = 10, UNIFORM_COUNTERS = 11, NEWEST = UNIFORM_COUNTERS };
+enum {
+    OLDEST = 4,
+    PADDING = 5,
+    BINARY_IDS = 7,
+    RELATIVE_POINTERS = 8,
+    BITMAPS = 9,
+    VTABLES = 10,
+    UNIFORM_COUNTERS = 11,
+    NEWEST = UNIFORM_COUNTERS,
+};
+
+static const struct pc_releases makers[NEWEST + 1] = {
+    [OLDEST] = {5, 9},    [PADDING] = {10, 12}, [BINARY_IDS] = {13, 13},       [RELATIVE_POINTERS] = {14, 17},
+    [BITMAPS] = {18, 18}, [VTABLES] = {19, 22}, [UNIFORM_COUNTERS] = {23, 23},
+};
 
 /* The words of a header after its magic and version, in order. */
 enum field {
@@ -31,6 +45,9 @@ enum field {
 };
 
 static const uint8_t first_versions[FIELD_COUNT] = {
+    [PADDING_BEFORE_COUNTERS] = PADDING,
+    [PADDING_AFTER_COUNTERS] = PADDING,
+    [BINARY_IDS_SIZE] = BINARY_IDS,
     [BITMAP_SIZE] = BITMAPS,
     [PADDING_AFTER_BITMAP] = BITMAPS,
     [BITMAP_DELTA] = BITMAPS,
@@ -90,11 +107,13 @@ static struct profconv_error *read_identity(struct pc_cursor *file, struct pc_ra
     PC_TRY(pc_read_u64(file, &magic));
     PC_TRY(pc_read_u64(file, &module->version_word));
     uint32_t version = (uint32_t)module->version_word;
-    if (version < OLDEST || version > NEWEST)
+    if (version > NEWEST || !makers[version].oldest)
         return pc_error(UNSUPPORTED,
-                        "raw version %u is not among those read, %d to %d (LLVM 14 to 23); convert "
+                        "raw version %u is not among those read, which LLVM 5 to 23 write; convert "
                         "it to text with the llvm-profdata of its compiler",
-                        version, OLDEST, NEWEST);
+                        version);
+    module->makers = makers[version];
+    module->has_relative_pointers = version >= RELATIVE_POINTERS;
     PC_TRY(pc_flags_of_version_word(module->version_word, &module->flags));
     module->pointer_size = magic == MAGIC_64 ? 8 : 4;
     module->counter_size = module->flags & PROFCONV_COUNTERS_BYTE_COVERAGE ? 1 : 8;
@@ -146,5 +165,11 @@ struct profconv_error *pc_raw_module_locate(struct pc_cursor *file, struct pc_ra
     ret->counters_delta = header[COUNTERS_DELTA];
     ret->bitmap_delta = header[BITMAP_DELTA];
     ret->has_uniform_counters = header[UNIFORM_COUNTER_COUNT] > 0;
-    return take_areas(file, header, ret);
+    PC_TRY(take_areas(file, header, ret));
+    /* The runtime of LLVM 22 gives the names of an offload device's functions as those of vtables. */
+    if (header[NAMES_SIZE] == 0 && header[VTABLE_COUNT] == 0) {
+        ret->names = ret->vtable_names;
+        ret->vtable_names.end = ret->vtable_names.at;
+    }
+    return NULL;
 }

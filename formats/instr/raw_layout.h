@@ -2,6 +2,7 @@
 #ifndef PC_INSTR_RAW_LAYOUT_H
 #define PC_INSTR_RAW_LAYOUT_H
 
+#include "model/releases.h"
 #include "support/io/cursor.h"
 
 /* A function's record starts with its GUID, its hash and the pointer to its counters. */
@@ -17,12 +18,15 @@ struct pc_raw_record_layout {
 /* One module's profile. A file has one for the program and one for each shared library. */
 struct pc_raw_module {
     uint64_t version_word;
+    struct pc_releases makers;
     unsigned flags; /* a mask of enum profconv_counters_flag */
     size_t pointer_size, counter_size, vtable_size;
     struct pc_raw_record_layout record;
 
     struct pc_cursor binary_ids, records, counters, bitmap, names, vtables, vtable_names;
-    /* How far each area lay from the first record, in the memory of the program. */
+    /* Where each area lay in the memory of the program. Relative pointers count from their own
+     * record, and then these count from the first. */
+    bool has_relative_pointers;
     uint64_t counters_delta, bitmap_delta;
     bool has_uniform_counters;
 };

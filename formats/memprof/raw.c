@@ -266,6 +266,12 @@ static struct profconv_error *read_version(struct pc_cursor *header, uint64_t *r
     return NULL;
 }
 
+static struct pc_releases makers_of(uint64_t version)
+{
+    static const struct pc_releases releases[] = {{16, 16}, {17, 18}, {19, 21}, {22, 22}};
+    return releases[version - OLDEST_VERSION];
+}
+
 /* Reads an offset from the header of the dump that begins at `start`. */
 static struct profconv_error *find_section(const struct reader *reader, struct pc_cursor *header,
                                            uint64_t start, struct pc_cursor *ret)
@@ -288,6 +294,7 @@ static struct profconv_error *read_dump(struct reader *reader)
     struct pc_cursor header = cursor_at(reader, start);
     PC_TRY(load(reader, bytes, sizeof bytes, &header));
     PC_TRY(read_version(&header, &reader->version));
+    pc_releases_widen(&reader->raw->makers, makers_of(reader->version));
     PC_TRY(pc_read_u64(&header, &size));
     if (size > available)
         return pc_cursor_error(&header, MALFORMED,

@@ -5,6 +5,23 @@
 /* The first releases of LLVM whose compilers read version 0, versions 2 and 3, and version 4. */
 enum { FIRST_TO_USE_IT = 16, FIRST_WITH_RADIX_TREE = 19, FIRST_WITH_CALLEES = 21 };
 
+static bool needs_version_4(const struct pc_heap *heap)
+{
+    return heap->has_callees || !pc_data_access_is_empty(&heap->data_access);
+}
+
+uint32_t pc_memprof_default_release(const struct pc_heap *heap,
+                                    const struct profconv_write_options *options)
+{
+    uint64_t wanted = profconv_setting_number(options, "memprof-version").value;
+    uint32_t release = heap->makers.oldest;
+    if (!release || wanted || profconv_setting_flag(options, "memprof-full-schema"))
+        release = (uint32_t)pc_max(release, FIRST_WITH_RADIX_TREE);
+    if (needs_version_4(heap) || wanted >= PC_MEMPROF_CALLEES)
+        release = (uint32_t)pc_max(release, FIRST_WITH_CALLEES);
+    return release;
+}
+
 /* By default the plan holds all that was given. LLVM's defaults do not look at the profile. */
 static struct pc_memprof_plan default_plan(const struct profconv_session *session,
                                            const struct pc_heap *heap)
@@ -12,7 +29,7 @@ static struct pc_memprof_plan default_plan(const struct profconv_session *sessio
     struct pc_memprof_plan plan = {PC_MEMPROF_RADIX_TREE, PC_HEAP_DEFAULT_FIELDS};
     if (session->options.match_llvm)
         return plan;
-    if (heap->has_callees || !pc_data_access_is_empty(&heap->data_access))
+    if (needs_version_4(heap))
         plan.version = PC_MEMPROF_CALLEES;
     plan.fields |= heap->fields;
     return plan;
@@ -26,9 +43,8 @@ static enum pc_memprof_version newest_version_for(uint32_t release)
 }
 
 static struct profconv_error *choose_version(const struct profconv_write_options *options,
-                                             enum pc_memprof_version *version)
+                                             uint32_t release, enum pc_memprof_version *version)
 {
-    uint32_t release = options->for_llvm;
     struct profconv_number setting = profconv_setting_number(options, "memprof-version");
     uint64_t wanted = setting.value;
     if (setting.given && (wanted < PC_MEMPROF_STACK_TABLE || wanted > PC_MEMPROF_CALLEES))
@@ -68,12 +84,12 @@ static struct profconv_error *warn_of_losses(const struct profconv_session *sess
 struct profconv_error *pc_memprof_plan(const struct profconv_session *session,
                                        const struct pc_heap *heap,
                                        const struct profconv_write_options *options,
-                                       struct pc_memprof_plan *ret)
+                                       uint32_t release, struct pc_memprof_plan *ret)
 {
     *ret = default_plan(session, heap);
     if (profconv_setting_flag(options, "memprof-full-schema"))
         ret->fields = PC_HEAP_ALL_FIELDS;
-    PC_TRY(choose_version(options, &ret->version));
+    PC_TRY(choose_version(options, release, &ret->version));
     /* The readers of version 0 know one schema. */
     if (ret->version == PC_MEMPROF_UNNUMBERED)
         ret->fields = PC_HEAP_MEASURED_FIELDS;

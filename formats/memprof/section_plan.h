@@ -9,10 +9,15 @@ struct pc_memprof_plan {
     uint32_t fields;
 };
 
-/* Warns of what the plan leaves out. */
+/* The oldest release that may have made the profile, or a later one if that reads no version which
+ * holds it all or is asked for. */
+uint32_t pc_memprof_default_release(const struct pc_heap *heap,
+                                    const struct profconv_write_options *options);
+
+/* Warns of what the plan leaves out. `release` is 0 where none is asked for. */
 struct profconv_error *pc_memprof_plan(const struct profconv_session *session,
                                        const struct pc_heap *heap,
                                        const struct profconv_write_options *options,
-                                       struct pc_memprof_plan *ret);
+                                       uint32_t release, struct pc_memprof_plan *ret);
 
 #endif

@@ -19,6 +19,7 @@ struct reader {
     struct pc_heap *heap;
     struct pc_cursor file;
     uint64_t version;
+    uint64_t end; /* of the last table */
     uint8_t schema[PC_HEAP_FIELD_COUNT];
     size_t schema_length;
 
@@ -246,6 +247,7 @@ static struct profconv_error *read_table(struct reader *reader, uint64_t payload
     struct pc_disk_table_reader table;
     PC_TRY(pc_cursor_seek(&payload, payload_offset));
     PC_TRY(pc_disk_table_open(payload, index_offset, key_form, &table));
+    reader->end = pc_max(reader->end, table.end);
     while (table.items_left) {
         struct pc_disk_item item;
         PC_TRY(pc_disk_table_next(&table, &item));
@@ -291,7 +293,7 @@ static struct profconv_error *read_stacks(struct reader *reader, const struct of
 }
 
 struct profconv_error *pc_memprof_section_read(const struct profconv_session *session,
-                                               struct pc_cursor file, struct pc_heap **ret)
+                                               struct pc_cursor file, struct pc_heap **ret, uint64_t *end)
 {
     PC_OWNED(heap) struct pc_heap *heap = NULL;
     PC_TRY(pc_heap_create(&heap));
@@ -310,6 +312,7 @@ struct profconv_error *pc_memprof_section_read(const struct profconv_session *se
         PC_TRY(pc_cursor_seek(&file, offsets.data_access));
         PC_TRY(pc_data_access_read(&file, &heap->data_access));
     }
+    *end = pc_max(*end, pc_max(reader.end, pc_cursor_offset(&file)));
     heap->has_stored_summary = reader.version >= PC_MEMPROF_CALLEES;
     *ret = pc_take(&heap);
     return NULL;

@@ -305,12 +305,12 @@ static struct profconv_error *lay_out(struct pc_memprof_section *self, uint64_t 
 struct profconv_error *pc_memprof_section_lay_out(const struct profconv_session *session,
                                                   const struct pc_heap *heap,
                                                   const struct profconv_write_options *options,
-                                                  uint64_t *offset, struct pc_memprof_section **ret)
+                                                  uint32_t release, uint64_t *offset, struct pc_memprof_section **ret)
 {
     PC_OWNED(memprof_section) struct pc_memprof_section *self = NULL;
     PC_TRY(pc_new(&self, 1));
     self->heap = heap;
-    PC_TRY(pc_memprof_plan(session, heap, options, &self->plan));
+    PC_TRY(pc_memprof_plan(session, heap, options, release, &self->plan));
     PC_TRY(collect_stacks(self));
     PC_TRY(lay_out(self, *offset));
     *offset = self->end;

@@ -3,7 +3,7 @@
 
 /* An allocation site or a call site of the record being read. */
 struct site {
-    struct pc_yaml_place place;
+    struct pc_yaml_position position;
     profconv_heap_stack stack;
     bool is_call;
     uint32_t block;
@@ -87,12 +87,12 @@ static struct profconv_error *read_frame(struct pc_yaml *yaml, void *data)
 
 static struct profconv_error *read_stack(struct pc_yaml *yaml, struct reader *reader)
 {
-    struct pc_yaml_place place = pc_yaml_here(yaml);
+    struct pc_yaml_position position = pc_yaml_here(yaml);
     reader->frames.count = 0;
     PC_TRY(pc_check_cancelled(reader->session));
     PC_TRY(pc_yaml_read_list(yaml, read_frame, reader));
     if (reader->frames.count == 0)
-        return pc_yaml_error(yaml, place, MALFORMED,
+        return pc_yaml_error(yaml, position, MALFORMED,
                              "the call stack is empty, which would crash the compiler; give it "
                              "at least the frame of the call itself");
     return pc_stacks_push(&reader->heap->stacks, reader->frames.items, reader->frames.count,
@@ -113,12 +113,12 @@ static struct profconv_error *read_block_field(struct pc_yaml *yaml, unsigned ke
 static struct profconv_error *read_block(struct pc_yaml *yaml, struct reader *reader)
 {
     static const struct pc_yaml_keys keys = PC_YAML_KEYS("MemInfoBlock", pc_heap_field_names, 0);
-    struct pc_yaml_place place = pc_yaml_here(yaml);
+    struct pc_yaml_position position = pc_yaml_here(yaml);
     PC_TRY(pc_heap_new_block(reader->heap, &reader->site.block, &reader->block));
     PC_TRY(pc_yaml_read_mapping(yaml, &keys, read_block_field, reader));
     if (pc_heap_get(reader->block, PROFCONV_HEAP_ALLOC_COUNT))
         return NULL;
-    return pc_yaml_warn(yaml, place,
+    return pc_yaml_warn(yaml, position,
                         "AllocCount is missing or 0, so this allocation can never be cold");
 }
 
@@ -147,7 +147,7 @@ static struct profconv_error *read_site(struct pc_yaml *yaml, struct reader *rea
                                         const struct pc_yaml_keys *keys, bool is_call)
 {
     reader->site = (struct site){
-        .place = pc_yaml_here(yaml), .is_call = is_call, .first_callee = reader->callees.count};
+        .position = pc_yaml_here(yaml), .is_call = is_call, .first_callee = reader->callees.count};
     PC_TRY(pc_yaml_read_mapping(yaml, keys, read_site_field, reader));
     return pc_vector_push(&reader->sites, reader->site);
 }
@@ -179,12 +179,12 @@ static struct profconv_error *read_record_field(struct pc_yaml *yaml, unsigned k
 
 /* pc_yaml_warn, with the record's function in front. */
 static struct profconv_error *warn_of_record(struct pc_yaml *yaml, const struct reader *reader,
-                                             struct pc_yaml_place place, const char *text)
+                                             struct pc_yaml_position position, const char *text)
 {
     struct profconv_name function = pc_public_name(&reader->heap->names, reader->function);
     if (function.text)
-        return pc_yaml_warn(yaml, place, "%.*s %s", PC_QUOTE(pc_text_of(function.text)), text);
-    return pc_yaml_warn(yaml, place, "0x%" PRIx64 " %s", function.guid, text);
+        return pc_yaml_warn(yaml, position, "%.*s %s", PC_QUOTE(pc_text_of(function.text)), text);
+    return pc_yaml_warn(yaml, position, "0x%" PRIx64 " %s", function.guid, text);
 }
 
 static bool has_function(const struct pc_stacks *stacks, profconv_heap_stack stack,
@@ -203,7 +203,7 @@ static struct profconv_error *add_sites(struct pc_yaml *yaml, struct reader *rea
     for (size_t i = 0; i < reader->sites.count; i++) {
         const struct site *site = &reader->sites.items[i];
         if (!has_function(&heap->stacks, site->stack, reader->function))
-            PC_TRY(warn_of_record(yaml, reader, site->place,
+            PC_TRY(warn_of_record(yaml, reader, site->position,
                                   "is the record's function but is in no frame of this stack, so "
                                   "the compiler will not match it"));
         const pc_name *callees =
@@ -218,11 +218,11 @@ static struct profconv_error *add_sites(struct pc_yaml *yaml, struct reader *rea
 
 /* LLVM keeps the first record of a function, and drops the others. */
 static struct profconv_error *add_repeated_record(struct pc_yaml *yaml, struct reader *reader,
-                                                  struct pc_yaml_place place)
+                                                  struct pc_yaml_position position)
 {
     if (reader->session->options.match_llvm)
-        return warn_of_record(yaml, reader, place, "is a repeated GUID; this record is dropped");
-    PC_TRY(warn_of_record(yaml, reader, place,
+        return warn_of_record(yaml, reader, position, "is a repeated GUID; this record is dropped");
+    PC_TRY(warn_of_record(yaml, reader, position,
                           "is a repeated GUID; these sites are added to its first record"));
     return add_sites(yaml, reader);
 }
@@ -232,13 +232,13 @@ static struct profconv_error *read_record(struct pc_yaml *yaml, void *data)
     static const char *const names[] = {"GUID", "AllocSites", "CallSites"};
     static const struct pc_yaml_keys keys = PC_YAML_KEYS("a record", names, 1 << GUID);
     struct reader *reader = data;
-    struct pc_yaml_place place = pc_yaml_here(yaml);
+    struct pc_yaml_position position = pc_yaml_here(yaml);
     reader->sites.count = 0;
     reader->callees.count = 0;
     PC_TRY(pc_yaml_read_mapping(yaml, &keys, read_record_field, reader));
     uint64_t guid = pc_name_guid(&reader->heap->names, reader->function);
     return pc_heap_records_find(&reader->heap->records, guid)
-               ? add_repeated_record(yaml, reader, place)
+               ? add_repeated_record(yaml, reader, position)
                : add_sites(yaml, reader);
 }
 

@@ -82,11 +82,11 @@ static struct profconv_error *read_sampled(struct pc_yaml *yaml, void *data)
     static const struct pc_yaml_keys keys =
         PC_YAML_KEYS("a sampled record", names, 1 << ACCESS_COUNT);
     struct pc_data_access *into = data;
-    struct pc_yaml_place place = pc_yaml_here(yaml);
+    struct pc_yaml_position position = pc_yaml_here(yaml);
     PC_CLEANUP(sampled_deinit) struct sampled sampled = {0};
     PC_TRY(pc_yaml_read_mapping(yaml, &keys, read_sampled_field, &sampled));
     if (sampled.has_hash == (sampled.access.symbol != NULL))
-        return pc_yaml_error(yaml, place, MALFORMED,
+        return pc_yaml_error(yaml, position, MALFORMED,
                              "a sampled record needs either a Symbol or a Hash");
 
     size_t count_before = into->records.count;
@@ -95,7 +95,7 @@ static struct profconv_error *read_sampled(struct pc_yaml *yaml, void *data)
     PC_TRY(pc_data_access_add(into, &sampled.access));
     if (into->records.count > count_before)
         return NULL;
-    return pc_yaml_warn(yaml, place, "an earlier record has the same %s; their counts are added",
+    return pc_yaml_warn(yaml, position, "an earlier record has the same %s; their counts are added",
                         sampled.has_hash ? "Hash" : "Symbol, up to its suffix");
 }
 

@@ -1,7 +1,9 @@
 /* Decoding the summary and the tables, and sharing out the functions. */
 #include "sample_binary/decode.h"
 
-enum { PIECE_SIZE = 64 << 10, NAMES_PER_BATCH = 256 };
+#include "sample_binary/decode_function.h"
+
+enum { CHUNK_SIZE = 64 << 10, NAMES_PER_BATCH = 256 };
 
 struct profconv_error *pc_decoder_init(struct pc_decoder *decoder,
                                        const struct profconv_session *session,
@@ -23,10 +25,10 @@ void pc_decoder_deinit(struct pc_decoder *decoder)
 {
     for (unsigned i = 0; decoder->buffers && i < pc_worker_count(decoder->filler.session); i++)
         pc_buffer_deinit(&decoder->buffers[i]);
-    for (size_t i = 0; i < decoder->pieces.count; i++)
-        free(decoder->pieces.items[i].functions.items);
+    for (size_t i = 0; i < decoder->chunks.count; i++)
+        free(decoder->chunks.items[i].functions.items);
     free(decoder->buffers);
-    free(decoder->pieces.items);
+    free(decoder->chunks.items);
     metadata_deinit(&decoder->metadata);
     free(decoder->name_ids);
     free(decoder->context_ids);
@@ -58,7 +60,7 @@ struct profconv_error *pc_decode_summary(struct pc_decoder *decoder, struct pc_c
     return NULL;
 }
 
-/* The table may be in any order, so this notes the first function in each PIECE_SIZE bytes. */
+/* The table may be in any order, so this notes the first function in each CHUNK_SIZE bytes. */
 static struct profconv_error *read_offsets(const struct pc_decoder *decoder,
                                            struct pc_cursor *cursor, uint64_t origin, uint64_t size,
                                            uint64_t *starts)
@@ -75,7 +77,7 @@ static struct profconv_error *read_offsets(const struct pc_decoder *decoder,
             return pc_cursor_error(cursor, MALFORMED,
                                    "truncated or damaged: a function's offset lies outside the "
                                    "functions; copy or make the file again");
-        uint64_t *start = &starts[offset / PIECE_SIZE];
+        uint64_t *start = &starts[offset / CHUNK_SIZE];
         *start = *start ? pc_min(*start, offset) : offset;
     }
     return pc_expect_end(cursor, "the function offsets");
@@ -85,7 +87,7 @@ struct profconv_error *pc_decoder_add_functions(struct pc_decoder *decoder,
                                                 struct pc_region functions,
                                                 struct pc_cursor *offsets, uint64_t origin)
 {
-    size_t slot_count = functions.size / PIECE_SIZE + 1;
+    size_t slot_count = functions.size / CHUNK_SIZE + 1;
     PC_FREED uint64_t *starts = NULL;
     PC_TRY(pc_new(&starts, slot_count + 1));
     if (offsets)
@@ -95,7 +97,7 @@ struct profconv_error *pc_decoder_add_functions(struct pc_decoder *decoder,
     for (size_t i = 1; i <= slot_count; i++) {
         if (starts[i] == 0)
             continue;
-        PC_TRY(pc_vector_push(&decoder->pieces,
+        PC_TRY(pc_vector_push(&decoder->chunks,
                               {.region = pc_region_part(functions, start, starts[i] - start)}));
         start = starts[i];
     }
@@ -175,7 +177,7 @@ static struct profconv_error *decode_tables(struct pc_decoder *decoder,
     return pc_expect_end(&cursor, "the contexts");
 }
 
-/* Item 0 is the tables, and the others are the pieces, which wait here for the first of them. */
+/* Item 0 is the tables, and the others are the chunks, which wait here for the first of them. */
 static struct profconv_error *prepare_item(void *decoder, unsigned worker, size_t item)
 {
     (void)worker;
@@ -187,14 +189,14 @@ static struct profconv_error *decode_item(void *data, unsigned worker, size_t it
     struct pc_decoder *decoder = data;
     if (item == 0)
         return decode_tables(decoder, &decoder->buffers[worker]);
-    struct pc_section_piece *piece = &decoder->pieces.items[item - 1];
+    struct pc_function_chunk *chunk = &decoder->chunks.items[item - 1];
     struct pc_cursor cursor;
-    PC_TRY(pc_region_load(piece->region, &decoder->buffers[worker], &cursor));
+    PC_TRY(pc_region_load(chunk->region, &decoder->buffers[worker], &cursor));
     while (pc_cursor_left(&cursor)) {
         struct profconv_function function;
         PC_TRY(pc_decode_function(decoder, &decoder->filler.workers[worker].adder, &cursor,
                                   &function));
-        PC_TRY(pc_vector_append(&piece->functions, &function, 1));
+        PC_TRY(pc_vector_append(&chunk->functions, &function, 1));
     }
     return NULL;
 }
@@ -235,22 +237,22 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder, const char *fi
 {
     const struct profconv_session *session = decoder->filler.session;
     struct profconv_session alone = pc_single_threaded(session);
-    bool is_small = decoder->pieces.count <= 1 && decoder->names.size < PIECE_SIZE;
+    bool is_small = decoder->chunks.count <= 1 && decoder->names.size < CHUNK_SIZE;
     struct pc_pipeline pipeline = {
         .data = decoder,
-        .item_count = decoder->pieces.count + 1,
+        .item_count = decoder->chunks.count + 1,
         .stages = {{.run = prepare_item, .in_order = true}, {.run = decode_item}},
     };
     PC_TRY(pc_pipeline_run(is_small ? &alone : session, &pipeline));
     metadata_deinit(&decoder->metadata);
 
     size_t found = 0;
-    for (size_t i = 0; i < decoder->pieces.count; i++) {
-        struct pc_section_piece *piece = &decoder->pieces.items[i];
-        for (size_t j = 0; j < piece->functions.count; j++)
-            PC_TRY(hand_in(decoder, &piece->functions.items[j]));
-        found += piece->functions.count;
-        free(pc_take(&piece->functions.items));
+    for (size_t i = 0; i < decoder->chunks.count; i++) {
+        struct pc_function_chunk *chunk = &decoder->chunks.items[i];
+        for (size_t j = 0; j < chunk->functions.count; j++)
+            PC_TRY(hand_in(decoder, &chunk->functions.items[j]));
+        found += chunk->functions.count;
+        free(pc_take(&chunk->functions.items));
     }
     PC_TRY(check_count(decoder, found, file));
     return pc_samples_filler_finish(&decoder->filler, file);

@@ -1,7 +1,8 @@
-/* Decoding the records of one function: its body, and its metadata. */
+#include "sample_binary/decode_function.h"
+
+#include "encoding/file_end.h"
 #include "model/samples/function.h"
 #include "model/samples/survey.h"
-#include "sample_binary/decode.h"
 #include "support/base/limits.h"
 
 /* The fewest bytes that each can take. */
@@ -181,7 +182,11 @@ struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, stru
         cursor, adder, decoder->name_count, decoder->has_vtables, {0}};
     *ret = (struct profconv_function){0};
     uint64_t head = 0;
+    uint64_t start = pc_cursor_offset(cursor);
     PC_TRY(pc_read_uleb(cursor, &head));
+    /* The functions of a raw file run to its end, where another file's magic would be a count. */
+    if (head >> 8 == PC_SAMPLE_MAGIC >> 8)
+        return pc_joined_files(cursor->file, start);
     PC_TRY(pc_function_set_head(adder->arena, ret, head));
     PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &ret->name));
     PC_TRY(read_body(&body, ret, 0));

@@ -167,6 +167,8 @@ static struct profconv_error *encode_body(const struct pc_encoder *encoder,
     pc_put_uleb(out, function->line_count);
     for (uint32_t i = 0, target = 0; i < function->line_count; i++) {
         const struct pc_line *line = &function->lines[i];
+        if (pc_is_wide_discriminator(line->location) && !encoder->has_wide_discriminators)
+            ((struct pc_encoder *)pc_unconst(encoder))->has_wide_discriminators = true;
         pc_encode_location(out, line->location);
         pc_put_uleb(out, line->count);
         target =

@@ -19,6 +19,7 @@ struct pc_encoder {
      * in what pc_encode_functions was given. */
     uint32_t *keys;
     uint64_t *offsets;
+    atomic_bool has_wide_discriminators; /* among the functions encoded so far */
 };
 
 void pc_encoder_deinit(struct pc_encoder *encoder);

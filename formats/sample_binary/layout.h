@@ -16,7 +16,8 @@
 /* "SPROF42", and a byte for the variant. */
 #define PC_SAMPLE_MAGIC UINT64_C(0x5350524f46343200)
 
-enum { PC_SAMPLE_VERSION = 103 };
+/* LLVM 23 writes the later version on request. It differs in nothing but its number. */
+enum { PC_SAMPLE_VERSION = 103, PC_NEWEST_EXTENSIBLE_VERSION = 104 };
 
 enum pc_sample_variant { PC_COMPACT = 0x02, PC_EXTENSIBLE = 0x04, PC_RAW = 0xff };
 

@@ -1,6 +1,6 @@
 /* Reading the extensible format. */
 #include "sample_binary/decode.h"
-#include "sample_binary/formats.h"
+#include "sample_binary/sample_binary.h"
 #include "sample_binary/sections.h"
 #include "support/io/compression.h"
 
@@ -31,7 +31,7 @@ static void reader_deinit(struct reader *reader)
 static struct profconv_error *list_sections(struct reader *reader, struct pc_region file)
 {
     PC_FREED struct pc_section_header *headers = NULL;
-    PC_TRY(pc_read_section_table(file, &headers, &reader->count));
+    PC_TRY(pc_read_section_table(reader->session, file, &headers, &reader->count));
     PC_TRY(pc_new(&reader->sections, reader->count));
     size_t unknown = 0;
     for (size_t i = 0; i < reader->count; i++) {
@@ -148,6 +148,8 @@ static struct profconv_error *find_tables(struct reader *reader)
         decoder->name_encoding = PC_NAMES_AS_U64;
     else if (section->header.flags & PC_NAMES_MD5)
         decoder->name_encoding = PC_NAMES_AS_ULEB;
+    decoder->filler.samples->guids_have_unique_suffixes =
+        decoder->name_encoding != PC_NAMES_AS_TEXT && section->header.flags & PC_NAMES_UNIQUE_SUFFIX;
 
     PC_TRY(
         find_section(reader, PC_SECTION_CONTEXTS, decoder->filler.samples->has_contexts, &section));
@@ -222,7 +224,7 @@ struct profconv_error *pc_read_extensible_samples(const struct profconv_session 
     PC_TRY(find_metadata(&reader));
     PC_TRY(pc_decoder_run(&decoder, profconv_source_name(source)));
     PC_TRY(read_symbol_list(&reader));
-    /* Pieces are loaded by their offsets, which the source does not count as progress. */
+    /* Chunks are loaded by their offsets, which the source does not count as progress. */
     if (!file.bytes)
         pc_report_progress(session, profconv_source_name(source), pc_source_size(source),
                            pc_source_size(source));

@@ -1,6 +1,6 @@
 /* Reading the raw and the compact format. Neither says where its parts end, so the file is held. */
 #include "sample_binary/decode.h"
-#include "sample_binary/formats.h"
+#include "sample_binary/sample_binary.h"
 
 /* Steps over the name table, and notes where it lies. */
 static struct profconv_error *find_names(struct pc_decoder *decoder,

@@ -1,6 +1,7 @@
 /* Loading parts of a binary profile, and its header. */
 #include "sample_binary/region.h"
 
+#include "encoding/file_end.h"
 #include "support/base/limits.h"
 
 /* Holds the magic, the version and the number of sections, however they are encoded. */
@@ -72,11 +73,12 @@ struct profconv_error *pc_read_sample_magic(struct pc_cursor *cursor,
         return pc_cursor_error(&start, MALFORMED,
                                "not the magic number of this format; try without `read.format`");
     PC_TRY(pc_read_uleb(cursor, &version));
-    if (version != PC_SAMPLE_VERSION)
+    unsigned newest = variant == PC_EXTENSIBLE ? PC_NEWEST_EXTENSIBLE_VERSION : PC_SAMPLE_VERSION;
+    if (version < PC_SAMPLE_VERSION || version > newest)
         return pc_error(UNSUPPORTED,
-                        "version %" PRIu64 " of the sample profile format is unknown, only %d is "
-                        "read; convert it to text with the LLVM that wrote it",
-                        version, PC_SAMPLE_VERSION);
+                        "version %" PRIu64 " of the sample profile format is unknown, and the newest "
+                        "that is read is %u; convert it to text with the LLVM that wrote it",
+                        version, newest);
     return NULL;
 }
 
@@ -95,7 +97,7 @@ static struct profconv_error *check_section(struct pc_region file,
     return NULL;
 }
 
-struct profconv_error *pc_read_section_table(struct pc_region file, struct pc_section_header **ret,
+struct profconv_error *pc_read_section_table(const struct profconv_session *session, struct pc_region file, struct pc_section_header **ret,
                                              size_t *ret_count)
 {
     PC_BUFFER(buffer);
@@ -118,12 +120,16 @@ struct profconv_error *pc_read_section_table(struct pc_region file, struct pc_se
 
     /* Sections that overlapped could make a small file cost any amount of work. */
     uint64_t total = 0;
+    uint64_t end = table.offset + size - file.offset;
     for (size_t i = 0; i < count; i++) {
         PC_TRY(check_section(file, &headers[i]));
         pc_add_count(&total, headers[i].size);
+        end = pc_max(end, headers[i].offset + headers[i].size);
     }
     if (total > file.size)
         return pc_error(MALFORMED, "damaged: sections overlap; copy or make the file again");
+    if (end < file.size)
+        PC_TRY(pc_unless_forced(session, pc_joined_files(cursor.file, end)));
     *ret = pc_take(&headers);
     *ret_count = count;
     return NULL;

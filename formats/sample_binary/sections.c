@@ -1,7 +1,7 @@
 /* The names of sections and their flags, and LLVM's listing of them. */
 #include "sample_binary/sections.h"
 
-#include "sample_binary/formats.h"
+#include "sample_binary/sample_binary.h"
 #include "sample_binary/region.h"
 
 enum { ANY_SECTION = 0 };
@@ -77,12 +77,11 @@ struct profconv_error *pc_describe_extensible_samples(const struct profconv_sess
                                                       struct profconv_source *source,
                                                       struct profconv_sink *sink)
 {
-    (void)session;
     struct pc_region file;
     PC_FREED struct pc_section_header *headers = NULL;
     size_t count = 0;
     PC_TRY(pc_region_of_source(source, &file));
-    PC_TRY(pc_error_in_file(pc_read_section_table(file, &headers, &count),
+    PC_TRY(pc_error_in_file(pc_read_section_table(session, file, &headers, &count),
                             profconv_source_name(source)));
     uint64_t total = 0;
     uint64_t end = 0;

@@ -1,7 +1,7 @@
 /* Writing the extensible format. The table of sections comes first, and a pipe cannot seek back to
  * it, so sections are made in memory; only the names, the largest, go straight out. */
 #include "sample_binary/encode.h"
-#include "sample_binary/formats.h"
+#include "sample_binary/sample_binary.h"
 #include "support/base/workers.h"
 #include "support/io/compression.h"
 #include "support/text/canonical_name.h"
@@ -72,12 +72,22 @@ static struct profconv_error *add_summary(struct writer *writer)
 static bool has_unique_suffix(const struct pc_encoder *encoder)
 {
     const struct pc_names *names = &encoder->samples->names;
+    if (encoder->survey.guid_count && encoder->samples->guids_have_unique_suffixes)
+        return true;
     for (pc_name name = 0; name < pc_names_count(names); name++) {
         if (pc_survey_roles(&encoder->survey, name) &&
             pc_has_unique_suffix(pc_name_text(names, name)))
             return true;
     }
     return false;
+}
+
+/* Without the flag, clang drops .__uniq.N from a name before it hashes it, and finds no static
+ * function. Later releases of LLVM leave it off all the same. */
+static bool flags_suffixes_of_hashes(const struct writer *writer)
+{
+    return !writer->encoder.session->options.match_llvm ||
+           pc_is_for_llvm_before(writer->options, FIRST_LLVM_WITHOUT_SUFFIX_FLAG_ON_MD5);
 }
 
 /* LLVM turns the GUIDs of an input into decimal names, which match no function. */
@@ -108,8 +118,7 @@ static struct profconv_error *add_names(struct writer *writer)
     writer->name_encoding = is_md5 ? PC_NAMES_AS_U64 : PC_NAMES_AS_TEXT;
     PC_TRY(pc_prepare_names(encoder, writer->name_encoding, "extbinary"));
 
-    bool flags_suffix =
-        !is_md5 || pc_is_for_llvm_before(writer->options, FIRST_LLVM_WITHOUT_SUFFIX_FLAG_ON_MD5);
+    bool flags_suffix = !is_md5 || flags_suffixes_of_hashes(writer);
     uint64_t flags = flag_if(is_md5, PC_NAMES_MD5 | PC_NAMES_FIXED_MD5) |
                      flag_if(flags_suffix && has_unique_suffix(encoder), PC_NAMES_UNIQUE_SUFFIX);
     struct section *section = add_section(writer, PC_SECTION_NAMES, flags);
@@ -165,6 +174,11 @@ static struct profconv_error *add_symbol_list(struct writer *writer)
 {
     const struct pc_names *symbols = &writer->encoder.samples->symbol_list;
     PC_FREED pc_name *order = NULL;
+    if (writer->hashes_names && pc_names_count(symbols))
+        pc_warn(writer->encoder.session,
+                "the symbol list holds %zu plain names, since compilers read no hashed one; to keep "
+                "them out of the file, add `transform.drop_symbol_list`",
+                pc_names_count(symbols));
     PC_TRY(pc_names_sorted(writer->encoder.session, symbols, &order));
     struct profconv_sink *out = &add_section(writer, PC_SECTION_SYMBOL_LIST, 0)->content;
     for (size_t i = 0; i < pc_names_count(symbols); i++) {
@@ -242,6 +256,16 @@ static struct profconv_error *add_metadata(struct writer *writer)
     return flags ? pc_encode_metadata(encoder, flags, &section->content) : NULL;
 }
 
+/* Only this format says whether discriminators are flow-sensitive, and a compiler that is not told
+ * misapplies them. LLVM does not look at them. It comes after the functions, which show it. */
+static void mark_flow_sensitivity(struct writer *writer)
+{
+    const struct pc_encoder *encoder = &writer->encoder;
+    if (encoder->has_wide_discriminators && !encoder->samples->flow_sensitivity_is_known &&
+        !encoder->samples->is_probe_based && !encoder->session->options.match_llvm)
+        writer->sections[0].header.flags |= PC_SUMMARY_FLOW_SENSITIVE;
+}
+
 static struct profconv_error *compress_section(void *data, unsigned worker, size_t item)
 {
     (void)worker;
@@ -312,6 +336,7 @@ struct profconv_error *pc_write_extensible_samples(const struct profconv_session
     PC_TRY(add_names(&writer));
     PC_TRY(is_split ? add_split_layout(&writer) : add_default_layout(&writer));
     PC_TRY(add_metadata(&writer));
+    mark_flow_sensitivity(&writer);
     if (writer.compresses)
         PC_TRY(pc_for_each(session, writer.count, compress_section, &writer));
     return put_file(&writer, sink);

@@ -1,6 +1,6 @@
 /* Writing the raw and the compact format. */
 #include "sample_binary/encode.h"
-#include "sample_binary/formats.h"
+#include "sample_binary/sample_binary.h"
 
 enum { FIRST_LLVM_WITHOUT_COMPACT = 17 };
 

@@ -20,10 +20,6 @@ static unsigned probe(const void *prefix, size_t size)
     struct pc_text_header header;
     if (!pc_take_content_line(&rest, &line) || memchr(line.bytes, '\0', line.length))
         return 0;
-    /* A deep context may be longer than the prefix. */
-    if (size == PROFCONV_PROBE_SIZE && rest.length == 0 && line.bytes[0] == '[' &&
-        pc_text_find(line, PC_FRAME_SEPARATOR))
-        return HEADER_EVIDENCE;
     if (pc_is_blank(line.bytes[0]) || !pc_parse_text_header(pc_text_trim(line), &header))
         return 0;
     bool has_body = pc_take_content_line(&rest, &line) && is_body_line(line);

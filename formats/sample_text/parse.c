@@ -171,7 +171,7 @@ static struct profconv_error *parse_metadata(struct pc_text_parser *parser, stru
     struct profconv_function *function = &parser->open.items[parser->open.count - 1].function;
     if (is_checksum) {
         function->checksum = value;
-        parser->has_checksums = true;
+        parser->functions.items[parser->functions.count - 1].has_checksum = true;
     } else {
         function->attributes = (uint32_t)value;
         parser->has_inlining_advice |= (value & PROFCONV_SHOULD_BE_INLINED) != 0;
@@ -244,6 +244,7 @@ static inline size_t count_spaces(const char *line)
 static inline struct profconv_error *parse_line(struct pc_text_parser *parser, struct pc_text line,
                                                 uint64_t line_number)
 {
+    (void)pc_take_prefix(&line, PC_BYTE_ORDER_MARK); /* of a file that was joined to another */
     size_t indent = count_spaces(line.bytes);
     struct pc_text content = pc_text_trim(pc_text_from(line, indent));
     if (content.length == 0 || content.bytes[0] == '#')
@@ -263,9 +264,7 @@ static struct profconv_error *blame_truncation(struct profconv_error *error)
 {
     if (profconv_error_code(error) != PROFCONV_ERROR_MALFORMED)
         return error;
-    PC_OWNED(error) struct profconv_error *cause = error;
-    return pc_error(MALFORMED, "the file seems truncated, as it ends within a line: %s",
-                    profconv_error_cause(cause));
+    return pc_error_prefix(error, "the file seems truncated, as it ends within a line: ");
 }
 
 struct profconv_error *pc_text_parse(struct pc_text_parser *parser, const struct pc_chunk *chunk,

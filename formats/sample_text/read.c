@@ -1,5 +1,6 @@
 /* Reading text on all workers. Each parses a chunk alone, and waits for its turn only to intern the
  * chunk's names and to hand in its functions, so ids do not depend on the number of threads. */
+#include "encoding/file_end.h"
 #include "model/samples/filler.h"
 #include "sample_text/sample_text.h"
 
@@ -19,6 +20,8 @@ struct reader {
     struct worker *workers;
     unsigned worker_count;
     bool ends_within_line;
+    /* The line of the first function without and with each, or 0. */
+    uint64_t first_by_probes[2], first_by_context[2];
 };
 
 static void reader_deinit(struct reader *reader)
@@ -105,15 +108,36 @@ static struct profconv_error *resolve_names(void *data, unsigned worker, size_t 
     return NULL;
 }
 
+static void note_first(uint64_t *first, uint64_t line_number)
+{
+    *first = *first ? *first : line_number;
+}
+
+/* Files are joined with cat, and what could not be merged must not be added up that way. */
+static struct profconv_error *refuse_mixture(const struct reader *reader, const uint64_t first[2],
+                                             const char *trait)
+{
+    if (!first[0] || !first[1])
+        return NULL;
+    struct profconv_error *error =
+        pc_error(MISMATCH,
+                 "the function on line %" PRIu64 " has %s, and that on line %" PRIu64
+                 " has none; keep profiles of these two sorts in separate files",
+                 first[1], trait, first[0]);
+    return pc_unless_forced(reader->filler->session,
+                            pc_error_at_line(error, reader->file, pc_max(first[0], first[1]), 0));
+}
+
 static struct profconv_error *hand_in(void *data, unsigned worker, size_t item)
 {
     (void)item;
-    const struct reader *reader = data;
+    struct reader *reader = data;
     const struct pc_text_parser *parser = &reader->workers[worker].parser;
-    reader->filler->samples->is_probe_based |= parser->has_checksums;
     reader->filler->samples->is_pre_inlined |= parser->has_inlining_advice;
     for (size_t i = 0; i < parser->functions.count; i++) {
         const struct pc_parsed_function *parsed = &parser->functions.items[i];
+        note_first(&reader->first_by_probes[parsed->has_checksum], parsed->line_number);
+        note_first(&reader->first_by_context[parsed->header.is_context], parsed->line_number);
         PC_TRY(pc_samples_filler_put_named(reader->filler, worker, parsed->key,
                                            parsed->function.name, &parsed->function));
     }
@@ -145,9 +169,11 @@ struct profconv_error *pc_read_sample_text(const struct profconv_session *sessio
                    {.run = hand_in, .in_order = true}},
     };
     PC_TRY(pc_pipeline_run(session, &pipeline));
+    PC_TRY(refuse_mixture(&reader, reader.first_by_probes, "the checksum of pseudo probes"));
+    PC_TRY(refuse_mixture(&reader, reader.first_by_context, "a calling context"));
     if (reader.ends_within_line)
-        pc_warn(session, "%s: the last line has no line end, so the file may be truncated",
-                reader.file);
+        pc_warn_of_unended_line(session, source);
+    into->samples->is_probe_based = reader.first_by_probes[true] != 0;
     PC_TRY(pc_names_take_numbers_for_guids(&into->samples->names));
     return pc_samples_filler_finish(&filler, reader.file);
 }

@@ -6,7 +6,10 @@
  *    7: inlinee:90                    whose own lines are indented further
  *     1: 90
  *    !CFGChecksum: 1234
- *    !Attributes: 2 */
+ *    !Attributes: 2
+ *
+ * A line without indentation starts a function that needs nothing before it, so the text is cut
+ * there into chunks that all workers parse. The writer refuses names that would not read back. */
 #ifndef PC_SAMPLE_TEXT_H
 #define PC_SAMPLE_TEXT_H
 
@@ -36,6 +39,7 @@ bool pc_starts_with_count(struct pc_text text);
 struct pc_parsed_function {
     struct pc_text_header header;
     uint64_t line_number;
+    bool has_checksum; /* itself, or in an inlinee */
     pc_context key; /* left to the caller */
     struct profconv_function function;
 };
@@ -47,7 +51,7 @@ struct pc_text_parser {
     PC_VECTOR(struct pc_parsed_function) functions;
     PC_VECTOR(struct pc_spelling) names;
     /* Of all chunks. */
-    bool has_checksums, has_inlining_advice;
+    bool has_inlining_advice;
 
     struct pc_arena *arena;
     /* Stacks that hold the entries of the open functions, the innermost last. */

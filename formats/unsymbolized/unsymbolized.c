@@ -1,7 +1,7 @@
 /* The unsymbolized profile: for each context, a counted list of ranges and one of branches. */
+#include "encoding/file_end.h"
 #include "model/address_counts/address_counts.h"
 #include "registry.h"
-#include "support/io/lines.h"
 
 struct list_syntax {
     const char *plural;
@@ -96,7 +96,7 @@ static unsigned probe(const void *prefix, size_t size)
 }
 
 /* `line` is the list's first, which gives its length. */
-static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc_text line,
+static struct profconv_error *read_list(const struct profconv_session *session, struct pc_line_reader *reader, struct pc_text line,
                                         const struct list_syntax *syntax, uint64_t context,
                                         struct pc_address_counts *counts)
 {
@@ -112,7 +112,7 @@ static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc
                              syntax->plural, PC_QUOTE(line));
     for (uint64_t i = 0; i < length; i++) {
         struct profconv_address_count entry;
-        PC_TRY(pc_read_line(reader, &line));
+        PC_TRY(pc_read_profile_line(session, reader, &line));
         if (line.length == 0)
             return pc_line_error(reader, MALFORMED,
                                  "the file is cut short after %" PRIu64 " of %" PRIu64 " %s", i,
@@ -127,7 +127,7 @@ static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc
     return NULL;
 }
 
-static struct profconv_error *read_block(struct pc_line_reader *reader, struct pc_text line,
+static struct profconv_error *read_block(const struct profconv_session *session, struct pc_line_reader *reader, struct pc_text line,
                                          struct pc_address_counts *counts)
 {
     struct pc_text context_text = {0};
@@ -135,16 +135,16 @@ static struct profconv_error *read_block(struct pc_line_reader *reader, struct p
     uint64_t length = 0;
     if (parse_context_line(line, &context_text)) {
         PC_TRY(pc_line_locate(reader, pc_address_context_parse(counts, context_text, &context)));
-        PC_TRY(pc_read_line(reader, &line));
+        PC_TRY(pc_read_profile_line(session, reader, &line));
     } else if (is_pointers_heading(line)) {
         PC_TRY(pc_line_locate(reader, pc_address_counts_take_form(counts, PC_POINTERS)));
-        PC_TRY(pc_read_line(reader, &line));
+        PC_TRY(pc_read_profile_line(session, reader, &line));
     } else if (parse_length(line, &length)) {
         PC_TRY(pc_line_locate(reader, pc_address_counts_take_form(counts, PC_FLAT)));
     }
-    PC_TRY(read_list(reader, line, &range_list, context, counts));
-    PC_TRY(pc_read_line(reader, &line));
-    return read_list(reader, line, &branch_list, context, counts);
+    PC_TRY(read_list(session, reader, line, &range_list, context, counts));
+    PC_TRY(pc_read_profile_line(session, reader, &line));
+    return read_list(session, reader, line, &branch_list, context, counts);
 }
 
 static struct profconv_error *read_profile(const struct profconv_session *session,
@@ -158,10 +158,10 @@ static struct profconv_error *read_profile(const struct profconv_session *sessio
     for (;;) {
         struct pc_text line;
         PC_TRY(pc_check_cancelled(session));
-        PC_TRY(pc_read_line(&reader, &line));
+        PC_TRY(pc_read_profile_line(session, &reader, &line));
         if (line.length == 0)
             return NULL;
-        PC_TRY(read_block(&reader, line, into->address_counts));
+        PC_TRY(read_block(session, &reader, line, into->address_counts));
     }
 }
 

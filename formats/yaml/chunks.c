@@ -23,7 +23,7 @@ struct pc_yaml_chunk {
 const yaml_char_t *pc_yaml_take_event(const yaml_event_t *parsed, struct pc_yaml_event *event)
 {
     event->type = parsed->type;
-    event->place = (struct pc_yaml_place){(uint32_t)parsed->start_mark.line + 1,
+    event->position = (struct pc_yaml_position){(uint32_t)parsed->start_mark.line + 1,
                                           (uint32_t)parsed->start_mark.column + 1};
     if (parsed->type == YAML_MAPPING_START_EVENT)
         return parsed->data.mapping_start.anchor;
@@ -79,6 +79,7 @@ static int read_chunk(void *data, unsigned char *buffer, size_t capacity, size_t
 
 struct parsing {
     yaml_parser_t parser;
+    bool has_parser;
     yaml_event_t parsed;
     size_t depth;
     size_t regular_depth; /* to which the last mappings and lists to begin are as in a lead */
@@ -87,7 +88,8 @@ struct parsing {
 static void parsing_deinit(struct parsing *parsing)
 {
     yaml_event_delete(&parsing->parsed);
-    yaml_parser_delete(&parsing->parser);
+    if (parsing->has_parser)
+        yaml_parser_delete(&parsing->parser);
 }
 
 static void descend(struct parsing *parsing, size_t indent, bool is_block, bool is_list)
@@ -152,7 +154,8 @@ static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t it
     struct pc_yaml_chunk *chunk = &chunks->round.items[item];
 
     PC_CLEANUP(parsing_deinit) struct parsing parsing = {0};
-    if (!yaml_parser_initialize(&parsing.parser))
+    parsing.has_parser = yaml_parser_initialize(&parsing.parser);
+    if (!parsing.has_parser)
         return pc_out_of_memory();
     yaml_parser_set_input(&parsing.parser, read_chunk, &chunk->input);
     pc_arena_deinit(&chunk->texts);
@@ -272,6 +275,6 @@ struct profconv_error *pc_yaml_chunks_next(struct pc_yaml_chunks *chunks,
     if (chunks->chunk_count == 0 || chunks->round.items[chunks->chunk].events.count == 0)
         return NULL;
     *ret = chunks->round.items[chunks->chunk].events.items[chunks->event++];
-    ret->place.line += (uint32_t)pc_yaml_line_shift(chunks);
+    ret->position.line += (uint32_t)pc_yaml_line_shift(chunks);
     return NULL;
 }

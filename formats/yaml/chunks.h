@@ -3,12 +3,17 @@
  * lists for the parser of each chunk. A chunk counts only if it ends within just the lists that the
  * next one's lead opens, which proves that the cut was not inside a value. One parser takes over
  * from the first chunk that does not, or that has anchors, and at the latest for the end of the
- * file. */
+ * file.
+ *
+ * libyaml takes four fifths of the time of reading, and on one thread that alone misses the target
+ * of the benchmark memprof/yaml-to-indexed. */
 #ifndef PC_YAML_CHUNKS_H
 #define PC_YAML_CHUNKS_H
 
 #include "support/base/arena.h"
-#include "yaml/reader.h"
+#include "support/base/session.h"
+#include "support/io/source.h"
+#include "yaml/position.h"
 
 #include <yaml.h>
 
@@ -20,7 +25,7 @@ struct pc_yaml_range {
 struct pc_yaml_event {
     yaml_event_type_t type;
     bool is_plain; /* a scalar without quotes */
-    struct pc_yaml_place place;
+    struct pc_yaml_position position;
     union {
         struct pc_text text;         /* of a scalar */
         struct pc_yaml_range target; /* of an alias */

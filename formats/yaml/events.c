@@ -10,6 +10,8 @@ static int read_source(void *data, unsigned char *buffer, size_t capacity, size_
     *ret_size = pc_yaml_input_take(&yaml->rest, buffer, capacity);
     if (*ret_size == 0)
         yaml->source_error = profconv_source_read(yaml->source, buffer, capacity, ret_size);
+    if (*ret_size)
+        yaml->last_byte = buffer[*ret_size - 1];
     return yaml->source_error == NULL;
 }
 
@@ -18,7 +20,8 @@ struct profconv_error *pc_yaml_init(struct pc_yaml *yaml, const struct profconv_
 {
     yaml->session = session;
     yaml->source = source;
-    if (!yaml_parser_initialize(&yaml->parser))
+    yaml->has_parser = yaml_parser_initialize(&yaml->parser);
+    if (!yaml->has_parser)
         return pc_out_of_memory();
     yaml_parser_set_input(&yaml->parser, read_source, yaml);
     return NULL;
@@ -27,7 +30,8 @@ struct profconv_error *pc_yaml_init(struct pc_yaml *yaml, const struct profconv_
 void pc_yaml_deinit(struct pc_yaml *yaml)
 {
     yaml_event_delete(&yaml->parsed);
-    yaml_parser_delete(&yaml->parser);
+    if (yaml->has_parser)
+        yaml_parser_delete(&yaml->parser);
     pc_yaml_chunks_deinit(&yaml->chunks);
     free(yaml->kept.items);
     free(yaml->open_anchors.items);
@@ -35,9 +39,29 @@ void pc_yaml_deinit(struct pc_yaml *yaml)
     pc_arena_deinit(&yaml->texts);
 }
 
-static struct pc_yaml_place place_of(const struct pc_yaml *yaml, yaml_mark_t mark)
+struct profconv_error *pc_yaml_error_at(const struct pc_yaml *yaml, struct pc_yaml_position position,
+                                           struct profconv_error *error)
 {
-    return (struct pc_yaml_place){(uint32_t)(mark.line + 1 + pc_yaml_line_shift(&yaml->chunks)),
+    return pc_error_at_line(error, profconv_source_name(yaml->source), position.line, position.column);
+}
+
+struct profconv_error *pc_yaml_unexpected(const struct pc_yaml *yaml, const char *expected)
+{
+    const struct pc_yaml_event *event = &yaml->event;
+    const char *owner = yaml->key ? yaml->key : "the document";
+    if (event->type == YAML_SCALAR_EVENT && event->text.length)
+        return pc_yaml_error(yaml, event->position, MALFORMED, "%s needs %s, not '%.*s'", owner,
+                             expected, PC_QUOTE(event->text));
+    if (event->type == YAML_SCALAR_EVENT)
+        return pc_yaml_error(yaml, event->position, MALFORMED, "%s needs %s, but is empty", owner,
+                             expected);
+    return pc_yaml_error(yaml, event->position, MALFORMED, "%s needs %s, not a %s", owner, expected,
+                         event->type == YAML_MAPPING_START_EVENT ? "mapping" : "list");
+}
+
+static struct pc_yaml_position position_of(const struct pc_yaml *yaml, yaml_mark_t mark)
+{
+    return (struct pc_yaml_position){(uint32_t)(mark.line + 1 + pc_yaml_line_shift(&yaml->chunks)),
                                   (uint32_t)mark.column + 1};
 }
 
@@ -54,9 +78,9 @@ static struct profconv_error *parser_error(struct pc_yaml *yaml)
             profconv_source_name(yaml->source),
             parser->problem_offset + pc_yaml_offset_shift(&yaml->chunks));
 
-    struct pc_yaml_place place = place_of(yaml, parser->problem_mark);
+    struct pc_yaml_position position = position_of(yaml, parser->problem_mark);
     if (strstr(parser->problem, "cannot start any token"))
-        return pc_yaml_error(yaml, place, MALFORMED,
+        return pc_yaml_error(yaml, position, MALFORMED,
                              "%s; indent with spaces, not tabs, and put odd names in quotes",
                              parser->problem);
     /* What the lead opens began in some earlier chunk. */
@@ -64,11 +88,11 @@ static struct profconv_error *parser_error(struct pc_yaml *yaml)
     if (!parser->context || parser->context_mark.line < lists ||
         (lists && parser->context_mark.line == lists &&
          strstr(parser->context, "block collection")))
-        return pc_yaml_error(yaml, place, MALFORMED, "%s; check the indentation and the colons",
+        return pc_yaml_error(yaml, position, MALFORMED, "%s; check the indentation and the colons",
                              parser->problem);
-    return pc_yaml_error(yaml, place, MALFORMED, "%s %s that starts on line %" PRIu32,
+    return pc_yaml_error(yaml, position, MALFORMED, "%s %s that starts on line %" PRIu32,
                          parser->problem, parser->context,
-                         place_of(yaml, parser->context_mark).line);
+                         position_of(yaml, parser->context_mark).line);
 }
 
 static struct profconv_error *resolve_alias(struct pc_yaml *yaml)
@@ -76,7 +100,7 @@ static struct profconv_error *resolve_alias(struct pc_yaml *yaml)
     struct pc_text name = pc_text_of((const char *)yaml->parsed.data.alias.anchor);
     const struct pc_yaml_anchor *anchor = pc_yaml_anchors_find(&yaml->anchors, name);
     if (!anchor)
-        return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
+        return pc_yaml_error(yaml, yaml->event.position, MALFORMED,
                              "no value that ends before this alias has the anchor &%.*s",
                              PC_QUOTE(name));
     yaml->event.target = anchor->range;
@@ -118,7 +142,7 @@ static struct profconv_error *parse_event(struct pc_yaml *yaml)
     if (!yaml_parser_parse(&yaml->parser, parsed))
         return parser_error(yaml);
     const yaml_char_t *anchor = pc_yaml_take_event(parsed, &yaml->event);
-    yaml->event.place.line += (uint32_t)pc_yaml_line_shift(&yaml->chunks);
+    yaml->event.position.line += (uint32_t)pc_yaml_line_shift(&yaml->chunks);
     if (parsed->type == YAML_ALIAS_EVENT)
         PC_TRY(resolve_alias(yaml));
     if (anchor)
@@ -134,7 +158,7 @@ static struct profconv_error *replay_event(struct pc_yaml *yaml)
         EVENT_BYTES + (yaml->event.type == YAML_SCALAR_EVENT ? yaml->event.text.length : 0);
     if (yaml->replayed_bytes <= ALIAS_ALLOWANCE + ALIAS_GROWTH * pc_source_position(yaml->source))
         return NULL;
-    return pc_yaml_error(yaml, place_of(yaml, yaml->parsed.start_mark), LIMIT,
+    return pc_yaml_error(yaml, position_of(yaml, yaml->parsed.start_mark), LIMIT,
                          "aliases expand to more than %d times the size of the file", ALIAS_GROWTH);
 }
 

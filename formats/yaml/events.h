@@ -30,6 +30,8 @@ struct pc_yaml {
     bool is_past_chunks;
     struct pc_yaml_input rest; /* that the chunks have left to the parser */
     yaml_parser_t parser;
+    bool has_parser;
+    unsigned char last_byte; /* that it was given */
     yaml_event_t parsed; /* owns the text of `event` */
     size_t parser_depth;
     struct profconv_error *source_error;

@@ -1,25 +1,23 @@
 /* Documents, mappings and lists, and the messages about them. */
+#include "yaml/reader.h"
+
+#include "encoding/file_end.h"
 #include "support/base/limits.h"
 #include "support/io/sink.h"
 #include "yaml/events.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 /* One level of a call tree takes a mapping and two lists. */
 enum { MAX_DEPTH = 3 * PC_MAX_NESTING + 8, MAX_WARNINGS = 20 };
 
-struct pc_yaml_place pc_yaml_here(const struct pc_yaml *yaml)
+struct pc_yaml_position pc_yaml_here(const struct pc_yaml *yaml)
 {
-    return yaml->event.place;
+    return yaml->event.position;
 }
 
-struct profconv_error *pc_yaml_place_error(const struct pc_yaml *yaml, struct pc_yaml_place place,
-                                           struct profconv_error *error)
-{
-    return pc_error_at_line(error, profconv_source_name(yaml->source), place.line, place.column);
-}
-
-struct profconv_error *pc_yaml_warn(struct pc_yaml *yaml, struct pc_yaml_place place,
+struct profconv_error *pc_yaml_warn(struct pc_yaml *yaml, struct pc_yaml_position position,
                                     const char *format, ...)
 {
     bool is_detail = ++yaml->warnings > MAX_WARNINGS;
@@ -33,22 +31,8 @@ struct profconv_error *pc_yaml_warn(struct pc_yaml *yaml, struct pc_yaml_place p
     PC_TRY(pc_sink_check(&text));
     profconv_session_tell(yaml->session, is_detail ? PROFCONV_DETAIL : PROFCONV_WARNING,
                           "%s:%" PRIu32 ":%" PRIu32 ": %.*s", profconv_source_name(yaml->source),
-                          place.line, place.column, (int)text.used, text.bytes);
+                          position.line, position.column, (int)text.used, text.bytes);
     return NULL;
-}
-
-struct profconv_error *pc_yaml_unexpected(const struct pc_yaml *yaml, const char *expected)
-{
-    const struct pc_yaml_event *event = &yaml->event;
-    const char *owner = yaml->key ? yaml->key : "the document";
-    if (event->type == YAML_SCALAR_EVENT && event->text.length)
-        return pc_yaml_error(yaml, event->place, MALFORMED, "%s needs %s, not '%.*s'", owner,
-                             expected, PC_QUOTE(event->text));
-    if (event->type == YAML_SCALAR_EVENT)
-        return pc_yaml_error(yaml, event->place, MALFORMED, "%s needs %s, but is empty", owner,
-                             expected);
-    return pc_yaml_error(yaml, event->place, MALFORMED, "%s needs %s, not a %s", owner, expected,
-                         event->type == YAML_MAPPING_START_EVENT ? "mapping" : "list");
 }
 
 /* Moves to the first event of an alias's target. Once that value is read, restore `replay`. */
@@ -73,7 +57,7 @@ static struct profconv_error *descend(struct pc_yaml *yaml)
 {
     if (++yaml->depth <= MAX_DEPTH)
         return NULL;
-    return pc_yaml_error(yaml, yaml->event.place, LIMIT, "nesting is deeper than %d levels",
+    return pc_yaml_error(yaml, yaml->event.position, LIMIT, "nesting is deeper than %d levels",
                          MAX_DEPTH);
 }
 
@@ -119,14 +103,14 @@ static struct profconv_error *unknown_key(const struct pc_yaml *yaml,
     }
     PC_TRY(pc_sink_check(&valid));
     if (pc_text_find(suggestion.typed, ":"))
-        return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
+        return pc_yaml_error(yaml, yaml->event.position, MALFORMED,
                              "unknown key '%.*s' in %s; a blank must follow the colon",
                              PC_QUOTE(suggestion.typed), keys->what);
     if (suggestion.best)
-        return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
+        return pc_yaml_error(yaml, yaml->event.position, MALFORMED,
                              "unknown key '%.*s' in %s; did you mean %s?",
                              PC_QUOTE(suggestion.typed), keys->what, suggestion.best);
-    return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
+    return pc_yaml_error(yaml, yaml->event.position, MALFORMED,
                          "unknown key '%.*s' in %s, whose keys are %.*s",
                          PC_QUOTE(suggestion.typed), keys->what, (int)valid.used, valid.bytes);
 }
@@ -175,7 +159,7 @@ static struct profconv_error *note_merged(struct pc_yaml *yaml, struct merged_ma
         if (yaml->event.type == YAML_SEQUENCE_END_EVENT)
             break;
         if (yaml->event.type != YAML_ALIAS_EVENT)
-            return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
+            return pc_yaml_error(yaml, yaml->event.position, MALFORMED,
                                  "<< needs an alias, such as *name, or a list of them");
         PC_TRY(pc_vector_push(merged, yaml->event.target));
     } while (is_list);
@@ -186,13 +170,13 @@ static struct profconv_error *note_merged(struct pc_yaml *yaml, struct merged_ma
 static struct profconv_error *read_pair(struct pc_yaml *yaml, struct mapping *mapping,
                                         uint32_t overridden)
 {
-    struct pc_yaml_place place = yaml->event.place;
+    struct pc_yaml_position position = yaml->event.position;
     PC_TRY(read_item(yaml, find_key, mapping));
     PC_TRY(pc_yaml_advance(yaml));
     if (overridden >> mapping->key & 1)
         return skip_value(yaml);
     if (mapping->seen >> mapping->key & 1)
-        return pc_yaml_error(yaml, place, MALFORMED,
+        return pc_yaml_error(yaml, position, MALFORMED,
                              "%s has the key %s twice; remove one, or start a new item with '- '",
                              mapping->keys->what, mapping->keys->names[mapping->key]);
     return read_item(yaml, read_field, mapping);
@@ -235,7 +219,7 @@ static struct profconv_error *read_pairs(struct pc_yaml *yaml, struct mapping *m
 struct profconv_error *pc_yaml_read_mapping(struct pc_yaml *yaml, const struct pc_yaml_keys *keys,
                                             pc_yaml_field_fn *read, void *data)
 {
-    struct pc_yaml_place start = yaml->event.place;
+    struct pc_yaml_position start = yaml->event.position;
     struct mapping mapping = {.keys = keys, .read = read, .data = data, .key = keys->count};
     if (!pc_yaml_is_null(&yaml->event))
         PC_TRY(read_pairs(yaml, &mapping));
@@ -258,6 +242,8 @@ struct profconv_error *pc_yaml_read_documents(const struct profconv_session *ses
         if (starts_document && !pc_yaml_is_null(&yaml.event))
             PC_TRY(read_item(&yaml, read, data));
     }
+    if (isalnum(yaml.last_byte))
+        pc_warn_of_unended_line(session, source);
     if (yaml.warnings > MAX_WARNINGS)
         pc_warn(session, "%s: %" PRIu64 " more warnings", profconv_source_name(source),
                 yaml.warnings - MAX_WARNINGS);

@@ -7,13 +7,7 @@
 
 #include "support/base/session.h"
 #include "support/io/source.h"
-
-struct pc_yaml;
-
-/* Counts from 1. */
-struct pc_yaml_place {
-    uint32_t line, column;
-};
+#include "yaml/position.h"
 
 /* The keys that one kind of mapping may have, 32 at most. */
 struct pc_yaml_keys {
@@ -56,28 +50,14 @@ struct profconv_error *pc_yaml_read_u32(struct pc_yaml *yaml, uint32_t *ret);
 struct profconv_error *pc_yaml_read_function(struct pc_yaml *yaml, struct pc_text *ret_name,
                                              uint64_t *ret_guid);
 
-/* Whether that call takes a text, which a NUL follows, for a number. */
+/* Whether that call takes a text for a number. */
 bool pc_yaml_is_guid(struct pc_text text);
 
 /* Where the value starts. Ask before reading it. */
-struct pc_yaml_place pc_yaml_here(const struct pc_yaml *yaml);
-
-/* pc_yaml_error(yaml, place, MALFORMED, "...") */
-#define pc_yaml_error(yaml, place, code, ...)                                                      \
-    pc_yaml_locate(yaml, place, pc_error(code, __VA_ARGS__))
-__attribute__((returns_nonnull, cold)) struct profconv_error *
-pc_yaml_place_error(const struct pc_yaml *yaml, struct pc_yaml_place place,
-                    struct profconv_error *error);
-
-/* Passes NULL through. */
-static inline struct profconv_error *
-pc_yaml_locate(const struct pc_yaml *yaml, struct pc_yaml_place place, struct profconv_error *error)
-{
-    return error ? pc_yaml_place_error(yaml, place, error) : NULL;
-}
+struct pc_yaml_position pc_yaml_here(const struct pc_yaml *yaml);
 
 /* After the first twenty of a file, warnings become details, and one at the end counts them. */
 __attribute__((format(printf, 3, 4))) struct profconv_error *
-pc_yaml_warn(struct pc_yaml *yaml, struct pc_yaml_place place, const char *format, ...);
+pc_yaml_warn(struct pc_yaml *yaml, struct pc_yaml_position position, const char *format, ...);
 
 #endif

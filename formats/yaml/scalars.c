@@ -1,5 +1,6 @@
 /* Reading text, truth values, numbers and functions. */
 #include "yaml/events.h"
+#include "yaml/reader.h"
 
 #include <strings.h>
 
@@ -15,7 +16,7 @@ static struct profconv_error *check_blanks(const struct pc_yaml *yaml)
     if (!yaml->event.is_plain || !pc_text_find(yaml->event.text, "\xc2\xa0"))
         return NULL;
     return pc_yaml_error(
-        yaml, yaml->event.place, MALFORMED,
+        yaml, yaml->event.position, MALFORMED,
         "the value of %s holds a no-break space; type a plain one, or put the name in quotes",
         yaml->key);
 }
@@ -33,7 +34,8 @@ struct profconv_error *pc_yaml_read_bool(struct pc_yaml *yaml, bool *ret)
     static const char *const words[] = {"false", "true", "no", "yes", "off",
                                         "on",    "n",    "y",  "0",   "1"};
     for (size_t i = 0; is_scalar(yaml) && i < PC_COUNT_OF(words); i++) {
-        if (strcasecmp(yaml->event.text.bytes, words[i]) == 0) {
+        struct pc_text text = yaml->event.text;
+        if (text.length == strlen(words[i]) && strncasecmp(text.bytes, words[i], text.length) == 0) {
             *ret = i % 2;
             return NULL;
         }
@@ -72,7 +74,7 @@ struct profconv_error *pc_yaml_read_number(struct pc_yaml *yaml, unsigned bits, 
     for (; used < digits.length && digit_value(digits.bytes[used]) < base; used++) {
         if (__builtin_mul_overflow(value, base, &value) ||
             __builtin_add_overflow(value, digit_value(digits.bytes[used]), &value) || value > most)
-            return pc_yaml_error(yaml, yaml->event.place, MALFORMED,
+            return pc_yaml_error(yaml, yaml->event.position, MALFORMED,
                                  "%.*s is too wide for %s, which has %u bits and ends at %" PRIu64,
                                  PC_QUOTE(yaml->event.text), yaml->key, bits, most);
     }
@@ -94,7 +96,11 @@ struct profconv_error *pc_yaml_read_u32(struct pc_yaml *yaml, uint32_t *ret)
 bool pc_yaml_is_guid(struct pc_text text)
 {
     (void)pc_take_prefix(&text, "-");
-    return take_base(&text) == 16 || strspn(text.bytes, "0123456789") == text.length;
+    if (take_base(&text) == 16)
+        return true;
+    while (text.length && pc_is_digit(text.bytes[0]))
+        text = pc_text_from(text, 1);
+    return text.length == 0;
 }
 
 struct profconv_error *pc_yaml_read_function(struct pc_yaml *yaml, struct pc_text *ret_name,

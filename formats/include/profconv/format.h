@@ -6,6 +6,12 @@
 #include <profconv/profile.h>
 #include <profconv/trace.h>
 
+enum profconv_read_flag {
+    /* A function of a raw profile with a count over 2^56 is left out, with a warning. Otherwise the
+     * whole file is refused. */
+    PROFCONV_READ_DROP_OVERWRITTEN = 1 << 0,
+};
+
 struct profconv_read_options {
     size_t size;
     const char *format; /* NULL: recognize it by its content */
@@ -13,6 +19,7 @@ struct profconv_read_options {
     /* Of an indexed profile: whether a name must match its hash. The check, on by default, takes
      * half the time of reading. */
     enum profconv_switch check_names;
+    uint64_t flags; /* a mask of enum profconv_read_flag */
 };
 
 /* A value for one of the options that a format declares, as in {"indexed-version", "12"}. */

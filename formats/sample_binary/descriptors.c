@@ -1,5 +1,5 @@
 /* The descriptors of the three binary formats. */
-#include "sample_binary/formats.h"
+#include "sample_binary/sample_binary.h"
 
 #include "registry.h"
 #include "sample_binary/layout.h"

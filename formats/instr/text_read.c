@@ -1,8 +1,7 @@
 /* Recognizing and reading the text form, which has one item on each line. */
+#include "encoding/file_end.h"
 #include "instr/text.h"
-
 #include "registry.h"
-#include "support/io/lines.h"
 
 #include <strings.h>
 
@@ -21,6 +20,7 @@ static const struct flag_line {
 };
 
 struct parser {
+    const struct profconv_session *session;
     struct pc_line_reader lines;
     struct pc_text line; /* the next one to use; empty at the end */
     struct pc_counters *into;
@@ -45,7 +45,7 @@ static void parser_deinit(struct parser *parser)
 
 static struct profconv_error *advance(struct parser *parser)
 {
-    return pc_read_line(&parser->lines, &parser->line);
+    return pc_read_profile_line(parser->session, &parser->lines, &parser->line);
 }
 
 static struct profconv_error *expected(const struct parser *parser, const char *what)
@@ -249,7 +249,7 @@ static struct profconv_error *read_record(struct parser *parser)
     if (find_flag(record.name))
         return pc_line_error(&parser->lines, MALFORMED,
                              "the flag %.*s must come before the first function; to join files, "
-                             "use profconv merge",
+                             "merge them",
                              PC_QUOTE(record.name));
     record.key.guid = profconv_guid(record.name.bytes, record.name.length);
     PC_TRY(pc_arena_copy_text(&parser->into->arena, record.name.bytes, record.name.length,
@@ -271,6 +271,7 @@ static struct profconv_error *read_proftext(const struct profconv_session *sessi
     PC_TRY(pc_counters_create(&into->counters));
     PC_TRY(pc_counters_set_origin(into->counters, profconv_source_name(source)));
     PC_CLEANUP(parser_deinit) struct parser parser = {
+        .session = session,
         .lines = pc_line_reader_over(source),
         .into = into->counters,
     };

@@ -27,7 +27,7 @@ static unsigned probe_memprof(const void *prefix, size_t size)
 
 static const struct profconv_format_option options[] = {
     {"indexed-version", PROFCONV_OPTION_NUMBER, "N",
-     "write this version of an indexed profile, 7 to 13", true},
+     "write this version of an indexed profile, 4 to 14", true},
     {"memprof-version", PROFCONV_OPTION_NUMBER, "N", "write this version of a heap profile, 2 to 4",
      true},
     {"memprof-full-schema", PROFCONV_OPTION_FLAG, NULL,
