@@ -59,8 +59,9 @@ static struct profconv_error *recognize(const struct profconv_session *session,
         bids = take_bids(session, pc_built_in_format_count(), prefix);
     }
     if (!bids.best)
-        return pc_error(UNSUPPORTED, "not a profile or recording in any known format; if it is "
-                                     "one, name the format with `read.format` to see what is wrong");
+        return pc_error(UNSUPPORTED,
+                        "not a profile or recording in any known format; if it is "
+                        "one, name the format with `read.format` to see what is wrong");
     if (bids.tied)
         return pc_error(UNSUPPORTED, "the format could be %s or %s; choose with `read.format`",
                         bids.best->name, bids.tied->name);
@@ -76,9 +77,9 @@ struct profconv_error *profconv_format_detect(const struct profconv_session *ses
     struct profconv_read_options full;
     PC_TRY(pc_copy_options(&full, options));
     const struct profconv_format *format = NULL;
-    PC_TRY(full.format
-               ? pc_format_named(session, full.format, &format)
-               : pc_error_in_file(recognize(session, source, &format), profconv_source_name(source)));
+    PC_TRY(full.format ? pc_format_named(session, full.format, &format)
+                       : pc_error_in_file(recognize(session, source, &format),
+                                          profconv_source_name(source)));
     if (!format->read && !format->read_trace)
         return pc_error(USAGE, "the format %s is only written", format->name);
     *ret = format;
@@ -167,7 +168,8 @@ struct profconv_error *profconv_profile_write(const struct profconv_session *ses
     PC_TRY(pc_copy_options(&full, options));
     PC_TRY(pc_check_cancelled(session));
     PC_TRY(pc_format_for_writing(session, kinds, &full, &format));
-    PC_TRY(pc_with_deep_stack(call_write, &(struct write_call){format, session, profile, &full, sink}));
+    PC_TRY(pc_with_deep_stack(call_write,
+                              &(struct write_call){format, session, profile, &full, sink}));
     if (kinds & ~format->kinds)
         pc_warn(session, "the %s was left out, since the format %s cannot hold it",
                 profconv_kind_name(pc_first_kind(kinds & ~format->kinds)), format->name);

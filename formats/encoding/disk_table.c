@@ -21,7 +21,8 @@ static void put_item(const struct pc_disk_table *table, size_t item, struct prof
     pc_buffer_patch_u64(file, size_position, file->used - data_position);
 }
 
-static struct profconv_error *put_bucket(const struct pc_disk_table *table, const struct pc_disk_order *order, size_t bucket,
+static struct profconv_error *put_bucket(const struct pc_disk_table *table,
+                                         const struct pc_disk_order *order, size_t bucket,
                                          struct profconv_sink *file)
 {
     size_t length = order->starts[bucket + 1] - order->starts[bucket];
@@ -83,7 +84,8 @@ struct profconv_error *pc_disk_table_write(const struct profconv_session *sessio
                                            const struct pc_disk_table *table, uint64_t offset,
                                            struct profconv_sink *file, uint64_t *ret_index_offset)
 {
-    PC_CLEANUP(pc_disk_order_deinit) struct pc_disk_order order = {.item_count = table->item_count, .hashes = table->hashes, .keys = table->keys};
+    PC_CLEANUP(pc_disk_order_deinit) struct pc_disk_order order = {
+        .item_count = table->item_count, .hashes = table->hashes, .keys = table->keys};
     PC_FREED uint64_t *sizes = NULL;
     PC_TRY(pc_disk_order_init(&order));
     PC_TRY(pc_new(&sizes, order.bucket_count));

@@ -1,7 +1,7 @@
-/* The indexed profile, which compilers read: a header of offsets, a summary, a hash table of records
- * by name, and sections. One file may hold counters and a heap profile. A compiler reads no version
- * above its own, and takes from the version how to hash a function, so plan.c chooses it with care.
- * The table is most of a file, and is neither read nor written whole. */
+/* The indexed profile, which compilers read: a header of offsets, a summary, a hash table of
+ * records by name, and sections. One file may hold counters and a heap profile. A compiler reads no
+ * version above its own, and takes from the version how to hash a function, so plan.c chooses it
+ * with care. The table is most of a file, and is neither read nor written whole. */
 #ifndef PC_INDEXED_INDEXED_H
 #define PC_INDEXED_INDEXED_H
 
@@ -53,7 +53,7 @@ struct pc_indexed_plan {
     unsigned flags; /* those of the counters that the version knows */
     bool has_heap;
     uint32_t heap_release; /* that must read the heap profile; 0: release 22 */
-    bool has_long_hashes; /* bit 60 of a hash does not mark a context-sensitive record */
+    bool has_long_hashes;  /* bit 60 of a hash does not mark a context-sensitive record */
 };
 
 /* Warns of what the file will lack, and refuses one that its reader would misread. */
@@ -66,7 +66,8 @@ struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
 struct profconv_error *pc_indexed_read_words(struct pc_cursor *cursor, const uint8_t **ret,
                                              uint32_t *ret_count);
 
-/* Reads the table that runs from offset `start` of a seekable source up to its index, and tells where that ends. */
+/* Reads the table that runs from offset `start` of a seekable source up to its index, and tells
+ * where that ends. */
 struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
                                                const struct profconv_source *source,
                                                const struct profconv_read_options *options,

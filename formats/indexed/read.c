@@ -1,10 +1,10 @@
 /* Reading an indexed profile. */
-#include "indexed/indexed.h"
+#include "encoding/counter_parts.h"
 #include "encoding/file_end.h"
 #include "encoding/name_blob.h"
-#include "model/heap/heap.h"
-#include "encoding/counter_parts.h"
+#include "indexed/indexed.h"
 #include "memprof/section.h"
+#include "model/heap/heap.h"
 #include "support/io/source.h"
 
 static struct profconv_error *read_header(struct pc_cursor *file, struct pc_indexed_header *header)
@@ -126,7 +126,8 @@ static struct profconv_error *check_end(const struct profconv_session *session,
     PC_TRY(pc_cursor_seek(&file, end));
     while (pc_cursor_left(&file) && *file.at == 0)
         file.at++;
-    return pc_cursor_left(&file) ? pc_unless_forced(session, pc_joined_files(file.file, end)) : NULL;
+    return pc_cursor_left(&file) ? pc_unless_forced(session, pc_joined_files(file.file, end))
+                                 : NULL;
 }
 
 static struct profconv_error *read_seekable(const struct profconv_session *session,

@@ -1,8 +1,8 @@
 /* Reading the table of functions in chunks of buckets, on all workers. The table is most of a
  * file, and is never in memory whole. */
+#include "encoding/counter_parts.h"
 #include "encoding/disk_table.h"
 #include "indexed/indexed.h"
-#include "encoding/counter_parts.h"
 #include "support/base/workers.h"
 #include "support/io/source.h"
 
@@ -155,9 +155,8 @@ static struct profconv_error *add_chunk(void *data, unsigned worker_index, size_
     return pc_vector_append(&reading->into->records, worker->records.items, worker->records.count);
 }
 
-static struct profconv_error *cut_chunks(struct reading *reading,
-                                            const struct pc_disk_index *index, uint64_t start,
-                                            uint64_t end)
+static struct profconv_error *cut_chunks(struct reading *reading, const struct pc_disk_index *index,
+                                         uint64_t start, uint64_t end)
 {
     PC_TRY(pc_vector_push(&reading->cuts, start));
     for (size_t bucket = 0; bucket < index->bucket_count; bucket++) {

@@ -1,9 +1,9 @@
 /* Writing an indexed profile. */
-#include "encoding/disk_table.h"
-#include "indexed/indexed.h"
-#include "encoding/name_blob.h"
 #include "encoding/counter_parts.h"
+#include "encoding/disk_table.h"
 #include "encoding/losses.h"
+#include "encoding/name_blob.h"
+#include "indexed/indexed.h"
 #include "memprof/section.h"
 
 static void put_summary(const struct pc_summary *summary, struct profconv_sink *file)
@@ -207,7 +207,8 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
     if (plan.has_heap) {
         header.version |= PC_VERSION_MEMPROF;
         header.memprof = tail.flushed;
-        PC_TRY(pc_memprof_section_lay_out(session, from->heap, options, plan.heap_release, &tail.flushed, &heap));
+        PC_TRY(pc_memprof_section_lay_out(session, from->heap, options, plan.heap_release,
+                                          &tail.flushed, &heap));
     }
     PC_TRY(write_sections(session, from, options, &plan, &header, &tail));
 

@@ -36,7 +36,8 @@ void pc_raw_reader_deinit(struct pc_raw_reader *reader)
     free(reader->first_calls.items);
 }
 
-/* The runtime writes the header and the compiler the records, whose layouts change with releases. */
+/* The runtime writes the header and the compiler the records, whose layouts change with releases.
+ */
 static struct profconv_error *unfit_record(const struct pc_cursor *record, const char *fault)
 {
     return pc_cursor_error(record, MALFORMED,
@@ -123,7 +124,8 @@ static struct profconv_error *align_counters(struct reading *reading)
 {
     struct pc_raw_module *module = &reading->module;
     struct pc_cursor *area = &module->counters;
-    uint64_t first = pointer_offset(module, &module->records, PC_RAW_COUNTERS, module->counters_delta);
+    uint64_t first =
+        pointer_offset(module, &module->records, PC_RAW_COUNTERS, module->counters_delta);
     if (first % sizeof(uint64_t) == WINDOWS_COUNTER_SKEW) {
         PC_TRY(pc_cursor_skip(area, WINDOWS_COUNTER_SKEW));
         module->counters_delta += WINDOWS_COUNTER_SKEW;
@@ -318,7 +320,8 @@ static struct profconv_error *take_flags(struct reading *reading, const struct p
         struct profconv_error *error =
             pc_counters_check_flags(reading->session, into->flags, module->flags);
         if (error && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH)
-            error = pc_error_prefix(error, "a module's profile cannot be merged with the one before it: ");
+            error = pc_error_prefix(error,
+                                    "a module's profile cannot be merged with the one before it: ");
         PC_TRY(pc_cursor_locate(file, error));
         into->flags |= module->flags;
     }
@@ -436,7 +439,8 @@ static struct profconv_error *read_profraw(const struct profconv_session *sessio
                                            struct profconv_profile *into)
 {
     PC_TRY(pc_counters_create(&into->counters));
-    PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {.drops_overwritten = options->flags & PROFCONV_READ_DROP_OVERWRITTEN};
+    PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {
+        .drops_overwritten = options->flags & PROFCONV_READ_DROP_OVERWRITTEN};
     PC_TRY(pc_raw_read(session, &reader, source, into->counters));
     pc_arena_adopt(&into->counters->arena, &reader.names.arena);
     for (size_t i = 0; i < into->counters->records.count; i++) {

@@ -18,8 +18,13 @@ enum {
 };
 
 static const struct pc_releases makers[NEWEST + 1] = {
-    [OLDEST] = {5, 9},    [PADDING] = {10, 12}, [BINARY_IDS] = {13, 13},       [RELATIVE_POINTERS] = {14, 17},
-    [BITMAPS] = {18, 18}, [VTABLES] = {19, 22}, [UNIFORM_COUNTERS] = {23, 23},
+    [OLDEST] = {5, 9},
+    [PADDING] = {10, 12},
+    [BINARY_IDS] = {13, 13},
+    [RELATIVE_POINTERS] = {14, 17},
+    [BITMAPS] = {18, 18},
+    [VTABLES] = {19, 22},
+    [UNIFORM_COUNTERS] = {23, 23},
 };
 
 /* The words of a header after its magic and version, in order. */
@@ -166,7 +171,8 @@ struct profconv_error *pc_raw_module_locate(struct pc_cursor *file, struct pc_ra
     ret->bitmap_delta = header[BITMAP_DELTA];
     ret->has_uniform_counters = header[UNIFORM_COUNTER_COUNT] > 0;
     PC_TRY(take_areas(file, header, ret));
-    /* The runtime of LLVM 22 gives the names of an offload device's functions as those of vtables. */
+    /* The runtime of LLVM 22 gives the names of an offload device's functions as those of vtables.
+     */
     if (header[NAMES_SIZE] == 0 && header[VTABLE_COUNT] == 0) {
         ret->names = ret->vtable_names;
         ret->vtable_names.end = ret->vtable_names.at;

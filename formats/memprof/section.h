@@ -9,7 +9,8 @@
 
 /* `file` covers the whole file, and stands at the section. Raises *end to the section's end. */
 struct profconv_error *pc_memprof_section_read(const struct profconv_session *session,
-                                               struct pc_cursor file, struct pc_heap **ret, uint64_t *end);
+                                               struct pc_cursor file, struct pc_heap **ret,
+                                               uint64_t *end);
 
 /* A section whose size is known, so that the file's header can be written before it. */
 struct pc_memprof_section;
@@ -17,7 +18,8 @@ struct pc_memprof_section;
 void pc_memprof_section_destroy(struct pc_memprof_section *self);
 PC_DEFINE_OWNER(memprof_section, struct pc_memprof_section, pc_memprof_section_destroy);
 
-/* Moves *offset from the section's start to its end. The section borrows `heap`, and suits `release` of LLVM unless that is 0. */
+/* Moves *offset from the section's start to its end. The section borrows `heap`, and suits
+ * `release` of LLVM unless that is 0. */
 struct profconv_error *pc_memprof_section_lay_out(const struct profconv_session *session,
                                                   const struct pc_heap *heap,
                                                   const struct profconv_write_options *options,

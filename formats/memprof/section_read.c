@@ -293,7 +293,8 @@ static struct profconv_error *read_stacks(struct reader *reader, const struct of
 }
 
 struct profconv_error *pc_memprof_section_read(const struct profconv_session *session,
-                                               struct pc_cursor file, struct pc_heap **ret, uint64_t *end)
+                                               struct pc_cursor file, struct pc_heap **ret,
+                                               uint64_t *end)
 {
     PC_OWNED(heap) struct pc_heap *heap = NULL;
     PC_TRY(pc_heap_create(&heap));

@@ -305,7 +305,8 @@ static struct profconv_error *lay_out(struct pc_memprof_section *self, uint64_t 
 struct profconv_error *pc_memprof_section_lay_out(const struct profconv_session *session,
                                                   const struct pc_heap *heap,
                                                   const struct profconv_write_options *options,
-                                                  uint32_t release, uint64_t *offset, struct pc_memprof_section **ret)
+                                                  uint32_t release, uint64_t *offset,
+                                                  struct pc_memprof_section **ret)
 {
     PC_OWNED(memprof_section) struct pc_memprof_section *self = NULL;
     PC_TRY(pc_new(&self, 1));

@@ -1,6 +1,7 @@
 /* Decoding the summary and the tables, and sharing out the functions. */
 #include "sample_binary/decode.h"
 
+#include "encoding/file_end.h"
 #include "sample_binary/decode_function.h"
 
 enum { CHUNK_SIZE = 64 << 10, NAMES_PER_BATCH = 256 };
@@ -80,6 +81,9 @@ static struct profconv_error *read_offsets(const struct pc_decoder *decoder,
         uint64_t *start = &starts[offset / CHUNK_SIZE];
         *start = *start ? pc_min(*start, offset) : offset;
     }
+    /* The table ends a compact file, and only there does it count from before the functions. */
+    if (origin && pc_cursor_left(cursor))
+        return pc_joined_files(cursor->file, pc_cursor_offset(cursor));
     return pc_expect_end(cursor, "the function offsets");
 }
 

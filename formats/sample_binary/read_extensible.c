@@ -149,7 +149,8 @@ static struct profconv_error *find_tables(struct reader *reader)
     else if (section->header.flags & PC_NAMES_MD5)
         decoder->name_encoding = PC_NAMES_AS_ULEB;
     decoder->filler.samples->guids_have_unique_suffixes =
-        decoder->name_encoding != PC_NAMES_AS_TEXT && section->header.flags & PC_NAMES_UNIQUE_SUFFIX;
+        decoder->name_encoding != PC_NAMES_AS_TEXT &&
+        section->header.flags & PC_NAMES_UNIQUE_SUFFIX;
 
     PC_TRY(
         find_section(reader, PC_SECTION_CONTEXTS, decoder->filler.samples->has_contexts, &section));

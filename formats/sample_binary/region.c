@@ -76,7 +76,8 @@ struct profconv_error *pc_read_sample_magic(struct pc_cursor *cursor,
     unsigned newest = variant == PC_EXTENSIBLE ? PC_NEWEST_EXTENSIBLE_VERSION : PC_SAMPLE_VERSION;
     if (version < PC_SAMPLE_VERSION || version > newest)
         return pc_error(UNSUPPORTED,
-                        "version %" PRIu64 " of the sample profile format is unknown, and the newest "
+                        "version %" PRIu64
+                        " of the sample profile format is unknown, and the newest "
                         "that is read is %u; convert it to text with the LLVM that wrote it",
                         version, newest);
     return NULL;
@@ -97,7 +98,8 @@ static struct profconv_error *check_section(struct pc_region file,
     return NULL;
 }
 
-struct profconv_error *pc_read_section_table(const struct profconv_session *session, struct pc_region file, struct pc_section_header **ret,
+struct profconv_error *pc_read_section_table(const struct profconv_session *session,
+                                             struct pc_region file, struct pc_section_header **ret,
                                              size_t *ret_count)
 {
     PC_BUFFER(buffer);

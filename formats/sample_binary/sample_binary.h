@@ -1,7 +1,7 @@
 /* LLVM's three binary formats for sample profiles: raw, compact and extensible. They spell a
- * function alike (layout.h), so each reader only says where the parts lie, for one decoder, and each
- * writer only arranges what one encoder makes. The table of offsets lets workers load and decode
- * chunks of functions side by side, without holding the file. */
+ * function alike (layout.h), so each reader only says where the parts lie, for one decoder, and
+ * each writer only arranges what one encoder makes. The table of offsets lets workers load and
+ * decode chunks of functions side by side, without holding the file. */
 #ifndef PC_SAMPLE_BINARY_H
 #define PC_SAMPLE_BINARY_H
 

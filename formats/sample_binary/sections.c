@@ -1,8 +1,8 @@
 /* The names of sections and their flags, and LLVM's listing of them. */
 #include "sample_binary/sections.h"
 
-#include "sample_binary/sample_binary.h"
 #include "sample_binary/region.h"
+#include "sample_binary/sample_binary.h"
 
 enum { ANY_SECTION = 0 };
 

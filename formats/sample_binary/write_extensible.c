@@ -175,10 +175,11 @@ static struct profconv_error *add_symbol_list(struct writer *writer)
     const struct pc_names *symbols = &writer->encoder.samples->symbol_list;
     PC_FREED pc_name *order = NULL;
     if (writer->hashes_names && pc_names_count(symbols))
-        pc_warn(writer->encoder.session,
-                "the symbol list holds %zu plain names, since compilers read no hashed one; to keep "
-                "them out of the file, add `transform.drop_symbol_list`",
-                pc_names_count(symbols));
+        pc_warn(
+            writer->encoder.session,
+            "the symbol list holds %zu plain names, since compilers read no hashed one; to keep "
+            "them out of the file, add `transform.drop_symbol_list`",
+            pc_names_count(symbols));
     PC_TRY(pc_names_sorted(writer->encoder.session, symbols, &order));
     struct profconv_sink *out = &add_section(writer, PC_SECTION_SYMBOL_LIST, 0)->content;
     for (size_t i = 0; i < pc_names_count(symbols); i++) {

@@ -40,7 +40,7 @@ struct pc_parsed_function {
     struct pc_text_header header;
     uint64_t line_number;
     bool has_checksum; /* itself, or in an inlinee */
-    pc_context key; /* left to the caller */
+    pc_context key;    /* left to the caller */
     struct profconv_function function;
 };
 

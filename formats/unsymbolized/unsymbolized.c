@@ -96,7 +96,8 @@ static unsigned probe(const void *prefix, size_t size)
 }
 
 /* `line` is the list's first, which gives its length. */
-static struct profconv_error *read_list(const struct profconv_session *session, struct pc_line_reader *reader, struct pc_text line,
+static struct profconv_error *read_list(const struct profconv_session *session,
+                                        struct pc_line_reader *reader, struct pc_text line,
                                         const struct list_syntax *syntax, uint64_t context,
                                         struct pc_address_counts *counts)
 {
@@ -127,7 +128,8 @@ static struct profconv_error *read_list(const struct profconv_session *session, 
     return NULL;
 }
 
-static struct profconv_error *read_block(const struct profconv_session *session, struct pc_line_reader *reader, struct pc_text line,
+static struct profconv_error *read_block(const struct profconv_session *session,
+                                         struct pc_line_reader *reader, struct pc_text line,
                                          struct pc_address_counts *counts)
 {
     struct pc_text context_text = {0};

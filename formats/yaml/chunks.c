@@ -24,7 +24,7 @@ const yaml_char_t *pc_yaml_take_event(const yaml_event_t *parsed, struct pc_yaml
 {
     event->type = parsed->type;
     event->position = (struct pc_yaml_position){(uint32_t)parsed->start_mark.line + 1,
-                                          (uint32_t)parsed->start_mark.column + 1};
+                                                (uint32_t)parsed->start_mark.column + 1};
     if (parsed->type == YAML_MAPPING_START_EVENT)
         return parsed->data.mapping_start.anchor;
     if (parsed->type == YAML_SEQUENCE_START_EVENT)

@@ -39,10 +39,12 @@ void pc_yaml_deinit(struct pc_yaml *yaml)
     pc_arena_deinit(&yaml->texts);
 }
 
-struct profconv_error *pc_yaml_error_at(const struct pc_yaml *yaml, struct pc_yaml_position position,
-                                           struct profconv_error *error)
+struct profconv_error *pc_yaml_error_at(const struct pc_yaml *yaml,
+                                        struct pc_yaml_position position,
+                                        struct profconv_error *error)
 {
-    return pc_error_at_line(error, profconv_source_name(yaml->source), position.line, position.column);
+    return pc_error_at_line(error, profconv_source_name(yaml->source), position.line,
+                            position.column);
 }
 
 struct profconv_error *pc_yaml_unexpected(const struct pc_yaml *yaml, const char *expected)
@@ -62,7 +64,7 @@ struct profconv_error *pc_yaml_unexpected(const struct pc_yaml *yaml, const char
 static struct pc_yaml_position position_of(const struct pc_yaml *yaml, yaml_mark_t mark)
 {
     return (struct pc_yaml_position){(uint32_t)(mark.line + 1 + pc_yaml_line_shift(&yaml->chunks)),
-                                  (uint32_t)mark.column + 1};
+                                     (uint32_t)mark.column + 1};
 }
 
 static struct profconv_error *parser_error(struct pc_yaml *yaml)

@@ -32,7 +32,7 @@ struct pc_yaml {
     yaml_parser_t parser;
     bool has_parser;
     unsigned char last_byte; /* that it was given */
-    yaml_event_t parsed; /* owns the text of `event` */
+    yaml_event_t parsed;     /* owns the text of `event` */
     size_t parser_depth;
     struct profconv_error *source_error;
 

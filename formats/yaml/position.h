@@ -12,15 +12,16 @@ struct pc_yaml_position {
 };
 
 /* pc_yaml_error(yaml, position, MALFORMED, "...") */
-#define pc_yaml_error(yaml, position, code, ...)                                                      \
+#define pc_yaml_error(yaml, position, code, ...)                                                   \
     pc_yaml_locate(yaml, position, pc_error(code, __VA_ARGS__))
 __attribute__((returns_nonnull, cold)) struct profconv_error *
 pc_yaml_error_at(const struct pc_yaml *yaml, struct pc_yaml_position position,
-                    struct profconv_error *error);
+                 struct profconv_error *error);
 
 /* Passes NULL through. */
-static inline struct profconv_error *
-pc_yaml_locate(const struct pc_yaml *yaml, struct pc_yaml_position position, struct profconv_error *error)
+static inline struct profconv_error *pc_yaml_locate(const struct pc_yaml *yaml,
+                                                    struct pc_yaml_position position,
+                                                    struct profconv_error *error)
 {
     return error ? pc_yaml_error_at(yaml, position, error) : NULL;
 }

@@ -35,7 +35,8 @@ struct profconv_error *pc_yaml_read_bool(struct pc_yaml *yaml, bool *ret)
                                         "on",    "n",    "y",  "0",   "1"};
     for (size_t i = 0; is_scalar(yaml) && i < PC_COUNT_OF(words); i++) {
         struct pc_text text = yaml->event.text;
-        if (text.length == strlen(words[i]) && strncasecmp(text.bytes, words[i], text.length) == 0) {
+        if (text.length == strlen(words[i]) &&
+            strncasecmp(text.bytes, words[i], text.length) == 0) {
             *ret = i % 2;
             return NULL;
         }

@@ -20,7 +20,7 @@ uses_profile() {
 }
 
 test_raw_profiles_give_llvms_text() {
-    for name in ir-14 front-end-14 mcdc-18 ir-22 mcdc-22 coverage-22; do
+    for name in ir-13 ir-14 front-end-14 mcdc-18 ir-22 mcdc-22 coverage-22; do
         profconv "$INSTR/$name.profraw" out.proftext
         cmp out.proftext "$INSTR/$name.proftext"
         profconv out.proftext indexed
@@ -79,7 +79,7 @@ test_listing_options_agree_with_llvm() {
 }
 
 test_for_llvm_picks_the_version_and_warns_once() {
-    for pair in 12:7 14:7 15:8 16:9 17:10 18:11 19:12 21:12 22:13 23:13; do
+    for pair in 5:4 9:5 11:6 12:7 14:7 15:8 16:9 17:10 18:11 19:12 21:12 22:13 23:14; do
         profconv "$INSTR/ir-22.profraw" out --for-llvm="${pair%:*}" 2>"stderr-${pair%:*}"
         [ "$(indexed_version out)" = "${pair#*:}" ]
     done
@@ -87,8 +87,60 @@ test_for_llvm_picks_the_version_and_warns_once() {
     [ "$(wc -l <stderr-14)" = 1 ]
     [ ! -s stderr-19 ]
     exits 0 'cannot hold: MC/DC bitmaps' profconv "$INSTR/mcdc-22.profraw" out --for-llvm=17
-    exits 2 'LLVM 12 and later' profconv "$INSTR/ir-22.profraw" out --for-llvm=11
+    exits 2 'LLVM 5 and later' profconv "$INSTR/ir-22.profraw" out --for-llvm=4
     exits 2 'up to 9, not 12' profconv "$INSTR/ir-22.profraw" out --for-llvm=16 --indexed-version=12
+}
+
+# default_version VERSION INPUT...
+default_version() {
+    profconv merge "${@:2}" -o out
+    [ "$(indexed_version out)" = "$1" ] || fail "version $(indexed_version out), not $1, of ${*:2}"
+}
+
+test_the_default_version_suits_the_compilers_of_the_inputs() {
+    cp "$INSTR"/*.prof* .
+    default_version 7 ir-13.profraw
+    default_version 7 front-end-14.profraw front-end-14.profraw
+    default_version 11 mcdc-18.profraw
+    default_version 12 ir-22.profraw
+    default_version 13 mcdc-22.profraw
+    default_version 14 ir-23.profraw
+    default_version 13 ir-14.proftext
+    default_version 13 ir-22.profdata
+    default_version 13 ir-14.profraw --match-llvm
+    profconv ir-14.proftext newer
+    default_version 7 newer ir-14.profraw
+    default_version 12 ir-22.profraw ir-14.profraw # which has vtables and a trace
+}
+
+test_an_old_front_end_profile_keeps_its_version() {
+    profconv "$INSTR/front-end-14.proftext" old --indexed-version=5
+    default_version 5 old
+    default_version 5 old --for-llvm=22
+    exits 0 'other front-end hashes' profconv old out --indexed-version=7
+    exits 0 'other front-end hashes' profconv merge old "$INSTR/front-end-14.profraw" -o out
+}
+
+test_a_version_that_would_be_misread_is_refused() {
+    printf '%s\n' :ir :entry_first f 1 1 5 >in
+    refuses 'write version 7 or later' profconv in out --for-llvm=11
+}
+
+test_llvm_reads_the_old_versions_as_written() {
+    needs llvm-profdata-22
+    for version in 4 5 6; do
+        profconv "$INSTR/ir-14.proftext" old --indexed-version=$version
+        llvm-profdata-22 merge --text old | cmp - "$INSTR/ir-14.proftext"
+        profconv old - | cmp - "$INSTR/ir-14.proftext"
+    done
+}
+
+test_objects_and_a_runtime_of_different_releases_are_named() {
+    needs clang++-22 clang++-14
+    clang++-22 -fprofile-instr-generate -c "$INSTR/shapes.cpp"
+    clang++-14 -fprofile-instr-generate shapes.o -o program
+    LLVM_PROFILE_FILE=mixed.profraw ./program
+    refuses 'different LLVM releases; link' profconv mixed.profraw out
 }
 
 test_loop_entry_counters_are_not_written_for_a_release_that_misreads_them() {
@@ -98,7 +150,7 @@ test_loop_entry_counters_are_not_written_for_a_release_that_misreads_them() {
 }
 
 test_long_front_end_hashes_keep_version_12() {
-    profconv "$INSTR/front-end-14.profraw" out
+    profconv "$INSTR/front-end-14.proftext" out
     [ "$(indexed_version out)" = 12 ]
     exits 0 'ignore 1 large function' profconv "$INSTR/front-end-14.profraw" out --match-llvm
     [ "$(indexed_version out)" = 13 ]
@@ -119,9 +171,9 @@ test_clang_22_uses_our_profiles() {
 test_clang_14_uses_our_profiles() {
     needs clang++-14
     run_instrumented ir.profraw clang++-14 -O1 -fprofile-generate
-    profconv ir.profraw ir.profdata --for-llvm=14
+    profconv ir.profraw ir.profdata
     uses_profile clang++-14 -O1 -fprofile-use=ir.profdata
-    profconv "$INSTR/front-end-14.profraw" front-end.profdata --for-llvm=14
+    profconv "$INSTR/front-end-14.profraw" front-end.profdata
     uses_profile clang++-14 -fprofile-instr-use=front-end.profdata
 }
 
@@ -130,7 +182,7 @@ test_context_sensitive_round_agrees_with_llvm() {
     run_instrumented first.profraw clang++-22 -O2 -fprofile-generate
     profconv first.profraw first.profdata
     run_instrumented second.profraw clang++-22 -O2 -fprofile-use=first.profdata -fcs-profile-generate
-    profconv merge first.profdata second.profraw -o ours
+    profconv merge first.profdata second.profraw -o ours --for-llvm=22
     llvm-profdata-22 merge first.profdata second.profraw -o theirs
     cmp -n 936 ours theirs # the header and both summaries
     diff <(llvm-profdata-22 merge --text ours) <(llvm-profdata-22 merge --text theirs)

@@ -133,7 +133,7 @@ test_the_wrong_binary_or_none_is_refused() {
         profconv pie.memprofraw out --binary histogram.debug
     unpack recordings/probe
     refuses 'probe has build ID' profconv pie.memprofraw out --binary probe
-    refuses 'give --binary .* build ID [0-9a-f]{40}' profconv pie.memprofraw out
+    refuses 'program in --binary.* build ID [0-9a-f]{40}' profconv pie.memprofraw out
 }
 
 test_a_library_of_another_build_is_refused() {

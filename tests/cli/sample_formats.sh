@@ -17,7 +17,7 @@ test_files_are_written_as_llvm_writes_them() {
     writes lines.txt lines.22.extbinary --format=extbinary
     writes lines.txt lines.22.binary --format=binary
     writes lines.txt lines.16.compbinary --format=compbinary
-    writes lines.txt lines.22.md5 --format=extbinary --use-md5
+    writes lines.txt lines.22.md5 --format=extbinary --use-md5 --match-llvm
     writes lines.txt lines.16.md5 --format=extbinary --use-md5 --for-llvm=16
     writes lines.txt lines.22.split --format=extbinary --split-layout
     writes vtables.txt vtables.22.extbinary --format=extbinary
@@ -44,6 +44,52 @@ test_guids_stay_guids() {
 test_names_beside_guids_are_hashed_with_a_warning() {
     exits 0 '3 names were written as GUIDs' \
         profconv merge "$S/lines.22.md5" "$S/vtables.txt" --keep-vtable-symbols=0 -o out
+}
+
+# has_flag FILE WORD
+has_flag() {
+    profconv show --sample --show-sec-info-only "$1" >sections
+    has sections "[{,]$2[,}]"
+}
+
+test_hashed_names_keep_the_mark_of_unique_suffixes() {
+    printf '_ZL1fv.__uniq.123:9:1\n 1: 9\n' >in
+    profconv in hashed --use-md5
+    has_flag hashed uniq
+    profconv merge hashed hashed -o again
+    has_flag again uniq
+    profconv in out --use-md5 --match-llvm
+    profconv show --sample --show-sec-info-only out >sections
+    lacks sections uniq
+}
+
+test_a_symbol_list_beside_hashed_names_gets_a_warning() {
+    echo secret >symbols
+    exits 0 'symbol list holds 1 plain names' profconv "$S/lines.txt" out --use-md5 --prof-sym-list=symbols
+}
+
+test_wide_discriminators_mark_a_profile_as_flow_sensitive() {
+    printf 'f:100:1\n 2: g:50\n  1.67108864: 50\n' >in
+    profconv in told --profile-isfs
+    profconv in out
+    cmp out told
+    profconv in raw --format=binary
+    profconv raw out
+    cmp out told
+    profconv in llvms --match-llvm
+    printf 'f:100:1\n 1.4095: 50\n' | profconv - plain
+    for file in llvms plain; do
+        profconv show --sample --show-sec-info-only $file >sections
+        lacks sections fs-discriminator
+    done
+}
+
+test_extbinary_104_is_read_as_103() {
+    local file=$S/lines.22.extbinary
+    { head -c 9 "$file" && printf '\x68' && tail -c +11 "$file"; } | profconv - out
+    cmp out "$file"
+    rm out
+    { head -c 9 "$file" && printf '\x69' && tail -c +11 "$file"; } | refuses 'version 105' profconv - out
 }
 
 test_one_warning_tells_what_was_left_out() {

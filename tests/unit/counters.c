@@ -1,5 +1,6 @@
 /* The instrumentation profile: its interface, its merge, and its text and indexed forms. */
-#include "model/counters/counters.h"
+#include "encoding/disk_table.h"
+#include "indexed/indexed.h"
 
 #include "testing.h"
 
@@ -66,7 +67,8 @@ TEST(random_profiles_survive_both_forms)
         PC_OWNED(profile) struct profconv_profile *profile = random_profile(seed, seed);
         PC_OWNED(profile) struct profconv_profile *parsed =
             read_string(session, write_as(session, profile, "proftext", &expected));
-        PC_OWNED(profile) struct profconv_profile *indexed = through_version(session, parsed, 13);
+        PC_OWNED(profile) struct profconv_profile *indexed =
+            through_version(session, parsed, 13 + seed % 2);
         assert_string_equal(write_as(session, indexed, "proftext", &text), expected.bytes);
     }
 }
@@ -77,7 +79,7 @@ TEST(each_version_keeps_what_it_can_hold)
     PC_OWNED(profile) struct profconv_profile *profile = random_profile(1, 50);
     assert_ok(profconv_counters_add_binary_id(profile, (const uint8_t *)"id", 2));
     assert_ok(profconv_counters_add_vtable_name(profile, "_ZTV1A"));
-    for (uint32_t version = 7; version <= 13; version++) {
+    for (uint32_t version = 7; version <= 14; version++) {
         PC_OWNED(profile) struct profconv_profile *copy =
             through_version(session, profile, version);
         const uint8_t *id = NULL;
@@ -100,6 +102,52 @@ TEST(each_version_keeps_what_it_can_hold)
     }
 }
 
+/* The counts 5 and 6 under the hash 77, as the version in `data` spells them. */
+static void put_foreign_record(void *data, size_t item, struct profconv_sink *file)
+{
+    (void)item;
+    uint32_t version = *(const uint32_t *)data;
+    pc_put_u64(file, 77);
+    if (version > 1)
+        pc_put_u64(file, 2);
+    pc_put(file, (uint64_t[]){5, 6}, 16);
+    if (version == 14)
+        pc_put(file, (uint64_t[]){2, 0x0201, 1, 0x55}, 32); /* the bitmap, and uniformity */
+    if (version > 2)
+        pc_put_u64(file, 8);
+}
+
+TEST(what_is_never_written_is_read_from_its_layout)
+{
+    static const uint32_t versions[] = {1, 2, 3, 14};
+    for (size_t i = 0; i < PC_COUNT_OF(versions); i++) {
+        uint32_t version = versions[i];
+        PC_BUFFER(messages);
+        PC_BUFFER(file);
+        PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+        struct pc_indexed_header header = {.magic = PC_INDEXED_MAGIC, .version = version};
+        size_t header_size = version == 14 ? 72 : 40;
+        pc_put_repeated(&file, 0, header_size + (version == 14 ? 16 : 0));
+        struct pc_disk_table table = {1, (uint64_t[]){profconv_guid("f", 1)},
+                                      &(struct pc_text){"f", 1}, .put_data = put_foreign_record,
+                                      .data = &version};
+        assert_ok(pc_disk_table_write(session, &table, file.used, &file, &header.table));
+        header.binary_ids = header.vtable_names = file.used;
+        pc_put_repeated(&file, 0, version == 14 ? 8 : 0);
+        pc_buffer_patch(&file, 0, &header, header_size);
+
+        PC_OWNED(profile) struct profconv_profile *profile = NULL;
+        struct profconv_counter_record record = {.size = sizeof record};
+        assert_ok(read_bytes(session, pc_buffer_text(&file), NULL, &profile));
+        assert_true(profconv_counters_find(profile, "f", 77, &record));
+        assert_int_equal(record.count_count, 2);
+        assert_int_equal(record.counts[1], 6);
+        assert_int_equal(record.bitmap_size, version == 14 ? 2 : 0);
+        assert_true(version < 14 || record.bitmap[1] == 2);
+        assert_int_equal(strstr(as_string(&messages), "uniformity") != NULL, version == 14);
+    }
+}
+
 TEST(no_prefix_of_an_indexed_profile_is_read)
 {
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
@@ -109,8 +157,8 @@ TEST(no_prefix_of_an_indexed_profile_is_read)
     for (size_t size = 8; size < file.used; size++)
         assert_fails(MALFORMED, "truncated",
                      read_bytes(session, (struct pc_text){file.bytes, size}, NULL, &profile));
-    file.bytes[8] = 14;
-    assert_fails(UNSUPPORTED, "indexed version 14 ",
+    file.bytes[8] = 15;
+    assert_fails(UNSUPPORTED, "indexed version 15 ",
                  read_bytes(session, pc_buffer_text(&file), NULL, &profile));
 }
 
@@ -248,6 +296,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_profiles_survive_both_forms),
         cmocka_unit_test(each_version_keeps_what_it_can_hold),
+        cmocka_unit_test(what_is_never_written_is_read_from_its_layout),
         cmocka_unit_test(no_prefix_of_an_indexed_profile_is_read),
         cmocka_unit_test(merging_follows_the_rules_of_each_field),
         cmocka_unit_test(merging_says_what_it_leaves_out),

@@ -197,7 +197,7 @@ static struct profconv_error *read_section(const struct profconv_session *sessio
 {
     struct pc_cursor cursor = pc_cursor_over("in", file->bytes, file->used);
     assert_ok(pc_cursor_skip(&cursor, start));
-    return pc_memprof_section_read(session, cursor, ret);
+    return pc_memprof_section_read(session, cursor, ret, &(uint64_t){0});
 }
 
 TEST(every_version_reads_back_and_survives_damage)
@@ -214,7 +214,7 @@ TEST(every_version_reads_back_and_survives_damage)
         pc_put_repeated(&file, 0, round % 8);
         PC_OWNED(memprof_section) struct pc_memprof_section *section = NULL;
         uint64_t end = file.used;
-        assert_ok(pc_memprof_section_lay_out(session, profile->heap, &options, &end, &section));
+        assert_ok(pc_memprof_section_lay_out(session, profile->heap, &options, 0, &end, &section));
         assert_ok(pc_memprof_section_write(session, section, &file));
         assert_int_equal(file.used, end);
         assert_ok(read_section(session, &file, round % 8, &heap));
