@@ -1,4 +1,5 @@
-/* Cutting a heap profile down to its largest or its cold contexts. */
+/* Cutting a heap profile down to its largest or its cold contexts, and making contexts cold at
+ * random. */
 #include "transform/heap_contexts.h"
 #include "transform/kinds.h"
 
@@ -9,6 +10,20 @@ const char *pc_heap_cut_option(const struct profconv_transform_options *options)
     return options->largest_contexts.given ? "`transform.largest_contexts`" : NULL;
 }
 
+/* A context is cold if it lives long and is seldom accessed, so each gets one extreme of both. */
+static void toss_hotness(struct pc_heap *heap, uint64_t seed)
+{
+    for (size_t i = 0; i < heap->blocks.count; i++) {
+        bool is_cold = pc_hash_u64(pc_hash_pair(seed, i)) >> 63;
+        struct pc_heap_block *block = &heap->blocks.items[i];
+        pc_heap_set(block, PROFCONV_HEAP_TOTAL_LIFETIME, is_cold ? UINT64_MAX : 0);
+        pc_heap_set(block, PROFCONV_HEAP_TOTAL_LIFETIME_ACCESS_DENSITY, is_cold ? 0 : UINT64_MAX);
+    }
+    heap->fields |=
+        1 << PROFCONV_HEAP_TOTAL_LIFETIME | 1 << PROFCONV_HEAP_TOTAL_LIFETIME_ACCESS_DENSITY;
+    heap->has_stored_summary = false;
+}
+
 struct profconv_error *pc_cut_heap(const struct profconv_session *session,
                                    struct profconv_profile *profile,
                                    const struct profconv_transform_options *options)
@@ -16,6 +31,8 @@ struct profconv_error *pc_cut_heap(const struct profconv_session *session,
     /* As elsewhere, a limit of 0 is none. */
     uint64_t limit = pc_number_or(options->largest_contexts, 0);
     struct pc_heap *heap = profile->heap;
+    if (options->random_hotness_seed)
+        toss_hotness(heap, options->random_hotness_seed);
     if ((!limit && !options->cold_only) || heap->records.count == 0)
         return NULL;
     PC_FREED pc_heap_contexts contexts = {0};

@@ -4,6 +4,7 @@
 #include "support/base/workers.h"
 #include "transform/contexts/layout.h"
 #include "transform/contexts/pre_inline.h"
+#include "transform/thresholds.h"
 
 #include <profconv/symbolize.h>
 

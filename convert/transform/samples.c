@@ -24,6 +24,44 @@ static struct profconv_error *reduce_cold_contexts(const struct profconv_session
     return pc_reduce_cold_contexts(session, samples, policy);
 }
 
+static struct profconv_error *mask_discriminators(struct pc_adder *adder,
+                                                  struct profconv_function *function, uint32_t mask)
+{
+    struct pc_calls calls = pc_function_calls(function);
+    for (size_t i = 0; i < function->line_count; i++)
+        function->lines[i].location.discriminator &= mask;
+    for (size_t i = 0; i < calls.target_count; i++)
+        calls.targets[i].location.discriminator &= mask;
+    for (size_t i = 0; i < calls.vtable_count; i++)
+        calls.vtables[i].location.discriminator &= mask;
+    for (size_t i = 0; i < function->inlinee_count; i++) {
+        function->inlinees[i].location.discriminator &= mask;
+        PC_TRY(mask_discriminators(adder, &function->inlinees[i], mask));
+    }
+    return pc_adder_normalize(adder, function);
+}
+
+/* Each pass of the code generator adds bits to a discriminator, and reads only those so far. */
+static struct profconv_error *
+shorten_discriminators(const struct profconv_session *session, struct pc_samples *samples,
+                       const struct profconv_transform_options *options)
+{
+    if (options->discriminator_bits == 0 || options->discriminator_bits >= 32)
+        return NULL;
+    if (!samples->is_flow_sensitive && !options->mark_flow_sensitive) {
+        pc_warn(session, "`transform.discriminator_bits` has no effect, since the profile is not "
+                         "flow-sensitive; for text that is, give `transform.mark_flow_sensitive`");
+        return NULL;
+    }
+    pc_free_owned(&samples->stored_summary);
+    uint32_t mask = (UINT32_C(1) << options->discriminator_bits) - 1;
+    struct pc_adder adder = pc_absorbing_adder(&samples->arena);
+    for (size_t i = 0; i < samples->functions.count; i++)
+        PC_TRY(mask_discriminators(&adder, &samples->functions.items[i].function, mask));
+    pc_warn_of_sum_losses(session, &samples->names, adder.losses, NULL);
+    return NULL;
+}
+
 static struct profconv_error *add_symbol(void *symbols, struct pc_text line)
 {
     pc_name name = 0;
@@ -35,6 +73,7 @@ struct profconv_error *pc_reshape_samples(const struct profconv_session *session
                                           const struct profconv_transform_options *options)
 {
     struct pc_samples *samples = profile->samples;
+    PC_TRY(shorten_discriminators(session, samples, options));
     PC_TRY(reduce_cold_contexts(session, samples, options));
     if (options->layout == PROFCONV_LAYOUT_NESTED)
         PC_TRY(pc_nest(session, samples, options->merged_base_profiles));

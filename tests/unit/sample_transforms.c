@@ -157,6 +157,15 @@ TEST(many_contexts_add_up_to_one_function_in_little_memory)
     }
 }
 
+TEST(lines_and_inlinees_add_up_under_shorter_discriminators)
+{
+    assert_transforms(
+        "f:37:1\n 1.1: 1 g:1\n 1.257: 2 g:2\n 1.258: 4\n 2.256: h:10\n  1.512: 10\n 2.512: h:20\n  "
+        "1: 20\n",
+        (struct profconv_transform_options){.discriminator_bits = 8, .mark_flow_sensitive = true},
+        "f:37:1\n 1.1: 3 g:3\n 1.2: 4\n 2: h:30\n  1: 30\n");
+}
+
 TEST(a_filter_sees_the_whole_context)
 {
     assert_transforms(
@@ -256,6 +265,7 @@ int main(void)
         cmocka_unit_test(flattening_takes_inlinees_off_the_total_in_the_order_of_their_names),
         cmocka_unit_test(trimming_needs_no_contexts),
         cmocka_unit_test(many_contexts_add_up_to_one_function_in_little_memory),
+        cmocka_unit_test(lines_and_inlinees_add_up_under_shorter_discriminators),
         cmocka_unit_test(a_filter_sees_the_whole_context),
         cmocka_unit_test(no_step_loses_counts),
     };

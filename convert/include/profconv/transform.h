@@ -88,6 +88,11 @@ struct profconv_transform_options {
     const char *const *drop_patterns;
     size_t drop_pattern_count;
     bool match_mangled_only; /* as llvm-profdata does */
+
+    /* Flow-sensitive samples: keep this many low bits of each discriminator. 0 keeps all. */
+    uint64_t discriminator_bits;
+    /* Heap, to test a compiler: unless 0, it seeds tosses that make each context cold or not. */
+    uint64_t random_hotness_seed;
 };
 
 PROFCONV_API struct profconv_error *

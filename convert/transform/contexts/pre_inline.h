@@ -2,8 +2,10 @@
 #ifndef PC_TRANSFORM_CONTEXTS_PRE_INLINE_H
 #define PC_TRANSFORM_CONTEXTS_PRE_INLINE_H
 
+#include "model/samples/samples.h"
 #include "symbolize/code_sizes.h"
-#include "transform/thresholds.h"
+
+#include <profconv/transform.h>
 
 struct pc_inlining_policy {
     const struct profconv_refine_options *options;

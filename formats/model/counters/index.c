@@ -3,7 +3,6 @@
 #include "model/counters/counters.h"
 
 /* How many records ahead a slot is fetched. */
-enum { LOOKAHEAD = 8 };
 
 static uint32_t hash_of_name(struct pc_counter_key key)
 {
@@ -90,9 +89,6 @@ static bool file_all(struct pc_counters *counters)
 {
     const struct pc_counter_records *records = &counters->records;
     for (size_t i = 0; i < records->count; i++) {
-        uint32_t ahead =
-            hash_of_name(records->items[pc_min(i + LOOKAHEAD, records->count - 1)].key);
-        pc_prefetch_slot(&counters->index, ahead);
         if (!file_record(counters, i))
             return false;
     }

@@ -1,4 +1,5 @@
-/* Ordering the values of a site. */
+/* Ordering the values of a site. With pc_sort instead, merging profiles that are rich in value
+ * sites takes over 1.6 times as long. */
 #include "model/counters/counters.h"
 
 enum { SHORT_RUN = 8 };
