@@ -6,7 +6,6 @@
 enum {
     STRONG_BID = 28,
     WEAK_BID = 10,
-    LOWEST_BID = 1,
     LINES_PROBED = 1000,
     MOST_FOREIGN_LINES = 32,
     BYTES_PROBED_FOR_TEXT = 64
@@ -43,7 +42,6 @@ static struct probe_result examine(struct pc_text prefix)
     struct pc_text text;
     if (memchr(prefix.bytes, '\0', pc_min(prefix.length, BYTES_PROBED_FOR_TEXT)))
         return result;
-    bool is_partial = prefix.length >= PROFCONV_PROBE_SIZE;
     size_t lines = 0; /* that say something */
     while (lines < LINES_PROBED && foreign < MOST_FOREIGN_LINES && pc_take_line(&prefix, &text)) {
         struct pc_script_line line;
@@ -51,17 +49,13 @@ static struct probe_result examine(struct pc_text prefix)
         unsigned bid = bid_for_line(text, &line);
         result.bid = bid > result.bid ? bid : result.bid;
         result.has_counts |= line.kind == PC_LINE_COUNT;
-        lines += line.kind != PC_LINE_COMMENT && line.kind != PC_LINE_BLANK &&
-                 (prefix.length || !is_partial);
+        lines += line.kind != PC_LINE_COMMENT && line.kind != PC_LINE_BLANK;
         evidence += bid != 0;
         foreign += line.kind == PC_LINE_UNREADABLE;
     }
     /* Messages from perf may lie among its output, but bare addresses must stand alone. */
     if (result.bid == WEAK_BID && foreign > evidence / 8)
         result.bid = 0;
-    /* On a large machine `--header -I` prints more comments than the probe sees. */
-    if (is_partial && lines == 0 && result.bid == 0)
-        result.bid = LOWEST_BID;
     return result;
 }
 

@@ -11,10 +11,10 @@ struct pc_line {
     uint64_t count;
 };
 
-/* Only flow-sensitive discriminators take more than 12 bits. */
+/* Only flow-sensitive discriminators take more than 12 bits. All ones is a -1, not one of them. */
 static inline bool pc_is_wide_discriminator(struct profconv_location location)
 {
-    return location.discriminator >> 12;
+    return location.discriminator >> 12 && location.discriminator != UINT32_MAX;
 }
 
 /* A call target, or a vtable seen at a location. */
