@@ -2,13 +2,23 @@
 #ifndef PC_JOB_GATHER_H
 #define PC_JOB_GATHER_H
 
-#include "job/job.h"
+#include "job/unused_options.h"
 
-/* Each member is NULL if no input went there. Profiles are named for their first input. */
+/* The inputs that take the same step next, or none. It is named for the first of them. */
+struct pc_sum {
+    const struct pc_step *next;
+    struct profconv_profile *profile;
+};
+
 struct pc_gathered {
-    struct profconv_unwinder *unwinder; /* has read the traces, and is not finished */
-    struct profconv_profile *counts;    /* the unsymbolized profiles */
-    struct profconv_profile *profile;   /* all others, raw heap profiles symbolized */
+    PC_VECTOR(struct pc_sum) sums;
+
+    /* The step that has read the traces and is not finished, or NULL. */
+    const struct pc_step *stream;
+    void *stream_state;
+
+    struct pc_work work;
+    struct pc_step_figures figures;
 
     /* Of the input, if there is just one. */
     const struct profconv_format *format;
@@ -17,7 +27,7 @@ struct pc_gathered {
 
 void pc_gathered_deinit(struct pc_gathered *gathered);
 
-/* On success at least one member is set. */
+/* On success there is a sum or a stream. */
 struct profconv_error *pc_gather(const struct pc_job *job, struct pc_gathered *gathered);
 
 /* Adds a profile to *sum, or makes it the sum if there is none. It may take *profile. */

@@ -1,12 +1,12 @@
 #include "job/inputs.h"
 
+#include "job/foreign_files.h"
 #include "support/io/files.h"
 #include "support/io/lines.h"
 #include "support/io/source.h"
 
 #include <dirent.h>
-#include <elf.h>
-#include <sys/stat.h>
+#include <search.h>
 
 struct profconv_error *profconv_inputs_create(struct profconv_inputs **ret)
 {
@@ -22,29 +22,59 @@ void profconv_inputs_destroy(struct profconv_inputs *inputs)
     free(inputs);
 }
 
-static struct profconv_error *append(struct profconv_inputs *inputs, const char *name,
-                                     struct profconv_source *source, uint64_t weight)
+static struct profconv_error *append(struct profconv_inputs *inputs, struct pc_input input)
 {
-    if (weight == 0)
-        return pc_error(USAGE, "the weight of %s must be 1 or more", name);
-    PC_TRY(pc_arena_copy_text(&inputs->paths, name, strlen(name), &name));
-    return pc_vector_push(&inputs->list, {name, source, weight});
+    if (input.weight == 0)
+        return pc_error(USAGE, "the weight of %s must be 1 or more", input.name);
+    PC_TRY(pc_arena_copy_text(&inputs->paths, input.name, strlen(input.name), &input.name));
+    return pc_vector_push(&inputs->list, input);
 }
 
-static struct profconv_error *add_folder(struct profconv_inputs *inputs, const char *folder,
-                                         uint64_t weight);
+/* Links may lead to a folder twice, or in a circle, so each is entered only the first time. */
+struct folder_walk {
+    struct profconv_inputs *inputs;
+    uint64_t weight;
+    void *entered; /* a tsearch tree of struct stat */
+};
 
-/* A link to a folder is not followed, since it could lead in a circle. */
-static struct profconv_error *add_folder_entry(struct profconv_inputs *inputs, const char *folder,
-                                               const char *name, uint64_t weight)
+static void folder_walk_deinit(struct folder_walk *walk)
+{
+    tdestroy(walk->entered, free);
+}
+
+static int by_identity(const void *left, const void *right)
+{
+    const struct stat *a = left;
+    const struct stat *b = right;
+    if (a->st_dev != b->st_dev)
+        return a->st_dev < b->st_dev ? -1 : 1;
+    return (a->st_ino > b->st_ino) - (a->st_ino < b->st_ino);
+}
+
+static struct profconv_error *mark_entered(struct folder_walk *walk, const struct stat *folder)
+{
+    PC_FREED struct stat *key = NULL;
+    PC_TRY(pc_new(&key, 1));
+    *key = *folder;
+    if (!tsearch(key, &walk->entered, by_identity))
+        return pc_out_of_memory();
+    key = NULL;
+    return NULL;
+}
+
+static struct profconv_error *add_folder(struct folder_walk *walk, const char *folder,
+                                         const struct stat *status);
+
+static struct profconv_error *add_folder_entry(struct folder_walk *walk, const char *folder,
+                                               const char *name)
 {
     PC_FREED char *path = NULL;
     struct stat status;
     PC_TRY(pc_path(&path, "%s%s%s", folder, *pc_base_name(folder) ? "/" : "", name));
-    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return add_folder(inputs, path, weight);
-    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    return is_special ? NULL : append(inputs, path, NULL, weight);
+    /* What cannot be examined, such as a dangling link, becomes an input, to be told of later. */
+    if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return append(walk->inputs, (struct pc_input){path, NULL, walk->weight, true});
+    return S_ISDIR(status.st_mode) ? add_folder(walk, path, &status) : NULL;
 }
 
 static int is_child(const struct dirent *entry)
@@ -70,9 +100,12 @@ static bool is_recording(struct dirent *const *entries, int count)
     return has_data && has_companion;
 }
 
-static struct profconv_error *add_folder(struct profconv_inputs *inputs, const char *folder,
-                                         uint64_t weight)
+static struct profconv_error *add_folder(struct folder_walk *walk, const char *folder,
+                                         const struct stat *status)
 {
+    if (tfind(status, &walk->entered, by_identity))
+        return NULL;
+    PC_TRY(mark_entered(walk, status));
     PC_FREED struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_child, by_name);
     if (count < 0)
@@ -81,7 +114,7 @@ static struct profconv_error *add_folder(struct profconv_inputs *inputs, const c
     bool takes_data_alone = is_recording(entries, count);
     for (int i = 0; i < count; i++) {
         if (!error && (!takes_data_alone || strcmp(entries[i]->d_name, "data") == 0))
-            error = add_folder_entry(inputs, folder, entries[i]->d_name, weight);
+            error = add_folder_entry(walk, folder, entries[i]->d_name);
         free(entries[i]);
     }
     return error;
@@ -92,9 +125,10 @@ struct profconv_error *profconv_inputs_add(struct profconv_inputs *inputs, const
 {
     struct stat status;
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        return append(inputs, path, NULL, weight);
+        return append(inputs, (struct pc_input){path, .weight = weight});
     size_t before = inputs->list.count;
-    PC_TRY(add_folder(inputs, path, weight));
+    PC_CLEANUP(folder_walk_deinit) struct folder_walk walk = {inputs, .weight = weight};
+    PC_TRY(add_folder(&walk, path, &status));
     if (inputs->list.count == before)
         return pc_error_in_file(pc_error(EMPTY, "the folder holds no files"), path);
     return NULL;
@@ -131,7 +165,8 @@ struct profconv_error *profconv_inputs_add_list(const struct profconv_session *s
 struct profconv_error *profconv_inputs_add_source(struct profconv_inputs *inputs,
                                                   struct profconv_source *source, uint64_t weight)
 {
-    return append(inputs, profconv_source_name(source), source, weight);
+    return append(inputs,
+                  (struct pc_input){profconv_source_name(source), source, .weight = weight});
 }
 
 size_t profconv_inputs_count(const struct profconv_inputs *inputs)
@@ -175,36 +210,21 @@ bool pc_concerns_one_input(const struct profconv_error *error)
            code != PROFCONV_ERROR_CANCELLED;
 }
 
-#define MAGIC(bytes) (bytes), sizeof(bytes) - 1
-
-static const struct pc_foreign_file foreign_files[] = {
-    {MAGIC(ELFMAG), "a program", true},
-    {MAGIC("!<arch>\n"), "a static library", true},
-    {MAGIC("!<thin>\n"), "a static library", true},
-    {MAGIC("\xcf\xfa\xed\xfe"), "a Mach-O program", true},
-    {MAGIC("\xce\xfa\xed\xfe"), "a Mach-O program", true},
-    {MAGIC("\xca\xfe\xba\xbe"), "a Mach-O or Java program", true},
-    {MAGIC("MZ\x90\0"), "a Windows program", true},
-    {MAGIC("MZx\0"), "a Windows program", true},
-    {MAGIC("\0asm"), "a WebAssembly program", true},
-    {MAGIC("BC\xc0\xde"), "LLVM bitcode", true},
-    {MAGIC("\3757zXZ\0"), "an xz file", false},
-    {MAGIC("BZh91AY&SY"), "a bzip2 file", false},
-    {MAGIC("\x04\x22\x4d\x18"), "an LZ4 file", false},
-    {MAGIC("PK\3\4"), "a zip file", false},
-};
-
-struct profconv_error *pc_identify_foreign_file(struct profconv_source *source,
-                                                const struct pc_foreign_file **ret)
+struct profconv_error *pc_input_detect(const struct profconv_session *session,
+                                       struct profconv_source *source,
+                                       const struct profconv_read_options *options,
+                                       const struct profconv_format **ret)
 {
-    *ret = NULL;
-    for (size_t i = 0; i < PC_COUNT_OF(foreign_files) && !*ret; i++) {
-        const struct pc_foreign_file *file = &foreign_files[i];
-        const void *start = NULL;
-        size_t size = 0;
-        PC_TRY(profconv_source_peek(source, file->magic_size, &start, &size));
-        if (size == file->magic_size && memcmp(start, file->magic, size) == 0)
-            *ret = file;
-    }
-    return NULL;
+    const struct pc_foreign_file *foreign = NULL;
+    PC_OWNED(error) struct profconv_error *unknown =
+        profconv_format_detect(session, source, options, ret);
+    if (unknown && profconv_error_code(unknown) == PROFCONV_ERROR_UNSUPPORTED)
+        PC_TRY(pc_identify_foreign_file(source, &foreign));
+    if (!foreign)
+        return pc_take(&unknown);
+    return pc_error_in_file(
+        pc_error(UNSUPPORTED, "%s, not a profile or recording; %s", foreign->what,
+                 foreign->is_binary ? "name the profiled binary in `job.binary_paths`"
+                                    : "unpack it first"),
+        profconv_source_name(source));
 }

@@ -2,31 +2,32 @@
 
 #include "binary/binary.h"
 
+#define STEP_ADDRESS(name) &pc_step_##name,
+static const struct pc_step *const built_in_steps[] = {PC_STEPS(STEP_ADDRESS) NULL};
+
 static struct profconv_error *add_binary(struct pc_job *job, const char *path,
                                          const struct profconv_binary_options *options)
 {
     PC_OWNED(binary) struct profconv_binary *binary = NULL;
     PC_TRY(profconv_binary_open(job->session, path, options, &binary));
-    PC_TRY(pc_vector_push(&job->binaries, binary));
+    PC_TRY(pc_vector_push(&job->settings.binaries, binary));
     binary = NULL;
     return NULL;
 }
 
 /* A debug file that was given must be that of one binary, and the others find their own. */
-static struct profconv_error *open_binaries(struct pc_job *job)
+struct profconv_error *pc_job_open_binaries(struct pc_job *job)
 {
-    const struct profconv_job_options *options = &job->options;
-    struct profconv_binary_options searching;
-    PC_TRY(pc_copy_options(&searching, job->recording.binary));
-    bool has_debug_file = searching.debug_binary != NULL;
+    const struct profconv_job_options *options = &job->settings.job;
+    const struct profconv_binary_options *given = &job->settings.binary;
+    struct profconv_binary_options searching = *given;
     searching.debug_binary = NULL;
 
-    PC_TRY(pc_vector_append(&job->binaries, options->binaries, options->binary_count));
-    for (size_t i = 0, mismatchs = 0; i < options->binary_path_count; i++) {
-        struct profconv_error *error =
-            add_binary(job, options->binary_paths[i], job->recording.binary);
-        if (error && has_debug_file && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH &&
-            ++mismatchs < options->binary_path_count) {
+    PC_TRY(pc_vector_append(&job->settings.binaries, options->binaries, options->binary_count));
+    for (size_t i = 0, mismatches = 0; i < options->binary_path_count; i++) {
+        struct profconv_error *error = add_binary(job, options->binary_paths[i], given);
+        if (error && given->debug_binary && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH &&
+            ++mismatches < options->binary_path_count) {
             profconv_error_destroy(error);
             error = add_binary(job, options->binary_paths[i], &searching);
         }
@@ -35,26 +36,53 @@ static struct profconv_error *open_binaries(struct pc_job *job)
     return NULL;
 }
 
-struct profconv_error *pc_job_init(struct pc_job *job, const struct profconv_session *session,
-                                   const struct profconv_inputs *inputs,
+static struct profconv_error *copy_settings(struct pc_settings *settings,
+                                            const struct profconv_job_options *options)
+{
+    PC_TRY(pc_copy_options(&settings->job, options));
+    PC_TRY(pc_copy_options(&settings->read, settings->job.read));
+    PC_TRY(pc_copy_options(&settings->recording, settings->job.recording));
+    PC_TRY(pc_copy_options(&settings->binary, settings->recording.binary));
+    PC_TRY(pc_copy_options(&settings->refine, settings->job.refine));
+    PC_TRY(pc_copy_options(&settings->transform, settings->job.transform));
+    PC_TRY(pc_copy_options(&settings->thresholds, settings->transform.thresholds));
+    PC_TRY(pc_copy_options(&settings->write, settings->job.write));
+    if (settings->job.skip_bad_inputs)
+        settings->read.flags |= PROFCONV_READ_DROP_OVERWRITTEN;
+    settings->recording.binary = &settings->binary;
+    settings->refine.recording = &settings->recording;
+    return NULL;
+}
+
+struct profconv_error *pc_job_init(struct pc_job *job, const struct profconv_inputs *inputs,
                                    const struct profconv_job_options *options)
 {
-    job->session = session;
-    job->inputs = inputs;
-    PC_TRY(pc_copy_options(&job->options, options));
-    PC_TRY(pc_copy_options(&job->read, job->options.read));
-    PC_TRY(pc_copy_options(&job->recording, job->options.recording));
-    PC_TRY(pc_copy_options(&job->refine, job->options.refine));
-    PC_TRY(pc_copy_options(&job->write, job->options.write));
-    job->refine.recording = &job->recording;
+    job->steps = built_in_steps;
+    PC_TRY(copy_settings(&job->settings, options));
     if (inputs->list.count == 0)
         return pc_error(USAGE, "there is no input");
-    return open_binaries(job);
+    if (job->writes && job->settings.job.result_kinds)
+        return pc_error(USAGE,
+                        "only a job that loads takes the kinds of its result; give `write.format`");
+    return pc_vector_append(&job->inputs, inputs->list.items, inputs->list.count);
 }
 
 void pc_job_deinit(struct pc_job *job)
 {
-    for (size_t i = job->options.binary_count; i < job->binaries.count; i++)
-        profconv_binary_close(pc_unconst(job->binaries.items[i]));
-    free(job->binaries.items);
+    struct pc_settings *settings = &job->settings;
+    for (size_t i = settings->job.binary_count; i < settings->binaries.count; i++)
+        profconv_binary_close(pc_unconst(settings->binaries.items[i]));
+    free(settings->binaries.items);
+    free(job->inputs.items);
+}
+
+struct profconv_error *pc_if_strict(const struct pc_job *job, unsigned flag,
+                                    struct profconv_error *objection)
+{
+    if (!objection || (job->settings.job.flags & flag) ||
+        profconv_error_code(objection) == PROFCONV_ERROR_MEMORY)
+        return objection;
+    pc_warn(job->session, "%s", profconv_error_message(objection));
+    profconv_error_destroy(objection);
+    return NULL;
 }

@@ -7,7 +7,8 @@
 /* The caller commits the sink. */
 struct profconv_error *pc_job_write(const struct pc_job *job, struct profconv_sink *sink);
 
-/* One file in job->output_path for each binary. None appears until all are complete. */
-struct profconv_error *pc_job_write_folder(const struct pc_job *job);
+/* To job->output_path. In a folder each binary gets a file, and none appears until all are
+ * complete. */
+struct profconv_error *pc_job_write_path(struct pc_job *job);
 
 #endif

@@ -1,7 +1,7 @@
 #include "job/output_path.h"
 
+#include "job/foreign_files.h"
 #include "job/inputs.h"
-#include "registry.h"
 #include "support/base/session.h"
 #include "support/io/compressing_sink.h"
 #include "support/io/files.h"
@@ -33,8 +33,7 @@ static struct profconv_error *check_content(const struct profconv_session *sessi
         profconv_format_detect(session, older, NULL, &format);
     if (unknown)
         return pc_concerns_one_input(unknown) ? NULL : pc_take(&unknown);
-    /* A format that is never written cannot be an earlier result. */
-    if (!format->read_trace && pc_format_is_writable(format))
+    if (!format->read_trace && !(format->flags & PROFCONV_FORMAT_RECORDED))
         return NULL;
     return pc_error(UNSUPPORTED,
                     "a %s (%s), which no output may replace; name another output, or remove the "
@@ -42,22 +41,28 @@ static struct profconv_error *check_content(const struct profconv_session *sessi
                     format->read_trace ? "recording" : "raw profile", format->name);
 }
 
-struct profconv_error *pc_check_replaceable(const struct profconv_session *session,
-                                            const char *path)
+struct profconv_error *pc_open_output(const struct profconv_session *session, const char *path,
+                                      bool may_compress, struct profconv_sink **ret)
 {
     struct stat older;
-    if (!would_replace(path, &older))
-        return NULL;
     struct profconv_session silent = *session;
     silent.options.on_progress = NULL;
-    return pc_error_in_file(check_content(&silent, path), path);
+    if (would_replace(path, &older))
+        PC_TRY(pc_error_in_file(check_content(&silent, path), path));
+
+    PC_OWNED(sink) struct profconv_sink *sink = NULL;
+    struct pc_text name = pc_text_of(path);
+    PC_TRY(profconv_sink_open_file(path, &sink));
+    if (may_compress)
+        PC_TRY(pc_sink_compress(&sink, pc_take_compression_suffix(&name)));
+    *ret = pc_take(&sink);
+    return NULL;
 }
 
 struct profconv_error *profconv_output_open(const struct profconv_session *session,
                                             const char *path, const struct profconv_inputs *inputs,
                                             struct profconv_sink **ret)
 {
-    PC_TRY(pc_check_replaceable(session, path));
     struct stat older;
     size_t count = inputs && would_replace(path, &older) ? inputs->list.count : 0;
     for (size_t i = 0; i < count; i++) {
@@ -66,10 +71,5 @@ struct profconv_error *profconv_output_open(const struct profconv_session *sessi
                 pc_error(UNSUPPORTED, "an input, which this output would replace; name another"),
                 path);
     }
-    PC_OWNED(sink) struct profconv_sink *sink = NULL;
-    struct pc_text name = pc_text_of(path);
-    PC_TRY(profconv_sink_open_file(path, &sink));
-    PC_TRY(pc_sink_compress(&sink, pc_take_compression_suffix(&name)));
-    *ret = pc_take(&sink);
-    return NULL;
+    return pc_open_output(session, path, true, ret);
 }

@@ -2,138 +2,135 @@
 
 #include "job/gather.h"
 #include "job/route.h"
-#include "model/address_counts/address_counts.h"
-#include "model/samples/samples.h"
+#include "job/steps/refine.h"
 #include "transform/emptiness.h"
-#include "transform/refine.h"
 
 #include <profconv/report.h>
 #include <profconv/symbolize.h>
 
-/* One binary's share of the recordings. */
-struct recorded {
-    const struct profconv_binary *binary; /* NULL: unknown */
-    struct profconv_profile *profile;     /* address counts, and later samples; NULL: left out */
-    char *name;                           /* that a trace knows it by, or NULL */
-};
-
-struct making {
+struct run {
     const struct pc_job *job;
     struct pc_gathered gathered;
-    PC_VECTOR(struct recorded) recorded;
-    bool has_refined;
-    uint64_t plain_samples; /* without branch records, of the binary that has most */
+    struct pc_step_call call;
+    pc_results *results;
 };
 
-void pc_results_deinit(struct pc_results *results)
+void pc_results_deinit(pc_results *results)
 {
-    for (size_t i = 0; i < results->profiles.count; i++)
-        profconv_profile_destroy(results->profiles.items[i]);
-    free(results->profiles.items);
+    for (size_t i = 0; i < results->count; i++) {
+        profconv_profile_destroy(results->items[i].profile);
+        free(results->items[i].binary_name);
+    }
+    free(results->items);
 }
 
-static void making_deinit(struct making *self)
+static void run_deinit(struct run *self)
 {
-    for (size_t i = 0; i < self->recorded.count; i++) {
-        profconv_profile_destroy(self->recorded.items[i].profile);
-        free(self->recorded.items[i].name);
-    }
-    free(self->recorded.items);
     pc_gathered_deinit(&self->gathered);
 }
 
-static const struct profconv_binary *only_binary(const struct pc_job *job)
+static const char *kind_name(const struct profconv_profile *profile)
 {
-    return job->binaries.count == 1 ? job->binaries.items[0] : NULL;
+    return profconv_kind_name(pc_first_kind(pc_current_kinds(profile)));
 }
 
-static struct profconv_error *collect_unwound(struct making *self)
+/* Such a sum goes with what the traces gave, so that the next step sees all of a binary's counts.
+ */
+static struct profconv_error *add_sum_of_one_binary(struct run *self, struct profconv_profile **sum)
 {
-    struct profconv_unwinder *unwinder = self->gathered.unwinder;
-    PC_TRY(profconv_unwinder_finish(unwinder));
-    size_t count = profconv_unwinder_result_count(unwinder);
-    if (count == 0)
-        return pc_error(EMPTY, "no sample lies in a binary that can be read; give --binary");
-    PC_TRY(pc_vector_append(&self->recorded, NULL, count));
-    for (size_t i = 0; i < count; i++) {
-        struct recorded *recorded = &self->recorded.items[i];
-        recorded->binary = profconv_unwinder_binary(unwinder, i);
-        recorded->profile = profconv_unwinder_take_counts(unwinder, i);
-        PC_TRY(pc_copy_string(recorded->profile->name, &recorded->name));
+    const struct pc_settings *settings = &self->job->settings;
+    pc_results *results = self->results;
+    if (settings->binaries.count > 1 || results->count > 1)
+        return pc_error_in_file(pc_error(USAGE,
+                                         "this %s does not say which binary it is of; give one "
+                                         "binary at a time in `job.binary_paths`",
+                                         kind_name(*sum)),
+                                (*sum)->name);
+    if (results->count && pc_current_kinds(results->items[0].profile) == pc_current_kinds(*sum)) {
+        PC_OWNED(profile) struct profconv_profile *added = pc_take(sum);
+        return pc_add_to_sum(self->job->session, &results->items[0].profile, &added, 1);
+    }
+    PC_TRY(pc_vector_push(
+        results, {*sum, .binary = settings->binaries.count ? settings->binaries.items[0] : NULL}));
+    *sum = NULL;
+    return NULL;
+}
+
+/* It goes first, so that the others are added to what was read. */
+static struct profconv_error *add_other_sum(struct run *self, struct profconv_profile **sum)
+{
+    const struct pc_settings *settings = &self->job->settings;
+    pc_results *results = self->results;
+    PC_TRY(pc_vector_append(results, NULL, 1));
+    memmove(results->items + 1, results->items, (results->count - 1) * sizeof *results->items);
+    struct pc_result *result = results->items;
+    *result = (struct pc_result){.profile = pc_take(sum)};
+
+    for (size_t i = 0; i < settings->binaries.count && pc_profile_has_bare_guids(result->profile);
+         i++)
+        PC_TRY(profconv_recover_names(self->job->session, settings->binaries.items[i],
+                                      result->profile));
+    self->gathered.work.refines = settings->job.refine_samples;
+    return settings->job.refine_samples ? pc_step_refine.run(&self->call, result) : NULL;
+}
+
+static struct profconv_error *collect(struct run *self)
+{
+    struct pc_gathered *gathered = &self->gathered;
+    if (gathered->stream)
+        PC_TRY(gathered->stream->stream.finish(&self->call, gathered->stream_state, self->results));
+    for (size_t i = 0; i < gathered->sums.count; i++) {
+        struct profconv_profile **sum = &gathered->sums.items[i].profile;
+        if (*sum && pc_is_of_one_binary(self->job, pc_current_kinds(*sum)))
+            PC_TRY(add_sum_of_one_binary(self, sum));
+    }
+    self->call.result_count = self->results->count;
+    for (size_t i = 0; i < gathered->sums.count; i++) {
+        if (gathered->sums.items[i].profile)
+            PC_TRY(add_other_sum(self, &gathered->sums.items[i].profile));
     }
     return NULL;
 }
 
-static struct profconv_error *collect_unsymbolized(struct making *self)
+static bool lacks_binary(const struct pc_job *job, const struct pc_step *step,
+                         const struct pc_result *result)
 {
-    struct profconv_profile **counts = &self->gathered.counts;
-    if (self->job->binaries.count > 1 || self->recorded.count > 1)
-        return pc_error_in_file(pc_error(USAGE, "an unsymbolized profile does not say which binary "
-                                                "it is of; give one --binary at a time"),
-                                (*counts)->name);
-    if (self->recorded.count == 0)
-        PC_TRY(pc_vector_push(&self->recorded, {.binary = only_binary(self->job)}));
-    return pc_add_to_sum(self->job->session, &self->recorded.items[0].profile, counts, 1);
+    return step->binary == PC_NEEDS_BINARY &&
+           (step->scope == PC_EACH_BINARY ? !result->binary : !job->settings.binaries.count);
 }
 
-static struct profconv_error *symbolize(struct making *self, struct recorded *recorded)
+static struct profconv_error *take_steps(struct run *self, struct pc_result *result)
 {
     const struct pc_job *job = self->job;
-    if (!recorded->binary)
-        return pc_error_in_file(pc_error(UNSUPPORTED, "an unsymbolized profile needs its binary; "
-                                                      "give --binary, or --format=unsymbolized"),
-                                recorded->profile->name);
-    PC_OWNED(profile) struct profconv_profile *counts = pc_take(&recorded->profile);
-    PC_OWNED(error) struct profconv_error *error = pc_symbolize_and_refine(
-        job->session, recorded->binary, counts, &job->refine, &recorded->profile);
-    /* Of all mapped files, some have their few samples only in code without debug information. */
-    if (error && job->recording.all_binaries && self->recorded.count > 1 &&
-        profconv_error_code(error) == PROFCONV_ERROR_EMPTY) {
-        pc_warn(job->session, "skipped %s", profconv_error_message(error));
-        return NULL;
+    bool may_stop_early = !job->writes && !job->settings.job.result_kinds;
+    for (unsigned kinds = pc_current_kinds(result->profile); result->profile;) {
+        struct pc_route route;
+        PC_TRY(pc_find_route(job, kinds, &route));
+        const struct pc_step *step = route.first;
+        if (!step || (may_stop_early && lacks_binary(job, step, result)))
+            return NULL;
+        if (lacks_binary(job, step, result))
+            return pc_error_in_file(pc_error(UNSUPPORTED,
+                                             "this %s needs its binary; give `job.binary_paths`",
+                                             kind_name(result->profile)),
+                                    result->profile->name);
+        pc_work_add_step(job, &self->gathered.work, step);
+        PC_TRY(step->run(&self->call, result));
+        kinds = step->to;
     }
-    self->has_refined = true;
-    return pc_take(&error);
-}
-
-static uint64_t count_plain_samples(const struct pc_address_counts *counts)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; counts->form == PC_POINTERS && i < counts->ranges.count; i++)
-        pc_add_count(&sum, counts->ranges.items[i].count);
-    return sum;
-}
-
-static struct profconv_error *symbolize_all(struct making *self, bool per_binary)
-{
-    const struct pc_job *job = self->job;
-    struct pc_route route;
-    PC_TRY(pc_find_route(job, PROFCONV_ADDRESS_COUNTS, &route));
-    bool stays = route.kinds & PROFCONV_ADDRESS_COUNTS;
-    if (stays && self->recorded.count > 1 && !per_binary)
-        return pc_error(USAGE, "an unsymbolized profile holds one binary; write to a folder");
-    if (stays || (!job->writes && !self->recorded.items[0].binary))
-        return NULL;
-    for (size_t i = 0; i < self->recorded.count; i++)
-        PC_TRY(symbolize(self, &self->recorded.items[i]));
     return NULL;
 }
 
-static bool has_bare_guids(const struct profconv_profile *profile)
+static void remove_left_out(pc_results *results)
 {
-    return profile->samples ? profile->samples->names.bare_guids > 0
-                            : !profile->raw_heap && (profile->heap || profile->contextual);
-}
-
-static struct profconv_error *prepare_profile(struct making *self, struct profconv_profile *profile)
-{
-    const struct pc_job *job = self->job;
-    for (size_t i = 0; i < job->binaries.count && has_bare_guids(profile); i++)
-        PC_TRY(profconv_recover_names(job->session, job->binaries.items[i], profile));
-    if (!job->options.refine_samples)
-        return NULL;
-    self->has_refined = true;
-    return profconv_refine(job->session, profile, only_binary(job), NULL, &job->refine);
+    size_t kept = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        if (results->items[i].profile)
+            results->items[kept++] = results->items[i];
+        else
+            free(results->items[i].binary_name);
+    }
+    results->count = kept;
 }
 
 static struct profconv_error *rename_profile(struct profconv_profile *profile, const char *name)
@@ -142,135 +139,100 @@ static struct profconv_error *rename_profile(struct profconv_profile *profile, c
     return pc_copy_string(name, &profile->name);
 }
 
-static struct profconv_error *keep_apart(struct making *self, struct pc_results *results)
+static struct profconv_error *name_for_binary(const struct pc_job *job, struct pc_result *result)
 {
-    if (self->gathered.profile || !self->recorded.items[0].binary)
+    if (!result->binary)
         return pc_error_in_file(
             pc_error(IO, "is a folder, which only recordings can be written to; name a file"),
-            self->job->output_path);
-    for (size_t i = 0; i < self->recorded.count; i++) {
-        struct recorded *recorded = &self->recorded.items[i];
-        if (!recorded->profile)
-            continue;
-        const char *name = recorded->name ? recorded->name : profconv_binary_path(recorded->binary);
-        PC_TRY(rename_profile(recorded->profile, name));
-        PC_TRY(pc_vector_push(&results->profiles, recorded->profile));
-        recorded->profile = NULL;
-    }
-    return NULL;
+            job->output_path);
+    return rename_profile(result->profile, result->binary_name
+                                               ? result->binary_name
+                                               : profconv_binary_path(result->binary));
 }
 
-static struct profconv_error *join_recorded(struct making *self, struct recorded *recorded)
+static struct profconv_error *add_to_first(struct run *self, struct pc_result *result)
 {
+    struct profconv_profile **sum = &self->results->items[0].profile;
+    if (self->call.result_count > 1 && pc_is_of_one_binary(self->job, pc_current_kinds(*sum)))
+        return pc_error(USAGE, "one %s holds one binary; write to a folder", kind_name(*sum));
     PC_OWNED(error) struct profconv_error *error =
-        pc_add_to_sum(self->job->session, &self->gathered.profile, &recorded->profile, 1);
-    if (!error || self->recorded.count == 1 ||
+        pc_add_to_sum(self->job->session, sum, &result->profile, 1);
+    profconv_profile_destroy(pc_take(&result->profile));
+    if (!error || self->call.result_count <= 1 ||
         profconv_error_code(error) != PROFCONV_ERROR_MISMATCH)
         return pc_take(&error);
-    return pc_error(MISMATCH, "%s, or write to a folder, where each binary gets its own",
-                    profconv_error_message(error));
+    return pc_error_in_file(pc_error(MISMATCH,
+                                     "%s; write to a folder, where each binary gets its own",
+                                     profconv_error_cause(error)),
+                            profconv_error_file(error));
 }
 
-static struct profconv_error *join(struct making *self, struct pc_results *results)
+static struct profconv_error *join(struct run *self)
 {
-    struct profconv_profile **sum = &self->gathered.profile;
-    for (size_t i = 0; i < self->recorded.count; i++) {
-        if (self->recorded.items[i].profile)
-            PC_TRY(join_recorded(self, &self->recorded.items[i]));
-    }
-    if (!*sum)
-        return NULL;
-    (*sum)->format = self->gathered.format;
-    (*sum)->file_size = self->gathered.file_size;
-    PC_TRY(rename_profile(*sum, self->job->inputs->list.items[0].name));
-    PC_TRY(pc_vector_push(&results->profiles, *sum));
-    *sum = NULL;
-    return NULL;
+    pc_results *results = self->results;
+    for (size_t i = 1; i < results->count; i++)
+        PC_TRY(add_to_first(self, &results->items[i]));
+    remove_left_out(results);
+    struct profconv_profile *sum = results->items[0].profile;
+    sum->format = self->gathered.format;
+    sum->file_size = self->gathered.file_size;
+    return rename_profile(sum, self->job->inputs.items[0].name);
 }
 
-static struct profconv_error *make(struct making *self, bool per_binary, struct pc_results *results)
+static struct profconv_error *make(struct run *self, bool per_binary)
 {
-    PC_TRY(pc_gather(self->job, &self->gathered));
-    if (self->gathered.unwinder)
-        PC_TRY(collect_unwound(self));
-    if (self->gathered.counts)
-        PC_TRY(collect_unsymbolized(self));
-    for (size_t i = 0; i < self->recorded.count; i++) {
-        uint64_t samples = count_plain_samples(self->recorded.items[i].profile->address_counts);
-        self->plain_samples = pc_max(self->plain_samples, samples);
-    }
-    if (self->recorded.count)
-        PC_TRY(symbolize_all(self, per_binary));
-    if (self->gathered.profile)
-        PC_TRY(prepare_profile(self, self->gathered.profile));
-    PC_TRY(per_binary ? keep_apart(self, results) : join(self, results));
-    if (results->profiles.count == 0)
+    const struct pc_job *job = self->job;
+    pc_results *results = self->results;
+    PC_TRY(pc_gather(job, &self->gathered));
+    PC_TRY(collect(self));
+    for (size_t i = 0; i < results->count; i++)
+        PC_TRY(take_steps(self, &results->items[i]));
+    remove_left_out(results);
+    if (results->count == 0)
         return pc_error(EMPTY, "no sample lies in code with debug information; build with -g");
-    /* Heap and contextual profiles serve as test fixtures, where an empty one is meant. */
-    for (size_t i = 0; i < results->profiles.count && self->job->writes; i++) {
-        const struct profconv_profile *profile = results->profiles.items[i];
-        if (profile->samples || (profile->counters && !profile->heap))
-            PC_TRY(pc_require_functions(self->job->session, profile));
+    if (!per_binary)
+        PC_TRY(join(self));
+    for (size_t i = 0; i < results->count; i++) {
+        const struct profconv_profile *profile = results->items[i].profile;
+        self->gathered.work.result_kinds |= pc_current_kinds(profile);
+        if (per_binary)
+            PC_TRY(name_for_binary(job, &results->items[i]));
+        if (job->writes)
+            PC_TRY(pc_require_functions_to_write(job->session, profile));
     }
-    return NULL;
-}
-
-/* Of several profiles, the one with the most samples speaks for the recording. */
-static struct profconv_error *measure_density(const struct making *self,
-                                              const struct pc_results *results, double *ret)
-{
-    const struct profconv_profile *largest = NULL;
-    uint64_t most = 0;
-    for (size_t i = 0; i < results->profiles.count; i++) {
-        const struct pc_samples *samples = results->profiles.items[i]->samples;
-        uint64_t total = 0;
-        for (size_t j = 0; j < samples->functions.count; j++)
-            pc_add_count(&total, samples->functions.items[j].function.total);
-        if (total >= most) {
-            largest = results->profiles.items[i];
-            most = total;
-        }
-    }
-    uint64_t cutoff = pc_number_or(self->job->options.density_cutoff, PC_HOT_CUTOFF);
-    PC_TRY(profconv_density(largest, (uint32_t)pc_min(cutoff, PC_CUTOFF_SCALE), ret));
-    /* One plain sample makes a short function look dense. To speak for 99% of the counts, a
-     * density must not exceed the samples that make up 1%. */
-    double limit = (double)self->plain_samples / 100;
-    if (self->plain_samples && *ret > limit)
-        *ret = limit;
-    return NULL;
+    return pc_check_unused_options(job, &self->gathered.work);
 }
 
 /* Returns `error`, which the outcome explains, or else the callback's own. */
-static struct profconv_error *tell_outcome(const struct making *self,
-                                           const struct pc_results *results,
-                                           struct profconv_error *error)
+static struct profconv_error *tell_outcome(const struct run *self, struct profconv_error *error)
 {
-    const struct profconv_job_options *options = &self->job->options;
-    const struct profconv_unwinder *unwinder = self->gathered.unwinder;
-    if (!options->on_outcome || (error && !unwinder))
+    const struct profconv_job_options *options = &self->job->settings.job;
+    const struct pc_step_figures *figures = &self->gathered.figures;
+    if (!options->on_outcome || (error && !figures->account))
         return error;
     struct profconv_outcome outcome = {
-        .account = unwinder ? profconv_unwinder_account(unwinder) : NULL,
+        .account = figures->account,
         .refusal = error ? profconv_error_message(error) : NULL,
         .density = -1,
         .enough_density =
             options->enough_density > 0 ? options->enough_density : PROFCONV_ENOUGH_DENSITY,
-        .is_estimate = self->plain_samples,
+        .is_estimate = figures->plain_samples,
     };
-    if (!error && self->has_refined)
-        PC_TRY(measure_density(self, results, &outcome.density));
+    if (!error)
+        PC_TRY(pc_measure_density(&self->call, self->results, &outcome.density));
     PC_OWNED(error) struct profconv_error *objection = options->on_outcome(options->data, &outcome);
     return error ? error : pc_take(&objection);
 }
 
 struct profconv_error *pc_make_results(const struct pc_job *job, bool per_binary,
-                                       struct pc_results *results)
+                                       pc_results *results)
 {
-    PC_CLEANUP(making_deinit) struct making self = {.job = job};
-    PC_TRY(tell_outcome(&self, results, make(&self, per_binary, results)));
-    for (size_t i = 0; i < results->profiles.count; i++)
+    PC_CLEANUP(run_deinit) struct run self = {.job = job, .results = results};
+    self.call =
+        (struct pc_step_call){job->session, &job->settings, .figures = &self.gathered.figures};
+    PC_TRY(tell_outcome(&self, make(&self, per_binary)));
+    for (size_t i = 0; i < results->count; i++)
         PC_TRY(
-            profconv_transform(job->session, results->profiles.items[i], job->options.transform));
+            profconv_transform(job->session, results->items[i].profile, &job->settings.transform));
     return NULL;
 }

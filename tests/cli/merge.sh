@@ -157,3 +157,58 @@ test_cr_alone_is_named_in_every_text_format() {
         refuses "$file.*lines end in CR alone" profconv "$file" out
     done
 }
+
+test_an_earlier_output_in_the_folder_is_not_added() {
+    mkdir runs
+    one_function f 1 >runs/a
+    profconv merge runs --text -o runs/sum
+    exits 0 'skipped runs/sum, which is the output' profconv merge runs --text -o ./runs/sum
+    cmp runs/a runs/sum
+    profconv merge runs/a runs/sum --text -o runs/sum
+    has runs/sum '^f:2:0$'
+    profconv merge runs --text -o runs/sum --match-llvm
+    has runs/sum '^f:3:0$'
+}
+
+test_each_linked_folder_is_entered_once() {
+    mkdir -p runs/monday elsewhere
+    one_function f 1 >runs/monday/a
+    one_function f 10 >elsewhere/b
+    ln -s ../elsewhere runs/host
+    ln -s monday runs/latest
+    ln -s .. runs/monday/circle
+    profconv merge runs --text | diff - <(one_function f 11)
+}
+
+test_no_input_is_skipped_for_want_of_descriptors() {
+    for i in $(seq 60); do one_function f 1 >$i.in; done
+    local merge='exec profconv merge *.in -j 32 --failure-mode=all --text -o out'
+    bash -c "ulimit -n 16; $merge"
+    has out '^f:60:0$'
+    rm out
+    # The three standard streams and the output leave none.
+    refuses 'Too many open files' bash -c "for fd in {3..9}; do eval \"exec \$fd>&-\"; done; ulimit -n 4; $merge"
+    lacks stderr skipped
+}
+
+test_an_option_that_cannot_apply_is_refused() {
+    unpack recordings/{line,line.perfscript,line.unsym,line.txt}
+    printf ':ir\nf\n1\n1\n1\n' >counters
+    for option in --pid=1 --comm=x --event=cycles --trim-cold-profile --update-total-samples --sparse \
+        --dwp=x --profile-summary-hot-count=1 --csspgo-preinliner=0; do
+        exits 2 "${option%=*}.* has no effect here" profconv line.txt out $option
+    done
+    exits 2 'binary.* has no effect' profconv counters out --binary=line
+    exits 2 'output-size-limit.* has no effect' profconv counters out --output-size-limit=9999
+    exits 2 'trim-cold-profile has no effect' profconv line.perfscript out.unsym --trim-cold-profile
+    exits 2 'all-binaries has no effect' profconv line.unsym out --binary=line --all-binaries
+    exits 2 'function.* has no effect' profconv line.perfscript out.perfscript --function=main
+    exits 2 'pid.* has no effect' profconv merge line.txt line.txt -o out --pid=1
+    [ ! -e out ]
+
+    # One input that uses it is enough, and llvm-profdata's own options only warn in a merge.
+    profconv merge line.txt line.perfscript -o out --trim-cold-profile
+    exits 0 'warning: --sparse has no effect' profconv merge line.txt --text -o out --sparse --use-md5
+    has stderr 'warning: --use-md5 has no effect on the format text'
+    cmp out line.txt
+}

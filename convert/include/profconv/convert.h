@@ -11,7 +11,8 @@ struct profconv_inputs;
 PROFCONV_API struct profconv_error *profconv_inputs_create(struct profconv_inputs **ret);
 PROFCONV_API void profconv_inputs_destroy(struct profconv_inputs *inputs);
 
-/* "-" is standard input, and a folder adds all files below it. Weights start at 1. */
+/* "-" is standard input, and a folder adds all files below it, entering each linked folder once.
+ * Weights start at 1. */
 PROFCONV_API struct profconv_error *profconv_inputs_add(struct profconv_inputs *inputs,
                                                         const char *path, uint64_t weight);
 /* Adds "WEIGHT,PATH", or a bare path. */
@@ -78,7 +79,7 @@ struct profconv_job_options {
     const char *sample_format; /* the default of write->format if the result is a sample profile */
     uint64_t size_limit;       /* drop the coldest functions of one until it fits; 0: no limit */
 
-    /* Also receives each trace, in a pass of its own. */
+    /* Also receives each trace, in a reading of its own. */
     const struct profconv_trace_consumer *observer;
 
     /* Called once, before anything is written or when a recording is refused. An error from it ends
@@ -92,17 +93,21 @@ struct profconv_job_options {
     bool skip_bad_inputs;    /* warn of them, and fail only if none is left */
     bool refine_samples;     /* refine sample profiles that are read, not only those just made */
 
-    uint64_t flags; /* a mask of enum profconv_job_flag */
+    uint32_t flags; /* a mask of enum profconv_job_flag */
+    /* For profconv_load: stop at one of these kinds. 0: at the kind that compilers read. */
+    uint32_t result_kinds;
 };
 
-/* Converts one file. Without write->format, the extension of `output` chooses, and "-" means the
+/* Converts one file. Without write->format, the extension of `output` chooses, and one that stands
+ * for a format that cannot be written is refused. A final ".gz" or ".zst" compresses. "-" means the
  * text form on standard output. Here alone `session` may be NULL, for one with no callbacks. */
 PROFCONV_API struct profconv_error *profconv_convert(const struct profconv_session *session,
                                                      const char *input, const char *output,
                                                      const struct profconv_job_options *options);
 
 /* Merges any mix of inputs that lead to one kind into a file, whatever its extension. If `output`
- * is a folder, each binary's profile gets a file there. */
+ * is a folder, each binary's profile gets a file there. An earlier `output` that lies in an input
+ * folder is skipped. */
 PROFCONV_API struct profconv_error *profconv_merge(const struct profconv_session *session,
                                                    const struct profconv_inputs *inputs,
                                                    const char *output,

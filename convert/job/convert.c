@@ -1,0 +1,86 @@
+/* The calls that run a whole job. */
+#include "job/output.h"
+#include "job/results.h"
+#include "job/route.h"
+#include "support/base/workers.h"
+
+struct call {
+    struct pc_job job;
+    const struct profconv_inputs *inputs;
+    const struct profconv_job_options *options;
+
+    /* One of these, unless the job has an output path. */
+    struct profconv_sink *sink;
+    struct profconv_profile **loaded;
+};
+
+static struct profconv_error *run_job(const struct call *call, struct pc_job *job)
+{
+    PC_TRY(pc_job_init(job, call->inputs, call->options));
+    if (job->name_is_promise) {
+        job->extension_chooses = !job->settings.write.text;
+        job->settings.write.text |= strcmp(job->output_path, "-") == 0;
+    }
+    bool no_debug_info = false;
+    PC_TRY(pc_needs_no_debug_info(job, &no_debug_info));
+    job->settings.binary.no_debug_info |= no_debug_info;
+    PC_TRY(pc_job_open_binaries(job));
+
+    if (job->writes)
+        return call->sink ? pc_job_write(job, call->sink) : pc_job_write_path(job);
+    PC_CLEANUP(pc_results_deinit) pc_results results = {0};
+    PC_TRY(pc_make_results(job, false, &results));
+    *call->loaded = pc_take(&results.items[0].profile);
+    return NULL;
+}
+
+static struct profconv_error *run_call(void *data)
+{
+    struct call *call = data;
+    struct profconv_error *error = run_job(call, &call->job);
+    pc_job_deinit(&call->job);
+    return error;
+}
+
+struct profconv_error *profconv_convert(const struct profconv_session *session, const char *input,
+                                        const char *output,
+                                        const struct profconv_job_options *options)
+{
+    PC_OWNED(session) struct profconv_session *own_session = NULL;
+    PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
+    if (!session)
+        PC_TRY(profconv_session_create(NULL, &own_session));
+    PC_TRY(profconv_inputs_create(&inputs));
+    PC_TRY(profconv_inputs_add(inputs, input, 1));
+    struct pc_job job = {.session = session ? session : own_session,
+                         .writes = true,
+                         .output_path = output,
+                         .name_is_promise = true};
+    return pc_with_deep_stack(run_call, &(struct call){job, inputs, .options = options});
+}
+
+struct profconv_error *profconv_merge(const struct profconv_session *session,
+                                      const struct profconv_inputs *inputs, const char *output,
+                                      const struct profconv_job_options *options)
+{
+    struct pc_job job = {.session = session, .writes = true, .output_path = output};
+    return pc_with_deep_stack(run_call, &(struct call){job, inputs, .options = options});
+}
+
+struct profconv_error *profconv_merge_to_sink(const struct profconv_session *session,
+                                              const struct profconv_inputs *inputs,
+                                              struct profconv_sink *sink,
+                                              const struct profconv_job_options *options)
+{
+    struct pc_job job = {.session = session, .writes = true};
+    return pc_with_deep_stack(run_call, &(struct call){job, inputs, options, .sink = sink});
+}
+
+struct profconv_error *profconv_load(const struct profconv_session *session,
+                                     const struct profconv_inputs *inputs,
+                                     const struct profconv_job_options *options,
+                                     struct profconv_profile **ret)
+{
+    struct pc_job job = {.session = session};
+    return pc_with_deep_stack(run_call, &(struct call){job, inputs, options, .loaded = ret});
+}

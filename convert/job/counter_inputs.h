@@ -1,0 +1,33 @@
+/* What gathering does for instrumentation profiles alone, which come by the thousand. */
+#ifndef PC_JOB_COUNTER_INPUTS_H
+#define PC_JOB_COUNTER_INPUTS_H
+
+#include "instr/raw.h"
+#include "job/steps/step.h"
+
+/* A worker reads each raw profile into the same memory, with the names that it knows from those
+ * before. Zeroed it is ready. */
+struct pc_reused_counters {
+    struct pc_raw_reader reader;
+    struct profconv_profile profile; /* lasts until the next read, and owns only its counters */
+};
+
+void pc_reused_counters_deinit(struct pc_reused_counters *self);
+
+bool pc_can_reuse_counters(const struct profconv_format *format);
+struct profconv_error *pc_read_reused_counters(const struct profconv_session *session,
+                                               struct pc_reused_counters *self,
+                                               struct profconv_source *source,
+                                               const struct profconv_read_options *options);
+
+/* Before a profile of any kind is added up: keeps the sum's temporal traces within their limit. */
+void pc_bound_temporal_traces(const struct pc_settings *settings, struct profconv_profile *profile);
+
+/* An instrumented program leaves an empty file when it ends without running its exit handlers, so
+ * among its profiles those are no fault. */
+static inline bool pc_empty_files_are_usual(unsigned input_kinds)
+{
+    return input_kinds & PROFCONV_COUNTERS;
+}
+
+#endif

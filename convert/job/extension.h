@@ -1,0 +1,15 @@
+/* An output's extension is a promise: that format is written, or the job is refused. Names that
+ * stand for no one format, such as app.prof, app.afdo and default.profdata, promise nothing. */
+#ifndef PC_JOB_EXTENSION_H
+#define PC_JOB_EXTENSION_H
+
+#include "job/job.h"
+
+/* Before any input is read: refuses a name that asks for a format that there is no writer for. */
+struct profconv_error *pc_check_extension_is_known(const struct pc_job *job);
+
+/* Objects where options have chosen another format than the name. */
+struct profconv_error *pc_check_extension_fits(const struct pc_job *job,
+                                               const struct profconv_format *format);
+
+#endif

@@ -1,0 +1,67 @@
+#include "job/steps/refine.h"
+
+#include "model/address_counts/address_counts.h"
+#include "model/samples/samples.h"
+
+#include <profconv/report.h>
+
+static struct profconv_error *refine(const struct pc_step_call *call, struct pc_result *result)
+{
+    const struct pc_settings *settings = call->settings;
+    call->figures->has_density = true;
+    return profconv_refine(call->session, result->profile,
+                           settings->binaries.count == 1 ? settings->binaries.items[0] : NULL, NULL,
+                           &settings->refine);
+}
+
+const struct pc_step pc_step_refine = {
+    .purpose = "refining a sample profile",
+    .from = PROFCONV_SAMPLES,
+    .to = PROFCONV_SAMPLES,
+    .options = PC_OPTIONS(PC_REFINE_OPTIONS),
+    .run = refine,
+};
+
+void pc_count_plain_samples(const struct profconv_profile *counts, struct pc_step_figures *figures)
+{
+    const struct pc_address_counts *part = counts->address_counts;
+    uint64_t sum = 0;
+    for (size_t i = 0; part->form == PC_POINTERS && i < part->ranges.count; i++)
+        pc_add_count(&sum, part->ranges.items[i].count);
+    figures->plain_samples = pc_max(figures->plain_samples, sum);
+}
+
+/* Of several profiles, the one with the most samples speaks for the recording. */
+static const struct profconv_profile *largest_sample_profile(const pc_results *results)
+{
+    const struct profconv_profile *largest = NULL;
+    uint64_t most = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        const struct pc_samples *samples = results->items[i].profile->samples;
+        uint64_t total = 0;
+        for (size_t j = 0; samples && j < samples->functions.count; j++)
+            pc_add_count(&total, samples->functions.items[j].function.total);
+        if (samples && total >= most) {
+            largest = results->items[i].profile;
+            most = total;
+        }
+    }
+    return largest;
+}
+
+struct profconv_error *pc_measure_density(const struct pc_step_call *call,
+                                          const pc_results *results, double *ret)
+{
+    const struct profconv_profile *largest =
+        call->figures->has_density ? largest_sample_profile(results) : NULL;
+    if (!largest)
+        return NULL;
+    uint64_t cutoff = pc_number_or(call->settings->job.density_cutoff, PC_HOT_CUTOFF);
+    PC_TRY(profconv_density(largest, (uint32_t)pc_min(cutoff, PC_CUTOFF_SCALE), ret));
+    /* One plain sample makes a short function look dense. To speak for 99% of the counts, a
+     * density must not exceed the samples that make up 1%. */
+    double limit = (double)call->figures->plain_samples / 100;
+    if (call->figures->plain_samples && *ret > limit)
+        *ret = limit;
+    return NULL;
+}

@@ -1,0 +1,58 @@
+/* From traces to the address counts of each binary. */
+#include "job/steps/refine.h"
+
+static struct profconv_error *add(const struct pc_step_call *call, void **state,
+                                  struct profconv_source *source,
+                                  const struct profconv_read_options *options, uint64_t weight)
+{
+    const struct pc_settings *settings = call->settings;
+    struct profconv_unwinder *unwinder = *state;
+    if (!unwinder)
+        PC_TRY(profconv_unwinder_create(call->session, settings->binaries.items,
+                                        settings->binaries.count, &settings->recording, &unwinder));
+    *state = unwinder;
+    call->figures->account = profconv_unwinder_account(unwinder);
+    return profconv_unwinder_read(unwinder, source, options, weight);
+}
+
+static struct profconv_error *finish(const struct pc_step_call *call, void *state,
+                                     pc_results *results)
+{
+    struct profconv_unwinder *unwinder = state;
+    PC_TRY(profconv_unwinder_finish(unwinder));
+    size_t count = profconv_unwinder_result_count(unwinder);
+    if (count == 0)
+        return pc_error(EMPTY,
+                        "no sample lies in a binary that can be read; give `job.binary_paths`");
+    for (size_t i = 0; i < count; i++) {
+        PC_TRY(pc_vector_push(results, {.binary = profconv_unwinder_binary(unwinder, i)}));
+        struct pc_result *result = &results->items[results->count - 1];
+        result->profile = profconv_unwinder_take_counts(unwinder, i);
+        PC_TRY(pc_copy_string(result->profile->name, &result->binary_name));
+        pc_count_plain_samples(result->profile, call->figures);
+    }
+    return NULL;
+}
+
+static void destroy(void *state)
+{
+    profconv_unwinder_destroy(state);
+}
+
+const struct pc_step pc_step_unwind = {
+    .purpose = "counting the samples of a recording",
+    .from = PROFCONV_TRACE,
+    .to = PROFCONV_ADDRESS_COUNTS,
+    .is_default = true,
+    .binary = PC_FINDS_BINARY,
+    .options = PC_OPTIONS(
+        PC_NUMBER_OPTION(recording.pid), PC_OPTION_AS("recording.pids", recording.pid_count),
+        PC_OPTION_AS("recording.commands", recording.command_count),
+        PC_OPTION(recording.with_children), PC_OPTION(recording.kernel),
+        PC_OPTION(recording.all_binaries), PC_OPTION(recording.ignore_stacks),
+        PC_NUMBER_OPTION(recording.max_recursion_length),
+        PC_NUMBER_OPTION(recording.max_context_depth),
+        PC_NUMBER_OPTION(recording.max_call_stack_depth), PC_OPTION(recording.absolute_addresses),
+        PC_OPTION(recording.offsets_from_first_segment)),
+    .stream = {add, finish, destroy},
+};
