@@ -1,6 +1,7 @@
 #include "symbolize/sampled.h"
 
 #include "support/base/workers.h"
+#include "unwind/counting/patch_sites.h"
 
 /* The unwinder has mostly decoded the instructions, so a smaller batch is not worth a thread. */
 enum { PAIRS_PER_BATCH = 16384 };
@@ -58,8 +59,11 @@ static struct profconv_error *check_branch(const struct profconv_binary *binary,
     PC_TRY(pc_binary_instruction_at(binary, branch->key.from, &branch->from_instruction));
     PC_TRY(pc_binary_instruction_at(binary, branch->key.to, &target));
     const struct pc_instruction *source = branch->from_instruction;
-    branch->fits =
-        target && (source ? source->class != PC_PLAIN : branch->key.from == PC_EXTERNAL_ADDRESS);
+    struct pc_patch_site site = {0};
+    if (source && source->class == PC_PLAIN)
+        PC_TRY(pc_patch_site_at(binary, source->address, &site));
+    branch->fits = target && (source ? source->class != PC_PLAIN || site.size
+                                     : branch->key.from == PC_EXTERNAL_ADDRESS);
     return NULL;
 }
 

@@ -174,8 +174,12 @@ static struct profconv_error *count_in_group(struct pc_trace_counts_worker *work
         return pc_count_pointer(aggregator, where_taken(&sample) + locator->code.bias,
                                 sample.weight, ret);
     sample.stack_depth = frames_to_consider(locator->files->targets, sample.stack_depth);
+    bool is_lone = pc_is_lone_branch(aggregator, &sample);
+    if (is_lone)
+        sample.branch_count = 1;
     PC_TRY(pc_link_sample(locator, target, &sample));
-    return pc_count_branches(aggregator, &sample, ret);
+    return is_lone ? pc_count_lone_branch(aggregator, &sample, ret)
+                   : pc_count_branches(aggregator, &sample, ret);
 }
 
 static struct profconv_error *note_use(struct open_group *open, uint64_t samples, uint64_t period,

@@ -493,7 +493,7 @@ test_prolog_counts_when_stacks_are_ignored() {
         { map_maze; stack 108; one_call; stack $leaf; one_call; } >in
         gives "$TWO_CALLS" --binary maze --ignore-stack-samples
         gives "$ONE_CALL" --binary maze --ignore-stack-samples --match-llvm
-        profconv in out --binary maze 2>stderr
+        profconv in out --binary maze --match-llvm 2>stderr
         has stderr ' 1 .*dropped: in a prolog or epilog'
     done
 }
@@ -791,7 +791,7 @@ test_no_sample_in_the_binary_is_refused() {
     refuses '1 in no mapped file.*--show-mmap-events' profconv in out
     unpack unwind/maze
     { map_maze; stack 200; one_call; } >in
-    refuses '1 in a prolog.*--ignore-stack-samples' profconv in out --binary maze
+    refuses '1 in a prolog.*--ignore-stack-samples' profconv in out --binary maze --match-llvm
 }
 
 test_every_sample_is_accounted_for() {

@@ -204,16 +204,16 @@ TEST(counts_survive_being_collected_early)
     assert_ok(consumer->begin(consumer->data, WORKERS));
     struct profconv_branch branches[] = {{START + 0x211, START + 0x108},
                                          {START + 0x203, START + 0x20a}};
-    uint64_t stack[1 + DEPTH] = {START + 0x108};
+    uint64_t stack[2 + DEPTH] = {START + 0x108, START + 0x10b};
     struct profconv_sample taken = {.stack = stack,
-                                    .stack_depth = 1 + DEPTH,
+                                    .stack_depth = 2 + DEPTH,
                                     .branches = branches,
                                     .branch_count = 2,
                                     .weight = 1};
     struct profconv_batch batch = {.samples = &taken, .sample_count = 1};
     for (unsigned i = 0; i < 2 << DEPTH; i++) {
         for (unsigned frame = 0; frame < DEPTH; frame++)
-            stack[1 + frame] = START + (i >> frame & 1 ? 0x108 : 0x10b);
+            stack[2 + frame] = START + (i >> frame & 1 ? 0x108 : 0x10b);
         assert_ok(consumer->consume(consumer->data, 0, &batch));
     }
     assert_ok(consumer->end(consumer->data));

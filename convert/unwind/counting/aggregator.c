@@ -9,8 +9,10 @@ struct profconv_error *pc_aggregator_create(const struct profconv_session *sessi
                                             const struct profconv_binary *binary,
                                             struct pc_aggregator **ret)
 {
+    struct pc_running_code code;
+    PC_TRY(pc_running_code_of(session, binary, &code));
     PC_TRY(pc_new(ret, 1));
-    **ret = (struct pc_aggregator){.session = session, .options = options, .binary = binary};
+    **ret = (struct pc_aggregator){.session = session, .options = options, .code = code};
     return NULL;
 }
 
@@ -25,56 +27,6 @@ void pc_aggregator_destroy(struct pc_aggregator *aggregator)
     free(aggregator);
 }
 
-enum pc_leaf {
-    LEAF_EXTERNAL,
-    LEAF_MID_INSTRUCTION,
-    LEAF_IN_BODY,
-    LEAF_IN_PROLOG, /* or in an epilog: either way the frame pointer is the caller's */
-};
-
-static struct profconv_error *starts_function(const struct profconv_binary *binary,
-                                              const struct pc_instruction *instruction, bool *ret)
-{
-    const struct pc_function_range *range = NULL;
-    if (instruction)
-        PC_TRY(pc_binary_range_at(binary, instruction->address, &range));
-    *ret = range && range->start == instruction->address;
-    return NULL;
-}
-
-/* A prolog is a function's first two instructions, and an epilog a return and the one before. */
-static struct profconv_error *is_in_prolog(const struct profconv_binary *binary,
-                                           const struct pc_instruction *instruction, bool *ret)
-{
-    struct pc_code_walk next;
-    PC_TRY(pc_code_walk_start(&next, binary, instruction->address + 1));
-    *ret = instruction->class == PC_RETURN || (next.at && next.at->class == PC_RETURN);
-    if (!*ret)
-        PC_TRY(starts_function(binary, instruction, ret));
-    if (*ret)
-        return NULL;
-    const struct pc_instruction *previous = NULL;
-    PC_TRY(pc_binary_instruction_before(binary, instruction->address, &previous));
-    return starts_function(binary, previous, ret);
-}
-
-static struct profconv_error *classify_leaf(const struct profconv_binary *binary, uint64_t address,
-                                            enum pc_leaf *ret)
-{
-    const struct pc_instruction *instruction = NULL;
-    PC_TRY(pc_instruction_around(binary, address, &instruction));
-    if (!instruction) {
-        *ret = LEAF_EXTERNAL;
-    } else if (instruction->address != address) {
-        *ret = LEAF_MID_INSTRUCTION;
-    } else {
-        bool in_prolog = false;
-        PC_TRY(is_in_prolog(binary, instruction, &in_prolog));
-        *ret = in_prolog ? LEAF_IN_PROLOG : LEAF_IN_BODY;
-    }
-    return NULL;
-}
-
 static struct profconv_error *leaf_at(struct pc_aggregator *aggregator, uint64_t address,
                                       enum pc_leaf *ret)
 {
@@ -83,7 +35,7 @@ static struct profconv_error *leaf_at(struct pc_aggregator *aggregator, uint64_t
         *ret = (enum pc_leaf)entry->value;
         return NULL;
     }
-    PC_TRY(classify_leaf(aggregator->binary, address, ret));
+    PC_TRY(pc_classify_leaf(&aggregator->code, address, ret));
     PC_TRY(pc_map_add(&aggregator->leaves, address, &entry));
     entry->value = *ret;
     return NULL;
@@ -92,15 +44,24 @@ static struct profconv_error *leaf_at(struct pc_aggregator *aggregator, uint64_t
 struct profconv_error *pc_count_pointer(struct pc_aggregator *aggregator, uint64_t address,
                                         uint64_t weight, enum pc_sample_fate *ret)
 {
-    enum pc_leaf leaf = LEAF_EXTERNAL;
+    enum pc_leaf leaf = PC_LEAF_EXTERNAL;
     PC_TRY(leaf_at(aggregator, address, &leaf));
-    *ret = leaf >= LEAF_IN_BODY ? PC_SAMPLE_USED : PC_SAMPLE_OUTSIDE;
-    if (leaf == LEAF_MID_INSTRUCTION)
+    *ret = leaf >= PC_LEAF_IN_BODY ? PC_SAMPLE_USED : PC_SAMPLE_OUTSIDE;
+    if (leaf == PC_LEAF_MID_INSTRUCTION)
         pc_target_counts_add(&aggregator->counted, PC_STRAY_POINTERS, weight);
     if (*ret != PC_SAMPLE_USED)
         return NULL;
     pc_target_counts_add(&aggregator->counted, PC_POINTER_SAMPLES, weight);
-    return pc_target_counts_add_pointer(&aggregator->counted, address, weight);
+    struct pc_patch_site site;
+    PC_TRY(pc_heeded_site_at(&aggregator->code, address, &site));
+    return pc_target_counts_add_pointer(&aggregator->counted, site.size ? site.start : address,
+                                        weight);
+}
+
+static inline void count_transition(struct pc_transition *transition, uint64_t weight)
+{
+    pc_add_count(&transition->count, weight);
+    transition->is_counted = true;
 }
 
 /* The loop that most of a conversion's time outside the reader goes to. */
@@ -112,12 +73,11 @@ static struct profconv_error *count_transitions(struct pc_aggregator *aggregator
     uint64_t end = PC_OPEN_END;
     for (size_t i = 0, count = sample->branch_count; i < count; i++) {
         struct pc_transition *transition = NULL;
-        PC_TRY(pc_transition_of(&aggregator->transitions, aggregator->binary, branches[i], end,
+        PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, branches[i], end,
                                 &transition));
-        if (pc_passes_over(aggregator, transition, weight))
+        if (pc_passes_over(&aggregator->counted, transition, weight))
             continue;
-        pc_add_count(&transition->count, weight);
-        transition->is_counted = true;
+        count_transition(transition, weight);
         end = branches[i].from;
     }
     *ret_any = end != PC_OPEN_END;
@@ -126,44 +86,135 @@ static struct profconv_error *count_transitions(struct pc_aggregator *aggregator
 
 static enum pc_context_form context_form(const struct pc_aggregator *aggregator)
 {
-    return pc_binary_layout(aggregator->binary)->uses_probes ? PC_PROBE_CONTEXTS : PC_LINE_CONTEXTS;
+    return pc_binary_layout(aggregator->code.binary)->uses_probes ? PC_PROBE_CONTEXTS
+                                                                  : PC_LINE_CONTEXTS;
 }
 
 static struct profconv_error *start_stacks(struct pc_aggregator *aggregator)
 {
     if (aggregator->stacks)
         return NULL;
-    PC_TRY(pc_target_counts_start_counts(&aggregator->counted,
-                                         pc_address_base(aggregator->binary, aggregator->options),
-                                         context_form(aggregator)));
-    return pc_stack_replay_create(aggregator, &aggregator->stacks);
+    PC_TRY(pc_target_counts_start_counts(
+        &aggregator->counted, pc_address_base(aggregator->code.binary, aggregator->options),
+        context_form(aggregator)));
+    return pc_stack_replay_create(aggregator->session, aggregator->options, &aggregator->code,
+                                  &aggregator->transitions, &aggregator->counted,
+                                  &aggregator->stacks);
+}
+
+/* Some Intel processors record the newest branch twice. It can only have been taken twice in a row
+ * if it closes a loop of one straight run. LLVM keeps the copy. */
+static struct profconv_error *drop_repeated_entry(struct pc_aggregator *aggregator,
+                                                  struct profconv_sample *sample)
+{
+    const struct profconv_branch *newest = sample->branches;
+    if (sample->branch_count < 2 || !PC_SAME_BYTES(newest[0], newest[1]) ||
+        aggregator->session->options.match_llvm)
+        return NULL;
+    struct pc_transition *loop = NULL;
+    PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, *newest, newest->from,
+                            &loop));
+    if (!pc_run_keeps_callers(loop)) {
+        sample->branches++;
+        sample->branch_count--;
+    }
+    return NULL;
+}
+
+/* LLVM drops these samples, since their stacks may lack a frame. */
+static bool is_dropped_in_prolog(const struct pc_aggregator *aggregator, enum pc_leaf leaf)
+{
+    return leaf > PC_LEAF_IN_BODY && aggregator->session->options.match_llvm;
+}
+
+static enum pc_sample_fate settle(struct pc_aggregator *aggregator, bool is_used, uint64_t weight)
+{
+    if (is_used)
+        pc_target_counts_add(&aggregator->counted, PC_BRANCH_SAMPLES, weight);
+    return is_used ? PC_SAMPLE_USED : PC_SAMPLE_OUTSIDE;
 }
 
 struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
                                          const struct profconv_sample *sample,
                                          enum pc_sample_fate *ret)
 {
-    enum pc_leaf leaf = LEAF_EXTERNAL;
+    enum pc_leaf leaf = PC_LEAF_EXTERNAL;
     if (sample->stack_depth) {
         PC_TRY(leaf_at(aggregator, sample->stack[0], &leaf));
         pc_target_counts_add(&aggregator->counted, PC_STACKS, sample->weight);
-        if (leaf < LEAF_IN_BODY)
+        if (leaf < PC_LEAF_IN_BODY)
             pc_target_counts_add(&aggregator->counted, PC_EXTERNAL_LEAVES, sample->weight);
-        if (leaf == LEAF_IN_PROLOG) {
+        if (is_dropped_in_prolog(aggregator, leaf)) {
             *ret = PC_SAMPLE_IN_PROLOG;
             return NULL;
         }
     }
+    struct profconv_sample sound = *sample;
+    PC_TRY(drop_repeated_entry(aggregator, &sound));
     bool is_used = false;
     if (sample->stack_depth && !aggregator->options->ignore_stacks) {
         PC_TRY(start_stacks(aggregator));
-        PC_TRY(pc_stack_replay_unwind(aggregator->stacks, sample, leaf == LEAF_IN_BODY, &is_used));
+        PC_TRY(pc_stack_replay_unwind(aggregator->stacks, &sound, leaf, &is_used));
     } else {
-        PC_TRY(count_transitions(aggregator, sample, &is_used));
+        PC_TRY(count_transitions(aggregator, &sound, &is_used));
     }
+    *ret = settle(aggregator, is_used, sample->weight);
+    return NULL;
+}
+
+/* An older entry without a source is the target of the last taken branch, which adds nothing to
+ * what that branch's own samples tell. LLVM takes all this for a short window. */
+bool pc_is_lone_branch(const struct pc_aggregator *aggregator, const struct profconv_sample *sample)
+{
+    return (sample->branch_count == 1 ||
+            (sample->branch_count == 2 && !sample->branches[1].from)) &&
+           pc_binary_layout(aggregator->code.binary)->is_aarch64 &&
+           !aggregator->session->options.match_llvm;
+}
+
+/* Whether the instruction can lead to `target`, which is code. */
+static bool can_lead_to(const struct pc_instruction *source, uint64_t target)
+{
+    if (!source->is_direct)
+        return source->class != PC_PLAIN;
+    return target == pc_direct_target(*source);
+}
+
+/* Every branch instruction has the same chance of being sampled, taken or not, and each starts a
+ * run that ends at the next. Those runs cover all that was executed exactly once. */
+struct profconv_error *pc_count_lone_branch(struct pc_aggregator *aggregator,
+                                            const struct profconv_sample *sample,
+                                            enum pc_sample_fate *ret)
+{
+    *ret = PC_SAMPLE_OUTSIDE;
+    if (sample->branch_count == 0)
+        return NULL;
+    const struct profconv_binary *binary = aggregator->code.binary;
+    struct profconv_branch branch = sample->branches[0];
+    const struct pc_instruction *source = NULL;
+    struct pc_patch_site site;
+    struct pc_code_walk walk;
+    PC_TRY(pc_binary_instruction_at(binary, branch.from, &source));
+    PC_TRY(pc_heeded_site_at(&aggregator->code, branch.from, &site));
+    PC_TRY(pc_code_walk_start(&walk, binary, branch.to));
+    bool to_is_code = walk.at && walk.at->address == branch.to;
+
+    if (source && source->class == PC_CONDITIONAL_JUMP && branch.to == branch.from + source->size) {
+        branch.from = PC_NOT_TAKEN;
+    } else if (source && to_is_code && !site.size && !can_lead_to(source, branch.to)) {
+        pc_target_counts_add(&aggregator->counted, PC_STRAY_BRANCHES, sample->weight);
+        return NULL;
+    }
+    while (to_is_code && walk.at && walk.at->class == PC_PLAIN)
+        PC_TRY(pc_code_walk_next(&walk));
+
+    struct pc_transition *transition = NULL;
+    PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, branch,
+                            to_is_code && walk.at ? walk.at->address : PC_OPEN_END, &transition));
+    bool is_used = !pc_passes_over(&aggregator->counted, transition, sample->weight);
     if (is_used)
-        pc_target_counts_add(&aggregator->counted, PC_BRANCH_SAMPLES, sample->weight);
-    *ret = is_used ? PC_SAMPLE_USED : PC_SAMPLE_OUTSIDE;
+        count_transition(transition, sample->weight);
+    *ret = settle(aggregator, is_used, sample->weight);
     return NULL;
 }
 
@@ -171,13 +222,13 @@ static struct profconv_error *credit_flat(struct pc_aggregator *aggregator,
                                           const struct pc_transition *transition, uint64_t base)
 {
     struct pc_address_counts *counts = aggregator->counted.counts;
-    struct pc_transition_key key = transition->key;
-    struct pc_address_pair range = {key.to - base, key.end - base, PC_NO_CONTEXT};
-    struct pc_address_pair branch = {pc_transition_source(transition) - base, key.to - base,
+    uint64_t target = pc_transition_target(transition) - base;
+    struct pc_address_pair range = {target, pc_transition_end(transition) - base, PC_NO_CONTEXT};
+    struct pc_address_pair branch = {pc_transition_source(transition) - base, target,
                                      PC_NO_CONTEXT};
     if (transition->run == PC_RUN_VALID)
         PC_TRY(pc_count_pair(&counts->ranges, range, transition->count));
-    if (transition->to_is_code)
+    if (pc_transition_counts_branch(transition))
         PC_TRY(pc_count_pair(&counts->branches, branch, transition->count));
     return pc_target_counts_add_run(aggregator->session, &aggregator->counted, transition,
                                     transition->count);
@@ -185,7 +236,7 @@ static struct profconv_error *credit_flat(struct pc_aggregator *aggregator,
 
 struct profconv_error *pc_aggregator_finish(struct pc_aggregator *aggregator, bool with_contexts)
 {
-    uint64_t base = pc_address_base(aggregator->binary, aggregator->options);
+    uint64_t base = pc_address_base(aggregator->code.binary, aggregator->options);
     if (aggregator->transitions.count == 0)
         return NULL;
     PC_TRY(with_contexts ? start_stacks(aggregator)

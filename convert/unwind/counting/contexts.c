@@ -44,7 +44,8 @@ static uint64_t known_context_hash(struct known_context_key key)
 PC_DEFINE_TABLE(known_contexts, struct known_context, known_context_hash, PC_SAME_BYTES);
 
 struct pc_context_counts {
-    const struct pc_aggregator *aggregator;
+    const struct profconv_session *session;
+    const struct profconv_binary *binary;
     const struct pc_call_stacks *lists;
     struct pc_address_counts *counts;
     uint64_t base, max_repeat, max_depth;
@@ -63,17 +64,20 @@ struct pc_context_counts {
     pc_context path[MAX_FRAMES]; /* for pc_context_intern_frames */
 };
 
-struct profconv_error *pc_context_counts_create(struct pc_aggregator *aggregator,
+struct profconv_error *pc_context_counts_create(const struct profconv_session *session,
+                                                const struct profconv_recording_options *options,
+                                                const struct profconv_binary *binary,
                                                 const struct pc_call_stacks *lists,
+                                                struct pc_address_counts *counts,
                                                 struct pc_context_counts **ret)
 {
-    const struct profconv_recording_options *options = aggregator->options;
     PC_TRY(pc_new(ret, 1));
     struct pc_context_counts *self = *ret;
-    self->aggregator = aggregator;
+    self->session = session;
+    self->binary = binary;
     self->lists = lists;
-    self->counts = aggregator->counted.counts;
-    self->base = pc_address_base(aggregator->binary, options);
+    self->counts = counts;
+    self->base = pc_address_base(binary, options);
     self->max_repeat = pc_number_or(options->max_recursion_length, UINT64_MAX);
     self->max_depth = pc_number_or(options->max_context_depth, UINT64_MAX);
     if (self->counts->form == PC_PROBE_CONTEXTS)
@@ -120,12 +124,12 @@ static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t f
     self->parts.count = 0;
     struct pc_span span = {0};
     struct pc_code_walk walk;
-    PC_TRY(pc_code_walk_start(&walk, self->aggregator->binary, first));
+    PC_TRY(pc_code_walk_start(&walk, self->binary, first));
     while (walk.at && walk.at->address <= last) {
         uint64_t address = walk.at->address;
         const struct pc_scope *previous = span.scope;
         if (address >= span.end)
-            PC_TRY(pc_binary_span_at(self->aggregator->binary, address, &span));
+            PC_TRY(pc_binary_span_at(self->binary, address, &span));
         if (inlined_alike(previous, span.scope))
             self->parts.items[self->parts.count - 1].last = address;
         else
@@ -155,7 +159,7 @@ static inline struct profconv_error *site_at(struct pc_context_counts *self, uin
     if (*ret)
         return NULL;
     struct pc_span span;
-    PC_TRY(pc_binary_span_at(self->aggregator->binary, address, &span));
+    PC_TRY(pc_binary_span_at(self->binary, address, &span));
     PC_TRY(sites_add(&self->sites, address, ret));
     **ret = (struct site){address, span.scope, span.position, NULL};
     return NULL;
@@ -163,14 +167,13 @@ static inline struct profconv_error *site_at(struct pc_context_counts *self, uin
 
 static struct profconv_error *name_frames(struct pc_context_counts *self, struct site *site)
 {
-    const struct pc_aggregator *aggregator = self->aggregator;
     struct pc_frame *frames = NULL;
     PC_TRY(pc_arena_new(&self->arena, &frames, site->scope->depth));
     struct pc_position position = site->position;
     for (const struct pc_scope *scope = site->scope; scope; scope = scope->caller) {
         struct pc_frame *frame = &frames[scope->depth - 1];
-        struct pc_discriminator discriminator = pc_decode_discriminator(
-            aggregator->session, aggregator->binary, scope, position.discriminator);
+        struct pc_discriminator discriminator =
+            pc_decode_discriminator(self->session, self->binary, scope, position.discriminator);
         PC_TRY(pc_names_intern(&self->counts->names, scope->name, &frame->name));
         frame->location = (struct profconv_location){line_offset(position), discriminator.base};
         position = scope->call_site;
@@ -218,7 +221,7 @@ static struct profconv_error *line_context(struct pc_context_counts *self, uint6
          caller && has_frames && start; caller = internal_call(self, caller->callers))
         PC_TRY(prepend_frames(self, caller->call, &start, &has_frames));
     /* A caller without debug information ends the context. LLVM gives up all of it. */
-    if (!has_frames && self->aggregator->session->options.match_llvm)
+    if (!has_frames && self->session->options.match_llvm)
         return NULL;
 
     struct pc_frame *frames = &self->frames[start];

@@ -3,13 +3,17 @@
 #ifndef PC_UNWIND_COUNTING_CONTEXTS_H
 #define PC_UNWIND_COUNTING_CONTEXTS_H
 
-#include "unwind/counting/aggregator.h"
+#include "binary/binary.h"
+#include "model/address_counts/address_counts.h"
 
 struct pc_context_counts;
 
-/* Results go to the aggregator's counts. Below, `callers` is an id in `lists`. */
-struct profconv_error *pc_context_counts_create(struct pc_aggregator *aggregator,
+/* Results go to `counts`, which has its form. Below, `callers` is an id in `lists`. */
+struct profconv_error *pc_context_counts_create(const struct profconv_session *session,
+                                                const struct profconv_recording_options *options,
+                                                const struct profconv_binary *binary,
                                                 const struct pc_call_stacks *lists,
+                                                struct pc_address_counts *counts,
                                                 struct pc_context_counts **ret);
 void pc_context_counts_destroy(struct pc_context_counts *self);
 

@@ -5,6 +5,7 @@
 #include "support/base/keyed.h"
 #include "support/base/workers.h"
 #include "unwind/counting/flow.h"
+#include "unwind/counting/transitions.h"
 
 /* The executed instructions that a sample stands for. Only ratios matter to a compiler, so this is
  * chosen for the density: a line of five instructions with one sample has enough. */
@@ -76,11 +77,6 @@ static struct marked_instruction *instruction_at(const struct routine *routine, 
                    sizeof *routine->instructions.items, compare_with_address);
 }
 
-static uint64_t target_of(struct pc_instruction instruction)
-{
-    return instruction.address + (uint64_t)(int64_t)instruction.displacement;
-}
-
 static bool is_direct_jump(struct pc_instruction instruction)
 {
     return instruction.is_direct && instruction.class != PC_CALL;
@@ -111,7 +107,7 @@ static struct profconv_error *list_instructions(const struct profconv_binary *bi
     for (size_t i = 0; i < routine->instructions.count; i++) {
         struct pc_instruction code = routine->instructions.items[i].code;
         struct marked_instruction *target =
-            is_direct_jump(code) ? instruction_at(routine, target_of(code)) : NULL;
+            is_direct_jump(code) ? instruction_at(routine, pc_direct_target(code)) : NULL;
         if (target)
             target->is_jumped_to = true;
     }
@@ -163,7 +159,7 @@ static struct profconv_error *connect_block(struct routine *routine, uint32_t in
         PC_TRY(pc_vector_push(&graph->edges, {PC_NO_BLOCK, index, 0}));
     if (ends_block(last)) {
         const struct marked_instruction *target =
-            is_direct_jump(last) ? instruction_at(routine, target_of(last)) : NULL;
+            is_direct_jump(last) ? instruction_at(routine, pc_direct_target(last)) : NULL;
         PC_TRY(pc_vector_push(&graph->edges, {index, target ? target->block : PC_NO_BLOCK, 0}));
     }
     if (!can_run_on(last))
@@ -190,7 +186,7 @@ static struct profconv_error *solve_routine(void *data, unsigned worker, size_t 
 static struct profconv_error *add_call(struct estimation *self, const struct routine *routine,
                                        struct pc_instruction code, uint64_t count)
 {
-    uint64_t target = target_of(code);
+    uint64_t target = pc_direct_target(code);
     bool leaves =
         code.class == PC_DIRECT_JUMP && (target < routine->start || target >= routine->end);
     const struct pc_instruction *callee = NULL;

@@ -10,9 +10,6 @@
 /* In place of a list's id: the stack cannot be trusted for the rest of the sample. */
 #define LOST_CALLERS UINT32_MAX
 
-/* In place of a call's address: the return address does not follow a call. */
-#define NOT_A_CALL UINT64_C(0)
-
 struct step {
     struct step_key {
         uint32_t callers; /* during the run, that is before the branch is undone */
@@ -35,10 +32,16 @@ struct frame {
 };
 
 struct pc_stack_replay {
-    struct pc_aggregator *aggregator;
+    const struct profconv_session *session;
+    const struct pc_running_code *code;
+    struct pc_transitions *transitions;
+    struct pc_target_counts *counted;
+
+    PC_VECTOR(uint32_t) window;     /* the sample's transitions, newest first */
     struct pc_map calls;            /* for each return address */
     PC_VECTOR(struct frame) frames; /* of the last stack, outermost first; the next shares most */
     struct pc_call_stacks lists;
+    struct pc_caller_repair repair;
     struct steps steps;
     struct pc_context_counts *contexts;
 };
@@ -47,7 +50,9 @@ void pc_stack_replay_destroy(struct pc_stack_replay *stacks)
 {
     if (!stacks)
         return;
+    free(stacks->window.items);
     pc_map_deinit(&stacks->calls);
+    pc_caller_repair_deinit(&stacks->repair);
     free(stacks->frames.items);
     pc_call_stacks_deinit(&stacks->lists);
     steps_deinit(&stacks->steps);
@@ -55,52 +60,45 @@ void pc_stack_replay_destroy(struct pc_stack_replay *stacks)
     free(stacks);
 }
 
-struct profconv_error *pc_stack_replay_create(struct pc_aggregator *aggregator,
+struct profconv_error *pc_stack_replay_create(const struct profconv_session *session,
+                                              const struct profconv_recording_options *options,
+                                              const struct pc_running_code *code,
+                                              struct pc_transitions *transitions,
+                                              struct pc_target_counts *counted,
                                               struct pc_stack_replay **ret)
 {
     PC_FREED struct pc_stack_replay *stacks = NULL;
     PC_TRY(pc_new(&stacks, 1));
-    stacks->aggregator = aggregator;
-    PC_TRY(pc_context_counts_create(aggregator, &stacks->lists, &stacks->contexts));
+    *stacks = (struct pc_stack_replay){session, code, transitions, counted,
+                                       .repair = {.code = code, .lists = &stacks->lists}};
+    PC_TRY(pc_context_counts_create(session, options, code->binary, &stacks->lists, counted->counts,
+                                    &stacks->contexts));
     *ret = pc_take(&stacks);
     return NULL;
 }
 
-static struct profconv_error *push_call(struct pc_stack_replay *stacks, uint64_t call,
-                                        uint32_t *callers)
-{
-    uint64_t id = 0;
-    PC_TRY(pc_call_stack_intern(&stacks->lists, *callers, call, &id));
-    *callers = (uint32_t)id;
-    return NULL;
-}
-
-/* The call's address, PC_EXTERNAL_ADDRESS or NOT_A_CALL. */
+/* pc_call_returning_to, remembered. */
 static struct profconv_error *call_returning_to(struct pc_stack_replay *stacks, uint64_t address,
                                                 uint64_t *ret)
 {
     struct pc_map_entry *entry = pc_map_find(&stacks->calls, address);
-    if (!entry) {
-        const struct pc_instruction *instruction = NULL;
-        const struct pc_instruction *call = NULL;
-        PC_TRY(pc_binary_instruction_at(stacks->aggregator->binary, address, &instruction));
-        if (instruction)
-            PC_TRY(pc_call_before(stacks->aggregator->binary, address, &call));
-        PC_TRY(pc_map_add(&stacks->calls, address, &entry));
-        entry->value = pc_code_or_external(call ? call->address : NOT_A_CALL, instruction);
+    if (entry) {
+        *ret = entry->value;
+        return NULL;
     }
-    *ret = entry->value;
+    PC_TRY(pc_call_returning_to(stacks->code, address, ret));
+    PC_TRY(pc_map_add(&stacks->calls, address, &entry));
+    entry->value = *ret;
     return NULL;
 }
 
-static struct profconv_error *note_bad_return(struct pc_aggregator *aggregator, uint64_t address,
+static struct profconv_error *note_bad_return(struct pc_stack_replay *stacks, uint64_t address,
                                               uint64_t weight)
 {
-    pc_target_counts_add(&aggregator->counted, PC_BAD_RETURN_ADDRESSES, weight);
+    pc_target_counts_add(stacks->counted, PC_BAD_RETURN_ADDRESSES, weight);
     struct pc_address_pair where = {address, 0, PC_BAD_RETURN_ADDRESSES};
-    return aggregator->session->options.details
-               ? pc_count_pair(&aggregator->counted.cases, where, 0)
-               : NULL;
+    return stacks->session->options.details ? pc_count_pair(&stacks->counted->cases, where, 0)
+                                            : NULL;
 }
 
 /* Drops the innermost call if it is this one. */
@@ -117,7 +115,7 @@ static struct profconv_error *step_inwards(struct pc_stack_replay *stacks, uint6
     uint64_t call = 0;
     PC_TRY(call_returning_to(stacks, return_address, &call));
     frame->return_address = return_address;
-    if (call == NOT_A_CALL) {
+    if (call == PC_NOT_A_CALL) {
         frame->bad_return = return_address;
         frame->callers = 0;
         return NULL;
@@ -126,7 +124,7 @@ static struct profconv_error *step_inwards(struct pc_stack_replay *stacks, uint6
         frame->callers = without_call(stacks, frame->callers, call);
     return call == PC_EXTERNAL_ADDRESS && !frame->callers
                ? NULL
-               : push_call(stacks, call, &frame->callers);
+               : pc_push_call(&stacks->lists, call, &frame->callers);
 }
 
 static struct profconv_error *intern_callers(struct pc_stack_replay *stacks,
@@ -145,8 +143,7 @@ static struct profconv_error *intern_callers(struct pc_stack_replay *stacks,
         PC_TRY(pc_vector_push(&stacks->frames, frame));
     }
     *ret = leaf_is_code ? frame.callers : without_call(stacks, frame.callers, PC_EXTERNAL_ADDRESS);
-    return frame.bad_return ? note_bad_return(stacks->aggregator, frame.bad_return, sample->weight)
-                            : NULL;
+    return frame.bad_return ? note_bad_return(stacks, frame.bad_return, sample->weight) : NULL;
 }
 
 /* Turns the callers after a branch into those before it. */
@@ -154,13 +151,12 @@ static inline struct profconv_error *undo_branch(struct pc_stack_replay *stacks,
                                                  const struct pc_transition *transition,
                                                  uint32_t *callers)
 {
-    if (*callers == LOST_CALLERS || transition->run >= PC_RUN_HALF_OUTSIDE) {
+    if (*callers == LOST_CALLERS || !pc_run_keeps_callers(transition)) {
         *callers = LOST_CALLERS;
     } else if (transition->effect == PC_CALLS) {
         *callers = without_call(stacks, *callers, pc_transition_source(transition));
     } else if (transition->effect == PC_RETURNS) {
-        uint64_t call = transition->key.to - transition->call_length;
-        return push_call(stacks, pc_code_or_external(call, transition->call_length), callers);
+        return pc_push_call(&stacks->lists, pc_transition_call(transition), callers);
     }
     return NULL;
 }
@@ -169,35 +165,61 @@ static inline struct profconv_error *count_step(struct pc_stack_replay *stacks, 
                                                 const struct pc_transition *transition,
                                                 uint64_t count)
 {
-    struct step_key key = {callers, (uint32_t)(transition - stacks->aggregator->transitions.items)};
+    struct step_key key = {callers, (uint32_t)(transition - stacks->transitions->items)};
     struct step *step = NULL;
     PC_TRY(steps_insert(&stacks->steps, key, &step));
     pc_add_count(&step->count, count);
     return NULL;
 }
 
-struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
-                                              const struct profconv_sample *sample,
-                                              bool leaf_is_code, bool *ret_any)
+static struct profconv_error *list_window(struct pc_stack_replay *stacks,
+                                          const struct profconv_sample *sample)
 {
-    struct pc_aggregator *aggregator = stacks->aggregator;
-    if (stacks->steps.count + sample->branch_count > MAX_STEPS || stacks->lists.count > MAX_STEPS)
-        PC_TRY(pc_stack_replay_flush(stacks));
-    uint32_t callers = 0;
-    PC_TRY(intern_callers(stacks, sample, leaf_is_code, &callers));
+    PC_TRY(pc_vector_reserve(&stacks->window, sample->branch_count));
+    size_t count = 0;
     uint64_t end = PC_OPEN_END;
     for (size_t i = 0; i < sample->branch_count; i++) {
         struct profconv_branch branch = sample->branches[i];
         struct pc_transition *transition = NULL;
-        PC_TRY(pc_transition_of(&aggregator->transitions, aggregator->binary, branch, end,
-                                &transition));
-        if (pc_passes_over(aggregator, transition, sample->weight))
+        PC_TRY(pc_transition_of(stacks->transitions, stacks->code, branch, end, &transition));
+        if (pc_passes_over(stacks->counted, transition, sample->weight))
             continue;
-        PC_TRY(count_step(stacks, callers, transition, sample->weight));
-        PC_TRY(undo_branch(stacks, transition, &callers));
+        stacks->window.items[count++] = (uint32_t)(transition - stacks->transitions->items);
         end = branch.from;
     }
-    *ret_any = end != PC_OPEN_END;
+    stacks->window.count = count;
+    return NULL;
+}
+
+/* LLVM takes the stack as it is, whatever the branches say. */
+static struct profconv_error *callers_of_newest_target(struct pc_stack_replay *stacks,
+                                                       const struct profconv_sample *sample,
+                                                       enum pc_leaf leaf, uint32_t *ret)
+{
+    PC_TRY(intern_callers(stacks, sample, leaf >= PC_LEAF_IN_BODY, ret));
+    if (stacks->session->options.match_llvm || stacks->window.count == 0)
+        return NULL;
+    struct pc_window window = {stacks->transitions->items, stacks->window.items,
+                               stacks->window.count};
+    return pc_repair_callers(&stacks->repair, window, sample->stack[0], leaf, ret);
+}
+
+struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
+                                              const struct profconv_sample *sample,
+                                              enum pc_leaf leaf, bool *ret_any)
+{
+    if (stacks->steps.count + sample->branch_count > MAX_STEPS || stacks->lists.count > MAX_STEPS)
+        PC_TRY(pc_stack_replay_flush(stacks));
+    uint32_t callers = 0;
+    PC_TRY(list_window(stacks, sample));
+    PC_TRY(callers_of_newest_target(stacks, sample, leaf, &callers));
+    for (size_t i = 0; i < stacks->window.count; i++) {
+        const struct pc_transition *transition =
+            &stacks->transitions->items[stacks->window.items[i]];
+        PC_TRY(count_step(stacks, callers, transition, sample->weight));
+        PC_TRY(undo_branch(stacks, transition, &callers));
+    }
+    *ret_any = stacks->window.count;
     return NULL;
 }
 
@@ -228,21 +250,20 @@ static uint32_t known_callers(uint32_t callers)
 
 static struct profconv_error *credit_step(struct pc_stack_replay *stacks, struct step step)
 {
-    struct pc_aggregator *aggregator = stacks->aggregator;
-    const struct pc_transition *transition = &aggregator->transitions.items[step.key.transition];
-    struct pc_transition_key key = transition->key;
+    const struct pc_transition *transition = &stacks->transitions->items[step.key.transition];
+    uint64_t target = pc_transition_target(transition);
     uint32_t before = step.key.callers;
     PC_TRY(undo_branch(stacks, transition, &before));
     before = known_callers(before);
     uint32_t during = known_callers(step.key.callers);
 
-    sum_up_step(&aggregator->counted, transition, before && before == during, step.count);
-    PC_TRY(pc_target_counts_add_run(aggregator->session, &aggregator->counted, transition,
-                                    step.count));
+    sum_up_step(stacks->counted, transition, before && before == during, step.count);
+    PC_TRY(pc_target_counts_add_run(stacks->session, stacks->counted, transition, step.count));
     if (transition->run == PC_RUN_VALID)
-        PC_TRY(pc_credit_run(stacks->contexts, during, key.to, key.end, step.count));
-    if (transition->to_is_code)
-        PC_TRY(pc_credit_branch(stacks->contexts, before, pc_transition_source(transition), key.to,
+        PC_TRY(pc_credit_run(stacks->contexts, during, target, pc_transition_end(transition),
+                             step.count));
+    if (pc_transition_counts_branch(transition))
+        PC_TRY(pc_credit_branch(stacks->contexts, before, pc_transition_source(transition), target,
                                 step.count));
     return NULL;
 }

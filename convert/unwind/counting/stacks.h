@@ -3,25 +3,29 @@
 #ifndef PC_UNWIND_COUNTING_STACKS_H
 #define PC_UNWIND_COUNTING_STACKS_H
 
-#include "unwind/counting/aggregator.h"
+#include "unwind/counting/callers.h"
 
 struct pc_stack_replay;
 
-/* The aggregator must have started its counts, which is where the results go. */
-struct profconv_error *pc_stack_replay_create(struct pc_aggregator *aggregator,
+/* The arguments must outlive it. Results go to `counted`, whose counts must have been started. */
+struct profconv_error *pc_stack_replay_create(const struct profconv_session *session,
+                                              const struct profconv_recording_options *options,
+                                              const struct pc_running_code *code,
+                                              struct pc_transitions *transitions,
+                                              struct pc_target_counts *counted,
                                               struct pc_stack_replay **ret);
 void pc_stack_replay_destroy(struct pc_stack_replay *stacks);
 
 /* *ret_any tells whether any of its branches touches the binary's code. */
 struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
                                               const struct profconv_sample *sample,
-                                              bool leaf_is_code, bool *ret_any);
+                                              enum pc_leaf leaf, bool *ret_any);
 
 /* Takes on the count that a transition got from samples without a stack. */
 struct profconv_error *pc_stack_replay_add_without_callers(struct pc_stack_replay *stacks,
                                                            const struct pc_transition *transition);
 
-/* Moves all that has been unwound into the aggregator's counts. */
+/* Moves all that has been unwound into the counts. */
 struct profconv_error *pc_stack_replay_flush(struct pc_stack_replay *stacks);
 
 #endif

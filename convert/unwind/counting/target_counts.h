@@ -37,11 +37,9 @@ enum pc_figure {
     PC_STACKS,
     PC_EXTERNAL_LEAVES,
     PC_BAD_RETURN_ADDRESSES,
-    PC_BRANCH_SAMPLES,   /* used, with branch records */
-    PC_POINTER_SAMPLES,  /* used, with only an instruction pointer */
-    PC_SOLE_SAMPLES,     /* used, and by no other binary */
-    PC_STRAY_POINTERS,   /* in the middle of an instruction */
-    PC_UNMAPPED_SAMPLES, /* used, on the assumption that the binary lay where it was linked */
+    PC_BRANCH_SAMPLES,  /* used, with branch records */
+    PC_POINTER_SAMPLES, /* used, with only an instruction pointer */
+    PC_STRAY_POINTERS,  /* in the middle of an instruction */
 
     /* Branch records that were unwound */
     PC_UNWOUND_BRANCHES,

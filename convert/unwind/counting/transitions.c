@@ -21,82 +21,178 @@ struct profconv_error *pc_instruction_around(const struct profconv_binary *binar
     return NULL;
 }
 
-static struct profconv_error *instruction_at(const struct profconv_binary *binary, uint64_t address,
-                                             const struct pc_instruction **ret)
+/* LLVM knows nothing of patch sites. */
+struct profconv_error *pc_running_code_of(const struct profconv_session *session,
+                                          const struct profconv_binary *binary,
+                                          struct pc_running_code *ret)
 {
-    *ret = NULL;
-    if (address == PC_EXTERNAL_ADDRESS || address == PC_OPEN_END)
-        return NULL;
-    return pc_binary_instruction_at(binary, address, ret);
-}
-
-static struct profconv_error *judge_run(const struct profconv_binary *binary,
-                                        struct pc_transition *transition)
-{
-    struct pc_transition_key key = transition->key;
-    if (key.end == PC_OPEN_END) {
-        transition->run = PC_RUN_OPEN;
-        return NULL;
-    }
-    if (!transition->to_is_code || !transition->end_is_code) {
-        bool is_half = transition->to_is_code || transition->end_is_code;
-        transition->run = is_half ? PC_RUN_HALF_OUTSIDE : PC_RUN_OUTSIDE;
-        return NULL;
-    }
-    struct pc_code_walk walk;
-    PC_TRY(pc_code_walk_start(&walk, binary, key.to));
-    while (walk.at && walk.at->address < key.end && walk.at->class < PC_DIRECT_JUMP)
-        PC_TRY(pc_code_walk_next(&walk));
-    transition->run = walk.at && walk.at->address == key.end ? PC_RUN_VALID : PC_RUN_IMPOSSIBLE;
+    const struct pc_kernel_patches *patches = NULL;
+    if (!session->options.match_llvm)
+        PC_TRY(pc_binary_kernel_patches(binary, &patches));
+    *ret = (struct pc_running_code){binary, patches && patches->count};
     return NULL;
 }
 
-static uint8_t fault_if(bool condition, enum pc_figure figure)
+struct profconv_error *pc_heeded_site_at(const struct pc_running_code *code, uint64_t address,
+                                         struct pc_patch_site *ret)
 {
-    return (uint8_t)((unsigned)condition << figure);
+    *ret = (struct pc_patch_site){0};
+    return code->is_patched ? pc_patch_site_at(code->binary, address, ret) : NULL;
+}
+
+/* An address of a branch record, as the binary has it. */
+struct endpoint {
+    uint64_t address;
+    const struct pc_instruction *instruction; /* NULL: none starts there */
+    struct pc_patch_site site;                /* that the recorded address lies in */
+};
+
+enum direction { LEAVING, ARRIVING };
+
+static struct profconv_error *find_endpoint(const struct pc_running_code *code, uint64_t address,
+                                            enum direction direction, struct endpoint *ret)
+{
+    *ret = (struct endpoint){.address = address};
+    if (address == PC_EXTERNAL_ADDRESS || address >= PC_NOT_TAKEN)
+        return NULL;
+    PC_TRY(pc_heeded_site_at(code, address, &ret->site));
+    if (ret->site.size && address != ret->site.start)
+        ret->address = ret->site.start + (direction == ARRIVING ? ret->site.size : 0);
+    return pc_binary_instruction_at(code->binary, ret->address, &ret->instruction);
+}
+
+struct profconv_error *pc_call_returning_to(const struct pc_running_code *code, uint64_t address,
+                                            uint64_t *ret)
+{
+    struct endpoint target;
+    PC_TRY(find_endpoint(code, address, ARRIVING, &target));
+    *ret = PC_EXTERNAL_ADDRESS;
+    if (!target.instruction)
+        return NULL;
+    struct pc_patch_site site;
+    const struct pc_instruction *call = NULL;
+    PC_TRY(pc_heeded_site_at(code, address - 1, &site));
+    PC_TRY(pc_call_before(code->binary, target.address, &call));
+    *ret = call ? call->address : PC_NOT_A_CALL;
+    if (site.may_call)
+        *ret = site.start;
+    return NULL;
+}
+
+static struct profconv_error *judge_run(const struct pc_running_code *code,
+                                        const struct endpoint *first, const struct endpoint *last,
+                                        enum pc_run_kind *ret)
+{
+    if (last->address == PC_OPEN_END || (last->site.size && last->site.start == first->site.start &&
+                                         first->address > last->address)) {
+        *ret = PC_RUN_OPEN;
+        return NULL;
+    }
+    if (!first->instruction || !last->instruction) {
+        *ret = first->instruction || last->instruction ? PC_RUN_HALF_OUTSIDE : PC_RUN_OUTSIDE;
+        return NULL;
+    }
+    struct pc_code_walk walk;
+    PC_TRY(pc_code_walk_start(&walk, code->binary, first->address));
+    while (walk.at && walk.at->address < last->address) {
+        if (walk.at->class >= PC_DIRECT_JUMP) {
+            struct pc_patch_site site;
+            PC_TRY(pc_heeded_site_at(code, walk.at->address, &site));
+            if (!site.size || (site.may_return && !site.may_call))
+                break;
+        }
+        PC_TRY(pc_code_walk_next(&walk));
+    }
+    *ret = walk.at && walk.at->address == last->address ? PC_RUN_VALID : PC_RUN_IMPOSSIBLE;
+    return NULL;
+}
+
+static unsigned fault_if(bool condition, enum pc_figure figure)
+{
+    return (unsigned)condition << figure;
 }
 
 static struct profconv_error *find_faults(const struct profconv_binary *binary,
-                                          const struct pc_instruction *last,
-                                          struct pc_transition *transition)
+                                          const struct endpoint *first, const struct endpoint *last,
+                                          enum pc_run_kind run, unsigned *ret)
 {
-    if (transition->run == PC_RUN_OPEN || transition->run == PC_RUN_OUTSIDE)
+    *ret = 0;
+    if (run == PC_RUN_OPEN || run == PC_RUN_OUTSIDE)
         return NULL;
     const struct pc_function_range *range = NULL;
-    if (transition->to_is_code)
-        PC_TRY(pc_binary_range_at(binary, transition->key.to, &range));
-    bool is_off_boundary = !transition->to_is_code || !last || last->class == PC_PLAIN;
-    bool is_impossible = transition->run == PC_RUN_IMPOSSIBLE;
+    if (first->instruction)
+        PC_TRY(pc_binary_range_at(binary, first->address, &range));
+    bool is_off_boundary = !first->instruction || !last->instruction ||
+                           (last->instruction->class == PC_PLAIN && !last->site.size);
+    bool is_impossible = run == PC_RUN_IMPOSSIBLE;
     /* Whatever the binary, an interrupt or a system call leaves one end of a run outside it. */
     bool is_cut_short =
-        transition->key.to == PC_EXTERNAL_ADDRESS || transition->key.end == PC_EXTERNAL_ADDRESS;
-    transition->faults =
-        fault_if(is_off_boundary, PC_RANGE_OFF_BOUNDARY) |
-        fault_if((is_off_boundary && !is_cut_short) || is_impossible, PC_RANGE_FOREIGN) |
-        fault_if(!range && pc_has_locations(binary), PC_RANGE_IN_NO_FUNCTION);
+        first->address == PC_EXTERNAL_ADDRESS || last->address == PC_EXTERNAL_ADDRESS;
+    *ret = fault_if(is_off_boundary, PC_RANGE_OFF_BOUNDARY) |
+           fault_if((is_off_boundary && !is_cut_short) || is_impossible, PC_RANGE_FOREIGN) |
+           fault_if(!range && pc_has_locations(binary), PC_RANGE_IN_NO_FUNCTION);
     if (!range)
         return NULL;
     bool is_recovered = range->function->is_from_symbols || range->function->is_mismatched;
-    transition->faults |= fault_if(is_recovered, PC_RANGE_IN_RECOVERED_FUNCTION) |
-                          fault_if(last && last->address >= range->end, PC_RANGE_ACROSS_FUNCTIONS) |
-                          fault_if(is_impossible, PC_RANGE_IMPOSSIBLE);
+    *ret |= fault_if(is_recovered, PC_RANGE_IN_RECOVERED_FUNCTION) |
+            fault_if(last->instruction && last->address >= range->end, PC_RANGE_ACROSS_FUNCTIONS) |
+            fault_if(is_impossible, PC_RANGE_IMPOSSIBLE);
+    return NULL;
+}
+
+static struct profconv_error *starts_symbol(const struct profconv_binary *binary,
+                                            const struct endpoint *endpoint, bool *ret)
+{
+    const struct pc_code *code = NULL;
+    if (endpoint->instruction)
+        PC_TRY(pc_binary_code_from(binary, endpoint->address, &code));
+    *ret = code && code->start == endpoint->address;
+    return NULL;
+}
+
+/* What a patch site has become shows in where it leads: calls and tail calls go to a symbol. */
+static struct profconv_error *effect_of_site(const struct profconv_binary *binary,
+                                             const struct endpoint *source,
+                                             const struct endpoint *target,
+                                             enum pc_stack_effect *ret)
+{
+    bool is_to_symbol = false;
+    PC_TRY(starts_symbol(binary, target, &is_to_symbol));
+    bool stays_within = target->address - source->site.start <= source->site.size;
+    uint8_t class = source->instruction->class;
+    if (source->site.may_return)
+        *ret = is_to_symbol ? PC_JUMPS : PC_RETURNS;
+    else if (source->site.may_call && (class == PC_CALL || class == PC_PLAIN))
+        *ret = (is_to_symbol || !target->instruction) && !stays_within ? PC_CALLS : PC_JUMPS;
+    else
+        *ret = class == PC_RETURN ? PC_RETURNS : PC_JUMPS;
     return NULL;
 }
 
 /* The instruction of an external source is unknown: it was a return if it came back to a call. */
-static struct profconv_error *find_effect(const struct profconv_binary *binary,
-                                          const struct pc_instruction *source,
+static struct profconv_error *find_effect(const struct pc_running_code *code,
+                                          const struct endpoint *source,
+                                          const struct endpoint *target,
                                           struct pc_transition *transition)
 {
-    if (source && source->class != PC_RETURN) {
-        transition->effect = source->class == PC_CALL ? PC_CALLS : PC_JUMPS;
-        return NULL;
+    enum pc_stack_effect effect = PC_RETURNS;
+    if (source->instruction && source->site.size)
+        PC_TRY(effect_of_site(code->binary, source, target, &effect));
+    else if (source->instruction && source->instruction->class != PC_RETURN)
+        effect = source->instruction->class == PC_CALL ? PC_CALLS : PC_JUMPS;
+
+    uint64_t call = PC_NOT_A_CALL;
+    if (effect == PC_RETURNS && target->instruction)
+        PC_TRY(pc_call_returning_to(code, transition->key.to, &call));
+    if (call != PC_NOT_A_CALL) {
+        transition->call_length = (uint8_t)(target->address - call);
+    } else if (!source->instruction) {
+        bool is_to_symbol = false;
+        PC_TRY(starts_symbol(code->binary, target, &is_to_symbol));
+        transition->is_resumption = !is_to_symbol;
+        effect = PC_CALLS;
     }
-    const struct pc_instruction *call = NULL;
-    if (transition->to_is_code)
-        PC_TRY(pc_call_before(binary, transition->key.to, &call));
-    transition->call_length = call ? (uint8_t)(transition->key.to - call->address) : 0;
-    transition->effect = source || call ? PC_RETURNS : PC_CALLS;
+    transition->effect = effect & 3;
     return NULL;
 }
 
@@ -111,34 +207,43 @@ static struct profconv_error *find_stray(const struct profconv_binary *binary,
     return NULL;
 }
 
-static struct profconv_error *classify(const struct profconv_binary *binary,
+static struct profconv_error *classify(const struct pc_running_code *code,
                                        struct pc_transition *transition)
 {
-    const struct pc_instruction *source = NULL;
-    const struct pc_instruction *first = NULL;
-    const struct pc_instruction *last = NULL;
-    PC_TRY(instruction_at(binary, transition->key.from, &source));
-    PC_TRY(instruction_at(binary, transition->key.to, &first));
-    PC_TRY(instruction_at(binary, transition->key.end, &last));
-    transition->from_is_code = source;
-    transition->to_is_code = first;
-    transition->end_is_code = last;
-    transition->is_internal = source || first;
+    struct pc_transition_key key = transition->key;
+    struct endpoint source;
+    struct endpoint first;
+    struct endpoint last;
+    PC_TRY(find_endpoint(code, key.from, LEAVING, &source));
+    PC_TRY(find_endpoint(code, key.to, ARRIVING, &first));
+    PC_TRY(find_endpoint(code, key.end, LEAVING, &last));
+    transition->from_back = (uint8_t)(key.from - source.address);
+    transition->to_ahead = (uint8_t)(first.address - key.to);
+    transition->end_back = (uint8_t)(key.end - last.address);
+    transition->from_is_code = source.instruction;
+    transition->to_is_code = first.instruction;
+    transition->end_is_code = last.instruction;
+    transition->is_internal = source.instruction || first.instruction;
     if (!transition->is_internal)
-        return find_stray(binary, transition);
-    PC_TRY(judge_run(binary, transition));
-    PC_TRY(find_faults(binary, last, transition));
-    return find_effect(binary, source, transition);
+        return find_stray(code->binary, transition);
+
+    enum pc_run_kind run = PC_RUN_OPEN;
+    unsigned faults = 0;
+    PC_TRY(judge_run(code, &first, &last, &run));
+    PC_TRY(find_faults(code->binary, &first, &last, run, &faults));
+    transition->run = run & 7;
+    transition->faults = faults & ((1U << PC_RANGES) - 1);
+    return find_effect(code, &source, &first, transition);
 }
 
 struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
-                                         const struct profconv_binary *binary,
+                                         const struct pc_running_code *code,
                                          struct profconv_branch branch, uint64_t end,
                                          struct pc_transition **ret)
 {
     struct pc_transition_key key = {branch.from, branch.to, end};
     PC_TRY(pc_transitions_add(transitions, key, ret));
-    return classify(binary, *ret);
+    return classify(code, *ret);
 }
 
 struct profconv_error *pc_target_counts_add_run(const struct profconv_session *session,
@@ -153,9 +258,8 @@ struct profconv_error *pc_target_counts_add_run(const struct profconv_session *s
         if (!(transition->faults >> fault & 1))
             continue;
         pc_target_counts_add(counted, fault, count);
-        struct pc_address_pair where = {
-            pc_code_or_external(transition->key.to, transition->to_is_code),
-            pc_code_or_external(transition->key.end, transition->end_is_code), fault};
+        struct pc_address_pair where = {pc_transition_target(transition),
+                                        pc_transition_end(transition), fault};
         if (session->options.details)
             PC_TRY(pc_count_pair(&counted->cases, where, 0));
     }
