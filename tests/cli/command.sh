@@ -254,6 +254,45 @@ test_create_llvm_profs_command_line_works() {
     exits 2 'name the output file with --out' ./create_llvm_prof --binary line
 }
 
+test_a_pass_keeps_its_bits_of_each_discriminator() {
+    printf '%s\n' f:60:1 ' 1.1: 10 g:1' ' 1.257: 20 g:2' ' 1.16641: 30' ' 2.256: h:4' '  1.512: 4' \
+        ' 2.512: h:5' '  1.256: 5' >in
+    profconv in base.txt --profile-isfs --fs-discriminator-pass=Base
+    printf '%s\n' f:60:1 ' 1.1: 60 g:3' ' 2: h:9' '  1: 9' | diff - base.txt
+    profconv show --sample --profile-isfs --fs-discriminator-pass=Pass1 in >listing
+    has listing '^  1.257: 50, calls: g:2'
+    profconv in - --profile-isfs --fs-discriminator-pass=PassLast | diff - in
+    three_functions
+    exits 0 'fs-discriminator-pass has no effect' profconv in out --fs-discriminator-pass=Base
+}
+
+test_random_hotness_follows_its_seed() {
+    echo 'HeapProfileRecords:' >in
+    for i in {1..200}; do
+        echo "  - { GUID: f$i, AllocSites: [{ MemInfoBlock: { AllocCount: 1, TotalSize: 8 }," \
+            "Callstack: [{ Function: f$i, LineOffset: 1, Column: 1, IsInlineFrame: false }] }] }"
+    done >>in
+    exits 0 'seed=[0-9]+ repeats' profconv merge in --text --memprof-random-hotness -o first
+    profconv merge in --text --memprof-random-hotness "$(grep -oE -e '--[a-z-]+=[0-9]+' stderr)" |
+        cmp - first
+    profconv merge in --text --memprof-random-hotness --memprof-random-hotness-seed=7 -o seventh
+    if cmp -s first seventh; then fail "the seed changes nothing"; fi
+    local cold
+    cold=$(grep -cE 'TotalLifetime: +18446744073709551615' seventh)
+    [ "$cold" -gt 70 ] && [ "$cold" -lt 130 ] || fail "$cold of 200 are cold"
+    [ "$(grep -cE 'TotalLifetimeAccessDensity: +0$' seventh)" = "$cold" ]
+    exits 2 'no effect without' profconv merge in -o out --memprof-random-hotness-seed=7
+}
+
+test_a_trace_that_is_cut_to_nothing_is_dropped() {
+    printf '%s\n' :ir :temporal_prof_traces 1 1 1 f, f 1 1 5 >in
+    profconv show --temporal-profile-traces in >listing
+    has listing 'samples=1 seen=1'
+    profconv merge in --temporal-profile-max-trace-length=0 -o cut
+    profconv show --temporal-profile-traces cut >listing
+    has listing 'samples=0 seen=0'
+}
+
 test_each_command_lists_only_its_own_options() {
     profconv show --help-hidden >help
     lacks help 'use-md5|similarity-cutoff|preinliner'

@@ -3,17 +3,18 @@
 #include "options/groups.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 enum failure_mode { FAIL_ON_ANY, FAIL_ON_ALL, FAIL_ONLY_WARN };
 
 struct merge_settings {
     struct words weighted_inputs, input_lists;
     uint32_t failure_mode; /* an enum failure_mode */
-    bool list_inputs;
+    uint64_t seed;
+    bool list_inputs, random_hotness;
 };
 
 #define NO_SUPPLEMENT "use llvm-profdata to supplement counters with samples"
-#define NO_RANDOM_HOTNESS "write the lifetimes that the test needs in YAML"
 #define OWN(...) OWN_OPTION(struct merge_settings, __VA_ARGS__)
 
 // clang-format off
@@ -42,8 +43,11 @@ static const struct option_group profdata_output_options = {.title = "Output", .
     {.name = "write-prev-version", .type = PRESET, .setting = "indexed-version", .setting_value = "11",
      .help = "the same as --indexed-version=11", RARE},
     REFUSE("gcc", "LLVM does not write GCC's format either; use create_gcov"),
-    REFUSE("memprof-random-hotness", NO_RANDOM_HOTNESS),
-    REFUSE("memprof-random-hotness-seed", NO_RANDOM_HOTNESS))};
+    OWN("memprof-random-hotness", FLAG, random_hotness, NULL,
+        "heap, to test a compiler: make each context cold or not by a coin's toss",
+        .field = "transform.random_hotness_seed", RARE),
+    OWN("memprof-random-hotness-seed", U64, seed, "N",
+        "the seed of the tosses (default: the time)", .needs = "memprof-random-hotness", RARE))};
 
 static const struct option_group profiled_binary_options = {.title = "Binaries", .options = OPTIONS(
     OPTION("profiled-binary", WORDS, binaries, "FILE",
@@ -85,6 +89,12 @@ static struct profconv_error *run_merge(struct run *run)
     TRY(gather_inputs(run, own));
     if (own->list_inputs)
         return list_inputs(run);
+    if (own->random_hotness) {
+        uint64_t seed = own->seed ? own->seed : (uint64_t)time(NULL);
+        settings->transform.random_hotness_seed = seed;
+        profconv_session_tell(run->session, PROFCONV_NOTE,
+                              "--memprof-random-hotness-seed=%" PRIu64 " repeats these tosses", seed);
+    }
     settings->job.skip_bad_inputs = own->failure_mode != FAIL_ON_ANY;
     /* Scripts give llvm-profdata the same output options for every kind, so those only warn. */
     settings->job.flags = PROFCONV_JOB_STRICT_STEPS;

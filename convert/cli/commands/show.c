@@ -24,8 +24,6 @@ static const struct option_group overview_options = {.title = "Report", .options
         "show the context-sensitive counters", RARE),
     OWN("show-sec-info-only", FLAG, show_sections, NULL,
         "list the sections of the file, and stop"),
-    OPTION("profile-isfs", FLAG, transform.mark_flow_sensitive, NULL,
-           "take the discriminators of a text profile as flow-sensitive", RARE),
     REFUSE("debug-info", NO_CORRELATION),
     REFUSE("max-debug-info-correlation-warnings", NO_CORRELATION))};
 

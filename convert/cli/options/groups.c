@@ -3,7 +3,10 @@
 // clang-format off
 const struct option_group input_options = {.title = "Input", .options = OPTIONS(
     OPTION("from", STRING, read.format, "FORMAT",
-           "read this format instead of recognizing it"))};
+           "read this format instead of recognizing it"),
+    OPTION("fs-discriminator-pass", CHOICE, discriminator_pass, "Base|Pass1|Pass2|Pass3|PassLast",
+           "of flow-sensitive discriminators, keep the bits up to this pass",
+           .field = "transform.discriminator_bits", RARE))};
 
 const struct option_group kind_options = {.title = "Input", .options = OPTIONS(
     OPTION("sample", PRESET, kind, NULL,
@@ -19,6 +22,8 @@ const struct option_group kind_options = {.title = "Input", .options = OPTIONS(
 const struct option_group report_options = {.title = "Report", .options = OPTIONS(
     OPTION("cold-only", FLAG, transform.cold_only, NULL,
            "of a heap profile, only the cold allocation contexts"),
+    OPTION("profile-isfs", FLAG, transform.mark_flow_sensitive, NULL,
+           "take the discriminators of a text profile as flow-sensitive", RARE),
     OPTION("json", FLAG, print.json, NULL,
            "print JSON"),
     OPTION("no-demangle", FLAG, print.mangled_names, NULL,

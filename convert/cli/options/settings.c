@@ -21,6 +21,9 @@ bool parse_unsigned(const char *text, uint64_t *ret)
     return *text >= '0' && *text <= '9' && !*end && errno == 0;
 }
 
+/* A flow-sensitive discriminator has a base, and more bits from each of four passes. */
+enum { BASE_BITS = 8, BITS_OF_A_PASS = 6, LAST_PASS = 4 };
+
 void settings_init(struct settings *settings)
 {
     memset(settings, 0, sizeof *settings);
@@ -41,6 +44,7 @@ void settings_init(struct settings *settings)
     settings->job.transform = &settings->transform;
     settings->job.write = &settings->write;
     settings->job.enough_density = PROFCONV_ENOUGH_DENSITY;
+    settings->discriminator_pass = LAST_PASS;
     settings->recording.binary = &settings->binary;
     settings->refine.thresholds = settings->transform.thresholds = &settings->thresholds;
 }
@@ -82,5 +86,7 @@ struct profconv_error *settings_complete(struct settings *settings)
     settings->transform.keep_pattern_count = settings->kept_functions.count;
     settings->transform.drop_patterns = settings->dropped_functions.items;
     settings->transform.drop_pattern_count = settings->dropped_functions.count;
+    if (settings->discriminator_pass != LAST_PASS)
+        settings->transform.discriminator_bits = BASE_BITS + BITS_OF_A_PASS * settings->discriminator_pass;
     return parse_pids(settings);
 }

@@ -46,6 +46,7 @@ struct settings {
 
     double min_density;
     uint32_t kind;
+    uint32_t discriminator_pass;
     enum profconv_switch color;
     bool help, help_hidden, version, quiet;
     bool skip_symbolization;
@@ -54,7 +55,7 @@ struct settings {
 void settings_init(struct settings *settings);
 void settings_deinit(struct settings *settings);
 
-/* Hands the lists to the library's structs, once all options are in. */
+/* Hands what is outside them to the library's structs, once all options are in. */
 struct profconv_error *settings_complete(struct settings *settings);
 
 /* Decimal, or hexadecimal after 0x. */
