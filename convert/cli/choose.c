@@ -35,7 +35,7 @@ static bool begins_with(char *const *words, const char *phrase, size_t *ret_coun
     return true;
 }
 
-static bool is_asked_for(const struct command *command, const char *tool, char *const *words,
+static bool stands_in(const struct command *command, const char *tool, char *const *words,
                          size_t *ret_count)
 {
     for (const char *const *own = command->stands_in_for; tool && own && *own; own++) {
@@ -44,7 +44,7 @@ static bool is_asked_for(const struct command *command, const char *tool, char *
             begins_with(words, *own + length, ret_count))
             return true;
     }
-    return *command->name && begins_with(words, command->name, ret_count);
+    return false;
 }
 
 /* A word that is no command is the input of the plain conversion, unless it looks like a slip. */
@@ -67,15 +67,18 @@ static struct profconv_error *check_first_word(const char *word, bool is_require
 struct profconv_error *choose_command(const char *tool, char *const *words,
                                       const struct command **ret, size_t *ret_words_used)
 {
-    const struct command *chosen = NULL;
-    *ret_words_used = 0;
+    /* The tool's own words come first: under another tool's name, `show` may be another command. */
     for (const struct command *const *command = commands; *command; command++) {
-        size_t count = 0;
-        if (is_asked_for(*command, tool, words, &count) && (!chosen || count > *ret_words_used)) {
-            chosen = *command;
-            *ret_words_used = count;
-        }
+        *ret = *command;
+        if (stands_in(*command, tool, words, ret_words_used))
+            return NULL;
     }
-    *ret = chosen ? chosen : commands[0];
-    return chosen || !*words ? NULL : check_first_word(*words, tool != NULL);
+    for (const struct command *const *command = commands + 1; *command; command++) {
+        *ret = *command;
+        if (begins_with(words, (*command)->name, ret_words_used))
+            return NULL;
+    }
+    *ret = commands[0];
+    *ret_words_used = 0;
+    return *words ? check_first_word(*words, tool != NULL) : NULL;
 }
