@@ -36,7 +36,7 @@ static bool begins_with(char *const *words, const char *phrase, size_t *ret_coun
 }
 
 static bool stands_in(const struct command *command, const char *tool, char *const *words,
-                         size_t *ret_count)
+                      size_t *ret_count)
 {
     for (const char *const *own = command->stands_in_for; tool && own && *own; own++) {
         size_t length = first_word_length(*own);

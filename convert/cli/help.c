@@ -35,6 +35,14 @@ struct phrase usage_of(const struct command *command)
     return phrase;
 }
 
+struct phrase meaning_of(const struct row *row)
+{
+    struct phrase phrase;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%s%s%s", row->formats,
+                   *row->formats ? ": " : "", row->option.help);
+    return phrase;
+}
+
 struct phrase synopsis_of(const struct cli_option *option)
 {
     struct phrase phrase = {""};
@@ -88,7 +96,7 @@ static void put_options(struct profconv_sink *sink, const struct table *options,
     while (next_listed(&listing)) {
         if (listing.has_new_title)
             profconv_sink_printf(sink, "\n%s:\n", listing.row->group->title);
-        put_item(sink, synopsis_of(&listing.row->option).text, listing.row->option.help);
+        put_item(sink, synopsis_of(&listing.row->option).text, meaning_of(listing.row).text);
     }
 }
 

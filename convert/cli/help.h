@@ -21,11 +21,14 @@ extern const char exit_statuses[];
 extern const char option_syntax[];
 
 struct phrase {
-    char text[128];
+    char text[256];
 };
 
 /* "profconv merge IN... -o OUT" */
 struct phrase usage_of(const struct command *command);
+
+/* Its help, after the formats that it is for. */
+struct phrase meaning_of(const struct row *row);
 
 /* "-o, --output=OUT" */
 struct phrase synopsis_of(const struct cli_option *option);

@@ -296,6 +296,8 @@ test_a_trace_that_is_cut_to_nothing_is_dropped() {
 test_each_command_lists_only_its_own_options() {
     profconv show --help-hidden >help
     lacks help 'use-md5|similarity-cutoff|preinliner'
+    profconv merge --help >help
+    has help '^  --use-md5 +extbinary: '
     profconv formats --help-hidden >help
     lacks help 'binary|threads'
     for command in "" merge show overlap formats; do
@@ -331,7 +333,7 @@ test_no_message_of_the_library_names_a_flag() {
     # A readable report suggests whole command lines. What is in backticks is another program's.
     library_strings ! -path '*/report/readable/*' | sed -E 's/`[^`]*`//g' >strings
     has strings 'out of memory'
-    grep -wFf flags strings >named || true
+    grep -E -e "($(paste -sd '|' flags))([^a-z0-9-]|$)" strings >named || true
     lacks named .
 }
 

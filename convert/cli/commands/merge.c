@@ -93,7 +93,8 @@ static struct profconv_error *run_merge(struct run *run)
         uint64_t seed = own->seed ? own->seed : (uint64_t)time(NULL);
         settings->transform.random_hotness_seed = seed;
         profconv_session_tell(run->session, PROFCONV_NOTE,
-                              "--memprof-random-hotness-seed=%" PRIu64 " repeats these tosses", seed);
+                              "--memprof-random-hotness-seed=%" PRIu64 " repeats these tosses",
+                              seed);
     }
     settings->job.skip_bad_inputs = own->failure_mode != FAIL_ON_ANY;
     /* Scripts give llvm-profdata the same output options for every kind, so those only warn. */

@@ -38,7 +38,7 @@ static struct profconv_error *put_options(struct profconv_sink *sink, const stru
     while (!error && next_listed(&listing)) {
         if (listing.has_new_title)
             put_line(sink, ".SS ", listing.row->group->title, "");
-        put_item(sink, synopsis_of(&listing.row->option).text, listing.row->option.help);
+        put_item(sink, synopsis_of(&listing.row->option).text, meaning_of(listing.row).text);
     }
     table_deinit(&table);
     return error;

@@ -30,7 +30,7 @@ static void put_row(struct profconv_sink *sink, const struct row *row)
                              *(*command)->name ? (*command)->name : "convert");
         separator = ", ";
     }
-    profconv_sink_printf(sink, " | %s |\n", row->option.help);
+    profconv_sink_printf(sink, " | %s |\n", meaning_of(row).text);
 }
 
 static const struct row *first_under(const struct table *all, const char *title)

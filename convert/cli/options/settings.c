@@ -87,6 +87,7 @@ struct profconv_error *settings_complete(struct settings *settings)
     settings->transform.drop_patterns = settings->dropped_functions.items;
     settings->transform.drop_pattern_count = settings->dropped_functions.count;
     if (settings->discriminator_pass != LAST_PASS)
-        settings->transform.discriminator_bits = BASE_BITS + BITS_OF_A_PASS * settings->discriminator_pass;
+        settings->transform.discriminator_bits =
+            BASE_BITS + BITS_OF_A_PASS * settings->discriminator_pass;
     return parse_pids(settings);
 }

@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static struct profconv_error *add_row(struct table *table, const struct option_group *group,
@@ -32,6 +33,10 @@ static struct profconv_error *add_options_of(struct table *table, const struct o
         /* Formats may share an option. */
         if (!table_find(table, own->name, strlen(own->name)))
             TRY(add_row(table, group, &option));
+        struct row *row = table_find(table, own->name, strlen(own->name));
+        size_t used = strlen(row->formats);
+        (void)snprintf(row->formats + used, sizeof row->formats - used, "%s%s", used ? ", " : "",
+                       format->name);
     }
     return NULL;
 }

@@ -7,6 +7,7 @@
 struct row {
     struct cli_option option;
     const struct option_group *group;
+    char formats[64];   /* those that declare it, as in "extbinary, text" */
     const char *given;  /* NULL, the value, or for a switch "true" or "false" */
     const char *ousted; /* the option whose other value this one replaced, or NULL */
 };
