@@ -92,9 +92,9 @@ test_the_extension_chooses_only_in_the_two_argument_form() {
     profconv line.perfscript - | cmp - line.txt
     profconv line.perfscript out.unsym
     cmp out.unsym line.unsym
-    profconv line.txt out.txt --format=extbinary
+    profconv line.txt out.prof
     profconv merge line.txt -o merged.txt
-    cmp out.txt merged.txt
+    cmp out.prof merged.txt
 }
 
 test_a_missing_route_lists_the_formats_in_reach() {

@@ -3,8 +3,10 @@
 
 # alike ARGUMENTS...: leaves the result in `result`.
 alike() {
+    rm -f result
     profconv "$@" -q -j 1 -o result
     for threads in 2 7; do
+        rm -f other
         profconv "$@" -q -j $threads -o other
         cmp result other
     done
