@@ -33,8 +33,7 @@ static struct profconv_error *describe_layout(const struct pc_object *file,
 }
 
 /* The binary itself if it has that section, else its debug file, which may be NULL. */
-static const struct pc_object *file_with(const struct profconv_binary *binary,
-                                           const char *section)
+static const struct pc_object *file_with(const struct profconv_binary *binary, const char *section)
 {
     return pc_object_section(binary->file, section) ? binary->file : binary->debug_file;
 }
@@ -72,6 +71,8 @@ static struct profconv_error *load_functions(struct profconv_binary *binary,
     if (!options->no_debug_info)
         input.file = binary->debug_file ? binary->debug_file : binary->file;
     PC_TRY(pc_debug_info_open(&input, &binary->debug));
+    PC_TRY(load_symbols(binary));
+    PC_TRY(pc_debug_info_scan(binary->debug));
     binary->layout.has_debug_info = pc_debug_info_describes_code(binary->debug);
     return pc_functions_list(&binary->functions, binary->debug, &input);
 }
@@ -97,9 +98,8 @@ static struct profconv_error *open_object(const struct profconv_session *session
         PC_TRY(pc_find_debug_file(session, binary->file, chosen.debug_binary, &binary->debug_file));
     binary->layout.uses_probes = !chosen.ignore_probes && has_section(binary, ".pseudo_probe") &&
                                  has_section(binary, ".pseudo_probe_desc");
-    PC_TRY(load_symbols(binary));
-    PC_TRY(pc_code_map_init(&binary->code, binary->file, &binary->symbols));
     PC_TRY(load_functions(binary, &chosen));
+    PC_TRY(pc_code_map_init(&binary->code, binary->file, &binary->symbols));
     *ret = pc_take(&binary);
     return NULL;
 }

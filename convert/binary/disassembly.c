@@ -1,6 +1,7 @@
 /* The listing of a binary's code, laid out as llvm-profgen's --show-disassembly-only. */
 #include "binary/parts.h"
 #include "model/contexts.h"
+#include "support/base/workers.h"
 #include "support/io/sink.h"
 
 enum { TEXT_WIDTH = 39 };
@@ -144,15 +145,14 @@ static struct profconv_error *put_sections(struct listing *listing)
     return NULL;
 }
 
-struct profconv_error *profconv_binary_disassemble(
-    const struct profconv_session *session, const struct profconv_binary *binary,
-    const struct profconv_disassembly_options *options, struct profconv_sink *sink)
+static struct profconv_error *put_listing(void *data)
 {
-    PC_CLEANUP(listing_deinit) struct listing listing = {
-        .session = session, .binary = binary, .sink = sink};
-    PC_TRY(pc_copy_options(&listing.options, options));
-    if (listing.options.probes && binary->layout.uses_probes) {
-        PC_TRY(pc_probes_decode(session, binary, NULL, 0, &listing.probes));
+    struct listing *listing = data;
+    const struct profconv_session *session = listing->session;
+    const struct profconv_binary *binary = listing->binary;
+    struct profconv_sink *sink = listing->sink;
+    if (listing->options.probes && binary->layout.uses_probes) {
+        PC_TRY(pc_probes_decode(session, binary, NULL, 0, &listing->probes));
         struct pc_cursor descriptors;
         PC_TRY(pc_binary_section(binary, ".pseudo_probe_desc", &descriptors));
         PC_TRY(pc_put_probe_descriptors(sink, descriptors));
@@ -160,14 +160,24 @@ struct profconv_error *profconv_binary_disassemble(
     pc_put_string(sink, "\nDisassembly of ");
     put_name(sink, pc_text_of(binary->file->path));
     pc_put_string(sink, ":\n");
-    PC_TRY(put_sections(&listing));
-    if (listing.undecodable_runs)
-        pc_warn(session, "Found %zu invalid instructions", listing.undecodable_runs);
-    if (listing.options.functions && listing.listed_symbols == 0)
+    PC_TRY(put_sections(listing));
+    if (listing->undecodable_runs)
+        pc_warn(session, "Found %zu invalid instructions", listing->undecodable_runs);
+    if (listing->options.functions && listing->listed_symbols == 0)
         return pc_error_in_file(
             pc_error(EMPTY,
                      "no code symbol is named %s; give the name as nm prints it, not demangled",
-                     listing.options.functions),
+                     listing->options.functions),
             binary->file->path);
     return pc_sink_check(sink);
+}
+
+struct profconv_error *profconv_binary_disassemble(
+    const struct profconv_session *session, const struct profconv_binary *binary,
+    const struct profconv_disassembly_options *options, struct profconv_sink *sink)
+{
+    PC_CLEANUP(listing_deinit) struct listing listing = {
+        .session = session, .binary = binary, .sink = sink};
+    PC_TRY(pc_copy_options(&listing.options, options));
+    return pc_with_deep_stack(put_listing, &listing);
 }

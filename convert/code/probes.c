@@ -160,11 +160,11 @@ struct profconv_error *pc_probes_read(const struct profconv_session *session,
 
 const struct pc_probe *pc_call_probe_at(const struct pc_probes *probes, uint64_t address)
 {
-    for (size_t place = pc_probes_from(probes, address);
-         place < probes->by_address.count && probes->by_address.items[place].key == address;
-         place++) {
-        if (pc_probe_in_order(probes, place)->type != PC_BLOCK_PROBE)
-            return pc_probe_in_order(probes, place);
+    for (size_t index = pc_probes_from(probes, address);
+         index < probes->by_address.count && probes->by_address.items[index].key == address;
+         index++) {
+        if (pc_probe_in_order(probes, index)->type != PC_BLOCK_PROBE)
+            return pc_probe_in_order(probes, index);
     }
     return NULL;
 }

@@ -68,15 +68,15 @@ typedef struct profconv_error *pc_descriptor_fn(void *data,
 struct profconv_error *pc_probe_descriptors_read(struct pc_cursor cursor, pc_descriptor_fn *visit,
                                                  void *data);
 
-/* The place in `by_address` of the first probe at or after `address`. */
+/* The index in `by_address` of the first probe at or after `address`. */
 static inline size_t pc_probes_from(const struct pc_probes *probes, uint64_t address)
 {
     return pc_count_below(probes->by_address.items, probes->by_address.count, address);
 }
 
-static inline const struct pc_probe *pc_probe_in_order(const struct pc_probes *probes, size_t place)
+static inline const struct pc_probe *pc_probe_in_order(const struct pc_probes *probes, size_t index)
 {
-    return &probes->probes.items[probes->by_address.items[place].value];
+    return &probes->probes.items[probes->by_address.items[index].value];
 }
 
 static inline const struct pc_probe_descriptor *

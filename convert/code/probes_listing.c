@@ -72,8 +72,8 @@ static void put_probe(struct profconv_sink *sink, const struct pc_probes *probes
 
 void pc_put_probes_at(struct profconv_sink *sink, const struct pc_probes *probes, uint64_t address)
 {
-    for (size_t place = pc_probes_from(probes, address);
-         place < probes->by_address.count && probes->by_address.items[place].key == address;
-         place++)
-        put_probe(sink, probes, pc_probe_in_order(probes, place));
+    for (size_t index = pc_probes_from(probes, address);
+         index < probes->by_address.count && probes->by_address.items[index].key == address;
+         index++)
+        put_probe(sink, probes, pc_probe_in_order(probes, index));
 }

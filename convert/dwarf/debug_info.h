@@ -1,11 +1,12 @@
 /* Debug information: the subprograms of a binary, and the inline frames and lines of an address.
  *
- * Opening it lists the units and scans them for subprograms, on all workers. A unit's line table
- * and a subprogram's inlined calls are read when an address in them is first asked for, and kept as
- * spans. libdw reads entries and attributes, from an ELF image that is put together in memory (see
- * debug_source.h). This folder does only what libdw offers no way to do: keeping line sequences
- * apart, and joining a skeleton to a split unit of our choosing. Every call is safe on several
- * threads at once, and what it lends lasts until the information is closed. */
+ * The units are listed and scanned for subprograms at the start, on all workers. A unit's line
+ * table and a subprogram's inlined calls are read when an address in them is first asked for, and
+ * kept as spans. libdw reads entries and attributes, from an ELF image that is put together in
+ * memory (see debug_source.h). This folder does only what libdw offers no way to do: passing
+ * quickly over entries, keeping line sequences apart, and joining a skeleton to a split unit of our
+ * choosing. Every call is safe on several threads at once, and what it lends lasts until the
+ * information is closed. */
 #ifndef PC_DWARF_DEBUG_INFO_H
 #define PC_DWARF_DEBUG_INFO_H
 
@@ -27,6 +28,9 @@ struct pc_debug_input {
 /* A file without DWARF gives information that describes nothing. */
 struct profconv_error *pc_debug_info_open(const struct pc_debug_input *input,
                                           struct pc_debug_info **ret);
+/* Finds the subprograms, before any question is asked. The symbols are first needed here, so they
+ * need not be in memory while compressed sections are. */
+struct profconv_error *pc_debug_info_scan(struct pc_debug_info *info);
 void pc_debug_info_close(struct pc_debug_info *info);
 
 bool pc_debug_info_describes_code(const struct pc_debug_info *info);
@@ -48,7 +52,8 @@ struct pc_subprogram_range {
 /* Unit by unit, and in each by start. */
 struct profconv_error *pc_debug_info_visit_ranges(
     const struct pc_debug_info *info,
-    struct profconv_error *(*visit)(void *data, const struct pc_subprogram_range *range), void *data);
+    struct profconv_error *(*visit)(void *data, const struct pc_subprogram_range *range),
+    void *data);
 
 typedef struct profconv_error *pc_name_fn(void *data, struct pc_text name);
 

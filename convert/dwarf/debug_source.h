@@ -75,14 +75,21 @@ struct pc_known_declaration {
 };
 PC_DEFINE_TABLE(pc_declarations, struct pc_known_declaration, pc_hash_pointer, PC_SAME_VALUE);
 
+#define PC_MAX_VARIABLE_VALUES 4
+
 /* What all entries of one abbreviation have in common. libdw takes a lock to look one up, which
  * would be much of a walk's time. */
 struct pc_known_abbreviation {
     const Dwarf_CU *unit;
     uint32_t code;
     uint16_t tag;
-    uint16_t entry_size; /* 0 where it differs from entry to entry */
     uint16_t sibling_at; /* the offset of DW_AT_sibling in an entry; 0 where that is unknown */
+    /* An entry is fixed[0] bytes, and then for each variable value that value and the next fixed.
+     */
+    bool is_measured;
+    uint8_t variable_count;
+    int8_t variable[PC_MAX_VARIABLE_VALUES];
+    uint16_t fixed[PC_MAX_VARIABLE_VALUES + 1];
     bool has_children, may_have_code;
 };
 

@@ -44,11 +44,17 @@ static int keep_attribute(Dwarf_Attribute *attribute, void *attributes)
     return DWARF_CB_OK;
 }
 
-struct profconv_error *pc_read_attributes(struct pc_debug_reader *reader, Dwarf_Die *entry,
-                                          struct pc_attributes *ret)
+static struct profconv_error *read_attributes(struct pc_debug_reader *reader, Dwarf_Die *entry,
+                                              struct pc_attributes *ret)
 {
     *ret = (struct pc_attributes){0};
     return dwarf_getattrs(entry, keep_attribute, ret, 0) < 0 ? pc_libdw_error(reader) : NULL;
+}
+
+struct profconv_error *pc_read_attributes(struct pc_entry_walk *walk, struct pc_attributes *ret)
+{
+    PC_TRY(pc_entry_walk_fetch(walk));
+    return read_attributes(walk->reader, &walk->entry, ret);
 }
 
 static struct profconv_error *read_single_range(struct pc_debug_reader *reader,
@@ -97,7 +103,7 @@ static struct profconv_error *read_origin(struct pc_debug_reader *reader,
             pc_error(MALFORMED, "damaged debug information: a function is an instance of itself"),
             reader->source->file->path);
     struct pc_attributes attributes;
-    PC_TRY(pc_read_attributes(reader, &origin, &attributes));
+    PC_TRY(read_attributes(reader, &origin, &attributes));
     PC_TRY(declare(reader, &attributes, depth + 1, ret));
     PC_TRY(pc_declarations_add(&reader->declarations, origin.addr, &known));
     known->declaration = *ret;

@@ -12,8 +12,8 @@ struct pc_attributes {
     Dwarf_Attribute call_line, call_column, discriminator;
 };
 
-struct profconv_error *pc_read_attributes(struct pc_debug_reader *reader, Dwarf_Die *entry,
-                                          struct pc_attributes *ret);
+/* Of the walk's entry, which this fetches. */
+struct profconv_error *pc_read_attributes(struct pc_entry_walk *walk, struct pc_attributes *ret);
 
 /* Appends the entry's non-empty address ranges, with the given owner. */
 struct profconv_error *pc_read_ranges(struct pc_debug_reader *reader, Dwarf_Die *entry,

@@ -1,9 +1,10 @@
 #include "dwarf/entry_walk.h"
 
-enum { VARIABLE = -1 };
+/* What stands for the size of a value that has no fixed one. */
+enum { NUMBER = -1, STRING = -2, EXPRESSION = -3, OTHER = -4 };
 
-/* Rare forms count as variable too, which leaves them to libdw. */
-static int size_of_form(unsigned form, int offset_size)
+/* Rare forms are left to libdw. */
+static int size_of_form(const struct pc_entry_walk *walk, unsigned form)
 {
     switch (form) {
     case DW_FORM_flag_present:
@@ -23,32 +24,51 @@ static int size_of_form(unsigned form, int offset_size)
         return 4;
     case DW_FORM_data8:
         return 8;
+    case DW_FORM_addr:
+        return walk->address_size;
     case DW_FORM_strp:
     case DW_FORM_sec_offset:
-        return offset_size;
+        return walk->offset_size;
+    case DW_FORM_udata:
+    case DW_FORM_sdata:
+    case DW_FORM_addrx:
+    case DW_FORM_rnglistx:
+    case DW_FORM_loclistx:
+    case DW_FORM_GNU_str_index:
+    case DW_FORM_GNU_addr_index:
+        return NUMBER;
+    case DW_FORM_string:
+        return STRING;
+    case DW_FORM_exprloc:
+        return EXPRESSION;
     default:
-        return VARIABLE;
+        return OTHER;
     }
 }
 
 struct measurement {
-    int offset_size;
-    int size; /* so far; VARIABLE once an attribute is */
-    struct pc_known_abbreviation *abbreviation;
+    const struct pc_entry_walk *walk;
+    struct pc_known_abbreviation known;
 };
 
-/* Most entries describe types, and are as long as all others of their abbreviation. */
 static int measure_attribute(Dwarf_Attribute *attribute, void *data)
 {
-    struct measurement *so_far = data;
+    struct measurement *measurement = data;
+    struct pc_known_abbreviation *known = &measurement->known;
     unsigned code = dwarf_whatattr(attribute);
     unsigned form = dwarf_whatform(attribute);
-    so_far->abbreviation->may_have_code |= code == DW_AT_low_pc || code == DW_AT_ranges;
-    if (code == DW_AT_sibling && form == DW_FORM_ref4 && so_far->size != VARIABLE)
-        so_far->abbreviation->sibling_at = (uint16_t)so_far->size;
-    int size = size_of_form(form, so_far->offset_size);
-    bool is_fixed = size != VARIABLE && so_far->size != VARIABLE && so_far->size < INT16_MAX;
-    so_far->size = is_fixed ? so_far->size + size : VARIABLE;
+    uint16_t *fixed = &known->fixed[known->variable_count];
+    known->may_have_code |= code == DW_AT_low_pc || code == DW_AT_ranges;
+    if (code == DW_AT_sibling && form == DW_FORM_ref4 && known->is_measured &&
+        !known->variable_count)
+        known->sibling_at = *fixed;
+    int size = size_of_form(measurement->walk, form);
+    if (size >= 0 && *fixed < INT16_MAX)
+        *fixed = (uint16_t)(*fixed + size);
+    else if (size < 0 && size != OTHER && known->variable_count < PC_MAX_VARIABLE_VALUES)
+        known->variable[known->variable_count++] = (int8_t)size;
+    else
+        known->is_measured = false;
     return DWARF_CB_OK;
 }
 
@@ -63,8 +83,7 @@ static inline const uint8_t *bytes_at(const struct pc_entry_walk *walk, uint64_t
     return (const uint8_t *)walk->reader->source->sections[PC_DEBUG_INFO].bytes + offset;
 }
 
-/* Entries that are only passed over do without, since libdw searches for their unit. */
-static inline struct profconv_error *fetch_entry(struct pc_entry_walk *walk)
+struct profconv_error *pc_entry_walk_fetch(struct pc_entry_walk *walk)
 {
     if (!walk->has_entry && !dwarf_offdie(walk->reader->dwarf, walk->offset, &walk->entry))
         return pc_libdw_error(walk->reader);
@@ -75,17 +94,18 @@ static inline struct profconv_error *fetch_entry(struct pc_entry_walk *walk)
 static struct profconv_error *look_up(struct pc_entry_walk *walk, uint32_t code,
                                       struct pc_known_abbreviation *ret)
 {
-    PC_TRY(fetch_entry(walk));
+    PC_TRY(pc_entry_walk_fetch(walk));
     int tag = dwarf_tag(&walk->entry);
-    struct pc_known_abbreviation known = {.unit = walk->unit, .code = code, .tag = (uint16_t)tag};
-    struct measurement measured = {walk->offset_size, code < 0x80 ? 1 : 2, &known};
-    if (is_long_code(code))
-        measured.size = VARIABLE;
+    struct measurement measured = {walk,
+                                   {.unit = walk->unit,
+                                    .code = code,
+                                    .tag = (uint16_t)tag,
+                                    .is_measured = !is_long_code(code),
+                                    .fixed = {code < 0x80 ? 1 : 2}}};
     if (tag == DW_TAG_invalid || dwarf_getattrs(&walk->entry, measure_attribute, &measured, 0) < 0)
         return pc_libdw_error(walk->reader);
-    known.entry_size = measured.size == VARIABLE ? 0 : (uint16_t)measured.size;
-    known.has_children = dwarf_haschildren(&walk->entry) > 0;
-    *ret = known;
+    measured.known.has_children = dwarf_haschildren(&walk->entry) > 0;
+    *ret = measured.known;
     return NULL;
 }
 
@@ -101,21 +121,21 @@ static inline struct profconv_error *arrive(struct pc_entry_walk *walk, uint64_t
         &walk->reader->abbreviations[code % PC_COUNT_OF(walk->reader->abbreviations)];
     if (known->unit != walk->unit || known->code != code || is_long_code(code))
         PC_TRY(look_up(walk, code, known));
-    walk->abbreviation = *known;
+    walk->abbreviation = known;
     walk->tag = known->tag;
     walk->may_have_code = known->may_have_code;
-    return known->may_have_code || known->tag == DW_TAG_inlined_subroutine ? fetch_entry(walk) : NULL;
+    return NULL;
 }
 
 struct profconv_error *pc_entry_walk_start(struct pc_entry_walk *walk,
                                            struct pc_debug_reader *reader, uint64_t offset)
 {
     *walk = (struct pc_entry_walk){.reader = reader, .offset = offset};
-    PC_TRY(fetch_entry(walk));
+    PC_TRY(pc_entry_walk_fetch(walk));
     walk->unit = walk->entry.cu;
     walk->unit_start = offset - dwarf_cuoffset(&walk->entry);
-    if (dwarf_nextcu(reader->dwarf, walk->unit_start, &walk->unit_end, NULL, NULL, NULL,
-                     &walk->offset_size) != 0)
+    if (dwarf_nextcu(reader->dwarf, walk->unit_start, &walk->unit_end, NULL, NULL,
+                     &walk->address_size, &walk->offset_size) != 0)
         return pc_libdw_error(reader);
     walk->unit_end = pc_min(walk->unit_end, reader->source->sections[PC_DEBUG_INFO].length);
     return arrive(walk, offset, true);
@@ -135,7 +155,7 @@ static inline struct profconv_error *go_on_from(struct pc_entry_walk *walk, uint
 static struct profconv_error *ask_libdw(struct pc_entry_walk *walk, bool descend)
 {
     enum { FOUND = 0, NONE = 1 };
-    PC_TRY(fetch_entry(walk));
+    PC_TRY(pc_entry_walk_fetch(walk));
     Dwarf_Die next = {0};
     int status = descend ? dwarf_child(&walk->entry, &next) : NONE;
     if (status == FOUND)
@@ -145,23 +165,50 @@ static struct profconv_error *ask_libdw(struct pc_entry_walk *walk, bool descend
     if (status < 0)
         return pc_libdw_error(walk->reader);
     /* Without a sibling, it tells where the entries go on. */
-    uint64_t offset = next.addr ? walk->offset + (uint64_t)((char *)next.addr - (char *)walk->entry.addr)
-                                : walk->unit_end;
+    uint64_t offset = next.addr
+                          ? walk->offset + (uint64_t)((char *)next.addr - (char *)walk->entry.addr)
+                          : walk->unit_end;
     if (status != FOUND)
         return go_on_from(walk, offset);
     walk->entry = next;
     return arrive(walk, offset, true);
 }
 
+/* Where the entry's attributes end, or 0 where libdw must tell. */
+static inline uint64_t end_of_entry(const struct pc_entry_walk *walk)
+{
+    const struct pc_known_abbreviation *known = walk->abbreviation;
+    uint64_t at = walk->offset + known->fixed[0];
+    for (size_t i = 0; i < known->variable_count; at += known->fixed[++i]) {
+        if (at >= walk->unit_end)
+            return 0;
+        /* The section's padding ends a string or a number. */
+        const uint8_t *value = bytes_at(walk, at);
+        if (known->variable[i] == STRING) {
+            at += strlen((const char *)value) + 1;
+        } else if (known->variable[i] == NUMBER) {
+            for (at++; *value >= 0x80; value++)
+                at++;
+        } else if (*value < 0x80) {
+            at += 1U + *value;
+        } else {
+            return 0;
+        }
+    }
+    return known->is_measured && at <= walk->unit_end ? at : 0;
+}
+
 struct profconv_error *pc_entry_walk_on(struct pc_entry_walk *walk, bool descend)
 {
-    const struct pc_known_abbreviation *known = &walk->abbreviation;
-    if (known->entry_size && (descend || !known->has_children)) {
+    const struct pc_known_abbreviation *known = walk->abbreviation;
+    uint64_t end = descend || !known->has_children ? end_of_entry(walk) : 0;
+    if (end) {
         walk->depth += known->has_children;
-        return go_on_from(walk, walk->offset + known->entry_size);
+        return go_on_from(walk, end);
     }
     if (!descend && known->sibling_at && walk->offset + known->sibling_at < walk->unit_end) {
-        uint64_t sibling = walk->unit_start + pc_load_u32(bytes_at(walk, walk->offset + known->sibling_at));
+        uint64_t sibling =
+            walk->unit_start + pc_load_u32(bytes_at(walk, walk->offset + known->sibling_at));
         if (sibling > walk->offset && sibling < walk->unit_end)
             return go_on_from(walk, sibling);
     }

@@ -1,6 +1,6 @@
 /* Inline frames: a subprogram's tree of inlined calls, laid over its line rows once. */
-#include "dwarf/units.h"
 #include "dwarf/entries.h"
+#include "dwarf/units.h"
 #include "support/base/limits.h"
 
 /* A span that ends where the next starts. */
@@ -48,7 +48,7 @@ static struct profconv_error *add_scope(struct overlay *overlay, struct pc_entry
     struct pc_attributes attributes;
     struct pc_declaration declaration;
     struct pc_scope *scope = NULL;
-    PC_TRY(pc_read_attributes(walk->reader, &walk->entry, &attributes));
+    PC_TRY(pc_read_attributes(walk, &attributes));
     PC_TRY(pc_read_declaration(walk->reader, &attributes, &declaration));
     PC_TRY(pc_arena_new(&walk->reader->arena, &scope, 1));
     scope->name = pc_declared_name(&declaration);
@@ -160,8 +160,8 @@ static struct profconv_error *store_spans(struct overlay *overlay, const struct 
 }
 
 /* Does all ranges of a subprogram at once, since there may be one for each basic block. */
-static struct profconv_error *read_ranges(const struct pc_debug_info *info,
-                                          struct pc_unit *unit, uint64_t entry_offset)
+static struct profconv_error *read_ranges(const struct pc_debug_info *info, struct pc_unit *unit,
+                                          uint64_t entry_offset)
 {
     PC_CLEANUP(overlay_deinit) struct overlay overlay = {.unit = unit};
     PC_FREED pc_intervals own = {0};
@@ -172,7 +172,8 @@ static struct profconv_error *read_ranges(const struct pc_debug_info *info,
     for (size_t i = 0; i < own.count; i++) {
         overlay.start = own.items[i].start;
         overlay.end = own.items[i].end;
-        const struct pc_subprogram_range *range = pc_nearest_range(&unit->subprograms, overlay.start);
+        const struct pc_subprogram_range *range =
+            pc_nearest_range(&unit->subprograms, overlay.start);
         if (range && range->entry_offset == entry_offset && range->start == overlay.start &&
             range->end == overlay.end && !pc_lazy_get(&range->spans))
             PC_TRY(store_spans(&overlay, &range->spans));
@@ -202,8 +203,7 @@ static void keep_external_range(pc_intervals *ranges)
 }
 
 /* The frames that LLVM finds at the external address, which has a unit only to match LLVM. */
-static struct profconv_error *read_discarded(const struct pc_debug_info *info,
-                                             struct pc_unit *unit)
+static struct profconv_error *read_discarded(const struct pc_debug_info *info, struct pc_unit *unit)
 {
     PC_CLEANUP(overlay_deinit) struct overlay overlay = {
         .unit = unit, .start = PC_EXTERNAL_ADDRESS, .end = PC_EXTERNAL_ADDRESS + 1};
@@ -236,7 +236,7 @@ static struct profconv_error *spans_around(const struct pc_debug_info *info, uin
 }
 
 struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, uint64_t address,
-                                         struct pc_span *ret)
+                                             struct pc_span *ret)
 {
     const struct span_list *spans = NULL;
     PC_TRY(spans_around(info, address, &spans));
@@ -257,7 +257,7 @@ struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, u
 }
 
 struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
-                                         struct pc_text *ret)
+                                             struct pc_text *ret)
 {
     struct pc_unit *unit = pc_unit_at(info, address);
     PC_FREED pc_line_rows rows = {0};

@@ -1,6 +1,6 @@
 /* Every function name that a binary knows, for turning GUIDs back into names. */
-#include "dwarf/units.h"
 #include "dwarf/entries.h"
+#include "dwarf/units.h"
 
 struct visitor {
     pc_name_fn *visit;
@@ -22,16 +22,16 @@ static struct profconv_error *visit_entries(struct pc_debug_reader *reader, void
             continue;
         struct pc_attributes attributes;
         struct pc_declaration declaration;
-        PC_TRY(pc_read_attributes(reader, &walk.entry, &attributes));
+        PC_TRY(pc_read_attributes(&walk, &attributes));
         PC_TRY(pc_read_declaration(reader, &attributes, &declaration));
         if (pc_declared_name(&declaration).length)
             PC_TRY(visitor->visit(visitor->data, pc_declared_name(&declaration)));
     }
 }
 
-struct profconv_error *
-pc_debug_info_visit_names(const struct profconv_session *session, const struct pc_debug_info *info,
-                      pc_name_fn *visit, void *data)
+struct profconv_error *pc_debug_info_visit_names(const struct profconv_session *session,
+                                                 const struct pc_debug_info *info,
+                                                 pc_name_fn *visit, void *data)
 {
     struct visitor visitor = {.visit = visit, .data = data};
     for (size_t i = 0; i < info->units.count; i++) {
@@ -39,8 +39,7 @@ pc_debug_info_visit_names(const struct profconv_session *session, const struct p
         PC_TRY(pc_check_cancelled(session));
         if (unit->skeleton)
             PC_TRY(pc_unit_open(info, unit));
-        PC_TRY(
-            pc_with_reader(pc_unit_source(info, unit, &visitor.root), visit_entries, &visitor));
+        PC_TRY(pc_with_reader(pc_unit_source(info, unit, &visitor.root), visit_entries, &visitor));
     }
     return NULL;
 }

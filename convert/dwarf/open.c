@@ -12,8 +12,7 @@ static struct profconv_error *read_units(struct pc_debug_info *info)
     if (info->supplement_file)
         PC_TRY(pc_debug_source_load(input->session, info->supplement_file, &info->supplement));
     info->source->supplement = info->supplement;
-    PC_TRY(pc_units_index(info));
-    return pc_units_scan(info);
+    return pc_units_index(info);
 }
 
 struct profconv_error *pc_debug_info_open(const struct pc_debug_input *input,
@@ -52,7 +51,8 @@ struct profconv_error *pc_debug_info_check(const struct pc_debug_info *info, uin
 
 struct profconv_error *pc_debug_info_visit_ranges(
     const struct pc_debug_info *info,
-    struct profconv_error *(*visit)(void *data, const struct pc_subprogram_range *range), void *data)
+    struct profconv_error *(*visit)(void *data, const struct pc_subprogram_range *range),
+    void *data)
 {
     for (size_t i = 0; i < info->units.count; i++) {
         const pc_subprogram_ranges *ranges = &info->units.items[i].subprograms;

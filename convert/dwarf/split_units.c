@@ -94,6 +94,10 @@ struct profconv_error *pc_package_open(struct pc_object *file, struct pc_package
             file->path);
     PC_TRY(pc_error_in_file(read_index(package, pc_cursor_over(NULL, index.bytes, index.length)),
                             file->path));
+    /* Cutting out an empty unit loads what all units share, which each worker would otherwise do.
+     */
+    PC_OWNED(debug_source) struct pc_debug_source *empty = NULL;
+    PC_TRY(pc_debug_source_load_split(file, &(struct pc_contributions){0}, PC_KEEP_OPEN, &empty));
     *ret = pc_take(&package);
     return NULL;
 }
@@ -182,14 +186,15 @@ static struct profconv_error *join_skeleton(const struct pc_split_origin *origin
 }
 
 struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
-                                          const struct pc_skeleton *skeleton,
-                                          enum pc_file_use use, struct pc_split_unit *unit)
+                                          const struct pc_skeleton *skeleton, enum pc_file_use use,
+                                          struct pc_split_unit *unit)
 {
     const struct pc_map_entry *row =
         origin->package ? pc_map_find(&origin->package->row_by_id, skeleton->id) : NULL;
     if (row) {
         struct pc_contributions shares = contributions_in(origin->package, row->value);
-        PC_TRY(pc_debug_source_load_split(origin->package->file, &shares, PC_KEEP_OPEN, &unit->source));
+        PC_TRY(pc_debug_source_load_split(origin->package->file, &shares, PC_KEEP_OPEN,
+                                          &unit->source));
         return join_skeleton(origin, skeleton, unit);
     }
     PC_CLEANUP(pc_paths_deinit) pc_paths paths = {0};

@@ -1,6 +1,6 @@
 /* The list of a binary's units and the map from addresses to them, made when it is opened. */
-#include "dwarf/units.h"
 #include "dwarf/entries.h"
+#include "dwarf/units.h"
 #include "object/companions.h"
 
 #include <errno.h>
@@ -80,7 +80,7 @@ static struct profconv_error *read_listing(struct pc_debug_reader *reader, void 
         struct pc_entry_walk root;
         struct pc_attributes attributes;
         PC_TRY(pc_entry_walk_start(&root, reader, listing->units.items[i].offset));
-        PC_TRY(pc_read_attributes(reader, &root.entry, &attributes));
+        PC_TRY(pc_read_attributes(&root, &attributes));
         PC_TRY(pc_read_ranges(reader, &root.entry, &attributes, i, listing->ranges));
     }
     return NULL;

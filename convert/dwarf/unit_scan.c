@@ -1,6 +1,6 @@
 /* Finding the subprograms of every unit, when a binary is opened. */
-#include "dwarf/units.h"
 #include "dwarf/entries.h"
+#include "dwarf/units.h"
 #include "support/base/workers.h"
 
 struct scan {
@@ -17,7 +17,8 @@ static void scan_deinit(struct scan *scan)
 }
 
 static struct profconv_error *read_name(struct scan *scan, struct pc_debug_reader *reader,
-                                        struct pc_attributes *attributes, struct pc_subprogram_range *range)
+                                        struct pc_attributes *attributes,
+                                        struct pc_subprogram_range *range)
 {
     struct pc_text *name = &range->name;
     struct pc_declaration declaration;
@@ -33,7 +34,7 @@ static struct profconv_error *read_name(struct scan *scan, struct pc_debug_reade
 static struct profconv_error *add_subprogram(struct scan *scan, struct pc_entry_walk *walk)
 {
     struct pc_attributes attributes;
-    PC_TRY(pc_read_attributes(walk->reader, &walk->entry, &attributes));
+    PC_TRY(pc_read_attributes(walk, &attributes));
     scan->ranges.count = 0;
     PC_TRY(pc_read_ranges(walk->reader, &walk->entry, &attributes, 0, &scan->ranges));
     struct pc_subprogram_range range = {.entry_offset = dwarf_dieoffset(&walk->entry)};
@@ -72,9 +73,11 @@ static bool is_class(int tag)
 }
 
 /* A quick walk passes over classes outside functions, and over inlined code. */
-static struct profconv_error *collect_subprograms(struct scan *scan, struct pc_entry_walk walk,
-                                             bool is_quick)
+static struct profconv_error *collect_subprograms(struct scan *scan, struct pc_debug_reader *reader,
+                                                  bool is_quick)
 {
+    struct pc_entry_walk walk;
+    PC_TRY(pc_entry_walk_start(&walk, reader, scan->root));
     pc_subprogram_ranges *ranges = &scan->unit->subprograms;
     ranges->count = 0;
     scan->unit->discarded.count = 0;
@@ -105,7 +108,8 @@ static bool covers_its_symbols(const struct pc_debug_info *info, const struct pc
         for (size_t i = pc_symbols_from(symbols->items, symbols->count, code.start);
              i < symbols->count && symbols->items[i].address < code.end; i++) {
             const struct pc_symbol *symbol = &symbols->items[i];
-            const struct pc_subprogram_range *range = pc_nearest_range(&unit->subprograms, symbol->address);
+            const struct pc_subprogram_range *range =
+                pc_nearest_range(&unit->subprograms, symbol->address);
             if (symbol->is_function && !pc_text_starts_with(symbol->name, "_ZT") &&
                 (!range || range->end <= symbol->address))
                 return false;
@@ -145,11 +149,11 @@ static struct profconv_error *scan_entries(struct pc_debug_reader *reader, void 
     scan->unit->is_from_gcc = pc_text_starts_with(producer, "GNU ");
     /* Only GCC records where an entry's children end, which makes passing over them free. */
     if (scan->unit->is_from_gcc) {
-        PC_TRY(collect_subprograms(scan, root, true));
+        PC_TRY(collect_subprograms(scan, reader, true));
         if (covers_its_symbols(scan->info, scan->unit))
             return NULL;
     }
-    PC_TRY(collect_subprograms(scan, root, false));
+    PC_TRY(collect_subprograms(scan, reader, false));
     bool is_bare = producer.length && !scan->unit->is_from_gcc && !scan->has_declarations &&
                    has_live_code(scan->info, scan->unit);
     return is_bare ? is_users_source(&root, &scan->unit->is_bare) : NULL;
@@ -191,9 +195,9 @@ static struct profconv_error *scan_nth_unit(void *data, unsigned worker, size_t 
     return stops_all ? pc_take(&unit->fault) : NULL;
 }
 
-struct profconv_error *pc_units_scan(const struct pc_debug_info *info)
+struct profconv_error *pc_debug_info_scan(struct pc_debug_info *info)
 {
-    PC_TRY(pc_for_each(info->input.session, info->units.count, scan_nth_unit, pc_unconst(info)));
+    PC_TRY(pc_for_each(info->input.session, info->units.count, scan_nth_unit, info));
     size_t missing = 0;
     for (size_t i = 0; i < info->units.count; i++) {
         const struct pc_unit *unit = &info->units.items[i];

@@ -9,7 +9,8 @@
 typedef PC_VECTOR(struct pc_subprogram_range) pc_subprogram_ranges;
 
 /* The last of sorted ranges with the nearest start at or below `address`, or NULL. */
-static inline struct pc_subprogram_range *pc_nearest_range(const pc_subprogram_ranges *ranges, uint64_t address)
+static inline struct pc_subprogram_range *pc_nearest_range(const pc_subprogram_ranges *ranges,
+                                                           uint64_t address)
 {
     size_t count = pc_count_up_to(ranges->items, ranges->count, address);
     return count ? &ranges->items[count - 1] : NULL;
@@ -25,10 +26,10 @@ struct pc_unit {
     bool is_from_gcc;
     bool is_bare; /* it has lines, but does not describe its functions */
     bool lacks_split_unit;
-    struct profconv_error *fault;  /* why it is incomplete, which matters once it is sampled */
-    pc_subprogram_ranges subprograms;              /* by start, and then in the order of their entries */
-    struct pc_arena names;         /* of the ranges, in a split unit */
-    PC_VECTOR(uint64_t) discarded; /* the entries of subprograms that the linker left out */
+    struct profconv_error *fault;     /* why it is incomplete, which matters once it is sampled */
+    pc_subprogram_ranges subprograms; /* by start, and then in the order of their entries */
+    struct pc_arena names;            /* of the ranges, in a split unit */
+    PC_VECTOR(uint64_t) discarded;    /* the entries of subprograms that the linker left out */
 
     /* Read when it is opened. */
     pthread_mutex_t lock;
@@ -69,8 +70,6 @@ static inline struct pc_interval pc_external_interval(size_t owner)
 /* Lists the units of info->source and the addresses that each covers. */
 struct profconv_error *pc_units_index(struct pc_debug_info *info);
 
-/* Finds the ranges of all units, on all workers. */
-struct profconv_error *pc_units_scan(const struct pc_debug_info *info);
 void pc_units_deinit(struct pc_units *units);
 
 /* NULL where there is none. */

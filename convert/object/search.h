@@ -1,4 +1,4 @@
-/* Trying the places where an object file may be, until one holds the file that is wanted. */
+/* Trying the paths where an object file may be, until one holds the file that is wanted. */
 #ifndef PC_OBJECT_SEARCH_H
 #define PC_OBJECT_SEARCH_H
 
