@@ -11,6 +11,7 @@
     X(perfscript)                                                                                  \
     X(aggperfscript)                                                                               \
     X(perfdata)                                                                                    \
+    X(simpleperf) \
     X(unsymbolized)                                                                                \
     X(text)                                                                                        \
     X(binary)                                                                                      \

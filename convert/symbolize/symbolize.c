@@ -1,5 +1,6 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
 #include "symbolize/generator.h"
+#include "symbolize/named_counts.h"
 #include "unwind/counting/estimate.h"
 #include "unwind/counting/target_counts.h"
 
@@ -253,11 +254,14 @@ struct profconv_error *profconv_symbolize(const struct profconv_session *session
     PC_TRY(profconv_profile_create(counts->name, &profile));
     PC_TRY(pc_samples_create(&profile->samples));
 
+    PC_OWNED(address_counts) struct pc_address_counts *chosen = NULL;
+    if (counts->address_counts->form == PC_BY_BINARY)
+        PC_TRY(pc_counts_of_binary(session, counts, binary, pc_address_base(binary, &full), &chosen));
     PC_CLEANUP(generator_deinit) struct pc_generator generator = {
         .session = session,
         .binary = binary,
         .options = &full,
-        .counts = counts->address_counts,
+        .counts = chosen ? chosen : counts->address_counts,
         .names = &profile->samples->names,
     };
     PC_TRY(fill(&generator, counts->name, profile->samples));

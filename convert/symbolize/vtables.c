@@ -1,5 +1,6 @@
 #include "symbolize/vtables.h"
 
+#include "model/trace/tasks.h"
 #include "perf_script/line.h"
 #include "support/io/files.h"
 #include "support/io/lines.h"

@@ -2,7 +2,6 @@
 #ifndef PC_PERF_SCRIPT_LINE_H
 #define PC_PERF_SCRIPT_LINE_H
 
-#include "model/trace/tasks.h"
 #include "perf_script/branch.h"
 #include "perf_script/record.h"
 

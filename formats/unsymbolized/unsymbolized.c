@@ -2,6 +2,7 @@
 #include "encoding/file_end.h"
 #include "model/address_counts/address_counts.h"
 #include "registry.h"
+#include "simpleperf/simpleperf.h"
 
 struct list_syntax {
     const char *plural;
@@ -154,7 +155,10 @@ static struct profconv_error *read_profile(const struct profconv_session *sessio
                                            const struct profconv_read_options *options,
                                            struct profconv_profile *into)
 {
-    (void)options;
+    bool is_simpleperf = false;
+    PC_TRY(pc_is_simpleperf_text(source, &is_simpleperf));
+    if (is_simpleperf)
+        return pc_format_simpleperf.read(session, source, options, into);
     PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader reader = pc_line_reader_over(source);
     PC_TRY(pc_address_counts_create(&into->address_counts));
     for (;;) {
@@ -207,7 +211,7 @@ static struct profconv_error *write_profile(const struct profconv_session *sessi
     (void)session;
     (void)options;
     const struct pc_address_counts *counts = from->address_counts;
-    if (!pc_form_has_contexts(counts->form) && counts->ranges.count == 0 &&
+    if (!pc_form_has_contexts(counts->form) && counts->by_binary.count == 0 && counts->ranges.count == 0 &&
         counts->branches.count == 0)
         return put_block(sink, &(struct profconv_address_block){0});
     return profconv_address_counts_visit(from, put_block, sink);

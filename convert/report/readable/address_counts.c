@@ -10,7 +10,7 @@ struct pair_totals {
 static struct profconv_error *add_up(const struct pc_pair_counts *pairs, struct pc_map *contexts,
                                      struct pair_totals *ret)
 {
-    ret->pairs = pairs->count;
+    ret->pairs += pairs->count;
     for (size_t i = 0; i < pairs->count; i++) {
         pc_add_count(&ret->count, pairs->items[i].count);
         struct pc_map_entry *entry = NULL;
@@ -43,6 +43,10 @@ struct profconv_error *pc_show_address_counts(const struct profconv_session *ses
     struct pair_totals branches = {0};
     PC_TRY(add_up(&counts->ranges, &contexts, &ranges));
     PC_TRY(add_up(&counts->branches, &contexts, &branches));
+    for (size_t i = 0; i < counts->by_binary.count; i++) {
+        PC_TRY(add_up(&counts->by_binary.items[i]->ranges, &contexts, &ranges));
+        PC_TRY(add_up(&counts->by_binary.items[i]->branches, &contexts, &branches));
+    }
     size_t context_count = pc_form_has_contexts(counts->form) ? contexts.count : 0;
 
     if (options->print->json) {
@@ -61,6 +65,8 @@ struct profconv_error *pc_show_address_counts(const struct profconv_session *ses
     pc_add_file_fact(&facts, profile);
     pc_add_fact(&facts, "Kind", "%s: %s", profconv_kind_name(PROFCONV_ADDRESS_COUNTS),
                 pc_context_form_name(counts->form));
+    for (size_t i = 0; i < counts->by_binary.count; i++)
+        pc_add_fact(&facts, "Binary", "%s", pc_counted_binary_at(counts, i).path.bytes);
     if (context_count)
         pc_add_fact(&facts, "Contexts", "%s", pc_grouped(context_count).text);
     pc_add_fact(&facts, "Ranges", "%s, run %s times", pc_grouped(ranges.pairs).text,

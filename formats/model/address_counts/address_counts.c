@@ -17,6 +17,9 @@ void pc_address_counts_destroy(struct pc_address_counts *self)
         return;
     pc_pair_counts_deinit(&self->ranges);
     pc_pair_counts_deinit(&self->branches);
+    for (size_t i = 0; i < self->by_binary.count; i++)
+        pc_address_counts_destroy(self->by_binary.items[i]);
+    free(self->by_binary.items);
     pc_names_deinit(&self->names);
     pc_contexts_deinit(&self->line_contexts);
     pc_call_stacks_deinit(&self->call_stacks);
@@ -28,6 +31,7 @@ const char *pc_context_form_name(enum pc_context_form form)
     static const char *const names[] = {
         [PC_FLAT] = "counts without contexts",
         [PC_POINTERS] = "samples without branch records",
+        [PC_BY_BINARY] = "counts that name their binaries",
         [PC_LINE_CONTEXTS] = "counts in contexts of source lines",
         [PC_PROBE_CONTEXTS] = "counts in contexts of pseudo probes",
     };
@@ -49,7 +53,7 @@ static bool has_contexts(const struct pc_address_counts *counts)
 
 static bool is_empty(const struct pc_address_counts *counts)
 {
-    return counts->ranges.count == 0 && counts->branches.count == 0 && !has_contexts(counts);
+    return counts->ranges.count == 0 && counts->branches.count == 0 && counts->by_binary.count == 0 && !has_contexts(counts);
 }
 
 bool pc_address_counts_suit(const struct pc_address_counts *counts, enum pc_context_form form)
@@ -181,12 +185,46 @@ static struct profconv_error *merge_pairs(struct pc_pair_counts *into,
     return NULL;
 }
 
+struct profconv_error *pc_address_counts_add_binary(const struct profconv_session *session,
+        struct pc_address_counts *into, const struct pc_counted_binary *binary,
+        const struct pc_address_counts *from, uint64_t weight)
+{
+    PC_FREED char *spelling = NULL;
+    size_t length = sizeof binary->build_id + binary->path.length;
+    pc_name id = 0;
+    PC_TRY(pc_address_counts_take_form(into, PC_BY_BINARY));
+    PC_TRY(pc_new(&spelling, length));
+    memcpy(spelling, binary->build_id, sizeof binary->build_id);
+    memcpy(spelling + sizeof binary->build_id, binary->path.bytes, binary->path.length);
+    PC_TRY(pc_names_intern(&into->names, (struct pc_text){spelling, length}, &id));
+    while (id >= into->by_binary.count) {
+        PC_TRY(pc_vector_reserve(&into->by_binary, 1));
+        PC_TRY(pc_address_counts_create(&into->by_binary.items[into->by_binary.count]));
+        into->by_binary.count++;
+    }
+    return pc_address_counts_merge(session, into->by_binary.items[id], from, weight);
+}
+
+struct pc_counted_binary pc_counted_binary_at(const struct pc_address_counts *counts, size_t index)
+{
+    struct pc_text spelling = pc_name_text(&counts->names, (pc_name)index);
+    struct pc_counted_binary binary = {.path = pc_text_from(spelling, sizeof binary.build_id)};
+    memcpy(binary.build_id, spelling.bytes, sizeof binary.build_id);
+    return binary;
+}
+
 struct profconv_error *pc_address_counts_merge(const struct profconv_session *session,
                                                struct pc_address_counts *into,
                                                const struct pc_address_counts *from,
                                                uint64_t weight)
 {
     PC_TRY(pc_check_cancelled(session));
+    for (size_t i = 0; i < from->by_binary.count; i++) {
+        struct pc_counted_binary binary = pc_counted_binary_at(from, i);
+        PC_TRY(pc_address_counts_add_binary(session, into, &binary, from->by_binary.items[i], weight));
+    }
+    if (into->by_binary.count)
+        return is_empty(from) ? NULL : pc_address_counts_take_form(into, from->form);
     bool has_plain = into->form == PC_POINTERS || from->form == PC_POINTERS;
     bool has_branches = into->form != PC_POINTERS || from->form != PC_POINTERS;
     if (!is_empty(into) && !is_empty(from) &&

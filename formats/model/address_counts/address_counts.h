@@ -14,6 +14,7 @@
 enum pc_context_form {
     PC_FLAT,     /* every count is under PC_NO_CONTEXT */
     PC_POINTERS, /* flat too, but samples without branch records: each a range of one address */
+    PC_BY_BINARY, /* all counts are in `by_binary` */
     PC_LINE_CONTEXTS,  /* contexts are ids in `line_contexts` */
     PC_PROBE_CONTEXTS, /* contexts are ids in `call_stacks` */
 };
@@ -65,6 +66,10 @@ struct pc_address_counts {
     struct pc_contexts line_contexts;
     struct pc_call_stacks call_stacks;
 
+    /* Flat counts or pointers, by the id in `names` that spells their binary. They are offsets from
+     * its first loadable segment, and 0 stands for a target outside. */
+    PC_VECTOR(struct pc_address_counts *) by_binary;
+
     /* Listings go by link-time address, so they start at this spelling of PC_EXTERNAL_ADDRESS and
      * wrap around. Where the base is not known, negative offsets come first. */
     uint64_t first_in_order;
@@ -76,6 +81,19 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
                                                struct pc_address_counts *into,
                                                const struct pc_address_counts *from,
                                                uint64_t weight);
+
+struct pc_counted_binary {
+    uint8_t build_id[20]; /* filled with zeros, and all zeros where it is not known */
+    struct pc_text path;
+};
+
+/* Adds to the counts of one binary, and gives `into` the form PC_BY_BINARY. */
+struct profconv_error *pc_address_counts_add_binary(const struct profconv_session *session,
+        struct pc_address_counts *into, const struct pc_counted_binary *binary,
+        const struct pc_address_counts *from, uint64_t weight);
+
+/* Its path is followed by a NUL. */
+struct pc_counted_binary pc_counted_binary_at(const struct pc_address_counts *counts, size_t index);
 
 static inline struct profconv_error *pc_count_pair(struct pc_pair_counts *pairs,
                                                    struct pc_address_pair pair, uint64_t count)
