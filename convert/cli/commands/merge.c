@@ -20,9 +20,9 @@ struct merge_settings {
 // clang-format off
 static const struct option_group input_list_options = {.title = "Input", .options = OPTIONS(
     OWN("weighted-input", WORDS, weighted_inputs, "WEIGHT,FILE",
-        "an input whose counts are multiplied"),
+        "an input whose counts are multiplied; may repeat"),
     OWN("input-files", WORDS, input_lists, "LIST",
-        "a file of inputs, one [WEIGHT,]FILE a line", .alias = "f"),
+        "a file of inputs, one [WEIGHT,]FILE a line; may repeat", .alias = "f"),
     OWN("failure-mode", CHOICE, failure_mode, "any|all|warn",
         "fail if any input is bad (the default), or name the bad ones and go on unless all are",
         .field = "job.skip_bad_inputs"),

@@ -1,4 +1,5 @@
 /* docs/commands.md. */
+#include "options/groups.h"
 #include "pages.h"
 
 static void put_command(struct profconv_sink *sink, const struct command *command)
@@ -64,9 +65,11 @@ void write_markdown(struct profconv_sink *sink, const struct table *all)
 
     profconv_sink_printf(sink, "\n## Options\n\n%s\n", option_syntax);
     FOR_EACH_ROW (row, all) {
-        if (row == first_under(all, row->group->title))
-            put_section(sink, all, row->group->title);
+        const char *title = row->group->title;
+        if (row == first_under(all, title) && strcmp(title, general_options.title) != 0)
+            put_section(sink, all, title);
     }
+    put_section(sink, all, general_options.title);
 
     profconv_sink_printf(sink,
                          "\n## LLVM's options that are refused\n\nSo are `llvm-profdata order` "

@@ -43,7 +43,6 @@ void settings_init(struct settings *settings)
     settings->job.refine = &settings->refine;
     settings->job.transform = &settings->transform;
     settings->job.write = &settings->write;
-    settings->job.enough_density = PROFCONV_ENOUGH_DENSITY;
     settings->discriminator_pass = LAST_PASS;
     settings->recording.binary = &settings->binary;
     settings->refine.thresholds = settings->transform.thresholds = &settings->thresholds;

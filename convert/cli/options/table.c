@@ -31,9 +31,11 @@ static struct profconv_error *add_options_of(struct table *table, const struct o
                                     .setting = own->name,
                                     .is_rare = own->is_rare};
         /* Formats may share an option. */
-        if (!table_find(table, own->name, strlen(own->name)))
-            TRY(add_row(table, group, &option));
         struct row *row = table_find(table, own->name, strlen(own->name));
+        if (!row) {
+            TRY(add_row(table, group, &option));
+            row = &table->rows[table->count - 1];
+        }
         size_t used = strlen(row->formats);
         (void)snprintf(row->formats + used, sizeof row->formats - used, "%s%s", used ? ", " : "",
                        format->name);
