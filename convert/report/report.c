@@ -112,17 +112,17 @@ static bool needs_escaping(const struct profconv_print_options *print)
     return print->llvm_kind && print->escape_controls;
 }
 
-static void put_escaped_lines(struct profconv_sink *sink, struct pc_text listing)
+static void put_escaped_lines(struct profconv_sink *sink, const char *listing, size_t length)
 {
     size_t start = 0;
-    for (size_t i = 0; i < listing.length; i++) {
-        if (listing.bytes[i] != '\n' && listing.bytes[i] != '\t')
+    for (size_t i = 0; i < length; i++) {
+        if (listing[i] != '\n' && listing[i] != '\t')
             continue;
-        pc_put_printable(sink, listing.bytes + start, i - start);
-        pc_put_char(sink, listing.bytes[i]);
+        pc_put_printable(sink, listing + start, i - start);
+        pc_put_char(sink, listing[i]);
         start = i + 1;
     }
-    pc_put_printable(sink, listing.bytes + start, listing.length - start);
+    pc_put_printable(sink, listing + start, length - start);
 }
 
 /* `listing` is empty where it was not needed. */
@@ -130,7 +130,8 @@ static struct profconv_error *finish_report(struct profconv_sink *sink,
                                             const struct profconv_sink *listing)
 {
     PC_TRY(pc_sink_check(listing));
-    put_escaped_lines(sink, pc_buffer_text(listing));
+    if (listing->used)
+        put_escaped_lines(sink, listing->bytes, listing->used);
     return pc_sink_check(sink);
 }
 
