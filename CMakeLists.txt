@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(profconv VERSION 1.0.0 LANGUAGES C
+project(profconv VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "Converts, merges, shows and compares profiles for LLVM")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

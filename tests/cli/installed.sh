@@ -55,9 +55,12 @@ test_pkg_config_links_shared_and_static() {
 
 test_exactly_the_declared_functions_are_exported() {
     install_and_move
-    nm -D --defined-only "$LIBRARIES/libprofconv.so" | awk '$2 != "A" { print $3 }' | sort >exported
+    nm -D --defined-only "$LIBRARIES/libprofconv.so" | awk '$2 != "A" { print $3 }' >versioned
+    has versioned '^profconv_convert@@PROFCONV_1\.0$'
+    has versioned '^profconv_error_remedy@@PROFCONV_1\.1$'
+    sed 's/@@.*//' versioned | sort >exported
     cat prefix/include/profconv/*.h | grep -v '^#' | tr '\n' ' ' |
-        grep -oE 'PROFCONV_API [^(;]*\(' | grep -oE 'profconv_\w+\($' | sed 's/($/@@PROFCONV_1.0/' | sort >declared
+        grep -oE 'PROFCONV_API [^(;]*\(' | grep -oE 'profconv_\w+\($' | tr -d '(' | sort >declared
     diff exported declared
     nm -g --defined-only "$LIBRARIES/libprofconv.a" | awk 'NF == 3 { print $3 }' >global
     has global '^pc_'
