@@ -68,7 +68,7 @@ static struct profconv_error *write_tally(const struct profconv_session *session
                                           const struct profconv_write_options *options,
                                           struct profconv_sink *sink)
 {
-    (void)options;
+    uint64_t least = profconv_setting_number(options, "least-count").value;
     profconv_session_tell(session, PROFCONV_WARNING, "a tally has no inlinees or calls");
     profconv_sink_write(sink, magic, MAGIC_SIZE);
     for (size_t i = 0; i < profconv_samples_count(from); i++) {
@@ -78,12 +78,20 @@ static struct profconv_error *write_tally(const struct profconv_session *session
         if (!name.text)
             return profconv_error_create(PROFCONV_ERROR_UNSUPPORTED,
                                          "a tally needs names, not GUIDs");
-        for (size_t j = 0; profconv_function_line(function, j, &line); j++)
-            profconv_sink_printf(sink, "%s %" PRIu32 " %" PRIu64 "\n", name.text,
-                                 line.location.line, line.count);
+        for (size_t j = 0; profconv_function_line(function, j, &line); j++) {
+            if (line.count >= least)
+                profconv_sink_printf(sink, "%s %" PRIu32 " %" PRIu64 "\n", name.text,
+                                     line.location.line, line.count);
+        }
     }
     return NULL;
 }
+
+/* Callers give these in the `settings` of their profconv_write_options. */
+static const struct profconv_format_option tally_options[] = {
+    {"least-count", PROFCONV_OPTION_NUMBER, "N", "leave out lines with a lower count", false},
+    {0},
+};
 
 static const struct profconv_format tally = {
     .size = sizeof(struct profconv_format),
@@ -94,6 +102,7 @@ static const struct profconv_format tally = {
     .probe = probe_tally,
     .read = read_tally,
     .write = write_tally,
+    .options = tally_options,
 };
 
 static struct profconv_error *merge(const struct profconv_session *session, const char *output,

@@ -70,8 +70,6 @@ static struct profconv_error *put_buckets(void *data, size_t first, size_t end,
     const struct writing *writing = data;
     const struct pc_disk_order *order = writing->order;
     const struct pc_disk_table *table = writing->table;
-    for (size_t i = order->starts[first]; table->prefetch && i < order->starts[end]; i++)
-        table->prefetch(table->data, order->items[i]);
     for (size_t bucket = first; bucket < end; bucket++) {
         size_t start = buffer->used;
         PC_TRY(put_bucket(table, order, bucket, buffer));

@@ -23,8 +23,6 @@ struct pc_disk_table {
     /* Appends the data of one item to a buffer. Runs on any worker. */
     void (*put_data)(void *data, size_t item, struct profconv_sink *buffer);
     void *data;
-    /* Unless NULL, it is told of the items that come soon. */
-    void (*prefetch)(void *data, size_t item);
 };
 
 /* Where the index and the end of a table will be, if it starts at `offset` and its keys and data

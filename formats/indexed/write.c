@@ -113,14 +113,6 @@ static struct profconv_error *list_items(const struct pc_counters *counters, str
     return NULL;
 }
 
-static void prefetch_item(void *data, size_t item)
-{
-    const struct items *items = data;
-    __builtin_prefetch(&items->guids[item]);
-    __builtin_prefetch(&items->names[item]);
-    pc_record_prefetch(items->records[items->starts[item]]);
-}
-
 static void put_item(void *data, size_t item, struct profconv_sink *file)
 {
     const struct items *items = data;
@@ -191,7 +183,6 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
         .keys = items.names,
         .put_data = put_item,
         .data = &items,
-        .prefetch = prefetch_item,
     };
     struct pc_indexed_header header = {
         .magic = PC_INDEXED_MAGIC,

@@ -165,8 +165,8 @@ struct profconv_error *pc_raw_module_locate(struct pc_cursor *file, struct pc_ra
         (header[COUNTER_COUNT] || ret->version_word & PC_VERSION_CORRELATED))
         return pc_error(UNSUPPORTED,
                         "it holds counters without their functions, which are in the binary or its "
-                        "debug information; index it with llvm-profdata merge --debug-info or "
-                        "--binary-file, or build without profile correlation");
+                        "debug information; index it with `llvm-profdata merge --debug-info` or "
+                        "`--binary-file`, or build without profile correlation");
     ret->counters_delta = header[COUNTERS_DELTA];
     ret->bitmap_delta = header[BITMAP_DELTA];
     ret->has_uniform_counters = header[UNIFORM_COUNTER_COUNT] > 0;

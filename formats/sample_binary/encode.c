@@ -5,6 +5,7 @@
 #include "support/base/batches.h"
 #include "support/text/put_name.h"
 
+/* Names are fetched this far ahead (benchmark: formats/text-to-extbinary). */
 enum { LOOKAHEAD = 16 };
 
 void pc_encoder_deinit(struct pc_encoder *encoder)
