@@ -1,6 +1,6 @@
 /* The contextual profile as compilers read it: a bitstream with one block for each node, nested as
- * the call tree is. bitstream.h knows the container and this file the blocks. yaml.c spells the same
- * tree as text. Profiles are small, so each is held whole and handled on one thread. */
+ * the call tree is. bitstream.h knows the container and this file the blocks. yaml.c spells the
+ * same tree as text. Profiles are small, so each is held whole and handled on one thread. */
 #include "ctxprof/bitstream.h"
 #include "encoding/file_end.h"
 #include "model/contextual/contextual.h"

@@ -263,3 +263,24 @@ test_the_page_on_fixtures_works_as_written() {
     if grep -vxFf printed promised; then fail "the page promises lines that are not among: $(cat printed)"; fi
     lacks printed warning
 }
+
+# reads_its_own RELEASE INDEXED_VERSION USE_OPTION: by default, that clang uses what it profiled.
+reads_its_own() {
+    needs "clang++-$1"
+    local flags=(-O1 -gmlt -fdebug-info-for-profiling -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+    echo 'char *volatile kept; int main() { kept = new char[10]; }' >app.cpp
+    "clang++-$1" "${flags[@]}" -fmemory-profile -no-pie -Wl,--build-id,-z,noseparate-code app.cpp -o app
+    ./app
+    profconv memprof.profraw.* out --binary=app
+    [ "$(od -An -j8 -N4 -tu4 out | tr -d ' ')" = "$2" ]
+    "clang++-$1" "${flags[@]}" -Werror "$3=out" -S -emit-llvm app.cpp
+    has app.ll '"memprof"="notcold"'
+}
+
+test_clang_16_uses_the_default_output_of_its_dumps() {
+    reads_its_own 16 9 -fprofile-use
+}
+
+test_clang_19_uses_the_default_output_of_its_dumps() {
+    reads_its_own 19 12 -fmemory-profile-use
+}
