@@ -19,7 +19,8 @@ static struct profconv_error *run_job(const struct call *call, struct pc_job *jo
     PC_TRY(pc_job_init(job, call->inputs, call->options));
     if (job->name_is_promise) {
         job->extension_chooses = !job->settings.write.text;
-        job->settings.write.text |= strcmp(job->output_path, "-") == 0;
+        job->settings.write.text |=
+            !job->settings.write.format && strcmp(job->output_path, "-") == 0;
     }
     bool no_debug_info = false;
     PC_TRY(pc_needs_no_debug_info(job, &no_debug_info));

@@ -75,8 +75,7 @@ struct profconv_error *pc_check_extension_fits(const struct pc_job *job,
                                                const struct profconv_format *format)
 {
     struct pc_text extension = extension_of(job);
-    /* Any text may be called .txt, and only the binary formats go without extensions. */
-    bool is_plain_text = pc_text_is(extension, ".txt") && format->extensions;
+    bool is_plain_text = pc_text_is(extension, ".txt") && pc_may_be_text(format);
     if (declares(format, extension) || is_plain_text)
         return NULL;
     /* llvm-profdata's users give any name to a merge, so only the most misleading get a warning. */

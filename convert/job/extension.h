@@ -5,6 +5,12 @@
 
 #include "job/job.h"
 
+/* A descriptor does not say whether its format is text, but most binary ones have no extension. */
+static inline bool pc_may_be_text(const struct profconv_format *format)
+{
+    return format->extensions || (format->flags & PROFCONV_FORMAT_TEXT);
+}
+
 /* Before any input is read: refuses a name that asks for a format that there is no writer for. */
 struct profconv_error *pc_check_extension_is_known(const struct pc_job *job);
 

@@ -21,12 +21,27 @@ static struct profconv_error *lacks_option(const struct pc_job *job,
                                  name, format->name));
 }
 
+/* LLVM's command lines name formats that lose to another option, so only a strict job minds. */
+static struct profconv_error *check_one_format(const struct pc_settings *settings,
+                                               const struct profconv_format *format)
+{
+    const char *other = settings->job.sample_format;
+    if (settings->write.text && settings->write.format && !pc_may_be_text(format))
+        other = "text";
+    if (!(settings->job.flags & PROFCONV_JOB_STRICT_OUTPUT) || !other ||
+        strcmp(other, format->name) == 0)
+        return NULL;
+    return pc_error(USAGE, "%s was asked for, but the format is %s; leave that option out", other,
+                    format->name);
+}
+
 /* Objects to the name and the options that do not fit the format, and keeps the other settings. */
 static struct profconv_error *
 fit_to_format(const struct pc_job *job, const struct profconv_format *format, setting_list *kept)
 {
     const struct profconv_write_options *write = &job->settings.write;
     PC_TRY(pc_check_extension_fits(job, format));
+    PC_TRY(check_one_format(&job->settings, format));
     for (size_t i = 0; i < write->setting_count; i++) {
         const struct profconv_setting *setting = &write->settings[i];
         bool is_lacking = setting->name && !profconv_format_option_find(format, setting->name);

@@ -19,30 +19,31 @@ static const struct {
                 PC_OPTION(transform.merge_cold_contexts), PC_OPTION(transform.trim_cold_contexts),
                 PC_OPTION_AS("refine.merged_base_profiles", transform.merged_base_profiles),
                 PC_OPTION(transform.drop_symbol_list), PC_OPTION(transform.mark_partial),
-                PC_OPTION(transform.mark_flow_sensitive))},
+                PC_OPTION(transform.mark_flow_sensitive), PC_OPTION(transform.discriminator_bits))},
+    {PROFCONV_HEAP, "heap profiles", PC_OPTIONS(PC_OPTION(transform.random_hotness_seed))},
     {PROFCONV_COUNTERS, "instrumentation profiles",
      PC_OPTIONS(PC_NUMBER_OPTION(transform.max_trace_length),
                 PC_NUMBER_OPTION(transform.max_traces), PC_OPTION(transform.sparse))},
 };
 
-static const struct pc_option trace_options[] = {PC_OPTION(read.event), {0}};
+static const struct pc_option trace_options[] = {PC_OPTION(read.event), {NULL, 0, 0}};
 
 static const struct pc_option binary_options[] = {PC_OPTION(binary.debug_binary),
                                                   PC_OPTION(binary.dwp),
                                                   PC_OPTION(binary.ignore_probes),
                                                   PC_OPTION(binary.no_functions_from_symbols),
-                                                  {0}};
+                                                  {NULL, 0, 0}};
 
 static const struct pc_option binary_lists[] = {
     PC_OPTION_AS("job.binaries", job.binary_count),
     PC_OPTION_AS("job.binary_paths", job.binary_path_count),
-    {0}};
+    {NULL, 0, 0}};
 
 static const struct pc_option threshold_options[] = {PC_NUMBER_OPTION(thresholds.hot_cutoff),
                                                      PC_NUMBER_OPTION(thresholds.cold_cutoff),
                                                      PC_NUMBER_OPTION(thresholds.hot_count),
                                                      PC_NUMBER_OPTION(thresholds.cold_count),
-                                                     {0}};
+                                                     {NULL, 0, 0}};
 
 /* profconv_transform refuses these itself, but a trace that is copied never gets there. */
 static const struct pc_option profile_options[] = {
@@ -53,7 +54,7 @@ static const struct pc_option profile_options[] = {
     PC_OPTION(transform.remapping_file),
     PC_NUMBER_OPTION(transform.largest_contexts),
     PC_OPTION(transform.cold_only),
-    {0}};
+    {NULL, 0, 0}};
 
 struct check {
     const struct pc_job *job;

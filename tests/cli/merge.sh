@@ -204,6 +204,8 @@ test_an_option_that_cannot_apply_is_refused() {
     exits 2 'all-binaries has no effect' profconv line.unsym out --binary=line --all-binaries
     exits 2 'function.* has no effect' profconv line.perfscript out.perfscript --function=main
     exits 2 'pid.* has no effect' profconv merge line.txt line.txt -o out --pid=1
+    exits 2 'text was asked for' profconv line.txt out --text --format=extbinary
+    exits 2 'extbinary was asked for' profconv counters out --extbinary
     [ ! -e out ]
 
     # One input that uses it is enough, and llvm-profdata's own options only warn in a merge.

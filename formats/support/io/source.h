@@ -1,4 +1,13 @@
-/* What the library's own readers may do with a source, beyond profconv/io.h. */
+/* This folder moves bytes between files and formats.
+ *
+ *     raw_input -> decompression -> source -> cursor or lines       sink -> compression ->
+ * output_file
+ *
+ * A source hides whether its bytes come from a file, a pipe, memory or a callback, and whether they
+ * are compressed, so each reader is written once. Binary readers go through a cursor, which checks
+ * every bound. A sink keeps its first failure, so writers need not check each call.
+ *
+ * Below is what the library's own readers may do with a source, beyond profconv/io.h. */
 #ifndef PC_SUPPORT_IO_SOURCE_H
 #define PC_SUPPORT_IO_SOURCE_H
 
