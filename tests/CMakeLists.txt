@@ -20,6 +20,9 @@ foreach(source IN LISTS units)
   add_executable(test_${name} ${source})
   target_link_libraries(test_${name} PRIVATE test_support)
   add_test(NAME unit/${name} COMMAND test_${name})
+  # With each stack that glibc caches it keeps a block, which would be counted as a leak.
+  set_tests_properties(unit/${name} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0)
 endforeach()
 
 # Each test_ function of a cli/NAME.sh is one test.

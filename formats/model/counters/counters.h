@@ -133,15 +133,6 @@ static inline struct profconv_value_site *pc_record_site(const struct pc_counter
     return &record->sites[pc_sites_before(record, kind) + site];
 }
 
-/* For writers, whose order leaps through memory. */
-static inline void pc_record_prefetch(const struct pc_counter_record *record)
-{
-    __builtin_prefetch(record->name.bytes);
-    __builtin_prefetch(record->name.bytes + record->name.length);
-    __builtin_prefetch(record->counts);
-    __builtin_prefetch(record->site_counts);
-}
-
 /* Whether they have as many counters and sites. */
 static inline bool pc_records_count_alike(const struct pc_counter_record *a,
                                           const struct pc_counter_record *b)
