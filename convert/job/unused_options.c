@@ -26,35 +26,27 @@ static const struct {
                 PC_NUMBER_OPTION(transform.max_traces), PC_OPTION(transform.sparse))},
 };
 
-static const struct pc_option trace_options[] = {PC_OPTION(read.event), {NULL, 0, 0}};
+static const struct pc_option *const trace_options = PC_OPTIONS(PC_OPTION(read.event));
 
-static const struct pc_option binary_options[] = {PC_OPTION(binary.debug_binary),
-                                                  PC_OPTION(binary.dwp),
-                                                  PC_OPTION(binary.ignore_probes),
-                                                  PC_OPTION(binary.no_functions_from_symbols),
-                                                  {NULL, 0, 0}};
+static const struct pc_option *const binary_options =
+    PC_OPTIONS(PC_OPTION(binary.debug_binary), PC_OPTION(binary.dwp),
+               PC_OPTION(binary.ignore_probes), PC_OPTION(binary.no_functions_from_symbols));
 
-static const struct pc_option binary_lists[] = {
-    PC_OPTION_AS("job.binaries", job.binary_count),
-    PC_OPTION_AS("job.binary_paths", job.binary_path_count),
-    {NULL, 0, 0}};
+static const struct pc_option *const binary_lists =
+    PC_OPTIONS(PC_OPTION_AS("job.binaries", job.binary_count),
+               PC_OPTION_AS("job.binary_paths", job.binary_path_count));
 
-static const struct pc_option threshold_options[] = {PC_NUMBER_OPTION(thresholds.hot_cutoff),
-                                                     PC_NUMBER_OPTION(thresholds.cold_cutoff),
-                                                     PC_NUMBER_OPTION(thresholds.hot_count),
-                                                     PC_NUMBER_OPTION(thresholds.cold_count),
-                                                     {NULL, 0, 0}};
+static const struct pc_option *const threshold_options =
+    PC_OPTIONS(PC_NUMBER_OPTION(thresholds.hot_cutoff), PC_NUMBER_OPTION(thresholds.cold_cutoff),
+               PC_NUMBER_OPTION(thresholds.hot_count), PC_NUMBER_OPTION(thresholds.cold_count));
 
 /* profconv_transform refuses these itself, but a trace that is copied never gets there. */
-static const struct pc_option profile_options[] = {
-    PC_OPTION(transform.keep_functions),
-    PC_OPTION(transform.drop_functions),
-    PC_OPTION_AS("transform.keep_patterns", transform.keep_pattern_count),
-    PC_OPTION_AS("transform.drop_patterns", transform.drop_pattern_count),
-    PC_OPTION(transform.remapping_file),
-    PC_NUMBER_OPTION(transform.largest_contexts),
-    PC_OPTION(transform.cold_only),
-    {NULL, 0, 0}};
+static const struct pc_option *const profile_options =
+    PC_OPTIONS(PC_OPTION(transform.keep_functions), PC_OPTION(transform.drop_functions),
+               PC_OPTION_AS("transform.keep_patterns", transform.keep_pattern_count),
+               PC_OPTION_AS("transform.drop_patterns", transform.drop_pattern_count),
+               PC_OPTION(transform.remapping_file), PC_NUMBER_OPTION(transform.largest_contexts),
+               PC_OPTION(transform.cold_only));
 
 struct check {
     const struct pc_job *job;

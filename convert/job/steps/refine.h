@@ -13,7 +13,8 @@
         PC_OPTION(refine.trim_cold), PC_OPTION(refine.no_pre_inliner),                             \
         PC_OPTION(refine.no_code_sizes), PC_OPTION(refine.no_cycle_sorting),                       \
         PC_OPTION(refine.replay_inlining), PC_OPTION(refine.no_nesting),                           \
-        PC_OPTION(refine.mark_pre_inlined), PC_NUMBER_OPTION(job.density_cutoff)
+        PC_OPTION(refine.mark_pre_inlined), PC_NUMBER_OPTION(job.density_cutoff),                  \
+        PC_OPTION(job.enough_density)
 
 /* For job.refine_samples. It stays within one kind, so no route leads through it. */
 extern const struct pc_step pc_step_refine;
