@@ -1,4 +1,5 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
+#include "support/base/workers.h"
 #include "symbolize/generator.h"
 #include "symbolize/named_counts.h"
 #include "unwind/counting/estimate.h"
@@ -225,9 +226,18 @@ static struct profconv_error *look_up_counts(struct pc_generator *generator, con
     return pc_sampled_collect(binary, generator->counts, base, &generator->sampled);
 }
 
-static struct profconv_error *fill(struct pc_generator *generator, const char *input,
-                                   struct pc_samples *samples)
+struct filling {
+    struct pc_generator *generator;
+    const char *input;
+    struct pc_samples *samples;
+};
+
+static struct profconv_error *fill(void *data)
 {
+    const struct filling *job = data;
+    struct pc_generator *generator = job->generator;
+    struct pc_samples *samples = job->samples;
+    const char *input = job->input;
     const struct profconv_binary *binary = generator->binary;
     if (!pc_has_locations(binary))
         PC_TRY(pc_unless_forced(generator->session,
@@ -264,7 +274,7 @@ struct profconv_error *profconv_symbolize(const struct profconv_session *session
         .counts = chosen ? chosen : counts->address_counts,
         .names = &profile->samples->names,
     };
-    PC_TRY(fill(&generator, counts->name, profile->samples));
+    PC_TRY(pc_with_deep_stack(fill, &(struct filling){&generator, counts->name, profile->samples}));
     *ret = pc_take(&profile);
     return NULL;
 }

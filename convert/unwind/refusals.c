@@ -46,8 +46,13 @@ static struct profconv_error *check_any_used(const struct pc_trace_counts *trace
     return pc_refuse_without_locations(pc_target_name(file->target));
 }
 
-static const char print_mappings[] =
-    "print the recording with `perf script --show-mmap-events`, or convert perf.data";
+#define PRINT_MAPPINGS "print the recording with `perf script --show-mmap-events`, or convert perf.data"
+
+/* `target` may be NULL. perf records no mapping for a kernel whose addresses it may not read. */
+static const char *remedy_for_no_mapping(const struct pc_target *target)
+{
+    return target && pc_target_is_kernel(target) ? "record as root with kernel.kptr_restrict below 2, and " PRINT_MAPPINGS : PRINT_MAPPINGS;
+}
 
 static struct profconv_error *check_instructions(const struct pc_target *target,
                                                  const struct pc_evidence *evidence)
@@ -56,12 +61,11 @@ static struct profconv_error *check_instructions(const struct pc_target *target,
     if (!pc_is_foreign(mismatch))
         return NULL;
     bool lacks_mappings =
-        evidence->unmapped && pc_binary_layout(target->binary)->is_position_independent;
+        evidence->unmapped && (pc_binary_layout(target->binary)->is_position_independent || pc_target_is_kernel(target));
     return pc_error(MISMATCH, "%s of the sampled %s do not match the instructions of %s; %s",
                     pc_percent(pc_share(mismatch.foreign, mismatch.all)).text, mismatch.unit,
                     pc_target_name(target),
-                    lacks_mappings ? print_mappings
-                                   : "give the binary that ran, or record this one");
+                    lacks_mappings ? remedy_for_no_mapping(target) : "give the binary that ran, or record this one");
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -220,7 +224,7 @@ static const char *remedy_for_no_sample(const struct pc_targets *targets,
         return targets->options->command_count ? "check `recording.commands`"
                                                : "check `recording.pids`";
     if (totals->dropped[PC_DROPPED_UNMAPPED] > totals->read / 2)
-        return print_mappings;
+        return remedy_for_no_mapping(targets->list.count ? targets->list.items[0] : NULL);
     if (totals->dropped[PC_DROPPED_PROLOG])
         return "record for longer, or give `recording.ignore_stacks`";
     if (totals->dropped[PC_DROPPED_NOT_CODE])

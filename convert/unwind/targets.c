@@ -108,10 +108,9 @@ uint64_t pc_target_samples(const struct pc_target *target)
 }
 
 /* Linux alone is linked in the upper half of the address space. */
-static bool is_kernel(const struct pc_targets *targets, const struct pc_target *target)
+bool pc_target_is_kernel(const struct pc_target *target)
 {
-    return pc_binary_layout(target->binary)->preferred_base > INT64_MAX ||
-           (targets->options->kernel && targets->list.count == 1);
+    return pc_binary_layout(target->binary)->preferred_base > INT64_MAX;
 }
 
 static bool has_name(const struct pc_targets *targets, const struct pc_target *target,
@@ -122,7 +121,7 @@ static bool has_name(const struct pc_targets *targets, const struct pc_target *t
     if (target->alias)
         return strcmp(file->path, target->alias) == 0;
     if (pc_kernel_anchor(file->path))
-        return is_kernel(targets, target);
+        return pc_target_is_kernel(target) || (targets->options->kernel && targets->list.count == 1);
     return same_base_name(file->path, pc_target_path(target)) ||
            same_base_name(file->path, target->real_path) ||
            same_base_name(file->path, target->recorded_path);

@@ -70,6 +70,8 @@ bool pc_is_more_sampled(const struct pc_file *file, const struct pc_file *other)
 /* Whether the file was mapped just as the target's code would be. */
 bool pc_target_could_be(const struct pc_target *target, const struct pc_file *file);
 
+bool pc_target_is_kernel(const struct pc_target *target);
+
 /* The samples that it has used, in all accepted traces. */
 uint64_t pc_target_samples(const struct pc_target *target);
 

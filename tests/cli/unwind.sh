@@ -253,6 +253,7 @@ test_relocated_kernel() {
         gives "$ONE_CALL" --binary vmlinux --kernel
     done
     gives "$ONE_CALL" --binary vmlinux
+    refuses 'in no mapped file.*kptr_restrict' profconv - out --binary vmlinux < <(one_call)
     unpack unwind/maze
     refuses 'kernel.kallsyms.*give its vmlinux as --binary' profconv in out --binary maze
     mkdir both
