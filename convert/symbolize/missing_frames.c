@@ -4,6 +4,7 @@
 #include "binary/code_walk.h"
 #include "support/base/limits.h"
 #include "symbolize/tail_calls.h"
+#include "unwind/counting/transitions.h"
 
 /* What is known of the calls from one location to one callee, or to any: PC_NO_NAME. */
 struct call {
@@ -140,7 +141,7 @@ static struct profconv_error *add_call_instruction(struct pc_missing_frames *sel
         return NULL;
     PC_TRY(add_inlined_calls(self, span.scope));
     if (call->is_direct)
-        PC_TRY(pc_binary_range_at(binary, call->address + (uint64_t)call->displacement, &target));
+        PC_TRY(pc_binary_range_at(binary, pc_direct_target(*call), &target));
     /* A stub may lead anywhere, and the frames of code with several names may have any of them. */
     bool is_known =
         target && !target->function->is_from_symbols && !target->function->is_mismatched;

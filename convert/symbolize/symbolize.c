@@ -266,7 +266,8 @@ struct profconv_error *profconv_symbolize(const struct profconv_session *session
 
     PC_OWNED(address_counts) struct pc_address_counts *chosen = NULL;
     if (counts->address_counts->form == PC_BY_BINARY)
-        PC_TRY(pc_counts_of_binary(session, counts, binary, pc_address_base(binary, &full), &chosen));
+        PC_TRY(
+            pc_counts_of_binary(session, counts, binary, pc_address_base(binary, &full), &chosen));
     PC_CLEANUP(generator_deinit) struct pc_generator generator = {
         .session = session,
         .binary = binary,

@@ -21,6 +21,7 @@ void pc_touched_files_deinit(struct pc_touched_files *files)
             profconv_error_destroy(files->by_index.items[i]->obstacle);
     }
     free(files->by_index.items);
+    pc_map_deinit(&files->by_identity);
     pc_arena_deinit(&files->arena);
 }
 
@@ -68,27 +69,52 @@ static struct profconv_error *discover(struct pc_touched_files *files, struct pc
     return NULL;
 }
 
+static struct profconv_error *add_file(struct pc_touched_files *files,
+                                       const struct profconv_mapping *mapping)
+{
+    const struct profconv_mapped_file *recorded = mapping->file;
+    struct pc_file *file = NULL;
+    PC_TRY(pc_arena_new(&files->arena, &file, 1));
+    *file = (struct pc_file){*recorded, .offset = mapping->offset, .length = mapping->length};
+    PC_TRY(pc_arena_copy(&files->arena, &file->recorded.path, recorded->path,
+                         strlen(recorded->path) + 1));
+    PC_TRY(pc_arena_copy(&files->arena, &file->recorded.build_id, recorded->build_id,
+                         recorded->build_id_size));
+    pc_targets_identify(files->targets, file);
+    if (files->targets->options->all_binaries && !file->target && !file->other_build &&
+        pc_file_is_eligible(files->targets, file))
+        PC_TRY(discover(files, file));
+    files->by_index.items[recorded->index] = file;
+    return NULL;
+}
+
+/* Each container shows the files of its image on a device of its own. To count them apart would
+ * take time and memory for every container, so the device plays no part in this hash. */
+static uint64_t identity_of(const struct profconv_mapping *mapping)
+{
+    const struct profconv_mapped_file *file = mapping->file;
+    uint64_t hash = pc_hash_pair(profconv_mapped_file_details(file)->inode, mapping->length);
+    hash = pc_hash_pair(hash, pc_text_hash(pc_text_of(file->path)));
+    struct pc_text id = {(const char *)file->build_id, file->build_id_size};
+    return id.length ? pc_hash_pair(hash, pc_text_hash(id)) : hash;
+}
+
 static struct profconv_error *enter_file(struct pc_touched_files *files,
                                          const struct profconv_mapping *mapping,
                                          struct pc_file **ret)
 {
-    const struct profconv_mapped_file *recorded = mapping->file;
-    PC_TRY(pc_vector_extend_to(&files->by_index, recorded->index + 1));
-    struct pc_file *file = files->by_index.items[recorded->index];
-    if (!file) {
-        PC_TRY(pc_arena_new(&files->arena, &file, 1));
-        *file = (struct pc_file){*recorded, .offset = mapping->offset, .length = mapping->length};
-        PC_TRY(pc_arena_copy(&files->arena, &file->recorded.path, recorded->path,
-                             strlen(recorded->path) + 1));
-        PC_TRY(pc_arena_copy(&files->arena, &file->recorded.build_id, recorded->build_id,
-                             recorded->build_id_size));
-        pc_targets_identify(files->targets, file);
-        if (files->targets->options->all_binaries && !file->target && !file->other_build &&
-            pc_file_is_eligible(files->targets, file))
-            PC_TRY(discover(files, file));
-        files->by_index.items[recorded->index] = file;
+    size_t index = mapping->file->index;
+    PC_TRY(pc_vector_extend_to(&files->by_index, index + 1));
+    if (!files->by_index.items[index]) {
+        struct pc_map_entry *same = NULL;
+        PC_TRY(pc_map_insert(&files->by_identity, identity_of(mapping), &same));
+        if (!same->value) {
+            PC_TRY(add_file(files, mapping));
+            same->value = index + 1;
+        }
+        index = same->value - 1;
     }
-    *ret = file;
+    *ret = files->by_index.items[index];
     return NULL;
 }
 
@@ -105,6 +131,9 @@ static struct profconv_error *file_of(struct pc_locator *locator,
         PC_TRY(error);
     }
     *ret = share->file;
+    index = share->file->recorded.index;
+    PC_TRY(pc_vector_extend_to(&locator->shares, index + 1));
+    locator->shares.items[index].file = *ret;
     return NULL;
 }
 
@@ -163,7 +192,7 @@ struct profconv_error *pc_locate_in(struct pc_locator *locator,
 {
     struct pc_file *file = NULL;
     PC_TRY(file_of(locator, mapping, &file));
-    range->file = mapping->file->index;
+    range->file = file->recorded.index;
     if (!file->target)
         return NULL;
     if (!pc_kernel_anchor(mapping->file->path)) {

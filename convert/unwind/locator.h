@@ -16,6 +16,7 @@ struct pc_touched_files {
 
     pthread_mutex_t lock;
     PC_VECTOR(struct pc_file *) by_index; /* NULL for untouched files */
+    struct pc_map by_identity;            /* indexes plus one, by identity_of */
     struct pc_arena arena;
 };
 

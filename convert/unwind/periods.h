@@ -36,7 +36,7 @@ static inline bool pc_periods_may_overflow(struct pc_period_sums sums, uint64_t 
 
 /* The events that count as one sample. Divided by this, the weights add up to Kish's effective
  * sample size: the number of samples if all periods are equal, and otherwise less. So a few heavy
- * samples never pass for many. */
+ * samples never count as many. */
 static inline uint64_t pc_events_per_sample(struct pc_period_sums sums)
 {
     return sums.periods ? (uint64_t)((sums.squares + sums.periods - 1) / sums.periods) : 1;

@@ -46,12 +46,15 @@ static struct profconv_error *check_any_used(const struct pc_trace_counts *trace
     return pc_refuse_without_locations(pc_target_name(file->target));
 }
 
-#define PRINT_MAPPINGS "print the recording with `perf script --show-mmap-events`, or convert perf.data"
+#define PRINT_MAPPINGS                                                                             \
+    "print the recording with `perf script --show-mmap-events`, or convert perf.data"
 
 /* `target` may be NULL. perf records no mapping for a kernel whose addresses it may not read. */
 static const char *remedy_for_no_mapping(const struct pc_target *target)
 {
-    return target && pc_target_is_kernel(target) ? "record as root with kernel.kptr_restrict below 2, and " PRINT_MAPPINGS : PRINT_MAPPINGS;
+    return target && pc_target_is_kernel(target)
+               ? "record as root with kernel.kptr_restrict below 2, and " PRINT_MAPPINGS
+               : PRINT_MAPPINGS;
 }
 
 static struct profconv_error *check_instructions(const struct pc_target *target,
@@ -61,11 +64,13 @@ static struct profconv_error *check_instructions(const struct pc_target *target,
     if (!pc_is_foreign(mismatch))
         return NULL;
     bool lacks_mappings =
-        evidence->unmapped && (pc_binary_layout(target->binary)->is_position_independent || pc_target_is_kernel(target));
+        evidence->unmapped &&
+        (pc_binary_layout(target->binary)->is_position_independent || pc_target_is_kernel(target));
     return pc_error(MISMATCH, "%s of the sampled %s do not match the instructions of %s; %s",
                     pc_percent(pc_share(mismatch.foreign, mismatch.all)).text, mismatch.unit,
                     pc_target_name(target),
-                    lacks_mappings ? remedy_for_no_mapping(target) : "give the binary that ran, or record this one");
+                    lacks_mappings ? remedy_for_no_mapping(target)
+                                   : "give the binary that ran, or record this one");
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -281,8 +286,9 @@ static void tell_limits_of_choice(const struct pc_targets *targets,
 {
     const struct profconv_recording_options *options = targets->options;
     if (totals->without_pid)
-        pc_warn(targets->session, "the samples name no process, so `recording.pids` chose among "
-                                  "the mappings only; add pid to the fields of `perf script -F`");
+        pc_warn(targets->session,
+                "the samples name no process, so `recording.pids` chose among "
+                "the mappings only; add pid,tid to the fields of `perf script -F`");
     if (!totals->dropped[PC_DROPPED_OTHER_PROCESS])
         return;
     if (options->command_count && !totals->with_command)

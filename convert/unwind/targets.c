@@ -121,7 +121,8 @@ static bool has_name(const struct pc_targets *targets, const struct pc_target *t
     if (target->alias)
         return strcmp(file->path, target->alias) == 0;
     if (pc_kernel_anchor(file->path))
-        return pc_target_is_kernel(target) || (targets->options->kernel && targets->list.count == 1);
+        return pc_target_is_kernel(target) ||
+               (targets->options->kernel && targets->list.count == 1);
     return same_base_name(file->path, pc_target_path(target)) ||
            same_base_name(file->path, target->real_path) ||
            same_base_name(file->path, target->recorded_path);

@@ -242,6 +242,15 @@ static struct profconv_error *take_sample(struct pc_trace_counts_worker *worker,
                                           const struct profconv_sample *sample,
                                           const struct profconv_sample_details *details)
 {
+    /* Text may give a lone number, which a process's own thread shares with it. */
+    struct profconv_sample named;
+    const struct profconv_recording_options *options = worker->locator.files->targets->options;
+    if (pc_chooses_processes(options) && sample->pid == PROFCONV_ANY_PROCESS && details->tid > 0 &&
+        pc_is_chosen_pid(options, (int32_t)details->tid)) {
+        named = *sample;
+        named.pid = (int32_t)details->tid;
+        sample = &named;
+    }
     bool is_chosen = false;
     pc_add_count(&worker->totals.read, sample->weight);
     PC_TRY(is_of_chosen_process(worker, sample, details, &is_chosen));

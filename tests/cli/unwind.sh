@@ -174,6 +174,7 @@ test_processes_are_chosen_by_id_name_and_descent() {
         map_maze
         forks server 7 8
         forks server 8 9
+        forks init 1 10
         task server 7 1
         task worker 8 2
         task a-very-long-nam 9 4
@@ -187,8 +188,13 @@ test_processes_are_chosen_by_id_name_and_descent() {
     refuses '15 in other processes.*check --comm' profconv in out --binary maze --comm work
     exits 2 'with-children adds to a choice' profconv in out --binary maze --with-children
     sed -i /FORK/d in
+    sed -Ei 's,^( *[a-z-]+ +)([0-9]+) ,\1\2/\2 ,' in
     exits 0 'show-task-events' profconv in out --binary maze --pid 7 --with-children
+    unpack unwind/libmaze.so
+    (base=$((0x550000011000)) && mapping 7 $base 0x1000 0x1000 /gone/libmaze.so && task a 8 2 && task b 9 4) >in
+    gives "$TWO_CALLS" --binary libmaze.so --pid 8
     { map_maze; one_call; } >in
+    rm out
     refuses 'add comm to the fields' profconv in out --binary maze --comm server
 }
 
@@ -208,14 +214,14 @@ test_samples_weigh_as_their_periods() {
     { map_maze; sampled 10000 1000 10c/102; sampled 10000 3000 211/108; } >in
     for threads in 1 5; do
         gives '10c->102:4000 211->108:12000' --binary maze -j $threads
-        has stderr ' 20,000 .*used, in maze'
+        has stderr ' 20000 .*used, in maze'
     done
     profconv - piped.unsym --binary maze < <(cat in)
     cmp piped.unsym counts.unsym
     gives '10c->102:10000 211->108:10000' --binary maze --match-llvm
 }
 
-test_one_heavy_sample_does_not_pass_for_many() {
+test_one_heavy_sample_does_not_count_as_many() {
     unpack unwind/maze
     { map_maze; sampled 1000 1 10c/102; sampled 1 1000000000 211/108; } >in
     gives '10c->102:1 211->108:1' --binary maze
@@ -409,6 +415,19 @@ test_two_builds_at_one_path_are_judged_apart() {
     done
     sed -i '/^ 7/d' in
     refuses '100.0% of the sampled ranges do not match' profconv in out --binary maze
+}
+
+test_copies_of_one_build_add_up() {
+    unpack unwind/maze
+    {
+        map_maze
+        mapping 8 "$base" 0x1000 0x1000 /gone/maze | sed 's/08:01 7/00:2a 7/'
+        mapping 9 "$base" 0x1000 0x1000 /gone/maze | sed 's/08:01 7/08:01 9/'
+        for pid in 9 8 7; do task maze $pid 1; done
+    } >in
+    gives "${ONE_CALL//:1/:3}" --all-binaries
+    has stderr ' 3 .*used, in maze'
+    lacks stderr warning
 }
 
 test_binary_without_build_id_must_be_older_than_the_recording() {
