@@ -32,10 +32,21 @@ static inline bool pc_may_be_unusual_branch(struct pc_text fields)
 /* The number after PC_PERIOD_MARK at the end of a line, or 0. */
 uint64_t pc_marked_period(struct pc_text line);
 
+/* pc_text_find, without the tables that take longer to set up than a line takes to search. */
+static inline const char *pc_find_in_line(struct pc_text line, const char *wanted)
+{
+    const char *end = line.bytes + line.length;
+    for (const char *at = line.bytes; (at = memchr(at, wanted[0], (size_t)(end - at))); at++) {
+        if (pc_text_starts_with(pc_text_between(at, end), wanted))
+            return at;
+    }
+    return NULL;
+}
+
 /* The fields of a branch outside a transaction, however its ends are spelled. */
 static inline bool pc_has_branch_flags(struct pc_text text)
 {
-    return pc_text_find(text, "/-/-/") != NULL;
+    return pc_find_in_line(text, "/-/-/") != NULL;
 }
 
 #endif

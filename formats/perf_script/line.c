@@ -276,7 +276,7 @@ static void classify(struct pc_text columns, struct pc_script_line *line)
     struct pc_text content = pc_text_trim(columns);
     struct pc_text rest = content;
     bool is_address = pc_take_hex(&rest, &line->number) && rest.length == 0;
-    const char *record = rest.length ? pc_text_find(content, record_mark) : NULL;
+    const char *record = rest.length ? pc_find_in_line(content, record_mark) : NULL;
     uint64_t count = 0;
 
     /* What would follow the address is on a line of its own after a call stack. */

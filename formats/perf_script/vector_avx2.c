@@ -46,8 +46,16 @@ AVX2 static inline bool convert(__m256i text, __m256i order, __m128i *ret)
     return _mm256_testz_si256(digits, _mm256_set1_epi8(~0xf));
 }
 
-AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *ret,
-                                     bool *may_be_unusual)
+/* A slash, and no "N" in the two bytes after it. One bit tells that letter from "P", "M" and "-" in
+ * the first, and another from "/" in the second. */
+static inline bool starts_fields_of_taken_branch(const char *fields)
+{
+    uint32_t bytes = 0;
+    memcpy(&bytes, fields, sizeof bytes);
+    return (bytes & 0x4002ff) == '/';
+}
+
+AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *ret)
 {
     const char *from = word + strlen("0x");
     __m128i from_text = load(from);
@@ -61,9 +69,8 @@ AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *r
     __m128i addresses;
     bool is_hex = convert(_mm256_set_m128i(to_text, from_text), order, &addresses);
     memcpy(ret, &addresses, sizeof *ret);
-    *may_be_unusual |= (to[to_digits + 1] == 'N') | (to[to_digits + 2] == 'N');
     return is_hex && from_digits && to_digits && memcmp(word, "0x", 2) == 0 &&
-           from[from_digits] == '/' && memcmp(to - 2, "0x", 2) == 0 && to[to_digits] == '/';
+           from[from_digits] == '/' && memcmp(to - 2, "0x", 2) == 0 && starts_fields_of_taken_branch(to + to_digits);
 }
 
 AVX2 static inline uint64_t blanks_of_half_block(const char *bytes, __m256i *wrong_paths)
@@ -109,7 +116,7 @@ AVX2 static size_t take_branches(struct pc_text *text, struct profconv_branch *b
         struct pc_text window = {text->bytes, pc_min(text->length, WINDOW)};
         size_t words = find_words(window, follows_blank, starts, may_be_unusual);
         for (size_t i = 0; i < words; i++, count++) {
-            if (!parse_branch(window.bytes + starts[i], &branches[count], may_be_unusual)) {
+            if (!parse_branch(window.bytes + starts[i], &branches[count])) {
                 *text = pc_text_from(*text, starts[i]);
                 return count;
             }

@@ -82,9 +82,8 @@ static size_t take_branches(struct pc_text *text, struct profconv_branch *branch
             at++;
         const char *to = at < end ? parse_end(at, &branches[count].from) : NULL;
         const char *fields = to ? parse_end(to, &branches[count].to) : NULL;
-        if (!fields)
+        if (!fields || fields[0] == 'N' || fields[1] == 'N')
             break;
-        *may_be_unusual |= (fields[0] == 'N') | (fields[1] == 'N');
         at = end_of_word(fields, end, &wrong_paths);
     }
     *may_be_unusual |= mask_of(wrong_paths) != 0;
