@@ -36,7 +36,9 @@ struct profconv_error *pc_perf_backlog_refill(struct pc_perf_backlog *backlog,
         swap(&backlog->held.items[i], &backlog->held.items[backlog->taken + i]);
     backlog->ready = backlog->taken = 0;
 
-    size_t wanted = FEWEST_READY_BLOCKS + (survey->timeline.spaces.count + survey->timeline.threads.count) / INTERVALS_PER_BLOCK;
+    size_t wanted =
+        FEWEST_READY_BLOCKS +
+        (survey->timeline.spaces.count + survey->timeline.threads.count) / INTERVALS_PER_BLOCK;
     while (backlog->ready < wanted) {
         PC_TRY(pc_vector_append(&backlog->held, NULL, backlog->filled == backlog->held.count));
         struct pc_perf_held_block *last = &backlog->held.items[backlog->filled];

@@ -10,7 +10,9 @@
 #include <profconv/trace.h>
 
 struct pc_vector_parser {
-    /* Takes words such as "0x4005d7/0x4005e5/P/-/-/0" from a line, and returns their number. It stops at a branch that was not taken, and sets *may_be_unusual if one may be on the wrong path. */
+    /* Takes words such as "0x4005d7/0x4005e5/P/-/-/0" from a line, and returns their number. It
+     * stops at a branch that was not taken, and sets *may_be_unusual if one may be on the wrong
+     * path. */
     size_t (*take_branches)(struct pc_text *text, struct profconv_branch *branches,
                             bool *may_be_unusual);
     /* Takes up to `room` lines of a tab and an address padded to 16 columns. */

@@ -70,7 +70,8 @@ AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *r
     bool is_hex = convert(_mm256_set_m128i(to_text, from_text), order, &addresses);
     memcpy(ret, &addresses, sizeof *ret);
     return is_hex && from_digits && to_digits && memcmp(word, "0x", 2) == 0 &&
-           from[from_digits] == '/' && memcmp(to - 2, "0x", 2) == 0 && starts_fields_of_taken_branch(to + to_digits);
+           from[from_digits] == '/' && memcmp(to - 2, "0x", 2) == 0 &&
+           starts_fields_of_taken_branch(to + to_digits);
 }
 
 AVX2 static inline uint64_t blanks_of_half_block(const char *bytes, __m256i *wrong_paths)

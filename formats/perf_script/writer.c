@@ -10,11 +10,11 @@
 
 enum { PAGE = 4096, PERIOD_WIDTH = 10 };
 
-/* A sample without its count and period: the `need_count` regions that its addresses lie in, which
- * a reader needs to know, and then its lines. */
+/* A sample without its count and period: the `region_count` regions that its addresses lie in,
+ * which a reader needs to know, and then its lines. */
 struct rendering {
     struct pc_text bytes;
-    size_t need_count;
+    size_t region_count;
     bool has_branches;
 };
 
@@ -25,7 +25,7 @@ static uint64_t rendering_hash(struct rendering rendering)
 
 static bool rendering_equal(struct rendering a, struct rendering b)
 {
-    return a.need_count == b.need_count && pc_text_equal(a.bytes, b.bytes);
+    return a.region_count == b.region_count && pc_text_equal(a.bytes, b.bytes);
 }
 
 struct weighted_rendering {
@@ -37,8 +37,8 @@ PC_DEFINE_TABLE(distinct_samples, struct weighted_rendering, rendering_hash, ren
 
 struct worker {
     struct profconv_sink bytes;
-    PC_VECTOR(struct rendering) renderings;  /* of its batch; their bytes are not set yet */
-    PC_VECTOR(struct profconv_region) needs; /* of one sample */
+    PC_VECTOR(struct rendering) renderings;    /* of its batch; their bytes are not set yet */
+    PC_VECTOR(struct profconv_region) regions; /* of one sample */
     char apart[PC_CACHE_LINE];
 };
 
@@ -105,53 +105,53 @@ static bool is_same_file(const struct profconv_mapped_file *a, const struct prof
 
 /* The written mapping through which a reader resolves the addresses as their process did. */
 static const struct profconv_mapping *find_written(const struct writer *writer,
-                                                   struct profconv_region need)
+                                                   struct profconv_region used)
 {
-    struct profconv_region region = pc_space_find(&writer->written.all, need.first);
-    if (!region.mapping && need.mapping->pid == PROFCONV_KERNEL)
-        region = pc_space_find(&writer->written.kernel, need.first);
-    bool serves = region.mapping && region.last >= need.last &&
-                  is_same_placement(region.mapping, need.mapping) &&
-                  is_same_file(region.mapping->file, need.mapping->file);
+    struct profconv_region region = pc_space_find(&writer->written.all, used.first);
+    if (!region.mapping && used.mapping->pid == PROFCONV_KERNEL)
+        region = pc_space_find(&writer->written.kernel, used.first);
+    bool serves = region.mapping && region.last >= used.last &&
+                  is_same_placement(region.mapping, used.mapping) &&
+                  is_same_file(region.mapping->file, used.mapping->file);
     return serves ? region.mapping : NULL;
 }
 
-static struct profconv_error *put_whole_mapping(struct writer *writer, struct profconv_region need)
+static struct profconv_error *put_whole_mapping(struct writer *writer, struct profconv_region used)
 {
-    if (!need.mapping)
+    if (!used.mapping)
         return NULL;
-    const struct profconv_mapping *written = find_written(writer, need);
+    const struct profconv_mapping *written = find_written(writer, used);
     if (written && writer->latest.items[written->file->index]->pid == written->pid)
         return NULL;
-    struct pc_change change = pc_change_of_mapping(need.mapping);
+    struct pc_change change = pc_change_of_mapping(used.mapping);
     return put_mapping(writer, &change);
 }
 
 /* For what is still wrong then: the mappings of one sample may overlap, or another process may have
  * a file where this one has nothing. */
-static struct profconv_error *put_patch(struct writer *writer, struct profconv_region need)
+static struct profconv_error *put_patch(struct writer *writer, struct profconv_region used)
 {
     struct pc_change patch = {.path = pc_text_of("//anon"), .executable = true};
-    if (need.mapping) {
-        if (find_written(writer, need))
+    if (used.mapping) {
+        if (find_written(writer, used))
             return NULL;
-        patch = pc_change_of_mapping(need.mapping);
-        patch.offset += need.first - patch.start;
+        patch = pc_change_of_mapping(used.mapping);
+        patch.offset += used.first - patch.start;
     } else {
-        struct profconv_region region = pc_space_find(&writer->written.all, need.first);
-        if (region.last >= need.last && (!region.mapping || pc_is_anonymous(region.mapping->file)))
+        struct profconv_region region = pc_space_find(&writer->written.all, used.first);
+        if (region.last >= used.last && (!region.mapping || pc_is_anonymous(region.mapping->file)))
             return NULL;
     }
-    patch.start = need.first;
-    patch.length = need.last - need.first + 1;
+    patch.start = used.first;
+    patch.length = used.last - used.first + 1;
     return put_mapping(writer, &patch);
 }
 
-static struct profconv_region need_of(struct rendering sample, size_t index)
+static struct profconv_region region_of(struct rendering sample, size_t index)
 {
-    struct profconv_region need;
-    memcpy(&need, sample.bytes.bytes + index * sizeof need, sizeof need);
-    return need;
+    struct profconv_region used;
+    memcpy(&used, sample.bytes.bytes + index * sizeof used, sizeof used);
+    return used;
 }
 
 /* A sample without branches is of no use to llvm-profgen, and has its period where perf puts it. */
@@ -179,12 +179,12 @@ static void put_with_period(struct profconv_sink *sink, struct pc_text lines, bo
 static struct profconv_error *put_sample(struct writer *writer, struct rendering sample,
                                          uint64_t weight, uint64_t period)
 {
-    for (size_t i = 0; i < sample.need_count; i++)
-        PC_TRY(put_whole_mapping(writer, need_of(sample, i)));
-    for (size_t i = 0; i < sample.need_count; i++)
-        PC_TRY(put_patch(writer, need_of(sample, i)));
+    for (size_t i = 0; i < sample.region_count; i++)
+        PC_TRY(put_whole_mapping(writer, region_of(sample, i)));
+    for (size_t i = 0; i < sample.region_count; i++)
+        PC_TRY(put_patch(writer, region_of(sample, i)));
     struct pc_text lines =
-        pc_text_from(sample.bytes, sample.need_count * sizeof(struct profconv_region));
+        pc_text_from(sample.bytes, sample.region_count * sizeof(struct profconv_region));
     bool has_count = writer->aggregates || weight != 1;
     if (has_count)
         pc_put_decimal(writer->sink, weight);
@@ -196,11 +196,11 @@ static struct profconv_error *put_sample(struct writer *writer, struct rendering
     return NULL;
 }
 
-static struct profconv_error *add_need(struct worker *worker,
-                                       const struct profconv_address_space *space, uint64_t address)
+static struct profconv_error *
+add_region(struct worker *worker, const struct profconv_address_space *space, uint64_t address)
 {
     const struct profconv_region *last =
-        worker->needs.count ? &worker->needs.items[worker->needs.count - 1] : NULL;
+        worker->regions.count ? &worker->regions.items[worker->regions.count - 1] : NULL;
     if (last && address >= last->first && address <= last->last)
         return NULL;
     struct profconv_region region = profconv_address_space_find(space, address);
@@ -208,20 +208,20 @@ static struct profconv_error *add_need(struct worker *worker,
         region.first = pc_max(region.first, address & -(uint64_t)PAGE);
         region.last = pc_min(region.last, address | (PAGE - 1));
     }
-    return pc_vector_push(&worker->needs, region);
+    return pc_vector_push(&worker->regions, region);
 }
 
-static struct profconv_error *list_needs(struct worker *worker,
-                                         const struct profconv_sample *sample)
+static struct profconv_error *list_regions(struct worker *worker,
+                                           const struct profconv_sample *sample)
 {
-    worker->needs.count = 0;
-    PC_TRY(add_need(worker, sample->space, sample->ip));
+    worker->regions.count = 0;
+    PC_TRY(add_region(worker, sample->space, sample->ip));
     for (uint32_t i = 0; i < sample->branch_count; i++) {
-        PC_TRY(add_need(worker, sample->space, sample->branches[i].to));
-        PC_TRY(add_need(worker, sample->space, sample->branches[i].from));
+        PC_TRY(add_region(worker, sample->space, sample->branches[i].to));
+        PC_TRY(add_region(worker, sample->space, sample->branches[i].from));
     }
     for (uint32_t i = 0; i < sample->stack_depth; i++)
-        PC_TRY(add_need(worker, sample->space, sample->stack[i]));
+        PC_TRY(add_region(worker, sample->space, sample->stack[i]));
     return NULL;
 }
 
@@ -280,12 +280,12 @@ static struct profconv_error *render_batch(void *data, unsigned worker,
     own->bytes.used = own->renderings.count = 0;
     for (size_t i = 0; i < batch->sample_count; i++) {
         size_t start = own->bytes.used;
-        PC_TRY(list_needs(own, &batch->samples[i]));
-        pc_put(&own->bytes, own->needs.items, own->needs.count * sizeof *own->needs.items);
+        PC_TRY(list_regions(own, &batch->samples[i]));
+        pc_put(&own->bytes, own->regions.items, own->regions.count * sizeof *own->regions.items);
         put_lines(&own->bytes, &batch->samples[i],
                   profconv_sample_details_at(details, i)->branch_flags);
         PC_TRY(pc_vector_push(&own->renderings, {{NULL, own->bytes.used - start},
-                                                 own->needs.count,
+                                                 own->regions.count,
                                                  batch->samples[i].branch_count != 0}));
     }
     return pc_sink_check(&own->bytes);
@@ -378,7 +378,7 @@ struct profconv_error *pc_script_close_writer(struct profconv_trace_consumer *co
     for (size_t i = 0; i < writer->workers.count; i++) {
         pc_buffer_deinit(&writer->workers.items[i].bytes);
         free(writer->workers.items[i].renderings.items);
-        free(writer->workers.items[i].needs.items);
+        free(writer->workers.items[i].regions.items);
     }
     free(writer->workers.items);
     pc_tasks_deinit(&writer->written);

@@ -40,7 +40,28 @@ static bool parse_entry(struct pc_text line, enum list list, struct profconv_add
     return pc_take_prefix(&line, ":") && parse_length(line, &ret->count);
 }
 
-/* Unless the text is whole, it has nothing after its last newline. */
+/* The first line that an unsymbolized profile could not have decides. */
+static enum profconv_verdict examine_after_ranges(struct pc_text text, enum profconv_verdict at_end)
+{
+    struct pc_text line;
+    struct profconv_address_count entry;
+    uint64_t length = 0;
+    enum list list = RANGES;
+    while (length == 0 && list < BRANCHES) {
+        list++;
+        if (!pc_take_content_line(&text, &line))
+            return at_end;
+        if (!parse_length(pc_text_trim(line), &length))
+            return PROFCONV_NO;
+    }
+    if (!pc_take_content_line(&text, &line))
+        return at_end;
+    line = pc_text_trim(line);
+    bool fits = length ? parse_entry(line, list, &entry) : take_comment(&line);
+    return fits ? PROFCONV_YES : PROFCONV_NO;
+}
+
+/* Text that is not whole still ends with a whole line. */
 static enum profconv_verdict examine(struct pc_text text, bool is_whole)
 {
     enum profconv_verdict at_end = is_whole ? PROFCONV_NO : PROFCONV_UNKNOWN;
@@ -60,19 +81,7 @@ static enum profconv_verdict examine(struct pc_text text, bool is_whole)
         if (has_comment)
             return PROFCONV_YES;
     }
-    for (enum list list = ADDRESSES; list < LIST_COUNT; list++) {
-        if (!pc_take_content_line(&text, &line))
-            return at_end;
-        if (!parse_length(pc_text_trim(line), &length))
-            return PROFCONV_NO;
-        if (length == 0 && list != BRANCHES)
-            continue;
-        if (!pc_take_content_line(&text, &line))
-            return at_end;
-        line = pc_text_trim(line);
-        return (length ? parse_entry(line, list, &entry) : take_comment(&line)) ? PROFCONV_YES : PROFCONV_NO;
-    }
-    return PROFCONV_NO;
+    return examine_after_ranges(text, at_end);
 }
 
 static enum profconv_verdict examine_prefix(const char *prefix, size_t size, size_t size_asked_for)
@@ -85,7 +94,10 @@ static enum profconv_verdict examine_prefix(const char *prefix, size_t size, siz
 
 static unsigned probe(const void *prefix, size_t size)
 {
-    return examine_prefix(prefix, size, PROFCONV_PROBE_SIZE - strlen(PC_BYTE_ORDER_MARK)) == PROFCONV_YES ? BID : 0;
+    return examine_prefix(prefix, size, PROFCONV_PROBE_SIZE - strlen(PC_BYTE_ORDER_MARK)) ==
+                   PROFCONV_YES
+               ? BID
+               : 0;
 }
 
 struct profconv_error *pc_is_simpleperf_text(struct profconv_source *source, bool *ret)
@@ -105,7 +117,9 @@ static struct profconv_error *read_expected_line(struct pc_line_reader *reader, 
 {
     PC_TRY(pc_read_line(reader, ret));
     return ret->length ? NULL
-                       : pc_line_error(reader, MALFORMED, "the file is cut short before the name of its binary; run `simpleperf inject` again");
+                       : pc_line_error(reader, MALFORMED,
+                                       "the file is cut short before the name of its binary; run "
+                                       "`simpleperf inject` again");
 }
 
 /* `line` gives the list's length. It is replaced by the line after the list. */
@@ -114,15 +128,20 @@ static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc
 {
     uint64_t length = 0;
     if (!parse_length(*line, &length))
-        return pc_line_error(reader, MALFORMED, "expected the number of %s, not \"%.*s\"; each list must be as long as the number above it says",
+        return pc_line_error(reader, MALFORMED,
+                             "expected the number of %s, not \"%.*s\"; each list must be as long "
+                             "as the number above it says",
                              lists[list].plural, PC_QUOTE(*line));
     for (uint64_t i = 0; i < length; i++) {
         struct profconv_address_count entry;
         PC_TRY(read_expected_line(reader, line));
         if (!parse_entry(*line, list, &entry))
-            return pc_line_error(reader, MALFORMED, "expected %s for number %" PRIu64 " of %" PRIu64 " %s, not \"%.*s\"",
-                                 lists[list].shape, i + 1, length, lists[list].plural, PC_QUOTE(*line));
-        PC_TRY(pc_count_pair(into, (struct pc_address_pair){entry.from, entry.to, PC_NO_CONTEXT}, entry.count));
+            return pc_line_error(
+                reader, MALFORMED,
+                "expected %s for number %" PRIu64 " of %" PRIu64 " %s, not \"%.*s\"",
+                lists[list].shape, i + 1, length, lists[list].plural, PC_QUOTE(*line));
+        PC_TRY(pc_count_pair(into, (struct pc_address_pair){entry.from, entry.to, PC_NO_CONTEXT},
+                             entry.count));
     }
     return read_expected_line(reader, line);
 }
@@ -132,7 +151,8 @@ static struct profconv_error *read_binary_name(struct pc_line_reader *reader, st
                                                struct pc_counted_binary *ret)
 {
     if (take_comment(&line) && pc_take_prefix(&line, "build_id: 0x")) {
-        for (size_t i = 0; i < sizeof ret->build_id && line.length >= 2; i++, line = pc_text_from(line, 2)) {
+        for (size_t i = 0; i < sizeof ret->build_id && line.length >= 2;
+             i++, line = pc_text_from(line, 2)) {
             uint64_t byte = 0;
             struct pc_text digits = {line.bytes, 2};
             if (!pc_take_hex(&digits, &byte) || digits.length)
@@ -147,8 +167,9 @@ static struct profconv_error *read_binary_name(struct pc_line_reader *reader, st
     return NULL;
 }
 
-static struct profconv_error *read_binary(const struct profconv_session *session, struct pc_line_reader *reader,
-                                          struct pc_text line, struct pc_address_counts *into)
+static struct profconv_error *read_binary(const struct profconv_session *session,
+                                          struct pc_line_reader *reader, struct pc_text line,
+                                          struct pc_address_counts *into)
 {
     PC_OWNED(address_counts) struct pc_address_counts *runs = NULL;
     PC_OWNED(address_counts) struct pc_address_counts *pointers = NULL;
@@ -159,11 +180,14 @@ static struct profconv_error *read_binary(const struct profconv_session *session
     PC_TRY(read_list(reader, &line, ADDRESSES, &pointers->ranges));
     PC_TRY(read_list(reader, &line, BRANCHES, &runs->branches));
     if (!pc_text_starts_with(line, "//"))
-        return pc_line_error(reader, MALFORMED, "expected \"// PATH\" after the branches, not \"%.*s\"", PC_QUOTE(line));
+        return pc_line_error(reader, MALFORMED,
+                             "expected \"// PATH\" after the branches, not \"%.*s\"",
+                             PC_QUOTE(line));
     struct pc_counted_binary binary = {0};
     PC_TRY(read_binary_name(reader, line, &binary));
     /* Beside ranges, the addresses are only where the same samples were taken. */
-    return pc_address_counts_add_binary(session, into, &binary, runs->ranges.count || !pointers->ranges.count ? runs : pointers, 1);
+    return pc_address_counts_add_binary(
+        session, into, &binary, runs->ranges.count || !pointers->ranges.count ? runs : pointers, 1);
 }
 
 static struct profconv_error *read_profile(const struct profconv_session *session,

@@ -124,11 +124,11 @@ struct profconv_error *profconv_feed_detailed_sample(struct profconv_feed *feed,
     if (kept.branch_flags)
         PC_TRY(
             pc_vector_append(&feed->draft.branch_flags, kept.branch_flags, sample->branch_count));
-    struct profconv_sample placed = *sample;
-    PC_TRY(pc_tasks_space(&feed->tasks, sample->pid, &placed.space));
+    struct profconv_sample copy = *sample;
+    PC_TRY(pc_tasks_space(&feed->tasks, sample->pid, &copy.space));
     PC_TRY(pc_vector_append(&feed->draft.frames, sample->stack, sample->stack_depth));
     PC_TRY(pc_vector_append(&feed->draft.branches, sample->branches, sample->branch_count));
-    return pc_draft_add(&feed->draft, &placed, &kept);
+    return pc_draft_add(&feed->draft, &copy, &kept);
 }
 
 void profconv_feed_lost(struct profconv_feed *feed, uint64_t samples)
