@@ -1,4 +1,5 @@
 /* One function against its counterpart, by the formulas of llvm-profdata. */
+#include "model/samples/prefetch.h"
 #include "report/compare/pairing.h"
 #include "report/figures/tally.h"
 #include "support/text/quantities.h"
@@ -149,7 +150,10 @@ static struct profconv_error *compare_pair(struct walk *walk, struct pc_pair *pa
             continue;
         const struct profconv_function *function = &pair->entries[side]->function;
         tallies[side] = pc_tally_of(function, walk->sides[side].hot_count);
+
         pair->sums[side] = tallies[side].sum;
+        if (pc_pair_is_matched(pair))
+            pc_prefetch_inlinee_names(&walk->sides[side].samples->names, function);
     }
     walk->pair = pair;
     pair->max_test_count = tallies[PC_TEST].max_count;

@@ -1,8 +1,11 @@
 #include "report/figures/tally.h"
 
+#include "model/samples/prefetch.h"
+
 static void add_function(struct pc_tally *tally, const struct profconv_function *function,
                          uint64_t hot_count)
 {
+    pc_prefetch_walk(function);
     struct pc_tally own = *tally;
     for (uint32_t i = 0; i < function->line_count; i++)
         pc_tally_add(&own, function->lines[i].count, hot_count);
