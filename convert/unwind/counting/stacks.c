@@ -37,9 +37,10 @@ struct pc_stack_replay {
     struct pc_transitions *transitions;
     struct pc_target_counts *counted;
 
-    PC_VECTOR(uint32_t) window;     /* the sample's transitions, newest first */
-    struct pc_map calls;            /* for each return address */
-    PC_VECTOR(struct frame) frames; /* of the last stack, outermost first; the next shares most */
+    PC_VECTOR(uint32_t) window;      /* the sample's transitions, newest first */
+    PC_VECTOR(struct step_key) keys; /* of their steps */
+    struct pc_map calls;             /* for each return address */
+    PC_VECTOR(struct frame) frames;  /* of the last stack, outermost first; the next shares most */
     struct pc_call_stacks lists;
     struct pc_caller_repair repair;
     struct steps steps;
@@ -51,6 +52,7 @@ void pc_stack_replay_destroy(struct pc_stack_replay *stacks)
     if (!stacks)
         return;
     free(stacks->window.items);
+    free(stacks->keys.items);
     pc_map_deinit(&stacks->calls);
     pc_caller_repair_deinit(&stacks->repair);
     free(stacks->frames.items);
@@ -161,11 +163,9 @@ static inline struct profconv_error *undo_branch(struct pc_stack_replay *stacks,
     return NULL;
 }
 
-static inline struct profconv_error *count_step(struct pc_stack_replay *stacks, uint32_t callers,
-                                                const struct pc_transition *transition,
+static inline struct profconv_error *count_step(struct pc_stack_replay *stacks, struct step_key key,
                                                 uint64_t count)
 {
-    struct step_key key = {callers, (uint32_t)(transition - stacks->transitions->items)};
     struct step *step = NULL;
     PC_TRY(steps_insert(&stacks->steps, key, &step));
     pc_add_count(&step->count, count);
@@ -204,6 +204,23 @@ static struct profconv_error *callers_of_newest_target(struct pc_stack_replay *s
     return pc_repair_callers(&stacks->repair, window, sample->stack[0], leaf, ret);
 }
 
+/* The steps outgrow the nearest caches, so all of a window's are fetched before any is counted. */
+static struct profconv_error *count_window(struct pc_stack_replay *stacks, uint32_t callers,
+                                           uint64_t weight)
+{
+    size_t count = stacks->window.count;
+    PC_TRY(pc_vector_reserve(&stacks->keys, count));
+    struct step_key *keys = stacks->keys.items;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = (struct step_key){callers, stacks->window.items[i]};
+        pc_prefetch_slot(&stacks->steps.slots, (uint32_t)step_hash(keys[i]));
+        PC_TRY(undo_branch(stacks, &stacks->transitions->items[keys[i].transition], &callers));
+    }
+    for (size_t i = 0; i < count; i++)
+        PC_TRY(count_step(stacks, keys[i], weight));
+    return NULL;
+}
+
 struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
                                               const struct profconv_sample *sample,
                                               enum pc_leaf leaf, bool *ret_any)
@@ -213,20 +230,15 @@ struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
     uint32_t callers = 0;
     PC_TRY(list_window(stacks, sample));
     PC_TRY(callers_of_newest_target(stacks, sample, leaf, &callers));
-    for (size_t i = 0; i < stacks->window.count; i++) {
-        const struct pc_transition *transition =
-            &stacks->transitions->items[stacks->window.items[i]];
-        PC_TRY(count_step(stacks, callers, transition, sample->weight));
-        PC_TRY(undo_branch(stacks, transition, &callers));
-    }
     *ret_any = stacks->window.count;
-    return NULL;
+    return count_window(stacks, callers, sample->weight);
 }
 
 struct profconv_error *pc_stack_replay_add_without_callers(struct pc_stack_replay *stacks,
                                                            const struct pc_transition *transition)
 {
-    return count_step(stacks, LOST_CALLERS, transition, transition->count);
+    struct step_key key = {LOST_CALLERS, (uint32_t)(transition - stacks->transitions->items)};
+    return count_step(stacks, key, transition->count);
 }
 
 static void sum_up_step(struct pc_target_counts *counted, const struct pc_transition *transition,
