@@ -85,3 +85,9 @@ test_plain_sample_within_a_patch_site() {
     echo ' ffffffff8100010d' >in
     kernel_gives 'instruction pointers 10a-10a:1'
 }
+
+test_calls_that_a_long_jump_left_are_no_callers() {
+    build_kernel 2
+    kernel_sample 100 11d/100 340/11c 10a/340 >in
+    kernel_gives '[escape] 340-340:1 340->11c:1 [outer] 11c-11d:1 10a->340:1 11d->100:1'
+}

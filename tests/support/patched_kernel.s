@@ -44,6 +44,9 @@ _stext:
         ret
         function __SCT__work, 0x330
         ret
+        function escape, 0x340
+        jmp *%rax
+        .size escape, . - escape
 
         .section .rodata
         .quad 0

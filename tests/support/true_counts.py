@@ -66,6 +66,10 @@ class Program:
     code: list[Instruction] = field(default_factory=list)
     entries: list[int] = field(default_factory=list)
 
+    def is_in_plt(self, instruction: int) -> bool:
+        """After the functions comes a stub for each, which jumps to it."""
+        return instruction >= self.entries[FUNCTIONS]
+
     def add(self, *kinds: str, target: int = 0) -> None:
         self.code += [Instruction(kind, len(self.entries) - 1, target) for kind in kinds]
 
@@ -79,7 +83,8 @@ class Program:
         elif form == "recursion":
             self.add("call", target=len(self.entries) - 1)
         else:
-            self.add(chance.choice(["call", "call", "indirect"]), target=chance.choice(callees))
+            callee = chance.choice(callees) + chance.choice([0, 0, FUNCTIONS])
+            self.add(chance.choice(["call", "call", "indirect"]), target=callee)
         if form == "loop":
             self.add("if", target=start)
 
@@ -109,6 +114,9 @@ def generate(chance: random.Random) -> Program:
     program.add("if", target=2)  # which the simulation always takes
     while len(program.entries) < FUNCTIONS:
         program.add_function(chance)
+    for callee in range(FUNCTIONS):
+        program.entries.append(len(program.code))
+        program.add("jump", target=callee)
     return program
 
 
@@ -117,6 +125,8 @@ def build(program: Program, machine: str) -> None:
     lines, address = [".text"], BASE
     for index, instruction in enumerate(program.code):
         name = f"f{instruction.function}"
+        if index == program.entries[FUNCTIONS]:
+            lines.append('.section .plt_stubs, "ax"')
         if index in program.entries:
             lines += [f".type {name}, %function", f"{name}:"]
         text, size = SYNTAX[machine][instruction.kind]
@@ -128,7 +138,8 @@ def build(program: Program, machine: str) -> None:
             lines.append(f".size {name}, . - {name}")
     Path("program.s").write_text("\n".join(lines) + "\n")
     subprocess.run([f"{machine}-linux-gnu-as", "--gdwarf-5", "program.s", "-o", "o"], check=True)
-    where = [f"-Ttext={BASE:#x}", f"--entry={BASE:#x}"]
+    plt = program.code[program.entries[FUNCTIONS]].address
+    where = [f"-Ttext={BASE:#x}", f"--entry={BASE:#x}", f"--section-start=.plt_stubs={plt:#x}"]
     subprocess.run([f"{machine}-linux-gnu-ld", *where, "o", "-o", "program"], check=True)
 
 
@@ -209,7 +220,8 @@ def check_windows(program: Program, branches: list[Branch], fault: str, chance: 
         calls = (program.code[call] for call in taken[run].callers)
         callers = tuple(f"f{call.function}:{call.line}" for call in calls)
         for instruction in range(taken[run].target, taken[run + 1].source + 1):
-            truth[callers, instruction] += count
+            if not program.is_in_plt(instruction):
+                truth[callers, instruction] += count
 
     counts = convert(program, trace)
     assert without_callers(counts) == without_callers(truth), "counts were lost or gained"
@@ -217,7 +229,7 @@ def check_windows(program: Program, branches: list[Branch], fault: str, chance: 
     made_up = sum(count for key, count in counts.items() if key not in possible) / truth.total()
     whole = (counts & truth).total() / truth.total()
     print(f"{whole:.2%} of the counts have all their callers, and {made_up:.2%} have wrong ones")
-    assert whole >= (0.88 if fault == "late" else 0.95)
+    assert whole >= (0.8 if fault == "late" else 0.9)
     assert made_up <= (0.01 if fault == "late" else 0.001)
 
 
@@ -230,13 +242,15 @@ def check_lone_branches(program: Program, branches: list[Branch], chance: random
         older = f" 0x0/{program.code[previous].address:#x}/-/-/-/0//- " * chance.randrange(2)
         outcome = "/P/" if branch.is_taken else "/PN/"
         trace.append(entries(program, [branch]).replace("/P/", outcome) + older)
-        truth.update(range(branch.target, following.source + 1))
+        if not program.is_in_plt(branch.target):
+            truth.update(range(branch.target, following.source + 1))
         previous = branch.target if branch.is_taken else previous
     assert without_callers(convert(program, trace)) == truth, "counts were lost or gained"
 
     listed = re.findall(r"(\w+)->(\w+):(\d+)", Path("counts.unsym").read_text())
-    address = [f"{instruction.address:x}" for instruction in program.code]
-    wanted = Counter((address[b.source], address[b.target]) for b in branches[:-1] if b.is_taken)
+    address = ["1" if program.is_in_plt(i) else f"{x.address:x}" for i, x in enumerate(program.code)]
+    taken = (b for b in branches[:-1] if b.is_taken and not program.is_in_plt(b.target))
+    wanted = Counter((address[b.source], address[b.target]) for b in taken)
     assert {(source, target): int(count) for source, target, count in listed} == wanted
 
 

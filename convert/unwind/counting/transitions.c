@@ -184,15 +184,31 @@ static struct profconv_error *find_effect(const struct pc_running_code *code,
     uint64_t call = PC_NOT_A_CALL;
     if (effect == PC_RETURNS && target->instruction)
         PC_TRY(pc_call_returning_to(code, transition->key.to, &call));
-    if (call != PC_NOT_A_CALL) {
+    if (call != PC_NOT_A_CALL)
         transition->call_length = (uint8_t)(target->address - call);
-    } else if (!source->instruction) {
-        bool is_to_symbol = false;
-        PC_TRY(starts_symbol(code->binary, target, &is_to_symbol));
-        transition->is_resumption = !is_to_symbol;
+    else if (!source->instruction)
         effect = PC_CALLS;
-    }
     transition->effect = effect & 3;
+    return NULL;
+}
+
+static struct profconv_error *find_resumption(const struct profconv_binary *binary,
+                                              const struct endpoint *source,
+                                              const struct endpoint *target,
+                                              struct pc_transition *transition)
+{
+    if (!target->instruction || transition->effect == PC_RETURNS ||
+        (source->instruction && source->instruction->class != PC_INDIRECT_JUMP))
+        return NULL;
+    const struct pc_function_range *left = NULL;
+    const struct pc_function_range *entered = NULL;
+    bool is_to_symbol = false;
+    if (source->instruction)
+        PC_TRY(pc_binary_range_at(binary, source->address, &left));
+    PC_TRY(pc_binary_range_at(binary, target->address, &entered));
+    PC_TRY(starts_symbol(binary, target, &is_to_symbol));
+    transition->is_resumption =
+        !is_to_symbol && !(left && entered && left->function == entered->function);
     return NULL;
 }
 
@@ -233,7 +249,8 @@ static struct profconv_error *classify(const struct pc_running_code *code,
     PC_TRY(find_faults(code->binary, &first, &last, run, &faults));
     transition->run = run & 7;
     transition->faults = faults & ((1U << PC_RANGES) - 1);
-    return find_effect(code, &source, &first, transition);
+    PC_TRY(find_effect(code, &source, &first, transition));
+    return find_resumption(code->binary, &source, &first, transition);
 }
 
 struct profconv_error *pc_transition_add(struct pc_transitions *transitions,

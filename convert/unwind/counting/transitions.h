@@ -36,7 +36,7 @@ struct pc_transition {
     bool from_is_code : 1, to_is_code : 1, end_is_code : 1;
     uint8_t faults : PC_RANGES; /* of the run: a bit for each enum pc_figure below PC_RANGES */
     bool is_stray : 1; /* not internal, though an end of the branch lies within an instruction */
-    bool is_resumption : 1; /* from outside into the middle of a function, as after an interrupt */
+    bool is_resumption : 1; /* into the middle of another function, as by interrupt or longjmp */
     bool is_internal;       /* either end of the branch is code; if not, only is_stray is set */
     bool is_counted;        /* `count` holds something, if only samples of weight 0 */
     uint8_t call_length;    /* from the call that the target follows; 0 if there is none */
