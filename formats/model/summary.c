@@ -1,7 +1,7 @@
 #include "model/summary.h"
 
-#include "support/base/batches.h"
 #include "support/base/keyed.h"
+#include "support/base/workers.h"
 
 static const uint32_t standard_cutoffs[PC_CUTOFF_COUNT] = {
     10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,

@@ -2,7 +2,7 @@
 #include "sample_binary/encode.h"
 
 #include "model/samples/prefetch.h"
-#include "support/base/batches.h"
+#include "support/base/workers.h"
 #include "support/text/put_name.h"
 
 /* Names are fetched this far ahead (benchmark: formats/text-to-extbinary). */

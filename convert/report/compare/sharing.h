@@ -3,7 +3,7 @@
 #define PC_REPORT_COMPARE_SHARING_H
 
 #include "report/figures/subject.h"
-#include "support/base/batches.h"
+#include "support/base/workers.h"
 
 enum pc_side { PC_BASE, PC_TEST };
 

@@ -1,6 +1,6 @@
 #include "report/figures/name_search.h"
 
-#include "support/base/batches.h"
+#include "support/base/workers.h"
 #include "support/text/demangle.h"
 #include "support/text/pattern.h"
 

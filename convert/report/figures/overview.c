@@ -1,7 +1,6 @@
 #include "report/figures/overview.h"
 
 #include "report/options.h"
-#include "support/base/batches.h"
 #include "support/base/keyed.h"
 #include "support/base/workers.h"
 

@@ -1,7 +1,7 @@
 /* The public face of the contextual profile. */
 #include "model/contextual/contextual.h"
 
-#include "support/base/growable.h"
+#include "support/base/session.h"
 
 static bool has_parent(enum profconv_node_role role)
 {

@@ -1,7 +1,7 @@
 /* The public face of the instrumentation profile. */
 #include "model/counters/counters.h"
 
-#include "support/base/growable.h"
+#include "support/base/session.h"
 
 enum { ALL_FLAGS = 2 * PROFCONV_COUNTERS_TEMPORAL - 1 };
 

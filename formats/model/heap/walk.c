@@ -1,6 +1,6 @@
 /* The public functions that walk and query a heap profile. */
 #include "model/heap/heap.h"
-#include "support/base/growable.h"
+#include "support/base/session.h"
 
 static const struct pc_heap *heap_of(const struct profconv_profile *profile)
 {

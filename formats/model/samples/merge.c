@@ -1,6 +1,6 @@
 /* Merging one sample profile into another. */
 #include "model/samples/filler.h"
-#include "support/base/batches.h"
+#include "support/base/workers.h"
 
 /* Less waste than this is not worth a copy of the profile. */
 enum { TOLERATED_WASTE = 1 << 20 };

@@ -1,6 +1,6 @@
 /* Changing the names throughout a sample profile. */
 #include "model/samples/filler.h"
-#include "support/base/batches.h"
+#include "support/base/workers.h"
 
 struct renaming {
     struct pc_samples_filler *filler;

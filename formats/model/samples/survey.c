@@ -3,7 +3,7 @@
 
 #include "model/left_out.h"
 #include "model/samples/prefetch.h"
-#include "support/base/batches.h"
+#include "support/base/workers.h"
 
 enum { FIRST_LLVM_WITH_VTABLES = 22 };
 

@@ -56,4 +56,15 @@ void pc_report_progress(const struct profconv_session *session, const char *inpu
 #define pc_copy_options(copy, given) pc_copy_growable((copy), sizeof *(copy), (given))
 struct profconv_error *pc_copy_growable(void *copy, size_t size, const void *given);
 
+/* For handing a result to a caller whose growable struct may be older or newer than ours. */
+static inline void pc_copy_after_size(void *ret, size_t size, const void *result)
+{
+    if (size > sizeof size)
+        memcpy((char *)ret + sizeof size, (const char *)result + sizeof size, size - sizeof size);
+}
+
+/* Copies the members that both structs have, and leaves the caller's `size` as it is. */
+#define pc_copy_result(ret, result)                                                                \
+    pc_copy_after_size((ret), pc_min((ret)->size, sizeof *(result)), (result))
+
 #endif

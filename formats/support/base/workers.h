@@ -39,6 +39,13 @@ struct profconv_error *pc_pipeline_run(const struct profconv_session *session,
 struct profconv_error *pc_for_each(const struct profconv_session *session, size_t item_count,
                                    pc_work_fn *run, void *data);
 
+/* For items too small to be worth handing out alone: works on those from `first` up to `end`.
+ * Where batches end depends on the number of workers. */
+typedef struct profconv_error *pc_batch_fn(void *data, unsigned worker, size_t first, size_t end);
+
+struct profconv_error *pc_for_each_batch(const struct profconv_session *session, size_t count,
+                                         pc_batch_fn *run, void *data);
+
 /* For a call that may recurse to PC_MAX_NESTING. It runs on the calling thread if that has the
  * stack for it, as workers have, and else on a new one while the caller waits. */
 struct profconv_error *pc_with_deep_stack(struct profconv_error *(*run)(void *data), void *data);
