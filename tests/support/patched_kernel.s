@@ -31,8 +31,9 @@ _stext:
         nop                             # 200
 .Lparavirt:
         call *0(%rip)                   # 201
+        cs                              # 207
 .Lreturn:
-        {disp32} jmp __x86_return_thunk # 207
+        {disp32} jmp __x86_return_thunk
         .size inner, . - inner
 
         function __fentry__, 0x300
