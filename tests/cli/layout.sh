@@ -65,3 +65,14 @@ test_each_folder_can_be_taken_in_at_a_glance() {
     (cd "$ROOT" && find formats convert -type f -printf '%h\n') | sort | uniq -c | awk '$1 > 26' >crowded
     lacks crowded .
 }
+
+test_every_public_function_is_called_by_a_test_or_an_example() {
+    cat "$ROOT"/{formats,convert}/include/profconv/*.h | grep -v '^#' | tr '\n' ' ' |
+        grep -oE 'PROFCONV_API [^(;]*\(' | grep -oE 'profconv_\w+\($' | tr -d '(' | sort >declared
+    # A guard calls the function that its PC_DEFINE_OWNER names.
+    grep -rhoE 'profconv_\w+(\(|\);)' "$ROOT"/{tests,examples} \
+        <(grep -rh -A1 PC_DEFINE_OWNER "$ROOT"/{formats,convert}) | tr -d '();' | sort -u >called
+    has declared profconv_convert
+    comm -23 declared called >uncalled
+    lacks uncalled .
+}
