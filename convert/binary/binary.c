@@ -9,6 +9,12 @@ enum { PAGE_SIZE = 4096 };
 static struct profconv_error *describe_layout(const struct pc_object *file,
                                               struct pc_layout *layout)
 {
+    if (file->container != PC_ELF)
+        return pc_error(UNSUPPORTED,
+                        "not an ELF file; name the executable or shared library that ran");
+    if (file->address_size != 8 || file->is_big_endian)
+        return pc_error(UNSUPPORTED, "a %s ELF file; only x86-64 and AArch64 are supported",
+                        file->address_size == 8 ? "big-endian" : "32-bit");
     if (!pc_machine_of(file))
         return pc_error(UNSUPPORTED,
                         "built for ELF machine %u; only x86-64 and AArch64 are supported",
@@ -160,12 +166,7 @@ struct profconv_error *pc_binary_section(const struct profconv_binary *binary, c
 {
     const struct pc_object *file = file_with(binary, name);
     const struct pc_section *section = pc_object_section(file, name);
-    struct pc_text content = {0};
-    PC_TRY(pc_section_content(file, section, &content));
-    *ret = pc_cursor_over((section ? file : binary->file)->path, content.bytes, content.length);
-    if (section && !section->is_compressed)
-        ret->start_offset = section->offset;
-    return NULL;
+    return pc_section_cursor(section ? file : binary->file, section, ret);
 }
 
 const struct pc_symbol *pc_binary_symbols(const struct profconv_binary *binary, size_t *ret_count)

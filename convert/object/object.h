@@ -12,7 +12,9 @@
 #include "object/lazy.h"
 #include "support/base/arena.h"
 #include "support/base/session.h"
-#include "support/base/text.h"
+#include "support/io/cursor.h"
+
+enum pc_container { PC_ELF, PC_MACH_O, PC_COFF, PC_WASM };
 
 enum pc_processor { PC_OTHER_PROCESSOR, PC_X86_64, PC_AARCH64 };
 
@@ -24,9 +26,9 @@ enum pc_object_type {
 };
 
 struct pc_section {
-    const char *name;
+    const char *name; /* in COFF, up to the "$" by which the linker orders it */
     uint64_t address;
-    uint64_t offset, size; /* in the file, so before decompression */
+    uint64_t offset, size; /* in the object, so before decompression */
     uint32_t link;         /* the index of a section that it refers to */
     bool has_address;      /* it is loaded, once for all threads */
     bool is_code;
@@ -43,11 +45,14 @@ struct pc_segment {
 
 struct pc_object {
     const struct pc_object_format *format;
-    const char *path;
+    const char *path; /* ARCHIVE(MEMBER) for a member */
     int fd;
-    uint64_t size;
+    uint64_t start, size; /* within the file */
+    enum pc_container container;
     enum pc_object_type type;
     enum pc_processor processor;
+    bool is_big_endian;
+    uint8_t address_size;
     uint32_t machine; /* the format's own number for the processor */
     struct pc_section *sections;
     size_t section_count;
@@ -60,9 +65,20 @@ struct pc_object {
     struct pc_arena arena;
 };
 
+/* Opens a file that is one object. */
 struct profconv_error *pc_object_open(const char *path, struct pc_object **ret);
 void pc_object_close(struct pc_object *file);
 PC_DEFINE_OWNER(object, struct pc_object, pc_object_close);
+
+/* The object is closed afterwards, unless it is taken with pc_take. Each has a file descriptor of
+ * its own, which pc_close_fd may close once the sections have been read. */
+typedef struct profconv_error *pc_object_fn(void *data, struct pc_object **object);
+
+/* Visits the object in a file, or each object in an archive, in order. `architecture` chooses from
+ * a universal file, and any other object must be built for it. It may be NULL where there is no
+ * choice. */
+struct profconv_error *pc_objects_visit(const char *path, const char *architecture,
+                                        pc_object_fn *visit, void *data);
 
 /* Linkers leave the debug information of code that they discard, at an address that fails this. */
 bool pc_is_in_code(const struct pc_object *file, uint64_t address);
@@ -75,10 +91,19 @@ bool pc_is_in_code(const struct pc_object *file, uint64_t address);
 /* NULL unless the file holds bytes for it. `file` may be NULL. */
 const struct pc_section *pc_object_section(const struct pc_object *file, const char *name);
 
+/* The next section of that name after `previous`, or the first if that is NULL. Those without bytes
+ * count too. */
+const struct pc_section *pc_next_section(const struct pc_object *file, const char *name,
+                                         const struct pc_section *previous);
+
 /* A whole section, decompressed, which the file keeps. NULs follow it, so that a last string
- * without one still ends. A NULL section is empty. */
+ * without one still ends. A NULL section is empty, as is one without bytes. */
 struct profconv_error *pc_section_content(const struct pc_object *file,
                                           const struct pc_section *section, struct pc_text *ret);
+
+/* The same, with the object's byte order, and its name and offsets for messages. */
+struct profconv_error *pc_section_cursor(const struct pc_object *file,
+                                         const struct pc_section *section, struct pc_cursor *ret);
 
 struct pc_joined_section {
     const struct pc_section *section; /* NULL: an empty one */
@@ -113,7 +138,8 @@ struct pc_symbol {
 
 typedef PC_VECTOR(struct pc_symbol) pc_symbols;
 
-/* The symbols that have an address: by address, and then as in the file, which lends the names. */
+/* The symbols that have an address: by address, and then as in the file, which lends the names.
+ * Those of Mach-O and Wasm are not read. */
 struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret);
 
 /* The index of the first symbol at or above `address`. */

@@ -1,24 +1,72 @@
 /* Opening an object file of any format. */
-#include "object/format.h"
+#include "object/open.h"
+
+#include "object/architecture.h"
 #include "support/io/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-static const struct pc_object_format *const formats[] = {&pc_elf_format};
+/* COFF is last, since its objects have no magic number. */
+static const struct pc_object_format *const formats[] = {&pc_elf_format, &pc_mach_o_format,
+                                                         &pc_wasm_format, &pc_coff_format};
 
 static struct profconv_error *recognize(struct pc_object *file)
 {
     char first_bytes[64];
-    size_t size = 0;
-    PC_TRY(pc_read_fully_at(file->fd, 0, first_bytes, sizeof first_bytes, &size));
-    for (size_t i = 0; i < PC_COUNT_OF(formats); i++) {
-        file->format = formats[i];
-        if (file->format->recognizes((struct pc_text){first_bytes, size}))
-            return NULL;
+    size_t size = pc_min(sizeof first_bytes, file->size);
+    PC_TRY(pc_object_copy(file, "the header", 0, first_bytes, size));
+    for (size_t i = 0; i < PC_COUNT_OF(formats) && !file->format; i++) {
+        if (formats[i]->recognizes((struct pc_text){first_bytes, size}))
+            file->format = formats[i];
     }
-    return pc_error(UNSUPPORTED, "not an ELF file; name the executable or shared library that "
-                                 "ran, not a script or an archive");
+    return NULL;
+}
+
+static struct profconv_error *create_object(const char *path, struct pc_object **ret)
+{
+    PC_TRY(pc_new(ret, 1));
+    (*ret)->fd = -1;
+    return pc_arena_copy_text(&(*ret)->arena, path, strlen(path), &(*ret)->path);
+}
+
+struct profconv_error *pc_object_open_file(const char *path, struct pc_object **ret)
+{
+    PC_OWNED(object) struct pc_object *file = NULL;
+    PC_TRY(create_object(path, &file));
+    /* Without O_NONBLOCK, a path that names a pipe would wait for a writer. */
+    file->fd = pc_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (file->fd < 0 || fstat(file->fd, &status) != 0)
+        return pc_error_from_errno(path, "open");
+    if (!S_ISREG(status.st_mode))
+        return pc_error_in_file(
+            pc_error(UNSUPPORTED, "not a regular file; name an executable or a library"), path);
+    file->size = (uint64_t)status.st_size;
+    PC_TRY(recognize(file));
+    *ret = pc_take(&file);
+    return NULL;
+}
+
+struct profconv_error *pc_object_open_part(const struct pc_object *whole, const char *name,
+                                           uint64_t offset, uint64_t size, struct pc_object **ret)
+{
+    if (pc_saturating_add(offset, size) > whole->size)
+        return pc_error_in_file(
+            pc_error(MALFORMED, "truncated or damaged file: %s lies past its end", name),
+            whole->path);
+    PC_FREED char *path = NULL;
+    PC_OWNED(object) struct pc_object *part = NULL;
+    PC_TRY(pc_path(&path, "%s(%s)", whole->path, name));
+    PC_TRY(create_object(path, &part));
+    part->fd = pc_duplicate(whole->fd);
+    if (part->fd < 0)
+        return pc_error_from_errno(path, "open");
+    part->start = whole->start + offset;
+    part->size = size;
+    PC_TRY(recognize(part));
+    *ret = pc_take(&part);
+    return NULL;
 }
 
 static struct profconv_error *list_code(struct pc_object *file)
@@ -32,28 +80,24 @@ static struct profconv_error *list_code(struct pc_object *file)
     return pc_intervals_flatten(&file->code, PC_FIRST_OWNER_WINS);
 }
 
-static struct profconv_error *read_file(struct pc_object *file)
+struct profconv_error *pc_object_read_headers(struct pc_object *file)
 {
-    /* Without O_NONBLOCK, a path that names a pipe would wait for a writer. */
-    file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
-    if (file->fd < 0 || fstat(file->fd, &status) != 0)
-        return pc_error_from_errno(NULL, "open");
-    if (!S_ISREG(status.st_mode))
-        return pc_error(UNSUPPORTED, "not a regular file; name an ELF executable or library");
-    file->size = (uint64_t)status.st_size;
-    PC_TRY(recognize(file));
-    PC_TRY(file->format->read_headers(file));
+    file->container = file->format->container;
+    PC_TRY(pc_error_in_file(file->format->read_headers(file), file->path));
+    file->processor = pc_processor_of(file->container, file->machine);
     return list_code(file);
 }
 
 struct profconv_error *pc_object_open(const char *path, struct pc_object **ret)
 {
     PC_OWNED(object) struct pc_object *file = NULL;
-    PC_TRY(pc_new(&file, 1));
-    file->fd = -1;
-    PC_TRY(pc_arena_copy_text(&file->arena, path, strlen(path), &file->path));
-    PC_TRY(pc_error_in_file(read_file(file), path));
+    PC_TRY(pc_object_open_file(path, &file));
+    if (!file->format)
+        return pc_error_in_file(pc_error(UNSUPPORTED,
+                                         "not an ELF file; name the executable or shared library "
+                                         "that ran, not a script or an archive"),
+                                path);
+    PC_TRY(pc_object_read_headers(file));
     *ret = pc_take(&file);
     return NULL;
 }

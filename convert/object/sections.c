@@ -56,26 +56,74 @@ const struct pc_section *pc_object_section(const struct pc_object *file, const c
     return NULL;
 }
 
-struct profconv_error *pc_section_check(const struct pc_object *file,
-                                            const struct pc_section *section)
+const struct pc_section *pc_next_section(const struct pc_object *file, const char *name,
+                                         const struct pc_section *previous)
 {
-    if (pc_saturating_add(section->offset, section->size) <= file->size)
-        return NULL;
-    return pc_error_in_file(pc_error(MALFORMED,
-                                     "truncated or damaged file: %s lies past its end",
-                                     *section->name ? section->name : "a section"),
-                            file->path);
+    for (size_t i = previous ? (size_t)(previous - file->sections) + 1 : 0; i < file->section_count;
+         i++) {
+        if (strcmp(file->sections[i].name, name) == 0)
+            return &file->sections[i];
+    }
+    return NULL;
 }
 
-struct profconv_error *pc_section_read(const struct pc_object *file, const struct pc_section *section,
-                                   uint64_t offset, void *buffer, size_t size)
+static struct profconv_error *check_extent(const struct pc_object *file, const char *what,
+                                           uint64_t offset, uint64_t size)
+{
+    if (pc_saturating_add(offset, size) > file->size)
+        return pc_error_in_file(
+            pc_error(MALFORMED, "truncated or damaged file: %s lies past its end", what),
+            file->path);
+    if (size > PC_MAX_HELD_SIZE)
+        return pc_error_in_file(
+            pc_error(LIMIT, "%s, of %" PRIu64 " bytes, is too large", what, size), file->path);
+    return NULL;
+}
+
+struct profconv_error *pc_section_check(const struct pc_object *file,
+                                        const struct pc_section *section)
+{
+    return check_extent(file, *section->name ? section->name : "a section", section->offset,
+                        section->size);
+}
+
+static struct profconv_error *read_at(const struct pc_object *file, uint64_t offset, void *buffer,
+                                      size_t size)
 {
     size_t got = 0;
     struct profconv_error *error =
-        pc_read_fully_at(file->fd, section->offset + offset, buffer, size, &got);
+        pc_read_fully_at(file->fd, file->start + offset, buffer, size, &got);
     if (!error && got < size)
         error = pc_error(IO, "it was truncated while in use");
     return pc_error_in_file(error, file->path);
+}
+
+struct profconv_error *pc_object_copy(const struct pc_object *file, const char *what,
+                                      uint64_t offset, void *buffer, size_t size)
+{
+    PC_TRY(check_extent(file, what, offset, size));
+    return read_at(file, offset, buffer, size);
+}
+
+struct profconv_error *pc_object_load(const struct pc_object *file, const char *what,
+                                      uint64_t offset, uint64_t size, struct pc_arena *arena,
+                                      struct pc_cursor *ret)
+{
+    PC_TRY(check_extent(file, what, offset, size));
+    char *bytes = NULL;
+    PC_TRY(pc_store_allocation(&bytes, pc_arena_alloc(arena, size + 1)));
+    bytes[size] = '\0';
+    *ret = pc_cursor_over(file->path, bytes, size);
+    ret->start_offset = offset;
+    ret->big_endian = file->is_big_endian;
+    return read_at(file, offset, bytes, size);
+}
+
+struct profconv_error *pc_section_read(const struct pc_object *file,
+                                       const struct pc_section *section, uint64_t offset,
+                                       void *buffer, size_t size)
+{
+    return read_at(file, section->offset + offset, buffer, size);
 }
 
 /* Asks for pages in one call, which is cheaper than a fault for each. It changes no byte. */
@@ -90,11 +138,9 @@ static struct profconv_error *start_load(struct load *load)
 {
     uint64_t size = load->section->size;
     PC_TRY(pc_section_check(load->file, load->section));
-    if (size > PC_MAX_HELD_SIZE)
-        return pc_error_in_file(
-            pc_error(LIMIT, "a section of %" PRIu64 " bytes is too large", size), load->file->path);
     load->packed.plain_size = size;
-    return load->section->is_compressed ? pc_store_allocation(&load->stream, malloc(size + 1)) : NULL;
+    return load->section->is_compressed ? pc_store_allocation(&load->stream, malloc(size + 1))
+                                        : NULL;
 }
 
 static struct profconv_error *read_chunk(struct load *load, size_t offset)
@@ -116,7 +162,7 @@ static struct profconv_error *read_plain_size(struct load *load)
 {
     load->packed.bytes = pc_cursor_over(load->file->path, load->stream, load->section->size);
     load->packed.bytes.start_offset = load->section->offset;
-    PC_TRY(load->file->format->read_compression_header(load->section, &load->packed));
+    PC_TRY(load->file->format->read_compression_header(load->file, load->section, &load->packed));
     return pc_packed_check(&load->packed);
 }
 
@@ -156,10 +202,22 @@ static struct profconv_error *load_content(const struct pc_object *file,
 struct profconv_error *pc_section_content(const struct pc_object *file,
                                           const struct pc_section *section, struct pc_text *ret)
 {
-    if (section && !pc_lazy_get(&section->content))
+    if (section && section->has_bytes && !pc_lazy_get(&section->content))
         PC_TRY(load_content(file, section));
     const struct content *content = section ? pc_lazy_get(&section->content) : NULL;
     *ret = content ? (struct pc_text){content->bytes, content->size} : pc_text_of("");
+    return NULL;
+}
+
+struct profconv_error *pc_section_cursor(const struct pc_object *file,
+                                         const struct pc_section *section, struct pc_cursor *ret)
+{
+    struct pc_text content = {0};
+    PC_TRY(pc_section_content(file, section, &content));
+    *ret = pc_cursor_over(file->path, content.bytes, content.length);
+    ret->big_endian = file->is_big_endian;
+    if (section && !section->is_compressed)
+        ret->start_offset = section->offset;
     return NULL;
 }
 

@@ -24,6 +24,8 @@ static int compare_symbols(const void *a, const void *b, void *data)
 
 struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret)
 {
+    if (!file->format->read_symbols)
+        return NULL;
     PC_TRY(pc_error_in_file(file->format->read_symbols(file, ret), file->path));
     pc_sort(ret->items, ret->count, sizeof *ret->items, compare_symbols, NULL);
     return NULL;

@@ -1,4 +1,4 @@
-/* ELF files, so far those of 64 bits and little-endian. */
+/* ELF files of either class and byte order. */
 #include "object/format.h"
 
 #include <errno.h>
@@ -28,10 +28,12 @@ static struct profconv_error *read_notes(struct pc_object *file, Elf_Data *notes
     size_t name = 0;
     size_t id = 0;
     for (size_t at = 0; (at = gelf_getnote(notes, at, &note, &name, &id));) {
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz && note.n_namesz == sizeof ELF_NOTE_GNU &&
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz &&
+            note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
             file->build_id.length = note.n_descsz;
-            return pc_arena_copy_text(&file->arena, bytes + id, note.n_descsz, &file->build_id.bytes);
+            return pc_arena_copy_text(&file->arena, bytes + id, note.n_descsz,
+                                      &file->build_id.bytes);
         }
     }
     return NULL;
@@ -52,8 +54,9 @@ static struct profconv_error *read_segments(struct pc_object *file, Elf *elf)
                 (struct pc_segment){header.p_vaddr, header.p_offset, header.p_filesz,
                                     header.p_memsz, (header.p_flags & PF_X) != 0};
         if (header.p_type == PT_NOTE && file->section_count == 0 && !file->build_id.length)
-            PC_TRY(read_notes(file, elf_getdata_rawchunk(elf, (int64_t)header.p_offset, header.p_filesz,
-                                                         header.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR)));
+            PC_TRY(read_notes(
+                file, elf_getdata_rawchunk(elf, (int64_t)header.p_offset, header.p_filesz,
+                                           header.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR)));
     }
     return NULL;
 }
@@ -80,7 +83,8 @@ static struct profconv_error *read_section(struct pc_object *file, Elf *elf, siz
     section->has_address = (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC;
     section->is_code = (header.sh_flags & SHF_ALLOC) && (header.sh_flags & SHF_EXECINSTR);
     section->has_bytes = header.sh_type != SHT_NOBITS;
-    section->is_compressed = (header.sh_flags & SHF_COMPRESSED) || has_compressed_name(section->name);
+    section->is_compressed =
+        (header.sh_flags & SHF_COMPRESSED) || has_compressed_name(section->name);
     section->is_grouped = header.sh_flags & SHF_GROUP;
     if (header.sh_type != SHT_NOTE || file->build_id.length)
         return NULL;
@@ -118,7 +122,8 @@ static struct profconv_error *read_debug_link(struct pc_object *file)
     PC_TRY(pc_section_content(file, pc_object_section(file, ".gnu_debuglink"), &link));
     if (strlen(link.bytes) + sizeof file->debug_link_crc < link.length) {
         file->debug_link = link.bytes;
-        file->debug_link_crc = pc_load_u32(link.bytes + link.length - sizeof file->debug_link_crc);
+        file->debug_link_crc = (uint32_t)pc_object_number(
+            file, link.bytes + link.length - sizeof(uint32_t), sizeof(uint32_t));
     }
     return NULL;
 }
@@ -137,13 +142,6 @@ static enum pc_object_type type_of(const GElf_Ehdr *header)
     }
 }
 
-static enum pc_processor processor_of(const GElf_Ehdr *header)
-{
-    if (header->e_machine == EM_X86_64)
-        return PC_X86_64;
-    return header->e_machine == EM_AARCH64 ? PC_AARCH64 : PC_OTHER_PROCESSOR;
-}
-
 /* It sets a variable of libelf's, which other threads may be reading. */
 static void start_libelf(void)
 {
@@ -154,30 +152,43 @@ static struct profconv_error *read_headers(struct pc_object *file)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_libelf);
+    /* Given a descriptor, libelf reads from the start of the file. */
+    PC_CLEANUP(pc_arena_deinit) struct pc_arena scratch = {0};
+    struct pc_cursor member = {0};
+    if (file->start)
+        PC_TRY(pc_object_load(file, "the member", 0, file->size, &scratch, &member));
     errno = 0;
-    PC_OWNED(libelf) Elf *elf = elf_begin(file->fd, ELF_C_READ, NULL);
+    PC_OWNED(libelf) Elf *elf = file->start ? elf_memory(pc_unconst(member.at), file->size)
+                                            : elf_begin(file->fd, ELF_C_READ, NULL);
     GElf_Ehdr header;
     if (elf && elf_kind(elf) != ELF_K_ELF)
         return pc_error(MALFORMED, "truncated or damaged ELF file: it has no valid header");
     if (!elf || !gelf_getehdr(elf, &header))
         return libelf_error();
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return pc_error(UNSUPPORTED, "a %s ELF file; only x86-64 and AArch64 are supported",
-                        header.e_ident[EI_CLASS] == ELFCLASS64 ? "big-endian" : "32-bit");
+    file->is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+    file->address_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
     file->type = type_of(&header);
-    file->processor = processor_of(&header);
     file->machine = header.e_machine;
     PC_TRY(read_sections(file, elf, header.e_shoff));
     PC_TRY(read_segments(file, elf));
     return read_debug_link(file);
 }
 
+/* The size of an ELF structure, and a member of one at `bytes`, in the file's class. */
+#define SIZE_OF(file, type)                                                                        \
+    ((file)->address_size == 8 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
+#define MEMBER_AS(file, bytes, type, name)                                                         \
+    pc_object_number(file, (bytes) + offsetof(type, name), sizeof((type){0}.name))
+#define MEMBER(file, bytes, type, name)                                                            \
+    ((file)->address_size == 8 ? MEMBER_AS(file, bytes, Elf64_##type, name)                        \
+                               : MEMBER_AS(file, bytes, Elf32_##type, name))
+
 /* The values of other symbols are offsets, such as those that GCC's LTO leaves in .debug_info. */
-static bool has_address(const struct pc_object *file, const Elf64_Sym *symbol)
+static bool has_address(const struct pc_object *file, uint64_t section)
 {
-    if (symbol->st_shndx >= pc_min(file->section_count, SHN_LORESERVE))
-        return symbol->st_shndx == SHN_XINDEX;
-    return file->sections[symbol->st_shndx].has_address;
+    if (section >= pc_min(file->section_count, SHN_LORESERVE))
+        return section == SHN_XINDEX;
+    return file->sections[section].has_address;
 }
 
 static struct profconv_error *read_symbols(const struct pc_object *file, pc_symbols *symbols)
@@ -191,24 +202,25 @@ static struct profconv_error *read_symbols(const struct pc_object *file, pc_symb
     struct pc_text names = {0};
     PC_TRY(pc_section_content(file, section, &table));
     PC_TRY(pc_section_content(file, &file->sections[section->link], &names));
-    size_t count = table.length / sizeof(Elf64_Sym);
+    size_t count = table.length / SIZE_OF(file, Sym);
     PC_TRY(pc_vector_reserve(symbols, count));
     for (size_t i = 0; i < count; i++) {
-        Elf64_Sym stored;
-        memcpy(&stored, table.bytes + i * sizeof stored, sizeof stored);
-        if (has_address(file, &stored))
+        const char *stored = table.bytes + i * SIZE_OF(file, Sym);
+        if (has_address(file, MEMBER(file, stored, Sym, st_shndx)))
             symbols->items[symbols->count++] = (struct pc_symbol){
-                .address = stored.st_value,
-                .size = stored.st_size,
-                .name = pc_text_of(names.bytes + pc_min(stored.st_name, names.length)),
+                .address = MEMBER(file, stored, Sym, st_value),
+                .size = MEMBER(file, stored, Sym, st_size),
+                .name = pc_text_of(names.bytes +
+                                   pc_min(MEMBER(file, stored, Sym, st_name), names.length)),
                 .index = (uint32_t)i,
-                .is_function = ELF64_ST_TYPE(stored.st_info) == STT_FUNC,
+                .is_function = ELF64_ST_TYPE(MEMBER(file, stored, Sym, st_info)) == STT_FUNC,
             };
     }
     return NULL;
 }
 
-static struct profconv_error *read_compression_header(const struct pc_section *section,
+static struct profconv_error *read_compression_header(const struct pc_object *file,
+                                                      const struct pc_section *section,
                                                       struct pc_packed *packed)
 {
     if (has_compressed_name(section->name)) {
@@ -216,13 +228,12 @@ static struct profconv_error *read_compression_header(const struct pc_section *s
         PC_TRY(pc_cursor_skip(&packed->bytes, strlen("ZLIB")));
         return pc_read_u64(&packed->bytes, &packed->plain_size);
     }
-    Elf64_Chdr header;
     const uint8_t *bytes = NULL;
-    PC_TRY(pc_read_bytes(&packed->bytes, sizeof header, &bytes));
-    memcpy(&header, bytes, sizeof header);
-    packed->plain_size = header.ch_size;
-    packed->is_zstd = header.ch_type == ELFCOMPRESS_ZSTD;
-    if (!packed->is_zstd && header.ch_type != ELFCOMPRESS_ZLIB)
+    PC_TRY(pc_read_bytes(&packed->bytes, SIZE_OF(file, Chdr), &bytes));
+    uint64_t type = MEMBER(file, bytes, Chdr, ch_type);
+    packed->plain_size = MEMBER(file, bytes, Chdr, ch_size);
+    packed->is_zstd = type == ELFCOMPRESS_ZSTD;
+    if (!packed->is_zstd && type != ELFCOMPRESS_ZLIB)
         return pc_cursor_error(&packed->bytes, UNSUPPORTED,
                                "%s is compressed with neither zlib nor zstd", section->name);
     return NULL;
@@ -233,5 +244,5 @@ static bool recognizes(struct pc_text first_bytes)
     return pc_text_starts_with(first_bytes, ELFMAG);
 }
 
-const struct pc_object_format pc_elf_format = {recognizes, read_headers, read_symbols,
+const struct pc_object_format pc_elf_format = {PC_ELF, recognizes, read_headers, read_symbols,
                                                read_compression_header};
