@@ -169,6 +169,11 @@ struct profconv_error *pc_binary_section(const struct profconv_binary *binary, c
     return pc_section_cursor(section ? file : binary->file, section, ret);
 }
 
+const struct pc_object *pc_binary_object(const struct profconv_binary *binary)
+{
+    return binary->file;
+}
+
 const struct pc_symbol *pc_binary_symbols(const struct profconv_binary *binary, size_t *ret_count)
 {
     *ret_count = binary->symbols.count;

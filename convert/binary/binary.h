@@ -61,6 +61,9 @@ static inline uint64_t pc_address_base(const struct profconv_binary *binary,
 struct profconv_error *pc_binary_section(const struct profconv_binary *binary, const char *name,
                                          struct pc_cursor *ret);
 
+/* The file that holds the code. */
+const struct pc_object *pc_binary_object(const struct profconv_binary *binary);
+
 /* The defined symbols, by address. */
 const struct pc_symbol *pc_binary_symbols(const struct profconv_binary *binary, size_t *ret_count);
 

@@ -22,6 +22,7 @@ struct pc_instruction {
     uint8_t size;
     uint8_t class; /* an enum pc_instruction_class */
     bool is_direct;
+    bool is_trap; /* ud2 or hlt, which are of the class PC_PLAIN */
 };
 
 typedef PC_VECTOR(struct pc_instruction) pc_instructions;

@@ -151,6 +151,8 @@ static struct profconv_error *decode(struct pc_text code, size_t size, uint64_t 
             }
             instruction.size = decoded.length;
             instruction.class = (uint8_t)class_of(&decoded);
+            instruction.is_trap =
+                decoded.mnemonic == ZYDIS_MNEMONIC_UD2 || decoded.mnemonic == ZYDIS_MNEMONIC_HLT;
             instruction.is_direct = decoded.raw.imm[0].is_relative;
             if (instruction.is_direct)
                 instruction.displacement = (int32_t)(decoded.length + decoded.raw.imm[0].value.s);

@@ -156,6 +156,10 @@ static struct profconv_error *add_trace(const struct gathering *self, struct rea
         pc_source_seek(reading->source, 0);
     }
     struct pc_step_call call = {job->session, &job->settings, .figures = &gathered->figures};
+    for (struct pc_route rest = reading->route; rest.first;) {
+        call.last_step = rest.first;
+        PC_TRY(pc_find_route(job, rest.first->to, &rest));
+    }
     gathered->stream = reading->route.first;
     pc_work_add_step(job, &reading->work, gathered->stream);
     return gathered->stream->stream.add(&call, &gathered->stream_state, reading->source,

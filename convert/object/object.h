@@ -132,8 +132,11 @@ struct profconv_error *pc_section_read(const struct pc_object *file,
 struct pc_symbol {
     uint64_t address, size;
     struct pc_text name;
-    uint32_t index; /* in the file's table */
+    const char *source_file; /* of a local symbol; empty where the table does not tell */
+    uint32_t index;          /* in the file's table */
     bool is_function;
+    bool is_resolver; /* of an indirect function */
+    bool is_local;
 };
 
 typedef PC_VECTOR(struct pc_symbol) pc_symbols;

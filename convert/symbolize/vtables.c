@@ -131,7 +131,7 @@ struct profconv_error *pc_vtable_loads_read(const struct profconv_session *sessi
                                             const struct profconv_recording_options *options,
                                             struct pc_vtable_loads *loads)
 {
-    if (pc_wanted_details(options))
+    if (pc_needs_process_details(options))
         return pc_error(
             USAGE,
             "`recording.data_access_trace` tells processes by their IDs alone; choose them with "

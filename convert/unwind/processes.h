@@ -12,10 +12,16 @@ static inline bool pc_chooses_processes(const struct profconv_recording_options 
     return options->pid.given || options->pid_count || options->command_count;
 }
 
+static inline bool pc_needs_process_details(const struct profconv_recording_options *options)
+{
+    return options->command_count || options->with_children;
+}
+
 /* What a consumer must ask its reader for. */
 static inline uint64_t pc_wanted_details(const struct profconv_recording_options *options)
 {
-    return options->command_count || options->with_children ? PROFCONV_WANT_PROCESSES : 0;
+    return (pc_needs_process_details(options) ? PROFCONV_WANT_PROCESSES : 0) |
+           (options->keep_branch_records ? PROFCONV_WANT_BRANCH_FLAGS : 0);
 }
 
 struct profconv_error *pc_check_process_choice(const struct profconv_recording_options *options);

@@ -2,7 +2,7 @@
 #include "unwind/trace_counts.h"
 
 #include "support/base/workers.h"
-#include "unwind/counting/aggregator.h"
+#include "unwind/branch_records.h"
 #include "unwind/processes.h"
 
 /* Every worker meets most contexts, so memory would grow with their number. Hence they share an
@@ -26,6 +26,7 @@ struct pc_trace_counts_worker {
     struct open_group *last_group;               /* or NULL */
     PC_VECTOR(const struct pc_target *) touched; /* by the current sample */
     struct pc_map processes;                     /* for pc_is_chosen */
+    pc_branch_list branches;                     /* for pc_prepare_branch_records */
     char apart[PC_CACHE_LINE];
 };
 
@@ -62,6 +63,7 @@ static void destroy_workers(struct pc_trace_counts *trace)
         }
         open_groups_deinit(&worker->groups);
         free(worker->touched.items);
+        free(worker->branches.items);
         pc_map_deinit(&worker->processes);
     }
     pc_free_owned(&trace->workers);
@@ -142,6 +144,8 @@ static struct profconv_error *find_targets(struct pc_trace_counts_worker *worker
  * prolog or an epilog. */
 static uint32_t frames_to_consider(const struct pc_targets *targets, uint32_t depth)
 {
+    if (targets->options->keep_branch_records)
+        return 0;
     if (!targets->options->ignore_stacks)
         return depth;
     return targets->session->options.match_llvm ? (uint32_t)pc_min(depth, 1) : 0;
@@ -159,7 +163,8 @@ static uint64_t period_of(const struct pc_targets *targets, const struct profcon
 /* Leaves the group that it went to as the worker's last. */
 static struct profconv_error *count_in_group(struct pc_trace_counts_worker *worker,
                                              const struct pc_target *target,
-                                             struct profconv_sample sample, uint64_t period,
+                                             struct profconv_sample sample,
+                                             const uint64_t *branch_flags, uint64_t period,
                                              enum pc_sample_fate *ret)
 {
     struct pc_locator *locator = &worker->locator;
@@ -177,6 +182,9 @@ static struct profconv_error *count_in_group(struct pc_trace_counts_worker *work
     bool is_lone = pc_is_lone_branch(aggregator, &sample);
     if (is_lone)
         sample.branch_count = 1;
+    if (aggregator->options->keep_branch_records)
+        PC_TRY(pc_prepare_branch_records(locator, target, aggregator, branch_flags,
+                                         &worker->branches, &sample));
     PC_TRY(pc_link_sample(locator, target, &sample));
     return is_lone ? pc_count_lone_branch(aggregator, &sample, ret)
                    : pc_count_branches(aggregator, &sample, ret);
@@ -267,7 +275,8 @@ static struct profconv_error *take_sample(struct pc_trace_counts_worker *worker,
     size_t last_user = 0;
     for (size_t i = 0; i < worker->touched.count; i++) {
         enum pc_sample_fate fate = PC_SAMPLE_OUTSIDE;
-        PC_TRY(count_in_group(worker, worker->touched.items[i], *sample, period, &fate));
+        PC_TRY(count_in_group(worker, worker->touched.items[i], *sample, details->branch_flags,
+ period, &fate));
         best = fate > best ? fate : best;
         if (fate != PC_SAMPLE_USED)
             continue;

@@ -38,6 +38,10 @@ struct profconv_recording_options {
     const char *const *commands; /* of which Linux records only the first 15 bytes */
     size_t command_count;
     bool with_children; /* also count the processes that descend from the chosen ones */
+
+    /* Also keep what profconv_count_code needs and an unsymbolized file cannot hold: mispredictions,
+     * and the branches that leave the binary. It implies `ignore_stacks`. */
+    bool keep_branch_records;
 };
 
 #endif

@@ -65,6 +65,7 @@ struct pc_step_call {
     const struct profconv_session *session;
     const struct pc_settings *settings;
     struct pc_step_figures *figures; /* NULL for PC_EACH_INPUT, which runs on any worker */
+    const struct pc_step *last_step; /* of the route, for a step from a trace */
     size_t result_count;             /* in the whole job, for PC_EACH_BINARY */
 };
 
@@ -100,6 +101,8 @@ struct pc_step {
     enum pc_step_scope scope;
     enum pc_binary_need binary;
     bool no_debug_info; /* a job that ends with this step opens no debug file */
+    /* What such a job asks of the unwinder: the recording options of these names. */
+    bool ignore_stacks, keep_branch_records;
     /* Those that it reads. A job refuses one that none of its steps lists. May be NULL. */
     const struct pc_option *options;
 

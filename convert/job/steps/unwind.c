@@ -7,9 +7,12 @@ static struct profconv_error *add(const struct pc_step_call *call, void **state,
 {
     const struct pc_settings *settings = call->settings;
     struct profconv_unwinder *unwinder = *state;
+    struct profconv_recording_options recording = settings->recording;
+    recording.ignore_stacks |= call->last_step->ignore_stacks;
+    recording.keep_branch_records |= call->last_step->keep_branch_records;
     if (!unwinder)
         PC_TRY(profconv_unwinder_create(call->session, settings->binaries.items,
-                                        settings->binaries.count, &settings->recording, &unwinder));
+                                        settings->binaries.count, &recording, &unwinder));
     *state = unwinder;
     call->figures->account = profconv_unwinder_account(unwinder);
     return profconv_unwinder_read(unwinder, source, options, weight);

@@ -204,16 +204,24 @@ static struct profconv_error *read_symbols(const struct pc_object *file, pc_symb
     PC_TRY(pc_section_content(file, &file->sections[section->link], &names));
     size_t count = table.length / SIZE_OF(file, Sym);
     PC_TRY(pc_vector_reserve(symbols, count));
+    const char *source_file = "";
     for (size_t i = 0; i < count; i++) {
         const char *stored = table.bytes + i * SIZE_OF(file, Sym);
+        const char *name = names.bytes + pc_min(MEMBER(file, stored, Sym, st_name), names.length);
+        uint64_t info = MEMBER(file, stored, Sym, st_info);
+        bool is_local = ELF64_ST_BIND(info) == STB_LOCAL;
+        if (ELF64_ST_TYPE(info) == STT_FILE)
+            source_file = name;
         if (has_address(file, MEMBER(file, stored, Sym, st_shndx)))
             symbols->items[symbols->count++] = (struct pc_symbol){
                 .address = MEMBER(file, stored, Sym, st_value),
                 .size = MEMBER(file, stored, Sym, st_size),
-                .name = pc_text_of(names.bytes +
-                                   pc_min(MEMBER(file, stored, Sym, st_name), names.length)),
+                .name = pc_text_of(name),
+                .source_file = is_local ? source_file : "",
                 .index = (uint32_t)i,
-                .is_function = ELF64_ST_TYPE(MEMBER(file, stored, Sym, st_info)) == STT_FUNC,
+                .is_function = ELF64_ST_TYPE(info) == STT_FUNC,
+                .is_resolver = ELF64_ST_TYPE(info) == STT_GNU_IFUNC,
+                .is_local = is_local,
             };
     }
     return NULL;

@@ -84,6 +84,57 @@ static struct profconv_error *count_transitions(struct pc_aggregator *aggregator
     return NULL;
 }
 
+/* The same under keep_branch_records, where even a branch from a PLT stub to a library counts. */
+static struct profconv_error *count_all_transitions(struct pc_aggregator *aggregator,
+                                                    const struct profconv_sample *sample,
+                                                    bool *ret_any)
+{
+    uint64_t end = PC_OPEN_END;
+    for (size_t i = 0; i < sample->branch_count; i++) {
+        struct pc_transition *transition = NULL;
+        PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, sample->branches[i],
+                                end, &transition));
+        *ret_any |= !pc_passes_over(&aggregator->counted, transition, sample->weight);
+        count_transition(transition, sample->weight);
+        end = sample->branches[i].from;
+    }
+    return NULL;
+}
+
+static uint64_t address_base(const struct pc_aggregator *aggregator)
+{
+    return pc_address_base(aggregator->code.binary, aggregator->options);
+}
+
+static struct profconv_error *start_flat(struct pc_aggregator *aggregator)
+{
+    return pc_target_counts_start_counts(&aggregator->counted, address_base(aggregator), PC_FLAT);
+}
+
+struct profconv_error *pc_count_mispredictions(struct pc_aggregator *aggregator,
+                                               const struct profconv_sample *sample)
+{
+    uint64_t base = address_base(aggregator);
+    PC_TRY(start_flat(aggregator));
+    for (size_t i = 0; i < sample->branch_count; i++) {
+        struct pc_address_pair branch = {sample->branches[i].from - base,
+                                         sample->branches[i].to - base, PC_NO_CONTEXT};
+        PC_TRY(pc_count_pair(&aggregator->counted.counts->mispredictions, branch, sample->weight));
+    }
+    return NULL;
+}
+
+static struct profconv_error *keep_record(struct pc_aggregator *aggregator,
+                                          struct pc_transition_key key, uint64_t count)
+{
+    uint64_t base = address_base(aggregator);
+    struct pc_address_pair record = {key.from == PC_NOT_TAKEN ? PC_NO_ADDRESS : key.from - base,
+                                     key.to - base,
+                                     key.end == PC_OPEN_END ? PC_NO_ADDRESS : key.end - base};
+    PC_TRY(start_flat(aggregator));
+    return pc_count_pair(&aggregator->counted.counts->records, record, count);
+}
+
 static enum pc_context_form context_form(const struct pc_aggregator *aggregator)
 {
     return pc_binary_layout(aggregator->code.binary)->uses_probes ? PC_PROBE_CONTEXTS
@@ -94,8 +145,7 @@ static struct profconv_error *start_stacks(struct pc_aggregator *aggregator)
 {
     if (aggregator->stacks)
         return NULL;
-    PC_TRY(pc_target_counts_start_counts(
-        &aggregator->counted, pc_address_base(aggregator->code.binary, aggregator->options),
+    PC_TRY(pc_target_counts_start_counts(&aggregator->counted, address_base(aggregator),
         context_form(aggregator)));
     return pc_stack_replay_create(aggregator->session, aggregator->options, &aggregator->code,
                                   &aggregator->transitions, &aggregator->counted,
@@ -155,6 +205,8 @@ struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
     if (sample->stack_depth && !aggregator->options->ignore_stacks) {
         PC_TRY(start_stacks(aggregator));
         PC_TRY(pc_stack_replay_unwind(aggregator->stacks, &sound, leaf, &is_used));
+    } else if (aggregator->options->keep_branch_records) {
+        PC_TRY(count_all_transitions(aggregator, &sound, &is_used));
     } else {
         PC_TRY(count_transitions(aggregator, &sound, &is_used));
     }
@@ -200,6 +252,10 @@ struct profconv_error *pc_count_lone_branch(struct pc_aggregator *aggregator,
     bool to_is_code = walk.at && walk.at->address == branch.to;
 
     if (source && source->class == PC_CONDITIONAL_JUMP && branch.to == branch.from + source->size) {
+        if (aggregator->options->keep_branch_records)
+            PC_TRY(keep_record(aggregator,
+                               (struct pc_transition_key){branch.from, branch.to, PC_OPEN_END},
+                               sample->weight));
         branch.from = PC_NOT_TAKEN;
     } else if (source && to_is_code && !site.size && !can_lead_to(source, branch.to)) {
         pc_target_counts_add(&aggregator->counted, PC_STRAY_BRANCHES, sample->weight);
@@ -236,14 +292,15 @@ static struct profconv_error *credit_flat(struct pc_aggregator *aggregator,
 
 struct profconv_error *pc_aggregator_finish(struct pc_aggregator *aggregator, bool with_contexts)
 {
-    uint64_t base = pc_address_base(aggregator->code.binary, aggregator->options);
+    uint64_t base = address_base(aggregator);
     if (aggregator->transitions.count == 0)
         return NULL;
-    PC_TRY(with_contexts ? start_stacks(aggregator)
-                         : pc_target_counts_start_counts(&aggregator->counted, base, PC_FLAT));
+    PC_TRY(with_contexts ? start_stacks(aggregator) : start_flat(aggregator));
     for (size_t i = 0; i < aggregator->transitions.count; i++) {
         const struct pc_transition *transition = &aggregator->transitions.items[i];
-        if (!transition->is_counted)
+        if (transition->is_counted && aggregator->options->keep_branch_records)
+            PC_TRY(keep_record(aggregator, transition->key, transition->count));
+        if (!transition->is_counted || !transition->is_internal)
             continue;
         PC_TRY(with_contexts ? pc_stack_replay_add_without_callers(aggregator->stacks, transition)
                              : credit_flat(aggregator, transition, base));

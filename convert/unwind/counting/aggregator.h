@@ -42,6 +42,10 @@ struct profconv_error *pc_count_lone_branch(struct pc_aggregator *aggregator,
                                             const struct profconv_sample *sample,
                                             enum pc_sample_fate *ret);
 
+/* For a linked sample of just the branches that were mispredicted. */
+struct profconv_error *pc_count_mispredictions(struct pc_aggregator *aggregator,
+                                               const struct profconv_sample *sample);
+
 /* For a sample without branch records. */
 struct profconv_error *pc_count_pointer(struct pc_aggregator *aggregator, uint64_t address,
                                         uint64_t weight, enum pc_sample_fate *ret);

@@ -17,6 +17,8 @@ void pc_address_counts_destroy(struct pc_address_counts *self)
         return;
     pc_pair_counts_deinit(&self->ranges);
     pc_pair_counts_deinit(&self->branches);
+    pc_pair_counts_deinit(&self->records);
+    pc_pair_counts_deinit(&self->mispredictions);
     for (size_t i = 0; i < self->by_binary.count; i++)
         pc_address_counts_destroy(self->by_binary.items[i]);
     free(self->by_binary.items);
@@ -185,6 +187,36 @@ static struct profconv_error *merge_pairs(struct pc_pair_counts *into,
     return NULL;
 }
 
+struct profconv_error *pc_add_records(struct pc_pair_counts *into,
+                                      const struct pc_address_counts *from, uint64_t weight)
+{
+    const struct pc_pair_counts *lists[] = {&from->records, &from->branches, &from->ranges};
+    for (size_t list = 0; list < (from->records.count ? 1 : PC_COUNT_OF(lists)); list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            struct pc_pair_count entry = lists[list]->items[i];
+            if (lists[list] == &from->branches)
+                entry.key.context = PC_NO_ADDRESS;
+            if (lists[list] == &from->ranges)
+                entry.key = (struct pc_address_pair){PC_NO_ADDRESS, entry.key.from, entry.key.to};
+            PC_TRY(pc_count_pair(into, entry.key, pc_saturating_multiply(entry.count, weight)));
+        }
+    }
+    return NULL;
+}
+
+/* Before the ranges and branches are merged. */
+static struct profconv_error *merge_records(struct pc_address_counts *into,
+                                            const struct pc_address_counts *from, uint64_t weight)
+{
+    if (into->records.count == 0 && from->records.count == 0)
+        return NULL;
+    if (into->records.count == 0) {
+        struct pc_address_counts earlier = {.ranges = into->ranges, .branches = into->branches};
+        PC_TRY(pc_add_records(&into->records, &earlier, 1));
+    }
+    return pc_add_records(&into->records, from, weight);
+}
+
 struct profconv_error *pc_address_counts_add_binary(const struct profconv_session *session,
         struct pc_address_counts *into, const struct pc_counted_binary *binary,
         const struct pc_address_counts *from, uint64_t weight)
@@ -243,6 +275,9 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
     PC_FREED pc_context *context_ids = NULL;
     PC_TRY(import_contexts(into, from, &context_ids));
     bool has_saturated = false;
+    PC_TRY(merge_records(into, from, weight));
+    PC_TRY(merge_pairs(&into->mispredictions, &from->mispredictions, context_ids, weight,
+                       &has_saturated));
     PC_TRY(merge_pairs(&into->ranges, &from->ranges, context_ids, weight, &has_saturated));
     PC_TRY(merge_pairs(&into->branches, &from->branches, context_ids, weight, &has_saturated));
     if (has_saturated)

@@ -11,6 +11,9 @@
 /* The link-time address that stands for anything outside the binary's code. */
 #define PC_EXTERNAL_ADDRESS UINT64_C(1)
 
+/* In a record, for an address that is not known. No base is subtracted from it. */
+#define PC_NO_ADDRESS UINT64_MAX
+
 enum pc_context_form {
     PC_FLAT,     /* every count is under PC_NO_CONTEXT */
     PC_POINTERS, /* flat too, but samples without branch records: each a range of one address */
@@ -62,6 +65,10 @@ struct pc_address_counts {
     enum pc_context_form form;
     struct pc_pair_counts ranges, branches;
 
+    /* Flat counts in more detail, where the unwinder was asked for it. A record is a branch, whose
+     * `context` is the end of the range that followed it. If there are any, they hold all counts. */
+    struct pc_pair_counts records, mispredictions;
+
     struct pc_names names;
     struct pc_contexts line_contexts;
     struct pc_call_stacks call_stacks;
@@ -81,6 +88,11 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
                                                struct pc_address_counts *into,
                                                const struct pc_address_counts *from,
                                                uint64_t weight);
+
+/* Adds `weight` times the records of flat counts. Where they have none, each branch stands for one
+ * without a range, and each range for one without a source. */
+struct profconv_error *pc_add_records(struct pc_pair_counts *into,
+                                      const struct pc_address_counts *from, uint64_t weight);
 
 struct pc_counted_binary {
     uint8_t build_id[20]; /* filled with zeros, and all zeros where it is not known */
