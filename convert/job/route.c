@@ -49,9 +49,12 @@ static void walk(const struct pc_job *job, unsigned kinds, unsigned wanted, stru
     unsigned by_default = wanted & pc_kinds_by_default(job, kinds);
     ret->kinds = by_default ? by_default : wanted & reachable_kinds(job, kinds);
     ret->first = kinds & wanted ? NULL : default_step(job, kinds);
-    for (const struct pc_step *const *step = job->steps; *step && !by_default; step++) {
+    if ((kinds & wanted) || (ret->first && (ret->first->to & wanted)))
+        return;
+    for (const struct pc_step *const *step = job->steps; *step; step++) {
         if (((*step)->from & kinds) && ((*step)->to & wanted)) {
             ret->first = *step;
+            ret->kinds = (*step)->to;
             return;
         }
     }

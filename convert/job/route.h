@@ -1,5 +1,5 @@
-/* The way from what an input holds to what the job's output needs: along default steps until the
- * output's kind is reached, or, where that never happens, until one other step leads to it. */
+/* The way from what an input holds to what the job's output needs: along default steps, until the
+ * output's kind is reached or one other step leads to it. */
 #ifndef PC_JOB_ROUTE_H
 #define PC_JOB_ROUTE_H
 

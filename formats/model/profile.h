@@ -21,6 +21,7 @@
     X(PROFCONV_ADDRESS_COUNTS, address_counts)                                                     \
     X(PROFCONV_SAMPLES, samples)                                                                   \
     X(PROFCONV_COUNTERS, counters)                                                                 \
+    X(PROFCONV_STACKS, call_stacks)                                                                \
     X(PROFCONV_RAW_HEAP, raw_heap)                                                                 \
     X(PROFCONV_HEAP, heap)                                                                         \
     X(PROFCONV_CONTEXTUAL, contextual)

@@ -198,7 +198,7 @@ static bool sample_format(const struct profconv_session *session, size_t index,
 {
     const struct profconv_format *format = NULL;
     for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
-        if (format->kinds & PROFCONV_SAMPLES && format->read && format->write && index-- == 0)
+        if (format->kinds == PROFCONV_SAMPLES && format->read && format->write && index-- == 0)
             break;
     }
     *ret = (struct profconv_write_options){.size = sizeof *ret,

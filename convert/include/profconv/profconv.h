@@ -13,6 +13,7 @@
 #include <profconv/heap_figures.h>
 #include <profconv/report.h>
 #include <profconv/samples.h>
+#include <profconv/stacks.h>
 #include <profconv/symbolize.h>
 
 #endif

@@ -16,6 +16,8 @@
 #define PC_STEPS(X)                                                                                \
     X(unwind)                                                                                      \
     X(symbolize)                                                                                   \
+    X(samples_to_stacks)                                                                           \
+    X(heap_to_stacks)                                                                              \
     X(symbolize_heap)
 
 /* A job's options at full size, under the names that messages give them, and its binaries. */

@@ -14,6 +14,7 @@ enum profconv_kind {
     PROFCONV_HEAP = 1 << 4,           /* heap.h */
     PROFCONV_COUNTERS = 1 << 5,       /* counters.h */
     PROFCONV_CONTEXTUAL = 1 << 6,     /* contextual.h */
+    PROFCONV_STACKS = 1 << 7,         /* stacks.h */
 };
 
 /* Such as "sample profile". */

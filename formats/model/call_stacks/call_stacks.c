@@ -1,0 +1,118 @@
+#include "model/call_stacks/call_stacks.h"
+
+#include "model/saturation.h"
+#include "model/trace/tasks.h"
+#include "support/base/limits.h"
+#include "support/io/files.h"
+#include "support/io/sink.h"
+
+struct profconv_error *pc_call_stacks_create(struct pc_call_stacks **ret)
+{
+    PC_OWNED(call_stacks) struct pc_call_stacks *stacks = NULL;
+    pc_text_id empty = 0;
+    PC_TRY(pc_new(&stacks, 1));
+    PC_TRY(pc_names_intern(&stacks->texts, pc_text_of(""), &empty));
+    *ret = pc_take(&stacks);
+    return NULL;
+}
+
+void pc_call_stacks_destroy(struct pc_call_stacks *self)
+{
+    if (!self)
+        return;
+    pc_names_deinit(&self->names);
+    pc_names_deinit(&self->texts);
+    pc_code_mappings_deinit(&self->mappings);
+    pc_call_frames_deinit(&self->frames);
+    pc_call_nodes_deinit(&self->nodes);
+    free(self->weights.items);
+    free(self);
+}
+
+bool pc_call_stack_has_weight(const struct pc_call_stacks *stacks, pc_call_stack stack)
+{
+    for (size_t unit = 0; unit < stacks->unit_count; unit++) {
+        if (pc_call_weights(stacks, stack)[unit])
+            return true;
+    }
+    return false;
+}
+
+struct profconv_error *pc_call_stacks_add_unit(struct pc_call_stacks *stacks,
+                                               struct profconv_unit unit)
+{
+    if (stacks->nodes.count)
+        return pc_error(USAGE, "all units must come before the first stack");
+    if (stacks->unit_count == PC_MAX_UNITS)
+        return pc_error(LIMIT, "the profile exceeds the limit of %d units", PC_MAX_UNITS);
+    struct pc_unit *added = &stacks->units[stacks->unit_count];
+    PC_TRY(pc_names_intern(&stacks->texts, pc_text_of(unit.name), &added->name));
+    PC_TRY(pc_names_intern(&stacks->texts, pc_text_of(unit.measure), &added->measure));
+    stacks->unit_count++;
+    return NULL;
+}
+
+struct profconv_error *pc_call_stacks_mapping(struct pc_call_stacks *stacks,
+                                              struct pc_code_mapping mapping, uint32_t *ret)
+{
+    struct pc_code_mapping_entry *entry = NULL;
+    PC_TRY(pc_code_mappings_insert(&stacks->mappings, mapping, &entry));
+    *ret = (uint32_t)(entry - stacks->mappings.items) + 1;
+    return NULL;
+}
+
+struct profconv_error *pc_call_stacks_frame(struct pc_call_stacks *stacks,
+                                            struct pc_call_frame frame, uint32_t *ret)
+{
+    struct pc_call_frame_entry *entry = NULL;
+    PC_TRY(pc_call_frames_insert(&stacks->frames, frame, &entry));
+    *ret = (uint32_t)(entry - stacks->frames.items);
+    return NULL;
+}
+
+struct profconv_error *pc_call_stacks_push(struct pc_call_stacks *stacks, uint32_t frame,
+                                           pc_call_stack *stack)
+{
+    struct pc_call_link link = {*stack, frame};
+    struct pc_call_node *node = pc_call_nodes_find(&stacks->nodes, link);
+    if (!node) {
+        uint32_t depth = *stack ? pc_call_node_of(stacks, *stack)->depth + 1 : 1;
+        if (depth > PC_MAX_NESTING)
+            return pc_error(LIMIT, "a call stack exceeds the limit of %d frames", PC_MAX_NESTING);
+        PC_TRY(
+            pc_vector_extend_to(&stacks->weights, (stacks->nodes.count + 1) * stacks->unit_count));
+        PC_TRY(pc_call_nodes_add(&stacks->nodes, link, &node));
+        node->depth = depth;
+    }
+    *stack = (pc_call_stack)(node - stacks->nodes.items) + 1;
+    return NULL;
+}
+
+struct profconv_error *pc_call_stacks_push_new(struct pc_call_stacks *stacks,
+                                               struct pc_call_frame frame, pc_call_stack *stack)
+{
+    uint32_t index = 0;
+    PC_TRY(pc_call_stacks_frame(stacks, frame, &index));
+    return pc_call_stacks_push(stacks, index, stack);
+}
+
+void pc_call_stacks_weigh(struct pc_call_stacks *stacks, pc_call_stack stack,
+                          const uint64_t *weights, uint64_t factor)
+{
+    uint64_t *sums = pc_call_weights(stacks, stack);
+    for (size_t unit = 0; unit < stacks->unit_count; unit++)
+        pc_add_weighted(&sums[unit], weights[unit], factor, &stacks->has_saturated);
+}
+
+struct profconv_error *pc_call_stacks_name_unknown(struct pc_call_stacks *stacks, const char *path,
+                                                   pc_name *ret)
+{
+    const char *file = pc_kernel_anchor(path) ? "kernel" : pc_base_name(path);
+    PC_BUFFER(name);
+    if (*file == '[')
+        pc_put_string(&name, file);
+    else
+        pc_printf(&name, "[%s]", *file ? file : "unknown");
+    PC_TRY(pc_sink_check(&name));
+    return pc_names_intern(&stacks->names, pc_buffer_text(&name), ret);
+}

@@ -1,0 +1,158 @@
+/* The stack profile: its interface, its merge and filter, and its formats. */
+#include "support/base/limits.h"
+#include "testing.h"
+
+#include <profconv/profconv.h>
+
+static const struct profconv_stack_frame outer = {
+    .size = sizeof outer,
+    .function = {"main"},
+    .file = "src/app.c",
+    .line = 12,
+    .first_line = 10,
+    .address = 0x401020,
+    .mapped_file = "/bin/app",
+    .build_id = "abcd",
+    .mapping_start = 0x401000,
+    .mapping_limit = 0x402000,
+    .mapping_offset = 0x1000,
+};
+
+/* main, with mix inlined, which calls into a library without names. */
+static struct profconv_profile *timed_profile(void)
+{
+    struct profconv_profile *profile = NULL;
+    assert_ok(profconv_profile_create("timed", &profile));
+    assert_ok(profconv_stacks_add_unit(profile, (struct profconv_unit){"cpu", "nanoseconds"}));
+    assert_ok(profconv_stacks_add_unit(profile, (struct profconv_unit){"samples", "count"}));
+    struct profconv_stack_frame inner = outer;
+    inner.function.text = "mix";
+    inner.file = "src/mix.h";
+    inner.is_inlined = true;
+    struct profconv_stack_frame library = {sizeof library, .mapped_file = "/lib/libm.so.6"};
+    size_t stack = PROFCONV_NO_STACK;
+    assert_ok(profconv_stacks_add(profile, stack, &outer, (uint64_t[]){100, 1}, &stack));
+    assert_ok(profconv_stacks_add(profile, stack, &inner, NULL, &stack));
+    assert_ok(profconv_stacks_add(profile, stack, &library, (uint64_t[]){200, 2}, NULL));
+    assert_ok(profconv_stacks_add(profile, stack, &library, (uint64_t[]){300, 3}, NULL));
+    return profile;
+}
+
+static void assert_is_timed_profile(const struct profconv_profile *profile)
+{
+    assert_int_equal(profconv_stacks_count(profile), 3);
+    assert_int_equal(profconv_stacks_unit_count(profile), 2);
+    assert_int_equal(profconv_stacks_main_unit(profile), 0);
+    assert_string_equal(profconv_stacks_unit_at(profile, 0).measure, "nanoseconds");
+    assert_null(profconv_stacks_unit_at(profile, 2).name);
+    assert_int_equal(profconv_stacks_caller(profile, 3), 2);
+    assert_int_equal(profconv_stacks_weight(profile, 2, 0), 0);
+    assert_int_equal(profconv_stacks_weight(profile, 3, 0), 500);
+    assert_int_equal(profconv_stacks_weight(profile, 3, 2), 0);
+
+    struct profconv_stack_frame frame = {.size = sizeof frame};
+    assert_true(profconv_stacks_frame(profile, 2, &frame));
+    assert_string_equal(frame.function.text, "mix");
+    assert_string_equal(frame.file, "src/mix.h");
+    assert_string_equal(frame.build_id, "abcd");
+    assert_true(frame.is_inlined && frame.line == 12 && frame.first_line == 10);
+    assert_true(frame.address == outer.address && frame.mapping_offset == outer.mapping_offset);
+    assert_true(profconv_stacks_frame(profile, 3, &frame));
+    assert_string_equal(frame.function.text, "[libm.so.6]");
+    assert_null(frame.file);
+    assert_false(profconv_stacks_frame(profile, 4, &frame));
+}
+
+TEST(what_is_built_can_be_walked)
+{
+    PC_OWNED(profile) struct profconv_profile *profile = timed_profile();
+    assert_is_timed_profile(profile);
+    assert_fails(USAGE, "no stack", profconv_stacks_add(profile, 4, &outer, NULL, NULL));
+    assert_fails(USAGE, "before the first stack",
+                 profconv_stacks_add_unit(profile, (struct profconv_unit){"late", "count"}));
+}
+
+TEST(folded_has_the_main_unit)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = timed_profile();
+    PC_BUFFER(text);
+    assert_string_equal(write_as(session, profile, "folded", &text),
+                        "main 100\nmain;mix;[libm.so.6] 500\n");
+    assert_ok(profconv_stacks_choose_unit(profile, "samples"));
+    assert_string_equal(write_as(session, profile, "folded", &text),
+                        "main 1\nmain;mix;[libm.so.6] 5\n");
+    assert_fails(USAGE, "cpu, samples", profconv_stacks_choose_unit(profile, "bytes"));
+}
+
+TEST(a_merge_keeps_the_common_units)
+{
+    PC_BUFFER(messages);
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    PC_OWNED(profile) struct profconv_profile *sum = timed_profile();
+    PC_OWNED(profile) struct profconv_profile *heap = NULL;
+    assert_ok(profconv_profile_create("heap", &heap));
+    assert_ok(profconv_stacks_add_unit(heap, (struct profconv_unit){"alloc_space", "bytes"}));
+    assert_ok(profconv_stacks_add(heap, 0, &outer, (uint64_t[]){8}, NULL));
+    assert_fails(MISMATCH, "alloc_space", profconv_profile_merge(session, sum, heap, 1));
+    assert_is_timed_profile(sum);
+
+    PC_OWNED(profile) struct profconv_profile *counted = read_string(session, "main;mix 4\n");
+    assert_ok(profconv_profile_merge(session, sum, counted, 10));
+    assert_non_null(strstr(as_string(&messages), "the unit cpu is left out"));
+    assert_string_equal(write_as(session, sum, "folded", &text),
+                        "main 1\nmain;mix 40\nmain;mix;[libm.so.6] 5\n");
+}
+
+TEST(a_filter_keeps_whole_stacks)
+{
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile =
+        read_string(session, "main;a 1\nmain 2\nmain;a;b 3\nmain;a;c 4\nmain;b 5\n");
+    struct profconv_transform_options options = {
+        .size = sizeof options, .keep_functions = "^a$", .drop_functions = "^c$"};
+    assert_ok(profconv_transform(session, profile, &options));
+    assert_string_equal(write_as(session, profile, "folded", &text), "main;a 1\nmain;a;b 3\n");
+}
+
+TEST(folded_reads_what_it_writes)
+{
+    static const char odd[] = "\\x23a\\x3bb c\\x2012;\\x1b;C:\\x41 3\n";
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = read_string(session, odd);
+    struct profconv_stack_frame frame = {.size = sizeof frame};
+    assert_true(profconv_stacks_frame(profile, 1, &frame));
+    assert_string_equal(frame.function.text, "#a;b c 12");
+    assert_string_equal(write_as(session, profile, "folded", &text), odd);
+}
+
+TEST(a_bad_folded_line_is_named)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_profile *none = NULL;
+    assert_fails(MALFORMED, "not end in a weight",
+                 read_bytes(session, pc_text_of("a;b 1\na;c\n"), NULL, &none));
+    assert_fails(MALFORMED, "1.5", read_bytes(session, pc_text_of("a;b 1.5\n"), NULL, &none));
+    assert_fails(MALFORMED, "column", read_bytes(session, pc_text_of("a;b 1 2\n"), NULL, &none));
+    PC_BUFFER(deep);
+    for (size_t i = 0; i < PC_MAX_NESTING; i++)
+        pc_put_string(&deep, "f;");
+    pc_put_string(&deep, "f 1\n");
+    assert_fails(LIMIT, "4096 frames", read_bytes(session, pc_buffer_text(&deep), NULL, &none));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_is_built_can_be_walked),
+        cmocka_unit_test(folded_has_the_main_unit),
+        cmocka_unit_test(a_merge_keeps_the_common_units),
+        cmocka_unit_test(a_filter_keeps_whole_stacks),
+        cmocka_unit_test(folded_reads_what_it_writes),
+        cmocka_unit_test(a_bad_folded_line_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
