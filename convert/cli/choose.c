@@ -52,8 +52,6 @@ static struct profconv_error *check_first_word(const char *word, bool is_require
 {
     if (word[0] == '-' || (!is_required && access(word, F_OK) == 0))
         return NULL;
-    if (strcmp(word, "order") == 0)
-        return usage_error("the command `order` is not supported; use llvm-profdata for it");
     for (const struct command *const *command = commands + 1; *command; command++) {
         const char *name = (*command)->name;
         bool lacks_next_word =

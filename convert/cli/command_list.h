@@ -6,6 +6,7 @@
     X(convert)                                                                                     \
     X(merge)                                                                                       \
     X(show)                                                                                        \
+    X(order)                                                                                       \
     X(overlap)                                                                                     \
     X(formats)
 

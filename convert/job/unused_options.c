@@ -18,12 +18,14 @@ static const struct {
                 PC_NUMBER_OPTION(transform.cold_context_depth), PC_OPTION(transform.layout),
                 PC_OPTION(transform.merge_cold_contexts), PC_OPTION(transform.trim_cold_contexts),
                 PC_OPTION_AS("refine.merged_base_profiles", transform.merged_base_profiles),
-                PC_OPTION(transform.drop_symbol_list), PC_OPTION(transform.mark_partial),
-                PC_OPTION(transform.mark_flow_sensitive), PC_OPTION(transform.discriminator_bits))},
+                PC_OPTION(transform.summarize_each_context), PC_OPTION(transform.drop_symbol_list),
+                PC_OPTION(transform.mark_partial), PC_OPTION(transform.mark_flow_sensitive),
+                PC_OPTION(transform.discriminator_bits))},
     {PROFCONV_HEAP, "heap profiles", PC_OPTIONS(PC_OPTION(transform.random_hotness_seed))},
     {PROFCONV_COUNTERS, "instrumentation profiles",
      PC_OPTIONS(PC_NUMBER_OPTION(transform.max_trace_length),
-                PC_NUMBER_OPTION(transform.max_traces), PC_OPTION(transform.sparse))},
+                PC_NUMBER_OPTION(transform.max_traces), PC_OPTION(transform.supplement),
+                PC_OPTION(transform.sparse))},
 };
 
 static const struct pc_option *const trace_options = PC_OPTIONS(PC_OPTION(read.event));

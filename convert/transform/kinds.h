@@ -11,7 +11,7 @@ typedef struct profconv_error *pc_transform_fn(const struct profconv_session *se
                                                struct profconv_profile *profile,
                                                const struct profconv_transform_options *options);
 
-pc_transform_fn pc_reshape_samples, pc_cut_counters, pc_cut_heap;
+pc_transform_fn pc_reshape_samples, pc_supplement_counters, pc_cut_counters, pc_cut_heap;
 
 /* The name of an option that is set and needs a heap profile, or NULL. */
 const char *pc_heap_cut_option(const struct profconv_transform_options *options);

@@ -73,6 +73,7 @@ struct profconv_error *pc_reshape_samples(const struct profconv_session *session
                                           const struct profconv_transform_options *options)
 {
     struct pc_samples *samples = profile->samples;
+    samples->summarizes_each_context |= options->summarize_each_context;
     PC_TRY(shorten_discriminators(session, samples, options));
     PC_TRY(reduce_cold_contexts(session, samples, options));
     if (options->layout == PROFCONV_LAYOUT_NESTED)

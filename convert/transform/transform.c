@@ -20,7 +20,7 @@ static const struct own_transforms {
 } own_transforms[] = {
     {PROFCONV_SAMPLES, .before_filter = pc_reshape_samples,
      .make_portable = pc_make_samples_portable},
-    {PROFCONV_COUNTERS, .after_filter = pc_cut_counters,
+    {PROFCONV_COUNTERS, .before_filter = pc_supplement_counters, .after_filter = pc_cut_counters,
      .make_portable = pc_make_counters_portable},
     {PROFCONV_HEAP, .after_filter = pc_cut_heap, .option_needing_kind = pc_heap_cut_option},
 };

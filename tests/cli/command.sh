@@ -38,8 +38,7 @@ test_mistakes_exit_2_and_say_what_was_meant() {
     exits 2 'name the output file' profconv merge line.txt
     exits 2 'only read' profconv line.txt out --format=perfdata
     exits 2 'apply only when a recording' profconv line.txt out --min-density=5
-    exits 2 'supplement-instr-with-sample is not supported' \
-        profconv merge line.txt -o out --supplement-instr-with-sample=x
+    exits 2 'debuginfod is not supported' profconv merge line.txt -o out --debuginfod=1
     exits 2 'only a heap profile' profconv line.txt out --topn=3
     exits 2 'copied as it is' profconv "$FIXTURES/recordings/line.data.zst" out --format=perfscript --pid=1
     [ ! -e out ]
@@ -82,7 +81,6 @@ test_links_stand_in_for_llvms_tools() {
     ./llvm-profdata merge -sample -text named.txt | cmp - line.txt
     ./llvm-profdata show named.txt >listing
     has listing '^Function: one_round'
-    exits 2 '`order` is not supported' ./llvm-profdata order named.txt
 }
 
 test_the_extension_chooses_only_in_the_two_argument_form() {

@@ -3,6 +3,7 @@
 #include "options/groups.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <time.h>
 
 enum failure_mode { FAIL_ON_ANY, FAIL_ON_ALL, FAIL_ONLY_WARN };
@@ -11,10 +12,11 @@ struct merge_settings {
     struct words weighted_inputs, input_lists;
     uint32_t failure_mode; /* an enum failure_mode */
     uint64_t seed;
+    const char *supplement;
+    double zero_share;
     bool list_inputs, random_hotness;
 };
 
-#define NO_SUPPLEMENT "use llvm-profdata to supplement counters with samples"
 #define OWN(...) OWN_OPTION(struct merge_settings, __VA_ARGS__)
 
 // clang-format off
@@ -33,11 +35,21 @@ static const struct option_group input_list_options = {.title = "Input", .option
     REFUSE("debug-info", NO_CORRELATION),
     REFUSE("debug-file-directory", NO_CORRELATION),
     REFUSE("debuginfod", NO_CORRELATION),
-    REFUSE("max-debug-info-correlation-warnings", NO_CORRELATION),
-    REFUSE("supplement-instr-with-sample", NO_SUPPLEMENT),
-    REFUSE("suppl-min-size-threshold", NO_SUPPLEMENT),
-    REFUSE("instr-prof-cold-threshold", NO_SUPPLEMENT),
-    REFUSE("zero-counter-threshold", NO_SUPPLEMENT))};
+    REFUSE("max-debug-info-correlation-warnings", NO_CORRELATION))};
+
+static const struct option_group supplement_options = {.title = "Counters and samples", .options = OPTIONS(
+    OWN("supplement-instr-with-sample", STRING, supplement, "FILE",
+        "raise the counters of cold functions that are warm or hot in this sample profile",
+        .field = "transform.supplement", RARE),
+    OPTION("suppl-min-size-threshold", NUMBER, transform.supplement_min_counters, "N",
+           "only of functions with at least N counters (default: 10)",
+           .needs = "supplement-instr-with-sample", RARE),
+    OPTION("instr-prof-cold-threshold", U64, transform.supplement_cold_count, "N",
+           "a function is cold if no counter exceeds N (default: from the summary)",
+           .needs = "supplement-instr-with-sample", RARE),
+    OWN("zero-counter-threshold", REAL, zero_share, "SHARE",
+        "with a larger share of zeros, only mark the function as warm or hot (default: 0.7)",
+        .needs = "supplement-instr-with-sample", RARE))};
 
 static const struct option_group profdata_output_options = {.title = "Output", .options = OPTIONS(
     {.name = "write-prev-version", .type = PRESET, .setting = "indexed-version", .setting_value = "11",
@@ -82,6 +94,27 @@ static struct profconv_error *list_inputs(struct run *run)
     return NULL;
 }
 
+static struct profconv_error *load_supplement(struct run *run, const struct merge_settings *own,
+                                              struct profconv_profile **ret)
+{
+    static const char share[] = "zero-counter-threshold";
+    if (own->zero_share > 1)
+        return usage_error("--%s is a share, from 0 to 1", share);
+    if (is_given(table_find(&run->options, share, strlen(share))))
+        run->settings.transform.supplement_zero_share =
+            (struct profconv_number){(uint64_t)lround(own->zero_share * 1e6), true};
+
+    struct profconv_job_options options = {.size = sizeof options,
+                                           .result_kinds = PROFCONV_SAMPLES};
+    struct profconv_inputs *inputs = NULL;
+    TRY(profconv_inputs_create(&inputs));
+    struct profconv_error *error = profconv_inputs_add(inputs, own->supplement, 1);
+    if (!error)
+        error = profconv_load(run->session, inputs, &options, ret);
+    profconv_inputs_destroy(inputs);
+    return error;
+}
+
 static struct profconv_error *run_merge(struct run *run)
 {
     const struct merge_settings *own = run->own;
@@ -99,7 +132,13 @@ static struct profconv_error *run_merge(struct run *run)
     settings->job.skip_bad_inputs = own->failure_mode != FAIL_ON_ANY;
     /* Scripts give llvm-profdata the same output options for every kind, so those only warn. */
     settings->job.flags = PROFCONV_JOB_STRICT_STEPS;
-    return run_job(run, &(struct job){.output = settings->output});
+    struct profconv_profile *supplement = NULL;
+    if (own->supplement)
+        TRY(load_supplement(run, own, &supplement));
+    settings->transform.supplement = supplement;
+    struct profconv_error *error = run_job(run, &(struct job){.output = settings->output});
+    profconv_profile_destroy(supplement);
+    return error;
 }
 
 const struct command merge_command = {
@@ -115,10 +154,10 @@ const struct command merge_command = {
         {"profconv merge *.data --binary=app -o app.prof", "many recordings of one program"},
         {"profconv merge old.prof --weighted-input=3,new.prof -o app.prof",
          "count the newer one three times"}),
-    .groups =
-        GROUPS(&input_options, &input_list_options, &kind_options, &output_options, &format_options,
-               &profdata_output_options, &profiled_binary_options, &debug_info_options,
-               &recording_options, &symbolizing_options, REFINING_GROUPS, CLOSING_GROUPS),
+    .groups = GROUPS(&input_options, &input_list_options, &kind_options, &output_options,
+                     &format_options, &profdata_output_options, &profiled_binary_options,
+                     &debug_info_options, &recording_options, &symbolizing_options, REFINING_GROUPS,
+                     &supplement_options, CLOSING_GROUPS),
     .own_size = sizeof(struct merge_settings),
     .run = run_merge,
 };

@@ -71,9 +71,8 @@ void write_markdown(struct profconv_sink *sink, const struct table *all)
     }
     put_section(sink, all, general_options.title);
 
-    profconv_sink_printf(sink,
-                         "\n## LLVM's options that are refused\n\nSo are `llvm-profdata order` "
-                         "and `--format=gcc`.\n\n| Option | Commands | Instead |\n|---|---|---|\n");
+    profconv_sink_printf(sink, "\n## LLVM's options that are refused\n\n"
+                               "| Option | Commands | Instead |\n|---|---|---|\n");
     FOR_EACH_ROW (row, all) {
         if (row->option.type == REFUSED)
             put_row(sink, row);

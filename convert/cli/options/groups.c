@@ -204,7 +204,8 @@ const struct option_group threshold_options = {.title = "Hot and cold", .options
            "counts from N up are hot", RARE),
     OPTION("profile-summary-cold-count", NUMBER, thresholds.cold_count, "N",
            "counts up to N are cold", RARE),
-    REFUSE("profile-summary-contextless", "thresholds never depend on contexts"))};
+    OPTION("profile-summary-contextless", NO_FLAG, transform.summarize_each_context, NULL,
+           "add up the contexts of each function before counts are ranked (default: on)", RARE))};
 
 const struct option_group session_options = {.title = "General", .options = OPTIONS(
     OPTION("num-threads", U32, session.threads, "N",

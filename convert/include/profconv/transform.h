@@ -93,6 +93,16 @@ struct profconv_transform_options {
     uint64_t discriminator_bits;
     /* Heap, to test a compiler: unless 0, it seeds tosses that make each context cold or not. */
     uint64_t random_hotness_seed;
+
+    /* Counters: a sample profile of the same program. Functions that are cold in the counters and
+     * not in the samples are raised, or marked as warm or hot where most counters are zero. */
+    const struct profconv_profile *supplement;
+    struct profconv_number supplement_min_counters; /* 10: smaller functions stay as they are */
+    struct profconv_number supplement_zero_share;   /* 700000: the millionths that "most" exceeds */
+    uint64_t supplement_cold_count;                 /* 0: the count that the summary calls cold */
+
+    /* Samples: a summary counts the lines of each context, not their sums by function. */
+    bool summarize_each_context;
 };
 
 PROFCONV_API struct profconv_error *

@@ -91,6 +91,7 @@ struct pc_samples {
     bool is_flow_sensitive;
     bool flow_sensitivity_is_known; /* text and raw binary files do not say */
     bool is_partial;
+    bool summarizes_each_context;
     bool guids_have_unique_suffixes; /* some GUID is that of a name with .__uniq.N */
     bool has_saturated;              /* in a merge, which has warned of it */
 
@@ -122,7 +123,8 @@ struct profconv_error *pc_samples_rename(const struct profconv_session *session,
  * then name or context. */
 struct profconv_error *pc_samples_sorted(const struct pc_samples *samples, uint32_t **ret);
 
-/* Over all lines. With contexts, those of one function are added up first. */
+/* Over all lines. With contexts, those of one function are added up first, unless
+ * `summarizes_each_context`. */
 struct profconv_error *pc_samples_summarize(const struct profconv_session *session,
                                             const struct pc_samples *samples,
                                             struct pc_summary *ret);

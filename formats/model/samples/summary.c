@@ -117,8 +117,9 @@ struct profconv_error *pc_samples_summarize(const struct profconv_session *sessi
 {
     const struct pc_top_levels *functions = &samples->functions;
     PC_CLEANUP(pc_histogram_deinit) struct pc_histogram histogram = {0};
-    PC_TRY(samples->has_contexts ? fill_by_name(&histogram, session, functions)
-                                 : pc_histogram_fill(&histogram, session, functions->count,
-                                                     add_functions, functions->items));
+    bool adds_up = samples->has_contexts && !samples->summarizes_each_context;
+    PC_TRY(adds_up ? fill_by_name(&histogram, session, functions)
+                   : pc_histogram_fill(&histogram, session, functions->count, add_functions,
+                                       functions->items));
     return pc_histogram_summarize(&histogram, ret);
 }
