@@ -1,42 +1,10 @@
 /* Opening a binary, and handing each question to the part that knows. */
+#include "binary/binary.h"
+
 #include "binary/parts.h"
 #include "code/kernel_patches.h"
 #include "object/companions.h"
 #include "object/mapped_file.h"
-
-enum { PAGE_SIZE = 4096 };
-
-static struct profconv_error *describe_layout(const struct pc_object *file,
-                                              struct pc_layout *layout)
-{
-    if (file->container != PC_ELF)
-        return pc_error(UNSUPPORTED,
-                        "not an ELF file; name the executable or shared library that ran");
-    if (file->address_size != 8 || file->is_big_endian)
-        return pc_error(UNSUPPORTED, "a %s ELF file; only x86-64 and AArch64 are supported",
-                        file->address_size == 8 ? "big-endian" : "32-bit");
-    if (!pc_machine_of(file))
-        return pc_error(UNSUPPORTED,
-                        "built for ELF machine %u; only x86-64 and AArch64 are supported",
-                        file->machine);
-    if (file->type != PC_FIXED_PROGRAM && file->type != PC_MOVABLE_PROGRAM)
-        return pc_error(UNSUPPORTED, "%s; name the linked executable or shared library that ran",
-                        file->type == PC_RELOCATABLE_OBJECT ? "an object file" : "not a program");
-    layout->segments = file->segments;
-    layout->segment_count = file->segment_count;
-    layout->is_position_independent = file->type == PC_MOVABLE_PROGRAM;
-    layout->is_aarch64 = file->processor == PC_AARCH64;
-    bool is_executable = false;
-    for (size_t i = file->segment_count; i-- > 0;) {
-        uint64_t page = file->segments[i].address & -(uint64_t)PAGE_SIZE;
-        if (page)
-            layout->loadable_base = page;
-        if (file->segments[i].executable)
-            layout->preferred_base = page;
-        is_executable |= file->segments[i].executable;
-    }
-    return is_executable ? NULL : pc_error(UNSUPPORTED, "no executable segment found");
-}
 
 /* The binary itself if it has that section, else its debug file, which may be NULL. */
 static const struct pc_object *file_with(const struct profconv_binary *binary, const char *section)
@@ -99,7 +67,7 @@ static struct profconv_error *open_object(const struct profconv_session *session
     binary->session = *session;
     binary->file = pc_take(file);
 
-    PC_TRY(pc_error_in_file(describe_layout(binary->file, &binary->layout), binary->file->path));
+    PC_TRY(pc_error_in_file(pc_describe_layout(binary->file, &binary->layout), binary->file->path));
     if (!chosen.no_debug_info)
         PC_TRY(pc_find_debug_file(session, binary->file, chosen.debug_binary, &binary->debug_file));
     binary->layout.uses_probes = !chosen.ignore_probes && has_section(binary, ".pseudo_probe") &&
@@ -183,6 +151,18 @@ const struct pc_symbol *pc_binary_symbols(const struct profconv_binary *binary, 
 bool pc_binary_has_build_id(const struct profconv_binary *binary, const uint8_t *id, size_t size)
 {
     return pc_has_recorded_id(binary->file, (struct pc_text){(const char *)id, size});
+}
+
+bool pc_binary_has_name(const struct profconv_binary *binary, const char *path,
+                        const char *recorded)
+{
+    return pc_has_recorded_name(binary->file, path, recorded);
+}
+
+uint64_t pc_binary_mapped_offset(const struct profconv_binary *binary,
+                                 const struct profconv_mapping *mapping)
+{
+    return pc_mapped_offset(binary->file, mapping);
 }
 
 struct profconv_error *pc_binary_require_code(const struct profconv_binary *binary)

@@ -8,6 +8,7 @@
 #define PC_BINARY_BINARY_H
 
 #include "binary/functions.h"
+#include "binary/layout.h"
 #include "code/code.h"
 #include "code/probes.h"
 #include "dwarf/debug_info.h"
@@ -31,19 +32,13 @@ struct profconv_error *pc_binary_open_mapped(const struct profconv_session *sess
 /* Whether that is its build ID, as perf records one. */
 bool pc_binary_has_build_id(const struct profconv_binary *binary, const uint8_t *id, size_t size);
 
-/* Layout */
+/* These two are pc_has_recorded_name and pc_mapped_offset. */
+bool pc_binary_has_name(const struct profconv_binary *binary, const char *path,
+                        const char *recorded);
+uint64_t pc_binary_mapped_offset(const struct profconv_binary *binary,
+                                 const struct profconv_mapping *mapping);
 
-struct pc_layout {
-    const struct pc_segment *segments; /* the loadable ones */
-    size_t segment_count;
-    uint64_t preferred_base; /* the first executable segment, rounded down to 4096 */
-    uint64_t loadable_base;  /* the first segment whose rounded address is not 0 */
-    bool is_aarch64;
-    bool is_position_independent;
-    bool has_debug_info;    /* in itself or in a debug file */
-    bool is_flow_sensitive; /* its discriminators are */
-    bool uses_probes;       /* it has them, and the options do not ignore them */
-};
+/* Layout */
 
 const struct pc_layout *pc_binary_layout(const struct profconv_binary *binary);
 

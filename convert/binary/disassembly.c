@@ -1,4 +1,5 @@
 /* The listing of a binary's code, laid out as llvm-profgen's --show-disassembly-only. */
+#include "binary/binary.h"
 #include "binary/parts.h"
 #include "model/contexts.h"
 #include "support/base/workers.h"

@@ -2,7 +2,9 @@
 #ifndef PC_BINARY_PARTS_H
 #define PC_BINARY_PARTS_H
 
-#include "binary/binary.h"
+#include "binary/functions.h"
+#include "binary/layout.h"
+#include "code/code.h"
 
 struct profconv_binary {
     struct profconv_session session;     /* that opened it */

@@ -5,18 +5,37 @@
 
 /* An entry starts with its site: an address in 8 bytes, or else a distance from the entry in 4. */
 static const struct table {
-    const char *first_symbol, *end_symbol;
+    const char *first_symbol, *end_symbol, *module_section;
     uint8_t entry_sizes[2]; /* the second is that of later releases, or 0 */
     uint8_t size_from_end;  /* where an entry has the site's size, or 0 */
     bool is_absolute, may_call, may_return;
 } tables[] = {
-    {"__start_mcount_loc", "__stop_mcount_loc", {8}, .is_absolute = true, .may_call = true},
-    {"__return_sites", "__return_sites_end", {4}, .may_return = true},
-    {"__retpoline_sites", "__retpoline_sites_end", {4}, .may_call = false},
-    {"__start___jump_table", "__stop___jump_table", {16}, .may_call = false},
-    {"__start_static_call_sites", "__stop_static_call_sites", {8}, .may_return = true},
-    {"__alt_instructions", "__alt_instructions_end", {12, 14}, 2, .may_call = true},
-    {"__parainstructions", "__parainstructions_end", {16}, 7, .is_absolute = true},
+    {"__start_mcount_loc",
+     "__stop_mcount_loc",
+     "__mcount_loc",
+     {8},
+     .is_absolute = true,
+     .may_call = true},
+    {"__return_sites", "__return_sites_end", ".return_sites", {4}, .may_return = true},
+    {"__retpoline_sites", "__retpoline_sites_end", ".retpoline_sites", {4}, .may_call = false},
+    {"__start___jump_table", "__stop___jump_table", "__jump_table", {16}, .may_call = false},
+    {"__start_static_call_sites",
+     "__stop_static_call_sites",
+     ".static_call_sites",
+     {8},
+     .may_return = true},
+    {"__alt_instructions",
+     "__alt_instructions_end",
+     ".altinstructions",
+     {12, 14},
+     2,
+     .may_call = true},
+    {"__parainstructions",
+     "__parainstructions_end",
+     ".parainstructions",
+     {16},
+     7,
+     .is_absolute = true},
 };
 
 /* A site's start, and in the value its size and these. */
@@ -76,6 +95,11 @@ static struct profconv_error *list_sites(const struct pc_object *file, const pc_
 {
     uint64_t address = address_of(symbols, table->first_symbol);
     uint64_t length = address_of(symbols, table->end_symbol) - address;
+    const struct pc_section *own = pc_object_section(file, table->module_section);
+    if (own && file->type == PC_KERNEL_MODULE) {
+        address = own->address;
+        length = own->size;
+    }
     const struct pc_section *section = section_around(file, address, length, false);
     if (!address || !length || !section)
         return NULL;
@@ -115,7 +139,8 @@ struct profconv_error *pc_kernel_patches_read(const struct pc_object *file,
 {
     PC_FREED site_list listed = {0};
     /* A kernel is linked for the upper half of the address space. */
-    bool is_kernel = symbols->count && symbols->items[symbols->count - 1].address > INT64_MAX;
+    bool is_kernel = file->type == PC_KERNEL_MODULE ||
+                     (symbols->count && symbols->items[symbols->count - 1].address > INT64_MAX);
     for (size_t i = 0; is_kernel && i < PC_COUNT_OF(tables); i++)
         PC_TRY(list_sites(file, symbols, &tables[i], &listed));
     PC_TRY(pc_sort_keyed(listed.items, listed.count));

@@ -23,6 +23,13 @@ enum pc_object_type {
     PC_RELOCATABLE_OBJECT,
     PC_FIXED_PROGRAM,
     PC_MOVABLE_PROGRAM, /* a shared library or a position-independent executable */
+    PC_KERNEL_MODULE,   /* it reads as if it were linked */
+};
+
+/* A value for the low bits of the little-endian field at an offset. */
+struct pc_relocation {
+    uint64_t offset, value;
+    uint8_t bits;
 };
 
 struct pc_section {
@@ -34,7 +41,9 @@ struct pc_section {
     bool is_code;
     bool has_bytes; /* not so the code in a debug file */
     bool is_compressed;
-    bool is_grouped; /* the linker keeps one of its kind */
+    bool is_grouped;                   /* the linker keeps one of its kind */
+    struct pc_relocation *relocations; /* by offset; every read applies them */
+    size_t relocation_count;
     struct pc_lazy content;
 };
 
@@ -101,7 +110,12 @@ const struct pc_section *pc_next_section(const struct pc_object *file, const cha
 struct profconv_error *pc_section_content(const struct pc_object *file,
                                           const struct pc_section *section, struct pc_text *ret);
 
-/* The same, with the object's byte order, and its name and offsets for messages. */
+/* A copy of the content of a section with bytes, which is to be freed. */
+struct profconv_error *pc_section_load(const struct pc_object *file,
+                                       const struct pc_section *section, char **ret,
+                                       size_t *ret_size);
+
+/* The content, with the object's byte order, and its name and offsets for messages. */
 struct profconv_error *pc_section_cursor(const struct pc_object *file,
                                          const struct pc_section *section, struct pc_cursor *ret);
 

@@ -92,6 +92,11 @@ struct profconv_error *pc_object_open(const char *path, struct pc_object **ret)
 {
     PC_OWNED(object) struct pc_object *file = NULL;
     PC_TRY(pc_object_open_file(path, &file));
+    if (!file->format && strstr(pc_base_name(path), ".ko."))
+        return pc_error_in_file(pc_error(UNSUPPORTED,
+                                         "a compressed kernel module; decompress it, and "
+                                         "name the result with `job.binary_paths`"),
+                                path);
     if (!file->format)
         return pc_error_in_file(pc_error(UNSUPPORTED,
                                          "not an ELF file; name the executable or shared library "

@@ -119,11 +119,30 @@ struct profconv_error *pc_object_load(const struct pc_object *file, const char *
     return read_at(file, offset, bytes, size);
 }
 
+/* `bytes` are those from `offset` on, and may begin or end within a field. */
+static void relocate(const struct pc_section *section, uint64_t offset, char *bytes, size_t size)
+{
+    const struct pc_relocation *all = section->relocations;
+    size_t count = section->relocation_count;
+    for (size_t i = pc_count_below(all, count, pc_saturating_subtract(offset, sizeof(uint64_t)));
+         i < count && all[i].offset < offset + size; i++) {
+        for (unsigned bit = 0; bit < all[i].bits; bit += 8) {
+            uint64_t at = all[i].offset + bit / 8 - offset;
+            unsigned mask = (1U << pc_min(all[i].bits - bit, 8)) - 1;
+            if (at < size)
+                bytes[at] = (char)(((uint8_t)bytes[at] & ~mask) | ((all[i].value >> bit) & mask));
+        }
+    }
+}
+
 struct profconv_error *pc_section_read(const struct pc_object *file,
                                        const struct pc_section *section, uint64_t offset,
                                        void *buffer, size_t size)
 {
-    return read_at(file, section->offset + offset, buffer, size);
+    PC_TRY(read_at(file, section->offset + offset, buffer, size));
+    if (!section->is_compressed)
+        relocate(section, offset, buffer, size);
+    return NULL;
 }
 
 /* Asks for pages in one call, which is cheaper than a fault for each. It changes no byte. */
@@ -170,6 +189,7 @@ static struct profconv_error *decompress(struct load *load, size_t offset)
 {
     (void)offset;
     PC_TRY(pc_unpack(&load->packed, load->plain));
+    relocate(load->section, 0, load->plain, load->packed.plain_size);
     pc_free_owned(&load->stream);
     return NULL;
 }
@@ -179,8 +199,10 @@ static void load_deinit(struct load *load)
     free(load->stream);
 }
 
-static struct profconv_error *load_content(const struct pc_object *file,
-                                           const struct pc_section *section)
+/* The bytes follow `header_size` others, and NULs follow them. */
+static struct profconv_error *load_section(const struct pc_object *file,
+                                           const struct pc_section *section, size_t header_size,
+                                           char **ret, size_t *ret_size)
 {
     PC_CLEANUP(load_deinit) struct load load = {.file = file, .section = section};
     PC_TRY(start_load(&load));
@@ -188,14 +210,32 @@ static struct profconv_error *load_content(const struct pc_object *file,
         PC_TRY(read_all(&load));
         PC_TRY(read_plain_size(&load));
     }
-    size_t size = load.packed.plain_size;
-    PC_FREED struct content *content = NULL;
-    PC_TRY(pc_store_allocation(&content, malloc(sizeof *content + size + PC_SECTION_PADDING)));
-    content->size = size;
-    memset(content->bytes + size, 0, PC_SECTION_PADDING);
-    load.plain = content->bytes;
+    *ret_size = load.packed.plain_size;
+    PC_FREED char *block = NULL;
+    PC_TRY(pc_store_allocation(&block, malloc(header_size + *ret_size + PC_SECTION_PADDING)));
+    load.plain = block + header_size;
+    memset(load.plain + *ret_size, 0, PC_SECTION_PADDING);
     PC_TRY(load.stream ? decompress(&load, 0) : read_all(&load));
-    pc_lazy_set(&section->content, pc_take(&content));
+    *ret = pc_take(&block);
+    return NULL;
+}
+
+struct profconv_error *pc_section_load(const struct pc_object *file,
+                                       const struct pc_section *section, char **ret,
+                                       size_t *ret_size)
+{
+    return load_section(file, section, 0, ret, ret_size);
+}
+
+static struct profconv_error *load_content(const struct pc_object *file,
+                                           const struct pc_section *section)
+{
+    char *block = NULL;
+    size_t size = 0;
+    PC_TRY(load_section(file, section, sizeof(struct content), &block, &size));
+    struct content *content = (void *)block;
+    content->size = size;
+    pc_lazy_set(&section->content, content);
     return NULL;
 }
 

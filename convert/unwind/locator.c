@@ -196,7 +196,9 @@ struct profconv_error *pc_locate_in(struct pc_locator *locator,
     if (!file->target)
         return NULL;
     if (!pc_kernel_anchor(mapping->file->path)) {
-        find_segment(range, file->target, address, address - mapping->start + mapping->offset,
+        find_segment(range, file->target, address,
+                     address - mapping->start +
+                         pc_binary_mapped_offset(file->target->binary, mapping),
                      true);
         return NULL;
     }

@@ -2,7 +2,6 @@
 #include "unwind/targets.h"
 
 #include "model/trace/tasks.h"
-#include "support/io/files.h"
 
 #include <errno.h>
 
@@ -85,16 +84,11 @@ bool pc_file_is_eligible(const struct pc_targets *targets, const struct pc_file 
     return path.length && !pc_text_starts_with(path, "[") && !pc_is_anonymous(&file->recorded);
 }
 
-static bool same_base_name(const char *path, const char *other)
-{
-    return other && strcmp(pc_base_name(path), pc_base_name(other)) == 0;
-}
-
 const char *pc_target_name(const struct pc_target *target)
 {
     const char *path = pc_target_path(target);
     const char *recorded = target->recorded_path;
-    if (!recorded || same_base_name(path, recorded))
+    if (!recorded || pc_binary_has_name(target->binary, path, recorded))
         return path;
     return pc_kernel_anchor(recorded) ? "vmlinux" : recorded;
 }
@@ -122,10 +116,14 @@ static bool has_name(const struct pc_targets *targets, const struct pc_target *t
         return strcmp(file->path, target->alias) == 0;
     if (pc_kernel_anchor(file->path))
         return pc_target_is_kernel(target) ||
-               (targets->options->kernel && targets->list.count == 1);
-    return same_base_name(file->path, pc_target_path(target)) ||
-           same_base_name(file->path, target->real_path) ||
-           same_base_name(file->path, target->recorded_path);
+               (targets->options->kernel && targets->list.count == 1 &&
+                !pc_binary_layout(target->binary)->is_kernel_module);
+    const char *paths[] = {pc_target_path(target), target->real_path, target->recorded_path};
+    for (size_t i = 0; i < PC_COUNT_OF(paths); i++) {
+        if (paths[i] && pc_binary_has_name(target->binary, paths[i], file->path))
+            return true;
+    }
+    return false;
 }
 
 void pc_targets_identify(const struct pc_targets *targets, struct pc_file *file)

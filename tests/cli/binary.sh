@@ -491,8 +491,8 @@ test_files_that_cannot_serve() {
     refuses 'line.txt: not an ELF file' profconv line.data out --binary line.txt
     mkfifo pipe
     refuses 'pipe: not a regular file' profconv line.data out --binary pipe
-    patched 4 '\1'
-    refuses 'a 32-bit ELF file' profconv line.data out --binary other
+    refuses 'a 32-bit ELF file' profconv line.data out --binary "$FIXTURES/objects/i386.elf"
+    refuses 'a big-endian ELF file' profconv line.data out --binary "$FIXTURES/objects/powerpc64.o"
     patched 18 '\363'
     refuses 'machine 243; only x86-64 and AArch64' profconv line.data out --binary other
     patched 16 '\1'

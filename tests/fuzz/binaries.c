@@ -1,7 +1,8 @@
-/* A damaged binary, with the recording of the sound one. */
+/* A damaged binary, with the recording of the sound one, or a damaged object of any format. */
 #include "target.h"
 
 #include "job/inputs.h"
+#include "object/object.h"
 #include "support/io/files.h"
 #include "support/io/sink.h"
 #include "support/io/source.h"
@@ -83,9 +84,36 @@ static void use_binary(const struct profconv_session *session, struct pc_text na
     profconv_binary_close(binary);
 }
 
+static struct profconv_error *read_object(void *data, struct pc_object **object)
+{
+    (void)data;
+    PC_FREED pc_symbols symbols = {0};
+    for (size_t i = 0; i < (*object)->section_count; i++) {
+        struct pc_text content = {0};
+        (void)succeeds(pc_section_content(*object, &(*object)->sections[i], &content));
+    }
+    return pc_symbols_read(*object, &symbols);
+}
+
+/* A thin archive would name files outside the input. */
+static void fuzz_object(struct pc_text architecture, struct pc_text bytes)
+{
+    PC_FREED char *path = NULL;
+    PC_FREED char *name = NULL;
+    PC_CLOSED int fd = memfd_create("object", MFD_CLOEXEC);
+    if (pc_text_find(bytes, "!<thin>"))
+        return;
+    require(pc_write_fully(fd, bytes.bytes, bytes.length));
+    require(pc_path(&path, "/proc/self/fd/%d", fd));
+    require(pc_path(&name, "%.*s", PC_QUOTE(architecture)));
+    (void)succeeds(pc_objects_visit(path, *name ? name : NULL, read_object, NULL));
+}
+
 void fuzz_binary(const struct profconv_session *session, struct pc_text name,
                  struct pc_text section, struct pc_text bytes)
 {
+    if (pc_text_is(name, "object"))
+        fuzz_object(section, bytes);
     if (!pc_text_is(name, "line") && !pc_text_is(name, "probe") && !pc_text_is(name, "fs") &&
         !pc_text_is(name, "gcc-line"))
         return;

@@ -1,5 +1,6 @@
 /* ELF files of either class and byte order. */
 #include "object/format.h"
+#include "object/formats/kernel_module.h"
 
 #include <errno.h>
 #include <gelf.h>
@@ -171,6 +172,7 @@ static struct profconv_error *read_headers(struct pc_object *file)
     file->machine = header.e_machine;
     PC_TRY(read_sections(file, elf, header.e_shoff));
     PC_TRY(read_segments(file, elf));
+    PC_TRY(pc_link_kernel_module(file, elf));
     return read_debug_link(file);
 }
 
@@ -189,6 +191,13 @@ static bool has_address(const struct pc_object *file, uint64_t section)
     if (section >= pc_min(file->section_count, SHN_LORESERVE))
         return section == SHN_XINDEX;
     return file->sections[section].has_address;
+}
+
+/* What the values of a section's symbols count from. */
+static uint64_t origin_of(const struct pc_object *file, uint64_t section)
+{
+    bool is_relative = file->type == PC_KERNEL_MODULE && section < file->section_count;
+    return is_relative ? file->sections[section].address : 0;
 }
 
 static struct profconv_error *read_symbols(const struct pc_object *file, pc_symbols *symbols)
@@ -214,7 +223,8 @@ static struct profconv_error *read_symbols(const struct pc_object *file, pc_symb
             source_file = name;
         if (has_address(file, MEMBER(file, stored, Sym, st_shndx)))
             symbols->items[symbols->count++] = (struct pc_symbol){
-                .address = MEMBER(file, stored, Sym, st_value),
+                .address = MEMBER(file, stored, Sym, st_value) +
+                           origin_of(file, MEMBER(file, stored, Sym, st_shndx)),
                 .size = MEMBER(file, stored, Sym, st_size),
                 .name = pc_text_of(name),
                 .source_file = is_local ? source_file : "",
