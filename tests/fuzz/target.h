@@ -3,6 +3,7 @@
  *   FORMAT               a file in any format of the registry
  *   BINARY               a replacement for that binary of fixtures/recordings
  *   BINARY SECTION       a replacement for one of its sections
+ *   object [ARCH]        an object file of any format, or an archive
  *
  * Any error is fine. A crash, a leak or a hang is a finding, and so is an output that cannot be
  * read back. */
