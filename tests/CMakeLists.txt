@@ -15,6 +15,11 @@ file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 if(PROFCONV_SANITIZE MATCHES thread)
   list(FILTER units EXCLUDE REGEX allocation_failure) # ThreadSanitizer needs malloc for itself
 endif()
+include(CheckFunctionExists)
+check_function_exists(__libc_malloc PROFCONV_HAS_LIBC_MALLOC)
+if(NOT PROFCONV_HAS_LIBC_MALLOC)
+  list(FILTER units EXCLUDE REGEX allocation_failure) # musl's malloc cannot be wrapped
+endif()
 foreach(source IN LISTS units)
   cmake_path(GET source STEM name)
   add_executable(test_${name} ${source})
@@ -25,6 +30,16 @@ foreach(source IN LISTS units)
                        ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0)
 endforeach()
 
+# In a cross build the scripts start qemu, and it hands on the name of the link that they used.
+set(command $<TARGET_FILE:profconv>)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  set(emulated ${PROJECT_BINARY_DIR}/profconv-emulated)
+  file(GENERATE OUTPUT ${emulated} FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+       CONTENT "#!/bin/sh\nQEMU_ARGV0=$0 exec '${emulator}' '${command}' \"$@\"\n")
+  set(command ${emulated})
+endif()
+
 # Each test_ function of a cli/NAME.sh is one test.
 file(GLOB scripts CONFIGURE_DEPENDS cli/*.sh)
 foreach(script IN LISTS scripts)
@@ -34,8 +49,7 @@ foreach(script IN LISTS scripts)
   foreach(function IN LISTS functions)
     string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${function}")
     add_test(NAME cli/${suite}/${name}
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/run-case $<TARGET_FILE:profconv> ${script}
-                     test_${name})
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/run-case ${command} ${script} test_${name})
     set_tests_properties(cli/${suite}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()
 endforeach()

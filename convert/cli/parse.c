@@ -2,7 +2,7 @@
 
 #include "options/values.h"
 
-#include <getopt.h>
+#include <ctype.h>
 #include <stdlib.h>
 
 static void *member_of(struct run *run, const struct cli_option *option)
@@ -73,11 +73,14 @@ static const struct command *command_with_option(const char *word)
     return NULL;
 }
 
-static const char *nearest_spelling(const struct option *spellings, const char *word)
+static const char *nearest_spelling(const struct table *table, const char *word)
 {
     struct words names = {0};
-    for (; spellings->name; spellings++)
-        profconv_error_destroy(add_word(&names, spellings->name));
+    FOR_EACH_ROW (row, table) {
+        profconv_error_destroy(add_word(&names, row->option.name));
+        if (row->option.alias)
+            profconv_error_destroy(add_word(&names, row->option.alias));
+    }
     word += strspn(word, "-");
     char *name = strndup(word, strcspn(word, "="));
     const char *nearest = name ? profconv_suggest(name, names.items, names.count) : NULL;
@@ -86,48 +89,54 @@ static const char *nearest_spelling(const struct option *spellings, const char *
     return nearest;
 }
 
-static struct profconv_error *unknown_option(const struct option *spellings, const char *word)
+static struct profconv_error *unknown_option(const struct table *table, const char *word)
 {
     int length = (int)strcspn(word, "=");
     const struct command *owner = command_with_option(word);
     if (owner)
         return usage_error("%.*s is an option of `profconv %s`, not of this command", length, word,
                            *owner->name ? owner->name : owner->operands);
-    const char *nearest = nearest_spelling(spellings, word);
+    const char *nearest = nearest_spelling(table, word);
     return nearest ? usage_error("unknown option %.*s; did you mean --%s?", length, word, nearest)
                    : usage_error("unknown option %.*s", length, word);
 }
 
-enum { OPERAND = 1, LONG_OPTION = 2 };
-
-// NOLINTBEGIN(concurrency-mt-unsafe): no other thread exists yet
-static struct profconv_error *parse_words(struct run *run, int argc, char **argv,
-                                          const struct option *spellings)
+/* Takes the option at argv[*next], and the word after it if that is its value. */
+static struct profconv_error *take_option(struct run *run, int argc, char **argv, int *next)
 {
-    for (;;) {
-        const char *word = argv[optind];
-        /* In order, silently, and with -j4 as the one short form. */
-        int found = getopt_long_only(argc, argv, "-:j:", spellings, NULL);
-        if (found == -1)
-            break;
-        if (found == OPERAND) {
-            TRY(add_word(&run->operands, optarg));
-            continue;
-        }
-        /* getopt accepts abbreviations, which a later option could make ambiguous. */
-        struct row *row = row_spelled(&run->options, found == 'j' ? "j" : word);
-        if (!row || found == '?')
-            return unknown_option(spellings, word);
-        if (found == ':')
+    const char *word = argv[(*next)++];
+    const char *equals = strchr(word, '=');
+    const char *value = equals ? equals + 1 : NULL;
+    struct row *row = strspn(word, "-") <= 2 ? row_spelled(&run->options, word) : NULL;
+    /* -j4 is the one option that a value follows directly. */
+    if (!row && word[1] == 'j' && isdigit((unsigned char)word[2])) {
+        row = row_spelled(&run->options, "j");
+        value = word + 2;
+    }
+    if (!row)
+        return unknown_option(&run->options, word);
+    if (!value && takes_value(&row->option)) {
+        value = *next < argc ? argv[(*next)++] : NULL;
+        if (!value)
             return usage_error("%s needs a value, %s", word, row->option.value);
-        TRY(apply(run, row, optarg));
+    }
+    return apply(run, row, value);
+}
+
+/* getopt_long_only will not do: musl's drops the operand "-" and misreads -j=4. */
+static struct profconv_error *parse_words(struct run *run, int argc, char **argv)
+{
+    int next = 1;
+    while (next < argc && strcmp(argv[next], "--") != 0) {
+        bool is_option = argv[next][0] == '-' && argv[next][1];
+        TRY(is_option ? take_option(run, argc, argv, &next)
+                      : add_word(&run->operands, argv[next++]));
     }
     run->operands_before_dashes = run->operands.count;
-    while (optind < argc)
-        TRY(add_word(&run->operands, argv[optind++]));
+    while (++next < argc)
+        TRY(add_word(&run->operands, argv[next]));
     return NULL;
 }
-// NOLINTEND(concurrency-mt-unsafe)
 
 static struct profconv_error *collect_format_settings(struct run *run)
 {
@@ -147,19 +156,7 @@ static struct profconv_error *collect_format_settings(struct run *run)
 
 struct profconv_error *parse_options(struct run *run, int argc, char **argv)
 {
-    struct option *spellings = calloc(2 * run->options.count + 1, sizeof *spellings);
-    if (!spellings)
-        return out_of_memory();
-    struct option *next = spellings;
-    FOR_EACH_ROW (row, &run->options) {
-        int argument = takes_value(&row->option) ? required_argument : optional_argument;
-        *next++ = (struct option){row->option.name, argument, NULL, LONG_OPTION};
-        if (row->option.alias)
-            *next++ = (struct option){row->option.alias, argument, NULL, LONG_OPTION};
-    }
-    struct profconv_error *error = parse_words(run, argc, argv, spellings);
-    free(spellings);
-    TRY(error);
+    TRY(parse_words(run, argc, argv));
     TRY(collect_format_settings(run));
     return settings_complete(&run->settings);
 }

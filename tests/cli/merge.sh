@@ -187,7 +187,7 @@ test_no_input_is_skipped_for_want_of_descriptors() {
     has out '^f:60:0$'
     rm out
     # The three standard streams and the output leave none.
-    refuses 'Too many open files' bash -c "for fd in {3..9}; do eval \"exec \$fd>&-\"; done; ulimit -n 4; $merge"
+    refuses 'cannot open: .*; raise the limit' bash -c "for fd in {3..9}; do eval \"exec \$fd>&-\"; done; ulimit -n 4; $merge"
     lacks stderr skipped
 }
 

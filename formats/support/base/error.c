@@ -175,8 +175,8 @@ struct profconv_error *pc_error_from_errno(const char *file, const char *action)
         return pc_out_of_memory();
     /* This is no fault of the file, which must not be passed over as a bad one is. */
     bool lacks_descriptors = errno == EMFILE || errno == ENFILE;
-    char buffer[128];
-    const char *reason = strerror_r(errno, buffer, sizeof buffer);
+    /* glibc and musl disagree on strerror_r. Both keep the texts of known errors in constants. */
+    const char *reason = strerror(errno); // NOLINT(concurrency-mt-unsafe)
     return pc_error_in_file(
         lacks_descriptors
             ? pc_error(MEMORY,

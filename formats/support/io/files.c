@@ -94,7 +94,7 @@ struct profconv_error *pc_create_temporary(const char *folder,
 {
     for (unsigned attempt = 0;; attempt++) {
         PC_FREED char *path = NULL;
-        PC_TRY(pc_path(&path, "%s/.profconv-%d-%u", folder, (int)gettid(), attempt));
+        PC_TRY(pc_path(&path, "%s/.profconv-%d-%u", folder, (int)getpid(), attempt));
         if (create(path, fd) >= 0) {
             *ret = pc_take(&path);
             return NULL;

@@ -1,5 +1,6 @@
 #include "support/text/pattern.h"
 
+#include "support/base/memory.h"
 #include "support/base/numbers.h"
 
 #include <errno.h>
@@ -39,12 +40,12 @@ bool pc_pattern_matches_text(struct pc_pattern *pattern, struct pc_text text)
 {
     if (pattern->is_literal)
         return pc_text_find(text, pattern->source);
-    regmatch_t bounds = {.rm_eo = (regoff_t)pc_min(text.length, INT32_MAX)};
+    /* regexec needs a NUL at the end, since musl has no REG_STARTEND. */
+    PC_FREED char *copy = strndup(text.length ? text.bytes : "", text.length);
     errno = 0;
-    if (regexec(&pattern->regex, text.bytes, 1, &bounds, REG_STARTEND) == 0)
-        return true;
+    int status = copy ? regexec(&pattern->regex, copy, 0, NULL, 0) : REG_ESPACE;
     /* glibc returns REG_NOMATCH for every failure. */
-    if (errno == ENOMEM)
+    if (status == REG_ESPACE || (status != 0 && errno == ENOMEM))
         pattern->ran_out_of_memory = true;
-    return false;
+    return status == 0;
 }

@@ -23,7 +23,6 @@ void pc_pattern_deinit(struct pc_pattern *pattern);
 /* Call it after the last match: one that ran out of memory has answered no. */
 struct profconv_error *pc_pattern_check(const struct pc_pattern *pattern);
 
-/* A NUL must follow the text somewhere, since sanitizers read up to one. */
 bool pc_pattern_matches_text(struct pc_pattern *pattern, struct pc_text text);
 
 /* A name that was pasted from a report matches too, although its parentheses and stars mean
