@@ -8,7 +8,8 @@ endif()
 
 option(PROFCONV_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PROFCONV_INSTALL "Install and package profconv" ${PROJECT_IS_TOP_LEVEL})
-option(PROFCONV_LLVM_LINKS "Also install links named llvm-profgen and llvm-profdata" OFF)
+option(PROFCONV_LLVM_LINKS "Also install links with the names of LLVM's tools" OFF)
+option(PROFCONV_BUNDLE "Also install the libraries that profconv loads, except glibc" OFF)
 option(PROFCONV_WERROR "Treat warnings as errors" OFF)
 set(PROFCONV_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -34,10 +35,14 @@ include(cmake/libraries.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS convert/cli/*.c convert/cli/options/*.c
      convert/cli/commands/*.c)
-add_executable(profconv ${command_sources})
+list(FILTER command_sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(profconv_cli OBJECT ${command_sources})
+target_include_directories(profconv_cli PUBLIC convert/cli)
+target_link_libraries(profconv_cli PUBLIC profconv::static)
+
+add_executable(profconv convert/cli/main.c)
 add_executable(profconv::command ALIAS profconv)
-target_include_directories(profconv PRIVATE convert/cli)
-target_link_libraries(profconv PRIVATE profconv::static)
+target_link_libraries(profconv PRIVATE profconv_cli)
 
 include(cmake/manual.cmake)
 

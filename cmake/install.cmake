@@ -2,11 +2,21 @@
 include(CMakePackageConfigHelpers)
 
 set_target_properties(profconv PROPERTIES EXPORT_NAME command)
-install(TARGETS profconv profconv_shared profconv_static EXPORT profconv)
+if(PROFCONV_BUNDLE)
+  include(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake)
+  set(CPACK_GENERATOR TGZ)
+else()
+  install(TARGETS profconv profconv_shared profconv_static EXPORT profconv)
+  list(JOIN dependency_modules " " private_modules)
+  set(private_libraries "-lZydis -liberty -pthread -lm")
+  set(CPACK_GENERATOR DEB)
+endif()
 install(DIRECTORY formats/include/profconv convert/include/profconv TYPE INCLUDE)
-install(FILES ${man_pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
-        RENAME profconv)
+if(TARGET profconv_manual)
+  install(FILES ${man_pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+          RENAME profconv)
+endif()
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
@@ -19,7 +29,6 @@ install(FILES ${PROJECT_BINARY_DIR}/profconv-config-version.cmake DESTINATION ${
 # Paths are relative to the file itself, so that an installation can be moved.
 file(RELATIVE_PATH include_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN dependency_names " -l" private_libraries)
 configure_file(cmake/profconv.pc.in profconv.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/profconv.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
@@ -37,7 +46,6 @@ foreach(tool llvm-profgen llvm-profdata create_llvm_prof)
           COMPONENT llvm-links ${only_on_request})
 endforeach()
 
-set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The profconv maintainers")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -47,6 +55,9 @@ sample, MemProf, contextual and instrumentation profiles. Needs no LLVM.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# pkg-config wants the files of the private dependencies even for a link with the shared library.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw-dev, libcapstone-dev, libzstd-dev, libdeflate-dev, \
+libmd-dev, libxxhash-dev, libyaml-dev, libzydis-dev, libiberty-dev, libbz2-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS linux-perf)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME profconv-${PROJECT_VERSION})

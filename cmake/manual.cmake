@@ -1,10 +1,7 @@
 # The man pages and the bash completion, written from the descriptors of the commands.
 file(GLOB manual_sources CONFIGURE_DEPENDS convert/cli/manual/*.c)
-set(descriptor_sources ${command_sources})
-list(FILTER descriptor_sources EXCLUDE REGEX "/cli/main\\.c$")
-add_executable(profconv-manual ${manual_sources} ${descriptor_sources})
-target_include_directories(profconv-manual PRIVATE convert/cli)
-target_link_libraries(profconv-manual PRIVATE profconv::static)
+add_executable(profconv-manual ${manual_sources})
+target_link_libraries(profconv-manual PRIVATE profconv_cli)
 
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   message(STATUS "The man pages and the completion are left out: a cross build needs "

@@ -49,6 +49,8 @@ test_pkg_config_links_shared_and_static() {
         ./$program line.perfscript - | cmp - line.txt
         readelf -d $program >$program.needs
     done
+    pkg-config --print-requires-private profconv >private
+    has private '^libdw$'
     has shared.needs 'libprofconv\.so\.1\]'
     lacks static.needs libprofconv
 }
