@@ -136,12 +136,12 @@ test_transforms_agree_with_llvm() {
 }
 
 # Past a few thousand lines, a sum that keeps gaining them goes on in parts.
-test_sums_of_very_many_pieces() {
-    pieces() {
+test_sums_of_very_many_shards() {
+    shards() {
         seq 30000 | awk -v head="$1" '{ printf head ":1:0\n %d: 1 g%d:1\n", $1, $1 * 7919 % 20011, $1 % 3 }'
     }
-    pieces 'f%.0s' >repeated.txt
-    pieces '[main:%d @ f]' >contexts.txt
+    shards 'f%.0s' >repeated.txt
+    shards '[main:%d @ f]' >contexts.txt
     profconv repeated.txt sum.txt
     has sum.txt '^f:30000:0$'
     [ "$(awk '/^ / { sum += $2 } END { print NR, sum }' sum.txt)" = '20012 30000' ]
