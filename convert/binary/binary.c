@@ -6,15 +6,17 @@
 #include "object/companions.h"
 #include "object/mapped_file.h"
 
-/* The binary itself if it has that section, else its debug file, which may be NULL. */
-static const struct pc_object *file_with(const struct profconv_binary *binary, const char *section)
+static bool holds(const struct pc_object *file, const char *name)
 {
-    return pc_object_section(binary->file, section) ? binary->file : binary->debug_file;
+    const struct pc_section *section = file ? pc_next_section(file, name, NULL) : NULL;
+    while (section && !(section->has_bytes && section->size))
+        section = pc_next_section(file, name, section);
+    return section != NULL;
 }
 
 static bool has_section(const struct profconv_binary *binary, const char *name)
 {
-    return pc_object_section(file_with(binary, name), name) != NULL;
+    return holds(binary->file, name) || holds(binary->debug_file, name);
 }
 
 static struct profconv_error *load_symbols(struct profconv_binary *binary)
@@ -132,9 +134,8 @@ const struct pc_layout *pc_binary_layout(const struct profconv_binary *binary)
 struct profconv_error *pc_binary_section(const struct profconv_binary *binary, const char *name,
                                          struct pc_cursor *ret)
 {
-    const struct pc_object *file = file_with(binary, name);
-    const struct pc_section *section = pc_object_section(file, name);
-    return pc_section_cursor(section ? file : binary->file, section, ret);
+    bool is_elsewhere = !holds(binary->file, name) && holds(binary->debug_file, name);
+    return pc_sections_cursor(is_elsewhere ? binary->debug_file : binary->file, name, ret);
 }
 
 const struct pc_object *pc_binary_object(const struct profconv_binary *binary)

@@ -45,6 +45,7 @@ struct pc_section {
     struct pc_relocation *relocations; /* by offset; every read applies them */
     size_t relocation_count;
     struct pc_lazy content;
+    struct pc_lazy with_namesakes; /* its content, and that of the later sections of its name */
 };
 
 struct pc_segment {
@@ -118,6 +119,10 @@ struct profconv_error *pc_section_load(const struct pc_object *file,
 /* The content, with the object's byte order, and its name and offsets for messages. */
 struct profconv_error *pc_section_cursor(const struct pc_object *file,
                                          const struct pc_section *section, struct pc_cursor *ret);
+
+/* The same for all sections of a name, one after another as a linker would put them. */
+struct profconv_error *pc_sections_cursor(const struct pc_object *file, const char *name,
+                                          struct pc_cursor *ret);
 
 struct pc_joined_section {
     const struct pc_section *section; /* NULL: an empty one */

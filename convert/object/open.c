@@ -111,8 +111,10 @@ void pc_object_close(struct pc_object *file)
 {
     if (!file)
         return;
-    for (size_t i = 0; i < file->section_count; i++)
+    for (size_t i = 0; i < file->section_count; i++) {
         pc_lazy_deinit(&file->sections[i].content);
+        pc_lazy_deinit(&file->sections[i].with_namesakes);
+    }
     free(file->code.items);
     pc_close_fd(&file->fd);
     pc_arena_deinit(&file->arena);

@@ -261,6 +261,40 @@ struct profconv_error *pc_section_cursor(const struct pc_object *file,
     return NULL;
 }
 
+static struct profconv_error *join_namesakes(const struct pc_object *file,
+                                             const struct pc_section *first)
+{
+    PC_FREED PC_VECTOR(char) block = {0};
+    PC_TRY(pc_vector_append(&block, NULL, sizeof(struct content)));
+    for (const struct pc_section *next = first; next;
+         next = pc_next_section(file, first->name, next)) {
+        struct pc_text part = {0};
+        PC_TRY(pc_section_content(file, next, &part));
+        PC_TRY(pc_vector_append(&block, part.bytes, part.length));
+    }
+    size_t size = block.count - sizeof(struct content);
+    PC_TRY(pc_vector_append(&block, NULL, PC_SECTION_PADDING));
+    struct content *content = pc_take(&block.items);
+    content->size = size;
+    pc_lazy_set(&first->with_namesakes, content);
+    return NULL;
+}
+
+struct profconv_error *pc_sections_cursor(const struct pc_object *file, const char *name,
+                                          struct pc_cursor *ret)
+{
+    const struct pc_section *first = pc_next_section(file, name, NULL);
+    PC_TRY(pc_section_cursor(file, first, ret));
+    if (!first || !pc_next_section(file, name, first))
+        return NULL;
+    if (!pc_lazy_get(&first->with_namesakes))
+        PC_TRY(join_namesakes(file, first));
+    const struct content *content = pc_lazy_get(&first->with_namesakes);
+    *ret = pc_cursor_over(file->path, content->bytes, content->size);
+    ret->big_endian = file->is_big_endian;
+    return NULL;
+}
+
 static void loader_deinit(struct loader *loader)
 {
     for (size_t i = 0; loader->loads && i < loader->count; i++)

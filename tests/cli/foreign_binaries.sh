@@ -90,8 +90,14 @@ test_kernel_module_with_probes() {
     record_module "$PWD/my-driver.ko" >in
     profconv in out.txt
     has out.txt '^ 2: 10 rare:10$'
-    has out.txt '^ 2: twice:10$'
+    has out.txt '^ 2: [^ ]*twice[^ ]*:10$'
     has out.txt 'CFGChecksum'
+    # Unlike lld, GNU ld leaves each descriptor in a section group.
+    needs x86_64-linux-gnu-ld
+    x86_64-linux-gnu-ld -r driver.o -o my-driver.ko
+    record_module "$PWD/my-driver.ko" >in
+    profconv in again.txt
+    cmp out.txt again.txt
 }
 
 test_kernel_module_whose_call_was_patched_away() {
