@@ -11,13 +11,15 @@
     X(perfscript)                                                                                  \
     X(aggperfscript)                                                                               \
     X(perfdata)                                                                                    \
-    X(simpleperf) \
+    X(simpleperf)                                                                                  \
     X(unsymbolized)                                                                                \
     X(text)                                                                                        \
     X(binary)                                                                                      \
     X(compbinary)                                                                                  \
     X(extbinary)                                                                                   \
     X(folded)                                                                                      \
+    X(propeller)                                                                                   \
+    X(symbol_order)                                                                                \
     X(memprof_raw)                                                                                 \
     X(memprof_yaml)                                                                                \
     X(memprof)                                                                                     \

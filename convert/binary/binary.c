@@ -2,6 +2,7 @@
 #include "binary/binary.h"
 
 #include "binary/parts.h"
+#include "code/block_map.h"
 #include "code/kernel_patches.h"
 #include "object/companions.h"
 #include "object/mapped_file.h"
@@ -131,11 +132,16 @@ const struct pc_layout *pc_binary_layout(const struct profconv_binary *binary)
     return &binary->layout;
 }
 
+static const struct pc_object *file_with(const struct profconv_binary *binary, const char *section)
+{
+    bool is_elsewhere = !holds(binary->file, section) && holds(binary->debug_file, section);
+    return is_elsewhere ? binary->debug_file : binary->file;
+}
+
 struct profconv_error *pc_binary_section(const struct profconv_binary *binary, const char *name,
                                          struct pc_cursor *ret)
 {
-    bool is_elsewhere = !holds(binary->file, name) && holds(binary->debug_file, name);
-    return pc_sections_cursor(is_elsewhere ? binary->debug_file : binary->file, name, ret);
+    return pc_sections_cursor(file_with(binary, name), name, ret);
 }
 
 const struct pc_object *pc_binary_object(const struct profconv_binary *binary)
@@ -202,6 +208,12 @@ struct profconv_error *pc_binary_kernel_patches(const struct profconv_binary *bi
     return NULL;
 }
 
+struct profconv_error *pc_binary_block_map(const struct profconv_binary *binary,
+                                           struct pc_block_map *ret)
+{
+    return pc_block_map_read(file_with(binary, PC_BLOCK_MAP_SECTION), ret);
+}
+
 struct profconv_error *pc_binary_range_at(const struct profconv_binary *binary, uint64_t address,
                                           const struct pc_function_range **ret)
 {
@@ -227,6 +239,12 @@ struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, u
                                          struct pc_text *ret)
 {
     return pc_debug_info_file_at(binary->debug, address, ret);
+}
+
+struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary, uint64_t address,
+                                           struct pc_text *ret)
+{
+    return pc_debug_info_unit_name(binary->debug, address, ret);
 }
 
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,

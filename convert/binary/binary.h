@@ -82,6 +82,11 @@ struct pc_kernel_patches;
 struct profconv_error *pc_binary_kernel_patches(const struct profconv_binary *binary,
                                                 const struct pc_kernel_patches **ret);
 
+/* As pc_block_map_read, from the binary or else its debug file. */
+struct pc_block_map;
+struct profconv_error *pc_binary_block_map(const struct profconv_binary *binary,
+                                           struct pc_block_map *ret);
+
 /* Functions */
 
 /* NULL where no function is. */
@@ -100,6 +105,10 @@ struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, u
 /* The source file of the innermost frame, with or without its folders. Empty where unknown. */
 struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
                                          struct pc_text *ret);
+
+/* As pc_debug_info_unit_name. */
+struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary, uint64_t address,
+                                           struct pc_text *ret);
 
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
                                                 const struct profconv_binary *binary,

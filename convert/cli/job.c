@@ -31,15 +31,15 @@ static struct profconv_error *tell_outcome(struct running_job *running,
     return error;
 }
 
-static struct profconv_error *check_report_is_apart(const char *report, const char *output)
+static struct profconv_error *check_apart(const char *path, const char *option, const char *output)
 {
     struct stat a;
     struct stat b;
-    bool is_same = strcmp(report, output) == 0;
-    if (stat(report, &a) == 0 && stat(output, &b) == 0)
+    bool is_same = strcmp(path, output) == 0;
+    if (stat(path, &a) == 0 && stat(output, &b) == 0)
         is_same = S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-    return is_same ? usage_error("the profile and --report both go to %s; give each its own file",
-                                 output)
+    return is_same ? usage_error("the profile and --%s both go to %s; give each its own file",
+                                 option, output)
                    : NULL;
 }
 
@@ -80,7 +80,7 @@ static struct profconv_error *on_outcome(void *data, const struct profconv_outco
     if (settings->report) {
         TRY(tell_outcome(running, outcome, true));
         /* Two names of a new file show themselves to be one only now. */
-        TRY(check_report_is_apart(settings->report, running->job->output));
+        TRY(check_apart(settings->report, "report", running->job->output));
     }
     return has_density ? check_density(running, outcome->density) : NULL;
 }
@@ -113,15 +113,48 @@ static struct profconv_error *write_to_terminal(struct run *run, const struct jo
     return error;
 }
 
+/* Both files come of one reading, and neither appears unless both could be written. */
+static struct profconv_error *write_layout_files(struct run *run, const struct job *job)
+{
+    struct settings *settings = &run->settings;
+    if (!settings->write.format || strcmp(settings->write.format, "propeller") != 0)
+        return usage_error("--propeller_symorder needs --format=propeller");
+    TRY(check_apart(job->symbol_order, "propeller_symorder", job->output));
+    const char *paths[] = {job->output, job->symbol_order};
+    const char *formats[] = {"propeller", "symbol-order"};
+    struct profconv_sink *sinks[2] = {0};
+    struct profconv_profile *layout = NULL;
+    struct profconv_error *error = NULL;
+    settings->job.result_kinds = PROFCONV_CODE_LAYOUT;
+    for (size_t i = 0; i < 2 && !error; i++)
+        error = profconv_output_open(run->session, paths[i], run->inputs, &sinks[i]);
+    if (!error)
+        error = profconv_load(run->session, run->inputs, &settings->job, &layout);
+    for (size_t i = 0; i < 2 && !error; i++) {
+        settings->write.format = formats[i];
+        error = profconv_profile_write(run->session, layout, &settings->write, sinks[i]);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        if (!error && i)
+            error = check_apart(job->symbol_order, "propeller_symorder", job->output);
+        error = error ? error : profconv_sink_commit(sinks[i]);
+        profconv_sink_close(sinks[i]);
+    }
+    profconv_profile_destroy(layout);
+    return error;
+}
+
 static struct profconv_error *write_profile(struct running_job *running)
 {
     struct run *run = running->run;
     const struct job *job = running->job;
     const struct settings *settings = &run->settings;
     if (settings->report) {
-        TRY(check_report_is_apart(settings->report, job->output));
+        TRY(check_apart(settings->report, "report", job->output));
         TRY(printout_open(&running->report, run->session, settings->report, run->inputs));
     }
+    if (job->symbol_order)
+        return write_layout_files(run, job);
     if (is_terminal(job->output))
         return write_to_terminal(run, job);
     if (job->input)

@@ -6,8 +6,9 @@
 
 struct job {
     const char *output;
-    const char *input;   /* the one input, where the extension of `output` names the format */
-    bool prints_density; /* to run->printed */
+    const char *input;        /* the one input, where the extension of `output` names the format */
+    const char *symbol_order; /* a second file for a code layout, or NULL */
+    bool prints_density;      /* to run->printed */
 };
 
 /* Turns run->inputs into the profile, with the account of the samples and its gate. */

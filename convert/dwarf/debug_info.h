@@ -38,6 +38,11 @@ bool pc_debug_info_describes_code(const struct pc_debug_info *info);
 /* Fails if the unit of that address could not be read. */
 struct profconv_error *pc_debug_info_check(const struct pc_debug_info *info, uint64_t address);
 
+/* The source file of the unit of that address, as the compiler was given it. *ret is left as it is
+ * where there is no unit. */
+struct profconv_error *pc_debug_info_unit_name(const struct pc_debug_info *info, uint64_t address,
+                                               struct pc_text *ret);
+
 /* Subprograms */
 
 struct pc_subprogram_range {

@@ -1,4 +1,4 @@
-/* Every function name that a binary knows, for turning GUIDs back into names. */
+/* The names of units, and every function name that a binary knows, for turning GUIDs into names. */
 #include "dwarf/entries.h"
 #include "dwarf/units.h"
 
@@ -42,4 +42,29 @@ struct profconv_error *pc_debug_info_visit_names(const struct profconv_session *
         PC_TRY(pc_with_reader(pc_unit_source(info, unit, &visitor.root), visit_entries, &visitor));
     }
     return NULL;
+}
+
+struct unit_name {
+    uint64_t root;
+    struct pc_text *text;
+};
+
+static struct profconv_error *read_unit_name(struct pc_debug_reader *reader, void *data)
+{
+    const struct unit_name *name = data;
+    struct pc_entry_walk root;
+    PC_TRY(pc_entry_walk_start(&root, reader, name->root));
+    return pc_read_text(reader, &root.entry, DW_AT_name, name->text);
+}
+
+struct profconv_error *pc_debug_info_unit_name(const struct pc_debug_info *info, uint64_t address,
+                                               struct pc_text *ret)
+{
+    struct pc_unit *unit = pc_unit_at(info, address);
+    struct unit_name name = {.text = ret};
+    if (!unit)
+        return NULL;
+    if (unit->skeleton)
+        PC_TRY(pc_unit_open(info, unit));
+    return pc_with_reader(pc_unit_source(info, unit, &name.root), read_unit_name, &name);
 }

@@ -24,7 +24,9 @@ static struct profconv_error *run_job(const struct call *call, struct pc_job *jo
     }
     bool no_debug_info = false;
     PC_TRY(pc_needs_no_debug_info(job, &no_debug_info));
-    job->settings.binary.no_debug_info |= no_debug_info;
+    /* A debug file that is named may hold the symbols. */
+    struct profconv_binary_options *binary = &job->settings.binary;
+    binary->no_debug_info |= no_debug_info && !binary->debug_binary && !binary->dwp;
     PC_TRY(pc_job_open_binaries(job));
 
     if (job->writes)

@@ -83,4 +83,13 @@ static inline size_t pc_intervals_from(const pc_intervals *intervals, uint64_t a
     return count - (count && address < intervals->items[count - 1].end);
 }
 
+/* In flattened intervals, the one that holds `address`, or NULL. */
+static inline const struct pc_interval *pc_interval_at(const pc_intervals *intervals,
+                                                       uint64_t address)
+{
+    size_t at = pc_intervals_from(intervals, address);
+    return at < intervals->count && intervals->items[at].start <= address ? &intervals->items[at]
+                                                                          : NULL;
+}
+
 #endif

@@ -36,6 +36,7 @@ struct pc_section {
     const char *name; /* in COFF, up to the "$" by which the linker orders it */
     uint64_t address;
     uint64_t offset, size; /* in the object, so before decompression */
+    uint32_t type;         /* as ELF numbers them; 0 in other formats */
     uint32_t link;         /* the index of a section that it refers to */
     bool has_address;      /* it is loaded, once for all threads */
     bool is_code;

@@ -123,6 +123,5 @@ void pc_object_close(struct pc_object *file)
 
 bool pc_is_in_code(const struct pc_object *file, uint64_t address)
 {
-    size_t at = pc_intervals_from(&file->code, address);
-    return at < file->code.count && file->code.items[at].start <= address;
+    return pc_interval_at(&file->code, address) != NULL;
 }

@@ -134,7 +134,8 @@ struct profconv_error *pc_sampled_decode(const struct profconv_session *session,
     return pc_for_each(session, (count + PAIRS_PER_BATCH - 1) / PAIRS_PER_BATCH, check_batch, &job);
 }
 
-struct pc_mismatch pc_sampled_mismatch(const struct pc_sampled_list *list, const char *unit)
+/* How many of the counts the code could not have given. */
+static struct pc_mismatch mismatch_of(const struct pc_sampled_list *list, const char *unit)
 {
     struct pc_mismatch mismatch = {.unit = unit};
     for (size_t i = 0; i < list->distinct.count; i++) {
@@ -143,4 +144,20 @@ struct pc_mismatch pc_sampled_mismatch(const struct pc_sampled_list *list, const
         pc_add_count(&mismatch.foreign, pair->fits ? 0 : pair->count);
     }
     return mismatch;
+}
+
+struct profconv_error *pc_sampled_check_fit(const struct profconv_binary *binary,
+                                            const struct pc_sampled *sampled)
+{
+    struct pc_mismatch mismatch = mismatch_of(&sampled->ranges, "ranges");
+    if (!pc_is_foreign(mismatch))
+        mismatch = mismatch_of(&sampled->branches, "branches");
+    if (!pc_is_foreign(mismatch))
+        return NULL;
+    return pc_error(MISMATCH,
+                    "%.0f%% of the %s do not match the instructions of %s; give the binary that "
+                    "was recorded, and choose `recording.absolute_addresses` and "
+                    "`recording.offsets_from_first_segment` as when the counts were written",
+                    100 * (double)mismatch.foreign / (double)mismatch.all, mismatch.unit,
+                    profconv_binary_path(binary));
 }

@@ -48,7 +48,8 @@ static inline size_t pc_sampled_index(const struct pc_sampled_list *list,
     return list->index_of[entry - list->entries];
 }
 
-/* How many of the counts the code could not have given. */
-struct pc_mismatch pc_sampled_mismatch(const struct pc_sampled_list *list, const char *unit);
+/* Refuses decoded counts of which the code could not have given too many. */
+struct profconv_error *pc_sampled_check_fit(const struct profconv_binary *binary,
+                                            const struct pc_sampled *sampled);
 
 #endif

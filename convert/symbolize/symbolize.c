@@ -18,21 +18,6 @@ static void generator_deinit(struct pc_generator *generator)
     pc_sample_draft_deinit(&generator->draft);
 }
 
-static struct profconv_error *check_fit(const struct pc_generator *generator)
-{
-    struct pc_mismatch mismatch = pc_sampled_mismatch(&generator->sampled.ranges, "ranges");
-    if (!pc_is_foreign(mismatch))
-        mismatch = pc_sampled_mismatch(&generator->sampled.branches, "branches");
-    if (!pc_is_foreign(mismatch))
-        return NULL;
-    return pc_error(MISMATCH,
-                    "%.0f%% of the %s do not match the instructions of %s; give the binary that "
-                    "was recorded, and choose `recording.absolute_addresses` and "
-                    "`recording.offsets_from_first_segment` as when the counts were written",
-                    100 * (double)mismatch.foreign / (double)mismatch.all, mismatch.unit,
-                    profconv_binary_path(generator->binary));
-}
-
 static bool contexts_suit_binary(const struct pc_generator *generator)
 {
     bool uses_probes = pc_binary_layout(generator->binary)->uses_probes;
@@ -217,7 +202,7 @@ static struct profconv_error *look_up_counts(struct pc_generator *generator, con
     uint64_t base = pc_address_base(binary, generator->options);
     PC_TRY(pc_sampled_collect(binary, generator->counts, base, &generator->sampled));
     PC_TRY(pc_sampled_decode(session, binary, &generator->sampled));
-    PC_TRY(unless_forced(generator, input, check_fit(generator)));
+    PC_TRY(unless_forced(generator, input, pc_sampled_check_fit(binary, &generator->sampled)));
     if (generator->counts->form != PC_POINTERS)
         return NULL;
     PC_TRY(pc_estimate_counts(session, binary, generator->counts, base, &generator->estimates));

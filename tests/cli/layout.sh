@@ -15,6 +15,7 @@ convert/binary
 convert
 convert/unwind
 convert/symbolize
+convert/layout
 convert/transform
 convert/report
 convert/job

@@ -6,6 +6,7 @@
 
 struct convert_settings {
     struct words recordings, sample_profiles; /* inputs that an option names */
+    const char *symbol_order;
     struct profconv_disassembly_options disassembly;
     struct profconv_trace_consumer mapping_printer;
     bool show_density, show_mappings, disassemble;
@@ -32,6 +33,14 @@ static const struct option_group named_input_options = {.title = "Input", .is_ll
 static const struct option_group out_options = {.title = "Output", .options = OPTIONS(
     OPTION("out", STRING, output, "OUT",
            "OUT, as create_llvm_prof takes it", .alias = "gcov", RARE))};
+
+static const struct option_group propeller_options = {.title = "Output", .options = OPTIONS(
+    OWN("propeller_symorder", STRING, symbol_order, "FILE",
+        "with --format=propeller, also write the symbol order", RARE),
+    {.name = "propeller_output_module_name", .type = FLAG,
+     .help = "create_llvm_prof's, for source files, which are named wherever a function needs it", RARE},
+    {.name = "profiled_binary_name", .type = STRING, .value = "NAME",
+     .help = "create_llvm_prof's name of --binary in IN, which its build ID tells anyway", RARE})};
 
 static const struct option_group printing_options = {.title = "Recordings", .options = OPTIONS(
     OWN("show-density", FLAG, show_density, NULL,
@@ -125,6 +134,7 @@ static struct profconv_error *run_convert(struct run *run)
                            "`profconv merge` takes more inputs");
     struct job job = {.output = settings->output ? settings->output : operands->items[1],
                       .input = named_inputs ? NULL : operands->items[0],
+                      .symbol_order = own->symbol_order,
                       .prints_density = own->show_density};
     TRY(add_inputs(run, &own->recordings));
     TRY(add_inputs(run, &own->sample_profiles));
@@ -158,9 +168,9 @@ const struct command convert_command = {
         {"profconv app.prof -", "print a profile as text"},
         {"profconv app.profraw app.profdata --for-llvm=16", "counters for an older clang"}),
     .groups = GROUPS(&input_options, &kind_options, &named_input_options, &output_options,
-                     &out_options, &format_options, &binary_options, &debug_info_options,
-                     &recording_options, &symbolizing_options, &printing_options, REFINING_GROUPS,
-                     &disassembly_options, CLOSING_GROUPS),
+                     &out_options, &propeller_options, &format_options, &binary_options,
+                     &debug_info_options, &recording_options, &symbolizing_options,
+                     &printing_options, REFINING_GROUPS, &disassembly_options, CLOSING_GROUPS),
     .own_size = sizeof(struct convert_settings),
     .run = run_convert,
 };

@@ -11,6 +11,7 @@
 #include <profconv/figures.h>
 #include <profconv/heap.h>
 #include <profconv/heap_figures.h>
+#include <profconv/lay_out.h>
 #include <profconv/order.h>
 #include <profconv/report.h>
 #include <profconv/samples.h>

@@ -31,6 +31,17 @@ void pc_count_plain_samples(const struct profconv_profile *counts, struct pc_ste
     figures->plain_samples = pc_max(figures->plain_samples, sum);
 }
 
+struct profconv_error *pc_skip_if_one_of_many(const struct pc_step_call *call,
+                                              struct profconv_error *error)
+{
+    if (!error || !call->settings->recording.all_binaries || call->result_count <= 1 ||
+        profconv_error_code(error) != PROFCONV_ERROR_EMPTY)
+        return error;
+    pc_warn(call->session, "skipped %s", profconv_error_message(error));
+    profconv_error_destroy(error);
+    return NULL;
+}
+
 /* Of several profiles, the one with the most samples speaks for the recording. */
 static const struct profconv_profile *largest_sample_profile(const pc_results *results)
 {

@@ -22,6 +22,11 @@ extern const struct pc_step pc_step_refine;
 /* Raises figures->plain_samples to those of a profile of address counts. */
 void pc_count_plain_samples(const struct profconv_profile *counts, struct pc_step_figures *figures);
 
+/* Of all mapped files, some have their few samples only in code that a step cannot use. For those
+ * it turns the step's error into a warning. */
+struct profconv_error *pc_skip_if_one_of_many(const struct pc_step_call *call,
+                                              struct profconv_error *error);
+
 /* Leaves *ret as it is where the results have no density. */
 struct profconv_error *pc_measure_density(const struct pc_step_call *call,
                                           const pc_results *results, double *ret);

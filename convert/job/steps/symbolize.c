@@ -6,16 +6,11 @@ static struct profconv_error *symbolize(const struct pc_step_call *call, struct 
 {
     PC_OWNED(profile) struct profconv_profile *counts = pc_take(&result->profile);
     pc_count_plain_samples(counts, call->figures);
-    PC_OWNED(error) struct profconv_error *error = pc_symbolize_and_refine(
-        call->session, result->binary, counts, &call->settings->refine, &result->profile);
-    /* Of all mapped files, some have their few samples only in code without debug information. */
-    if (error && call->settings->recording.all_binaries && call->result_count > 1 &&
-        profconv_error_code(error) == PROFCONV_ERROR_EMPTY) {
-        pc_warn(call->session, "skipped %s", profconv_error_message(error));
-        return NULL;
-    }
-    call->figures->has_density = true;
-    return pc_take(&error);
+    PC_TRY(pc_skip_if_one_of_many(call, pc_symbolize_and_refine(call->session, result->binary,
+                                                                counts, &call->settings->refine,
+                                                                &result->profile)));
+    call->figures->has_density |= result->profile != NULL;
+    return NULL;
 }
 
 const struct pc_step pc_step_symbolize = {

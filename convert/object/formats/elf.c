@@ -80,6 +80,7 @@ static struct profconv_error *read_section(struct pc_object *file, Elf *elf, siz
     section->address = header.sh_addr;
     section->offset = header.sh_offset;
     section->size = header.sh_size;
+    section->type = header.sh_type;
     section->link = header.sh_link;
     section->has_address = (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC;
     section->is_code = (header.sh_flags & SHF_ALLOC) && (header.sh_flags & SHF_EXECINSTR);

@@ -15,6 +15,7 @@ enum profconv_kind {
     PROFCONV_COUNTERS = 1 << 5,       /* counters.h */
     PROFCONV_CONTEXTUAL = 1 << 6,     /* contextual.h */
     PROFCONV_STACKS = 1 << 7,         /* stacks.h */
+    PROFCONV_CODE_LAYOUT = 1 << 8,    /* code_layout.h */
 };
 
 /* Such as "sample profile". */
