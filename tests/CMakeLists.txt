@@ -35,8 +35,9 @@ set(command $<TARGET_FILE:profconv>)
 if(CMAKE_CROSSCOMPILING_EMULATOR)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
   set(emulated ${PROJECT_BINARY_DIR}/profconv-emulated)
-  file(GENERATE OUTPUT ${emulated} FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-       CONTENT "#!/bin/sh\nQEMU_ARGV0=$0 exec '${emulator}' '${command}' \"$@\"\n")
+  file(GENERATE OUTPUT ${emulated}
+       CONTENT "#!/bin/sh\nQEMU_ARGV0=$0 exec '${emulator}' '${command}' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   set(command ${emulated})
 endif()
 
