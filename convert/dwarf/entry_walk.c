@@ -1,5 +1,7 @@
 #include "dwarf/entry_walk.h"
 
+#include "support/base/workers.h"
+
 /* What stands for the size of a value that has no fixed one. */
 enum { NUMBER = -1, STRING = -2, EXPRESSION = -3, OTHER = -4 };
 
@@ -198,6 +200,15 @@ static inline uint64_t end_of_entry(const struct pc_entry_walk *walk)
     return known->is_measured && at <= walk->unit_end ? at : 0;
 }
 
+/* Each jump to a sibling would wait for memory, since the processor cannot foresee it. */
+static inline void prefetch_beyond(const struct pc_entry_walk *walk, uint64_t sibling)
+{
+    enum { REACH = 2048 };
+    uint64_t end = pc_min(sibling + REACH, walk->unit_end);
+    for (uint64_t at = pc_max(sibling, walk->offset + REACH); at < end; at += PC_CACHE_LINE)
+        __builtin_prefetch(bytes_at(walk, at));
+}
+
 struct profconv_error *pc_entry_walk_on(struct pc_entry_walk *walk, bool descend)
 {
     const struct pc_known_abbreviation *known = walk->abbreviation;
@@ -209,8 +220,10 @@ struct profconv_error *pc_entry_walk_on(struct pc_entry_walk *walk, bool descend
     if (!descend && known->sibling_at && walk->offset + known->sibling_at < walk->unit_end) {
         uint64_t sibling =
             walk->unit_start + pc_load_u32(bytes_at(walk, walk->offset + known->sibling_at));
-        if (sibling > walk->offset && sibling < walk->unit_end)
+        if (sibling > walk->offset && sibling < walk->unit_end) {
+            prefetch_beyond(walk, sibling);
             return go_on_from(walk, sibling);
+        }
     }
     return ask_libdw(walk, descend && known->has_children);
 }

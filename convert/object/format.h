@@ -11,7 +11,7 @@ struct pc_object_format {
     bool (*recognizes)(struct pc_text first_bytes);
     /* Fills in all that follows `container` in the struct, but `processor` and `code`. */
     struct profconv_error *(*read_headers)(struct pc_object *file);
-    /* Appends those that have an address, in any order. It may be NULL. */
+    /* Appends those that have an address, in the order of the file. It may be NULL. */
     struct profconv_error *(*read_symbols)(const struct pc_object *file, pc_symbols *symbols);
     /* Takes what precedes the stream from packed->bytes, and fills in the rest. It is NULL where no
      * section is compressed. */

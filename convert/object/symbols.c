@@ -1,5 +1,6 @@
 /* The symbol table. */
 #include "object/format.h"
+#include "support/base/keyed.h"
 #include "support/text/canonical_name.h"
 
 struct pc_text pc_symbol_function_name(struct pc_text name)
@@ -13,20 +14,18 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
     return name;
 }
 
-static int compare_symbols(const void *a, const void *b, void *data)
-{
-    (void)data;
-    const struct pc_symbol *first = a;
-    const struct pc_symbol *second = b;
-    return first->address != second->address ? PC_COMPARE(first->address, second->address)
-                                             : PC_COMPARE(first->index, second->index);
-}
-
 struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret)
 {
-    if (!file->format->read_symbols)
-        return NULL;
-    PC_TRY(pc_error_in_file(file->format->read_symbols(file, ret), file->path));
-    pc_sort(ret->items, ret->count, sizeof *ret->items, compare_symbols, NULL);
+    PC_FREED pc_symbols stored = {0};
+    PC_FREED struct pc_keyed *order = NULL;
+    if (file->format->read_symbols)
+        PC_TRY(pc_error_in_file(file->format->read_symbols(file, &stored), file->path));
+    PC_TRY(pc_new(&order, stored.count));
+    for (size_t i = 0; i < stored.count; i++)
+        order[i] = (struct pc_keyed){stored.items[i].address, i};
+    PC_TRY(pc_sort_keyed(order, stored.count));
+    PC_TRY(pc_vector_reserve(ret, stored.count));
+    for (size_t i = 0; i < stored.count; i++)
+        ret->items[ret->count++] = stored.items[order[i].value];
     return NULL;
 }
