@@ -120,7 +120,7 @@ test_kernel_module_whose_layout_only_the_kernel_knows() {
 # record_program TARGET FLAG...
 record_program() {
     needs clang-22 lld-link-22 llvm-objdump-22
-    clang-22 --target="$@" -O2 -gdwarf -c "$FIXTURES/binary/driver.c" -o driver.obj
+    clang-22 --target="$1" "${@:2}" -O2 -gdwarf -c "$FIXTURES/binary/driver.c" -o driver.obj
     lld-link-22 -entry:start -subsystem:console -debug:dwarf driver.obj -out:driver.exe
     local base=0x7ff70a1b0000
     echo "PERF_RECORD_MMAP2 5752/0: [$base(0x9000) @ 0x1000 00:00 0 0]: r-xp c:\\Users\\me\\driver.exe" >in
