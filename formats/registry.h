@@ -20,6 +20,7 @@
     X(folded)                                                                                      \
     X(propeller)                                                                                   \
     X(symbol_order)                                                                                \
+    X(bolt)                                                                                        \
     X(memprof_raw)                                                                                 \
     X(memprof_yaml)                                                                                \
     X(memprof)                                                                                     \

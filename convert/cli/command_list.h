@@ -8,6 +8,7 @@
     X(show)                                                                                        \
     X(order)                                                                                       \
     X(overlap)                                                                                     \
+    X(perf2bolt)                                                                                   \
     X(formats)
 
 #endif

@@ -22,7 +22,7 @@ pc_overlap_fn pc_overlap_functions;
 pc_show_fn pc_show_samples_as_llvm;
 pc_overlap_fn pc_overlap_samples_as_llvm;
 
-pc_show_fn pc_show_address_counts;
+pc_show_fn pc_show_address_counts, pc_show_code_counts;
 
 pc_show_fn pc_show_heap, pc_show_heap_as_llvm;
 pc_overlap_fn pc_overlap_heap;

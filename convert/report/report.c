@@ -38,6 +38,7 @@ static const struct reports {
     {PROFCONV_HEAP | PROFCONV_RAW_HEAP, "heap", pc_show_heap, pc_show_heap_as_llvm, pc_overlap_heap,
      NULL},
     {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, pc_overlap_functions, NULL},
+    {PROFCONV_CODE_COUNTS, "code_counts", pc_show_code_counts, NULL, pc_overlap_functions, NULL},
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
 };
 

@@ -259,6 +259,12 @@ static struct profconv_error *take_sample(struct pc_trace_counts_worker *worker,
         named.pid = (int32_t)details->tid;
         sample = &named;
     }
+    if (options->ignore_branches && sample->branch_count) {
+        named = *sample;
+        named.ip = sample->ip ? sample->ip : where_taken(sample);
+        named.branch_count = 0;
+        sample = &named;
+    }
     bool is_chosen = false;
     pc_add_count(&worker->totals.read, sample->weight);
     PC_TRY(is_of_chosen_process(worker, sample, details, &is_chosen));

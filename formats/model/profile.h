@@ -19,6 +19,7 @@
  * is not in it, since no profile holds one. */
 #define PC_KINDS(X)                                                                                \
     X(PROFCONV_ADDRESS_COUNTS, address_counts)                                                     \
+    X(PROFCONV_CODE_COUNTS, code_counts)                                                           \
     X(PROFCONV_SAMPLES, samples)                                                                   \
     X(PROFCONV_COUNTERS, counters)                                                                 \
     X(PROFCONV_STACKS, call_stacks)                                                                \

@@ -15,6 +15,7 @@ convert/binary
 convert
 convert/unwind
 convert/symbolize
+convert/bolt
 convert/layout
 convert/transform
 convert/report

@@ -129,6 +129,9 @@ static struct profconv_error *run_merge(struct run *run)
                               "--memprof-random-hotness-seed=%" PRIu64 " repeats these tosses",
                               seed);
     }
+    /* Without -o, merge-fdata writes to standard output. */
+    if (run->tool && strcmp(run->tool, "merge-fdata") == 0 && !settings->write.format)
+        settings->write.format = "bolt";
     settings->job.skip_bad_inputs = own->failure_mode != FAIL_ON_ANY;
     /* Scripts give llvm-profdata the same output options for every kind, so those only warn. */
     settings->job.flags = PROFCONV_JOB_STRICT_STEPS;
@@ -143,7 +146,7 @@ static struct profconv_error *run_merge(struct run *run)
 
 const struct command merge_command = {
     .name = "merge",
-    .stands_in_for = TOOLS("llvm-profdata merge"),
+    .stands_in_for = TOOLS("llvm-profdata merge", "merge-fdata"),
     .operands = "IN... -o OUT",
     .summary = "add up profiles and recordings",
     .description = "The inputs may be any mix of files and folders that lead to one kind of "

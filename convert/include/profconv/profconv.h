@@ -6,6 +6,7 @@
 #include <profconv/address_counts.h>
 #include <profconv/contextual.h>
 #include <profconv/convert.h>
+#include <profconv/count_code.h>
 #include <profconv/counters.h>
 #include <profconv/demangle.h>
 #include <profconv/figures.h>

@@ -42,6 +42,7 @@ struct profconv_recording_options {
     /* Also keep what profconv_count_code needs and an unsymbolized file cannot hold: mispredictions,
      * and the branches that leave the binary. It implies `ignore_stacks`. */
     bool keep_branch_records;
+    bool ignore_branches; /* count where each sample was taken, even if it has branch records */
 };
 
 #endif

@@ -19,6 +19,7 @@
     X(samples_to_stacks)                                                                           \
     X(heap_to_stacks)                                                                              \
     X(lay_out)                                                                                     \
+    X(count_code)                                                                                  \
     X(symbolize_heap)
 
 /* A job's options at full size, under the names that messages give them, and its binaries. */

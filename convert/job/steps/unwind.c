@@ -52,7 +52,7 @@ const struct pc_step pc_step_unwind = {
         PC_NUMBER_OPTION(recording.pid), PC_OPTION_AS("recording.pids", recording.pid_count),
         PC_OPTION_AS("recording.commands", recording.command_count),
         PC_OPTION(recording.with_children), PC_OPTION(recording.kernel),
-        PC_OPTION(recording.all_binaries), PC_OPTION(recording.ignore_stacks),
+        PC_OPTION(recording.all_binaries), PC_OPTION(recording.ignore_stacks), PC_OPTION(recording.ignore_branches), PC_OPTION(recording.keep_branch_records),
         PC_NUMBER_OPTION(recording.max_recursion_length),
         PC_NUMBER_OPTION(recording.max_context_depth),
         PC_NUMBER_OPTION(recording.max_call_stack_depth), PC_OPTION(recording.absolute_addresses),

@@ -1,13 +1,14 @@
 #include "report/figures/subject.h"
 
+#include "report/figures/code_counts.h"
 #include "report/figures/contextual.h"
 #include "transform/thresholds.h"
 
 void pc_subject_deinit(struct pc_subject *subject)
 {
     pc_counted_functions_deinit(&subject->counted);
-    if (subject->of_contexts)
-        pc_counters_destroy(subject->of_contexts);
+    if (subject->recast)
+        pc_counters_destroy(subject->recast);
 }
 
 static struct profconv_error *take_samples(struct pc_subject *subject,
@@ -60,9 +61,19 @@ static struct profconv_error *take_contextual(struct pc_subject *subject,
                                               bool context_sensitive)
 {
     (void)context_sensitive;
-    PC_TRY(pc_counters_create(&subject->of_contexts));
-    PC_TRY(pc_contexts_as_counters(session, subject->profile->contextual, subject->of_contexts));
-    return take_records(subject, session, subject->of_contexts, PC_ALL_RECORDS);
+    PC_TRY(pc_counters_create(&subject->recast));
+    PC_TRY(pc_contexts_as_counters(session, subject->profile->contextual, subject->recast));
+    return take_records(subject, session, subject->recast, PC_ALL_RECORDS);
+}
+
+static struct profconv_error *take_code_counts(struct pc_subject *subject,
+                                               const struct profconv_session *session,
+                                               bool context_sensitive)
+{
+    (void)context_sensitive;
+    PC_TRY(pc_counters_create(&subject->recast));
+    PC_TRY(pc_code_as_counters(session, subject->profile->code_counts, subject->recast));
+    return take_records(subject, session, subject->recast, PC_ALL_RECORDS);
 }
 
 /* The kinds that the reports on functions serve. */
@@ -75,6 +86,7 @@ static const struct view {
     {PROFCONV_SAMPLES, take_samples, false},
     {PROFCONV_COUNTERS, take_counters, false},
     {PROFCONV_CONTEXTUAL, take_contextual, true},
+    {PROFCONV_CODE_COUNTS, take_code_counts, true},
 };
 
 static const struct view *find_view(unsigned kinds, bool is_compared)

@@ -11,10 +11,10 @@
 
 struct pc_subject {
     const struct profconv_profile *profile;
-    uint32_t kind;                    /* samples, counters or contextual */
+    uint32_t kind;                    /* one of those in subject.c */
     const struct pc_samples *samples; /* NULL for the other kinds, which have `counted` */
     struct pc_counted_functions counted;
-    struct pc_counters *of_contexts; /* owns what `counted` has of a contextual profile */
+    struct pc_counters *recast; /* owns what `counted` has of the kinds that are only compared */
     size_t entry_count;              /* of top-level functions, or contexts of samples */
     struct pc_summary summary;
     uint64_t hot_count;

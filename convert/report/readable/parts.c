@@ -25,6 +25,7 @@ static const struct pc_vocabulary vocabularies[] = {
         .llvm_hot_titles =
             " Total count (%)        Max count         First counter   Function name\n",
     },
+    {.kind = PROFCONV_CODE_COUNTS, .json_kind = "code_counts", .unit = "counts"},
     {.kind = PROFCONV_CONTEXTUAL, .json_kind = "contextual", .unit = "counts"},
 };
 

@@ -47,6 +47,10 @@ struct profconv_error *pc_count_pointer(struct pc_aggregator *aggregator, uint64
     enum pc_leaf leaf = PC_LEAF_EXTERNAL;
     PC_TRY(leaf_at(aggregator, address, &leaf));
     *ret = leaf >= PC_LEAF_IN_BODY ? PC_SAMPLE_USED : PC_SAMPLE_OUTSIDE;
+    /* A PLT stub is not decoded, but is a function to BOLT. */
+    if (leaf == PC_LEAF_EXTERNAL && aggregator->options->keep_branch_records &&
+        pc_is_in_code(pc_binary_object(aggregator->code.binary), address))
+        *ret = PC_SAMPLE_USED;
     if (leaf == PC_LEAF_MID_INSTRUCTION)
         pc_target_counts_add(&aggregator->counted, PC_STRAY_POINTERS, weight);
     if (*ret != PC_SAMPLE_USED)
@@ -164,11 +168,15 @@ static struct profconv_error *drop_repeated_entry(struct pc_aggregator *aggregat
     struct pc_transition *loop = NULL;
     PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, *newest, newest->from,
                             &loop));
-    if (!pc_run_keeps_callers(loop)) {
-        sample->branches++;
-        sample->branch_count--;
-    }
-    return NULL;
+    if (pc_run_keeps_callers(loop))
+        return NULL;
+    sample->branches++;
+    sample->branch_count--;
+    /* The warnings still count the range that the copy proposed, but not against the binary. */
+    struct pc_transition proposed = *loop;
+    proposed.faults &= ~(1U << PC_RANGE_FOREIGN) & ((1U << PC_RANGES) - 1);
+    return pc_target_counts_add_run(aggregator->session, &aggregator->counted, &proposed,
+                                    sample->weight);
 }
 
 /* LLVM drops these samples, since their stacks may lack a frame. */

@@ -16,6 +16,7 @@ enum profconv_kind {
     PROFCONV_CONTEXTUAL = 1 << 6,     /* contextual.h */
     PROFCONV_STACKS = 1 << 7,         /* stacks.h */
     PROFCONV_CODE_LAYOUT = 1 << 8,    /* code_layout.h */
+    PROFCONV_CODE_COUNTS = 1 << 9,    /* code_counts.h */
 };
 
 /* Such as "sample profile". */
