@@ -1,6 +1,7 @@
 #include "bolt/blocks.h"
 
 #include "binary/code_walk.h"
+#include "bolt/jump_tables.h"
 #include "bolt/unwind_tables.h"
 #include "model/address_counts/address_counts.h"
 
@@ -26,6 +27,11 @@ static void mark(struct pc_blocks *blocks, uint64_t address, uint8_t marks)
         blocks->marks.items[address - blocks->function->start] |= marks;
 }
 
+static void mark_case(void *blocks, uint64_t address)
+{
+    mark(blocks, address, STARTS_BLOCK);
+}
+
 static void mark_entry(void *blocks, uint64_t address)
 {
     mark(blocks, address, STARTS_BLOCK | IS_ENTRY);
@@ -43,25 +49,30 @@ static uint64_t target_of(const struct pc_instruction *instruction)
 
 /* Marks where the jumps and the exceptions of `part` lead. */
 static struct profconv_error *mark_targets(struct pc_blocks *blocks,
-                                           const struct profconv_binary *binary,
+                                           const struct pc_bolt_functions *functions,
                                            const struct pc_bolt_function *part)
 {
+    const struct profconv_binary *binary = functions->binary;
+    bool may_switch = false;
     uint8_t marks = part == blocks->function ? STARTS_BLOCK : STARTS_BLOCK | IS_ENTRY;
     struct pc_code_walk walk;
     PC_TRY(pc_code_walk_start(&walk, binary, part->start));
     while (walk.at && walk.at->address < part->end) {
         if (is_direct_jump(walk.at))
             mark(blocks, target_of(walk.at), marks);
+        may_switch |= walk.at->class == PC_INDIRECT_JUMP;
         /* The next step would decode the next function. */
         if (walk.at->address + walk.at->size >= part->end)
             break;
         PC_TRY(pc_code_walk_next(&walk));
     }
+    if (may_switch)
+        PC_TRY(pc_jump_tables_visit(functions, part, mark_case, blocks));
     return pc_landing_pads_visit(pc_binary_object(binary), part->start, part->exception_table,
                                  mark_entry, blocks);
 }
 
-/* Jump tables are not read: the recording shows the entries that matter. */
+/* The recording shows targets that no table does, such as those of a computed goto. */
 static void mark_arrivals(struct pc_blocks *blocks, const struct pc_bolt_function *part,
                           const struct pc_arrival *arrivals, size_t count)
 {
@@ -126,7 +137,7 @@ static struct profconv_error *cut_by_decoding(struct pc_blocks *blocks,
     blocks->marks.count = 0;
     PC_TRY(pc_vector_extend_to(&blocks->marks, function->end - function->start));
     for (size_t seen = 0; seen == 0 || (part != function && seen < MAX_PARTS); seen++) {
-        PC_TRY(mark_targets(blocks, functions->binary, part));
+        PC_TRY(mark_targets(blocks, functions, part));
         mark_arrivals(blocks, part, arrivals, count);
         part = &functions->list.items[part->next_part];
     }

@@ -122,8 +122,8 @@ static struct profconv_error *list_arrivals(struct counting *self)
                                      .source = linked(self, key.from),
                                      .end = linked(self, key.context),
                                      .count = records->items[i].count};
-        PC_TRY(pc_binary_instruction_at(self->functions.binary, arrival.source,
-                                        &arrival.instruction));
+        PC_TRY(
+            pc_binary_instruction_at(self->functions.binary, arrival.source, &arrival.instruction));
         if (arrival.count)
             PC_TRY(pc_vector_push(&self->arrivals, arrival));
     }
@@ -139,11 +139,11 @@ static struct profconv_error *count_branches(struct counting *self)
         struct pc_arrival branch = arrivals[i];
         while (++i < self->arrivals.count && compare_arrivals(&branch, &arrivals[i], NULL) == 0)
             pc_add_count(&branch.count, arrivals[i].count);
-        const struct pc_pair_count *missed =
-            pc_pair_counts_find(&self->counts->mispredictions,
-                                (struct pc_address_pair){branch.source - self->base,
-                                                         branch.target - self->base, PC_NO_CONTEXT});
-        /* Weighing by period rounds the two counts apart. */
+        const struct pc_pair_count *missed = pc_pair_counts_find(
+            &self->counts->mispredictions,
+            (struct pc_address_pair){branch.source - self->base, branch.target - self->base,
+                                     PC_NO_CONTEXT});
+        /* A repeated record is dropped only after its misprediction was counted. */
         PC_TRY(count_branch(self, &branch, missed ? pc_min(missed->count, branch.count) : 0));
     }
     return NULL;
@@ -219,8 +219,8 @@ static struct profconv_error *check_fit(struct counting *self, const struct prof
             pc_bolt_function_at(&self->functions, range->key.from);
         range->fits |= function && pc_is_plt_code(function);
     }
-    return pc_unless_forced(self->session, pc_error_in_file(pc_sampled_check_fit(binary, &sampled),
-                                                            self->input));
+    return pc_unless_forced(self->session,
+                            pc_error_in_file(pc_sampled_check_fit(binary, &sampled), self->input));
 }
 
 static struct profconv_error *count_all(struct counting *self, const struct profconv_binary *binary)

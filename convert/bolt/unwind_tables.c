@@ -1,5 +1,6 @@
 #include "bolt/unwind_tables.h"
 
+#include "bolt/sections.h"
 #include "support/base/table.h"
 #include "support/io/cursor.h"
 
@@ -114,9 +115,10 @@ static struct profconv_error *read_function_entry(struct table *entry,
     return read_address(entry, common->table_encoding, &ret->exception_table);
 }
 
-struct profconv_error *pc_unwind_entries_visit(
-    const struct pc_object *file,
-    struct profconv_error *(*visit)(void *data, struct pc_unwind_entry entry), void *data)
+struct profconv_error *
+pc_unwind_entries_visit(const struct pc_object *file,
+                        struct profconv_error *(*visit)(void *data, struct pc_unwind_entry entry),
+                        void *data)
 {
     PC_CLEANUP(common_entries_deinit) struct common_entries commons = {0};
     struct table section;
@@ -148,22 +150,13 @@ struct profconv_error *pc_unwind_entries_visit(
     return NULL;
 }
 
-static const struct pc_section *section_around(const struct pc_object *file, uint64_t address)
-{
-    for (size_t i = 0; i < file->section_count; i++) {
-        const struct pc_section *section = &file->sections[i];
-        if (section->has_address && section->has_bytes && address - section->address < section->size)
-            return section;
-    }
-    return NULL;
-}
-
 struct profconv_error *pc_landing_pads_visit(const struct pc_object *file, uint64_t start,
                                              uint64_t exception_table,
                                              void (*visit)(void *data, uint64_t address),
                                              void *data)
 {
-    const struct pc_section *section = exception_table ? section_around(file, exception_table) : NULL;
+    const struct pc_section *section =
+        exception_table ? pc_section_around(file, exception_table) : NULL;
     /* Other languages point to tables of their own. */
     if (!section || !strstr(section->name, ".gcc_except_table"))
         return NULL;

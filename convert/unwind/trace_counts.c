@@ -151,11 +151,12 @@ static uint32_t frames_to_consider(const struct pc_targets *targets, uint32_t de
     return targets->session->options.match_llvm ? (uint32_t)pc_min(depth, 1) : 0;
 }
 
-/* The events that a sample weighs, or 0 if it just counts once, as all do in LLVM. */
+/* The events that a sample weighs, or 0 if it just counts once, as all do in LLVM. So do they
+ * for BOLT, whose files hold no scale and are added to those of perf2bolt. */
 static uint64_t period_of(const struct pc_targets *targets, const struct profconv_sample *sample,
                           const struct profconv_sample_details *details)
 {
-    bool weighs = !targets->session->options.match_llvm &&
+    bool weighs = !targets->session->options.match_llvm && !targets->options->keep_branch_records &&
                   pc_is_usable_period(details->period, sample->weight);
     return weighs ? details->period : 0;
 }
@@ -282,7 +283,7 @@ static struct profconv_error *take_sample(struct pc_trace_counts_worker *worker,
     for (size_t i = 0; i < worker->touched.count; i++) {
         enum pc_sample_fate fate = PC_SAMPLE_OUTSIDE;
         PC_TRY(count_in_group(worker, worker->touched.items[i], *sample, details->branch_flags,
- period, &fate));
+                              period, &fate));
         best = fate > best ? fate : best;
         if (fate != PC_SAMPLE_USED)
             continue;

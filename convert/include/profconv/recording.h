@@ -39,8 +39,9 @@ struct profconv_recording_options {
     size_t command_count;
     bool with_children; /* also count the processes that descend from the chosen ones */
 
-    /* Also keep what profconv_count_code needs and an unsymbolized file cannot hold: mispredictions,
-     * and the branches that leave the binary. It implies `ignore_stacks`. */
+    /* Also keep what profconv_count_code needs and an unsymbolized file cannot hold:
+     * mispredictions, and the branches that leave the binary. It implies `ignore_stacks`, and that
+     * each sample counts once, whatever its period. */
     bool keep_branch_records;
     bool ignore_branches; /* count where each sample was taken, even if it has branch records */
 };

@@ -76,8 +76,6 @@ void pc_target_counts_divide(struct pc_target_counts *counted, uint64_t divisor)
     if (counted->counts) {
         divide_pairs(&counted->counts->ranges, divisor);
         divide_pairs(&counted->counts->branches, divisor);
-        divide_pairs(&counted->counts->records, divisor);
-        divide_pairs(&counted->counts->mispredictions, divisor);
     }
     for (size_t i = 0; i < counted->pointers.count; i++)
         divide(&counted->pointers.items[i].value, divisor);

@@ -133,7 +133,8 @@ static struct profconv_error *find_faults(const struct profconv_binary *binary,
            fault_if(!range && pc_has_locations(binary), PC_RANGE_IN_NO_FUNCTION);
     if (!range)
         return NULL;
-    bool is_recovered = range->function->is_from_symbols || range->function->is_mismatched;
+    bool is_recovered = pc_has_locations(binary) &&
+                        (range->function->is_from_symbols || range->function->is_mismatched);
     *ret |= fault_if(is_recovered, PC_RANGE_IN_RECOVERED_FUNCTION) |
             fault_if(last->instruction && last->address >= range->end, PC_RANGE_ACROSS_FUNCTIONS) |
             fault_if(is_impossible, PC_RANGE_IMPOSSIBLE);
