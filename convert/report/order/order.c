@@ -47,15 +47,15 @@ static int by_earliest_use(const void *a, const void *b, void *data)
 
 static struct profconv_error *note_use(struct ordering *self, uint64_t guid, size_t position)
 {
-    struct pc_map_entry *number = pc_map_find(&self->numbers, guid);
-    if (number) {
-        size_t *earliest = &self->functions.items[number->value].earliest;
-        *earliest = pc_min(*earliest, position);
-        return NULL;
+    struct pc_map_entry *number = NULL;
+    PC_TRY(pc_map_insert(&self->numbers, guid, &number));
+    if (self->numbers.count > self->functions.count) {
+        number->value = self->functions.count;
+        return pc_vector_push(&self->functions, {guid, position});
     }
-    PC_TRY(pc_map_add(&self->numbers, guid, &number));
-    number->value = self->functions.count;
-    return pc_vector_push(&self->functions, {guid, position});
+    size_t *earliest = &self->functions.items[number->value].earliest;
+    *earliest = pc_min(*earliest, position);
+    return NULL;
 }
 
 static struct profconv_error *number_functions(struct ordering *self, enum start start)
