@@ -16,6 +16,7 @@
     X(text)                                                                                        \
     X(binary)                                                                                      \
     X(compbinary)                                                                                  \
+    X(gcov)                                                                                        \
     X(extbinary)                                                                                   \
     X(folded)                                                                                      \
     X(propeller)                                                                                   \

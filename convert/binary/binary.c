@@ -247,6 +247,11 @@ struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary,
     return pc_debug_info_unit_name(binary->debug, address, ret);
 }
 
+uint32_t pc_binary_gcc_release(const struct profconv_binary *binary)
+{
+    return binary->debug ? pc_debug_info_gcc_release(binary->debug) : 0;
+}
+
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
                                                 const struct profconv_binary *binary,
                                                 const struct pc_scope *scope, uint32_t raw)

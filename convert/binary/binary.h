@@ -42,6 +42,9 @@ uint64_t pc_binary_mapped_offset(const struct profconv_binary *binary,
 
 const struct pc_layout *pc_binary_layout(const struct profconv_binary *binary);
 
+/* The release of GCC that built it, or 0 for another compiler and without debug information. */
+uint32_t pc_binary_gcc_release(const struct profconv_binary *binary);
+
 /* What address counts have subtracted from link-time addresses. */
 static inline uint64_t pc_address_base(const struct profconv_binary *binary,
                                        const struct profconv_recording_options *options)

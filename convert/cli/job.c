@@ -85,15 +85,20 @@ static struct profconv_error *on_outcome(void *data, const struct profconv_outco
     return has_density ? check_density(running, outcome->density) : NULL;
 }
 
+static void take_llvms_name_for_gcov(const char **format)
+{
+    if (*format && strcmp(*format, "gcc") == 0)
+        *format = "gcov";
+}
+
 static struct profconv_error *choose_format(struct settings *settings)
 {
     struct profconv_write_options *write = &settings->write;
-    if (write->format && strcmp(write->format, "gcc") == 0)
-        return usage_error(
-            "--format=gcc is not supported, nor does LLVM write it; use create_gcov");
     if (write->text && settings->job.sample_format)
         return usage_error("--text and --%s ask for different formats",
                            settings->job.sample_format);
+    take_llvms_name_for_gcov(&write->format);
+    take_llvms_name_for_gcov(&settings->job.sample_format);
     if (settings->skip_symbolization)
         write->format = "unsymbolized";
     return NULL;
@@ -174,6 +179,8 @@ struct profconv_error *run_job(struct run *run, const struct job *job)
         TRY(refuse_unless_llvm(
             run, usage_error("--skip-symbolization replaces --format; give one of them")));
     TRY(choose_format(settings));
+    if (is_llvms_command_line(run))
+        settings->job.flags |= PROFCONV_JOB_FOR_LLVM;
 
     /* To llvm-profdata, heap profiles are instrumentation profiles too. */
     settings->job.expected_kinds =

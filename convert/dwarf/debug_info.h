@@ -35,6 +35,9 @@ void pc_debug_info_close(struct pc_debug_info *info);
 
 bool pc_debug_info_describes_code(const struct pc_debug_info *info);
 
+/* The release of GCC that built the program, or 0 for another compiler. */
+uint32_t pc_debug_info_gcc_release(const struct pc_debug_info *info);
+
 /* Fails if the unit of that address could not be read. */
 struct profconv_error *pc_debug_info_check(const struct pc_debug_info *info, uint64_t address);
 

@@ -146,6 +146,7 @@ static struct profconv_error *scan_entries(struct pc_debug_reader *reader, void 
     struct pc_text producer = {0};
     PC_TRY(pc_entry_walk_start(&root, reader, scan->root));
     PC_TRY(pc_read_text(reader, &root.entry, DW_AT_producer, &producer));
+    scan->unit->gcc_release = pc_gcc_release_in(producer);
     scan->unit->is_from_gcc = pc_text_starts_with(producer, "GNU ");
     /* Only GCC records where an entry's children end, which makes passing over them free. */
     if (scan->unit->is_from_gcc) {

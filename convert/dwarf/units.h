@@ -23,6 +23,7 @@ struct pc_unit {
     bool has_code;
 
     /* Found by the scan. */
+    uint32_t gcc_release; /* 0: another compiler made it, or none is named */
     bool is_from_gcc;
     bool is_bare; /* it has lines, but does not describe its functions */
     bool lacks_split_unit;
@@ -69,6 +70,9 @@ static inline struct pc_interval pc_external_interval(size_t owner)
 
 /* Lists the units of info->source and the addresses that each covers. */
 struct profconv_error *pc_units_index(struct pc_debug_info *info);
+
+/* 0 unless this DW_AT_producer is a GCC. */
+uint32_t pc_gcc_release_in(struct pc_text producer);
 
 void pc_units_deinit(struct pc_units *units);
 

@@ -1,4 +1,5 @@
 /* The calls that run a whole job. */
+#include "job/gcc_output.h"
 #include "job/output.h"
 #include "job/results.h"
 #include "job/route.h"
@@ -28,6 +29,7 @@ static struct profconv_error *run_job(const struct call *call, struct pc_job *jo
     struct profconv_binary_options *binary = &job->settings.binary;
     binary->no_debug_info |= no_debug_info && !binary->debug_binary && !binary->dwp;
     PC_TRY(pc_job_open_binaries(job));
+    pc_plan_gcc_output(job);
 
     if (job->writes)
         return call->sink ? pc_job_write(job, call->sink) : pc_job_write_path(job);

@@ -1,5 +1,6 @@
 /* An output's extension is a promise: that format is written, or the job is refused. Names that
- * stand for no one format, such as app.prof, app.afdo and default.profdata, promise nothing. */
+ * stand for no one format, such as app.prof, app.afdo and default.profdata, promise nothing; for
+ * app.afdo see gcc_output.h. */
 #ifndef PC_JOB_EXTENSION_H
 #define PC_JOB_EXTENSION_H
 

@@ -51,6 +51,17 @@ void pc_plan_gcc_output(struct pc_job *job)
         settings->recording.for_gcc |= pc_binary_gcc_release(settings->binaries.items[0]) != 0;
 }
 
+void pc_take_producer_from_binary(const struct pc_job *job, struct profconv_profile *profile)
+{
+    const struct pc_settings *settings = &job->settings;
+    struct pc_samples *samples = profile->samples;
+    if (!samples || samples->gcc_makers.newest || !settings->recording.for_gcc ||
+        settings->binaries.count != 1)
+        return;
+    uint32_t release = pc_binary_gcc_release(settings->binaries.items[0]);
+    samples->gcc_makers = (struct pc_releases){release, release};
+}
+
 const struct profconv_format *pc_format_for_its_compiler(const struct pc_job *job,
                                                          const struct profconv_profile *profile,
                                                          const struct profconv_format *routed)

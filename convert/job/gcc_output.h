@@ -9,6 +9,9 @@
  * output's name and those binaries can. */
 void pc_plan_gcc_output(struct pc_job *job);
 
+/* A sample profile that does not say which GCC made it is taken to be of the job's one binary. */
+void pc_take_producer_from_binary(const struct pc_job *job, struct profconv_profile *profile);
+
 /* The format for a result that is on its way to `routed`. */
 const struct profconv_format *pc_format_for_its_compiler(const struct pc_job *job,
                                                          const struct profconv_profile *profile,

@@ -1,6 +1,7 @@
 #include "job/output.h"
 
 #include "job/extension.h"
+#include "job/gcc_output.h"
 #include "job/output_path.h"
 #include "job/results.h"
 #include "job/route.h"
@@ -106,6 +107,8 @@ write_result(const struct pc_job *job, struct profconv_profile *profile, struct 
 {
     struct pc_route route;
     PC_TRY(pc_error_in_file(pc_find_route(job, pc_current_kinds(profile), &route), profile->name));
+    pc_take_producer_from_binary(job, profile);
+    route.format = pc_format_for_its_compiler(job, profile, route.format);
     PC_FREED setting_list settings = {0};
     PC_TRY(fit_to_format(job, route.format, &settings));
     struct profconv_write_options options = job->settings.write;

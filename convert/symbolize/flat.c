@@ -1,4 +1,5 @@
 /* Profiles without contexts, where inlined code is nested in the function that holds it. */
+#include "symbolize/gcc/functions.h"
 #include "symbolize/generator.h"
 #include "symbolize/vtables.h"
 
@@ -15,10 +16,24 @@ static struct profconv_error *cut_code(const struct pc_generator *generator,
     return pc_disjoint_ranges_cut(disjoint);
 }
 
-/* `opened` remembers the function of each scope. */
-static struct profconv_error *open_scope(struct pc_generator *generator, struct pc_map *opened,
-                                         const struct pc_scope *scope, pc_context *ret)
+static struct profconv_error *name_scope(struct pc_generator *generator,
+                                         const struct pc_scope *scope, uint64_t address,
+                                         pc_name *ret)
 {
+    const struct pc_function_range *range = NULL;
+    if (generator->uses_gcc_functions && !scope->caller)
+        PC_TRY(pc_binary_range_at(generator->binary, address, &range));
+    return pc_function_name(
+        generator, range ? pc_gcc_function_of(generator->binary, range).name : scope->name, ret);
+}
+
+/* `opened` remembers the function of each scope. `address` is one of the scope's. */
+static struct profconv_error *open_scope(struct pc_generator *generator, struct pc_map *opened,
+                                         const struct pc_scope *scope, uint64_t address,
+                                         pc_context *ret)
+{
+    if (generator->uses_gcc_functions && pc_is_rejoined_part(scope))
+        return open_scope(generator, opened, scope->caller, address, ret);
     struct pc_map_entry *known = pc_map_find(opened, (uintptr_t)scope);
     if (known) {
         *ret = (pc_context)known->value;
@@ -26,10 +41,10 @@ static struct profconv_error *open_scope(struct pc_generator *generator, struct 
     }
     struct pc_context_key key = {0};
     if (scope->caller) {
-        PC_TRY(open_scope(generator, opened, scope->caller, &key.caller));
+        PC_TRY(open_scope(generator, opened, scope->caller, address, &key.caller));
         key.call_site = pc_base_location(generator, scope->caller, scope->call_site);
     }
-    PC_TRY(pc_function_name(generator, scope->name, &key.name));
+    PC_TRY(name_scope(generator, scope, address, &key.name));
     PC_TRY(pc_sample_draft_open_callee(&generator->draft, key, ret));
     PC_TRY(pc_map_add(opened, (uintptr_t)scope, &known));
     known->value = *ret;
@@ -45,7 +60,7 @@ static struct profconv_error *count_lines(struct pc_generator *generator, struct
     for (size_t i = 0; i < runs.count; i++) {
         const struct pc_run *run = &runs.items[i];
         pc_context function = PC_NO_CONTEXT;
-        PC_TRY(open_scope(generator, opened, run->scope, &function));
+        PC_TRY(open_scope(generator, opened, run->scope, run->address, &function));
         PC_TRY(pc_count_line(generator, function, run, run->count));
         pc_add_count(&pc_drafted(&generator->draft, function)->total,
                      pc_saturating_multiply(run->count, run->bytes));
@@ -62,7 +77,7 @@ static struct profconv_error *locate(struct pc_generator *generator, struct pc_m
     if (!span.scope)
         return NULL;
     key->location = pc_base_location(generator, span.scope, span.position);
-    return open_scope(generator, opened, span.scope, &key->function);
+    return open_scope(generator, opened, span.scope, address, &key->function);
 }
 
 static struct profconv_error *count_line_calls(struct pc_generator *generator,

@@ -19,6 +19,7 @@ struct pc_generator {
     const struct profconv_recording_options *options;
     const struct pc_address_counts *counts;
     struct pc_address_counts *estimates; /* owns `counts` where there were no branch records */
+    bool uses_gcc_functions;             /* those of gcc/functions.h */
     struct pc_sampled sampled;
     struct pc_probes probes; /* of the sampled functions, in a binary that uses them */
     pc_name *callees;        /* for each sampled branch; PC_NO_NAME unless it enters a function */

@@ -1,5 +1,6 @@
 /* From address counts to a sample profile: the checks, the choice of generator, and the finish. */
 #include "support/base/workers.h"
+#include "symbolize/gcc/functions.h"
 #include "symbolize/generator.h"
 #include "symbolize/named_counts.h"
 #include "unwind/counting/estimate.h"
@@ -53,6 +54,20 @@ static struct pc_text function_name(const struct pc_generator *generator,
     return function->name;
 }
 
+/* Leaves *ret as it is unless a branch to the start of the range is a call. */
+static struct profconv_error *name_callee(struct pc_generator *generator,
+                                          const struct pc_function_range *range, pc_name *ret)
+{
+    if (generator->uses_gcc_functions) {
+        struct pc_gcc_function function = pc_gcc_function_of(generator->binary, range);
+        return function.is_entry ? pc_names_intern(generator->names, function.name, ret) : NULL;
+    }
+    if (!range->is_entry)
+        return NULL;
+    return pc_names_intern(generator->names,
+                           pc_canonical_name(function_name(generator, range->function)), ret);
+}
+
 static struct profconv_error *name_callees(struct pc_generator *generator)
 {
     const struct pc_sampled_pairs *branches = &generator->sampled.branches.distinct;
@@ -60,10 +75,8 @@ static struct profconv_error *name_callees(struct pc_generator *generator)
     for (size_t i = 0; i < branches->count; i++) {
         const struct pc_function_range *range = branches->items[i].to_range;
         generator->callees[i] = PC_NO_NAME;
-        if (range && range->is_entry && range->start == branches->items[i].key.to)
-            PC_TRY(pc_names_intern(generator->names,
-                                   pc_canonical_name(function_name(generator, range->function)),
-                                   &generator->callees[i]));
+        if (range && range->start == branches->items[i].key.to)
+            PC_TRY(name_callee(generator, range, &generator->callees[i]));
     }
     return NULL;
 }
@@ -211,6 +224,12 @@ static struct profconv_error *look_up_counts(struct pc_generator *generator, con
     return pc_sampled_collect(binary, generator->counts, base, &generator->sampled);
 }
 
+static struct pc_text name_of_original(void *data, struct pc_text clone)
+{
+    (void)data;
+    return pc_gcc_source_name(clone);
+}
+
 struct filling {
     struct pc_generator *generator;
     const char *input;
@@ -228,10 +247,15 @@ static struct profconv_error *fill(void *data)
         PC_TRY(pc_unless_forced(generator->session,
                                 pc_refuse_without_locations(profconv_binary_path(binary))));
     PC_TRY(choose_kind(generator, input, samples));
+    uint32_t gcc = pc_binary_gcc_release(binary);
+    samples->gcc_makers = (struct pc_releases){gcc, gcc};
+    generator->uses_gcc_functions = gcc && generator->options->for_gcc && !samples->is_probe_based;
     PC_TRY(look_up_counts(generator, input));
     PC_TRY(generate(generator, samples));
     PC_TRY(pc_sample_draft_seal(&generator->draft, samples));
     finish_functions(samples, generator->options->update_totals);
+    if (generator->uses_gcc_functions)
+        PC_TRY(pc_samples_rename(generator->session, samples, name_of_original, NULL));
     PC_TRY(unless_forced(generator, input, check_not_empty(binary, samples)));
     return generator->options->symbol_list ? list_symbols(generator, &samples->symbol_list) : NULL;
 }
@@ -245,6 +269,7 @@ struct profconv_error *profconv_symbolize(const struct profconv_session *session
     struct profconv_recording_options full;
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     PC_TRY(pc_copy_options(&full, options));
+    full.ignore_stacks |= full.for_gcc;
     PC_TRY(pc_profile_require(counts, PROFCONV_ADDRESS_COUNTS));
     PC_TRY(profconv_profile_create(counts->name, &profile));
     PC_TRY(pc_samples_create(&profile->samples));

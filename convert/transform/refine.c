@@ -202,7 +202,7 @@ struct profconv_error *pc_symbolize_and_refine(const struct profconv_session *se
     PC_TRY(pc_copy_options(&self.options, options));
     PC_TRY(pc_copy_options(&job.recording, self.options.recording));
     bool measures = weighs_code(&self.options) && !job.recording.ignore_stacks &&
-                    pc_form_has_contexts(counts->address_counts->form);
+                    !job.recording.for_gcc && pc_form_has_contexts(counts->address_counts->form);
     if (measures)
         job.session.options.threads = (unsigned)pc_max(pc_worker_count(session) / 2, 1);
     PC_TRY(pc_for_each(session, measures ? 2 : 1, generate_or_measure, &job));

@@ -88,6 +88,7 @@ struct profconv_error *profconv_unwinder_create(const struct profconv_session *s
     PC_OWNED(unwinder) struct profconv_unwinder *self = NULL;
     PC_TRY(pc_new(&self, 1));
     PC_TRY(pc_copy_options(&self->options, options));
+    self->options.ignore_stacks |= self->options.for_gcc;
     PC_TRY(pc_check_process_choice(&self->options));
     self->targets = (struct pc_targets){.session = session, .options = &self->options};
     self->consumer = (struct profconv_trace_consumer){sizeof self->consumer,

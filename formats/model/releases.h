@@ -1,4 +1,4 @@
-/* The releases of LLVM that may have made a profile, as far as its files tell. */
+/* The releases of a compiler that may have made a profile, as far as its files tell. */
 #ifndef PC_MODEL_RELEASES_H
 #define PC_MODEL_RELEASES_H
 

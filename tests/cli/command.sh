@@ -299,7 +299,7 @@ test_each_command_lists_only_its_own_options() {
     profconv formats --help-hidden >help
     lacks help 'binary|threads'
     for command in "" merge show overlap formats; do
-        profconv $command --help-hidden | grep -oE '^  (-., )?--[a-z0-9-]+' | sed 's,.* ,,' |
+        profconv $command --help-hidden | grep -oE '^  (-., )?--[a-z0-9_-]+' | sed 's,.* ,,' |
             sort | uniq -d >repeated
         lacks repeated .
     done

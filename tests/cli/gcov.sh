@@ -99,6 +99,8 @@ test_the_producer_decides_what_afdo_means() {
     zstd -dc packed.afdo.zst | cmp found.afdo -
     profconv tariff-16.unsym new.afdo --binary=tariff-16
     [ "$(version_of new.afdo)" = 00000003 ]
+    profconv "$FIXTURES/recordings/gcc-line.txt" text.afdo --binary=gcc-line
+    [ "$(version_of text.afdo)" = 00000002 ]
 
     profconv line.data clang.afdo 2>stderr
     lacks stderr GCC

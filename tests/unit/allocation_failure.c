@@ -137,6 +137,8 @@ static const struct job jobs[] = {
     {"samples: compact", .inputs = {"samples/lines.16.compbinary"}, .binary = "recordings/line", .format = "compbinary"},
     {"samples: nest", .inputs = {"samples/contexts.22.zlib"}, .format = "text", .layout = PROFCONV_LAYOUT_NESTED},
     {"samples: flatten", .inputs = {"recordings/line.txt"}, .format = "binary", .layout = PROFCONV_LAYOUT_FLAT},
+    {"samples: for GCC", .inputs = {"recordings/gcc-line.unsym"}, .binary = "recordings/gcc-line", .format = "gcov"},
+    {"samples: from GCC", .inputs = {"gcov/tariff-16.afdo", "gcov/tariff-16.afdo"}, .format = "gcov"},
     {"samples: folded", .inputs = {"recordings/line.contexts.txt"}, .format = "folded", .function = "count"},
     {"samples: show", .inputs = {"recordings/probe.contexts.txt"}, .action = SHOW},
     {"samples: explain", .inputs = {"recordings/line.txt"}, .action = SHOW, .function = "mix"},

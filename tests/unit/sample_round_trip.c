@@ -198,7 +198,9 @@ static bool sample_format(const struct profconv_session *session, size_t index,
 {
     const struct profconv_format *format = NULL;
     for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
-        if (format->kinds == PROFCONV_SAMPLES && format->read && format->write && index-- == 0)
+        /* gcov restates a profile for its compiler, and has tests of its own. */
+        if (format->kinds == PROFCONV_SAMPLES && format->read && format->write &&
+            strcmp(format->name, "gcov") != 0 && index-- == 0)
             break;
     }
     *ret = (struct profconv_write_options){.size = sizeof *ret,

@@ -1,4 +1,4 @@
-/* profconv IN OUT, and the command lines of llvm-profgen and create_llvm_prof. */
+/* profconv IN OUT, and the command lines of llvm-profgen, create_llvm_prof and create_gcov. */
 #include "job.h"
 #include "options/groups.h"
 
@@ -7,6 +7,7 @@
 struct convert_settings {
     struct words recordings, sample_profiles; /* inputs that an option names */
     const char *symbol_order;
+    const char *gcov_output;
     struct profconv_disassembly_options disassembly;
     struct profconv_trace_consumer mapping_printer;
     bool show_density, show_mappings, disassemble;
@@ -26,13 +27,17 @@ static const struct option_group named_input_options = {.title = "Input", .is_ll
         "a sample profile as IN, to be trimmed, pre-inlined and nested like a new one",
         .field = "job.refine_samples", RARE),
     OWN("profile", WORDS, recordings, "FILE",
-        "IN, as create_llvm_prof takes it", RARE),
+        "IN, as create_llvm_prof and create_gcov take it", RARE),
+    {.name = "use_lbr", .type = FLAG,
+     .help = "create_gcov's word that IN has branch records, which its content tells anyway", RARE},
     {.name = "profiler", .type = CHOICE, .value = "perf|text",
      .help = "create_llvm_prof's type of IN, which its content tells anyway", RARE})};
 
 static const struct option_group out_options = {.title = "Output", .options = OPTIONS(
     OPTION("out", STRING, output, "OUT",
-           "OUT, as create_llvm_prof takes it", .alias = "gcov", RARE))};
+           "OUT, as create_llvm_prof takes it", RARE),
+    OWN("gcov", STRING, gcov_output, "OUT",
+        "OUT in GCC's format, as create_gcov takes it", RARE))};
 
 static const struct option_group propeller_options = {.title = "Output", .options = OPTIONS(
     OWN("propeller_symorder", STRING, symbol_order, "FILE",
@@ -106,13 +111,32 @@ static void observe_mappings(struct run *run, struct profconv_trace_consumer *pr
     run->settings.job.observer = printer;
 }
 
-/* Under its own name, create_llvm_prof reads perf.data and writes text unless told otherwise. */
+static bool is_tool(const struct run *run, const char *name)
+{
+    return run->tool && strcmp(run->tool, name) == 0;
+}
+
+/* Under their own names both read perf.data unless told otherwise. create_llvm_prof writes text,
+ * and takes --gcov for --out. */
 static struct profconv_error *take_autofdo_defaults(struct run *run, struct convert_settings *own)
 {
     struct settings *settings = &run->settings;
-    if (!run->tool || strcmp(run->tool, "create_llvm_prof") != 0)
+    bool is_for_llvm = is_tool(run, "create_llvm_prof");
+    bool is_for_gcc = is_tool(run, "create_gcov");
+    bool names_format =
+        settings->write.format || settings->job.sample_format || settings->write.text;
+    if (own->gcov_output && settings->output)
+        return usage_error("--gcov names the output too; give one name");
+    if (own->gcov_output)
+        settings->output = own->gcov_output;
+    if (is_for_llvm)
+        settings->write.text |= !names_format;
+    else if (!names_format && (is_for_gcc || own->gcov_output))
+        settings->write.format = "gcov";
+    if (!is_for_llvm && !is_for_gcc)
         return NULL;
-    settings->write.text |= !settings->write.format && !settings->job.sample_format;
+    if (is_for_gcc && !settings->output)
+        settings->output = "fbdata.afdo";
     if (!settings->output)
         return usage_error("name the output file with --out");
     return own->recordings.count ? NULL : add_word(&own->recordings, "perf.data");
@@ -153,18 +177,21 @@ static struct profconv_error *run_convert(struct run *run)
 
 const struct command convert_command = {
     .name = "",
-    .stands_in_for = TOOLS("llvm-profgen", "create_llvm_prof"),
+    .stands_in_for = TOOLS("llvm-profgen", "create_llvm_prof", "create_gcov"),
     .operands = "IN OUT",
     .summary = "convert a recording or a profile for LLVM",
     .description =
         "IN is recognized by its content, compressed with gzip or zstd or not. OUT gets the form "
         "that compilers read, unless --format or its extension says otherwise; `profconv formats` "
         "lists the extensions, and a further .gz or .zst compresses. - is standard input, or the "
-        "text form on standard output. The command lines of llvm-profgen and create_llvm_prof work "
+        "text form on standard output. The command lines of llvm-profgen, create_llvm_prof and "
+        "create_gcov work "
         "too.",
     .examples = EXAMPLES(
         {"profconv perf.data app.prof", "a profile for clang -fprofile-sample-use"},
         {"profconv perf.data app.prof --binary build/app", "the same, with the binary named"},
+        {"profconv perf.data app.afdo",
+         "a profile for gcc -fauto-profile, if GCC built the binary"},
         {"profconv app.prof -", "print a profile as text"},
         {"profconv app.profraw app.profdata --for-llvm=16", "counters for an older clang"}),
     .groups = GROUPS(&input_options, &kind_options, &named_input_options, &output_options,

@@ -54,7 +54,8 @@ static const struct option_group supplement_options = {.title = "Counters and sa
 static const struct option_group profdata_output_options = {.title = "Output", .options = OPTIONS(
     {.name = "write-prev-version", .type = PRESET, .setting = "indexed-version", .setting_value = "11",
      .help = "the same as --indexed-version=11", RARE},
-    REFUSE("gcc", "LLVM does not write GCC's format either; use create_gcov"),
+    OPTION("gcc", FORMAT, job.sample_format, NULL,
+           "write a sample profile as gcov, GCC's format", RARE),
     OWN("memprof-random-hotness", FLAG, random_hotness, NULL,
         "heap, to test a compiler: make each context cold or not by a coin's toss",
         .field = "transform.random_hotness_seed", RARE),

@@ -57,6 +57,9 @@ enum profconv_job_flag {
     PROFCONV_JOB_STRICT_STEPS = 1 << 0, /* for `read`, `recording` and `refine` */
     /* For all others, and for a format that is not the one that the output's extension names. */
     PROFCONV_JOB_STRICT_OUTPUT = 1 << 1,
+
+    /* With no format named, write clang's even where the input is GCC's. */
+    PROFCONV_JOB_FOR_LLVM = 1 << 2,
 };
 
 struct profconv_job_options {
@@ -99,8 +102,9 @@ struct profconv_job_options {
 };
 
 /* Converts one file. Without write->format, the extension of `output` chooses, and one that stands
- * for a format that cannot be written is refused. A final ".gz" or ".zst" compresses. "-" means the
- * text form on standard output. Here alone `session` may be NULL, for one with no callbacks. */
+ * for a format that cannot be written is refused. A final ".gz" or ".zst" compresses. ".afdo" is
+ * GCC's format if GCC built the binary, here and in profconv_merge. "-" means the text form on
+ * standard output. Here alone `session` may be NULL, for one with no callbacks. */
 PROFCONV_API struct profconv_error *profconv_convert(const struct profconv_session *session,
                                                      const char *input, const char *output,
                                                      const struct profconv_job_options *options);

@@ -44,6 +44,10 @@ struct profconv_recording_options {
      * each sample counts once, whatever its period. */
     bool keep_branch_records;
     bool ignore_branches; /* count where each sample was taken, even if it has branch records */
+
+    /* Make the profile as GCC takes it: call stacks are ignored, the clones of a function add up,
+     * and local functions have their linkage names. A job sets this for the format gcov. */
+    bool for_gcc;
 };
 
 #endif

@@ -33,6 +33,7 @@ struct pc_settings {
     struct profconv_transform_options transform;
     struct profconv_write_options write;
 
+    bool follows_producer; /* a profile is made for GCC if GCC built its binary */
     PC_VECTOR(const struct profconv_binary *) binaries; /* the caller's, then those by path */
 };
 

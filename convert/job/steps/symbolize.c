@@ -1,4 +1,5 @@
 /* From one binary's address counts to a sample profile that is ready for the compiler. */
+#include "binary/binary.h"
 #include "job/steps/refine.h"
 #include "transform/refine.h"
 
@@ -6,9 +7,13 @@ static struct profconv_error *symbolize(const struct pc_step_call *call, struct 
 {
     PC_OWNED(profile) struct profconv_profile *counts = pc_take(&result->profile);
     pc_count_plain_samples(counts, call->figures);
-    PC_TRY(pc_skip_if_one_of_many(call, pc_symbolize_and_refine(call->session, result->binary,
-                                                                counts, &call->settings->refine,
-                                                                &result->profile)));
+    struct profconv_recording_options recording = call->settings->recording;
+    struct profconv_refine_options refine = call->settings->refine;
+    recording.for_gcc |= call->settings->follows_producer && pc_binary_gcc_release(result->binary);
+    refine.recording = &recording;
+    PC_TRY(
+        pc_skip_if_one_of_many(call, pc_symbolize_and_refine(call->session, result->binary, counts,
+                                                             &refine, &result->profile)));
     call->figures->has_density |= result->profile != NULL;
     return NULL;
 }

@@ -49,10 +49,9 @@ static struct profconv_error *note_use(struct ordering *self, uint64_t guid, siz
 {
     struct pc_map_entry *number = NULL;
     PC_TRY(pc_map_insert(&self->numbers, guid, &number));
-    if (self->numbers.count > self->functions.count) {
-        number->value = self->functions.count;
+    number->value = (uint64_t)(number - self->numbers.items);
+    if (number->value >= self->functions.count)
         return pc_vector_push(&self->functions, {guid, position});
-    }
     size_t *earliest = &self->functions.items[number->value].earliest;
     *earliest = pc_min(*earliest, position);
     return NULL;

@@ -48,6 +48,8 @@ static void merge_flags(struct pc_samples *into, const struct pc_samples *from)
     into->is_pre_inlined |= from->is_pre_inlined;
     into->is_flow_sensitive |= from->is_flow_sensitive;
     into->flow_sensitivity_is_known |= from->flow_sensitivity_is_known;
+    pc_releases_widen(&into->gcc_makers, from->gcc_makers);
+    into->is_from_gcc_file |= from->is_from_gcc_file;
     into->is_partial |= from->is_partial;
     into->guids_have_unique_suffixes |= from->guids_have_unique_suffixes;
 }

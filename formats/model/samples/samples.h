@@ -4,6 +4,7 @@
 
 #include "model/contexts.h"
 #include "model/profile.h"
+#include "model/releases.h"
 #include "model/summary.h"
 
 struct pc_line {
@@ -84,6 +85,9 @@ struct pc_samples {
     size_t abandoned_bytes;         /* of the arena, in arrays that merges have outgrown */
     struct pc_top_levels functions; /* in order of arrival */
     struct pc_names symbol_list;    /* all functions of the binary, sampled or not */
+
+    struct pc_releases gcc_makers; /* that built the binary, or that the file was for */
+    bool is_from_gcc_file;
 
     bool has_contexts;
     bool is_probe_based;

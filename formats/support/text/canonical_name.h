@@ -10,6 +10,9 @@ struct pc_text pc_without_numbered_suffix(struct pc_text name, const char *marke
 /* Without a final ".llvm.X" and then a final ".part.X". */
 struct pc_text pc_canonical_name(struct pc_text name);
 
+/* Without the suffixes of the clones and parts that GCC makes after it has applied a profile. */
+struct pc_text pc_gcc_source_name(struct pc_text name);
+
 /* -funique-internal-linkage-names adds this to a name, and a hash of the source's path. */
 #define PC_UNIQUE_SUFFIX ".__uniq."
 
