@@ -1,5 +1,5 @@
-# A toolchain file for AArch64, with Debian's cross compiler and its arm64 packages. They may be
-# installed, or unpacked into a folder that is given as CMAKE_SYSROOT.
+# A toolchain file for AArch64, with Debian's cross compiler. CMAKE_SYSROOT names the folder that
+# unpack-arm64-libraries has filled.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
