@@ -45,35 +45,39 @@ static int by_earliest_use(const void *a, const void *b, void *data)
                                                : PC_COMPARE(first->guid, second->guid);
 }
 
-static struct profconv_error *note_use(struct ordering *self, uint64_t guid, size_t position)
+/* Fills an empty map from GUIDs, in the order in which the traces name them. */
+static struct profconv_error *find_earliest_uses(struct ordering *self, struct pc_map *earliest)
 {
-    struct pc_map_entry *number = NULL;
-    PC_TRY(pc_map_insert(&self->numbers, guid, &number));
-    number->value = (uint64_t)(number - self->numbers.items);
-    if (number->value >= self->functions.count)
-        return pc_vector_push(&self->functions, {guid, position});
-    size_t *earliest = &self->functions.items[number->value].earliest;
-    *earliest = pc_min(*earliest, position);
+    for (size_t i = 0; i < self->used_count; i++) {
+        for (size_t position = 0; position < self->traces[i].guids.count; position++) {
+            uint64_t guid = self->traces[i].guids.items[position];
+            size_t known = earliest->count;
+            struct pc_map_entry *use = NULL;
+            if (pc_counters_name(self->counters, guid).length == 0) {
+                self->nameless++;
+                continue;
+            }
+            PC_TRY(pc_map_insert(earliest, guid, &use));
+            use->value = earliest->count > known ? position : pc_min(use->value, position);
+        }
+    }
     return NULL;
 }
 
 static struct profconv_error *number_functions(struct ordering *self, enum start start)
 {
-    for (size_t i = 0; i < self->used_count; i++) {
-        for (size_t position = 0; position < self->traces[i].guids.count; position++) {
-            uint64_t guid = self->traces[i].guids.items[position];
-            if (pc_counters_name(self->counters, guid).length)
-                PC_TRY(note_use(self, guid, position));
-            else
-                self->nameless++;
-        }
-    }
-    if (start == TRACE_AFTER_TRACE)
-        return NULL;
+    PC_CLEANUP(pc_map_deinit) struct pc_map earliest = {0};
+    PC_TRY(find_earliest_uses(self, &earliest));
+    for (size_t i = 0; i < earliest.count; i++)
+        PC_TRY(pc_vector_push(&self->functions, {earliest.items[i].key, earliest.items[i].value}));
     struct traced_function *functions = self->functions.items;
-    pc_sort(functions, self->functions.count, sizeof *functions, by_earliest_use, NULL);
-    for (size_t i = 0; i < self->functions.count; i++)
-        pc_map_find(&self->numbers, functions[i].guid)->value = i;
+    if (start == BY_EARLIEST_USE)
+        pc_sort(functions, self->functions.count, sizeof *functions, by_earliest_use, NULL);
+    for (size_t i = 0; i < self->functions.count; i++) {
+        struct pc_map_entry *number = NULL;
+        PC_TRY(pc_map_add(&self->numbers, functions[i].guid, &number));
+        number->value = i;
+    }
     return NULL;
 }
 
