@@ -69,20 +69,19 @@ test_the_file_is_the_same_at_any_thread_count_and_order() {
 }
 
 test_what_it_cannot_hold_is_refused() {
-    cd "$FIXTURES/samples"
-    local out=$OLDPWD/out
-    exits 1 'probe-based.*--use-dwarf-correlation' profconv probes.txt "$out" --for-gcc=15
-    exits 1 'calling contexts.*--convert-sample-profile-layout=flat' profconv contexts.txt "$out" --for-gcc=15
-    exits 1 'MD5 names; give --binary' profconv lines.22.md5 "$out" --for-gcc=15
-    exits 1 'give the release with --for-gcc' profconv lines.txt "$out" --format=gcov
-    exits 2 'GCC 4 reads no sample profile' profconv lines.txt "$out" --for-gcc=4
-    exits 2 'no file suits both' profconv lines.txt "$out" --for-gcc=15 --for-llvm=22
-    exits 2 'is 1, 2, 3 or' profconv lines.txt "$out" --gcov_version=4
-    exits 2 'does not read this --gcov_version' profconv lines.txt "$out" --gcov_version=1 --for-gcc=12
-    exits 2 'for-gcc does not apply to the format extbinary' profconv lines.txt "$out" --extbinary --for-gcc=12
-    [ ! -e "$out" ]
-    exits 0 'vtable counts' profconv vtables.txt "$out" --for-gcc=15
-    profconv contexts.txt "$out" --for-gcc=15 --convert-sample-profile-layout=flat
+    unpack samples/{probes.txt,contexts.txt,lines.22.md5,lines.txt,vtables.txt}
+    exits 1 'probe-based.*--use-dwarf-correlation' profconv probes.txt out --for-gcc=15
+    exits 1 'calling contexts.*--convert-sample-profile-layout=flat' profconv contexts.txt out --for-gcc=15
+    exits 1 'MD5 names; give --binary' profconv lines.22.md5 out --for-gcc=15
+    exits 1 'give the release with --for-gcc' profconv lines.txt out --format=gcov
+    exits 2 'GCC 4 reads no sample profile' profconv lines.txt out --for-gcc=4
+    exits 2 'no file suits both' profconv lines.txt out --for-gcc=15 --for-llvm=22
+    exits 2 'is 1, 2, 3 or' profconv lines.txt out --gcov_version=4
+    exits 2 'does not read this --gcov_version' profconv lines.txt out --gcov_version=1 --for-gcc=12
+    exits 2 'for-gcc does not apply to the format extbinary' profconv lines.txt out --extbinary --for-gcc=12
+    [ ! -e out ]
+    exits 0 'vtable counts' profconv vtables.txt out --for-gcc=15
+    profconv contexts.txt out --for-gcc=15 --convert-sample-profile-layout=flat
 }
 
 # ---- The choice of format

@@ -81,8 +81,10 @@ static struct profconv_error *number_functions(struct ordering *self, enum start
     return NULL;
 }
 
-/* A group with most of the functions cannot lie in one half, and one with a single function must. */
-static struct profconv_error *add_group(struct ordering *self, const uint32_t *members, size_t count)
+/* A group with most of the functions cannot lie in one half, and one with a single function must.
+ */
+static struct profconv_error *add_group(struct ordering *self, const uint32_t *members,
+                                        size_t count)
 {
     if (count < 2 || 2 * count > self->functions.count)
         return NULL;
@@ -116,7 +118,8 @@ static struct profconv_error *form_groups(struct ordering *self)
 }
 
 /* At each function of these traces, the pages that the trace has touched so far are added. */
-static struct profconv_error *measure_area(const struct ordering *self, size_t first, size_t end, double *ret)
+static struct profconv_error *measure_area(const struct ordering *self, size_t first, size_t end,
+                                           double *ret)
 {
     PC_FREED uint32_t *page_of = NULL;
     PC_FREED size_t *last_trace = NULL; /* of each page, from 1 */
@@ -140,7 +143,8 @@ static struct profconv_error *measure_area(const struct ordering *self, size_t f
     return NULL;
 }
 
-static struct profconv_error *find_order(const struct profconv_session *session, struct ordering *self, enum start start)
+static struct profconv_error *find_order(const struct profconv_session *session,
+                                         struct ordering *self, enum start start)
 {
     PC_TRY(number_functions(self, start));
     PC_TRY(form_groups(self));
