@@ -1,0 +1,193 @@
+#include "model/coverage/file.h"
+
+/* A header of macros has regions from every use. They are added up whenever they have doubled. */
+enum { FEWEST_REGIONS_TO_COMBINE = 2048 };
+
+struct computing {
+    const struct pc_coverage *coverage;
+    const struct pc_source_file *source;
+    unsigned parts;
+    struct pc_coverage_room *room;
+    size_t combined_count;
+};
+
+void pc_coverage_room_deinit(struct pc_coverage_room *room)
+{
+    pc_decoder_deinit(&room->decoder);
+    pc_segmenter_deinit(&room->segmenter);
+    pc_arena_deinit(&room->arena);
+    pc_segmenter_deinit(&room->of_file);
+    pc_line_branches_deinit(&room->line_branches);
+    free(room->functions.items);
+    free(room->groups.items);
+    free(room->branches.items);
+    free(room->decisions.items);
+    free(room->expansions.items);
+    free(room->lines.items);
+}
+
+static bool wants_view(const struct computing *self)
+{
+    return self->parts & (PC_FILE_VIEW | PC_FILE_LINES | PC_FILE_LINE_BRANCHES);
+}
+
+static struct profconv_error *add_to_view(struct computing *self,
+                                          const struct pc_function *function)
+{
+    struct pc_coverage_room *room = self->room;
+    for (uint32_t id = 0; id < function->file_count; id++) {
+        const struct pc_function_file *file = &function->files[id];
+        if (file->path != self->source->path)
+            continue;
+        PC_TRY(pc_segmenter_add(&room->of_file, function, id));
+        if (file->first_branch < file->branch_end)
+            PC_TRY(pc_vector_append(&room->branches, function->branches + file->first_branch,
+                                    file->branch_end - file->first_branch));
+    }
+    for (size_t i = 0; i < function->decision_count; i++) {
+        if (function->files[function->decisions[i].file_id].path == self->source->path)
+            PC_TRY(pc_vector_push(&room->decisions, function->decisions[i]));
+    }
+    if (room->of_file.regions.count < 2 * self->combined_count + FEWEST_REGIONS_TO_COMBINE)
+        return NULL;
+    PC_TRY(pc_segmenter_combine(&room->of_file));
+    self->combined_count = room->of_file.regions.count;
+    return NULL;
+}
+
+/* The room has been reserved, so that expansions can point at the function. */
+static struct profconv_error *add_own(struct computing *self, const struct pc_function *decoded)
+{
+    struct pc_coverage_room *room = self->room;
+    struct pc_file_function *own = &room->functions.items[room->functions.count++];
+    struct pc_function *function = &own->function;
+    *function = *decoded;
+    if (self->parts & PC_FILE_NAMES)
+        function->name =
+            pc_record_name(self->coverage, &self->coverage->records.items[function->record]);
+    if (self->parts & PC_FILE_SUMMARY)
+        PC_TRY(pc_summarize_function(function, &room->segmenter, &own->summary));
+    bool has_macros = function->file_count > 1 && (self->parts & PC_FILE_LINE_BRANCHES);
+    if (!has_macros && !(self->parts & PC_FILE_VIEW)) {
+        *function = (struct pc_function){function->name, function->record, function->count,
+                                         .start = function->start};
+        return NULL;
+    }
+    PC_TRY(pc_function_keep(function, &room->arena));
+    for (size_t i = 0; function->file_count > 1 && i < function->files[0].region_end; i++) {
+        if (function->regions[i].expanded)
+            PC_TRY(pc_vector_push(&room->expansions, {function, &function->regions[i]}));
+    }
+    return NULL;
+}
+
+static struct profconv_error *add_record(struct computing *self, size_t index)
+{
+    struct pc_coverage_room *room = self->room;
+    bool is_own = self->coverage->records.items[index].path == self->source->path;
+    if (!is_own && !wants_view(self))
+        return NULL;
+    bool wants_decisions = self->parts & (is_own ? PC_FILE_VIEW | PC_FILE_SUMMARY : PC_FILE_VIEW);
+    struct pc_function function;
+    PC_TRY(pc_record_decode(self->coverage, index, &room->decoder,
+                            wants_decisions ? &room->arena : NULL, &function, &(bool){false}));
+    if (wants_view(self))
+        PC_TRY(add_to_view(self, &function));
+    return is_own ? add_own(self, &function) : NULL;
+}
+
+static int compare_starts(const void *left, const void *right, void *data)
+{
+    (void)data;
+    const struct pc_function *a = &(*(const struct pc_file_function *const *)left)->function;
+    const struct pc_function *b = &(*(const struct pc_file_function *const *)right)->function;
+    return a->start != b->start ? PC_COMPARE(a->start, b->start) : PC_COMPARE(a->record, b->record);
+}
+
+static struct profconv_error *group_functions(struct pc_coverage_room *room)
+{
+    const struct pc_file_function **sorted = NULL;
+    size_t count = room->functions.count;
+    PC_TRY(pc_arena_new(&room->arena, &sorted, count));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &room->functions.items[i];
+    pc_sort((void *)sorted, count, sizeof *sorted, compare_starts, NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || sorted[i]->function.start != sorted[i - 1]->function.start)
+            PC_TRY(pc_vector_push(&room->groups, {.members = &sorted[i]}));
+        room->groups.items[room->groups.count - 1].count++;
+    }
+    return NULL;
+}
+
+static void summarize(struct pc_file_coverage *file)
+{
+    for (size_t i = 0; i < file->group_count; i++) {
+        struct profconv_coverage_summary group = {0};
+        for (size_t j = 0; j < file->groups[i].count; j++)
+            pc_summary_add_instantiation(&group, &file->groups[i].members[j]->summary);
+        pc_summary_add(&file->summary, &group);
+    }
+}
+
+static struct profconv_error *list_lines(struct pc_coverage_room *room,
+                                         struct pc_file_coverage *file)
+{
+    struct pc_line_walk walk = pc_walk_lines(&file->view);
+    for (uint32_t line = 0; walk.rest < walk.end; line++) {
+        if (!walk.first || !walk.rest[-1].has_count)
+            line = pc_line_of(walk.rest->start);
+        pc_walk_to_line(&walk, line);
+        if (walk.has_count)
+            PC_TRY(pc_vector_push(&room->lines, {line, walk.count}));
+    }
+    file->lines = room->lines.items;
+    file->line_count = room->lines.count;
+    return NULL;
+}
+
+static struct profconv_error *complete_view(const struct computing *self,
+                                            struct pc_file_coverage *file)
+{
+    struct pc_coverage_room *room = self->room;
+    PC_TRY(pc_segmenter_run(&room->of_file));
+    file->view = (struct pc_view){room->of_file.segments.items, room->branches.items,
+                                  room->decisions.items,        room->expansions.items,
+                                  room->of_file.segments.count, room->branches.count,
+                                  room->decisions.count,        room->expansions.count};
+    if (self->parts & PC_FILE_LINES)
+        PC_TRY(list_lines(room, file));
+    if (!(self->parts & PC_FILE_LINE_BRANCHES))
+        return NULL;
+    PC_TRY(pc_list_line_branches(&file->view, self->parts & PC_FILE_BRANCHES_APART, &room->arena,
+                                 &room->line_branches));
+    file->line_branches = room->line_branches.list.items;
+    file->line_branch_count = room->line_branches.list.count;
+    return NULL;
+}
+
+struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *coverage, size_t index,
+                                                unsigned parts, struct pc_coverage_room *room,
+                                                struct pc_file_coverage *ret)
+{
+    const struct pc_source_file *source = &coverage->files.items[index];
+    struct computing self = {coverage, source, parts, .room = room};
+    pc_arena_deinit(&room->arena);
+    room->functions.count = room->groups.count = room->branches.count = 0;
+    room->decisions.count = room->expansions.count = room->lines.count = 0;
+    PC_TRY(pc_vector_reserve(&room->functions, source->record_count));
+    for (size_t i = 0; i < source->record_count; i++)
+        PC_TRY(add_record(&self, source->records[i]));
+    PC_TRY(group_functions(room));
+
+    *ret = (struct pc_file_coverage){source,
+                                     index,
+                                     pc_coverage_path(coverage, source->path),
+                                     room->functions.items,
+                                     room->groups.items,
+                                     room->functions.count,
+                                     .group_count = room->groups.count};
+    if (parts & PC_FILE_SUMMARY)
+        summarize(ret);
+    return wants_view(&self) ? complete_view(&self, ret) : NULL;
+}

@@ -1,0 +1,39 @@
+/* Going through the files of a coverage on all workers, with the same output at any number. */
+#ifndef PC_MODEL_COVERAGE_WALK_H
+#define PC_MODEL_COVERAGE_WALK_H
+
+#include "model/coverage/file.h"
+#include "support/io/sink.h"
+
+struct pc_file_visit {
+    const struct pc_file_coverage *file;
+    struct pc_coverage_room *room;
+    unsigned worker;
+    struct profconv_sink *out; /* a buffer, which reaches the sink in the order of the files */
+};
+
+struct pc_file_walk {
+    unsigned parts; /* a mask of enum pc_file_part */
+    /* Runs on any worker. */
+    struct profconv_error *(*visit)(void *data, const struct pc_file_visit *visit);
+    void *data;
+    bool is_by_path; /* and not in the order in which the files were named */
+    bool is_in_turn; /* visits come one at a time and in order, which is slower */
+    /* Unless NULL, it gets the summary of each file, by its index. */
+    struct profconv_coverage_summary *summaries;
+};
+
+/* `visit` may be NULL, and so may `sink` if nothing is put out. */
+struct profconv_error *pc_walk_files(const struct profconv_session *session,
+                                     const struct pc_coverage *coverage,
+                                     const struct pc_file_walk *walk, struct profconv_sink *sink);
+
+/* *ret, to be freed, has the summary of each file. */
+struct profconv_error *pc_summarize_files(const struct profconv_session *session,
+                                          const struct pc_coverage *coverage,
+                                          struct profconv_coverage_summary **ret);
+
+struct profconv_coverage_summary pc_sum_of_files(const struct pc_coverage *coverage,
+                                                 const struct profconv_coverage_summary *summaries);
+
+#endif
