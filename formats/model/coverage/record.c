@@ -339,10 +339,10 @@ struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size
                                 .region_count = (uint32_t)decoder->regions.count,
                                 .branch_count = (uint32_t)decoder->branches.count};
     count_expansions(ret);
-    if (ret->region_count) {
-        ret->count = ret->regions[0].count;
-        ret->start = ret->regions[0].start;
-    }
+    if (ret->region_count == 0)
+        return damaged(&self.cursor, "a function has no region");
+    ret->count = ret->regions[0].count;
+    ret->start = ret->regions[0].start;
     *ret_fits = self.fits;
     if (!arena || decoder->mcdc_regions.count == 0)
         return NULL;

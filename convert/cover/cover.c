@@ -1,0 +1,133 @@
+#include "cover/file_tables.h"
+#include "cover/join.h"
+#include "cover/mappings.h"
+#include "cover/other_names.h"
+#include "cover/selection.h"
+#include "model/coverage/record.h"
+#include "support/base/workers.h"
+
+enum state { NOT_SELECTED, SELECTED, LACKS_COUNTERS };
+
+struct indexing {
+    const struct pc_covering *covering;
+    struct pc_source_file **file_of_path; /* NULL where it is not selected */
+    uint8_t *states;                      /* an enum state for each record */
+};
+
+static void indexing_deinit(struct indexing *self)
+{
+    free((void *)self->file_of_path);
+    free(self->states);
+}
+
+static struct profconv_error *check_batch(void *data, unsigned worker, size_t first, size_t end)
+{
+    (void)worker;
+    const struct indexing *self = data;
+    PC_CLEANUP(pc_decoder_deinit) struct pc_decoder decoder = {0};
+    PC_CLEANUP(pc_arena_deinit) struct pc_arena arena = {0};
+    for (size_t i = first; i < end; i++) {
+        bool fits = true;
+        if (self->states[i] == SELECTED)
+            PC_TRY(pc_record_decode(self->covering->coverage, i, &decoder, &arena,
+                                    &(struct pc_function){0}, &fits));
+        if (!fits)
+            self->states[i] = LACKS_COUNTERS;
+    }
+    return NULL;
+}
+
+static struct profconv_error *check_records(struct indexing *self)
+{
+    const struct pc_covering *covering = self->covering;
+    const struct pc_coverage *coverage = covering->coverage;
+    for (size_t i = 0; i < covering->uses.count; i++) {
+        struct pc_source_file *file = self->file_of_path[covering->uses.items[i].path];
+        if (file) {
+            self->states[covering->uses.items[i].record] = SELECTED;
+            file->record_count++;
+        }
+    }
+    PC_TRY(pc_for_each_batch(covering->session, coverage->records.count, check_batch, self));
+    PC_FREED PC_VECTOR(struct pc_text) names = {0};
+    for (size_t i = 0; i < coverage->records.count; i++) {
+        if (self->states[i] == LACKS_COUNTERS)
+            PC_TRY(pc_vector_push(&names, coverage->records.items[i].counters->name));
+    }
+    pc_warn_of_left_out(covering, names.items, names.count,
+                        "the profile has too few counters or MC/DC bits");
+    return NULL;
+}
+
+/* Gives each file its functions, and drops those that are left without any. */
+static struct profconv_error *index_files(const struct pc_covering *covering)
+{
+    struct pc_coverage *coverage = covering->coverage;
+    struct pc_source_file *files = coverage->files.items;
+    PC_CLEANUP(indexing_deinit) struct indexing self = {.covering = covering};
+    PC_TRY(pc_new(&self.file_of_path, pc_names_count(&coverage->paths)));
+    PC_TRY(pc_new(&self.states, coverage->records.count));
+    for (size_t i = 0; i < coverage->files.count; i++)
+        self.file_of_path[files[i].path] = &files[i];
+    PC_TRY(check_records(&self));
+
+    for (size_t i = 0; i < coverage->files.count; i++) {
+        PC_TRY(pc_arena_new(&coverage->arena, &files[i].records, files[i].record_count));
+        files[i].record_count = 0;
+    }
+    for (size_t i = 0; i < covering->uses.count; i++) {
+        struct pc_path_use use = covering->uses.items[i];
+        struct pc_source_file *file = self.file_of_path[use.path];
+        if (file && self.states[use.record] == SELECTED) {
+            file->records[file->record_count++] = use.record;
+            file->mapping_size += coverage->records.items[use.record].size;
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < coverage->files.count; i++) {
+        if (files[i].record_count)
+            files[kept++] = files[i];
+    }
+    coverage->files.count = kept;
+    return kept ? NULL
+                : pc_unless_lenient(covering, pc_error(EMPTY, "no source file is left; check the "
+                                                              "filters, or give `session.force`"));
+}
+
+static void covering_deinit(struct pc_covering *self)
+{
+    free(self->objects.items);
+    free(self->table_sections.items);
+    free(self->uses.items);
+    pc_map_deinit(&self->table_of_hash);
+}
+
+struct profconv_error *profconv_cover(const struct profconv_session *session,
+                                      const char *const *binary_paths, size_t binary_path_count,
+                                      const struct profconv_cover_options *options,
+                                      struct profconv_profile *profile)
+{
+    PC_CLEANUP(covering_deinit)
+    struct pc_covering self = {.session = session, .counters_name = profile->name};
+    PC_TRY(pc_copy_options(&self.options, options));
+    PC_TRY(pc_check_selection(&self.options));
+    if (profconv_profile_kinds(profile))
+        PC_TRY(pc_profile_require(profile, PROFCONV_COUNTERS));
+    else
+        PC_TRY(pc_counters_create(&profile->counters));
+
+    PC_OWNED(coverage) struct pc_coverage *coverage = NULL;
+    PC_TRY(pc_coverage_create(&coverage));
+    self.coverage = coverage;
+    coverage->counters = pc_take(&profile->counters);
+    coverage->keeps_negative_counts = session->options.match_llvm;
+    coverage->other_names.find_names = pc_find_other_names;
+    PC_TRY(pc_read_mappings(&self, binary_paths, binary_path_count));
+    PC_TRY(pc_read_file_tables(&self));
+    PC_TRY(pc_join_records(&self));
+    PC_TRY(pc_select_files(&self));
+    PC_TRY(index_files(&self));
+    pc_profile_drop(profile, ~0U);
+    profile->coverage = pc_take(&coverage);
+    return NULL;
+}
