@@ -4,54 +4,27 @@
 #include "cover/other_names.h"
 #include "cover/selection.h"
 #include "model/coverage/record.h"
-#include "support/base/workers.h"
 
-enum state { NOT_SELECTED, SELECTED, LACKS_COUNTERS };
-
-struct indexing {
-    const struct pc_covering *covering;
-    struct pc_source_file **file_of_path; /* NULL where it is not selected */
-    uint8_t *states;                      /* an enum state for each record */
-};
-
-static void indexing_deinit(struct indexing *self)
+/* `file_of_path` is NULL for a path that is not selected. */
+static struct profconv_error *check_records(const struct pc_covering *covering,
+                                            struct pc_source_file *const *file_of_path)
 {
-    free((void *)self->file_of_path);
-    free(self->states);
-}
-
-static struct profconv_error *check_batch(void *data, unsigned worker, size_t first, size_t end)
-{
-    (void)worker;
-    const struct indexing *self = data;
-    PC_CLEANUP(pc_decoder_deinit) struct pc_decoder decoder = {0};
-    PC_CLEANUP(pc_arena_deinit) struct pc_arena arena = {0};
-    for (size_t i = first; i < end; i++) {
-        bool fits = true;
-        if (self->states[i] == SELECTED)
-            PC_TRY(pc_record_decode(self->covering->coverage, i, &decoder, &arena,
-                                    &(struct pc_function){0}, &fits));
-        if (!fits)
-            self->states[i] = LACKS_COUNTERS;
-    }
-    return NULL;
-}
-
-static struct profconv_error *check_records(struct indexing *self)
-{
-    const struct pc_covering *covering = self->covering;
-    const struct pc_coverage *coverage = covering->coverage;
+    struct pc_coverage *coverage = covering->coverage;
+    size_t count = coverage->records.count;
+    PC_FREED bool *is_selected = NULL;
+    PC_TRY(pc_new(&is_selected, count));
     for (size_t i = 0; i < covering->uses.count; i++) {
-        struct pc_source_file *file = self->file_of_path[covering->uses.items[i].path];
+        struct pc_source_file *file = file_of_path[covering->uses.items[i].path];
         if (file) {
-            self->states[covering->uses.items[i].record] = SELECTED;
+            is_selected[covering->uses.items[i].record] = true;
             file->record_count++;
         }
     }
-    PC_TRY(pc_for_each_batch(covering->session, coverage->records.count, check_batch, self));
+    PC_TRY(pc_arena_copy(&coverage->arena, &coverage->is_listed, is_selected, count));
+    PC_TRY(pc_check_records(covering->session, coverage, coverage->is_listed));
     PC_FREED PC_VECTOR(struct pc_text) names = {0};
-    for (size_t i = 0; i < coverage->records.count; i++) {
-        if (self->states[i] == LACKS_COUNTERS)
+    for (size_t i = 0; i < count; i++) {
+        if (is_selected[i] && !coverage->is_listed[i])
             PC_TRY(pc_vector_push(&names, coverage->records.items[i].counters->name));
     }
     pc_warn_of_left_out(covering, names.items, names.count,
@@ -64,12 +37,11 @@ static struct profconv_error *index_files(const struct pc_covering *covering)
 {
     struct pc_coverage *coverage = covering->coverage;
     struct pc_source_file *files = coverage->files.items;
-    PC_CLEANUP(indexing_deinit) struct indexing self = {.covering = covering};
-    PC_TRY(pc_new(&self.file_of_path, pc_names_count(&coverage->paths)));
-    PC_TRY(pc_new(&self.states, coverage->records.count));
+    PC_FREED struct pc_source_file **file_of_path = NULL;
+    PC_TRY(pc_new(&file_of_path, pc_names_count(&coverage->paths)));
     for (size_t i = 0; i < coverage->files.count; i++)
-        self.file_of_path[files[i].path] = &files[i];
-    PC_TRY(check_records(&self));
+        file_of_path[files[i].path] = &files[i];
+    PC_TRY(check_records(covering, file_of_path));
 
     for (size_t i = 0; i < coverage->files.count; i++) {
         PC_TRY(pc_arena_new(&coverage->arena, &files[i].records, files[i].record_count));
@@ -77,8 +49,8 @@ static struct profconv_error *index_files(const struct pc_covering *covering)
     }
     for (size_t i = 0; i < covering->uses.count; i++) {
         struct pc_path_use use = covering->uses.items[i];
-        struct pc_source_file *file = self.file_of_path[use.path];
-        if (file && self.states[use.record] == SELECTED) {
+        struct pc_source_file *file = file_of_path[use.path];
+        if (file && coverage->is_listed[use.record]) {
             file->records[file->record_count++] = use.record;
             file->mapping_size += coverage->records.items[use.record].size;
         }

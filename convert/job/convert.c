@@ -15,6 +15,18 @@ struct call {
     struct profconv_profile **loaded;
 };
 
+static struct profconv_error *open_binaries(struct pc_job *job)
+{
+    const struct profconv_format *format = NULL;
+    PC_TRY(pc_requested_format(job, 0, &format));
+    unsigned wanted = format ? format->kinds : job->settings.job.result_kinds;
+    for (const struct pc_step *const *step = job->steps; *step; step++) {
+        if ((*step)->opens_binaries && (*step)->to == wanted)
+            return NULL;
+    }
+    return pc_job_open_binaries(job);
+}
+
 static struct profconv_error *run_job(const struct call *call, struct pc_job *job)
 {
     PC_TRY(pc_job_init(job, call->inputs, call->options));
@@ -28,7 +40,7 @@ static struct profconv_error *run_job(const struct call *call, struct pc_job *jo
     /* A debug file that is named may hold the symbols. */
     struct profconv_binary_options *binary = &job->settings.binary;
     binary->no_debug_info |= no_debug_info && !binary->debug_binary && !binary->dwp;
-    PC_TRY(pc_job_open_binaries(job));
+    PC_TRY(open_binaries(job));
     pc_plan_gcc_output(job);
 
     if (job->writes)

@@ -46,6 +46,7 @@ static struct profconv_error *copy_settings(struct pc_settings *settings,
     PC_TRY(pc_copy_options(&settings->refine, settings->job.refine));
     PC_TRY(pc_copy_options(&settings->transform, settings->job.transform));
     PC_TRY(pc_copy_options(&settings->thresholds, settings->transform.thresholds));
+    PC_TRY(pc_copy_options(&settings->coverage, settings->job.coverage));
     PC_TRY(pc_copy_options(&settings->write, settings->job.write));
     if (settings->job.skip_bad_inputs)
         settings->read.flags |= PROFCONV_READ_DROP_OVERWRITTEN;

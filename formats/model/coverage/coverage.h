@@ -53,8 +53,8 @@ struct pc_coverage {
     bool has_named_sources;                 /* they were chosen by name */
     bool lacks_named_sources;               /* none of the named ones fitted, so all were taken */
 
-    /* In load order. Those that `files` lists have been checked, and decode without fault. */
-    PC_VECTOR(struct pc_mapping_record) records;
+    PC_VECTOR(struct pc_mapping_record) records; /* in load order */
+    bool *is_listed; /* for each: `files` lists it, and it is known to decode and to fit */
     PC_VECTOR(struct pc_file_table) tables;
     PC_VECTOR(struct pc_cursor) sections;
     struct pc_names paths;

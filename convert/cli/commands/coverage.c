@@ -1,0 +1,141 @@
+/* profconv coverage. */
+#include "coverage_job.h"
+#include "options/groups.h"
+#include "report.h"
+
+#include <inttypes.h>
+
+struct coverage_settings {
+    struct coverage_job job;
+    double fail_under;
+};
+
+#define OWN(...) OWN_OPTION(struct coverage_settings, __VA_ARGS__)
+
+// clang-format off
+static const struct option_group binaries_options = {.title = "Binaries", .options = OPTIONS(
+    OPTION("binary", WORDS, binaries, "FILE",
+           "a program, library, object or archive built with -fcoverage-mapping; may repeat",
+           .field = "job.binary_paths"))};
+
+static const struct option_group result_options = {.title = "Output", .options = OPTIONS(
+    OPTION("format", STRING, write.format, "FORMAT",
+           "write this format, whatever OUT's extension; `profconv formats` lists them"),
+    OWN("fail-under", REAL, fail_under, "PERCENT",
+        "exit with status 3 if fewer of the lines are covered"))};
+// clang-format on
+
+static bool has_extension(const char *path, const char *extension)
+{
+    for (const char *at = path; (at = strstr(at, extension)); at++) {
+        const char *rest = at + strlen(extension);
+        if (!*rest || strcmp(rest, ".gz") == 0 || strcmp(rest, ".zst") == 0)
+            return true;
+    }
+    return false;
+}
+
+static const struct profconv_format *format_of_path(const struct run *run, const char *path)
+{
+    const struct profconv_format *format = NULL;
+    for (size_t i = 0; (format = profconv_format_at(run->session, i)); i++) {
+        for (const char *const *each = format->extensions; each && *each; each++) {
+            if (format->write && (format->kinds & PROFCONV_COVERAGE) && has_extension(path, *each))
+                return format;
+        }
+    }
+    return NULL;
+}
+
+/* Leaves write.format NULL for the table. */
+static struct profconv_error *choose_format(struct run *run)
+{
+    const char *output = run->settings.output ? run->settings.output : "-";
+    const char **name = &run->settings.write.format;
+    const struct profconv_format *promised = format_of_path(run, output);
+    if (*name && strcmp(*name, "json") == 0)
+        *name = "coverage-json";
+    if (*name && promised && strcmp(*name, promised->name) != 0)
+        return usage_error("%s stands for the format %s, not %s; choose another name", output,
+                           promised->name, *name);
+    *name = promised ? promised->name : *name;
+    if (!*name)
+        return strcmp(output, "-") == 0 || has_extension(output, ".txt")
+                   ? NULL
+                   : usage_error("no format of coverage has the extension of %s; end it in .lcov, "
+                                 ".json, or .txt for the table, or give --format",
+                                 output);
+    const struct profconv_format *format = profconv_format_find(run->session, *name);
+    if (!format || !format->write || !(format->kinds & PROFCONV_COVERAGE))
+        return usage_error("%s is no format of coverage; `profconv formats` lists them", *name);
+    FOR_EACH_ROW (row, &run->options) {
+        if (row->given && row->group == &coverage_column_options)
+            return usage_error("--%s has no effect on the format %s; leave it out",
+                               row->option.name, *name);
+    }
+    return NULL;
+}
+
+static struct profconv_error *check_gate(struct run *run, struct profconv_covered lines)
+{
+    const struct coverage_settings *own = run->own;
+    double percent = lines.total ? 100 * (double)lines.covered / (double)lines.total : 0;
+    if (percent >= own->fail_under)
+        return NULL;
+    run->status = EXIT_GATE_MISSED;
+    return profconv_error_create(PROFCONV_ERROR_MISMATCH,
+                                 "%" PRIu64 " of %" PRIu64
+                                 " lines are covered (%.2f%%), which is below --fail-under=%g",
+                                 lines.covered, lines.total, percent, own->fail_under);
+}
+
+static struct profconv_error *write_result(struct run *run, struct profconv_profile *profile)
+{
+    const struct coverage_settings *own = run->own;
+    const struct profconv_write_options *write = &run->settings.write;
+    struct profconv_coverage_summary total = {0};
+    if (!write->format)
+        TRY(profconv_coverage_table(run->session, profile, &own->job.table, run->printed.sink,
+                                    &total));
+    else
+        TRY(profconv_profile_write(run->session, profile, write, run->printed.sink));
+    if (write->format && own->fail_under > 0)
+        TRY(profconv_coverage_total(run->session, profile, &total));
+    return check_gate(run, total.of[PROFCONV_LINES]);
+}
+
+static struct profconv_error *run_coverage(struct run *run)
+{
+    const struct coverage_settings *own = run->own;
+    if (run->operands.count == 0)
+        return usage_error("name the counters, as in `profconv coverage default.profraw "
+                           "--binary=app`");
+    if (own->fail_under > 100)
+        return usage_error("--fail-under is a percentage, at most 100");
+    TRY(choose_format(run));
+    if (run->settings.write.format) {
+        TRY(add_inputs(run, &run->operands));
+        TRY(open_printed(run, run->settings.output));
+    } else {
+        TRY(open_report(run));
+    }
+    return with_coverage(run, write_result);
+}
+
+const struct command coverage_command = {
+    .name = "coverage",
+    .operands = "IN... --binary=FILE [-o OUT]",
+    .summary = "code coverage, straight from raw or indexed counters",
+    .description = "The inputs are files and folders of counters, and the binaries are those that "
+                   "wrote them. OUT's extension chooses the format. With no OUT it prints a table.",
+    .examples = EXAMPLES(
+        {"profconv coverage default.profraw --binary=app", "a table of the source files"},
+        {"profconv coverage runs/ --binary=app --binary=libapp.so -o app.lcov",
+         "a tracefile for genhtml or a coverage service"},
+        {"profconv coverage runs/ --binary=app --fail-under=80", "exit 3 below 80% of the lines"}),
+    .groups = GROUPS(&binaries_options, &coverage_binary_options, &coverage_path_options,
+                     &output_options, &result_options, &coverage_column_options, &session_options,
+                     &general_options),
+    .own_size = sizeof(struct coverage_settings),
+    .run = run_coverage,
+};
