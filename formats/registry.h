@@ -28,6 +28,8 @@
     X(profraw)                                                                                     \
     X(proftext)                                                                                    \
     X(profdata)                                                                                    \
+    X(lcov)                                                                                        \
+    X(coverage_json)                                                                               \
     X(ctxprof_yaml)                                                                                \
     X(ctxprof)
 

@@ -9,6 +9,7 @@
     X(order)                                                                                       \
     X(overlap)                                                                                     \
     X(perf2bolt)                                                                                   \
+    X(coverage)                                                                                    \
     X(formats)
 
 #endif

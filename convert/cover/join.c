@@ -20,7 +20,7 @@ struct joining {
     struct verdict *verdicts;
 };
 
-void pc_warn_of_left_out(const struct pc_covering *covering, const struct pc_text *names,
+void pc_name_left_out(const struct pc_covering *covering, const struct pc_text *names,
                          size_t count, const char *reason)
 {
     if (count == 0)
@@ -204,7 +204,7 @@ static struct profconv_error *keep_records(const struct joining *self)
         kept++;
     }
     coverage->records.count = kept;
-    pc_warn_of_left_out(covering, mismatched.items, mismatched.count,
+    pc_name_left_out(covering, mismatched.items, mismatched.count,
                         "the counters are of another build");
     return check_fit(covering);
 }

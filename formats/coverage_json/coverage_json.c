@@ -275,7 +275,7 @@ static struct profconv_error *put_functions(void *data, size_t first, size_t end
                                             struct profconv_sink *out)
 {
     const struct writer *self = data;
-    PC_CLEANUP(pc_decoder_deinit) struct pc_decoder decoder = {0};
+    PC_CLEANUP(pc_record_decoder_deinit) struct pc_record_decoder decoder = {0};
     PC_CLEANUP(pc_arena_deinit) struct pc_arena arena = {0};
     for (size_t i = first; i < end; i++) {
         struct pc_function function;

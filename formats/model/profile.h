@@ -24,6 +24,7 @@
     X(PROFCONV_COUNTERS, counters)                                                                 \
     X(PROFCONV_STACKS, call_stacks)                                                                \
     X(PROFCONV_CODE_LAYOUT, code_layout)                                                           \
+    X(PROFCONV_COVERAGE, coverage)                                                                 \
     X(PROFCONV_RAW_HEAP, raw_heap)                                                                 \
     X(PROFCONV_HEAP, heap)                                                                         \
     X(PROFCONV_CONTEXTUAL, contextual)

@@ -2,6 +2,7 @@
 #ifndef PROFCONV_CONVERT_H
 #define PROFCONV_CONVERT_H
 
+#include <profconv/cover.h>
 #include <profconv/transform.h>
 #include <profconv/unwind.h>
 
@@ -99,6 +100,8 @@ struct profconv_job_options {
     uint32_t flags; /* a mask of enum profconv_job_flag */
     /* For profconv_load: stop at one of these kinds. 0: at the kind that compilers read. */
     uint32_t result_kinds;
+
+    const struct profconv_cover_options *coverage; /* for a job that ends in coverage */
 };
 
 /* Converts one file. Without write->format, the extension of `output` chooses, and one that stands

@@ -8,6 +8,7 @@
 #include <profconv/convert.h>
 #include <profconv/count_code.h>
 #include <profconv/counters.h>
+#include <profconv/coverage_report.h>
 #include <profconv/demangle.h>
 #include <profconv/figures.h>
 #include <profconv/heap.h>

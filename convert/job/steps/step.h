@@ -20,6 +20,7 @@
     X(heap_to_stacks)                                                                              \
     X(lay_out)                                                                                     \
     X(count_code)                                                                                  \
+    X(cover)                                                                                       \
     X(symbolize_heap)
 
 /* A job's options at full size, under the names that messages give them, and its binaries. */
@@ -29,6 +30,7 @@ struct pc_settings {
     struct profconv_binary_options binary;
     struct profconv_recording_options recording;
     struct profconv_refine_options refine;
+    struct profconv_cover_options coverage;
     struct profconv_thresholds thresholds; /* those of `transform` */
     struct profconv_transform_options transform;
     struct profconv_write_options write;
@@ -105,7 +107,8 @@ struct pc_step {
     bool is_default;
     enum pc_step_scope scope;
     enum pc_binary_need binary;
-    bool no_debug_info; /* a job that ends with this step opens no debug file */
+    bool opens_binaries; /* by their paths, so a job that ends with it opens none */
+    bool no_debug_info;  /* a job that ends with this step opens no debug file */
     /* What such a job asks of the unwinder: the recording options of these names. */
     bool ignore_stacks, keep_branch_records;
     /* Those that it reads. A job refuses one that none of its steps lists. May be NULL. */

@@ -17,6 +17,7 @@ enum profconv_kind {
     PROFCONV_STACKS = 1 << 7,         /* stacks.h */
     PROFCONV_CODE_LAYOUT = 1 << 8,    /* code_layout.h */
     PROFCONV_CODE_COUNTS = 1 << 9,    /* code_counts.h */
+    PROFCONV_COVERAGE = 1 << 10,      /* coverage.h */
 };
 
 /* Such as "sample profile". */

@@ -13,7 +13,7 @@ struct computing {
 
 void pc_coverage_room_deinit(struct pc_coverage_room *room)
 {
-    pc_decoder_deinit(&room->decoder);
+    pc_record_decoder_deinit(&room->decoder);
     pc_segmenter_deinit(&room->segmenter);
     pc_arena_deinit(&room->arena);
     pc_segmenter_deinit(&room->of_file);

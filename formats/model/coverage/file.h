@@ -47,7 +47,7 @@ struct pc_file_coverage {
 /* One worker's memory, which serves file after file. Zeroed it is ready. */
 struct pc_coverage_room {
     /* These three are free for further views. The arena is emptied with each file. */
-    struct pc_decoder decoder;
+    struct pc_record_decoder decoder;
     struct pc_segmenter segmenter;
     struct pc_arena arena;
 

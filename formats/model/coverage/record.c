@@ -23,13 +23,13 @@ struct pc_expression {
 
 struct decoding {
     struct pc_cursor cursor;
-    struct pc_decoder *room;
+    struct pc_record_decoder *room;
     const struct pc_counter_record *counters;
     bool keeps_negative_counts;
     bool fits;
 };
 
-void pc_decoder_deinit(struct pc_decoder *decoder)
+void pc_record_decoder_deinit(struct pc_record_decoder *decoder)
 {
     free(decoder->files.items);
     free(decoder->regions.items);
@@ -197,7 +197,7 @@ static inline struct profconv_error *read_range(struct pc_cursor *cursor, struct
 static struct profconv_error *read_branch(struct decoding *self, uint32_t file_id,
                                           bool is_condition, struct range *range)
 {
-    struct pc_decoder *room = self->room;
+    struct pc_record_decoder *room = self->room;
     PC_TRY(pc_vector_reserve(&room->branches, 1));
     struct pc_branch *branch = &room->branches.items[room->branches.count];
     for (size_t side = 0; side < 2; side++) {
@@ -238,7 +238,7 @@ static struct profconv_error *read_decision(struct decoding *self, uint32_t file
 /* For the region that is about to be added. */
 static struct profconv_error *link_expansion(struct decoding *self, uint32_t file_id, uint64_t id)
 {
-    struct pc_decoder *room = self->room;
+    struct pc_record_decoder *room = self->room;
     const struct pc_function_file *parent = &room->files.items[file_id];
     if (id <= file_id || id >= room->files.count || room->files.items[id].depth)
         return damaged(&self->cursor, "file ID %u cannot expand file ID %" PRIu64, file_id, id);
@@ -287,7 +287,7 @@ static inline struct profconv_error *read_region(struct decoding *self, uint32_t
 
 static struct profconv_error *read_regions(struct decoding *self, uint32_t file_id)
 {
-    struct pc_decoder *room = self->room;
+    struct pc_record_decoder *room = self->room;
     struct pc_function_file *file = &room->files.items[file_id];
     uint32_t count = 0;
     PC_TRY(pc_read_uleb_count(&self->cursor, FEWEST_REGION_BYTES, &count));
@@ -313,7 +313,7 @@ static void count_expansions(struct pc_function *function)
 }
 
 struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size_t index,
-                                        struct pc_decoder *decoder, struct pc_arena *arena,
+                                        struct pc_record_decoder *decoder, struct pc_arena *arena,
                                         struct pc_function *ret, bool *ret_fits)
 {
     const struct pc_mapping_record *record = &coverage->records.items[index];
@@ -362,7 +362,7 @@ static struct profconv_error *check_batch(void *data, unsigned worker, size_t fi
 {
     (void)worker;
     const struct checking *self = data;
-    PC_CLEANUP(pc_decoder_deinit) struct pc_decoder decoder = {0};
+    PC_CLEANUP(pc_record_decoder_deinit) struct pc_record_decoder decoder = {0};
     PC_CLEANUP(pc_arena_deinit) struct pc_arena arena = {0};
     for (size_t i = first; i < end; i++) {
         if (self->is_marked[i])

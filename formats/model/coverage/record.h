@@ -9,7 +9,7 @@
 #define PC_MAX_SOURCE_LINES (1 << 24)
 
 /* One worker's room for decoding. Zeroed it is ready. */
-struct pc_decoder {
+struct pc_record_decoder {
     PC_VECTOR(struct pc_function_file) files;
     PC_VECTOR(struct pc_region) regions;
     PC_VECTOR(struct pc_branch) branches;
@@ -17,7 +17,7 @@ struct pc_decoder {
     PC_VECTOR(struct pc_expression) expressions;
 };
 
-void pc_decoder_deinit(struct pc_decoder *decoder);
+void pc_record_decoder_deinit(struct pc_record_decoder *decoder);
 
 typedef PC_VECTOR(pc_name) pc_path_list;
 
@@ -31,7 +31,7 @@ struct profconv_error *pc_record_paths(const struct pc_coverage *coverage,
  * without one they are not made. *ret_fits tells whether it has all the counters that it uses; if
  * not, it is to be left out. */
 struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size_t index,
-                                        struct pc_decoder *decoder, struct pc_arena *arena,
+                                        struct pc_record_decoder *decoder, struct pc_arena *arena,
                                         struct pc_function *ret, bool *ret_fits);
 
 /* Decodes the records that are marked, on all workers, and unmarks those that do not fit. */
