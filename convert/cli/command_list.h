@@ -10,6 +10,7 @@
     X(overlap)                                                                                     \
     X(perf2bolt)                                                                                   \
     X(coverage)                                                                                    \
+    X(record)                                                                                      \
     X(formats)
 
 #endif

@@ -3,10 +3,10 @@
 #include "help.h"
 #include "options/response_files.h"
 #include "parse.h"
+#include "signals.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -110,13 +110,18 @@ static void run_deinit(struct run *run)
     free(run->own);
 }
 
+static void do_nothing(int signal)
+{
+    (void)signal;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1 || !occupy_closed_streams())
         return EXIT_FAULT;
     /* A closed pipe or a file size limit is then an I/O error like any other. */
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
+    catch_unless_ignored(SIGPIPE, do_nothing);
+    catch_unless_ignored(SIGXFSZ, do_nothing);
 
     struct run run = {.command = commands[0]};
     struct arguments arguments = {0};

@@ -104,9 +104,12 @@ const struct profconv_format pc_format_perfdata = {
     .size = sizeof(struct profconv_format),
     .name = "perfdata",
     .description = "the file or stream that `perf record` writes",
+    .extensions = (const char *const[]){".data", NULL},
     .kinds = PROFCONV_TRACE,
     .flags = PROFCONV_FORMAT_RECORDED,
     .probe = probe,
     .read_trace = pc_perf_data_read,
+    .open_trace_writer = pc_perf_open_writer,
+    .close_trace_writer = pc_perf_close_writer,
     .describe = describe,
 };

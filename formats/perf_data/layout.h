@@ -46,6 +46,8 @@ enum pc_perf_record_type {
 /* A record's `misc`. The meaning of the high bits depends on its type. */
 enum {
     PC_PERF_MODE_MASK = 7,
+    PC_PERF_MODE_KERNEL = 1,
+    PC_PERF_MODE_USER = 2,
     PC_PERF_MODE_GUEST_KERNEL = 4,
     PC_PERF_MODE_GUEST_USER = 5,
     PC_PERF_MMAP_IS_DATA = 1 << 13,
@@ -96,6 +98,8 @@ enum { PC_PERF_FREQUENCY = 10, PC_PERF_SAMPLE_ID_ALL = 18, PC_PERF_EXCLUDE_CALLC
 
 /* Entries of a call chain from here up are not frames, and say whose frames follow. */
 #define PC_PERF_FIRST_CONTEXT ((uint64_t)-4095)
+#define PC_PERF_USER_CONTEXT ((uint64_t)-512)
+#define PC_PERF_KERNEL_CONTEXT ((uint64_t)-128)
 
 enum pc_perf_feature {
     PC_PERF_FEATURE_BUILD_ID = 2,

@@ -20,6 +20,7 @@ convert/layout
 convert/cover
 convert/transform
 convert/report
+convert/record
 convert/job
 '
 

@@ -104,6 +104,12 @@ struct profconv_error *pc_create_temporary(const char *folder,
     }
 }
 
+const char *pc_temporary_folder(void)
+{
+    const char *folder = secure_getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 struct profconv_error *pc_open_unnamed_file(const char *folder, int *ret)
 {
     *ret = pc_open(folder, O_RDWR | O_TMPFILE);

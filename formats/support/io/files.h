@@ -44,6 +44,9 @@ const char *pc_base_name(const char *path);
 /* The folder that holds `path`, to be freed. */
 struct profconv_error *pc_folder_of(const char *path, char **ret);
 
+/* TMPDIR, or else /tmp. */
+const char *pc_temporary_folder(void);
+
 /* Creates a file in `folder` that has no name, so that nothing is left however the process ends. */
 struct profconv_error *pc_open_unnamed_file(const char *folder, int *ret);
 

@@ -285,8 +285,7 @@ struct profconv_error *pc_source_spool(struct profconv_source *source)
 {
     if (pc_source_is_seekable(source))
         return NULL;
-    const char *folder = secure_getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
+    const char *folder = pc_temporary_folder();
     PC_CLOSED int fd = -1;
     PC_FREED char *buffer = NULL;
     PC_TRY(pc_error_in_file(pc_open_unnamed_file(folder, &fd), folder));

@@ -1,0 +1,182 @@
+/* Hiding a stop from a thread that entered a system call between the tick and the stop.
+ *
+ * The kernel restarts most calls by itself. Some waits fail with EINTR instead, and are restarted
+ * here. A blocking transfer returns the part that is done, so the thread is sent back into the
+ * kernel for the rest, and then given the sum. */
+#include "record/processor.h"
+
+#ifdef __x86_64__
+
+#include "record/x86_64/run_ahead.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/major.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
+#include <sys/xattr.h>
+
+enum {
+    RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
+    SYSCALL_LENGTH = 2,
+    CLOSE_IN_32_BITS = 6,
+    MOST_TRANSFERRED = 0x7ffff000, /* by one call */
+};
+
+static void note_flags(void *flags, char *line)
+{
+    if (strncmp(line, "flags:", strlen("flags:")) == 0)
+        *(long *)flags = strtol(line + strlen("flags:"), NULL, 8);
+}
+
+/* Whether a short count from this call means that it was interrupted. */
+static bool promises_whole_count(const struct pc_held_thread *thread)
+{
+    const struct user_regs_struct *call = &thread->registers;
+    char path[64];
+    struct stat file;
+    long flags = O_NONBLOCK;
+    if (call->orig_rax == SYS_getrandom)
+        return true;
+    (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", thread->id.tid, (int)call->rdi);
+    if (stat(path, &file) != 0)
+        return false;
+    if (call->orig_rax == SYS_read) /* of /dev/zero and /dev/urandom */
+        return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR && minor(file.st_rdev) < 10;
+    if (S_ISREG(file.st_mode) || S_ISBLK(file.st_mode))
+        return call->orig_rax == SYS_sendfile;
+    (void)snprintf(path, sizeof path, "/proc/%d/fdinfo/%d", thread->id.tid, (int)call->rdi);
+    pc_visit_fields(path, '\n', note_flags, &flags);
+    return !(flags & O_NONBLOCK);
+}
+
+/* The rest of the piece in which a gathering call has stopped. */
+static bool find_piece(const struct pc_held_thread *thread, uint64_t pieces, uint64_t count,
+                       struct user_regs_struct *next)
+{
+    uint64_t done = thread->transferred;
+    for (uint64_t i = 0; i < count && i < IOV_MAX; i++) {
+        struct iovec piece;
+        if (!pc_read_memory(thread->id.tid, pieces + i * sizeof piece, &piece, sizeof piece))
+            return false;
+        next->rsi = (uintptr_t)piece.iov_base + done;
+        next->rdx = piece.iov_len - done;
+        if (done < piece.iov_len)
+            return true;
+        done -= piece.iov_len;
+    }
+    return false;
+}
+
+static bool waits_for_all(const struct pc_held_thread *thread, uint64_t flags)
+{
+    char path[64];
+    char protocol[16] = "";
+    (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", thread->id.tid, (int)thread->registers.rdi);
+    /* On a socket of datagrams the flag means nothing, and a further call would take the next. */
+    return (flags & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT | MSG_OOB)) == MSG_WAITALL &&
+           getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
+           (strncmp(protocol, "TCP", 3) == 0 || strcmp(protocol, "UNIX-STREAM") == 0);
+}
+
+/* Turns the original call into the one for what is left, and returns its size, or 0. */
+static uint64_t plan_step(const struct pc_held_thread *thread, struct user_regs_struct *next)
+{
+    uint64_t done = thread->transferred;
+    struct msghdr message;
+    next->rax = next->orig_rax;
+    switch (next->orig_rax) {
+    case SYS_getrandom:
+        next->rdi += done;
+        return next->rsi -= done;
+    case SYS_sendfile:
+        return next->r10 -= done;
+    case SYS_writev:
+        next->rax = SYS_write;
+        return find_piece(thread, next->rsi, next->rdx, next) ? next->rdx : 0;
+    case SYS_sendmsg:
+        next->rax = SYS_sendto;
+        next->r10 = next->rdx;
+        next->r8 = next->r9 = 0;
+        return !(next->r10 & MSG_DONTWAIT) &&
+                       pc_read_memory(thread->id.tid, next->rsi, &message, sizeof message) &&
+                       find_piece(thread, (uintptr_t)message.msg_iov, message.msg_iovlen, next)
+                   ? next->rdx
+                   : 0;
+    case SYS_recvfrom:
+        if (done >= next->rdx || !waits_for_all(thread, next->r10))
+            return 0;
+        break;
+    case SYS_sendto:
+        if (next->r10 & MSG_DONTWAIT)
+            return 0;
+        break;
+    case SYS_read:
+    case SYS_write:
+        break;
+    default:
+        return 0;
+    }
+    next->rsi += done;
+    return next->rdx -= done;
+}
+
+static bool start_step(struct pc_held_thread *thread)
+{
+    struct user_regs_struct next = thread->registers;
+    thread->step_size = thread->transferred < MOST_TRANSFERRED ? plan_step(thread, &next) : 0;
+    if (!thread->step_size || (!thread->is_transferring && !promises_whole_count(thread)))
+        return false;
+    next.rip -= SYSCALL_LENGTH;
+    next.orig_rax = ~0ULL;
+    thread->is_in_call = false;
+    thread->is_transferring = true;
+    return ptrace(PTRACE_SETREGS, thread->id.tid, NULL, &next) == 0;
+}
+
+enum pc_stop_place pc_examine_stop(struct pc_held_thread *thread, bool has_signal)
+{
+    struct user_regs_struct *call = &thread->registers;
+    if (ptrace(PTRACE_GETREGS, thread->id.tid, NULL, call) != 0)
+        return PC_IN_SYSTEM_CALL;
+    if ((int64_t)call->orig_rax < 0)
+        return PC_IN_USER_CODE;
+
+    bool is_64_bit = call->cs == PC_64_BIT_CODE_SEGMENT;
+    int64_t result = is_64_bit ? (int64_t)call->rax : (int32_t)call->rax;
+    /* A descriptor is closed even if close fails. */
+    if (result == -EINTR && call->orig_rax != (is_64_bit ? SYS_close : CLOSE_IN_32_BITS)) {
+        call->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+        ptrace(PTRACE_SETREGS, thread->id.tid, NULL, call);
+    }
+    thread->transferred = (uint64_t)result;
+    return result > 0 && is_64_bit && !has_signal && start_step(thread) ? PC_IN_TRANSFER
+                                                                        : PC_IN_SYSTEM_CALL;
+}
+
+bool pc_continue_transfer(struct pc_held_thread *thread, bool is_system_call_stop)
+{
+    if (is_system_call_stop && !thread->is_in_call) {
+        thread->is_in_call = true;
+        return true;
+    }
+    struct user_regs_struct now;
+    if (is_system_call_stop && ptrace(PTRACE_GETREGS, thread->id.tid, NULL, &now) == 0 &&
+        (int64_t)now.rax > 0) {
+        thread->transferred += now.rax;
+        if (now.rax == thread->step_size && start_step(thread))
+            return true;
+    }
+    thread->registers.rax = thread->transferred;
+    ptrace(PTRACE_SETREGS, thread->id.tid, NULL, &thread->registers);
+    return false;
+}
+
+#endif

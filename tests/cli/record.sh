@@ -1,0 +1,264 @@
+# profconv record. fixtures/record/subject.c fails if it notices the recorder.
+
+build() {
+    needs cc
+    [ "$(uname -m)" = x86_64 ] || skip "branch records need x86-64"
+    cc -O1 -g -fno-omit-frame-pointer -Wl,--build-id -pthread "$FIXTURES/record/subject.c" -o subject "$@"
+}
+
+# sampled RECORDING FUNCTION...: its profile has samples in each function.
+sampled() {
+    profconv -q "$1" profile.txt --ignore-stack-samples --binary "${BINARY:-subject}"
+    for name in "${@:2}"; do has profile.txt "^$name:[1-9][0-9]{3}"; done
+}
+
+# Records a mode with and without perf events, at a rate that makes rare races frequent.
+unnoticed() {
+    for events in 1 0; do
+        rm -f out.data
+        profconv record -F 5000 --burst-length=64 --perf-events=$events -o out.data -- ./subject "$1"
+    done
+}
+
+wait_for() {
+    for _ in $(seq 600); do "$@" && return || sleep 0.05; done
+    fail "never came true: $*"
+}
+
+test_threads_children_and_execs_are_recorded() {
+    build
+    for events in 1 0; do
+        profconv record --perf-events=$events -o $events.data -- ./subject family
+        sampled $events.data in_main in_thread in_child after_exec
+    done
+    profconv 1.data 1.perfscript
+    has 1.perfscript "<$(readelf -n subject | sed -n 's/.*Build ID: //p')>.*/subject$"
+}
+
+test_a_static_program_is_recorded() {
+    build -static 2>/dev/null || skip "there is no static C library"
+    profconv record -o out.data -- ./subject family
+    sampled out.data in_main in_child after_exec
+}
+
+test_a_library_that_replaces_another_gets_its_own_samples() {
+    build -shared -fPIC -DLIBRARY=in_first -o first.so
+    build -shared -fPIC -DLIBRARY=in_second -o second.so
+    build -ldl
+    profconv record -F 500 -o out.data -- ./subject libraries
+    for name in first second; do
+        profconv out.data $name.txt --binary $name.so 2>account
+        has account " [3-6][0-9]\.[0-9]%  used, in $name.so"
+    done
+}
+
+test_generated_code_is_followed() {
+    build
+    unnoticed generated
+    profconv out.data out.perfscript
+    has out.perfscript '//anon$'
+    has out.perfscript '0x[0-9a-f]+002/0x[0-9a-f]+000/'
+}
+
+test_call_stacks_give_contexts() {
+    build
+    profconv record -g -o out.data -- ./subject family
+    profconv -q out.data out.txt --csspgo-preinliner=0 --gen-cs-nested-profile=0
+    has out.txt '^\[thread:[0-9.]+ @ in_thread\]:[1-9]'
+    has out.txt '^\[main:.* @ in_child\]:[1-9]'
+}
+
+test_timer_samples_are_taken_with_and_without_perf_events() {
+    build
+    for events in 1 0; do
+        profconv record --timer -g --perf-events=$events -o $events.data -- ./subject family
+        sampled $events.data in_main in_thread in_child after_exec
+        profconv $events.data $events.perfscript
+        lacks $events.perfscript '0x[0-9a-f]+/0x'
+    done
+}
+
+test_waits_keep_their_results_and_timeouts() {
+    build
+    unnoticed waits
+}
+
+test_blocking_transfers_are_whole() {
+    build
+    unnoticed transfers
+}
+
+test_signals_come_as_they_were_sent() {
+    build
+    unnoticed signals
+}
+
+test_job_control_works() {
+    build
+    unnoticed stops
+}
+
+test_streams_and_status_pass_through() {
+    echo in | exits 7 '^err$' profconv record -o 1.data -- sh -c 'cat; echo err >&2; exit 7' >out
+    has out '^in$'
+    has stderr 'warning: the recording holds no samples'
+    exits 1 'no samples' profconv 1.data 1.prof
+    exits 127 'missing: cannot execute' profconv record -o 2.data -- ./missing
+    exits 126 'cannot execute' profconv record -o 2.data -- ./out
+    [ ! -e 2.data ]
+    needs python3
+    python3 -c 'import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]) != -15)' \
+        profconv record -o 3.data -- sh -c 'kill $$'
+}
+
+test_the_program_inherits_only_what_the_command_did() {
+    local look=(sh -c 'grep -E "^Sig(Blk|Ign)" /proc/self/status; ls /proc/self/fd; ulimit -n; env | grep -v ^_=')
+    for ignored in USR2 'PIPE CHLD INT'; do
+        (trap '' $ignored && exec "${look[@]}") 5</dev/null <&- >plain
+        (trap '' $ignored && exec profconv record -q -o out.data -- "${look[@]}") 5</dev/null <&- >recorded
+        diff plain recorded
+        rm out.data
+    done
+}
+
+test_an_interrupt_comes_once_and_leaves_a_whole_recording() {
+    build
+    set -m
+    for group in - ''; do
+        rm -f out.data ready stop
+        profconv record -o out.data -- ./subject serve &
+        wait_for test -e ready
+        kill -INT -- $group$!
+        sleep 0.3
+        touch stop
+        wait $!
+        has done '^1$'
+        sampled out.data in_main
+    done
+    profconv record -o killed.data -- sh -c './subject 0.2; touch started; exec ./subject 60' &
+    wait_for test -e started
+    kill -INT -- -$!
+    wait $! || [ $? = 130 ]
+    sampled killed.data in_main
+}
+
+test_the_program_outlives_the_recorder() {
+    build
+    for victims in command tracer 'tracer command'; do
+        rm -f ready stop done
+        profconv record -F 5000 -o out.data -- ./subject serve 2>stderr &
+        local command=$! tracer
+        wait_for test -e ready
+        tracer=$(cat /proc/$command/task/$command/children)
+        for victim in $victims; do kill -KILL ${!victim} || true; done
+        wait $command && fail "the recording did not fail"
+        touch stop
+        wait_for test -s done
+        [ "$victims" != tracer ] || has stderr 'the program goes on'
+    done
+    [ ! -e out.data ]
+}
+
+test_a_running_process_is_recorded_and_goes_on() {
+    build
+    ./subject serve &
+    local server=$!
+    wait_for test -e ready
+    profconv record -p $server --duration=0.1 -o 0.data 2>stderr || {
+        touch stop
+        has stderr 'ptrace is refused'
+        skip "only descendants may be traced here"
+    }
+    for events in 1 0; do
+        profconv record -p $server --duration=0.5 --perf-events=$events -o $events.txt
+        has $events.txt '^in_main:[1-9]'
+    done
+    profconv record -p $server -o interrupted.data &
+    sleep 1
+    kill -INT $!
+    wait $!
+    sampled interrupted.data in_main
+    profconv record -p $server -o ended.data &
+    sleep 1
+    touch stop
+    wait $!
+    wait $server
+    sampled ended.data in_main
+    exits 1 "there is no process $server" profconv record -p $server -o out
+}
+
+test_it_works_for_an_ordinary_user_where_perf_events_are_refused() {
+    build
+    cc "$FIXTURES/record/refusing.c" -o refusing
+    local as_user=()
+    if [ "$(id -u)" = 0 ]; then
+        needs setpriv
+        chmod 777 . ..
+        as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    fi
+    cp "$PROFCONV" profconv
+    "${as_user[@]}" ./profconv record -o plain.data -- ./subject 0.2
+    sampled plain.data in_main
+    "${as_user[@]}" ./refusing perf ./profconv record --show-detailed-warning -o refused.data -- ./subject family 2>stderr
+    has stderr 'perf events are refused'
+    sampled refused.data in_main in_thread in_child after_exec
+}
+
+test_refused_tracing_names_the_remedy_and_starts_nothing() {
+    build
+    cc "$FIXTURES/record/refusing.c" -o refusing
+    refuses 'ptrace is refused.*ptrace_scope.*SYS_PTRACE.*--timer' ./refusing ptrace profconv record -o out -- touch ran
+    [ ! -e ran ]
+}
+
+test_a_profile_is_made_straight_away() {
+    build
+    profconv record -o app.txt -- ./subject 0.2
+    has app.txt '^in_main:[1-9]'
+    [ -z "$(find . -name '*.data')" ]
+    strip subject
+    exits 1 'the recording is kept in app.prof.[0-9]+.data' profconv record -o app.prof -- ./subject 0.2
+    [ -s app.prof.*.data ]
+}
+
+test_slips_are_refused_before_the_program_starts() {
+    exits 2 'put -- before the program' profconv record -o out touch ran
+    exits 2 'either a program to start or --pid' profconv record -o out
+    exits 2 'either a program' profconv record -o out -p $$ -- touch ran
+    exits 2 '--frequency is at most' profconv record -F 10001 -- touch ran
+    exits 2 '--burst-length has no effect' profconv record --timer --burst-length=9 -- touch ran
+    exits 2 '--binary has no effect on a recording' profconv record --binary=x -- touch ran
+    exits 2 "standard output is the program's" profconv record -o - -- touch ran
+    exits 2 '\.pdf.*end the name in \.data' profconv record -o out.pdf -- touch ran
+    exits 1 'cannot' profconv record -o missing/app.prof -- touch ran
+    unpack perf_data/branches.data
+    exits 1 'no output may replace' profconv record -o branches.data -- touch ran
+    [ ! -e ran ]
+}
+
+test_other_tools_read_the_recording() {
+    needs perf llvm-profgen-22
+    build
+    profconv record -o out.data -- ./subject 0.3
+    perf buildid-list -i out.data >ids
+    has ids "^$(readelf -n subject | sed -n 's/.*Build ID: //p') .*/subject$"
+    llvm-profgen-22 --binary subject --perfdata out.data --format=text -o theirs.txt
+    profconv --match-llvm out.data ours.txt
+    diff theirs.txt ours.txt
+    needs perf2bolt-22
+    perf2bolt-22 -p out.data -o out.fdata subject >log
+    has log 'mismatching disassembled function contents: 0 '
+    has out.fdata ' in_main '
+}
+
+test_any_trace_becomes_perf_data_with_the_same_counts() {
+    unpack recordings/line recordings/line.data recordings/line.cs.perfscript perf_data/compressed.data
+    profconv -q line.cs.perfscript weighted --format=aggperfscript
+    for trace in line.data line.cs.perfscript weighted compressed.data; do
+        profconv -q $trace copy.data
+        profconv -q $trace before.txt --binary line
+        profconv -q copy.data after.txt --binary line
+        diff before.txt after.txt
+        rm copy.data
+    done
+}
