@@ -68,8 +68,8 @@ static struct profconv_error *mark_targets(struct pc_blocks *blocks,
     }
     if (may_switch)
         PC_TRY(pc_jump_tables_visit(functions, part, mark_case, blocks));
-    return pc_landing_pads_visit(pc_binary_object(binary), part->start, part->exception_table,
-                                 mark_entry, blocks);
+    struct pc_unwind_entry entry = {part->start, part->end - part->start, part->exception_table};
+    return pc_landing_pads_visit(pc_binary_object(binary), entry, mark_entry, blocks);
 }
 
 /* The recording shows targets that no table does, such as those of a computed goto. */

@@ -54,7 +54,8 @@ static struct profconv_error *number_locals(struct pc_bolt_functions *functions)
             continue;
         struct pc_local_number *number = &functions->numbers[i];
         PC_TRY(next_number(&uses, (struct name_key){symbols[i].name, ""}, &number->of_name));
-        if (*symbols[i].source_file && pc_is_in_code(pc_binary_object(functions->binary), symbols[i].address))
+        if (*symbols[i].source_file &&
+            pc_is_in_code(pc_binary_object(functions->binary), symbols[i].address))
             PC_TRY(next_number(&uses, (struct name_key){symbols[i].name, symbols[i].source_file},
                                &number->in_file));
     }
@@ -64,6 +65,12 @@ static struct profconv_error *number_locals(struct pc_bolt_functions *functions)
 static bool is_typed(const struct pc_symbol *symbol)
 {
     return symbol->is_function || symbol->is_resolver;
+}
+
+/* Of the symbols at one address, the first of the highest rank names the function. */
+static int rank_of(const struct pc_symbol *symbol)
+{
+    return symbol->is_function ? 2 : symbol->is_resolver;
 }
 
 /* AArch64 marks where code and data begin with $x and $d. */
@@ -82,7 +89,7 @@ static struct profconv_error *add_symbol(pc_bolt_function_list *list, size_t fir
         .start = symbol->address, .size = symbol->size, .name = symbol->name, .symbol = symbol};
     if (last && last->start == symbol->address) {
         function.size = last->size = pc_max(last->size, symbol->size);
-        if (is_typed(symbol) && !is_typed(last->symbol))
+        if (rank_of(symbol) > rank_of(last->symbol))
             *last = function;
         return NULL;
     }
@@ -137,10 +144,13 @@ static int compare_starts(const void *left, const void *right, void *data)
                       ((const struct pc_bolt_function *)right)->start);
 }
 
-/* Sorts them, and sets their ends. */
+/* Sorts them, and sets their ends. Code after a function's declared end is unnamed code, but BOLT
+ * takes it for padding where relocations were kept. */
 static struct profconv_error *index_functions(struct pc_bolt_functions *functions)
 {
-    const pc_intervals *code = &pc_binary_object(functions->binary)->code;
+    const struct pc_object *file = pc_binary_object(functions->binary);
+    const pc_intervals *code = &file->code;
+    bool has_relocations = pc_object_section(file, ".rela.text");
     struct pc_bolt_function *items = functions->list.items;
     size_t count = functions->list.count;
     pc_sort(items, count, sizeof *items, compare_starts, NULL);
@@ -148,6 +158,8 @@ static struct profconv_error *index_functions(struct pc_bolt_functions *function
         size_t section = pc_intervals_from(code, items[i].start);
         items[i].end = pc_min(section < code->count ? code->items[section].end : 0,
                               i + 1 < count ? items[i + 1].start : UINT64_MAX);
+        if (items[i].size && !has_relocations)
+            items[i].end = pc_min(items[i].end, pc_saturating_add(items[i].start, items[i].size));
     }
     pc_free_owned(&functions->directory);
     return pc_directory_create(items, count, sizeof *items, &functions->directory);
@@ -234,8 +246,13 @@ struct profconv_error *pc_bolt_functions_init(struct pc_bolt_functions *function
     functions->binary = binary;
     for (size_t i = 0; i < file->code.count; i++) {
         const struct pc_section *section = &file->sections[file->code.items[i].owner];
-        PC_TRY(pc_is_plt(section) ? add_plt(&functions->list, &plt, section)
-                                  : add_symbols(functions, file->code.items[i]));
+        size_t earlier = functions->list.count;
+        PC_TRY(add_symbols(functions, file->code.items[i]));
+        /* Only mold gives the stubs symbols. */
+        if (pc_is_plt(section) && functions->list.count <= earlier + 1) {
+            functions->list.count = earlier;
+            PC_TRY(add_plt(&functions->list, &plt, section));
+        }
     }
     PC_TRY(index_functions(functions));
     PC_TRY(add_unwind_entries(functions));

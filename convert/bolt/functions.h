@@ -20,7 +20,7 @@ enum pc_bolt_origin {
 
 struct pc_bolt_function {
     uint64_t start;
-    uint64_t end;  /* the next function's start or the section's end, so with padding */
+    uint64_t end;  /* at the latest, the next function's start or the section's end */
     uint64_t size; /* as declared, or 0 */
     struct pc_text name;
     const struct pc_symbol *symbol; /* or NULL */

@@ -2,6 +2,9 @@
 
 #include <elf.h>
 
+/* musl's elf.h lacks it. */
+enum { AARCH64_IRELATIVE = 1032 };
+
 bool pc_is_plt(const struct pc_section *section)
 {
     struct pc_text name = pc_text_of(section->name);
@@ -25,7 +28,7 @@ static struct profconv_error *read_slots(struct pc_plt_reader *reader, const cha
             uint32_t name = pc_load_u32(symbols.bytes + index * sizeof(Elf64_Sym) +
                                         offsetof(Elf64_Sym, st_name));
             stub.symbol = pc_text_of(names.bytes + pc_min(name, names.length));
-        } else if (type == (is_x86 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE)) {
+        } else if (type == (is_x86 ? R_X86_64_IRELATIVE : AARCH64_IRELATIVE)) {
             stub.resolver = (uint64_t)relocation.r_addend;
         } else {
             continue;
@@ -39,13 +42,14 @@ static struct profconv_error *read_slots(struct pc_plt_reader *reader, const cha
 
 static struct profconv_error *read_all_slots(struct pc_plt_reader *reader)
 {
-    static const char *const tables[] = {".rela.dyn", ".rela.plt", ".rela.iplt"};
+    static const char *const tables[] = {".rela.dyn", ".rela.plt"};
     const struct pc_object *file = reader->file;
     struct pc_text symbols = {0};
     struct pc_text names = {0};
     PC_TRY(pc_section_content(file, pc_object_section(file, ".dynsym"), &symbols));
     PC_TRY(pc_section_content(file, pc_object_section(file, ".dynstr"), &names));
-    for (size_t i = 0; i < PC_COUNT_OF(tables); i++)
+    /* Of a static program BOLT reads only the first, and leaves the other stubs without names. */
+    for (size_t i = 0; i < (pc_object_section(file, ".dynamic") ? PC_COUNT_OF(tables) : 1); i++)
         PC_TRY(read_slots(reader, tables[i], symbols, names));
     reader->has_slots = true;
     return NULL;

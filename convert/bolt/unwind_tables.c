@@ -150,11 +150,40 @@ pc_unwind_entries_visit(const struct pc_object *file,
     return NULL;
 }
 
-struct profconv_error *pc_landing_pads_visit(const struct pc_object *file, uint64_t start,
-                                             uint64_t exception_table,
+struct call_site {
+    uint64_t start, size, pad;
+};
+
+static struct profconv_error *read_call_site(struct pc_cursor *sites, uint8_t encoding,
+                                             struct call_site *ret)
+{
+    uint64_t action = 0;
+    PC_TRY(read_number(sites, encoding, &ret->start));
+    PC_TRY(read_number(sites, encoding, &ret->size));
+    PC_TRY(read_number(sites, encoding, &ret->pad));
+    return pc_read_uleb(sites, &action);
+}
+
+/* Replaces `site` with the next. The length of a table may take in those of the function's other
+ * parts, so it also ends at what is no further call of this one. */
+static bool take_call_site(struct pc_cursor *sites, uint8_t encoding, uint64_t function_size,
+                           struct call_site *site)
+{
+    uint64_t earlier_end = site->start + site->size;
+    if (!pc_cursor_left(sites))
+        return false;
+    PC_OWNED(error) struct profconv_error *error = read_call_site(sites, encoding, site);
+    return !error && site->size && site->start >= earlier_end &&
+           pc_saturating_add(site->start, site->size) <= function_size;
+}
+
+struct profconv_error *pc_landing_pads_visit(const struct pc_object *file,
+                                             struct pc_unwind_entry function,
                                              void (*visit)(void *data, uint64_t address),
                                              void *data)
 {
+    uint64_t exception_table = function.exception_table;
+    uint64_t start = function.start; /* from which landing pads count */
     const struct pc_section *section =
         exception_table ? pc_section_around(file, exception_table) : NULL;
     /* Other languages point to tables of their own. */
@@ -176,14 +205,10 @@ struct profconv_error *pc_landing_pads_visit(const struct pc_object *file, uint6
     PC_TRY(pc_read_u8(&table.bytes, &encoding));
     PC_TRY(pc_read_uleb(&table.bytes, &number));
     PC_TRY(pc_read_part(&table.bytes, number, &sites));
-    while (pc_cursor_left(&sites)) {
-        uint64_t pad = 0;
-        PC_TRY(read_number(&sites, encoding, &number)); /* the calls' start */
-        PC_TRY(read_number(&sites, encoding, &number)); /* and size */
-        PC_TRY(read_number(&sites, encoding, &pad));
-        PC_TRY(pc_read_uleb(&sites, &number)); /* the action */
-        if (pad)
-            visit(data, start + pad);
+    struct call_site site = {0};
+    while (take_call_site(&sites, encoding, function.size, &site)) {
+        if (site.pad)
+            visit(data, start + site.pad);
     }
     return NULL;
 }

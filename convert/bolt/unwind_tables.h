@@ -10,14 +10,14 @@ struct pc_unwind_entry {
     uint64_t exception_table; /* an address, or 0 */
 };
 
-struct profconv_error *pc_unwind_entries_visit(
-    const struct pc_object *file,
-    struct profconv_error *(*visit)(void *data, struct pc_unwind_entry entry), void *data);
+struct profconv_error *
+pc_unwind_entries_visit(const struct pc_object *file,
+                        struct profconv_error *(*visit)(void *data, struct pc_unwind_entry entry),
+                        void *data);
 
-/* Hands `visit` the address of each landing pad in the exception table of the function at `start`,
- * with repeats. */
-struct profconv_error *pc_landing_pads_visit(const struct pc_object *file, uint64_t start,
-                                             uint64_t exception_table,
+/* Hands `visit` the address of each landing pad in the function's table, with repeats. */
+struct profconv_error *pc_landing_pads_visit(const struct pc_object *file,
+                                             struct pc_unwind_entry function,
                                              void (*visit)(void *data, uint64_t address),
                                              void *data);
 

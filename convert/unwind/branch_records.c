@@ -24,6 +24,16 @@ static struct profconv_error *drop_kernel_branches(pc_branch_list *scratch,
     return NULL;
 }
 
+/* For fear of a repeated entry, perf2bolt drops the newest two of Skylake's 32, but only in a
+ * binary that BOLT has rewritten. The aggregator drops just those that are repeated. */
+static uint32_t entries_to_skip(const struct pc_aggregator *aggregator,
+                                const struct profconv_sample *sample)
+{
+    bool skips = aggregator->session->options.match_llvm && sample->branch_count == 32 &&
+                 pc_object_section(pc_binary_object(aggregator->code.binary), ".note.bolt_bat");
+    return skips ? 2 : 0;
+}
+
 struct profconv_error *pc_prepare_branch_records(struct pc_locator *locator,
                                                  const struct pc_target *target,
                                                  struct pc_aggregator *aggregator,
@@ -31,9 +41,12 @@ struct profconv_error *pc_prepare_branch_records(struct pc_locator *locator,
                                                  struct profconv_sample *sample)
 {
     bool keeps_kernel = pc_target_is_kernel(target);
+    uint32_t skipped = entries_to_skip(aggregator, sample);
+    sample->branches += skipped;
+    sample->branch_count -= skipped;
     scratch->count = 0;
     for (size_t i = 0; flags && i < sample->branch_count; i++) {
-        if ((flags[i] & PROFCONV_BRANCH_MISPREDICTED) &&
+        if ((flags[skipped + i] & PROFCONV_BRANCH_MISPREDICTED) &&
             (keeps_kernel || !touches_kernel(sample->branches[i])))
             PC_TRY(pc_vector_push(scratch, sample->branches[i]));
     }

@@ -24,7 +24,7 @@ static const struct option_group perf2bolt_options = {.title = "Input", .options
     REFUSE("w", NO_YAML),
     REFUSE("pa", "give the recording itself, from which those counts were made"),
     REFUSE("itrace", "decode the trace with `perf inject --itrace`, and give the result"),
-    REFUSE("spe", "print the recording with `perf script --itrace=bl1 --show-mmap-events -F pid,ip,brstack`, and give that text"))};
+    REFUSE("spe", "print the recording with `perf script --itrace=bl --show-mmap-events -F pid,brstack`, and give that text"))};
 // clang-format on
 
 static struct profconv_error *run_perf2bolt(struct run *run)
@@ -49,8 +49,8 @@ const struct command perf2bolt_command = {
     .summary = "convert a recording for BOLT",
     .description = "It takes perf2bolt's command line, and does the same as "
                    "`profconv IN OUT --binary=BINARY --format=bolt`.",
-    .examples = EXAMPLES({"profconv perf2bolt app -p perf.data -o app.fdata",
-                          "a profile for llvm-bolt -data"}),
+    .examples = EXAMPLES(
+        {"profconv perf2bolt app -p perf.data -o app.fdata", "a profile for llvm-bolt -data"}),
     .groups = GROUPS(&perf2bolt_options, &output_options, &recording_options, &session_options,
                      &general_options),
     .own_size = sizeof(struct perf2bolt_settings),
