@@ -22,6 +22,8 @@
     X(propeller)                                                                                   \
     X(symbol_order)                                                                                \
     X(bolt)                                                                                        \
+    X(pprof) \
+    X(gperftools) \
     X(memprof_raw)                                                                                 \
     X(memprof_yaml)                                                                                \
     X(memprof)                                                                                     \

@@ -252,6 +252,12 @@ uint32_t pc_binary_gcc_release(const struct profconv_binary *binary)
     return binary->debug ? pc_debug_info_gcc_release(binary->debug) : 0;
 }
 
+struct profconv_error *pc_binary_source_frames(const struct profconv_binary *binary,
+                                               uint64_t address, pc_source_frames *frames)
+{
+    return pc_debug_info_source_frames(binary->debug, address, frames);
+}
+
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
                                                 const struct profconv_binary *binary,
                                                 const struct pc_scope *scope, uint32_t raw)

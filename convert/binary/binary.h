@@ -113,6 +113,10 @@ struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, u
 struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary, uint64_t address,
                                            struct pc_text *ret);
 
+/* As pc_debug_info_source_frames. */
+struct profconv_error *pc_binary_source_frames(const struct profconv_binary *binary,
+                                               uint64_t address, pc_source_frames *frames);
+
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
                                                 const struct profconv_binary *binary,
                                                 const struct pc_scope *scope, uint32_t raw);

@@ -10,6 +10,7 @@
 #ifndef PC_DWARF_DEBUG_INFO_H
 #define PC_DWARF_DEBUG_INFO_H
 
+#include "dwarf/source_path.h"
 #include "object/object.h"
 
 struct pc_debug_info;
@@ -82,7 +83,9 @@ struct pc_position {
 struct pc_scope {
     const struct pc_scope *caller; /* NULL: not inlined */
     struct pc_position call_site;  /* in `caller` */
+    uint32_t call_file;            /* an index in the line table */
     struct pc_text name;
+    uint32_t first_line; /* of the function */
     uint32_t depth;                /* 1 without a caller */
     bool has_plain_discriminators; /* its unit is not from LLVM */
 };
@@ -98,6 +101,19 @@ struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, u
                                              struct pc_span *ret);
 struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
                                              struct pc_text *ret);
+
+/* A frame as people look it up: by its file, and a line of that. What is not known is empty or 0. */
+struct pc_source_frame {
+    struct pc_text function;
+    struct pc_source_path file;
+    uint32_t line, first_line;
+};
+
+typedef PC_VECTOR(struct pc_source_frame) pc_source_frames;
+
+/* Replaces `frames` with those of the address, innermost first. There is at least one. */
+struct profconv_error *pc_debug_info_source_frames(const struct pc_debug_info *info,
+                                                   uint64_t address, pc_source_frames *frames);
 
 /* Discriminators */
 

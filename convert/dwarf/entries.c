@@ -25,6 +25,8 @@ static Dwarf_Attribute *field_for(struct pc_attributes *attributes, unsigned cod
         return &attributes->name;
     case DW_AT_decl_line:
         return &attributes->decl_line;
+    case DW_AT_call_file:
+        return &attributes->call_file;
     case DW_AT_call_line:
         return &attributes->call_line;
     case DW_AT_call_column:

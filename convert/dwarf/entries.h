@@ -9,7 +9,7 @@
 struct pc_attributes {
     Dwarf_Attribute low_pc, high_pc, ranges;
     Dwarf_Attribute origin, linkage_name, name, decl_line;
-    Dwarf_Attribute call_line, call_column, discriminator;
+    Dwarf_Attribute call_file, call_line, call_column, discriminator;
 };
 
 /* Of the walk's entry, which this fetches. */

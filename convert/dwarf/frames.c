@@ -18,7 +18,6 @@ struct span_list {
 
 struct found_scope {
     const struct pc_scope *scope;
-    uint32_t first_line;
     size_t depth;  /* of its entry */
     size_t caller; /* an index among the scopes */
 };
@@ -52,14 +51,16 @@ static struct profconv_error *add_scope(struct overlay *overlay, struct pc_entry
     PC_TRY(pc_read_declaration(walk->reader, &attributes, &declaration));
     PC_TRY(pc_arena_new(&walk->reader->arena, &scope, 1));
     scope->name = pc_declared_name(&declaration);
+    scope->first_line = declaration.line;
     scope->depth = 1;
     scope->has_plain_discriminators = overlay->unit->is_from_gcc;
     if (walk->depth) {
         const struct found_scope *outer = &overlay->scopes.items[caller];
         scope->caller = outer->scope;
         scope->depth += outer->scope->depth;
+        scope->call_file = (uint32_t)pc_attribute_number(&attributes.call_file);
         scope->call_site = (struct pc_position){
-            (uint32_t)pc_attribute_number(&attributes.call_line) - outer->first_line,
+            (uint32_t)pc_attribute_number(&attributes.call_line) - outer->scope->first_line,
             (uint32_t)pc_attribute_number(&attributes.call_column),
             (uint32_t)pc_attribute_number(&attributes.discriminator),
         };
@@ -70,7 +71,7 @@ static struct profconv_error *add_scope(struct overlay *overlay, struct pc_entry
         return pc_error_in_file(
             pc_error(LIMIT, "calls are inlined more than %d deep", PC_MAX_NESTING),
             walk->reader->source->file->path);
-    return pc_vector_push(&overlay->scopes, {scope, declaration.line, walk->depth, caller});
+    return pc_vector_push(&overlay->scopes, {scope, walk->depth, caller});
 }
 
 static struct profconv_error *read_scopes(struct pc_debug_reader *reader, void *data)
@@ -99,7 +100,7 @@ static struct profconv_error *add_span(struct overlay *overlay, uint64_t start,
                                        const struct found_scope *found, struct pc_line_row row)
 {
     struct stored_span span = {
-        start, found->scope, {row.line - found->first_line, row.column, row.discriminator}};
+        start, found->scope, {row.line - found->scope->first_line, row.column, row.discriminator}};
     /* Inlined code without a name counts as its call. */
     if (span.scope->name.length == 0)
         span = (struct stored_span){start, span.scope->caller, span.scope->call_site};
@@ -256,8 +257,9 @@ struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, u
     return NULL;
 }
 
-struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
-                                             struct pc_text *ret)
+/* *ret_unit is NULL where no line table has a row for the address. */
+static struct profconv_error *row_at(const struct pc_debug_info *info, uint64_t address,
+                                     const struct pc_unit **ret_unit, struct pc_line_row *ret)
 {
     struct pc_unit *unit = pc_unit_at(info, address);
     PC_FREED pc_line_rows rows = {0};
@@ -265,6 +267,45 @@ struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, u
         PC_TRY(pc_unit_open(info, unit));
     if (unit && unit->lines)
         PC_TRY(pc_line_table_rows(unit->lines, address, address + 1, &rows));
-    *ret = pc_text_of(rows.count ? pc_line_table_file(unit->lines, rows.items[0].file) : "");
+    *ret_unit = rows.count ? unit : NULL;
+    *ret = rows.count ? rows.items[0] : (struct pc_line_row){0};
+    return NULL;
+}
+
+struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
+                                             struct pc_text *ret)
+{
+    const struct pc_unit *unit = NULL;
+    struct pc_line_row row;
+    PC_TRY(row_at(info, address, &unit, &row));
+    *ret = pc_text_of(unit ? pc_line_table_file(unit->lines, row.file) : "");
+    return NULL;
+}
+
+static struct pc_source_path path_in(const struct pc_unit *unit, uint32_t file)
+{
+    return unit ? pc_line_table_path(unit->lines, file, unit->compiled_in)
+                : (struct pc_source_path){0};
+}
+
+struct profconv_error *pc_debug_info_source_frames(const struct pc_debug_info *info,
+                                                   uint64_t address, pc_source_frames *frames)
+{
+    const struct pc_unit *unit = NULL;
+    struct pc_line_row row;
+    struct pc_span span;
+    PC_TRY(row_at(info, address, &unit, &row));
+    PC_TRY(pc_debug_info_span_at(info, address, &span));
+    frames->count = 0;
+    if (!span.scope)
+        return pc_vector_push(frames, {.file = path_in(unit, row.file), .line = row.line});
+    uint32_t file = row.file;
+    uint32_t offset = span.position.line_offset;
+    for (const struct pc_scope *scope = span.scope; scope; scope = scope->caller) {
+        PC_TRY(pc_vector_push(frames, {scope->name, path_in(unit, file), scope->first_line + offset,
+                                       scope->first_line}));
+        file = scope->call_file;
+        offset = scope->call_site.line_offset;
+    }
     return NULL;
 }

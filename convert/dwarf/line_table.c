@@ -12,6 +12,12 @@ struct machine {
     bool ends_sequence;
 };
 
+struct listed_path {
+    const char *name;
+    uint64_t folder; /* of a file: an index */
+};
+typedef PC_VECTOR(struct listed_path) path_list;
+
 struct pc_line_table {
     struct pc_cursor program;
     uint16_t version;
@@ -21,7 +27,7 @@ struct pc_line_table {
         uint32_t address_step, line_step; /* lines wrap around */
     } special[256];
 
-    PC_VECTOR(const char *) files;
+    path_list folders, files;
     PC_VECTOR(struct machine) resumptions;
     pc_intervals stretches; /* owned by the resumption at their first row */
 };
@@ -33,25 +39,28 @@ PC_DEFINE_OWNER(line_table, struct pc_line_table, pc_line_table_destroy);
 static struct profconv_error *read_old_files(struct pc_line_table *table, struct pc_cursor *header)
 {
     struct pc_text name = {0};
-    do
-        PC_TRY(pc_read_string(header, &name)); /* a folder */
-    while (name.length);
-    PC_TRY(pc_vector_push(&table->files, "")); /* they count from 1 */
+    /* Both count from 1. */
+    PC_TRY(pc_vector_push(&table->folders, {.name = ""}));
+    PC_TRY(pc_vector_push(&table->files, {.name = ""}));
+    do {
+        PC_TRY(pc_read_string(header, &name));
+        PC_TRY(pc_vector_push(&table->folders, {.name = name.bytes}));
+    } while (name.length);
     for (;;) {
         PC_TRY(pc_read_string(header, &name));
         if (name.length == 0)
             return NULL;
-        PC_TRY(pc_vector_push(&table->files, name.bytes));
-        uint64_t unused = 0;
-        for (int i = 0; i < 3; i++)
-            PC_TRY(pc_read_uleb(header, &unused)); /* folder, time and size */
+        uint64_t numbers[3]; /* its folder, time and size */
+        for (size_t i = 0; i < PC_COUNT_OF(numbers); i++)
+            PC_TRY(pc_read_uleb(header, &numbers[i]));
+        PC_TRY(pc_vector_push(&table->files, {name.bytes, numbers[0]}));
     }
 }
 
-/* Sets *ret if the field is a string that is at hand. */
+/* Sets *ret if the field is a string that is at hand, and *ret_number if it could be an index. */
 static struct profconv_error *read_field(const struct pc_line_table *table,
                                          const struct pc_debug_source *source,
-                                         struct pc_cursor *header, uint64_t form, const char **ret)
+                                         struct pc_cursor *header, uint64_t form, const char **ret, uint64_t *ret_number)
 {
     struct pc_text text = {0};
     uint64_t number = 0;
@@ -68,14 +77,14 @@ static struct profconv_error *read_field(const struct pc_line_table *table,
             *ret = text.bytes + number;
         return NULL;
     case DW_FORM_udata:
-        return pc_read_uleb(header, &number);
+        return pc_read_uleb(header, ret_number);
     case DW_FORM_block:
         PC_TRY(pc_read_uleb(header, &number));
         return pc_cursor_skip(header, number);
     case DW_FORM_data1:
-        return pc_cursor_skip(header, 1);
+        return pc_read_uint(header, 1, ret_number);
     case DW_FORM_data2:
-        return pc_cursor_skip(header, 2);
+        return pc_read_uint(header, 2, ret_number);
     case DW_FORM_data4:
         return pc_cursor_skip(header, 4);
     case DW_FORM_data8:
@@ -87,10 +96,10 @@ static struct profconv_error *read_field(const struct pc_line_table *table,
     }
 }
 
-/* Reads DWARF 5's list of folders or of files, whose paths replace those in `files`. */
+/* Reads DWARF 5's list of folders or of files. */
 static struct profconv_error *read_paths(struct pc_line_table *table,
                                          const struct pc_debug_source *source,
-                                         struct pc_cursor *header)
+                                         struct pc_cursor *header, path_list *paths)
 {
     uint8_t field_count = 0;
     struct {
@@ -103,13 +112,14 @@ static struct profconv_error *read_paths(struct pc_line_table *table,
     }
     uint32_t count = 0;
     PC_TRY(pc_read_uleb_count(header, 1, &count));
-    for (table->files.count = 0; table->files.count < count;) {
-        const char *path = "";
-        const char *other = NULL;
+    while (paths->count < count) {
+        struct listed_path path = {.name = ""};
+        struct listed_path other;
         for (size_t i = 0; i < field_count; i++)
             PC_TRY(read_field(table, source, header, fields[i].form,
-                              fields[i].meaning == DW_LNCT_path ? &path : &other));
-        PC_TRY(pc_vector_push(&table->files, path));
+                              fields[i].meaning == DW_LNCT_path ? &path.name : &other.name,
+                              fields[i].meaning == DW_LNCT_directory_index ? &path.folder : &other.folder));
+        PC_TRY(pc_vector_push(paths, path));
     }
     return NULL;
 }
@@ -160,8 +170,8 @@ static struct profconv_error *read_header(struct pc_line_table *table,
     PC_TRY(read_opcode_rules(table, &header));
     if (table->version < 5)
         return read_old_files(table, &header);
-    PC_TRY(read_paths(table, source, &header));
-    return read_paths(table, source, &header);
+    PC_TRY(read_paths(table, source, &header, &table->folders));
+    return read_paths(table, source, &header, &table->files);
 }
 
 /* The program */
@@ -314,6 +324,7 @@ void pc_line_table_destroy(struct pc_line_table *table)
 {
     if (!table)
         return;
+    free(table->folders.items);
     free(table->files.items);
     free(table->resumptions.items);
     free(table->stretches.items);
@@ -354,5 +365,18 @@ struct profconv_error *pc_line_table_rows(const struct pc_line_table *table, uin
 
 const char *pc_line_table_file(const struct pc_line_table *table, uint32_t file)
 {
-    return file < table->files.count ? table->files.items[file] : "";
+    return file < table->files.count ? table->files.items[file].name : "";
+}
+
+struct pc_source_path pc_line_table_path(const struct pc_line_table *table, uint32_t file,
+                                         const char *compiled_in)
+{
+    /* From DWARF 5 on, the first folder is that of the compilation. */
+    bool has_root = table->version == 5 && table->folders.count;
+    uint64_t folder = file < table->files.count ? table->files.items[file].folder : 0;
+    return (struct pc_source_path){{
+        has_root ? table->folders.items[0].name : compiled_in,
+        folder && folder < table->folders.count ? table->folders.items[folder].name : "",
+        pc_line_table_file(table, file),
+    }};
 }

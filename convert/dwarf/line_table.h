@@ -5,6 +5,7 @@
 #define PC_DWARF_LINE_TABLE_H
 
 #include "dwarf/debug_source.h"
+#include "dwarf/source_path.h"
 #include "model/address_counts/address_counts.h"
 
 /* Discarded code usually lies at 0, and so may cover the address that stands for other files. */
@@ -35,5 +36,9 @@ struct profconv_error *pc_line_table_rows(const struct pc_line_table *table, uin
 
 /* "" where it is not known. */
 const char *pc_line_table_file(const struct pc_line_table *table, uint32_t file);
+
+/* The same with its folders. `compiled_in` is the unit's DW_AT_comp_dir. */
+struct pc_source_path pc_line_table_path(const struct pc_line_table *table, uint32_t file,
+                                         const char *compiled_in);
 
 #endif

@@ -25,6 +25,8 @@ static struct profconv_error *read_line_table(struct pc_debug_reader *reader, vo
         return NULL;
     if (dwarf_formudata(&attribute, &offset) != 0)
         return pc_libdw_error(reader);
+    const char *folder = dwarf_formstring(dwarf_attr(&root.entry, DW_AT_comp_dir, &attribute));
+    opening->unit->compiled_in = folder ? folder : "";
     return pc_line_table_create(reader->source, offset, opening->code,
                                 &opening->unit->lines);
 }

@@ -37,6 +37,7 @@ struct pc_unit {
     atomic_bool is_open;
     struct pc_split_unit split;
     struct pc_line_table *lines; /* NULL where it has none */
+    const char *compiled_in;     /* the folder, where it has lines */
     struct pc_lazy external_spans;
 };
 

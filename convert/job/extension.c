@@ -49,6 +49,8 @@ static bool declares(const struct profconv_format *format, struct pc_text extens
 
 static bool is_declared(const struct profconv_session *session, struct pc_text extension)
 {
+    /* That of a compression says nothing by itself, though ".pb.gz" ends in one. */
+    (void)pc_take_compression_suffix(&extension);
     const struct profconv_format *format = NULL;
     for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
         if (pc_format_is_writable(format) && declares(format, extension))

@@ -4,6 +4,7 @@
 #include "job/route.h"
 #include "support/base/workers.h"
 #include "support/io/source.h"
+#include "unwind/reading.h"
 
 #include <sys/resource.h>
 
@@ -117,7 +118,7 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
     reading->format = format;
     reading->options = job->settings.read;
     reading->options.format = format->name;
-    reading->kinds = format->read ? format->kinds & ~(unsigned)PROFCONV_TRACE : PROFCONV_TRACE;
+    PC_TRY(pc_kinds_to_read(job, format, &reading->kinds));
     PC_TRY(pc_route_input(job, profconv_source_name(reading->source), reading->kinds,
                           &reading->route));
     if (job->inputs.count == 1)
@@ -129,7 +130,7 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
         return pc_read_reused_counters(&alone, &worker->reused, reading->source, &reading->options);
     bool is_small =
         pc_source_is_seekable(reading->source) && pc_source_size(reading->source) < SMALL_FILE_SIZE;
-    return format->read && is_small ? read_profile(job, &alone, reading) : NULL;
+    return reading->kinds != PROFCONV_TRACE && is_small ? read_profile(job, &alone, reading) : NULL;
 }
 
 static struct profconv_error *begin_input(void *data, unsigned worker, size_t item)
@@ -142,6 +143,15 @@ static struct profconv_error *begin_input(void *data, unsigned worker, size_t it
     return NULL;
 }
 
+static struct profconv_error *prefer_stacks(const struct pc_job *job, struct reading *reading)
+{
+    bool has_stacks = false;
+    PC_TRY(pc_trace_has_stacks(job->session, reading->source, &reading->options, &has_stacks));
+    if (has_stacks)
+        reading->route.first = &pc_step_trace_to_stacks;
+    return NULL;
+}
+
 static struct profconv_error *add_trace(const struct gathering *self, struct reading *reading,
                                         uint64_t weight)
 {
@@ -149,6 +159,10 @@ static struct profconv_error *add_trace(const struct gathering *self, struct rea
     struct pc_gathered *gathered = self->gathered;
     if (!reading->route.first)
         return pc_error(USAGE, "a recording cannot be copied here; name a file to write");
+    if (gathered->stream)
+        reading->route.first = gathered->stream;
+    else if (job->settings.job.flags & PROFCONV_JOB_PREFER_STACKS)
+        PC_TRY(prefer_stacks(job, reading));
     if (job->settings.job.observer) {
         PC_TRY(pc_source_spool(reading->source));
         PC_TRY(profconv_trace_read(job->session, reading->source, &reading->options,
@@ -186,7 +200,7 @@ static struct profconv_error *add_reading(const struct gathering *self, struct w
     struct profconv_profile **profile = &reading->result.profile;
     struct profconv_profile **sum = NULL;
     PC_TRY(pc_take(&reading->error));
-    if (!reading->format->read)
+    if (reading->kinds == PROFCONV_TRACE)
         return add_trace(self, reading, weight);
 
     struct profconv_session alone = pc_single_threaded(job->session);

@@ -33,7 +33,7 @@ static struct profconv_error *check_content(const struct profconv_session *sessi
         profconv_format_detect(session, older, NULL, &format);
     if (unknown)
         return pc_concerns_one_input(unknown) ? NULL : pc_take(&unknown);
-    if (!format->read_trace && !(format->flags & PROFCONV_FORMAT_RECORDED))
+    if ((format->read || !format->read_trace) && !(format->flags & PROFCONV_FORMAT_RECORDED))
         return NULL;
     return pc_error(UNSUPPORTED,
                     "a %s (%s), which no output may replace; name another output, or remove the "

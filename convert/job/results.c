@@ -6,6 +6,7 @@
 #include "transform/emptiness.h"
 
 #include <profconv/report.h>
+#include <profconv/stacks.h>
 #include <profconv/symbolize.h>
 
 struct run {
@@ -193,10 +194,12 @@ static struct profconv_error *make(struct run *self, bool per_binary)
     if (!per_binary)
         PC_TRY(join(self));
     for (size_t i = 0; i < results->count; i++) {
-        const struct profconv_profile *profile = results->items[i].profile;
+        struct profconv_profile *profile = results->items[i].profile;
         self->gathered.work.result_kinds |= pc_current_kinds(profile);
         if (per_binary)
             PC_TRY(name_for_binary(job, &results->items[i]));
+        if (profile->call_stacks && job->settings.job.stack_unit)
+            PC_TRY(profconv_stacks_choose_unit(profile, job->settings.job.stack_unit));
         if (job->writes)
             PC_TRY(pc_require_functions_to_write(job->session, profile));
     }

@@ -98,12 +98,33 @@ struct profconv_error *pc_requested_format(const struct pc_job *job, unsigned ki
     if (job->extension_chooses)
         return format_by_extension(job, kinds, ret);
 
+    /* No command line of LLVM's merges stacks, so there the name may choose too. */
+    if (job->output_path && kinds == PROFCONV_STACKS && !settings->write.text)
+        return format_by_extension(job, kinds, ret);
+
     /* Merging shards into NAME.unsym can mean nothing else when no binary is known. */
     const struct pc_step *next = default_step(job, kinds);
     if (!job->output_path || !next || next->binary != PC_NEEDS_BINARY || settings->binaries.count)
         return NULL;
     PC_TRY(format_by_extension(job, kinds, ret));
     *ret = *ret && (*ret)->kinds == kinds ? *ret : NULL;
+    return NULL;
+}
+
+struct profconv_error *pc_kinds_to_read(const struct pc_job *job,
+                                        const struct profconv_format *format, unsigned *ret)
+{
+    const struct pc_settings *settings = &job->settings;
+    unsigned own = format->kinds & ~(unsigned)PROFCONV_TRACE;
+    *ret = format->read ? own : PROFCONV_TRACE;
+    if (!format->read || !format->read_trace || !(own & PROFCONV_STACKS))
+        return NULL;
+    const struct profconv_format *output = NULL;
+    PC_TRY(pc_requested_format(job, PROFCONV_TRACE, &output));
+    unsigned wanted = output ? output->kinds : settings->job.result_kinds | settings->job.expected_kinds;
+    bool is_for_compiler = job->name_is_promise && !settings->write.text;
+    if (settings->binaries.count || (wanted ? !(wanted & own) : is_for_compiler))
+        *ret = PROFCONV_TRACE;
     return NULL;
 }
 

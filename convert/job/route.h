@@ -23,6 +23,11 @@ struct profconv_error *pc_route_input(const struct pc_job *job, const char *name
 struct profconv_error *pc_requested_format(const struct pc_job *job, unsigned kinds,
                                            const struct profconv_format **ret);
 
+/* The kinds that a file of this format may give. One that can be read both as a profile and as a
+ * trace is a trace where a binary is given, or where the output needs one. */
+struct profconv_error *pc_kinds_to_read(const struct pc_job *job,
+                                        const struct profconv_format *format, unsigned *ret);
+
 /* Before any input is read: whether only steps without debug information lead to the output. */
 struct profconv_error *pc_needs_no_debug_info(const struct pc_job *job, bool *ret);
 

@@ -22,6 +22,7 @@ static const struct {
                 PC_OPTION(transform.mark_partial), PC_OPTION(transform.mark_flow_sensitive),
                 PC_OPTION(transform.discriminator_bits))},
     {PROFCONV_HEAP, "heap profiles", PC_OPTIONS(PC_OPTION(transform.random_hotness_seed))},
+    {PROFCONV_STACKS, "call stacks", PC_OPTIONS(PC_OPTION(job.stack_unit))},
     {PROFCONV_COUNTERS, "instrumentation profiles",
      PC_OPTIONS(PC_NUMBER_OPTION(transform.max_trace_length),
                 PC_NUMBER_OPTION(transform.max_traces), PC_OPTION(transform.supplement),

@@ -165,6 +165,9 @@ typedef PC_VECTOR(struct pc_symbol) pc_symbols;
  * Those of Mach-O and Wasm are not read. */
 struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret);
 
+/* The same for those that an ELF file exports, which stripping leaves in it. */
+struct profconv_error *pc_dynamic_symbols_read(const struct pc_object *file, pc_symbols *ret);
+
 /* The index of the first symbol at or above `address`. */
 static inline size_t pc_symbols_from(const struct pc_symbol *symbols, size_t count,
                                      uint64_t address)

@@ -14,12 +14,15 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
     return name;
 }
 
-struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret)
+/* `read` may be NULL. */
+static struct profconv_error *read_in_order(const struct pc_object *file,
+                                            struct profconv_error *(*read)(const struct pc_object *file, pc_symbols *symbols),
+                                            pc_symbols *ret)
 {
     PC_FREED pc_symbols stored = {0};
     PC_FREED struct pc_keyed *order = NULL;
-    if (file->format->read_symbols)
-        PC_TRY(pc_error_in_file(file->format->read_symbols(file, &stored), file->path));
+    if (read)
+        PC_TRY(pc_error_in_file(read(file, &stored), file->path));
     PC_TRY(pc_new(&order, stored.count));
     for (size_t i = 0; i < stored.count; i++)
         order[i] = (struct pc_keyed){stored.items[i].address, i};
@@ -28,4 +31,14 @@ struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols 
     for (size_t i = 0; i < stored.count; i++)
         ret->items[ret->count++] = stored.items[order[i].value];
     return NULL;
+}
+
+struct profconv_error *pc_symbols_read(const struct pc_object *file, pc_symbols *ret)
+{
+    return read_in_order(file, file->format->read_symbols, ret);
+}
+
+struct profconv_error *pc_dynamic_symbols_read(const struct pc_object *file, pc_symbols *ret)
+{
+    return read_in_order(file, file->container == PC_ELF ? pc_elf_read_dynamic_symbols : NULL, ret);
 }

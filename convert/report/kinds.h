@@ -32,4 +32,7 @@ pc_overlap_fn pc_overlap_counters_as_llvm;
 
 pc_show_fn pc_show_contextual;
 
+pc_show_fn pc_show_stacks;
+pc_overlap_fn pc_overlap_stacks;
+
 #endif

@@ -15,9 +15,6 @@ static struct profconv_error *show_functions(const struct profconv_session *sess
                                              const struct profconv_show_options *options,
                                              struct profconv_sink *sink)
 {
-    if (options->function && options->hot_functions)
-        return pc_error(USAGE,
-                        "`show.function` and `show.hot_functions` are two reports; ask for one");
     if (options->function)
         return pc_show_explanation(session, profile, options, sink);
     if (options->hot_functions)
@@ -39,6 +36,7 @@ static const struct reports {
      NULL},
     {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, pc_overlap_functions, NULL},
     {PROFCONV_CODE_COUNTS, "code_counts", pc_show_code_counts, NULL, pc_overlap_functions, NULL},
+    {PROFCONV_STACKS, "stacks", pc_show_stacks, NULL, pc_overlap_stacks, NULL},
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
 };
 
@@ -146,6 +144,9 @@ static struct profconv_error *show_parts(const struct profconv_session *session,
         return pc_error(USAGE, "llvm-profdata shows no %s", first_kind_name(first->kinds));
     if (options->print->llvm_kind)
         return first->show_as_llvm(session, profile, options, sink);
+    if (options->function && options->hot_functions)
+        return pc_error(USAGE,
+                        "`show.function` and `show.hot_functions` are two reports; ask for one");
     if (parts->count == 1 || options->hot_functions || options->function)
         return first->show(session, profile, options, sink);
 

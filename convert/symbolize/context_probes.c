@@ -137,7 +137,7 @@ static struct profconv_error *find_callers(struct job *job, size_t stack, struct
 
 static struct profconv_error *expand_stack(struct job *job, size_t stack)
 {
-    struct pc_call_stack_key key = job->generator->counts->call_stacks.items[stack - 1].key;
+    struct pc_call_list_key key = job->generator->counts->call_stacks.items[stack - 1].key;
     PC_TRY(move_to(job, key.call + job->base));
     PC_TRY(find_callers(job, key.callers, &job->stacks[stack]));
     return add_call(job, &job->stacks[stack], key.call + job->base);

@@ -96,7 +96,7 @@ static struct profconv_error *add_function(struct pc_sampled *sampled, struct pc
 }
 
 static struct profconv_error *list_functions(const struct profconv_binary *binary,
-                                             const struct pc_call_stacks *stacks, uint64_t base,
+                                             const struct pc_call_lists *stacks, uint64_t base,
                                              struct pc_sampled *sampled)
 {
     PC_CLEANUP(pc_map_deinit) struct pc_map seen = {0};

@@ -20,6 +20,6 @@ const char *pc_heap_cut_option(const struct profconv_transform_options *options)
 typedef struct profconv_error *pc_make_portable_fn(const struct profconv_session *session,
                                                    struct profconv_profile *profile);
 
-pc_make_portable_fn pc_make_samples_portable, pc_make_counters_portable;
+pc_make_portable_fn pc_make_samples_portable, pc_make_counters_portable, pc_make_stacks_portable;
 
 #endif

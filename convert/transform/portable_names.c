@@ -60,3 +60,11 @@ struct profconv_error *pc_make_counters_portable(const struct profconv_session *
     PC_TRY(pc_counters_rename(session, profile->counters, without_paths, &buffer));
     return pc_sink_check(&buffer);
 }
+
+struct profconv_error *pc_make_stacks_portable(const struct profconv_session *session,
+                                               struct profconv_profile *profile)
+{
+    PC_BUFFER(buffer);
+    PC_TRY(pc_kind_call_stacks.rename(session, profile, without_unique_suffixes, &buffer));
+    return pc_sink_check(&buffer);
+}

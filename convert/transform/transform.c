@@ -22,6 +22,7 @@ static const struct own_transforms {
      .make_portable = pc_make_samples_portable},
     {PROFCONV_COUNTERS, .before_filter = pc_supplement_counters, .after_filter = pc_cut_counters,
      .make_portable = pc_make_counters_portable},
+    {PROFCONV_STACKS, .make_portable = pc_make_stacks_portable},
     {PROFCONV_HEAP, .after_filter = pc_cut_heap, .option_needing_kind = pc_heap_cut_option},
 };
 

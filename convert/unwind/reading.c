@@ -46,6 +46,8 @@ static struct profconv_error *count(struct reading *self, const struct profconv_
                                                .consume = pc_trace_counts_consume,
                                                .follows_call = pc_trace_counts_follows_call,
                                                .wants = pc_wanted_details(self->targets->options)};
+    if (self->targets->keeps_stacks)
+        consumer.consume_in_order = pc_trace_counts_add_stacks;
     PC_TRY(profconv_trace_read(session, self->source, self->options, &consumer));
     return pc_trace_counts_finish(self->trace);
 }
@@ -88,17 +90,25 @@ static struct profconv_error *choose(struct reading *self, const struct pc_file 
     return pc_targets_add_mapped(self->targets, &any_build, trace_path, PC_CHOSEN);
 }
 
+/* Reads, without a word, until the consumer has seen enough. */
+static struct profconv_error *glance_at(const struct profconv_session *session,
+                                        struct profconv_source *source,
+                                        const struct profconv_read_options *options,
+                                        const struct profconv_trace_consumer *consumer)
+{
+    struct profconv_session quiet = silenced(session);
+    quiet.options.on_progress = NULL;
+    quiet.options.threads = 1;
+    return unless_incidental(profconv_trace_read(&quiet, source, options, consumer));
+}
+
 static struct profconv_error *guess_binary(struct reading *self)
 {
-    struct profconv_session session = silenced(self->targets->session);
-    session.options.on_progress = NULL;
-    session.options.threads = 1;
     struct profconv_trace_consumer consumer = {
         sizeof consumer, self, .begin = pc_trace_counts_begin, .consume = consume_for_guess,
         .wants = pc_wanted_details(self->targets->options)};
     PC_TRY(start_over(self));
-    PC_TRY(
-        unless_incidental(profconv_trace_read(&session, self->source, self->options, &consumer)));
+    PC_TRY(glance_at(self->targets->session, self->source, self->options, &consumer));
     PC_TRY(pc_trace_counts_finish(self->trace));
     const struct pc_file *guess = pc_most_sampled(&self->trace->files, NULL);
     return guess ? unless_incidental(choose(self, guess)) : NULL;
@@ -207,4 +217,34 @@ struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv
     }
     *ret = pc_take(&self.trace);
     return NULL;
+}
+
+struct stack_search {
+    uint64_t samples_seen;
+    bool is_found;
+};
+
+static struct profconv_error *look_for_stack(void *data, unsigned worker,
+                                             const struct profconv_batch *batch)
+{
+    (void)worker;
+    struct stack_search *search = data;
+    for (size_t i = 0; i < batch->sample_count; i++)
+        search->is_found |= batch->samples[i].stack_depth > 1;
+    search->samples_seen += batch->sample_count;
+    bool goes_on = !search->is_found && search->samples_seen < SAMPLES_FOR_A_GUESS;
+    return goes_on ? NULL : pc_error(CANCELLED, "seen enough");
+}
+
+struct profconv_error *pc_trace_has_stacks(const struct profconv_session *session,
+                                           struct profconv_source *source,
+                                           const struct profconv_read_options *options, bool *ret)
+{
+    struct stack_search search = {0};
+    struct profconv_trace_consumer consumer = {sizeof consumer, &search, .consume = look_for_stack};
+    if (!pc_source_can_rewind(source))
+        PC_TRY(pc_source_spool(source));
+    PC_TRY(glance_at(session, source, options, &consumer));
+    *ret = search.is_found;
+    return pc_source_rewind(source);
 }

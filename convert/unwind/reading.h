@@ -11,4 +11,9 @@ struct profconv_error *pc_read_trace(struct pc_targets *targets, struct profconv
                                      const struct profconv_read_options *options,
                                      struct pc_trace_counts **ret);
 
+/* Whether one of its first samples has a caller. The source is then back at its start. */
+struct profconv_error *pc_trace_has_stacks(const struct profconv_session *session,
+                                           struct profconv_source *source,
+                                           const struct profconv_read_options *options, bool *ret);
+
 #endif

@@ -41,7 +41,7 @@ static struct profconv_error *check_any_used(const struct pc_trace_counts *trace
                                              const struct pc_file *file)
 {
     if (!file->target || !file->samples || pc_has_locations(file->target->binary) ||
-        pc_evidence_of_target(trace, file->target).used)
+        trace->files.targets->keeps_stacks || pc_evidence_of_target(trace, file->target).used)
         return NULL;
     return pc_refuse_without_locations(pc_target_name(file->target));
 }
@@ -265,18 +265,19 @@ static struct profconv_error *refuse_no_sample(const struct pc_targets *targets,
                     (int)where.used, where.bytes, remedy_for_no_sample(targets, account));
 }
 
-static void tell_uncounted_files(const struct profconv_session *session,
-                                 const struct pc_account *account)
+static void tell_uncounted_files(const struct pc_targets *targets, const struct pc_account *account)
 {
     const struct profconv_account *published = &account->published;
-    for (size_t i = 0; i < published->other_file_count; i++) {
-        struct profconv_share share = published->other_files[i];
+    bool keeps_stacks = targets->keeps_stacks;
+    const struct profconv_share *shares = keeps_stacks ? published->binaries : published->other_files;
+    const char *effect = keeps_stacks ? "no function names" : "not counted";
+    for (size_t i = 0; i < (keeps_stacks ? published->binary_count : published->other_file_count); i++) {
         const char *obstacle =
-            pc_other_files_find(&account->other_files, pc_text_of(share.name))->obstacle;
-        if (obstacle && share.samples > published->read / 100)
-            pc_warn(session, "not counted: %s", obstacle);
+            pc_other_files_find(&account->other_files, pc_text_of(shares[i].name))->obstacle;
+        if (obstacle && shares[i].samples > published->read / 100)
+            pc_warn(targets->session, "%s: %s", effect, obstacle);
         else if (obstacle)
-            pc_detail(session, "not counted: %s", obstacle);
+            pc_detail(targets->session, "%s: %s", effect, obstacle);
     }
 }
 
@@ -304,7 +305,7 @@ struct profconv_error *pc_judge_result(const struct pc_targets *targets,
                                        const struct pc_account *account)
 {
     const struct profconv_session *session = targets->session;
-    tell_uncounted_files(session, account);
+    tell_uncounted_files(targets, account);
     tell_limits_of_choice(targets, &account->totals);
     if (account->totals.used == 0)
         return pc_unless_forced(session, refuse_no_sample(targets, account));
@@ -314,7 +315,7 @@ struct profconv_error *pc_judge_result(const struct pc_targets *targets,
     else if (account->idle_traces)
         pc_warn(session, "no sample of %s and %zu more lies in %s", account->first_idle_trace,
                 account->idle_traces - 1, name_targets(targets));
-    for (size_t i = 0; i < targets->list.count; i++) {
+    for (size_t i = 0; i < targets->list.count && !targets->keeps_stacks; i++) {
         const struct pc_target *target = targets->list.items[i];
         const struct pc_target_counts *counted = &target->groups.items[0].counted;
         if (target->origin == PC_DISCOVERED)

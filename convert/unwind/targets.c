@@ -23,6 +23,14 @@ void pc_targets_drop_last(struct pc_targets *targets)
     destroy_target(targets->list.items[--targets->list.count]);
 }
 
+void pc_targets_end_trace(struct pc_targets *targets, size_t earlier_count, bool is_refused)
+{
+    while (is_refused && targets->list.count > earlier_count)
+        pc_targets_drop_last(targets);
+    for (size_t i = 0; i < earlier_count; i++)
+        pc_free_owned(&targets->list.items[i]->alias);
+}
+
 void pc_targets_deinit(struct pc_targets *targets)
 {
     while (targets->list.count)

@@ -32,6 +32,7 @@ struct pc_targets {
     const struct profconv_session *session;
     const struct profconv_recording_options *options;
     PC_VECTOR(struct pc_target *) list;
+    bool keeps_stacks; /* traces are read for their call stacks, for which any binary will do */
 };
 
 /* What is kept of a mapped file that samples have touched. */
@@ -59,6 +60,9 @@ struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const s
                                              const char *trace_path, enum pc_target_origin origin);
 
 void pc_targets_drop_last(struct pc_targets *targets);
+
+/* Forgets what held for that trace alone, and the targets that a refused one has added. */
+void pc_targets_end_trace(struct pc_targets *targets, size_t earlier_count, bool is_refused);
 
 /* The one rule for which binary a mapped file is. Sets `target`, `other_build` and
  * `has_same_build_id`. */

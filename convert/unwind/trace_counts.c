@@ -27,6 +27,7 @@ struct pc_trace_counts_worker {
     PC_VECTOR(const struct pc_target *) touched; /* by the current sample */
     struct pc_map processes;                     /* for pc_is_chosen */
     pc_branch_list branches;                     /* for pc_prepare_branch_records */
+    struct pc_located_samples located; /* of the current batch, if stacks are kept */
     char apart[PC_CACHE_LINE];
 };
 
@@ -65,6 +66,7 @@ static void destroy_workers(struct pc_trace_counts *trace)
         free(worker->touched.items);
         free(worker->branches.items);
         pc_map_deinit(&worker->processes);
+        pc_located_samples_deinit(&worker->located);
     }
     pc_free_owned(&trace->workers);
 }
@@ -77,6 +79,7 @@ void pc_trace_counts_destroy(struct pc_trace_counts *trace)
     for (size_t i = 0; i < trace->groups.count; i++)
         pc_group_deinit(&trace->groups.items[i]);
     pc_groups_deinit(&trace->groups);
+    pc_sampled_stacks_deinit(&trace->stacks);
     pc_touched_files_deinit(&trace->files);
     free(trace);
 }
@@ -275,6 +278,12 @@ static struct profconv_error *take_sample(struct pc_trace_counts_worker *worker,
     }
 
     pc_locator_enter(&worker->locator, sample);
+    if (worker->locator.files->targets->keeps_stacks) {
+        /* Its own address is still counted, to show whether the binary is the one that ran. */
+        named = pc_without_branches(sample);
+        sample = &named;
+        PC_TRY(pc_locate_stack(&worker->locator, sample, details, &worker->located));
+    }
     PC_TRY(find_targets(worker, sample));
     uint64_t period = period_of(worker->locator.files->targets, sample, details);
     enum pc_sample_fate best = PC_SAMPLE_OUTSIDE;
@@ -365,6 +374,14 @@ struct profconv_error *pc_trace_counts_consume(void *data, unsigned worker,
     for (size_t i = 0; i < batch->sample_count; i++)
         PC_TRY(take_sample(self, &batch->samples[i], profconv_sample_details_at(details, i)));
     return collect_large_groups(*(struct pc_trace_counts **)data, self);
+}
+
+struct profconv_error *pc_trace_counts_add_stacks(void *data, unsigned worker,
+                                                  const struct profconv_batch *batch)
+{
+    (void)batch;
+    struct pc_trace_counts *trace = *(struct pc_trace_counts **)data;
+    return pc_sampled_stacks_take(&trace->stacks, &trace->workers[worker].located);
 }
 
 static bool has_unwound_stacks(const struct pc_trace_counts *trace)

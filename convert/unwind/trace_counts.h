@@ -9,7 +9,7 @@
 #ifndef PC_UNWIND_TRACE_COUNTS_H
 #define PC_UNWIND_TRACE_COUNTS_H
 
-#include "unwind/locator.h"
+#include "unwind/sampled_stacks.h"
 
 enum pc_drop_cause {
     PC_DROPPED_OTHER_PROCESS,
@@ -39,6 +39,7 @@ struct pc_trace_counts {
     struct pc_sample_totals totals;
     struct pc_groups groups; /* in no order; until then under the files' lock */
     bool has_contexts;
+    struct pc_sampled_stacks stacks; /* if the targets keep them */
 };
 
 /* `trace_path` may be NULL. */
@@ -51,6 +52,8 @@ PC_DEFINE_OWNER(trace_counts, struct pc_trace_counts, pc_trace_counts_destroy);
 struct profconv_error *pc_trace_counts_begin(void *data, unsigned worker_count);
 struct profconv_error *pc_trace_counts_consume(void *data, unsigned worker,
                                                const struct profconv_batch *batch);
+struct profconv_error *pc_trace_counts_add_stacks(void *data, unsigned worker,
+ const struct profconv_batch *batch); /* in order */
 struct profconv_error *pc_trace_counts_follows_call(void *data, unsigned worker,
                                                     const struct profconv_mapping *mapping,
                                                     uint64_t address, enum profconv_verdict *ret);

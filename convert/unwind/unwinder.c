@@ -130,10 +130,7 @@ struct profconv_error *profconv_unwinder_read(struct profconv_unwinder *unwinder
     struct profconv_error *error = pc_read_trace(targets, source, options, &trace);
     if (!error)
         error = add_trace(unwinder, trace, profconv_source_name(source), weight);
-    while (error && targets->list.count > earlier_targets)
-        pc_targets_drop_last(targets);
-    for (size_t i = 0; i < earlier_targets; i++)
-        pc_free_owned(&targets->list.items[i]->alias);
+    pc_targets_end_trace(targets, earlier_targets, error != NULL);
     return pc_error_in_file(error, profconv_source_name(source));
 }
 

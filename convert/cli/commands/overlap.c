@@ -30,14 +30,33 @@ static const struct option_group listing_options = {.title = "llvm-profdata's li
         "detail the functions with a count of N or more"))};
 // clang-format on
 
-static struct profconv_error *compare(struct run *run, struct overlap_settings *own,
-                                      struct profconv_profile *profiles[2])
+static bool holds_stacks(const struct profconv_profile *profile)
+{
+    return profconv_profile_kinds(profile) & PROFCONV_STACKS;
+}
+
+/* Whatever is compared with stacks is loaded as stacks too. */
+static struct profconv_error *load_both(struct run *run, struct profconv_profile *profiles[2])
 {
     for (size_t i = 0; i < 2; i++) {
         TRY(load_operand(run, i, &profiles[i]));
-        if (own->ignore_unique_suffix)
-            TRY(profconv_drop_unique_suffixes(run->session, profiles[i]));
+        if (holds_stacks(profiles[i]))
+            run->settings.job.result_kinds = PROFCONV_STACKS;
     }
+    if (holds_stacks(profiles[0]) || !holds_stacks(profiles[1]) ||
+        strcmp(run->operands.items[0], "-") == 0)
+        return NULL;
+    profconv_profile_destroy(profiles[0]);
+    profiles[0] = NULL;
+    return load_operand(run, 0, &profiles[0]);
+}
+
+static struct profconv_error *compare(struct run *run, struct overlap_settings *own,
+                                      struct profconv_profile *profiles[2])
+{
+    TRY(load_both(run, profiles));
+    for (size_t i = 0; i < 2 && own->ignore_unique_suffix; i++)
+        TRY(profconv_drop_unique_suffixes(run->session, profiles[i]));
     choose_listing(run, profiles[0]);
     own->overlap.size = sizeof own->overlap;
     own->overlap.print = &run->settings.print;

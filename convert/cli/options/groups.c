@@ -4,6 +4,8 @@
 const struct option_group input_options = {.title = "Input", .options = OPTIONS(
     OPTION("from", STRING, read.format, "FORMAT",
            "read this format instead of recognizing it"),
+    OPTION("unit", STRING, job.stack_unit, "NAME",
+           "weigh call stacks in this unit, such as samples or alloc_objects"),
     OPTION("fs-discriminator-pass", CHOICE, discriminator_pass, "Base|Pass1|Pass2|Pass3|PassLast",
            "of flow-sensitive discriminators, keep the bits up to this pass",
            .field = "transform.discriminator_bits", RARE))};

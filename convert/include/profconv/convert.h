@@ -61,6 +61,9 @@ enum profconv_job_flag {
 
     /* With no format named, write clang's even where the input is GCC's. */
     PROFCONV_JOB_FOR_LLVM = 1 << 2,
+
+    /* For profconv_load: a recording that has call stacks gives a stack profile. */
+    PROFCONV_JOB_PREFER_STACKS = 1 << 3,
 };
 
 struct profconv_job_options {
@@ -102,6 +105,7 @@ struct profconv_job_options {
     uint32_t result_kinds;
 
     const struct profconv_cover_options *coverage; /* for a job that ends in coverage */
+    const char *stack_unit; /* the name of the unit to make the main one of a stack profile */
 };
 
 /* Converts one file. Without write->format, the extension of `output` chooses, and one that stands

@@ -201,9 +201,10 @@ static uint64_t origin_of(const struct pc_object *file, uint64_t section)
     return is_relative ? file->sections[section].address : 0;
 }
 
-static struct profconv_error *read_symbols(const struct pc_object *file, pc_symbols *symbols)
+static struct profconv_error *read_table(const struct pc_object *file, const char *table_name,
+                                         pc_symbols *symbols)
 {
-    const struct pc_section *section = pc_object_section(file, ".symtab");
+    const struct pc_section *section = pc_object_section(file, table_name);
     if (!section)
         return NULL;
     if (section->link >= file->section_count)
@@ -236,6 +237,16 @@ static struct profconv_error *read_symbols(const struct pc_object *file, pc_symb
             };
     }
     return NULL;
+}
+
+static struct profconv_error *read_symbols(const struct pc_object *file, pc_symbols *symbols)
+{
+    return read_table(file, ".symtab", symbols);
+}
+
+struct profconv_error *pc_elf_read_dynamic_symbols(const struct pc_object *file, pc_symbols *symbols)
+{
+    return read_table(file, ".dynsym", symbols);
 }
 
 static struct profconv_error *read_compression_header(const struct pc_object *file,

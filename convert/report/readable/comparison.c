@@ -4,8 +4,6 @@
 #include "report/options.h"
 #include "report/readable/parts.h"
 
-#include <math.h>
-
 enum { DEFAULT_ROWS = 10 };
 
 struct printer {
@@ -77,13 +75,7 @@ static void add_change(struct pc_text_table *table, const struct profconv_change
 {
     add_side(table, change->in_base, change->base_share);
     add_side(table, change->in_test, change->test_share);
-    double points = (change->test_share - change->base_share) * 100;
-    if (fabs(points) < 0.005) {
-        pc_cell_string(table, "0.00");
-    } else {
-        pc_cell_printf(table, "%+.2f", points);
-        pc_cell_style(table, points > 0 ? PC_RED : PC_GREEN);
-    }
+    pc_cell_points(table, (change->test_share - change->base_share) * 100);
     if (change->in_base && change->in_test) {
         pc_cell_share(table, change->similarity);
     } else {

@@ -4,6 +4,8 @@
 #include "report/llvm/layout.h"
 #include "support/text/demangle.h"
 
+#include <math.h>
+
 static const struct pc_vocabulary vocabularies[] = {
     {
         .kind = PROFCONV_SAMPLES,
@@ -73,6 +75,16 @@ void pc_cells_of_hotness(struct pc_text_table *table, const struct profconv_hotn
     pc_cell_share(table, pc_share(hotness->total, whole));
     pc_cell_style(table, hotness->is_hot ? PC_YELLOW : PC_PLAIN);
     pc_cell_count(table, hotness->total);
+}
+
+void pc_cell_points(struct pc_text_table *table, double points)
+{
+    if (fabs(points) < 0.005) {
+        pc_cell_string(table, "0.00");
+    } else {
+        pc_cell_printf(table, "%+.2f", points);
+        pc_cell_style(table, points > 0 ? PC_RED : PC_GREEN);
+    }
 }
 
 void pc_json_file(struct pc_json *json, const struct profconv_profile *profile)

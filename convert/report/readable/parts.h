@@ -36,6 +36,9 @@ void pc_json_hotness(struct pc_json *json, const struct profconv_hotness *hotnes
 void pc_cells_of_hotness(struct pc_text_table *table, const struct profconv_hotness *hotness,
                          uint64_t whole);
 
+/* By how many percentage points a share has moved. */
+void pc_cell_points(struct pc_text_table *table, double points);
+
 /* The members "file", "format" and "bytes". */
 void pc_json_file(struct pc_json *json, const struct profconv_profile *profile);
 void pc_add_file_fact(struct pc_text_table *facts, const struct profconv_profile *profile);

@@ -23,11 +23,11 @@ struct profconv_error *pc_classify_leaf(const struct pc_running_code *code, uint
                                         enum pc_leaf *ret);
 
 /* Makes *callers the id of that list with one more call. */
-static inline struct profconv_error *pc_push_call(struct pc_call_stacks *lists, uint64_t call,
+static inline struct profconv_error *pc_push_call(struct pc_call_lists *lists, uint64_t call,
                                                   uint32_t *callers)
 {
     uint64_t id = 0;
-    PC_TRY(pc_call_stack_intern(lists, *callers, call, &id));
+    PC_TRY(pc_call_list_intern(lists, *callers, call, &id));
     *callers = (uint32_t)id;
     return NULL;
 }
@@ -35,7 +35,7 @@ static inline struct profconv_error *pc_push_call(struct pc_call_stacks *lists, 
 /* Zeroed but for `code` and `lists`, it is ready. */
 struct pc_caller_repair {
     const struct pc_running_code *code;
-    struct pc_call_stacks *lists;
+    struct pc_call_lists *lists;
     struct pc_map functions; /* the one around each address */
     struct pc_map callees;   /* what each call enters, and whether that stays the function to run */
 };

@@ -46,7 +46,7 @@ PC_DEFINE_TABLE(known_contexts, struct known_context, known_context_hash, PC_SAM
 struct pc_context_counts {
     const struct profconv_session *session;
     const struct profconv_binary *binary;
-    const struct pc_call_stacks *lists;
+    const struct pc_call_lists *lists;
     struct pc_address_counts *counts;
     uint64_t base, max_repeat, max_depth;
 
@@ -67,7 +67,7 @@ struct pc_context_counts {
 struct profconv_error *pc_context_counts_create(const struct profconv_session *session,
                                                 const struct profconv_recording_options *options,
                                                 const struct profconv_binary *binary,
-                                                const struct pc_call_stacks *lists,
+                                                const struct pc_call_lists *lists,
                                                 struct pc_address_counts *counts,
                                                 struct pc_context_counts **ret)
 {
@@ -201,10 +201,10 @@ static struct profconv_error *prepend_frames(struct pc_context_counts *self, uin
 }
 
 /* The innermost call of a list that goes on inside the binary, or NULL. */
-static const struct pc_call_stack_key *internal_call(const struct pc_context_counts *self,
+static const struct pc_call_list_key *internal_call(const struct pc_context_counts *self,
                                                      uint64_t callers)
 {
-    const struct pc_call_stack_key *key = callers ? &self->lists->items[callers - 1].key : NULL;
+    const struct pc_call_list_key *key = callers ? &self->lists->items[callers - 1].key : NULL;
     return key && key->call != PC_EXTERNAL_ADDRESS ? key : NULL;
 }
 
@@ -217,7 +217,7 @@ static struct profconv_error *line_context(struct pc_context_counts *self, uint6
     PC_TRY(prepend_frames(self, address, &start, &has_frames));
     if (!has_frames)
         return NULL;
-    for (const struct pc_call_stack_key *caller = internal_call(self, callers);
+    for (const struct pc_call_list_key *caller = internal_call(self, callers);
          caller && has_frames && start; caller = internal_call(self, caller->callers))
         PC_TRY(prepend_frames(self, caller->call, &start, &has_frames));
     /* A caller without debug information ends the context. LLVM gives up all of it. */
@@ -240,7 +240,7 @@ static struct profconv_error *probe_context(struct pc_context_counts *self, uint
 {
     uint64_t *calls = self->calls;
     size_t start = MAX_FRAMES;
-    for (const struct pc_call_stack_key *caller = internal_call(self, callers); caller && start;
+    for (const struct pc_call_list_key *caller = internal_call(self, callers); caller && start;
          caller = internal_call(self, caller->callers))
         calls[--start] = caller->call - self->base;
     size_t depth = MAX_FRAMES - start;
@@ -249,7 +249,7 @@ static struct profconv_error *probe_context(struct pc_context_counts *self, uint
         pc_shorten_callers(calls, depth, sizeof *calls, self->max_repeat, self->max_depth);
     *ret = PC_NO_CONTEXT;
     for (size_t i = 0; i < count; i++)
-        PC_TRY(pc_call_stack_intern(&self->counts->call_stacks, *ret, calls[i], ret));
+        PC_TRY(pc_call_list_intern(&self->counts->call_stacks, *ret, calls[i], ret));
     return NULL;
 }
 

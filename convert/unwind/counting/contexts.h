@@ -12,7 +12,7 @@ struct pc_context_counts;
 struct profconv_error *pc_context_counts_create(const struct profconv_session *session,
                                                 const struct profconv_recording_options *options,
                                                 const struct profconv_binary *binary,
-                                                const struct pc_call_stacks *lists,
+                                                const struct pc_call_lists *lists,
                                                 struct pc_address_counts *counts,
                                                 struct pc_context_counts **ret);
 void pc_context_counts_destroy(struct pc_context_counts *self);

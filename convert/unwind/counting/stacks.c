@@ -41,7 +41,7 @@ struct pc_stack_replay {
     PC_VECTOR(struct step_key) keys; /* of their steps */
     struct pc_map calls;             /* for each return address */
     PC_VECTOR(struct frame) frames;  /* of the last stack, outermost first; the next shares most */
-    struct pc_call_stacks lists;
+    struct pc_call_lists lists;
     struct pc_caller_repair repair;
     struct steps steps;
     struct pc_context_counts *contexts;
@@ -56,7 +56,7 @@ void pc_stack_replay_destroy(struct pc_stack_replay *stacks)
     pc_map_deinit(&stacks->calls);
     pc_caller_repair_deinit(&stacks->repair);
     free(stacks->frames.items);
-    pc_call_stacks_deinit(&stacks->lists);
+    pc_call_lists_deinit(&stacks->lists);
     steps_deinit(&stacks->steps);
     pc_context_counts_destroy(stacks->contexts);
     free(stacks);
@@ -106,7 +106,7 @@ static struct profconv_error *note_bad_return(struct pc_stack_replay *stacks, ui
 /* Drops the innermost call if it is this one. */
 static uint32_t without_call(const struct pc_stack_replay *stacks, uint32_t callers, uint64_t call)
 {
-    const struct pc_call_stack_key *key = callers ? &stacks->lists.items[callers - 1].key : NULL;
+    const struct pc_call_list_key *key = callers ? &stacks->lists.items[callers - 1].key : NULL;
     return key && key->call == call ? (uint32_t)key->callers : callers;
 }
 
@@ -286,7 +286,7 @@ struct profconv_error *pc_stack_replay_flush(struct pc_stack_replay *stacks)
         PC_TRY(credit_step(stacks, stacks->steps.items[i]));
     steps_clear(&stacks->steps);
     stacks->frames.count = 0;
-    pc_call_stacks_clear(&stacks->lists);
+    pc_call_lists_clear(&stacks->lists);
     pc_context_counts_forget_lists(stacks->contexts);
     return NULL;
 }

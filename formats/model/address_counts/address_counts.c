@@ -24,7 +24,7 @@ void pc_address_counts_destroy(struct pc_address_counts *self)
     free(self->by_binary.items);
     pc_names_deinit(&self->names);
     pc_contexts_deinit(&self->line_contexts);
-    pc_call_stacks_deinit(&self->call_stacks);
+    pc_call_lists_deinit(&self->call_stacks);
     free(self);
 }
 
@@ -76,7 +76,7 @@ struct profconv_error *pc_address_counts_take_form(struct pc_address_counts *cou
     return NULL;
 }
 
-static struct profconv_error *parse_call_stack(struct pc_call_stacks *stacks, struct pc_text text,
+static struct profconv_error *parse_call_stack(struct pc_call_lists *stacks, struct pc_text text,
                                                uint64_t *ret)
 {
     struct pc_text rest = text;
@@ -85,7 +85,7 @@ static struct profconv_error *parse_call_stack(struct pc_call_stacks *stacks, st
     for (size_t depth = 0; pc_take_prefix(&rest, "0x") && pc_take_hex(&rest, &call); depth++) {
         if (depth == PC_MAX_NESTING)
             return pc_error(LIMIT, "a context has more than %d frames", PC_MAX_NESTING);
-        PC_TRY(pc_call_stack_intern(stacks, *ret, call, ret));
+        PC_TRY(pc_call_list_intern(stacks, *ret, call, ret));
         if (rest.length == 0)
             return NULL;
         rest = pc_text_trim(rest);
@@ -163,9 +163,9 @@ static struct profconv_error *import_contexts(struct pc_address_counts *into,
     PC_FREED pc_context *ids = NULL;
     PC_TRY(pc_new(&ids, pc_address_context_limit(from)));
     for (size_t i = 0; i < from->call_stacks.count; i++) {
-        struct pc_call_stack_key key = from->call_stacks.items[i].key;
+        struct pc_call_list_key key = from->call_stacks.items[i].key;
         uint64_t id = 0;
-        PC_TRY(pc_call_stack_intern(&into->call_stacks, ids[key.callers], key.call, &id));
+        PC_TRY(pc_call_list_intern(&into->call_stacks, ids[key.callers], key.call, &id));
         ids[i + 1] = (pc_context)id;
     }
     *ret = pc_take(&ids);

@@ -45,18 +45,18 @@ static inline uint64_t pc_address_pair_hash(struct pc_address_pair pair)
 PC_DEFINE_TABLE(pc_pair_counts, struct pc_pair_count, pc_address_pair_hash, PC_SAME_BYTES);
 
 /* Interned lists of call instructions, outermost first. Ids run from 1; 0 is the empty list. */
-struct pc_call_stack {
-    struct pc_call_stack_key {
+struct pc_call_list {
+    struct pc_call_list_key {
         uint64_t callers; /* the id of the list without its last call */
         uint64_t call;
     } key;
 };
 
-static inline uint64_t pc_call_stack_hash(struct pc_call_stack_key key)
+static inline uint64_t pc_call_list_hash(struct pc_call_list_key key)
 {
     return pc_hash_pair(key.callers, key.call);
 }
-PC_DEFINE_TABLE(pc_call_stacks, struct pc_call_stack, pc_call_stack_hash, PC_SAME_BYTES);
+PC_DEFINE_TABLE(pc_call_lists, struct pc_call_list, pc_call_list_hash, PC_SAME_BYTES);
 
 /* Addresses are held as an unsymbolized file spells them: the link-time address, external or not,
  * less the base that pc_address_base gives for the binary and the options. No result may depend on
@@ -71,7 +71,7 @@ struct pc_address_counts {
 
     struct pc_names names;
     struct pc_contexts line_contexts;
-    struct pc_call_stacks call_stacks;
+    struct pc_call_lists call_stacks;
 
     /* Flat counts or pointers, by the id in `names` that spells their binary. They are offsets from
      * its first loadable segment, and 0 stands for a target outside. */
@@ -118,10 +118,10 @@ static inline struct profconv_error *pc_count_pair(struct pc_pair_counts *pairs,
 
 /* The id of the list `callers` with one more call. */
 static inline struct profconv_error *
-pc_call_stack_intern(struct pc_call_stacks *stacks, uint64_t callers, uint64_t call, uint64_t *ret)
+pc_call_list_intern(struct pc_call_lists *stacks, uint64_t callers, uint64_t call, uint64_t *ret)
 {
-    struct pc_call_stack *stack = NULL;
-    PC_TRY(pc_call_stacks_insert(stacks, (struct pc_call_stack_key){callers, call}, &stack));
+    struct pc_call_list *stack = NULL;
+    PC_TRY(pc_call_lists_insert(stacks, (struct pc_call_list_key){callers, call}, &stack));
     *ret = (uint64_t)(stack - stacks->items) + 1;
     return NULL;
 }

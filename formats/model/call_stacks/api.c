@@ -41,6 +41,7 @@ struct profconv_error *profconv_stacks_choose_unit(struct profconv_profile *prof
         const char *own = profconv_stacks_unit_at(profile, i).name;
         if (strcmp(own, name) == 0) {
             profile->call_stacks->main_unit = i;
+            profile->call_stacks->is_unit_chosen = true;
             return NULL;
         }
         pc_printf(&others, "%s%s", i ? ", " : "", own);

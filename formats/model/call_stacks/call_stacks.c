@@ -52,6 +52,16 @@ struct profconv_error *pc_call_stacks_add_unit(struct pc_call_stacks *stacks,
     return NULL;
 }
 
+size_t pc_call_stacks_find_unit(const struct pc_call_stacks *stacks, struct profconv_unit unit)
+{
+    size_t i = 0;
+    while (i < stacks->unit_count &&
+           (strcmp(pc_call_stacks_text(stacks, stacks->units[i].name), unit.name) != 0 ||
+            strcmp(pc_call_stacks_text(stacks, stacks->units[i].measure), unit.measure) != 0))
+        i++;
+    return i;
+}
+
 struct profconv_error *pc_call_stacks_mapping(struct pc_call_stacks *stacks,
                                               struct pc_code_mapping mapping, uint32_t *ret)
 {

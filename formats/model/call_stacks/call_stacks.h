@@ -66,11 +66,14 @@ struct pc_call_stacks {
     struct pc_names texts; /* all others */
     struct pc_unit units[PC_MAX_UNITS];
     size_t unit_count, main_unit;
+    bool is_unit_chosen; /* the main one was asked for by name */
     struct pc_code_mappings mappings; /* the program's first, where that is known */
     struct pc_call_frames frames;
     struct pc_call_nodes nodes;  /* a stack's id is its index here plus one */
     PC_VECTOR(uint64_t) weights; /* unit_count for each node */
     bool has_saturated;
+    bool has_local_paths; /* its files were named by binaries on this machine, not by a profile */
+    bool is_estimate;     /* its weights were worked out from samples without branch records */
 
     /* What a pprof file tells of its recording, or zeros. Times are in nanoseconds. */
     struct pc_unit period_unit;
@@ -107,11 +110,15 @@ static inline const char *pc_call_stacks_text(const struct pc_call_stacks *stack
     return pc_name_text(&stacks->texts, text).bytes;
 }
 
-/* The unit of a profile that only counts. */
+/* The units of a CPU profile, by the names that readers of pprof files know. */
+#define PC_TIME_UNIT ((struct profconv_unit){"cpu", "nanoseconds"})
 #define PC_SAMPLE_UNIT ((struct profconv_unit){"samples", "count"})
 
 struct profconv_error *pc_call_stacks_add_unit(struct pc_call_stacks *stacks,
                                                struct profconv_unit unit);
+
+/* Its index, or else the number of units. */
+size_t pc_call_stacks_find_unit(const struct pc_call_stacks *stacks, struct profconv_unit unit);
 
 /* Each of these finds or adds, and gives what a frame, a link or a caller holds. */
 struct profconv_error *pc_call_stacks_mapping(struct pc_call_stacks *stacks,
@@ -131,9 +138,22 @@ struct profconv_error *pc_call_stacks_push_new(struct pc_call_stacks *stacks,
 void pc_call_stacks_weigh(struct pc_call_stacks *stacks, pc_call_stack stack,
                           const uint64_t *weights, uint64_t factor);
 
+/* Whether an address of a sampled stack, leaf first, is one that a call returns to. The leaf is
+ * not, and neither is the address at which the kernel took over. */
+static inline bool pc_is_return_address(const uint64_t *stack, size_t index)
+{
+    return index && (stack[index - 1] <= INT64_MAX || stack[index] > INT64_MAX);
+}
+
 /* What to call code without a name: "[libc.so.6]" by the path of its mapping, "[kernel]", or, for
  * an empty path, "[unknown]". */
 struct profconv_error *pc_call_stacks_name_unknown(struct pc_call_stacks *stacks, const char *path,
                                                    pc_name *ret);
+
+static inline bool pc_is_unknown_code(const struct pc_call_stacks *stacks, pc_name function)
+{
+    struct pc_text name = pc_name_text(&stacks->names, function);
+    return pc_text_starts_with(name, "[") && pc_text_ends_with(name, "]");
+}
 
 #endif

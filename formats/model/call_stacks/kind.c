@@ -34,6 +34,9 @@ static void take_units(struct copy *copy)
     into->weights.count = 0;
     into->unit_count = copy->from->unit_count;
     into->main_unit = copy->from->main_unit;
+    into->has_local_paths = copy->from->has_local_paths;
+    into->is_estimate = copy->from->is_estimate;
+    into->is_unit_chosen = copy->from->is_unit_chosen;
     for (size_t i = 0; i < into->unit_count; i++) {
         into->units[i] = copied_unit(copy, copy->from->units[i]);
         copy->source_units[i] = i;
@@ -54,7 +57,7 @@ static struct profconv_error *copy_tables(struct copy *copy)
         mapping.build_id = copy->texts[mapping.build_id];
         PC_TRY(pc_call_stacks_mapping(into, mapping, &copy->mappings[i + 1]));
     }
-    if (!into->period) {
+    if (!into->period_unit.name) {
         into->period = from->period;
         into->period_unit = copied_unit(copy, from->period_unit);
     }
@@ -111,14 +114,7 @@ static bool is_empty(const struct profconv_profile *profile)
 static size_t find_unit(const struct profconv_profile *profile,
                         const struct profconv_profile *other, size_t index)
 {
-    struct profconv_unit wanted = profconv_stacks_unit_at(other, index);
-    size_t i = 0;
-    for (; i < profconv_stacks_unit_count(profile); i++) {
-        struct profconv_unit unit = profconv_stacks_unit_at(profile, i);
-        if (strcmp(unit.name, wanted.name) == 0 && strcmp(unit.measure, wanted.measure) == 0)
-            break;
-    }
-    return i;
+    return pc_call_stacks_find_unit(profile->call_stacks, profconv_stacks_unit_at(other, index));
 }
 
 static void warn_of_own_units(const struct profconv_session *session,
@@ -170,6 +166,18 @@ static struct profconv_error *keep_common_units(const struct profconv_session *s
     return NULL;
 }
 
+/* Samples that were taken at different rates do not weigh alike, but their events do. */
+static void heed_periods(const struct copy *copy)
+{
+    struct pc_call_stacks *sum = copy->into;
+    uint64_t longer = pc_max(sum->period, copy->from->period);
+    bool differ = longer - pc_min(sum->period, copy->from->period) > longer / 100;
+    for (size_t i = 0; differ && i < sum->unit_count; i++) {
+        if (PC_SAME_BYTES(sum->units[i], sum->period_unit))
+            sum->main_unit = i;
+    }
+}
+
 static struct profconv_error *merge(const struct profconv_session *session,
                                     struct profconv_profile *into,
                                     const struct profconv_profile *from, uint64_t weight)
@@ -184,6 +192,10 @@ static struct profconv_error *merge(const struct profconv_session *session,
     PC_TRY(copy_tables(&copy));
     if (is_first)
         take_units(&copy);
+    else
+        heed_periods(&copy);
+    copy.into->has_local_paths &= copy.from->has_local_paths;
+    copy.into->is_estimate |= copy.from->is_estimate;
     PC_TRY(copy_stacks(&copy, NULL, weight));
     if (copy.into->has_saturated && !had_saturated)
         pc_warn_of_saturation(session, from->name);

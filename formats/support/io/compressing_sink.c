@@ -1,12 +1,14 @@
 #include "support/io/compressing_sink.h"
 
 #define ZLIB_CONST
+#include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
 
 enum { BUFFER_SIZE = 128 << 10, GZIP_MEMORY_LEVEL = 8 };
 
 struct compressor {
+    bool is_bypassed; /* a whole gzip member has been written, and nothing since */
     struct profconv_sink *into;
     ZSTD_CCtx *zstd; /* NULL: gzip */
     z_stream gzip;
@@ -69,6 +71,7 @@ static struct profconv_error *compress_buffer(struct compressor *self, bool is_l
 static struct profconv_error *write_plain(void *data, const void *bytes, size_t size)
 {
     struct compressor *self = data;
+    self->is_bypassed = false;
     for (size_t done = 0; done < size;) {
         size_t taken = pc_min(size - done, BUFFER_SIZE - self->plain_size);
         memcpy(self->plain + self->plain_size, (const char *)bytes + done, taken);
@@ -83,7 +86,8 @@ static struct profconv_error *write_plain(void *data, const void *bytes, size_t 
 static struct profconv_error *commit_compressor(void *data)
 {
     struct compressor *self = data;
-    PC_TRY(compress_buffer(self, true));
+    if (!self->is_bypassed)
+        PC_TRY(compress_buffer(self, true));
     return profconv_sink_commit(self->into);
 }
 
@@ -119,4 +123,28 @@ struct profconv_error *pc_sink_compress(struct profconv_sink **sink,
     self->into = *sink;
     *sink = pc_take(&front);
     return NULL;
+}
+
+PC_DEFINE_OWNER(deflater, struct libdeflate_compressor, libdeflate_free_compressor);
+
+struct profconv_error *pc_put_gzipped(struct profconv_sink *sink, struct pc_text plain)
+{
+    enum { FASTEST_LEVEL = 1 };
+    if (sink->write == write_plain) {
+        struct compressor *self = sink->data;
+        if (self->zstd || pc_sink_position(sink)) {
+            pc_put_text(sink, plain);
+            return NULL;
+        }
+        /* Its own stream would be several times slower. */
+        self->is_bypassed = true;
+        sink = self->into;
+    }
+    PC_OWNED(deflater) struct libdeflate_compressor *deflater = NULL;
+    PC_FREED char *packed = NULL;
+    PC_TRY(pc_store_allocation(&deflater, libdeflate_alloc_compressor(FASTEST_LEVEL)));
+    size_t bound = libdeflate_gzip_compress_bound(deflater, plain.length);
+    PC_TRY(pc_new(&packed, bound));
+    pc_put(sink, packed, libdeflate_gzip_compress(deflater, plain.bytes, plain.length, packed, bound));
+    return pc_sink_check(sink);
 }

@@ -11,4 +11,8 @@ enum pc_compression pc_take_compression_suffix(struct pc_text *name);
 struct profconv_error *pc_sink_compress(struct profconv_sink **sink,
                                         enum pc_compression compression);
 
+/* For a format whose files are always compressed: writes a whole file as gzip, unless the sink
+ * compresses already. */
+struct profconv_error *pc_put_gzipped(struct profconv_sink *sink, struct pc_text plain);
+
 #endif

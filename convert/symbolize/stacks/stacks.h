@@ -1,0 +1,15 @@
+/* From the sampled stacks of a trace to a stack profile.
+ *
+ * Each distinct address is looked up once: in the debug information, which also gives the inlined
+ * frames, and failing that in the symbols. An address that neither knows is named for its file, so
+ * no sample is lost. A file has one mapping for all processes, at its link-time addresses. */
+#ifndef PC_SYMBOLIZE_STACKS_STACKS_H
+#define PC_SYMBOLIZE_STACKS_STACKS_H
+
+#include "unwind/trace_counts.h"
+
+/* Fills an empty profile from a finished trace whose targets keep stacks. */
+struct profconv_error *pc_symbolize_stacks(const struct pc_trace_counts *trace,
+                                           struct profconv_profile *into);
+
+#endif

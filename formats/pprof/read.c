@@ -1,0 +1,403 @@
+/* Reading a pprof file. Its fields come in any order and refer to each other, so the reader goes
+ * over them once for each kind of message, starting with those that refer to none. */
+#include "model/call_stacks/call_stacks.h"
+#include "model/saturation.h"
+#include "pprof/pprof.h"
+#include "support/io/source.h"
+
+/* One byte names a location, which may have many inlined frames. Real files stay below 2. */
+enum { MAX_FRAMES_PER_BYTE = 16, FREE_FRAMES = 1 << 16 };
+
+struct field {
+    uint64_t number;
+    enum pc_wire_type type;
+    uint64_t value;         /* unless it is delimited */
+    struct pc_cursor bytes; /* if it is */
+};
+
+static struct profconv_error *read_field(struct pc_cursor *message, struct field *ret)
+{
+    uint64_t tag = 0;
+    PC_TRY(pc_read_uleb(message, &tag));
+    ret->number = tag >> 3;
+    ret->type = (enum pc_wire_type)(tag & 7);
+    switch (ret->number ? tag & 7 : 7) {
+    case PC_VARINT:
+        return pc_read_uleb(message, &ret->value);
+    case PC_FIXED_64:
+        return pc_read_uint(message, 8, &ret->value);
+    case PC_FIXED_32:
+        return pc_read_uint(message, 4, &ret->value);
+    case PC_DELIMITED:
+        PC_TRY(pc_read_uleb(message, &ret->value));
+        return pc_read_part(message, ret->value, &ret->bytes);
+    default:
+        return pc_cursor_error(message, MALFORMED, "%#" PRIx64 " is no tag of a field", tag);
+    }
+}
+
+/* The numbers of a message, by field. */
+typedef uint64_t numbers[PC_PPROF_LAST_FIELD + 1];
+
+static struct profconv_error *read_numbers(struct pc_cursor message, numbers ret)
+{
+    memset(ret, 0, sizeof(numbers));
+    while (pc_cursor_left(&message)) {
+        struct field field;
+        PC_TRY(read_field(&message, &field));
+        if (field.type != PC_DELIMITED && field.number <= PC_PPROF_LAST_FIELD)
+            ret[field.number] = field.value;
+    }
+    return NULL;
+}
+
+static bool is_read(struct profconv_error *error)
+{
+    profconv_error_destroy(error);
+    return !error;
+}
+
+/* The file has no magic number. Early on it has the type of a value, or the empty first string. */
+unsigned pc_probe_pprof(const void *prefix, size_t size)
+{
+    struct pc_cursor file = pc_cursor_over(NULL, prefix, size);
+    struct field field;
+    while (is_read(read_field(&file, &field)) && field.number <= PC_PPROF_LAST_FIELD) {
+        if (field.type != PC_DELIMITED) {
+            if (field.type != PC_VARINT || field.number <= PC_PPROF_STRING)
+                return 0;
+            continue;
+        }
+        numbers type;
+        if (field.number == PC_PPROF_STRING)
+            return field.value == 0 ? 16 : 0;
+        if (field.number == PC_PPROF_SAMPLE_TYPE)
+            return field.value <= 12 && is_read(read_numbers(field.bytes, type)) &&
+                           (field.value == 0 || (*field.bytes.at & ~0x18) == 0)
+                       ? 24
+                       : 0;
+    }
+    return 0;
+}
+
+struct function {
+    uint64_t key;
+    struct pc_call_frame frame;
+    bool is_named;
+};
+PC_DEFINE_TABLE(functions, struct function, pc_hash_u64, PC_SAME_VALUE);
+
+struct location {
+    uint64_t key;
+    size_t first, count; /* in `frames`, innermost first */
+};
+PC_DEFINE_TABLE(locations, struct location, pc_hash_u64, PC_SAME_VALUE);
+
+typedef PC_VECTOR(uint64_t) number_list;
+
+struct reader {
+    const struct profconv_session *session;
+    struct pc_cursor file;
+    struct pc_call_stacks *stacks;
+    PC_VECTOR(struct pc_text) strings;
+    struct pc_map mappings; /* by the file's ids */
+    struct functions functions;
+    struct locations locations;
+    PC_VECTOR(uint32_t) frames;
+    struct pc_map pushed; /* the stack for a caller and a location of several frames */
+    number_list ids, values;
+    bool has_labels;
+};
+
+static void reader_deinit(struct reader *self)
+{
+    free(self->strings.items);
+    pc_map_deinit(&self->mappings);
+    functions_deinit(&self->functions);
+    locations_deinit(&self->locations);
+    free(self->frames.items);
+    pc_map_deinit(&self->pushed);
+    free(self->ids.items);
+    free(self->values.items);
+}
+
+static struct profconv_error *string_at(const struct reader *self, uint64_t index,
+                                        struct pc_text *ret)
+{
+    if (index >= self->strings.count)
+        return pc_error(MALFORMED,
+                        "string %" PRIu64 " exceeds the table of %zu, as in a truncated file",
+                        index, self->strings.count);
+    *ret = self->strings.items[index];
+    return NULL;
+}
+
+static struct profconv_error *intern_text(struct reader *self, uint64_t index, pc_text_id *ret)
+{
+    struct pc_text text;
+    PC_TRY(string_at(self, index, &text));
+    text.length = strnlen(text.bytes, text.length);
+    return pc_names_intern(&self->stacks->texts, text, ret);
+}
+
+static struct profconv_error *bad_id(const char *what, uint64_t id, const char *fault)
+{
+    return pc_error(MALFORMED, "%s %" PRIu64 " is %s", what, id, fault);
+}
+
+static struct profconv_error *read_string(struct reader *self, struct pc_cursor message)
+{
+    if (self->strings.count == 0 && pc_cursor_left(&message))
+        return pc_error(MALFORMED, "the first string is not empty");
+    return pc_vector_push(&self->strings, {(const char *)message.at, pc_cursor_left(&message)});
+}
+
+static struct profconv_error *read_unit(struct reader *self, struct pc_cursor message,
+                                        struct pc_unit *ret)
+{
+    numbers type;
+    PC_TRY(read_numbers(message, type));
+    PC_TRY(intern_text(self, type[PC_TYPE_NAME], &ret->name));
+    return intern_text(self, type[PC_TYPE_UNIT], &ret->measure);
+}
+
+static struct profconv_error *read_sample_type(struct reader *self, struct pc_cursor message)
+{
+    struct pc_unit unit;
+    PC_TRY(read_unit(self, message, &unit));
+    return pc_call_stacks_add_unit(
+        self->stacks, (struct profconv_unit){pc_call_stacks_text(self->stacks, unit.name),
+                                             pc_call_stacks_text(self->stacks, unit.measure)});
+}
+
+static struct profconv_error *read_period_type(struct reader *self, struct pc_cursor message)
+{
+    return read_unit(self, message, &self->stacks->period_unit);
+}
+
+static struct profconv_error *read_mapping(struct reader *self, struct pc_cursor message)
+{
+    numbers fields;
+    PC_TRY(read_numbers(message, fields));
+    struct pc_code_mapping mapping = {fields[PC_MAPPING_START], fields[PC_MAPPING_LIMIT],
+                                      .offset = fields[PC_MAPPING_OFFSET]};
+    PC_TRY(intern_text(self, fields[PC_MAPPING_FILE], &mapping.path));
+    PC_TRY(intern_text(self, fields[PC_MAPPING_BUILD_ID], &mapping.build_id));
+    struct pc_map_entry *entry = NULL;
+    uint32_t id = 0;
+    PC_TRY(pc_map_insert(&self->mappings, fields[PC_PPROF_ID], &entry));
+    if (entry->value)
+        return bad_id("mapping", entry->key, "defined twice");
+    PC_TRY(pc_call_stacks_mapping(self->stacks, mapping, &id));
+    entry->value = id;
+    return NULL;
+}
+
+/* Some profilers write -1 for a line that they do not know. */
+static uint32_t line_number(uint64_t value)
+{
+    return value <= UINT32_MAX ? (uint32_t)value : 0;
+}
+
+static struct profconv_error *read_function(struct reader *self, struct pc_cursor message)
+{
+    numbers fields;
+    struct function *function = NULL;
+    struct pc_text name;
+    PC_TRY(read_numbers(message, fields));
+    if (functions_find(&self->functions, fields[PC_PPROF_ID]))
+        return bad_id("function", fields[PC_PPROF_ID], "defined twice");
+    PC_TRY(functions_add(&self->functions, fields[PC_PPROF_ID], &function));
+    function->frame.first_line = line_number(fields[PC_FUNCTION_FIRST_LINE]);
+    PC_TRY(intern_text(self, fields[PC_FUNCTION_FILE], &function->frame.file));
+    PC_TRY(string_at(self, fields[PC_FUNCTION_LINKAGE_NAME], &name));
+    if (name.length == 0)
+        PC_TRY(string_at(self, fields[PC_FUNCTION_NAME], &name));
+    function->is_named = name.length > 0;
+    return name.length ? pc_names_intern_spelled(&self->stacks->names, name, &function->frame.function)
+                       : NULL;
+}
+
+/* `function` may be NULL. */
+static struct profconv_error *add_frame(struct reader *self, struct pc_call_frame frame,
+                                        const struct function *function)
+{
+    struct pc_call_stacks *stacks = self->stacks;
+    if (function) {
+        frame.function = function->frame.function;
+        frame.file = function->frame.file;
+        frame.first_line = function->frame.first_line;
+    }
+    if (!function || !function->is_named) {
+        pc_text_id path = frame.mapping ? stacks->mappings.items[frame.mapping - 1].key.path : 0;
+        PC_TRY(
+            pc_call_stacks_name_unknown(stacks, pc_call_stacks_text(stacks, path), &frame.function));
+    }
+    uint32_t index = 0;
+    PC_TRY(pc_call_stacks_frame(stacks, frame, &index));
+    return pc_vector_push(&self->frames, index);
+}
+
+/* Leaves a function's id and a line in `values` for each frame. */
+static struct profconv_error *read_lines(struct reader *self, struct pc_cursor message)
+{
+    self->values.count = 0;
+    while (pc_cursor_left(&message)) {
+        struct field field;
+        numbers line;
+        PC_TRY(read_field(&message, &field));
+        if (field.number != PC_LOCATION_LINE || field.type != PC_DELIMITED)
+            continue;
+        PC_TRY(read_numbers(field.bytes, line));
+        PC_TRY(pc_vector_append(&self->values, &line[PC_LINE_FUNCTION], 2));
+    }
+    return pc_vector_extend_to(&self->values, 2);
+}
+
+static struct profconv_error *read_location(struct reader *self, struct pc_cursor message)
+{
+    numbers fields;
+    struct location *location = NULL;
+    PC_TRY(read_numbers(message, fields));
+    PC_TRY(read_lines(self, message));
+    if (locations_find(&self->locations, fields[PC_PPROF_ID]))
+        return bad_id("location", fields[PC_PPROF_ID], "defined twice");
+    PC_TRY(locations_add(&self->locations, fields[PC_PPROF_ID], &location));
+    location->first = self->frames.count;
+    location->count = self->values.count / 2;
+    const struct pc_map_entry *mapping = pc_map_find(&self->mappings, fields[PC_LOCATION_MAPPING]);
+    if (!mapping && fields[PC_LOCATION_MAPPING])
+        return bad_id("mapping", fields[PC_LOCATION_MAPPING], "not defined");
+    for (size_t i = 0; i < location->count; i++) {
+        const uint64_t *line = &self->values.items[2 * i];
+        const struct function *function = functions_find(&self->functions, line[0]);
+        if (!function && line[0])
+            return bad_id("function", line[0], "not defined");
+        struct pc_call_frame frame = {fields[PC_LOCATION_ADDRESS], .line = line_number(line[1]),
+                                      .mapping = mapping ? (uint32_t)mapping->value : 0,
+                                      .is_inlined = i + 1 < location->count};
+        PC_TRY(add_frame(self, frame, function));
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_repeated(struct field *field, number_list *list)
+{
+    if (field->type != PC_DELIMITED)
+        return pc_vector_push(list, field->value);
+    PC_TRY(pc_vector_reserve(list, pc_cursor_left(&field->bytes)));
+    while (pc_cursor_left(&field->bytes))
+        PC_TRY(pc_read_uleb(&field->bytes, &list->items[list->count++]));
+    return NULL;
+}
+
+static struct profconv_error *push_location(struct reader *self, uint64_t id, pc_call_stack *stack)
+{
+    const struct location *location = locations_find(&self->locations, id);
+    if (!location)
+        return bad_id("location", id, "not defined");
+    const uint32_t *frames = &self->frames.items[location->first];
+    if (location->count == 1)
+        return pc_call_stacks_push(self->stacks, *frames, stack);
+    struct pc_map_entry *known = NULL;
+    PC_TRY(pc_map_insert(&self->pushed,
+                         (uint64_t)*stack << 32 | (uint64_t)(location - self->locations.items),
+                         &known));
+    for (size_t i = location->count; !known->value && i-- > 0;)
+        PC_TRY(pc_call_stacks_push(self->stacks, frames[i], stack));
+    if (!known->value)
+        known->value = *stack;
+    *stack = (pc_call_stack)known->value;
+    if (self->stacks->nodes.count > FREE_FRAMES + MAX_FRAMES_PER_BYTE * pc_cursor_left(&self->file))
+        return pc_error(LIMIT, "the stacks exceed the limit of %d frames for each byte of the file",
+                        MAX_FRAMES_PER_BYTE);
+    return NULL;
+}
+
+static struct profconv_error *read_sample(struct reader *self, struct pc_cursor message)
+{
+    self->ids.count = 0;
+    self->values.count = 0;
+    while (pc_cursor_left(&message)) {
+        struct field field;
+        PC_TRY(read_field(&message, &field));
+        self->has_labels |= field.number == PC_SAMPLE_LABEL;
+        if (field.number <= PC_SAMPLE_VALUES)
+            PC_TRY(read_repeated(&field,
+                                 field.number == PC_SAMPLE_VALUES ? &self->values : &self->ids));
+    }
+    if (self->values.count != self->stacks->unit_count)
+        return pc_error(MALFORMED, "a sample has %zu values for %zu types", self->values.count,
+                        self->stacks->unit_count);
+    for (size_t i = 0; i < self->values.count; i++) {
+        if (self->values.items[i] > INT64_MAX)
+            return pc_error(UNSUPPORTED, "a sample has a negative value, as in the difference of "
+                                         "two profiles; compare the two with overlap instead");
+    }
+    pc_call_stack stack = PROFCONV_NO_STACK;
+    for (size_t i = self->ids.count; i-- > 0;)
+        PC_TRY(push_location(self, self->ids.items[i], &stack));
+    if (!stack) {
+        PC_TRY(add_frame(self, (struct pc_call_frame){0}, NULL));
+        PC_TRY(pc_call_stacks_push(self->stacks, self->frames.items[--self->frames.count], &stack));
+    }
+    pc_call_stacks_weigh(self->stacks, stack, self->values.items, 1);
+    return NULL;
+}
+
+static struct profconv_error *read_each(struct reader *self, uint64_t number,
+                                        struct profconv_error *(*read)(struct reader *self,
+                                                                       struct pc_cursor message))
+{
+    for (struct pc_cursor rest = self->file; pc_cursor_left(&rest);) {
+        struct field field;
+        PC_TRY(read_field(&rest, &field));
+        if (field.number != number)
+            continue;
+        if (field.type != PC_DELIMITED)
+            return pc_cursor_error(&rest, MALFORMED, "field %" PRIu64 " is not a message", number);
+        PC_TRY(pc_check_cancelled(self->session));
+        PC_TRY(pc_cursor_locate(&field.bytes, read(self, field.bytes)));
+    }
+    return NULL;
+}
+
+/* Without a default, pprof shows the last type. */
+static struct profconv_error *read_settings(struct reader *self)
+{
+    struct pc_call_stacks *stacks = self->stacks;
+    if (stacks->unit_count == 0)
+        return pc_error(MALFORMED, "it has no type of samples");
+    numbers fields;
+    pc_text_id chosen = 0;
+    PC_TRY(read_numbers(self->file, fields));
+    PC_TRY(intern_text(self, fields[PC_PPROF_DEFAULT_TYPE], &chosen));
+    while (stacks->main_unit + 1 < stacks->unit_count &&
+           (!chosen || stacks->units[stacks->main_unit].name != chosen))
+        stacks->main_unit++;
+    stacks->period = fields[PC_PPROF_PERIOD];
+    stacks->start_time = fields[PC_PPROF_TIME];
+    stacks->duration = fields[PC_PPROF_DURATION];
+    return NULL;
+}
+
+struct profconv_error *pc_read_pprof(const struct profconv_session *session,
+                                     struct profconv_source *source, struct profconv_profile *into,
+                                     bool *ret_has_labels)
+{
+    PC_TRY(pc_call_stacks_create(&into->call_stacks));
+    PC_CLEANUP(reader_deinit) struct reader self = {session, .stacks = into->call_stacks};
+    PC_TRY(pc_source_cursor(source, &self.file));
+    PC_TRY(read_each(&self, PC_PPROF_STRING, read_string));
+    PC_TRY(read_each(&self, PC_PPROF_SAMPLE_TYPE, read_sample_type));
+    PC_TRY(read_each(&self, PC_PPROF_PERIOD_TYPE, read_period_type));
+    PC_TRY(read_settings(&self));
+    PC_TRY(read_each(&self, PC_PPROF_MAPPING, read_mapping));
+    PC_TRY(read_each(&self, PC_PPROF_FUNCTION, read_function));
+    PC_TRY(read_each(&self, PC_PPROF_LOCATION, read_location));
+    PC_TRY(read_each(&self, PC_PPROF_SAMPLE, read_sample));
+    if (self.stacks->has_saturated)
+        pc_warn_of_saturation(session, into->name);
+    *ret_has_labels = self.has_labels;
+    return NULL;
+}
