@@ -251,6 +251,8 @@ static struct profconv_error *fill(void *data)
     samples->gcc_makers = (struct pc_releases){gcc, gcc};
     generator->uses_gcc_functions = gcc && generator->options->for_gcc && !samples->is_probe_based;
     PC_TRY(look_up_counts(generator, input));
+    samples->is_estimate = generator->estimates != NULL;
+    PC_TRY(pc_copy_string(profconv_binary_path(binary), &samples->binary_path));
     PC_TRY(generate(generator, samples));
     PC_TRY(pc_sample_draft_seal(&generator->draft, samples));
     finish_functions(samples, generator->options->update_totals);

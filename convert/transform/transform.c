@@ -6,6 +6,7 @@
  * calling contexts. */
 #include "support/base/workers.h"
 #include "support/text/name_filter.h"
+#include "transform/editing/editing.h"
 #include "transform/emptiness.h"
 #include "transform/kinds.h"
 #include "transform/remap.h"
@@ -95,6 +96,8 @@ static struct profconv_error *transform(const struct profconv_session *session,
     PC_TRY(run_own_transforms(session, profile, &full, false));
     PC_TRY(filter_parts(session, profile, &full));
     PC_TRY(run_own_transforms(session, profile, &full, true));
+    PC_TRY(pc_drop_call_targets(session, profile, &full));
+    PC_TRY(pc_scale(session, profile, &full));
     return was_empty ? NULL : pc_require_functions(session, profile);
 }
 

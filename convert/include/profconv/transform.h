@@ -103,6 +103,14 @@ struct profconv_transform_options {
 
     /* Samples: a summary counts the lines of each context, not their sums by function. */
     bool summarize_each_context;
+
+    /* Samples and counters: expressions like drop_functions, for the call targets to drop. */
+    const char *const *drop_targets;
+    size_t drop_target_count;
+
+    /* Unless 0, all counts are multiplied by it after all else, and rounded to the nearest number
+     * that is not 0. Heap profiles, coverage and layouts are refused. */
+    double scale;
 };
 
 PROFCONV_API struct profconv_error *

@@ -130,6 +130,7 @@ struct profconv_error *pc_samples_merge(const struct profconv_session *session,
     if (into->functions.count && from->functions.count)
         PC_TRY(check_compatible(into, from));
     merge_flags(into, from);
+    into->is_estimate |= from->is_estimate;
     free(pc_take(&into->stored_summary));
     PC_FREED pc_name *symbol_ids = NULL;
     PC_TRY(pc_names_import_all(&into->symbol_list, &from->symbol_list, &symbol_ids));

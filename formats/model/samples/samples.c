@@ -18,6 +18,7 @@ void pc_samples_destroy(struct pc_samples *self)
     pc_top_levels_deinit(&self->functions);
     pc_names_deinit(&self->symbol_list);
     free(self->file);
+    free(self->binary_path);
     free(self->stored_summary);
     free(self);
 }

@@ -95,11 +95,13 @@ struct pc_samples {
     bool is_flow_sensitive;
     bool flow_sensitivity_is_known; /* text and raw binary files do not say */
     bool is_partial;
+    bool is_estimate; /* some counts come from samples without branch records; files do not say */
     bool summarizes_each_context;
     bool guids_have_unique_suffixes; /* some GUID is that of a name with .__uniq.N */
     bool has_saturated;              /* in a merge, which has warned of it */
 
     char *file;                        /* that it was read from, for warnings; may be NULL */
+    char *binary_path;                 /* that it was symbolized with; may be NULL */
     struct pc_summary *stored_summary; /* of the file; NULL once anything has changed */
 };
 

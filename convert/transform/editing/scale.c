@@ -1,0 +1,106 @@
+/* Multiplying all counts by one ratio. */
+#include "transform/editing/counts.h"
+#include "transform/editing/editing.h"
+
+/* A double holds 15 decimal digits exactly. */
+#define MAX_FACTOR 1e15
+
+struct scaling {
+    struct pc_count_visitor visitor;
+    uint64_t numerator, denominator;
+    bool has_saturated;
+};
+
+/* To a compiler 0 means that the code never ran, so no count is rounded to that. */
+static void scale_count(struct pc_count_visitor *visitor, uint64_t *count, bool is_in_total)
+{
+    (void)is_in_total;
+    struct scaling *self = (struct scaling *)visitor;
+    if (*count == 0)
+        return;
+    pc_uint128 scaled =
+        ((pc_uint128)*count * self->numerator + self->denominator / 2) / self->denominator;
+    self->has_saturated |= scaled > UINT64_MAX;
+    *count = pc_max(pc_saturated(scaled), 1);
+}
+
+static struct profconv_error *scale_by(const struct profconv_session *session,
+                                       struct profconv_profile *profile, uint64_t numerator,
+                                       uint64_t denominator)
+{
+    struct scaling scaling = {{scale_count}, numerator, denominator, false};
+    PC_TRY(pc_visit_counts(profile, &scaling.visitor));
+    if (!scaling.has_saturated)
+        return NULL;
+    return pc_unless_forced(
+        session, pc_error_in_file(pc_error(LIMIT, "scaled counts exceed 64 bits"), profile->name));
+}
+
+struct profconv_error *pc_scale(const struct profconv_session *session,
+                                struct profconv_profile *profile,
+                                const struct profconv_transform_options *options)
+{
+    double factor = options->scale;
+    if (factor == 0)
+        return NULL;
+    if (!(factor >= 1 / MAX_FACTOR && factor <= MAX_FACTOR))
+        return pc_error(USAGE, "`transform.scale` must lie between %g and %g", 1 / MAX_FACTOR,
+                        MAX_FACTOR);
+    /* As a decimal fraction, 0.3 is what the user wrote and not a little less. */
+    uint64_t denominator = 1;
+    while (denominator <= UINT64_MAX / 10 && factor * (double)denominator * 10 <= MAX_FACTOR)
+        denominator *= 10;
+    return scale_by(session, profile, (uint64_t)(factor * (double)denominator + 0.5), denominator);
+}
+
+struct adding {
+    struct pc_count_visitor visitor;
+    uint64_t total;
+};
+
+// NOLINTNEXTLINE(readability-non-const-parameter): other visitors change the count
+static void add_count(struct pc_count_visitor *visitor, uint64_t *count, bool is_in_total)
+{
+    pc_add_count(&((struct adding *)visitor)->total, is_in_total ? *count : 0);
+}
+
+/* A power of two, so that a sum rises to the next without rounding. Where there is room, it is so
+ * far above the total that the rounding of each input stays out of sight. */
+static uint64_t level_for(uint64_t total)
+{
+    enum { FINER_BY = 1024, ROOMY_BITS = 48, MAX_BITS = 63 };
+    uint64_t wanted =
+        pc_max(total, pc_min(pc_saturating_multiply(total, FINER_BY), UINT64_C(1) << ROOMY_BITS));
+    uint64_t level = 1;
+    while (level < wanted && level < UINT64_C(1) << MAX_BITS)
+        level *= 2;
+    return level;
+}
+
+struct profconv_error *pc_normalize_next(const struct profconv_session *session,
+                                         struct pc_normalizer *normalizer,
+                                         struct profconv_profile *sum,
+                                         struct profconv_profile *profile)
+{
+    struct adding adding = {{add_count}, 0};
+    PC_TRY(pc_visit_counts(profile, &adding.visitor));
+    if (adding.total == 0) {
+        pc_warn(session, "%s has a total of 0, so it cannot get the share of the others",
+                profile->name);
+        return NULL;
+    }
+    normalizer->largest = pc_max(normalizer->largest, adding.total);
+    uint64_t level = level_for(normalizer->largest);
+    if (sum && normalizer->level && level != normalizer->level)
+        PC_TRY(scale_by(session, sum, level, normalizer->level));
+    normalizer->level = level;
+    return scale_by(session, profile, level, adding.total);
+}
+
+struct profconv_error *pc_normalize_sum(const struct profconv_session *session,
+                                        const struct pc_normalizer *normalizer,
+                                        struct profconv_profile *sum)
+{
+    return normalizer->level ? scale_by(session, sum, normalizer->largest, normalizer->level)
+                             : NULL;
+}
