@@ -10,6 +10,9 @@
     X(overlap)                                                                                     \
     X(perf2bolt)                                                                                   \
     X(coverage)                                                                                    \
+    X(cov_export)                                                                                  \
+    X(cov_report)                                                                                  \
+    X(cov_show)                                                                                    \
     X(record)                                                                                      \
     X(formats)
 

@@ -14,9 +14,6 @@ const struct option_group coverage_binary_options = {.title = "Binaries", .optio
         "fail if a binary that wrote counters is not found"))};
 
 const struct option_group coverage_path_options = {.title = "Source files", .options = OPTIONS(
-    OWN("sources", WORDS, sources, "PATH",
-        "report only this file, or those under this folder; may repeat",
-        .field = "coverage.sources"),
     OWN("ignore-filename-regex", WORDS, ignored_paths, "REGEX",
         "leave out the files whose path matches; may repeat", .field = "coverage.ignored_paths"),
     OWN("path-equivalence", WORDS, moved_folders, "FROM,TO",
@@ -55,8 +52,6 @@ static void complete_options(struct run *run, struct coverage_job *job)
 
     struct settings *settings = &run->settings;
     settings->job.coverage = coverage;
-    settings->job.binary_paths = settings->binaries.items;
-    settings->job.binary_path_count = settings->binaries.count;
     settings->job.result_kinds = PROFCONV_COVERAGE;
     settings->job.flags = PROFCONV_JOB_STRICT_STEPS;
     /* Counters are found by the hash, so a damaged name could change no count. */

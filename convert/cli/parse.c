@@ -124,13 +124,22 @@ static struct profconv_error *take_option(struct run *run, int argc, char **argv
 }
 
 /* getopt_long_only will not do: musl's drops the operand "-" and misreads -j=4. */
+static struct profconv_error *take_operand(struct run *run, const char *word)
+{
+    FOR_EACH_ROW (row, &run->options) {
+        if (row->given && row->option.takes_later_operands)
+            return apply(run, row, word);
+    }
+    return add_word(&run->operands, word);
+}
+
 static struct profconv_error *parse_words(struct run *run, int argc, char **argv)
 {
     int next = 1;
     while (next < argc && strcmp(argv[next], "--") != 0) {
         bool is_option = argv[next][0] == '-' && argv[next][1];
         TRY(is_option ? take_option(run, argc, argv, &next)
-                      : add_word(&run->operands, argv[next++]));
+                      : take_operand(run, argv[next++]));
     }
     run->operands_before_dashes = run->operands.count;
     while (++next < argc)

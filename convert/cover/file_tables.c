@@ -1,7 +1,7 @@
 #include "cover/file_tables.h"
 
 #include "cover/mappings.h"
-#include "model/coverage/source_text.h"
+#include "support/io/source_text.h"
 #include "support/base/workers.h"
 #include "support/io/compression.h"
 

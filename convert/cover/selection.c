@@ -1,6 +1,6 @@
 #include "cover/selection.h"
 
-#include "model/coverage/source_text.h"
+#include "support/io/source_text.h"
 #include "support/io/files.h"
 #include "support/text/pattern.h"
 
@@ -150,16 +150,18 @@ static struct profconv_error *list_files(struct selecting *self, const struct pc
     PC_TRY(pc_new(&is_used, pc_names_count(&coverage->paths)));
     for (size_t i = 0; i < covering->uses.count; i++)
         is_used[covering->uses.items[i].path] = true;
+    PC_TRY(pc_arena_new(&coverage->arena, &coverage->text_paths, pc_names_count(&coverage->paths)));
     PC_TRY(pc_names_sorted(covering->session, &coverage->paths, &sorted));
     for (size_t i = 0; i < pc_names_count(&coverage->paths); i++) {
         struct pc_source_file file = {.path = sorted[i]};
-        bool is_left_out = !is_used[file.path];
-        if (!is_left_out)
-            PC_TRY(is_ignored(self, pc_coverage_path(coverage, file.path), &is_left_out));
-        if (is_left_out)
+        bool is_left_out = false;
+        if (!is_used[file.path])
             continue;
         PC_TRY(find_text(self, coverage, &file));
-        PC_TRY(pc_vector_push(&self->files, file));
+        coverage->text_paths[file.path] = file.text_path;
+        PC_TRY(is_ignored(self, pc_coverage_path(coverage, file.path), &is_left_out));
+        if (!is_left_out)
+            PC_TRY(pc_vector_push(&self->files, file));
     }
     return NULL;
 }
@@ -230,6 +232,7 @@ static struct profconv_error *select_sources(struct selecting *self, struct pc_c
     self->here = pc_text_of(here);
     PC_TRY(pc_new(&is_taken, self->files.count));
     PC_TRY(list_aliases(self, coverage));
+    bool has_real_source = false;
     for (size_t i = 0; i < self->options->source_count; i++) {
         const char *given = self->options->sources[i];
         struct pc_text source;
@@ -238,7 +241,7 @@ static struct profconv_error *select_sources(struct selecting *self, struct pc_c
         PC_TRY(plain_path(self, self->here, pc_text_of(given), &source));
         PC_TRY(select_source(self, coverage, source, is_taken, &fits));
         PC_TRY(is_ignored(self, source, &is_left_out));
-        coverage->has_named_sources |= fits || (!is_left_out && access(given, F_OK) == 0);
+        has_real_source |= fits || (!is_left_out && access(given, F_OK) == 0);
         if (!fits && !is_left_out)
             PC_TRY(pc_unless_lenient(
                 covering, pc_error_in_file(pc_error(MISMATCH, "no function of the binaries lies "
@@ -246,7 +249,7 @@ static struct profconv_error *select_sources(struct selecting *self, struct pc_c
                                                               "`coverage.moved_folders`"),
                                            given)));
     }
-    coverage->lacks_named_sources = coverage->has_named_sources && coverage->files.count == 0;
+    coverage->lacks_named_sources = has_real_source && coverage->files.count == 0;
     return NULL;
 }
 

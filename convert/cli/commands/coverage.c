@@ -18,6 +18,11 @@ static const struct option_group binaries_options = {.title = "Binaries", .optio
            "a program, library, object or archive built with -fcoverage-mapping; may repeat",
            .field = "job.binary_paths"))};
 
+static const struct option_group source_options = {.title = "Source files", .options = OPTIONS(
+    OWN("sources", WORDS, job.sources, "PATH",
+        "report only this file, or those under this folder; may repeat",
+        .field = "coverage.sources"))};
+
 static const struct option_group result_options = {.title = "Output", .options = OPTIONS(
     OPTION("format", STRING, write.format, "FORMAT",
            "write this format, whatever OUT's extension; `profconv formats` lists them"),
@@ -133,7 +138,7 @@ const struct command coverage_command = {
         {"profconv coverage runs/ --binary=app --binary=libapp.so -o app.lcov",
          "a tracefile for genhtml or a coverage service"},
         {"profconv coverage runs/ --binary=app --fail-under=80", "exit 3 below 80% of the lines"}),
-    .groups = GROUPS(&binaries_options, &coverage_binary_options, &coverage_path_options,
+    .groups = GROUPS(&binaries_options, &coverage_binary_options, &source_options, &coverage_path_options,
                      &output_options, &result_options, &coverage_column_options, &session_options,
                      &general_options),
     .own_size = sizeof(struct coverage_settings),

@@ -41,6 +41,7 @@ struct cli_option {
     const char *field;      /* what the library's messages call it, if not `member` */
     const char *needs;      /* the option without which it would do nothing */
     const char *with_value; /* the option that it stands for when it has a value */
+    bool takes_later_operands; /* of WORDS: each operand after a use of it is a further use */
     bool is_own;
     bool is_rare;         /* left out of --help, but not of --help-hidden */
     bool llvm_keeps_last; /* of WORDS: under the name of an LLVM tool, a use replaces the others */

@@ -1,6 +1,6 @@
 #include "report/coverage/style.h"
 
-#include "model/coverage/source_text.h"
+#include "support/io/source_text.h"
 
 static struct profconv_error *split_names(struct pc_coverage_style *style, size_t count)
 {

@@ -1,6 +1,6 @@
 #include "report/coverage/table.h"
 
-#include "model/coverage/source_text.h"
+#include "support/io/source_text.h"
 
 enum { LEAST_NAME_WIDTH = 25, YELLOW_PERCENT = 80 };
 
@@ -186,6 +186,17 @@ size_t pc_shared_folder_length(const struct pc_coverage_row *rows, size_t count)
     return length;
 }
 
+struct profconv_error *pc_rows_of_files(const struct pc_coverage *coverage,
+                                        const struct profconv_coverage_summary *summaries,
+                                        struct pc_coverage_row **ret)
+{
+    PC_TRY(pc_new(ret, coverage->files.count));
+    for (size_t i = 0; i < coverage->files.count; i++)
+        (*ret)[i] = (struct pc_coverage_row){
+            pc_coverage_path(coverage, coverage->files.items[i].path), summaries[i]};
+    return NULL;
+}
+
 struct profconv_error *pc_put_table_of_files(const struct pc_coverage_style *style,
                                              struct profconv_sink *out,
                                              const struct pc_coverage *coverage,
@@ -194,10 +205,7 @@ struct profconv_error *pc_put_table_of_files(const struct pc_coverage_style *sty
 {
     size_t count = coverage->files.count;
     PC_FREED struct pc_coverage_row *rows = NULL;
-    PC_TRY(pc_new(&rows, count));
-    for (size_t i = 0; i < count; i++)
-        rows[i] = (struct pc_coverage_row){pc_coverage_path(coverage, coverage->files.items[i].path),
-                                           summaries[i]};
+    PC_TRY(pc_rows_of_files(coverage, summaries, &rows));
     size_t shared = pc_shared_folder_length(rows, count);
     for (size_t i = 0; i < count; i++)
         rows[i].name = pc_text_from(rows[i].name, shared);

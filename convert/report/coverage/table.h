@@ -23,6 +23,11 @@ void pc_put_coverage_table(const struct pc_coverage_style *style, struct profcon
 /* The length of the folders that all of these names begin with, with the last "/". */
 size_t pc_shared_folder_length(const struct pc_coverage_row *rows, size_t count);
 
+/* *ret, to be freed, has a row for each file, with its whole path. */
+struct profconv_error *pc_rows_of_files(const struct pc_coverage *coverage,
+                                        const struct profconv_coverage_summary *summaries,
+                                        struct pc_coverage_row **ret);
+
 /* The table of all files, whose summaries are given. */
 struct profconv_error *pc_put_table_of_files(const struct pc_coverage_style *style,
                                              struct profconv_sink *out,

@@ -50,7 +50,6 @@ PC_DEFINE_TABLE(pc_function_names, struct pc_function_name, pc_hash_u64, PC_SAME
 
 struct pc_coverage {
     PC_VECTOR(struct pc_source_file) files; /* those selected, in the order of reports */
-    bool has_named_sources;                 /* they were chosen by name */
     bool lacks_named_sources;               /* none of the named ones fitted, so all were taken */
 
     PC_VECTOR(struct pc_mapping_record) records; /* in load order */
@@ -58,6 +57,7 @@ struct pc_coverage {
     PC_VECTOR(struct pc_file_table) tables;
     PC_VECTOR(struct pc_cursor) sections;
     struct pc_names paths;
+    const char **text_paths; /* as in a file, for each path that a record has, selected or not */
     struct pc_counters *counters; /* never NULL where there are records */
     bool keeps_negative_counts;
 

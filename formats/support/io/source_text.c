@@ -1,4 +1,4 @@
-#include "model/coverage/source_text.h"
+#include "support/io/source_text.h"
 
 #include "support/base/limits.h"
 #include "support/io/files.h"

@@ -1,6 +1,6 @@
 /* The paths and the text of source files. */
-#ifndef PC_MODEL_COVERAGE_SOURCE_TEXT_H
-#define PC_MODEL_COVERAGE_SOURCE_TEXT_H
+#ifndef PC_SUPPORT_IO_SOURCE_TEXT_H
+#define PC_SUPPORT_IO_SOURCE_TEXT_H
 
 #include "support/io/sink.h"
 

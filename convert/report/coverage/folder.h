@@ -1,0 +1,17 @@
+/* A folder of annotated files, with tables as their index. */
+#ifndef PC_REPORT_COVERAGE_FOLDER_H
+#define PC_REPORT_COVERAGE_FOLDER_H
+
+#include "report/coverage/style.h"
+
+/* Writes FOLDER/coverage/PATH.txt, and makes the folders on the way. No path leads out of it. */
+struct profconv_error *pc_write_annotated_file(const char *folder, struct pc_text path,
+                                               const struct profconv_sink *buffer);
+
+/* Writes FOLDER/index.txt, and if asked one for each folder of sources. */
+struct profconv_error *pc_write_indexes(const char *folder, const struct pc_coverage_style *style,
+                                        const struct pc_coverage *coverage,
+                                        const struct profconv_coverage_summary *summaries,
+                                        bool by_folder, bool hides_files_without_functions);
+
+#endif
