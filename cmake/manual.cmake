@@ -9,11 +9,12 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   return()
 endif()
 
-# commands/cov_export.c has the page profconv-cov-export.1, and commands/convert.c has profconv.1.
-file(GLOB man_pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/convert/cli/commands
-     convert/cli/commands/*.c)
+# X(cov_export) has the page profconv-cov-export.1, and X(convert) has profconv.1.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS convert/cli/command_list.h)
+file(READ convert/cli/command_list.h command_list)
+string(REGEX MATCHALL " X\\([a-z0-9_]+" man_pages "${command_list}")
 list(TRANSFORM man_pages REPLACE "_" "-")
-list(TRANSFORM man_pages REPLACE "^(.+)\\.c$" "profconv-\\1.1")
+list(TRANSFORM man_pages REPLACE "^ X\\((.+)$" "profconv-\\1.1")
 list(TRANSFORM man_pages REPLACE "^profconv-convert\\.1$" "profconv.1")
 list(TRANSFORM man_pages PREPEND ${PROJECT_BINARY_DIR}/)
 set(completion ${PROJECT_BINARY_DIR}/profconv.bash)
