@@ -1,0 +1,30 @@
+# For tests that record a program, build it again with a layout, and look at the result.
+
+# record_branches FILE PROGRAM...: as `perf record -b`, on a machine that may have no branch records.
+record_branches() {
+    local recorder=${PROFCONV%/*}/tests/record
+    [ -x "$recorder" ] && "$recorder" -n 1 -o "$1" -- "${@:2}" >/dev/null || skip "cannot record branches here"
+    "$recorder" -n 600 -o "$1" -- "${@:2}" >/dev/null
+}
+
+# symbols_of BINARY: its code symbols by address.
+symbols_of() {
+    nm -n "$1" | awk '$2 ~ /^[tTwW]$/ { print $3 }'
+}
+
+# is_linked_in_order BINARY ORDER: every listed symbol is there, each after those before it.
+is_linked_in_order() {
+    [ -s "$2" ] || fail "$2 is empty"
+    symbols_of "$1" | grep -xFf "$2" | uniq | diff "$2" -
+}
+
+# has_clusters BINARY CLUSTERS: by its own map, each function of a version 1 file begins with the
+# listed blocks.
+has_clusters() {
+    llvm-readobj-22 --bb-addr-map "$1" |
+        awk '$1 == "Name:" { printf "\n%s:", $2 } $1 == "ID:" { printf " %s", $2 } END { print "" }' >blocks
+    has "$2" '^c'
+    awk '/^f / { $1 = ""; names = substr($0, 2); gsub(/ /, "|", names) }
+         /^c/ { print "^(" names "): " substr($0, 2) "( |$)" }' "$2" |
+        while read -r pattern; do has blocks "$pattern"; done
+}
