@@ -10,6 +10,11 @@ struct pc_block_edge {
     uint64_t count;
 };
 
+static inline uint64_t pc_edge_key(uint32_t from, uint32_t to)
+{
+    return (uint64_t)from << 32 | to;
+}
+
 /* Block 0 is the entry. No two edges have the same ends. */
 struct pc_block_graph {
     const uint32_t *sizes;

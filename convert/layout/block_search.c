@@ -10,7 +10,7 @@ enum {
     MAX_SWAPPED_BLOCKS = 128,
     MAX_ROUNDS = 8,
     /* Edges scored, for each edge there is. Only a block with thousands of edges gets near it. */
-    WORK_PER_EDGE = 2048,
+    WORK_PER_EDGE = 512,
 };
 
 /* Less than this share of an edge's count may be a rounding error. */
@@ -21,6 +21,12 @@ struct swap {
     size_t first, middle, end;
 };
 
+/* One bit for each neighbour, by its index modulo 64. They rule out most edges that are asked for,
+ * without the cache miss of a look-up. */
+struct neighbours {
+    uint64_t successors, predecessors;
+};
+
 struct search {
     const struct pc_block_graph *graph;
     uint32_t *order;
@@ -29,6 +35,7 @@ struct search {
     double *fall_ins;        /* by rank: the count that falls through into it */
     size_t *edges_from;      /* by block, and then the end: where its share of `edges` begins */
     uint32_t *edges;         /* each under both its ends */
+    struct neighbours *by_block, *by_rank;
     struct pc_map counts;    /* by both ends */
     uint64_t work_left;
 };
@@ -40,21 +47,25 @@ static void search_deinit(struct search *self)
     free(self->fall_ins);
     free(self->edges_from);
     free(self->edges);
+    free(self->by_block);
+    free(self->by_rank);
     pc_map_deinit(&self->counts);
 }
 
-static uint64_t key_of(uint32_t from, uint32_t to)
+static uint64_t bit_of(uint32_t block)
 {
-    return (uint64_t)from << 32 | to;
+    return UINT64_C(1) << block % 64;
 }
 
 /* What would fall through from the block before the cut `from` into the one after the cut `to`. */
 static double count_across(const struct search *self, size_t from, size_t to)
 {
+    if (to == self->graph->block_count ||
+        !(self->by_rank[from - 1].successors & bit_of(self->order[to])) ||
+        !(self->by_rank[to].predecessors & bit_of(self->order[from - 1])))
+        return 0;
     const struct pc_map_entry *entry =
-        to < self->graph->block_count
-            ? pc_map_find(&self->counts, key_of(self->order[from - 1], self->order[to]))
-            : NULL;
+        pc_map_find(&self->counts, pc_edge_key(self->order[from - 1], self->order[to]));
     return entry ? (double)entry->value : 0;
 }
 
@@ -63,20 +74,25 @@ static void index_ranks(struct search *self, size_t first, size_t end)
     for (size_t i = first; i < end; i++) {
         self->rank[self->order[i]] = (uint32_t)i;
         self->starts[i + 1] = self->starts[i] + self->graph->sizes[self->order[i]];
-        self->fall_ins[i + 1] = count_across(self, i + 1, i + 1);
+        self->by_rank[i] = self->by_block[self->order[i]];
     }
+    for (size_t i = first + 1; i <= end; i++)
+        self->fall_ins[i] = count_across(self, i, i);
 }
 
 static struct profconv_error *index_edges(struct search *self)
 {
     const struct pc_block_graph *graph = self->graph;
     PC_TRY(pc_new(&self->edges_from, graph->block_count + 1));
+    PC_TRY(pc_new(&self->by_block, graph->block_count));
     PC_TRY(pc_new(&self->edges, 2 * graph->edge_count));
     for (size_t i = 0; i < graph->edge_count; i++) {
         struct pc_block_edge edge = graph->edges[i];
         struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_map_add(&self->counts, key_of(edge.from, edge.to), &entry));
+        PC_TRY(pc_map_add(&self->counts, pc_edge_key(edge.from, edge.to), &entry));
         entry->value = edge.count;
+        self->by_block[edge.from].successors |= bit_of(edge.to);
+        self->by_block[edge.to].predecessors |= bit_of(edge.from);
         self->edges_from[edge.from]++;
         self->edges_from[edge.to]++;
     }
@@ -188,6 +204,7 @@ struct profconv_error *pc_improve_block_order(const struct profconv_session *ses
                                                     .work_left = WORK_PER_EDGE * graph->edge_count};
     self.order = order;
     PC_TRY(pc_new(&self.rank, graph->block_count));
+    PC_TRY(pc_new(&self.by_rank, graph->block_count));
     PC_TRY(pc_new(&self.starts, graph->block_count + 1));
     PC_TRY(pc_new(&self.fall_ins, graph->block_count + 1));
     PC_TRY(index_edges(&self));

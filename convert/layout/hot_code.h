@@ -4,6 +4,7 @@
 #define PC_LAYOUT_HOT_CODE_H
 
 #include "code/block_map.h"
+#include "layout/block_graph.h"
 #include "layout/function_symbols.h"
 #include "support/base/keyed.h"
 #include "symbolize/sampled.h"
@@ -26,11 +27,6 @@ struct pc_hot_function {
     PC_VECTOR(struct pc_keyed) edges; /* counts by pc_edge_key, in no order and with repeats */
 };
 PC_DEFINE_TABLE(pc_hot_functions, struct pc_hot_function, pc_hash_u64, PC_SAME_VALUE);
-
-static inline uint64_t pc_edge_key(uint32_t from, uint32_t to)
-{
-    return (uint64_t)from << 32 | to;
-}
 
 struct pc_hot_call {
     uint64_t site, count;

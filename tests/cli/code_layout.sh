@@ -13,7 +13,8 @@ build() {
 
 # lay_out INPUT OPTION...: writes `clusters` and `order` for tolls.
 lay_out() {
-    profconv "$@" clusters --binary=tolls --format=propeller --propeller_symorder=order 2>messages
+    profconv "$@" clusters --binary=tolls --format=propeller --propeller_symorder=order 2>messages ||
+        fail "$(cat messages)"
 }
 
 # rebuild COMPILER FLAG...: with the layout. The program must still be right.
@@ -102,7 +103,8 @@ test_link_time_optimization_takes_the_layout() {
     build clang-22 "${flags[@]}"
     record_branches perf.data ./tolls
     lay_out perf.data
-    build clang-22 "${flags[@]}" -Wl,--lto-basic-block-sections=clusters,--symbol-ordering-file=order
+    build clang-22 "${flags[@]}" -Wl,--lto-basic-block-sections=clusters \
+        -Wl,--symbol-ordering-file=order,--no-warn-symbol-ordering
     has_clusters tolls clusters
     is_linked_in_order tolls order
 }
@@ -134,11 +136,11 @@ steps = steps[steps.index(int(sys.argv[1], 16)) :][:30000]
 jumps = [f"{a:#x}/{b:#x}/P/-/-/0" for a, b in zip(steps, steps[1:]) if b != a + 4]
 windows = [jumps[i : i + 16][::-1] for i in range(0, len(jumps) - 16, 7)]
 open("branches", "w").writelines(f" {w[0].split('/')[1][2:]} {' '.join(w)}\n" for w in windows)
-open("timer", "w").writelines(f" {pc:x}\n" for pc in steps[::7])
+open("timer", "w").writelines(f"{pc:18x}\n" for pc in steps[::7])
 END
     for trace in branches timer; do
         cp recorded tolls
-        lay_out $trace
+        lay_out $trace --from=perfscript
         rebuild clang-22 "${flags[@]}"
         has_clusters tolls clusters
         appeal_is_cold
@@ -150,15 +152,16 @@ test_a_call_that_may_throw_keeps_its_fall_through() {
     cat >tolls.cpp <<'END'
 volatile int step;
 [[gnu::noinline]] void work() { if (++step < 0) throw 1; }
-extern "C" [[gnu::noinline]] int guarded() { try { work(); work(); work(); } catch (int) { return 1; } return 0; }
+extern "C" [[gnu::noinline]] int guarded() { try { work(); work(); while (++step % 8) {} } catch (int) { return 1; } return 0; }
 int main(int argc, char **) { for (long i = argc > 1 ? 9 : 1 << 30; i; i--) if (guarded()) return 1; }
 END
     local command=(clang++-22 -O2 -ffunction-sections "$MAP" -fuse-ld=lld "-Wl,--fatal-warnings" tolls.cpp -o tolls)
     "${command[@]}"
     record_branches perf.data ./tolls
     lay_out perf.data
+    # Block 1 lies between the calls. Taken for a block without edges, it would follow the loop.
     grep -A1 '^f guarded' clusters >guarded
-    has guarded '^c0 1 2 3( |$)'
+    has guarded '^c0 1 '
     "${command[@]}" -fbasic-block-sections=list=clusters -Wl,--symbol-ordering-file=order
     ./tolls briefly
     has_clusters tolls clusters

@@ -6,10 +6,10 @@ source "$ROOT/tests/support/layouts.sh"
 follow_recipe() {
     cp "$FIXTURES/recordings/shapes.c" app.c
     cc app.c -o plain
-    record_branches probe.data ./plain
+    needs "${PROFCONV%/*}/tests/record"
     cat >"$folder/bin/perf" <<END
 #!/bin/sh
-[ "\$1 \$2 \$3" = "record -b -o" ] && exec "${PROFCONV%/*}/tests/record" -n 600 -o "\$4" -- "\$5" 100000000
+[ "\$1 \$2 \$3" = "record -b -o" ] && exec "${PROFCONV%/*}/tests/record" -n 800 -s 20 -o "\$4" -- "\$5" 100000000
 END
     chmod +x "$folder/bin/perf"
     follow optimizers.md "$1"

@@ -3,8 +3,8 @@
 # record_branches FILE PROGRAM...: as `perf record -b`, on a machine that may have no branch records.
 record_branches() {
     local recorder=${PROFCONV%/*}/tests/record
-    [ -x "$recorder" ] && "$recorder" -n 1 -o "$1" -- "${@:2}" >/dev/null || skip "cannot record branches here"
-    "$recorder" -n 600 -o "$1" -- "${@:2}" >/dev/null
+    [ -x "$recorder" ] || skip "the recorder is built on x86-64 only"
+    "$recorder" -n 400 -s 20 -o "$1" -- "${@:2}" >/dev/null
 }
 
 # symbols_of BINARY: its code symbols by address.
