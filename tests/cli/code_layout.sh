@@ -153,7 +153,7 @@ test_a_call_that_may_throw_keeps_its_fall_through() {
 volatile int step;
 [[gnu::noinline]] void work() { if (++step < 0) throw 1; }
 extern "C" [[gnu::noinline]] int guarded() { try { work(); work(); while (++step % 8) {} } catch (int) { return 1; } return 0; }
-int main(int argc, char **) { for (long i = argc > 1 ? 9 : 1 << 30; i; i--) if (guarded()) return 1; }
+int main(int argc, char **) { for (long i = argc > 1 ? 9 : 20000000; i; i--) if (guarded()) return 1; }
 END
     local command=(clang++-22 -O2 -ffunction-sections "$MAP" -fuse-ld=lld "-Wl,--fatal-warnings" tolls.cpp -o tolls)
     "${command[@]}"

@@ -4,17 +4,12 @@ source "$ROOT/tests/support/layouts.sh"
 
 # follow_recipe HEADING PROGRAM: afterwards PROGRAM prints what a plain build does.
 follow_recipe() {
-    cp "$FIXTURES/recordings/shapes.c" app.c
+    needs_branch_records
+    sed 's/: 1000;/: 2000000;/' "$FIXTURES/recordings/shapes.c" >app.c
     cc app.c -o plain
-    needs "${PROFCONV%/*}/tests/record"
-    cat >"$folder/bin/perf" <<END
-#!/bin/sh
-[ "\$1 \$2 \$3" = "record -b -o" ] && exec "${PROFCONV%/*}/tests/record" -n 800 -s 20 -o "\$4" -- "\$5" 100000000
-END
-    chmod +x "$folder/bin/perf"
     follow optimizers.md "$1"
     lacks log warning
-    [ "$("./$2")" = "$(./plain)" ]
+    [ "$("./$2" 1000)" = "$(./plain 1000)" ]
 }
 
 test_propeller() {
@@ -39,4 +34,12 @@ test_gcc() {
     follow_recipe GCC app
     gcc -O2 -g -fauto-profile=app.afdo -fdump-ipa-afdo app.c -o app
     cat ./*.afdo | grep -aE '<bb [0-9]+> \[count: [1-9]' >counted
+}
+
+test_bolt() {
+    known_as clang clang-22
+    known_as llvm-bolt llvm-bolt-22
+    follow_recipe BOLT app.bolt
+    has log ' [1-9][0-9]* out of [0-9]+ functions .* have non-empty execution profile'
+    lacks log stale
 }

@@ -13,6 +13,15 @@
 /* A few samples reach the same code as all of them, many times faster. */
 enum { RECORDING_BYTES = 12 << 10 };
 
+/* Among the fixtures. NULL for a binary that is not one of them. */
+static const char *folder_of(struct pc_text name)
+{
+    if (pc_text_is(name, "line") || pc_text_is(name, "probe") || pc_text_is(name, "fs") ||
+        pc_text_is(name, "gcc-line"))
+        return "recordings";
+    return pc_text_is(name, "tolls") ? "layout" : NULL;
+}
+
 static struct profconv_error *read_fixture(const struct profconv_session *session,
                                            struct pc_text name, struct profconv_sink *file)
 {
@@ -20,7 +29,7 @@ static struct profconv_error *read_fixture(const struct profconv_session *sessio
     PC_OWNED(source) struct profconv_source *source = NULL;
     const void *bytes = NULL;
     size_t size = 0;
-    PC_TRY(pc_path(&path, FIXTURES "/recordings/%.*s", PC_QUOTE(name)));
+    PC_TRY(pc_path(&path, FIXTURES "/%s/%.*s", folder_of(name), PC_QUOTE(name)));
     PC_TRY(profconv_source_open_file(session, path, &source));
     PC_TRY(profconv_source_read_all(source, &bytes, &size));
     pc_put(file, bytes, size);
@@ -46,14 +55,15 @@ static bool replace_section(struct profconv_sink *file, struct pc_text section,
 }
 
 static struct profconv_error *convert(const struct profconv_session *session, const char *recording,
-                                      const struct profconv_binary *binary)
+                                      const struct profconv_binary *binary, const char *format)
 {
     PC_OWNED(source) struct profconv_source *whole = NULL;
     PC_OWNED(source) struct profconv_source *part = NULL;
     PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
     PC_BUFFER(output);
+    struct profconv_write_options write = {.size = sizeof write, .format = format};
     struct profconv_job_options options = {
-        .size = sizeof options, .binaries = &binary, .binary_count = 1};
+        .size = sizeof options, .write = &write, .binaries = &binary, .binary_count = 1};
     const void *start = NULL;
     size_t size = 0;
     PC_TRY(profconv_source_open_file(session, recording, &whole));
@@ -74,8 +84,9 @@ static void use_binary(const struct profconv_session *session, struct pc_text na
         return;
     for (size_t i = 0; i < PC_COUNT_OF(extensions); i++) {
         PC_FREED char *recording = NULL;
-        require(pc_path(&recording, FIXTURES "/recordings/%.*s.%s", PC_QUOTE(name), extensions[i]));
-        (void)succeeds(convert(session, recording, binary));
+        require(pc_path(&recording, FIXTURES "/%s/%.*s.%s", folder_of(name), PC_QUOTE(name), extensions[i]));
+        (void)succeeds(convert(session, recording, binary, NULL));
+        (void)succeeds(convert(session, recording, binary, "propeller"));
     }
     PC_BUFFER(listing);
     struct profconv_disassembly_options options = {
@@ -114,8 +125,7 @@ void fuzz_binary(const struct profconv_session *session, struct pc_text name,
 {
     if (pc_text_is(name, "object"))
         fuzz_object(section, bytes);
-    if (!pc_text_is(name, "line") && !pc_text_is(name, "probe") && !pc_text_is(name, "fs") &&
-        !pc_text_is(name, "gcc-line"))
+    if (!folder_of(name))
         return;
     PC_BUFFER(file);
     if (section.length) {

@@ -1,7 +1,7 @@
 /* A fuzz input is a line that says what it is, and then the bytes:
  *
  *   FORMAT               a file in any format of the registry
- *   BINARY               a replacement for that binary of fixtures/recordings
+ *   BINARY               a replacement for that binary of fixtures/recordings or fixtures/layout
  *   BINARY SECTION       a replacement for one of its sections
  *   object [ARCH]        an object file of any format, or an archive
  *

@@ -1,10 +1,13 @@
 # For tests that record a program, build it again with a layout, and look at the result.
 
-# record_branches FILE PROGRAM...: as `perf record -b`, on a machine that may have no branch records.
+needs_branch_records() {
+    [ "$(uname -m)" = x86_64 ] || skip "branch records need x86-64"
+}
+
+# record_branches FILE PROGRAM...
 record_branches() {
-    local recorder=${PROFCONV%/*}/tests/record
-    [ -x "$recorder" ] || skip "the recorder is built on x86-64 only"
-    "$recorder" -n 400 -s 20 -o "$1" -- "${@:2}" >/dev/null
+    needs_branch_records
+    profconv record -q -o "$1" -- "${@:2}" >/dev/null
 }
 
 # symbols_of BINARY: its code symbols by address.
