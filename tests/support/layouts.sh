@@ -7,6 +7,7 @@ needs_branch_records() {
 # record_branches FILE PROGRAM...
 record_branches() {
     needs_branch_records
+    rm -f "$1"
     profconv record -q -o "$1" -- "${@:2}" >/dev/null
 }
 
