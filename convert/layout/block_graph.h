@@ -25,7 +25,9 @@ struct pc_block_graph {
 /* What one count of an edge is worth, by the bytes from its source's end to its target's start. */
 static inline double pc_ext_tsp_score(double distance)
 {
-    static const double jump_worth = 0.1, forward_reach = 1024, backward_reach = 640;
+    const double jump_worth = 0.1;
+    const double forward_reach = 1024;
+    const double backward_reach = 640;
     if (distance >= forward_reach || distance <= -backward_reach)
         return 0;
     if (distance > 0)

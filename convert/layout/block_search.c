@@ -30,13 +30,13 @@ struct neighbours {
 struct search {
     const struct pc_block_graph *graph;
     uint32_t *order;
-    uint32_t *rank;          /* by block: its index in `order` */
-    uint64_t *starts;        /* by rank, and then the end */
-    double *fall_ins;        /* by rank: the count that falls through into it */
-    size_t *edges_from;      /* by block, and then the end: where its share of `edges` begins */
-    uint32_t *edges;         /* each under both its ends */
+    uint32_t *rank;     /* by block: its index in `order` */
+    uint64_t *starts;   /* by rank, and then the end */
+    double *fall_ins;   /* by rank: the count that falls through into it */
+    size_t *edges_from; /* by block, and then the end: where its share of `edges` begins */
+    uint32_t *edges;    /* each under both its ends */
     struct neighbours *by_block, *by_rank;
-    struct pc_map counts;    /* by both ends */
+    struct pc_map counts; /* by both ends */
     uint64_t work_left;
 };
 

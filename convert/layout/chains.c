@@ -52,7 +52,7 @@ struct joiner {
     struct chain *chains;
     struct member *members; /* by item */
     uint32_t *next_edge;
-    PC_VECTOR(struct pair) pairs;
+    struct pair *pairs;    /* as many as pair_of has entries at the start */
     struct pc_map pair_of; /* by pair_key */
     PC_VECTOR(struct queued_pair) queue;
 };
@@ -62,7 +62,7 @@ static void joiner_deinit(struct joiner *self)
     free(self->chains);
     free(self->members);
     free(self->next_edge);
-    free(self->pairs.items);
+    free(self->pairs);
     pc_map_deinit(&self->pair_of);
     free(self->queue.items);
 }
@@ -82,7 +82,8 @@ static double joined_position(const struct joiner *self, uint32_t front, uint32_
                               uint64_t offset)
 {
     const struct member *member = &self->members[item];
-    int64_t before = member->chain == front ? 0 : self->chains[front].high - self->chains[front].low;
+    int64_t before =
+        member->chain == front ? 0 : self->chains[front].high - self->chains[front].low;
     return (double)(before + member->position - self->chains[member->chain].low) + (double)offset;
 }
 
@@ -118,7 +119,7 @@ static unsigned weigh(const struct joiner *self, struct pair *pair)
 
 static struct profconv_error *enqueue(struct joiner *self, uint32_t pair)
 {
-    struct queued_pair entry = {self->pairs.items[pair].gain, pair};
+    struct queued_pair entry = {self->pairs[pair].gain, pair};
     if (entry.gain <= 0)
         return NULL;
     PC_TRY(pc_vector_reserve(&self->queue, 1));
@@ -128,8 +129,8 @@ static struct profconv_error *enqueue(struct joiner *self, uint32_t pair)
 
 static void attach(struct joiner *self, uint32_t pair, unsigned side, uint32_t chain)
 {
-    self->pairs.items[pair].chain[side] = chain;
-    self->pairs.items[pair].next[side] = self->chains[chain].pairs;
+    self->pairs[pair].chain[side] = chain;
+    self->pairs[pair].next[side] = self->chains[chain].pairs;
     self->chains[chain].pairs = pair;
 }
 
@@ -147,12 +148,12 @@ static struct profconv_error *add_edge(struct joiner *self, uint32_t index)
         return NULL;
     struct pc_map_entry *entry = pc_map_find(&self->pair_of, pair_key(edge->from, edge->to));
     if (entry) {
-        append_edges(self, &self->pairs.items[entry->value], index, index);
+        append_edges(self, &self->pairs[entry->value], index, index);
         return NULL;
     }
     PC_TRY(pc_map_add(&self->pair_of, pair_key(edge->from, edge->to), &entry));
-    entry->value = self->pairs.count;
-    PC_TRY(pc_vector_push(&self->pairs, {.first_edge = index, .last_edge = index}));
+    entry->value = self->pair_of.count - 1;
+    self->pairs[entry->value] = (struct pair){.first_edge = index, .last_edge = index};
     attach(self, (uint32_t)entry->value, 0, edge->from);
     attach(self, (uint32_t)entry->value, 1, edge->to);
     return NULL;
@@ -163,6 +164,7 @@ static struct profconv_error *start(struct joiner *self)
     const struct pc_chain_graph *graph = self->graph;
     PC_TRY(pc_new(&self->chains, graph->item_count));
     PC_TRY(pc_new(&self->members, graph->item_count));
+    PC_TRY(pc_new(&self->pairs, graph->edge_count));
     PC_TRY(pc_new(&self->next_edge, graph->edge_count));
     for (uint32_t i = 0; i < graph->item_count; i++) {
         /* The cap keeps positions from overflowing, whatever size a symbol claims. */
@@ -176,8 +178,8 @@ static struct profconv_error *start(struct joiner *self)
     }
     for (uint32_t i = 0; i < graph->edge_count; i++)
         PC_TRY(add_edge(self, i));
-    for (uint32_t i = 0; i < self->pairs.count; i++) {
-        (void)weigh(self, &self->pairs.items[i]);
+    for (uint32_t i = 0; i < self->pair_of.count; i++) {
+        (void)weigh(self, &self->pairs[i]);
         PC_TRY(enqueue(self, i));
     }
     return NULL;
@@ -187,7 +189,7 @@ static struct profconv_error *start(struct joiner *self)
 static struct profconv_error *move_pair(struct joiner *self, uint32_t index, unsigned side,
                                         uint32_t chain)
 {
-    struct pair *pair = &self->pairs.items[index];
+    struct pair *pair = &self->pairs[index];
     uint64_t key = pair_key(chain, pair->chain[!side]);
     struct pc_map_entry *entry = pc_map_find(&self->pair_of, key);
     if (!entry) {
@@ -196,7 +198,7 @@ static struct profconv_error *move_pair(struct joiner *self, uint32_t index, uns
         attach(self, index, side, chain);
         return NULL;
     }
-    struct pair *twin = &self->pairs.items[entry->value];
+    struct pair *twin = &self->pairs[entry->value];
     append_edges(self, twin, pair->first_edge, pair->last_edge);
     twin->gain += pair->gain;
     pair->first_edge = NONE;
@@ -229,7 +231,7 @@ static struct profconv_error *join(struct joiner *self, uint32_t front, uint32_t
     moved->item_count = 0;
 
     for (uint32_t i = moved->pairs, next = 0; i != NONE; i = next) {
-        const struct pair *pair = &self->pairs.items[i];
+        const struct pair *pair = &self->pairs[i];
         unsigned side = pair->chain[1] == moved_index;
         next = pair->next[side];
         if (pair->first_edge != NONE)
@@ -241,7 +243,7 @@ static struct profconv_error *join(struct joiner *self, uint32_t front, uint32_t
 static struct profconv_error *take_best_pair(struct joiner *self)
 {
     struct queued_pair best = queue_pop(self->queue.items, self->queue.count--, NULL);
-    struct pair *pair = &self->pairs.items[best.pair];
+    struct pair *pair = &self->pairs[best.pair];
     if (pair->first_edge == NONE || PC_COMPARE(pair->gain, best.gain) != 0)
         return NULL;
     unsigned front = weigh(self, pair);
@@ -282,7 +284,8 @@ struct profconv_error *pc_order_in_chains(const struct profconv_session *session
     }
     pc_sort(chains, count, sizeof *chains, compare_chains, &self);
     for (size_t i = 0; i < count; i++) {
-        for (uint32_t item = self.chains[chains[i]].first; item != NONE; item = self.members[item].next)
+        for (uint32_t item = self.chains[chains[i]].first; item != NONE;
+             item = self.members[item].next)
             *order++ = item;
     }
     return NULL;

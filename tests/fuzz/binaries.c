@@ -84,7 +84,8 @@ static void use_binary(const struct profconv_session *session, struct pc_text na
         return;
     for (size_t i = 0; i < PC_COUNT_OF(extensions); i++) {
         PC_FREED char *recording = NULL;
-        require(pc_path(&recording, FIXTURES "/%s/%.*s.%s", folder_of(name), PC_QUOTE(name), extensions[i]));
+        require(pc_path(&recording, FIXTURES "/%s/%.*s.%s", folder_of(name), PC_QUOTE(name),
+                        extensions[i]));
         (void)succeeds(convert(session, recording, binary, NULL));
         (void)succeeds(convert(session, recording, binary, "propeller"));
     }

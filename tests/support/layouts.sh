@@ -8,7 +8,7 @@ needs_branch_records() {
 record_branches() {
     needs_branch_records
     rm -f "$1"
-    profconv record -q -o "$1" -- "${@:2}" >/dev/null
+    profconv record -q -F 2000 -o "$1" -- "${@:2}" >/dev/null
 }
 
 # symbols_of BINARY: its code symbols by address.

@@ -1,11 +1,11 @@
 /* Block address maps, the algorithms of layout, and their public calls. */
 #include "testing.h"
 
+#include "binary/binary.h"
 #include "code/block_map.h"
+#include "job/inputs.h"
 #include "layout/chains.h"
 #include "layout/ext_tsp.h"
-#include "job/inputs.h"
-#include "binary/binary.h"
 
 #include <math.h>
 #include <profconv/profconv.h>
@@ -31,13 +31,39 @@ TEST(every_version_gives_the_same_blocks)
         bool has_version;
         uint32_t second_id;
     } records[] = {
-        {BYTES(ADDRESS "\2" "\0\5\x08" "\x08\7\4"), false, 1},
-        {BYTES("\1\0" ADDRESS "\2" "\0\5\x08" "\3\7\4"), true, 1},
-        {BYTES("\2\0" ADDRESS "\2" "\0\0\5\x08" "\x09\3\7\4"), true, 9},
-        {BYTES("\2\x08\2" ADDRESS "\1" "\0\0\5\x08" ADDRESS "\1" "\x09\x08\7\4"), true, 9},
-        {BYTES("\3\x20" ADDRESS "\2" "\0\0\2\1\3\1\x08" "\x09\3\0\7\4"), true, 9},
-        {BYTES("\4\x40" ADDRESS "\2" "\0\0\5\x08" "12345678" "\x09\3\7\4" "12345678"), true, 9},
-        {BYTES("\5\x87\0" ADDRESS "\2" "\0\0\5\x08" "\x09\3\7\4" "\1" "\1\1\1\x09\1\1" "\1\1\0"), true, 9},
+        {BYTES(ADDRESS "\2"
+                       "\0\5\x08"
+                       "\x08\7\4"),
+         false, 1},
+        {BYTES("\1\0" ADDRESS "\2"
+               "\0\5\x08"
+               "\3\7\4"),
+         true, 1},
+        {BYTES("\2\0" ADDRESS "\2"
+               "\0\0\5\x08"
+               "\x09\3\7\4"),
+         true, 9},
+        {BYTES("\2\x08\2" ADDRESS "\1"
+               "\0\0\5\x08" ADDRESS "\1"
+               "\x09\x08\7\4"),
+         true, 9},
+        {BYTES("\3\x20" ADDRESS "\2"
+               "\0\0\2\1\3\1\x08"
+               "\x09\3\0\7\4"),
+         true, 9},
+        {BYTES("\4\x40" ADDRESS "\2"
+               "\0\0\5\x08"
+               "12345678"
+               "\x09\3\7\4"
+               "12345678"),
+         true, 9},
+        {BYTES("\5\x87\0" ADDRESS "\2"
+               "\0\0\5\x08"
+               "\x09\3\7\4"
+               "\1"
+               "\1\1\1\x09\1\1"
+               "\1\1\0"),
+         true, 9},
     };
     PC_FREED pc_mapped_blocks blocks = {0};
     for (size_t i = 0; i < PC_COUNT_OF(records); i++) {
@@ -59,9 +85,17 @@ TEST(maps_that_cannot_serve_are_refused)
     assert_fails(UNSUPPORTED, "version is 6", decode(BYTES("\6\0\0"), true, &blocks));
     assert_fails(UNSUPPORTED, "features 0x100", decode(BYTES("\5\0\1"), true, &blocks));
     assert_fails(UNSUPPORTED, "blocks were left out", decode(BYTES("\2\x10"), true, &blocks));
-    assert_fails(MALFORMED, "overlaps", decode(BYTES(ADDRESS "\2" "\0\5\0" "\4\1\0"), false, &blocks));
-    assert_fails(LIMIT, "16777216 blocks", decode(BYTES(ADDRESS "\x81\x80\x80\x08"), false, &blocks));
-    assert_fails(LIMIT, "4 GiB", decode(BYTES(ADDRESS "\1" "\1\xff\xff\xff\xff\x0f\0"), false, &blocks));
+    assert_fails(MALFORMED, "overlaps",
+                 decode(BYTES(ADDRESS "\2"
+                                      "\0\5\0"
+                                      "\4\1\0"),
+                        false, &blocks));
+    assert_fails(LIMIT, "16777216 blocks",
+                 decode(BYTES(ADDRESS "\x81\x80\x80\x08"), false, &blocks));
+    assert_fails(LIMIT, "4 GiB",
+                 decode(BYTES(ADDRESS "\1"
+                                      "\1\xff\xff\xff\xff\x0f\0"),
+                        false, &blocks));
 }
 
 /* Blocks */
@@ -141,10 +175,12 @@ TEST(small_functions_come_near_the_best_order)
         for (uint32_t i = 0; i < BLOCKS; i++) {
             uint32_t first = random_below(&random, BLOCKS);
             sizes[i] = 1 + random_below(&random, 200);
-            edges[graph.edge_count++] = (struct pc_block_edge){i, first, 1 + random_below(&random, 1000)};
+            edges[graph.edge_count++] =
+                (struct pc_block_edge){i, first, 1 + random_below(&random, 1000)};
             uint32_t second = random_below(&random, BLOCKS);
             if (second != first)
-                edges[graph.edge_count++] = (struct pc_block_edge){i, second, 1 + random_below(&random, 1000)};
+                edges[graph.edge_count++] =
+                    (struct pc_block_edge){i, second, 1 + random_below(&random, 1000)};
         }
         reached += order_blocks(&graph, order);
         possible += best_score(&graph, order, 1);
@@ -152,7 +188,8 @@ TEST(small_functions_come_near_the_best_order)
     assert_true(reached >= 0.99 * possible);
 }
 
-/* An interpreter's loop: block 1 jumps to each case, whose two blocks lie far apart and lead back. */
+/* An interpreter's loop: block 1 jumps to each case, whose two blocks lie far apart and lead back.
+ */
 TEST(a_function_of_100000_blocks_gets_every_fall_through)
 {
     enum { CASES = 50000, BLOCKS = 2 + 2 * CASES };
@@ -168,7 +205,8 @@ TEST(a_function_of_100000_blocks_gets_every_fall_through)
         struct pc_block_edge of_case[] = {{1, i, 10}, {i, i + CASES, 10}, {i + CASES, 1, 10}};
         assert_ok(pc_vector_append(&edges, of_case, PC_COUNT_OF(of_case)));
     }
-    assert_true(order_blocks(&(struct pc_block_graph){sizes, edges.items, BLOCKS, edges.count}, order) > 10.0 * CASES);
+    assert_true(order_blocks(&(struct pc_block_graph){sizes, edges.items, BLOCKS, edges.count},
+                             order) > 10 * (double)CASES);
 }
 
 /* Functions */
@@ -185,7 +223,8 @@ TEST(callers_join_their_callees_and_dense_chains_lead)
     /* Item 0 calls 3 from its start and 1 from its end. */
     const struct pc_chain_edge calls[] = {{0, 3, 0, 0, 50}, {0, 1, 990, 0, 50}};
     uint32_t order[5];
-    assert_ok(pc_order_in_chains(session, &(struct pc_chain_graph){items, calls, 5, 2, .score = nearness}, order));
+    assert_ok(pc_order_in_chains(
+        session, &(struct pc_chain_graph){items, calls, 5, 2, .score = nearness}, order));
     assert_memory_equal(order, ((uint32_t[]){2, 3, 0, 1, 4}), sizeof order);
 }
 
