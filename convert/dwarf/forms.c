@@ -23,11 +23,13 @@ uint64_t pc_attribute_number(Dwarf_Attribute *attribute)
 
 uint64_t pc_attribute_offset(Dwarf_Attribute *attribute)
 {
+    if (!attribute || !attribute->valp)
+        return 0;
     /* A value starts within its section, which is padded. */
-    struct pc_cursor cursor = pc_cursor_over(NULL, attribute ? attribute->valp : NULL, PC_SECTION_PADDING);
+    struct pc_cursor cursor = pc_cursor_over(NULL, attribute->valp, PC_SECTION_PADDING);
     PC_OWNED(error) struct profconv_error *too_large = NULL;
     uint64_t value = 0;
-    unsigned form = attribute ? attribute->form : 0;
+    unsigned form = attribute->form;
     size_t size = 0;
     if (form >= DW_FORM_strx1 && form <= DW_FORM_strx4)
         size = form - DW_FORM_strx1 + 1;
@@ -76,8 +78,8 @@ static struct profconv_error *read_string(struct pc_arena *arena,
         size_t size = pc_min(step, left - text.count);
         PC_TRY(pc_vector_reserve(&text, size + 1));
         char *added = text.items + text.count;
-        PC_TRY(
-            pc_section_read(source->file, source->unread_strings, offset + text.count, added, size));
+        PC_TRY(pc_section_read(source->file, source->unread_strings, offset + text.count, added,
+                               size));
         size_t length = strnlen(added, size);
         text.count += length;
         if (length < step)
@@ -95,7 +97,8 @@ static struct profconv_error *split_text(struct pc_debug_reader *reader, Dwarf_A
     size_t header_size = encoding.version >= 5 ? 2U * encoding.offset_size : 0;
     uint64_t offset = pc_attribute_offset(attribute);
     if (attribute->form != DW_FORM_strp)
-        PC_TRY(read_cell(source, PC_DEBUG_STR_OFFSETS, header_size, encoding.offset_size, offset, &offset));
+        PC_TRY(read_cell(source, PC_DEBUG_STR_OFFSETS, header_size, encoding.offset_size, offset,
+                         &offset));
     struct pc_text strings = source->sections[PC_DEBUG_STR];
     if (offset >= (source->unread_strings ? source->unread_strings->size : strings.length))
         return damaged(source, "string offset");
@@ -136,7 +139,8 @@ bool pc_attribute_is_address(Dwarf_Attribute *attribute)
 struct profconv_error *pc_attribute_address(struct pc_debug_reader *reader,
                                             Dwarf_Attribute *attribute, uint64_t *ret)
 {
-    if (reader->source->is_split && attribute->form != DW_FORM_addr && pc_attribute_is_address(attribute))
+    if (reader->source->is_split && attribute->form != DW_FORM_addr &&
+        pc_attribute_is_address(attribute))
         return read_cell(reader->source, PC_DEBUG_ADDR, 0, encoding_of(attribute).address_size,
                          pc_attribute_offset(attribute), ret);
     return dwarf_formaddr(attribute, ret) == 0 ? NULL : pc_libdw_error(reader);
@@ -234,10 +238,12 @@ static struct profconv_error *read_split_list(struct range_list *list, Dwarf_Att
     uint64_t offset = pc_attribute_offset(attribute);
     if (attribute->form == DW_FORM_rnglistx) {
         size_t header_size = encoding.offset_size == 4 ? 12 : 20;
-        PC_TRY(read_cell(list->source, PC_DEBUG_RNGLISTS, header_size, encoding.offset_size, offset, &offset));
+        PC_TRY(read_cell(list->source, PC_DEBUG_RNGLISTS, header_size, encoding.offset_size, offset,
+                         &offset));
         offset += header_size;
     }
-    struct pc_text lists = list->source->sections[encoding.version < 5 ? PC_DEBUG_RANGES : PC_DEBUG_RNGLISTS];
+    struct pc_text lists =
+        list->source->sections[encoding.version < 5 ? PC_DEBUG_RANGES : PC_DEBUG_RNGLISTS];
     list->cursor = pc_cursor_over(list->source->file->path, lists.bytes, lists.length);
     PC_TRY(pc_cursor_skip(&list->cursor, offset));
     if (encoding.version < 5)
