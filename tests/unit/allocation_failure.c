@@ -133,6 +133,8 @@ static const struct job jobs[] = {
     {"trace: to unsymbolized", .inputs = {"recordings/line.cs.perfscript.zst"}, .format = "unsymbolized"},
     {"unsymbolized: to probes", .inputs = {"recordings/probe.unsym", "recordings/probe.unsym"}, .binary = "recordings/probe"},
     {"unsymbolized: of a kernel module", .inputs = {"objects/driver.unsym"}, .binary = "objects/driver.ko"},
+    {"unsymbolized: to clusters", .inputs = {"layout/tolls.unsym"}, .binary = "layout/tolls", .format = "propeller"},
+    {"trace: to a symbol order", .inputs = {"recordings/gcc-line.data.zst"}, .format = "symbol-order"},
     {"samples: merge", .inputs = {"samples/lines.22.md5", "samples/lines.22.binary", "samples/vtables.txt"}, .threads = 3},
     {"samples: compact", .inputs = {"samples/lines.16.compbinary"}, .binary = "recordings/line", .format = "compbinary"},
     {"samples: nest", .inputs = {"samples/contexts.22.zlib"}, .format = "text", .layout = PROFCONV_LAYOUT_NESTED},
