@@ -102,6 +102,14 @@ struct profconv_error *pc_requested_format(const struct pc_job *job, unsigned ki
     if (job->output_path && kinds == PROFCONV_STACKS && !settings->write.text)
         return format_by_extension(job, kinds, ret);
 
+    /* Where a kind's usual form has an extension, as NAME.fdata, no other file is meant by it. */
+    if (job->output_path && !settings->write.text) {
+        PC_TRY(format_by_extension(job, kinds, ret));
+        if (*ret && ((*ret)->flags & PROFCONV_FORMAT_FOR_COMPILERS))
+            return NULL;
+        *ret = NULL;
+    }
+
     /* Merging shards into NAME.unsym can mean nothing else when no binary is known. */
     const struct pc_step *next = default_step(job, kinds);
     if (!job->output_path || !next || next->binary != PC_NEEDS_BINARY || settings->binaries.count)
@@ -121,7 +129,8 @@ struct profconv_error *pc_kinds_to_read(const struct pc_job *job,
         return NULL;
     const struct profconv_format *output = NULL;
     PC_TRY(pc_requested_format(job, PROFCONV_TRACE, &output));
-    unsigned wanted = output ? output->kinds : settings->job.result_kinds | settings->job.expected_kinds;
+    unsigned wanted =
+        output ? output->kinds : settings->job.result_kinds | settings->job.expected_kinds;
     bool is_for_compiler = job->name_is_promise && !settings->write.text;
     if (settings->binaries.count || (wanted ? !(wanted & own) : is_for_compiler))
         *ret = PROFCONV_TRACE;

@@ -50,7 +50,7 @@ static struct profconv_error *add_discovered(struct pc_touched_files *files, str
     struct pc_targets *targets = files->targets;
     PC_TRY(pc_targets_add_mapped(targets, file, files->trace_path, PC_DISCOVERED));
     struct pc_target *target = targets->list.items[targets->list.count - 1];
-    if (!targets->keeps_stacks && !pc_has_locations(target->binary)) {
+    if (!targets->keeps_stacks && !pc_can_be_profiled(targets->options, target->binary)) {
         pc_targets_drop_last(targets);
         return pc_error(UNSUPPORTED, "%s has no debug information", file->recorded.path);
     }

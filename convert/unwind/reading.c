@@ -119,7 +119,7 @@ static void tell_choice(const struct reading *self)
 {
     const struct pc_target *target = self->targets->list.items[0];
     const struct pc_touched_files *files = &self->trace->files;
-    const struct pc_file *next = pc_has_locations(target->binary)
+    const struct pc_file *next = pc_can_be_profiled(self->targets->options, target->binary)
                                      ? NULL
                                      : pc_most_sampled(files, pc_most_sampled(files, NULL));
     pc_note(self->targets->session,

@@ -40,7 +40,8 @@ static struct profconv_error *check_build(const struct pc_trace_counts *trace,
 static struct profconv_error *check_any_used(const struct pc_trace_counts *trace,
                                              const struct pc_file *file)
 {
-    if (!file->target || !file->samples || pc_has_locations(file->target->binary) ||
+    if (!file->target || !file->samples ||
+        pc_can_be_profiled(trace->files.targets->options, file->target->binary) ||
         trace->files.targets->keeps_stacks || pc_evidence_of_target(trace, file->target).used)
         return NULL;
     return pc_refuse_without_locations(pc_target_name(file->target));
@@ -269,9 +270,11 @@ static void tell_uncounted_files(const struct pc_targets *targets, const struct 
 {
     const struct profconv_account *published = &account->published;
     bool keeps_stacks = targets->keeps_stacks;
-    const struct profconv_share *shares = keeps_stacks ? published->binaries : published->other_files;
+    const struct profconv_share *shares =
+        keeps_stacks ? published->binaries : published->other_files;
     const char *effect = keeps_stacks ? "no function names" : "not counted";
-    for (size_t i = 0; i < (keeps_stacks ? published->binary_count : published->other_file_count); i++) {
+    for (size_t i = 0; i < (keeps_stacks ? published->binary_count : published->other_file_count);
+         i++) {
         const char *obstacle =
             pc_other_files_find(&account->other_files, pc_text_of(shares[i].name))->obstacle;
         if (obstacle && shares[i].samples > published->read / 100)

@@ -22,6 +22,7 @@ static const struct {
 } three_functions[] = {
     {"text", SCAN ":3:1\n 1: 3\n" SEND ":2:1\n 1: 2\nmain:1:1\n 1: 1\n"},
     {"text", "[run:1 @ " SCAN "]:3:1\n 1: 3\n[" SEND ":1 @ put]:2:1\n 1: 2\n[main]:1:1\n 1: 1\n"},
+    {"bolt", "1 " SCAN "/1 0 1 " SEND " 0 0 3\n1 main 4 1 main 0 0 1\n"},
     {"proftext", ":ir\n" SCAN "\n1\n1\n3\n" SEND "\n1\n1\n2\nmain\n1\n1\n1\n"},
     {"memprof-yaml", "---\nHeapProfileRecords:\n" HEAP_RECORD(SCAN, "3") HEAP_RECORD(SEND, "2")
                          HEAP_RECORD("main", "1")},

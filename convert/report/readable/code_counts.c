@@ -3,7 +3,6 @@
 
 #include "report/options.h"
 #include "report/readable/parts.h"
-#include "support/text/demangle.h"
 
 enum { DEFAULT_ROWS = 10 };
 
@@ -26,23 +25,17 @@ static struct pc_text name_of(const struct report *report, pc_name name)
     return pc_name_text(&report->figures.counts->names, name);
 }
 
-static void put_name(struct profconv_sink *buffer, struct pc_text name, bool is_mangled)
+static struct profconv_name public_name(const struct report *report, pc_name name)
 {
-    struct pc_text symbol = pc_code_symbol(name);
-    if (is_mangled)
-        pc_put_text(buffer, symbol);
-    else
-        pc_put_demangled(buffer, symbol);
-    pc_put_text(buffer, pc_text_from(name, symbol.length));
+    return pc_public_name(&report->figures.counts->names, name);
 }
 
-/* `offset` may be NULL. */
-static void add_name_cell(struct pc_text_table *table, struct pc_text name, const uint64_t *offset)
+static void add_location_cell(struct pc_text_table *table, const struct report *report,
+                              struct pc_code_location location)
 {
     PC_BUFFER(text);
-    put_name(&text, name, table->print->mangled_names);
-    if (offset)
-        pc_printf(&text, "+0x%" PRIx64, *offset);
+    pc_put_display_name(&text, report->print, public_name(report, location.name));
+    pc_printf(&text, "+0x%" PRIx64, location.offset);
     table->text.failed |= text.failed;
     pc_cell_text(table, pc_buffer_text(&text));
 }
@@ -73,7 +66,7 @@ static void put_functions(const struct report *report, struct profconv_sink *sin
             pc_cell_count(table, function->entries);
             pc_cell_count(table, function->mispredicted);
         }
-        add_name_cell(table, name_of(report, function->name), NULL);
+        pc_cell_name(table, public_name(report, function->name));
     }
     pc_put_heading(sink, report->print, "Hottest functions");
     pc_text_table_print(table, sink);
@@ -93,9 +86,9 @@ static void put_details(const struct report *report, struct profconv_sink *sink)
         if (!is_detail(report, count))
             continue;
         pc_cell_count(table, count->count);
-        add_name_cell(table, name_of(report, count->key.from.name), &count->key.from.offset);
+        add_location_cell(table, report, count->key.from);
         if (table == &branches) {
-            add_name_cell(table, name_of(report, count->key.to.name), &count->key.to.offset);
+            add_location_cell(table, report, count->key.to);
             pc_cell_count(table, count->mispredicted);
         }
     }
@@ -130,12 +123,8 @@ static void put_text(const struct report *report, struct profconv_sink *sink)
 static void put_json_function(struct pc_json *json, const struct report *report,
                               const struct pc_code_function *function)
 {
-    PC_BUFFER(demangled);
-    put_name(&demangled, name_of(report, function->name), false);
-    json->sink->failed |= demangled.failed;
     pc_json_open_object(json, NULL);
-    pc_json_text(json, "name", name_of(report, function->name));
-    pc_json_text(json, "demangled", pc_buffer_text(&demangled));
+    pc_json_name(json, public_name(report, function->name));
     pc_json_count(json, "total", function->total);
     pc_json_count(json, "entry_count", function->entries);
     pc_json_count(json, "mispredicted", function->mispredicted);

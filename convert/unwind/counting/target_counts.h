@@ -13,6 +13,10 @@ static inline bool pc_has_locations(const struct profconv_binary *binary)
     return layout->has_debug_info || layout->uses_probes;
 }
 
+/* Whether it has what the job needs: locations, or else symbols if it reads no debug information. */
+bool pc_can_be_profiled(const struct profconv_recording_options *options,
+                        const struct profconv_binary *binary);
+
 static inline struct profconv_error *pc_refuse_without_locations(const char *name)
 {
     return pc_error(EMPTY,

@@ -85,7 +85,14 @@ static bool put_name(struct profconv_sink *buffer, struct pc_text name)
     while (file_length && name.bytes[file_length - 1] != ';' && name.bytes[file_length - 1] != ':')
         file_length--;
     pc_put(buffer, name.bytes, file_length);
-    return put_symbol(buffer, pc_text_from(name, file_length));
+    /* BOLT puts the file and a number after it instead, each after a slash. */
+    struct pc_text rest = pc_text_from(name, file_length);
+    const char *slash = pc_text_find(rest, "/");
+    struct pc_text symbol = slash ? pc_text_between(rest.bytes, slash) : rest;
+    if (!put_symbol(buffer, symbol))
+        return false;
+    pc_put_text(buffer, pc_text_from(rest, symbol.length));
+    return true;
 }
 
 void pc_put_demangled(struct profconv_sink *buffer, struct pc_text name)
