@@ -1,7 +1,7 @@
 #include "bolt/functions.h"
 
-#include "bolt/plt.h"
 #include "bolt/unwind_tables.h"
+#include "code/plt.h"
 
 /* From 1 and by address, among the local symbols of one name, and among those of one file too. */
 struct pc_local_number {

@@ -1,4 +1,5 @@
 /* Recognizing and reading folded stacks. */
+#include "encoding/file_end.h"
 #include "folded/folded.h"
 #include "model/call_stacks/call_stacks.h"
 #include "model/saturation.h"
@@ -136,7 +137,7 @@ static struct profconv_error *read_folded(const struct profconv_session *session
     for (;;) {
         struct pc_text line;
         PC_TRY(pc_check_cancelled(session));
-        PC_TRY(pc_read_line(&reader, &line));
+        PC_TRY(pc_read_profile_line(session, &reader, &line));
         if (line.length == 0)
             break;
         PC_TRY(pc_line_locate(&reader, read_stack(into->call_stacks, line)));

@@ -63,11 +63,24 @@ static struct profconv_error *feed_mapping(struct profconv_feed *feed, struct pc
     return profconv_feed_mapping(feed, &mapping);
 }
 
+/* Some unwinders report the interrupted address once more. In a single stack, the same would be a
+ * recursive call that has just returned. */
+static struct profconv_error *pass_records(struct pc_cursor *file, bool *ret_repeats_leaf)
+{
+    *ret_repeats_leaf = true;
+    for (;;) {
+        uint64_t count = 0;
+        struct pc_cursor stack;
+        PC_TRY(read_record(file, &count, &stack));
+        if (count == 0)
+            return NULL;
+        if (pc_cursor_left(&stack) > sizeof(uint64_t))
+            *ret_repeats_leaf &= pc_load_u64(stack.at) == pc_load_u64(stack.at + sizeof(uint64_t));
+    }
+}
+
 static struct profconv_error *feed_mappings(struct profconv_feed *feed, struct pc_cursor file)
 {
-    struct pc_cursor stack;
-    for (uint64_t count = 1; count;)
-        PC_TRY(read_record(&file, &count, &stack));
     struct pc_text maps = {(const char *)file.at, pc_cursor_left(&file)};
     if (!pc_text_ends_with(maps, "\n"))
         return pc_cursor_error(&file, MALFORMED,
@@ -78,7 +91,7 @@ static struct profconv_error *feed_mappings(struct profconv_feed *feed, struct p
 }
 
 static struct profconv_error *feed_samples(struct profconv_feed *feed, struct pc_cursor file,
-                                           uint64_t period)
+                                           uint64_t period, bool repeats_leaf)
 {
     PC_FREED PC_VECTOR(uint64_t) stack = {0};
     struct profconv_sample_details details = {sizeof details, .period = period,
@@ -91,8 +104,7 @@ static struct profconv_error *feed_samples(struct profconv_feed *feed, struct pc
             return NULL;
         stack.count = 0;
         PC_TRY(pc_vector_append(&stack, addresses.at, pc_cursor_left(&addresses) / sizeof(uint64_t)));
-        /* The unwinder may report the interrupted address once more. */
-        size_t skipped = stack.count > 1 && stack.items[0] == stack.items[1];
+        size_t skipped = repeats_leaf && stack.count > 1;
         sample.ip = pc_load_u64(addresses.at);
         sample.stack = stack.items + skipped;
         sample.stack_depth = (uint32_t)(stack.count - skipped);
@@ -118,8 +130,11 @@ static struct profconv_error *read_trace(const struct profconv_session *session,
 
     PC_OWNED(feed) struct profconv_feed *feed = NULL;
     PC_TRY(profconv_feed_create(session, consumer, &feed));
-    PC_TRY(feed_mappings(feed, file));
-    PC_TRY(feed_samples(feed, file, pc_saturating_multiply(period, NANOSECONDS_PER_MICROSECOND)));
+    struct pc_cursor rest = file;
+    bool repeats_leaf = false;
+    PC_TRY(pass_records(&rest, &repeats_leaf));
+    PC_TRY(feed_mappings(feed, rest));
+    PC_TRY(feed_samples(feed, file, pc_saturating_multiply(period, NANOSECONDS_PER_MICROSECOND), repeats_leaf));
     return profconv_feed_finish(feed);
 }
 

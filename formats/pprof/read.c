@@ -106,6 +106,7 @@ struct reader {
     PC_VECTOR(uint32_t) frames;
     struct pc_map pushed; /* the stack for a caller and a location of several frames */
     number_list ids, values;
+    PC_VECTOR(struct pc_map_entry) path; /* the last sample's locations and stacks, from the root */
     bool has_labels;
 };
 
@@ -117,6 +118,7 @@ static void reader_deinit(struct reader *self)
     locations_deinit(&self->locations);
     free(self->frames.items);
     pc_map_deinit(&self->pushed);
+    free(self->path.items);
     free(self->ids.items);
     free(self->values.items);
 }
@@ -314,6 +316,24 @@ static struct profconv_error *push_location(struct reader *self, uint64_t id, pc
     return NULL;
 }
 
+/* A sample often shares its callers with the one before. */
+static struct profconv_error *push_locations(struct reader *self, pc_call_stack *stack)
+{
+    size_t left = self->ids.count;
+    size_t shared = 0;
+    for (; left && shared < self->path.count; left--, shared++) {
+        if (self->path.items[shared].key != self->ids.items[left - 1])
+            break;
+        *stack = (pc_call_stack)self->path.items[shared].value;
+    }
+    self->path.count = shared;
+    while (left--) {
+        PC_TRY(push_location(self, self->ids.items[left], stack));
+        PC_TRY(pc_vector_push(&self->path, {self->ids.items[left], *stack}));
+    }
+    return NULL;
+}
+
 static struct profconv_error *read_sample(struct reader *self, struct pc_cursor message)
 {
     self->ids.count = 0;
@@ -335,8 +355,7 @@ static struct profconv_error *read_sample(struct reader *self, struct pc_cursor 
                                          "two profiles; compare the two with overlap instead");
     }
     pc_call_stack stack = PROFCONV_NO_STACK;
-    for (size_t i = self->ids.count; i-- > 0;)
-        PC_TRY(push_location(self, self->ids.items[i], &stack));
+    PC_TRY(push_locations(self, &stack));
     if (!stack) {
         PC_TRY(add_frame(self, (struct pc_call_frame){0}, NULL));
         PC_TRY(pc_call_stacks_push(self->stacks, self->frames.items[--self->frames.count], &stack));

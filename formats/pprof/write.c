@@ -30,7 +30,7 @@ enum { HAS_FUNCTIONS = 1, HAS_LINES = 2 };
 
 struct writer {
     const struct pc_call_stacks *stacks;
-    struct profconv_sink file, strings, locations, message, part;
+    struct profconv_sink file, strings, locations, message, part, ids;
     uint32_t string_count, location_count;
     uint32_t *string_of_text, *string_of_name; /* 0 until it is written */
     struct functions functions;
@@ -42,7 +42,7 @@ struct writer {
 static void writer_deinit(struct writer *self)
 {
     struct profconv_sink *buffers[] = {&self->file, &self->strings, &self->locations,
-                                       &self->message, &self->part};
+                                       &self->message, &self->part, &self->ids};
     for (size_t i = 0; i < PC_COUNT_OF(buffers); i++)
         pc_buffer_deinit(buffers[i]);
     free(self->string_of_text);
@@ -145,12 +145,12 @@ static struct profconv_error *put_sample(struct writer *self, pc_call_stack stac
 {
     struct inline_chain *chains = self->chains.items;
     for (pc_call_stack at = stack; at; at = self->steps[at].caller) {
-        if (!chains[self->steps[at].chain - 1].location)
-            PC_TRY(add_location(self, &chains[self->steps[at].chain - 1]));
+        struct inline_chain *chain = &chains[self->steps[at].chain - 1];
+        if (!chain->location)
+            PC_TRY(add_location(self, chain));
+        pc_put_uleb(&self->ids, chain->location);
     }
-    for (pc_call_stack at = stack; at; at = self->steps[at].caller)
-        pc_put_uleb(&self->part, chains[self->steps[at].chain - 1].location);
-    put_delimited(&self->message, PC_SAMPLE_LOCATIONS, &self->part);
+    put_delimited(&self->message, PC_SAMPLE_LOCATIONS, &self->ids);
     for (size_t unit = 0; unit < self->stacks->unit_count; unit++) {
         uint64_t weight = pc_call_weights(self->stacks, stack)[unit];
         if (weight > INT64_MAX)

@@ -32,6 +32,7 @@ RECIPES = {
     r"(\w+)\.data": rf"{BUILD}/tests/record -n 60000 -s 20 -o new -- ./@\1 100000",
     r"long\.perfscript": "for i in $(seq 12); do cat @lines.perfscript; done > new",
     r"(.+)\.perfscript": r"profconv @\1.data new --format=perfscript",
+    r"(.+)\.pb\.gz": r"profconv -q @\1.data new --format=pprof",
     r"big\.txt": "for i in $(seq 10 39); do sed s/_Z/_Z$i/g @lines.txt; done > new",
     r"other\.txt": "for i in $(seq 12 41); do sed s/_Z/_Z$i/g @lines.cs.txt; done > new",
     r"(lines.*)\.txt": r"profconv -q @\1.perfscript new --text",
@@ -49,6 +50,7 @@ class Job(NamedTuple):
     arguments: str  # the same for both programs
     target: float  # times as fast as LLVM
     client_arguments: Optional[str] = None
+    rival: Optional[str] = None  # the command to compare with, where LLVM has none
 
 
 def recording(name: str, binary: str, trace: str, target: float) -> Job:
@@ -62,6 +64,10 @@ JOBS = [
     recording("trace to line contexts", "lines", "lines.cs.perfscript", 25),
     recording("trace to probe contexts", "probes", "probes.cs.perfscript", 15),
     Job("perf.data to lines", GEN, "--binary @lines --perfdata @lines.data", 10, "@lines @lines.data"),
+    Job("perf.data to folded, beside perf script", "perf", "@lines.cs.data --format=folded", 20,
+        rival=f"{HERE}/collapse @lines.cs.data out"),
+    Job("pprof to pprof, beside Go's pprof", "go", "@lines.cs.pb.gz --format=pprof", 10,
+        rival="go tool pprof -symbolize=none -proto -output=out @lines.cs.pb.gz"),
     Job("text to extbinary", DATA, "merge --sample @big.txt", 10, "'' @big.txt"),
     Job("extbinary to text", DATA, "merge --sample --text @big.prof", 8),
     Job("merge of 4 sample profiles", DATA, "merge --sample @big.prof @other.prof @big.prof @other.prof", 10,
@@ -126,7 +132,7 @@ def run(job: Job, runs: int) -> bool:
              f"{ours.megabytes:.0f}"]
     is_met = True
     if shutil.which(job.tool) and ("--perfdata" not in job.arguments or shutil.which("perf")):
-        theirs = measure(f"{job.tool} {job.arguments} -o out", runs)
+        theirs = measure(job.rival or f"{job.tool} {job.arguments} -o out", runs)
         is_met = theirs.seconds >= ours.seconds * job.target and theirs.megabytes >= ours.megabytes * 2
         cells += [f"{theirs.seconds:.2f}", f"{theirs.megabytes:.0f}", f"{theirs.seconds / ours.seconds:.1f}x",
                   f"{job.target:g}x{'' if is_met else ', missed'}"]

@@ -72,6 +72,77 @@ TEST(what_is_built_can_be_walked)
                  profconv_stacks_add_unit(profile, (struct profconv_unit){"late", "count"}));
 }
 
+TEST(pprof_keeps_all_of_a_profile)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = timed_profile();
+    PC_OWNED(profile) struct profconv_profile *copy = NULL;
+    PC_BUFFER(file);
+    write_as(session, profile, "pprof", &file);
+    assert_ok(read_bytes(session, pc_buffer_text(&file), NULL, &copy));
+    assert_is_timed_profile(copy);
+}
+
+#define BYTES(literal) ((struct pc_text){literal, sizeof(literal) - 1})
+
+/* Strings, a type, function 9 named "f", and location 7 in it. */
+#define TABLES                                                                                     \
+    "\x32\x00\x32\x01\x66"                                                                         \
+    "\x0a\x02\x08\x01"                                                                             \
+    "\x2a\x04\x08\x09\x10\x01"                                                                     \
+    "\x22\x06\x08\x07\x22\x02\x08\x09"
+
+TEST(pprof_is_read_in_any_of_its_spellings)
+{
+    PC_BUFFER(messages);
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    /* Numbers one to a field, then packed and with a label, then no stack, then an unknown field. */
+    assert_ok(read_bytes(session,
+                         BYTES(TABLES "\x12\x06\x08\x07\x08\x07\x10\x03"
+                                      "\x12\x09\x0a\x02\x07\x07\x12\x01\x04\x1a\x00"
+                                      "\x12\x02\x10\x01"
+                                      "\xfd\x01\x01\x02\x03\x04"),
+                         NULL, &profile));
+    assert_string_equal(write_as(session, profile, "folded", &text), "[unknown] 1\nf;f 7\n");
+    assert_non_null(strstr(as_string(&messages), "labels are left out"));
+}
+
+TEST(a_bad_pprof_file_is_refused)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_profile *none = NULL;
+    assert_fails(MALFORMED, "location 8 is not defined",
+                 read_bytes(session, BYTES(TABLES "\x12\x04\x08\x08\x10\x03"), NULL, &none));
+    assert_fails(MALFORMED, "0 values for 1",
+                 read_bytes(session, BYTES(TABLES "\x12\x02\x08\x07"), NULL, &none));
+    assert_fails(MALFORMED, "defined twice",
+                 read_bytes(session, BYTES(TABLES "\x22\x02\x08\x07"), NULL, &none));
+    assert_fails(UNSUPPORTED, "negative",
+                 read_bytes(session,
+                            BYTES(TABLES "\x12\x0b\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"),
+                            NULL, &none));
+}
+
+TEST(a_small_pprof_file_cannot_make_a_huge_tree)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_BUFFER(file);
+    pc_put_text(&file, BYTES(TABLES "\x22"));
+    enum { FRAMES = 2000, CALLERS = 100 };
+    pc_put_uleb(&file, 2 + 2 * FRAMES);
+    pc_put_string(&file, "\x08\x01");
+    for (size_t i = 0; i < FRAMES; i++)
+        pc_put_text(&file, BYTES("\x22\x00"));
+    for (uint8_t id = 10; id < 10 + CALLERS; id++) {
+        const uint8_t location_and_sample[] = {0x22, 4, 8, id, 0x18, id, 0x12, 6, 8, 1, 8, id, 0x10, 1};
+        pc_put(&file, location_and_sample, sizeof location_and_sample);
+    }
+    struct profconv_profile *none = NULL;
+    assert_fails(LIMIT, "for each byte", read_bytes(session, pc_buffer_text(&file), NULL, &none));
+}
+
 TEST(folded_has_the_main_unit)
 {
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
@@ -148,6 +219,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_built_can_be_walked),
+        cmocka_unit_test(pprof_keeps_all_of_a_profile),
+        cmocka_unit_test(pprof_is_read_in_any_of_its_spellings),
+        cmocka_unit_test(a_bad_pprof_file_is_refused),
+        cmocka_unit_test(a_small_pprof_file_cannot_make_a_huge_tree),
         cmocka_unit_test(folded_has_the_main_unit),
         cmocka_unit_test(a_merge_keeps_the_common_units),
         cmocka_unit_test(a_filter_keeps_whole_stacks),

@@ -10,7 +10,7 @@ struct state {
     struct pc_targets targets;
     struct pc_account account;
     struct profconv_profile *sum; /* NULL before the first trace */
-    PC_VECTOR(bool) has_run;      /* by target: whether it is one of some trace's files */
+    PC_VECTOR(bool) has_run;      /* for each binary that was given */
 };
 
 static void destroy(void *data)
@@ -42,13 +42,13 @@ static struct profconv_error *create(const struct pc_step_call *call, void **ret
 
 static void note_given_binaries(struct state *state, const struct pc_trace_counts *trace)
 {
-    for (size_t i = 0; i < trace->files.by_index.count; i++) {
-        const struct pc_file *file = trace->files.by_index.items[i];
-        if (file && file->target && file->target->origin == PC_GIVEN)
-            state->has_run.items[file->target->index] = true;
+    for (size_t i = 0; i < trace->stacks.sites.count; i++) {
+        const struct pc_segment *segment = NULL;
+        const struct pc_target *target =
+            pc_target_of_site(trace, trace->stacks.sites.items[i].key, &segment);
+        if (target && target->origin == PC_GIVEN)
+            state->has_run.items[target->index] = true;
     }
-    for (size_t i = 0; i < state->has_run.count; i++)
-        state->has_run.items[i] |= pc_evidence_of_target(trace, state->targets.list.items[i]).used > 0;
 }
 
 static struct profconv_error *add_trace(struct state *state, struct profconv_source *source,

@@ -3,7 +3,7 @@
 #include "model/trace/moved_code.h"
 #include "model/trace/tasks.h"
 #include "support/base/workers.h"
-#include "symbolize/stacks/symbol_names.h"
+#include "symbolize/stacks/kernel_symbols.h"
 
 enum { SAMPLES, EVENTS };
 
@@ -17,6 +17,7 @@ struct file_state {
     uint64_t limit; /* of the addresses that are not linked */
     bool is_described;
     pc_text_id path, build_id;
+    struct pc_symbol_names kernel_symbols; /* of a kernel that is no target */
 };
 
 struct symbolizer {
@@ -39,6 +40,8 @@ static void symbolizer_deinit(struct symbolizer *self)
 {
     for (size_t i = 0; self->binaries && i < self->targets->list.count; i++)
         pc_symbol_names_deinit(&self->binaries[i].symbols);
+    for (size_t i = 0; self->files && i < self->trace->files.by_index.count; i++)
+        pc_symbol_names_deinit(&self->files[i].kernel_symbols);
     free(self->binaries);
     free(self->files);
     free(self->frames.items);
@@ -53,8 +56,7 @@ static const struct pc_file *file_of(const struct pc_trace_counts *trace, struct
     return site.file == PC_NO_FILE ? NULL : trace->files.by_index.items[site.file];
 }
 
-/* NULL where it is in no binary, or in one that has since proved to be another build. */
-static const struct pc_target *target_of(const struct pc_trace_counts *trace,
+const struct pc_target *pc_target_of_site(const struct pc_trace_counts *trace,
                                          struct pc_code_site site, const struct pc_segment **ret)
 {
     const struct pc_file *file = file_of(trace, site);
@@ -78,7 +80,7 @@ static struct profconv_error *read_ahead(void *data, unsigned worker, size_t fir
     for (size_t i = first; i < end; i++) {
         struct pc_code_site site = trace->stacks.sites.items[i].key;
         const struct pc_segment *segment = NULL;
-        const struct pc_target *target = target_of(trace, site, &segment);
+        const struct pc_target *target = pc_target_of_site(trace, site, &segment);
         struct pc_span span;
         PC_OWNED(error) struct profconv_error *error =
             target ? pc_binary_span_at(target->binary, site.address, &span) : NULL;
@@ -107,6 +109,8 @@ static struct profconv_error *describe_file(struct symbolizer *self, const struc
     PC_TRY(intern_buffer(self, &ret->build_id));
     const char *path = file ? file->recorded.path : pc_target_path(target);
     ret->is_described = true;
+    if (!target && pc_kernel_anchor(path))
+        PC_TRY(pc_kernel_symbols_read(self->targets->session, file, &ret->kernel_symbols));
     return pc_names_intern(&self->stacks->texts, pc_text_of(path), &ret->path);
 }
 
@@ -115,14 +119,14 @@ static struct profconv_error *find_mapping(struct symbolizer *self, struct pc_co
 {
     const struct pc_file *file = file_of(self->trace, site);
     const struct pc_segment *segment = NULL;
-    const struct pc_target *target = target_of(self->trace, site, &segment);
+    const struct pc_target *target = pc_target_of_site(self->trace, site, &segment);
     if (!file && !target)
         return NULL;
     struct file_state unmapped = {0};
     struct file_state *state = file ? &self->files[site.file] : &unmapped;
     if (!state->is_described)
         PC_TRY(describe_file(self, file, file ? file->target : target, state));
-    struct pc_code_mapping mapping = {.limit = state->limit, state->path, state->build_id};
+    struct pc_code_mapping mapping = {.limit = state->limit, .path = state->path, .build_id = state->build_id};
     if (target) {
         mapping.start = segment->address;
         mapping.limit = segment->address + segment->file_size;
@@ -171,12 +175,15 @@ static struct profconv_error *add_frames(struct symbolizer *self, struct pc_code
 {
     const struct pc_file *file = file_of(self->trace, site);
     const struct pc_segment *segment = NULL;
-    const struct pc_target *target = target_of(self->trace, site, &segment);
+    const struct pc_target *target = pc_target_of_site(self->trace, site, &segment);
     /* A link-time address in another build means nothing. */
     struct pc_call_frame frame = {.address = site.is_linked && !target ? 0 : site.address};
     PC_TRY(find_mapping(self, site, &frame.mapping));
     self->found.count = 0;
     PC_TRY(target ? look_up(self, target, site.address) : pc_vector_append(&self->found, NULL, 1));
+    if (file && !site.is_linked)
+        self->found.items->function =
+            pc_symbol_name_at(&self->files[site.file].kernel_symbols, site.address);
     for (size_t i = self->found.count; i-- > 0; frame.is_inlined = 1) {
         const struct pc_source_frame *found = &self->found.items[i];
         const char *path = target ? pc_target_name(target) : "";
@@ -280,6 +287,24 @@ static struct profconv_error *add_stacks(struct symbolizer *self)
     return NULL;
 }
 
+/* The kernel walks its own stack even where it leaves the program's to perf, or to the processor. */
+static void tell_of_missing_callers(const struct pc_trace_counts *trace)
+{
+    const struct pc_sampled_stacks *sampled = &trace->stacks;
+    bool is_in_program = false;
+    for (size_t i = 0; i < sampled->tree.count; i++) {
+        if (sampled->sites.items[sampled->tree.items[i].key.frame].key.address > INT64_MAX)
+            continue;
+        if (sampled->tree.items[i].key.caller)
+            return;
+        is_in_program = true;
+    }
+    if (is_in_program && !trace->files.targets->options->ignore_stacks)
+        pc_note(trace->files.targets->session,
+                "no sample has the program's callers; record with `perf record -g`, or for another "
+                "kind of call graph convert the text of `perf script --show-mmap-events`");
+}
+
 static struct profconv_error *refuse_without_names(const struct pc_trace_counts *trace)
 {
     const struct pc_file *file = pc_most_sampled(&trace->files, NULL);
@@ -313,5 +338,6 @@ struct profconv_error *pc_symbolize_stacks(const struct pc_trace_counts *trace,
     }
     if (sites->count && !self.has_names)
         PC_TRY(pc_unless_forced(session, refuse_without_names(trace)));
+    tell_of_missing_callers(trace);
     return add_stacks(&self);
 }

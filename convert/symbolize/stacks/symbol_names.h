@@ -6,8 +6,10 @@
 
 /* Zeroed it knows none. */
 struct pc_symbol_names {
-    const struct pc_object *file;
+    const struct pc_object *file; /* may be NULL */
     pc_symbols functions; /* by address, one for each */
+    pc_symbols stubs;     /* of the PLT, by address */
+    struct pc_arena arena;
 };
 
 /* A stripped binary still has the names that it exports. */
@@ -15,7 +17,11 @@ struct profconv_error *pc_symbol_names_init(struct pc_symbol_names *names,
                                             const struct profconv_binary *binary);
 void pc_symbol_names_deinit(struct pc_symbol_names *names);
 
-/* Empty where there is none. It lasts as long as the binary. */
+/* The symbols are in the order of their addresses, and follow any that were added before. */
+struct profconv_error *pc_symbol_names_add(struct pc_symbol_names *names,
+                                           const struct pc_symbol *symbols, size_t count);
+
+/* Empty where there is none. */
 struct pc_text pc_symbol_name_at(const struct pc_symbol_names *names, uint64_t address);
 
 #endif

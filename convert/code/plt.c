@@ -1,4 +1,4 @@
-#include "bolt/plt.h"
+#include "code/plt.h"
 
 #include <elf.h>
 

@@ -1,7 +1,7 @@
 /* The stubs of a procedure linkage table. They have no symbols: each is known by the relocation of
  * the slot that it jumps through. */
-#ifndef PC_BOLT_PLT_H
-#define PC_BOLT_PLT_H
+#ifndef PC_CODE_PLT_H
+#define PC_CODE_PLT_H
 
 #include "object/object.h"
 #include "support/base/table.h"
