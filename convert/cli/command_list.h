@@ -8,6 +8,7 @@
     X(show)                                                                                        \
     X(order)                                                                                       \
     X(overlap)                                                                                     \
+    X(check)                                                                                       \
     X(perf2bolt)                                                                                   \
     X(coverage)                                                                                    \
     X(cov_export)                                                                                  \

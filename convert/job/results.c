@@ -3,6 +3,7 @@
 #include "job/gather.h"
 #include "job/route.h"
 #include "job/steps/refine.h"
+#include "transform/editing/editing.h"
 #include "transform/emptiness.h"
 
 #include <profconv/report.h>
@@ -180,7 +181,7 @@ static struct profconv_error *join(struct run *self)
     return rename_profile(sum, self->job->inputs.items[0].name);
 }
 
-static struct profconv_error *make(struct run *self, bool per_binary)
+static struct profconv_error *make_profiles(struct run *self, bool per_binary)
 {
     const struct pc_job *job = self->job;
     pc_results *results = self->results;
@@ -191,8 +192,13 @@ static struct profconv_error *make(struct run *self, bool per_binary)
     remove_left_out(results);
     if (results->count == 0)
         return pc_error(EMPTY, "no sample lies in code with debug information; build with -g");
-    if (!per_binary)
-        PC_TRY(join(self));
+    return per_binary ? NULL : join(self);
+}
+
+static struct profconv_error *check_profiles(struct run *self, bool per_binary)
+{
+    const struct pc_job *job = self->job;
+    pc_results *results = self->results;
     for (size_t i = 0; i < results->count; i++) {
         struct profconv_profile *profile = results->items[i].profile;
         self->gathered.work.result_kinds |= pc_current_kinds(profile);
@@ -227,13 +233,87 @@ static struct profconv_error *tell_outcome(const struct run *self, struct profco
     return error ? error : pc_take(&objection);
 }
 
+static struct profconv_error *make(struct run *self, bool per_binary)
+{
+    PC_TRY(make_profiles(self, per_binary));
+    return check_profiles(self, per_binary);
+}
+
+/* One input, as if the job had no other. A recording tells its own outcome. */
+static struct profconv_error *make_alone(struct run *whole, struct pc_input input,
+                                         struct profconv_profile **ret)
+{
+    struct pc_job job = *whole->job;
+    input.weight = 1;
+    job.inputs = (pc_input_list){.items = &input, .count = 1};
+    /* An option may be meant for another input, which the whole job judges. */
+    job.settings.job.flags &= ~(uint32_t)(PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT);
+    job.settings.job.skip_bad_inputs = false;
+    PC_CLEANUP(pc_results_deinit) pc_results results = {0};
+    PC_CLEANUP(run_deinit) struct run self = {.job = &job, .results = &results};
+    self.call =
+        (struct pc_step_call){job.session, &job.settings, .figures = &self.gathered.figures};
+    PC_TRY(make_profiles(&self, false));
+    struct profconv_profile *profile = results.items[0].profile;
+    if (self.gathered.figures.account && job.settings.binaries.count != 1 &&
+        pc_is_of_one_binary(&job, pc_current_kinds(profile)))
+        return pc_error(USAGE, "one %s holds one binary; name it in `job.binary_paths`",
+                        kind_name(profile));
+    if (profile->call_stacks && job.settings.job.stack_unit)
+        PC_TRY(profconv_stacks_choose_unit(profile, job.settings.job.stack_unit));
+    if (self.gathered.figures.account)
+        PC_TRY(tell_outcome(&self, NULL));
+    whole->gathered.work.input_kinds |= self.gathered.work.input_kinds;
+    whole->gathered.work.steps |= self.gathered.work.steps;
+    whole->gathered.work.refines |= self.gathered.work.refines;
+    *ret = pc_take(&results.items[0].profile);
+    return NULL;
+}
+
+static struct profconv_error *add_normalized(struct run *self, struct pc_input input,
+                                             struct pc_normalizer *normalizer)
+{
+    const struct profconv_session *session = self->job->session;
+    struct profconv_profile **sum = &self->results->items[0].profile;
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    PC_TRY(make_alone(self, input, &profile));
+    PC_TRY(pc_normalize_next(session, normalizer, *sum, profile));
+    return pc_add_to_sum(session, sum, &profile, input.weight);
+}
+
+static struct profconv_error *make_normalized(struct run *self, bool per_binary)
+{
+    const struct pc_job *job = self->job;
+    if (per_binary)
+        return pc_error(USAGE, "normalized inputs make one profile; name a file to write");
+    struct pc_normalizer normalizer = {0};
+    PC_TRY(pc_vector_append(self->results, NULL, 1));
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        PC_OWNED(error) struct profconv_error *error =
+            add_normalized(self, job->inputs.items[i], &normalizer);
+        if (error && !(job->settings.job.skip_bad_inputs && pc_concerns_one_input(error)))
+            return pc_take(&error);
+        if (error)
+            pc_warn(job->session, "skipped %s", profconv_error_message(error));
+        self->gathered.work.skipped_inputs |= error != NULL;
+    }
+    if (!self->results->items[0].profile)
+        return pc_error(EMPTY, "every input was skipped, so there is nothing to write");
+    PC_TRY(pc_normalize_sum(job->session, &normalizer, self->results->items[0].profile));
+    PC_TRY(check_profiles(self, false));
+    return self->gathered.work.input_kinds & PROFCONV_TRACE ? NULL : tell_outcome(self, NULL);
+}
+
 struct profconv_error *pc_make_results(const struct pc_job *job, bool per_binary,
                                        pc_results *results)
 {
     PC_CLEANUP(run_deinit) struct run self = {.job = job, .results = results};
     self.call =
         (struct pc_step_call){job->session, &job->settings, .figures = &self.gathered.figures};
-    PC_TRY(tell_outcome(&self, make(&self, per_binary)));
+    if (job->settings.job.flags & PROFCONV_JOB_NORMALIZE)
+        PC_TRY(make_normalized(&self, per_binary));
+    else
+        PC_TRY(tell_outcome(&self, make(&self, per_binary)));
     for (size_t i = 0; i < results->count; i++)
         PC_TRY(
             profconv_transform(job->session, results->items[i].profile, &job->settings.transform));

@@ -48,8 +48,9 @@ static const struct pc_option *const profile_options =
     PC_OPTIONS(PC_OPTION(transform.keep_functions), PC_OPTION(transform.drop_functions),
                PC_OPTION_AS("transform.keep_patterns", transform.keep_pattern_count),
                PC_OPTION_AS("transform.drop_patterns", transform.drop_pattern_count),
-               PC_OPTION(transform.remapping_file), PC_NUMBER_OPTION(transform.largest_contexts),
-               PC_OPTION(transform.cold_only));
+               PC_OPTION_AS("transform.drop_targets", transform.drop_target_count),
+               PC_OPTION(transform.scale), PC_OPTION(transform.remapping_file),
+               PC_NUMBER_OPTION(transform.largest_contexts), PC_OPTION(transform.cold_only));
 
 struct check {
     const struct pc_job *job;

@@ -14,7 +14,7 @@ struct merge_settings {
     uint64_t seed;
     const char *supplement;
     double zero_share;
-    bool list_inputs, random_hotness;
+    bool list_inputs, normalize, random_hotness;
 };
 
 #define OWN(...) OWN_OPTION(struct merge_settings, __VA_ARGS__)
@@ -25,6 +25,8 @@ static const struct option_group input_list_options = {.title = "Input", .option
         "an input whose counts are multiplied; may repeat"),
     OWN("input-files", WORDS, input_lists, "LIST",
         "a file of inputs, one [WEIGHT,]FILE a line; may repeat", .alias = "f"),
+    OWN("normalize", FLAG, normalize, NULL,
+        "give each input the total of the largest, before its weight"),
     OWN("failure-mode", CHOICE, failure_mode, "any|all|warn",
         "fail if any input is bad (the default), or name the bad ones and go on unless all are",
         .field = "job.skip_bad_inputs"),
@@ -135,7 +137,10 @@ static struct profconv_error *run_merge(struct run *run)
         settings->write.format = "bolt";
     settings->job.skip_bad_inputs = own->failure_mode != FAIL_ON_ANY;
     /* Scripts give llvm-profdata the same output options for every kind, so those only warn. */
-    settings->job.flags = PROFCONV_JOB_STRICT_STEPS;
+    settings->job.flags = PROFCONV_JOB_STRICT_STEPS | (own->normalize ? PROFCONV_JOB_NORMALIZE : 0);
+    if (own->normalize && settings->report)
+        return usage_error("with --normalize each recording has an account of its own; leave out "
+                           "--report");
     struct profconv_profile *supplement = NULL;
     if (own->supplement)
         TRY(load_supplement(run, own, &supplement));

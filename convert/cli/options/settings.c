@@ -44,6 +44,7 @@ void settings_init(struct settings *settings)
     settings->job.transform = &settings->transform;
     settings->job.write = &settings->write;
     settings->discriminator_pass = LAST_PASS;
+    settings->scale = -1;
     settings->recording.binary = &settings->binary;
     settings->refine.thresholds = settings->transform.thresholds = &settings->thresholds;
 }
@@ -85,6 +86,11 @@ struct profconv_error *settings_complete(struct settings *settings)
     settings->transform.keep_pattern_count = settings->kept_functions.count;
     settings->transform.drop_patterns = settings->dropped_functions.items;
     settings->transform.drop_pattern_count = settings->dropped_functions.count;
+    settings->transform.drop_targets = settings->dropped_targets.items;
+    settings->transform.drop_target_count = settings->dropped_targets.count;
+    if (settings->scale == 0)
+        return usage_error("--scale=0 would leave no count; give a factor above 0");
+    settings->transform.scale = settings->scale > 0 ? settings->scale : 0;
     if (settings->discriminator_pass != LAST_PASS)
         settings->transform.discriminator_bits =
             BASE_BITS + BITS_OF_A_PASS * settings->discriminator_pass;

@@ -38,13 +38,14 @@ struct settings {
     struct profconv_write_options write;
     struct profconv_print_options print;
 
-    struct words binaries, pids, process_names, kept_functions, dropped_functions;
+    struct words binaries, pids, process_names, kept_functions, dropped_functions, dropped_targets;
     int32_t *pid_numbers;
     struct profconv_setting *format_settings;
     const char *output;
     const char *report;
 
     double min_density;
+    double scale; /* negative unless it is given */
     uint32_t kind;
     uint32_t discriminator_pass;
     enum profconv_switch color;

@@ -64,6 +64,10 @@ enum profconv_job_flag {
 
     /* For profconv_load: a recording that has call stacks gives a stack profile. */
     PROFCONV_JOB_PREFER_STACKS = 1 << 3,
+
+    /* Give each input the total of the largest, before its weight. Each recording then becomes a
+     * profile by itself, and has an outcome of its own. */
+    PROFCONV_JOB_NORMALIZE = 1 << 4,
 };
 
 struct profconv_job_options {

@@ -4,6 +4,7 @@
 #define PROFCONV_PROFCONV_H
 
 #include <profconv/address_counts.h>
+#include <profconv/check.h>
 #include <profconv/contextual.h>
 #include <profconv/convert.h>
 #include <profconv/count_code.h>
