@@ -1,0 +1,297 @@
+/* The pages of code coverage: an index by folder, and annotated files. coverage_page.c writes their
+ * data. One page holds either all of it, or the index alone, or one file alone. */
+"use strict";
+
+/** Covered and total, by enum profconv_measure. @typedef {[number, number][]} Summary */
+
+/**
+ * @typedef {object} Decision
+ * @property {number} line
+ * @property {[string, number, number][]} conditions the text, and the two test vectors that show its
+ *     effect, from 1; 0 if none do, and -1 for a constant
+ * @property {string[]} vectors T, F or - for each condition, and then the result
+ */
+
+/**
+ * @typedef {object} FileData
+ * @property {number} textLines how many lines its text has
+ * @property {(string | number | null)[][]} lines number, count, and then a text and a count by region
+ * @property {[number, string, number | null, number | null][]} branches line, text, true, false
+ * @property {Decision[]} decisions
+ * @property {[number, string, number][]} functions line, name, count
+ */
+
+/**
+ * @typedef {object} CoverageIndex
+ * @property {{path: string, summary: Summary, page?: string}[]} files
+ * @property {string} [indexPage] on the page of one file: where the index is
+ * @property {boolean} isBinary counts only tell whether code ran
+ */
+
+/** @param {CoverageIndex} index */
+function showCoverage({ files, indexPage, isBinary }) {
+  const MEASURES = ["Lines", "Regions", "Branches", "MC/DC", "Functions"];
+  const content = byId("content");
+  const top = commonFolder(files.map((file) => file.path));
+  /** What the keys n and p do on the file that is shown. @type {(step: number) => void} */
+  let jump = () => {};
+
+  /** @param {string} path a folder ends in "/" */
+  function folderOf(path) {
+    return path.slice(0, path.slice(0, -1).lastIndexOf("/") + 1);
+  }
+
+  /** @param {string[]} paths */
+  function commonFolder(paths) {
+    let folder = folderOf(paths[0] ?? "");
+    for (const path of paths) while (!path.startsWith(folder)) folder = folderOf(folder);
+    return folder;
+  }
+
+  /** @param {string} path */
+  function linkTo(path) {
+    return `${indexPage ?? ""}#${new URLSearchParams({ path })}`;
+  }
+
+  /** @param {{summary: Summary}[]} parts @returns {Summary} */
+  function sumOf(parts) {
+    return MEASURES.map((_, measure) => [
+      parts.reduce((sum, part) => sum + part.summary[measure][0], 0),
+      parts.reduce((sum, part) => sum + part.summary[measure][1], 0),
+    ]);
+  }
+
+  /** @param {[number, number]} figure @param {"span" | "strong"} tag */
+  function figureView([covered, total], tag) {
+    if (!total) return element("span", {}, ["–"]);
+    const share = covered / total;
+    const className = share >= 0.9 ? "good" : share >= 0.7 ? "fair" : "poor";
+    return element("span", { className: tag === "span" ? `figure ${className}` : className }, [
+      element(tag, {}, [percent(share)]),
+      element("small", {}, [`${grouped(covered)}/${grouped(total)}`]),
+      withShare(element("span", { className: "meter" }), share),
+    ]);
+  }
+
+  /** @param {string} path @param {Summary} summary */
+  function showHeading(path, summary) {
+    /** @type {Content[]} */
+    const parts = [];
+    const first = indexPage ? "" : top;
+    for (let at = path; at.length > first.length; at = folderOf(at)) {
+      const name = at.slice(folderOf(at).length);
+      parts.unshift(at === path ? name : element("a", { href: linkTo(at) }, [name]));
+    }
+    if (first || path) parts.unshift(element("a", { href: linkTo(first) }, [first || "All files "]));
+    byId("path").replaceChildren(...parts);
+    const cards = MEASURES.map((title, measure) =>
+      element("div", { className: "panel", hidden: !summary[measure][1] }, [
+        element("h2", {}, [title]),
+        figureView(summary[measure], "strong"),
+      ]),
+    );
+    byId("summary").replaceChildren(...cards);
+  }
+
+  /** @typedef {{path: string, summary: Summary, page?: string}} Entry */
+
+  /** @param {string} folder @param {Entry[]} entries */
+  function showEntries(folder, entries) {
+    const sum = sumOf(entries);
+    /** @param {Entry} entry */
+    const hrefOf = (entry) => entry.page ?? linkTo(entry.path);
+    /** @type {Column<Entry>[]} */
+    const columns = [
+      {
+        title: "Name",
+        isName: true,
+        rises: true,
+        key: (entry) => entry.path,
+        cell: (entry) => element("a", { href: hrefOf(entry), tabIndex: -1, onclick: (event) => event.stopPropagation() }, [entry.path.slice(folder.length)]),
+      },
+      { title: "Lines missed", key: ({ summary }) => summary[0][1] - summary[0][0], cell: ({ summary }) => grouped(summary[0][1] - summary[0][0]) },
+    ];
+    for (const [measure, title] of MEASURES.entries()) {
+      if (!sum[measure][1]) continue;
+      columns.push({
+        title,
+        rises: true,
+        key: ({ summary }) => (summary[measure][1] ? summary[measure][0] / summary[measure][1] : Infinity),
+        cell: ({ summary }) => figureView(summary[measure], "span"),
+      });
+    }
+    const table = sortedTable(columns, 0, (entry) => location.assign(hrefOf(entry)));
+    table.show(entries);
+    showHeading(folder, sum);
+    content.replaceChildren(table.view);
+    jump = () => {};
+    return table;
+  }
+
+  /** A folder that holds only one thing is passed over. @param {string} folder */
+  function showFolder(folder) {
+    /** @type {Map<string, Entry[]>} */
+    const groups = new Map();
+    for (const file of files.filter(({ path }) => path.startsWith(folder))) {
+      const name = file.path.slice(folder.length).split("/")[0];
+      groups.get(name)?.push(file) ?? groups.set(name, [file]);
+    }
+    const entries = [...groups.values()].map((group) =>
+      group.length === 1 ? group[0] : { path: commonFolder(group.map(({ path }) => path)), summary: sumOf(group) },
+    );
+    return showEntries(folder, entries);
+  }
+
+  /** @param {number} count */
+  const countText = (count) => (isBinary && count ? "✓" : compact(count));
+
+  /** @param {FileData["branches"][0]} branch */
+  function branchView([, text, ...counts]) {
+    const sides = counts.flatMap((count, side) =>
+      count === null ? [] : [" · ", element(count ? "span" : "strong", { title: grouped(count) }, [`${side ? "false" : "true"} ${countText(count)}`])],
+    );
+    return element("span", { className: counts.includes(0) ? "branch partial" : "branch" }, [text || "branch", ...sides]);
+  }
+
+  /** @param {Decision} decision */
+  function decisionView({ conditions, vectors }) {
+    const varying = conditions.filter(([, vector]) => vector >= 0);
+    const covered = varying.filter(([, vector]) => vector > 0).length;
+    /** @param {"th" | "td"} tag @param {string[]} cells */
+    const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, [cell])));
+    const rows = conditions.map(([text, first, second], at) =>
+      row("td", [
+        text || `Condition ${at + 1}`,
+        ...vectors.map((vector) => vector[at]),
+        first < 0 ? "constant" : first ? `tests ${first} and ${second}` : "not shown",
+      ]),
+    );
+    return element("details", { className: covered < varying.length ? "partial" : "" }, [
+      element("summary", {}, [`MC/DC: ${covered} of ${varying.length} conditions`]),
+      element("table", {}, [
+        row("th", ["Test", ...vectors.map((_, at) => String(at + 1)), "Effect"]),
+        ...rows,
+        row("th", ["Result", ...vectors.map((vector) => vector.slice(-1)), ""]),
+      ]),
+    ]);
+  }
+
+  /** @param {FileData["lines"][0]} line @returns {SourceLine & {notes: Content[]}} */
+  function lineOf([number, count, ...regions]) {
+    /** @type {Content[]} */
+    const code = [];
+    let className = count === null ? "" : count ? "covered" : "missed";
+    for (let region = 0; region < regions.length; region += 2) {
+      const [text, own] = [String(regions[region]), regions[region + 1]];
+      if (own === 0 && count && text.trim()) className = "partial";
+      if (own === 0 && count !== null) code.push(element("mark", { title: "Never ran" }, [text]));
+      else if (typeof own === "number" && regions.length > 2 && !isBinary) code.push(element("span", { title: grouped(own) }, [text]));
+      else code.push(text);
+    }
+    const title = typeof count === "number" && !isBinary ? grouped(count) : "";
+    return { number: Number(number), counts: [typeof count === "number" ? countText(count) : ""], title, code, className, notes: [] };
+  }
+
+  /** @param {number} id @param {number} wantedLine */
+  function showFile(id, wantedLine) {
+    /** @type {FileData} */
+    const file = readData(`file-${id}`);
+    const lines = file.lines.map(lineOf);
+    const indexOf = new Map(lines.map((line, at) => [line.number, at]));
+    /** @param {number} number @param {HTMLElement} note */
+    const annotate = (number, note) => {
+      const line = lines[indexOf.get(number) ?? -1];
+      line?.notes.push(note);
+      if (line?.className === "covered" && note.classList.contains("partial")) line.className = "partial";
+    };
+    for (const branch of file.branches) annotate(branch[0], branchView(branch));
+    // The instantiations of a template often have the same test vectors.
+    for (const decision of new Map(file.decisions.map((each) => [JSON.stringify(each), each])).values()) {
+      annotate(decision.line, decisionView(decision));
+    }
+    const { view, rows } = sourceView(["Count"], lines);
+
+    // A run of lines that never ran is one stop, even where lines without code lie between them.
+    /** @type {number[]} */
+    const stops = [];
+    let previous = "";
+    for (const { number, className } of lines) {
+      if (className === "partial" || (className === "missed" && previous !== "missed")) stops.push(Number(number));
+      previous = className || previous;
+    }
+    const position = element("output", {}, [stops.length ? `${grouped(stops.length)} to look at` : "Nothing is uncovered"]);
+    let current = 0;
+    /** @param {number} line */
+    const goTo = (line) => {
+      const row = rows[indexOf.get(line) ?? -1];
+      if (!row) return;
+      current = line;
+      row.tabIndex = -1;
+      row.focus({ preventScroll: true });
+      row.scrollIntoView({ block: "center" });
+      history.replaceState(null, "", `#${new URLSearchParams({ path: files[id].path, line: String(line) })}`);
+      if (stops.includes(line)) position.textContent = `${grouped(stops.indexOf(line) + 1)} of ${grouped(stops.length)}`;
+    };
+    jump = (step) =>
+      goTo((step > 0 ? (stops.find((line) => line > current) ?? stops[0]) : (stops.findLast((line) => line < current) ?? stops.at(-1))) ?? 0);
+    for (const [at, row] of rows.entries()) row.firstChild?.addEventListener("click", () => goTo(Number(lines[at].number)));
+
+    const functions = element("select", { ariaLabel: "Go to a function", hidden: !file.functions.length }, [
+      new Option("Go to a function…", "0"),
+      ...file.functions.map(([line, name, count]) => new Option(`${name} (${count ? countText(count) : "never ran"})`, String(line))),
+    ]);
+    functions.onchange = () => goTo(Number(functions.value));
+    const bar = element("div", { className: "bar" }, [
+      element("button", { type: "button", disabled: !stops.length, onclick: () => jump(1) }, ["Next uncovered"]),
+      element("button", { type: "button", disabled: !stops.length, onclick: () => jump(-1) }, ["Previous"]),
+      position,
+      functions,
+      element("label", { hidden: !file.branches.length }, [element("input", { id: "branches", type: "checkbox", checked: true }), " Branches"]),
+      element("span", { className: "keys" }, [
+        ...[["n", "next"], ["p", "previous"], ["b", "branches"], ["u", "up"]].flatMap(([key, what]) => [element("kbd", {}, [key]), ` ${what}`]),
+      ]),
+    ]);
+    const remark = element("p", { className: "remark", hidden: lines.length === file.textLines }, [
+      file.textLines ? "The file is shorter than when it was compiled, so counts may stand at wrong lines." : "This page does not hold the file's text.",
+    ]);
+    showHeading(files[id].path, files[id].summary);
+    content.replaceChildren(bar, remark, view);
+    content.scrollTop = 0;
+    content.tabIndex = -1;
+    content.focus();
+    goTo(wantedLine);
+  }
+
+  function wantedPath() {
+    return indexPage ? files[0].path : (new URLSearchParams(location.hash.slice(1)).get("path") ?? top);
+  }
+
+  /** Shows what the address names. */
+  function navigate() {
+    const path = wantedPath();
+    const id = files.findIndex((file) => file.path === path && !file.page);
+    field.value = "";
+    if (id >= 0) showFile(id, Number(new URLSearchParams(location.hash.slice(1)).get("line")));
+    else showFolder(path.startsWith(top) && path.endsWith("/") ? path : top).focus();
+  }
+
+  /** @param {string} query */
+  function search(query) {
+    const filter = nameFilter(query);
+    if (query) showEntries(top, files.filter((file) => filter(file.path.slice(top.length))));
+    else showFolder(top);
+    history.replaceState(null, "", "#");
+  }
+
+  const field = startPage(search, () => content.querySelector("td")?.click(), {
+    n: () => jump(1),
+    p: () => jump(-1),
+    b: () => document.getElementById("branches")?.click(),
+    u: () => location.assign(linkTo(folderOf(wantedPath()))),
+  });
+  field.hidden = indexPage !== undefined;
+  window.onhashchange = navigate;
+  navigate();
+}
+
+showCoverage(readData("index"));

@@ -1,0 +1,315 @@
+#include "pages/coverage_page.h"
+
+#include "pages/assets.h"
+#include "pages/pages.h"
+#include "support/base/workers.h"
+#include "support/text/demangle.h"
+#include "support/text/quantities.h"
+
+/* A condition is quoted up to this many bytes. */
+enum { LONGEST_QUOTE = 72 };
+
+struct annotating {
+    const struct pc_file_coverage *file;
+    const struct pc_source_text *text;
+    struct profconv_sink *out;
+};
+
+/* Columns count bytes, but in a file that has changed they may fall within a character. */
+static size_t offset_of_column(struct pc_text line, uint64_t column)
+{
+    size_t offset = pc_min(pc_saturating_subtract(column, 1), line.length);
+    while (offset < line.length && ((uint8_t)line.bytes[offset] & 0xc0) == 0x80)
+        offset++;
+    return offset;
+}
+
+static void put_count(struct profconv_sink *out, bool has_count, uint64_t count)
+{
+    if (has_count)
+        pc_put_page_number(out, count);
+    else
+        pc_put_string(out, ",null");
+}
+
+static void put_region(struct profconv_sink *out, struct pc_text text,
+                       const struct pc_text_segment *segment)
+{
+    if (text.length == 0)
+        return;
+    pc_put_char(out, ',');
+    pc_put_page_string(out, text);
+    put_count(out, segment && segment->has_count && !segment->is_gap, segment ? segment->count : 0);
+}
+
+static void put_regions(struct profconv_sink *out, struct pc_text line,
+                        const struct pc_line_walk *walk)
+{
+    const struct pc_text_segment *current = walk->carried;
+    size_t start = 0;
+    for (const struct pc_text_segment *next = walk->first; next < walk->rest; current = next++) {
+        size_t end = pc_max(start, offset_of_column(line, pc_column_of(next->start)));
+        put_region(out, (struct pc_text){line.bytes + start, end - start}, current);
+        start = end;
+    }
+    put_region(out, pc_text_from(line, start), current);
+}
+
+/* All lines of the text, and then those with a count that lie beyond it. */
+static void put_lines(const struct annotating *self)
+{
+    const struct pc_file_coverage *file = self->file;
+    struct pc_line_walk walk = pc_walk_lines(&file->view);
+    size_t next = 0;
+    pc_put_string(self->out, "\"lines\":[");
+    for (uint64_t number = 1; number <= self->text->lines.count || next < file->line_count; number++) {
+        bool has_text = number <= self->text->lines.count;
+        while (next + 1 < file->line_count && file->lines[next].line < number)
+            next++;
+        number = has_text ? number : file->lines[next].line;
+        bool has_count = next < file->line_count && file->lines[next].line == number;
+        pc_put_separator(self->out);
+        pc_put_char(self->out, '[');
+        pc_put_decimal(self->out, number);
+        put_count(self->out, has_count, has_count ? file->lines[next].count : 0);
+        next += has_count;
+        if (has_text) {
+            pc_walk_to_line(&walk, (uint32_t)number);
+            put_regions(self->out, self->text->lines.items[number - 1], &walk);
+        }
+        pc_put_char(self->out, ']');
+    }
+    pc_put_char(self->out, ']');
+}
+
+/* The text from `start` to `end`, or to the end of its line. */
+static void put_quote(const struct annotating *self, pc_position start, pc_position end)
+{
+    struct pc_text quote = {"", 0};
+    if (pc_line_of(start) - 1 < self->text->lines.count) {
+        struct pc_text line = self->text->lines.items[pc_line_of(start) - 1];
+        uint64_t last = (uint64_t)pc_column_of(start) + LONGEST_QUOTE;
+        if (pc_line_of(end) == pc_line_of(start))
+            last = pc_min(last, pc_max(pc_column_of(end), pc_column_of(start)));
+        quote = pc_text_between(line.bytes + offset_of_column(line, pc_column_of(start)),
+                                line.bytes + offset_of_column(line, last));
+    }
+    pc_put_page_string(self->out, quote);
+}
+
+static void put_branches(const struct annotating *self)
+{
+    pc_put_string(self->out, ",\"branches\":[");
+    for (size_t i = 0; i < self->file->line_branch_count; i++) {
+        const struct pc_line_branch *branch = &self->file->line_branches[i];
+        const struct pc_branch *origin = branch->origin;
+        pc_put_separator(self->out);
+        pc_printf(self->out, "[%" PRIu32 ",", branch->line);
+        if (origin && pc_line_of(origin->start) == branch->line && !branch->is_in_macro)
+            put_quote(self, origin->start, origin->end);
+        else
+            pc_put_string(self->out, branch->is_in_macro ? "\"in a macro\"" : "\"\"");
+        for (size_t side = 0; side < 2; side++)
+            put_count(self->out, branch->counts[side] || !origin || !origin->is_folded[side], branch->counts[side]);
+        pc_put_char(self->out, ']');
+    }
+    pc_put_char(self->out, ']');
+}
+
+/* `ends` has the end of each condition by its start. */
+static void put_decision(const struct annotating *self, const struct pc_decision *decision,
+                         const struct pc_map *ends)
+{
+    struct profconv_sink *out = self->out;
+    pc_put_separator(out);
+    pc_printf(out, "{\"line\":%" PRIu32 ",\"conditions\":[", pc_line_of(decision->end));
+    for (size_t i = 0; i < decision->condition_count; i++) {
+        const struct pc_condition *condition = &decision->conditions[i];
+        const struct pc_map_entry *end = pc_map_find(ends, condition->start);
+        pc_put_separator(out);
+        pc_put_char(out, '[');
+        put_quote(self, condition->start, end ? end->value : condition->start);
+        if (condition->is_constant)
+            pc_put_string(out, ",-1,-1]");
+        else
+            pc_printf(out, ",%" PRIu32 ",%" PRIu32 "]", condition->false_vector, condition->true_vector);
+    }
+    pc_put_string(out, "],\"vectors\":[");
+    for (size_t i = 0; i < decision->vector_count; i++) {
+        static const char letters[] = {[PC_NOT_EVALUATED] = '-', [PC_WAS_FALSE] = 'F', [PC_WAS_TRUE] = 'T'};
+        pc_put_separator(out);
+        pc_put_char(out, '"');
+        for (size_t at = 0; at < decision->condition_count; at++)
+            pc_put_char(out, letters[pc_test_vector(decision, i)[at]]);
+        pc_put_string(out, i < decision->false_vector_count ? "F\"" : "T\"");
+    }
+    pc_put_string(out, "]}");
+}
+
+static struct profconv_error *put_decisions(const struct annotating *self)
+{
+    const struct pc_view *view = &self->file->view;
+    PC_CLEANUP(pc_map_deinit) struct pc_map ends = {0};
+    for (size_t i = 0; i < view->branch_count; i++) {
+        struct pc_map_entry *end = NULL;
+        if (!view->branches[i].is_condition)
+            continue;
+        PC_TRY(pc_map_insert(&ends, view->branches[i].start, &end));
+        end->value = view->branches[i].end;
+    }
+    pc_put_string(self->out, ",\"decisions\":[");
+    for (size_t i = 0; i < view->decision_count; i++)
+        put_decision(self, &view->decisions[i], &ends);
+    pc_put_char(self->out, ']');
+    return NULL;
+}
+
+/* A local function's name begins with its file, which the page shows anyway. */
+static struct pc_text without_file(struct pc_text name)
+{
+    size_t start = name.length;
+    while (start && name.bytes[start - 1] != ':' && name.bytes[start - 1] != ';')
+        start--;
+    return pc_text_ends_with(name, "]") ? name : pc_text_from(name, start);
+}
+
+static struct profconv_error *put_functions(const struct annotating *self)
+{
+    PC_BUFFER(name);
+    pc_put_string(self->out, ",\"functions\":[");
+    for (size_t i = 0; i < self->file->group_count; i++) {
+        const struct pc_function_group *group = &self->file->groups[i];
+        for (size_t member = 0; member < group->count; member++) {
+            const struct pc_function *function = &group->members[member]->function;
+            name.used = 0;
+            pc_put_demangled(&name, without_file(function->name));
+            pc_put_separator(self->out);
+            pc_printf(self->out, "[%" PRIu32 ",", pc_line_of(function->start));
+            pc_put_page_string(self->out, pc_buffer_text(&name));
+            pc_put_page_number(self->out, function->count);
+            pc_put_char(self->out, ']');
+        }
+    }
+    pc_put_char(self->out, ']');
+    return pc_sink_check(&name);
+}
+
+struct profconv_error *pc_put_file_data(struct pc_coverage_pages *pages,
+                                        const struct pc_file_visit *visit, size_t id,
+                                        struct profconv_sink *buffer)
+{
+    struct pc_source_text *text = &pages->texts.items[visit->worker];
+    const struct pc_file_coverage *file = visit->file;
+    PC_TRY(pc_find_source(&pages->search, file->source->text_path, text, NULL));
+    pages->lacks_text[file->index] = !text->lines.count;
+    struct annotating self = {file, text, buffer};
+    pc_printf(buffer, PC_DATA_START("file-%zu") "{\"textLines\":%zu,", id, text->lines.count);
+    put_lines(&self);
+    put_branches(&self);
+    PC_TRY(put_decisions(&self));
+    PC_TRY(put_functions(&self));
+    pc_put_string(buffer, "}" PC_DATA_END);
+    return NULL;
+}
+
+void pc_open_index(const struct pc_coverage_pages *pages, const char *index_url,
+                   struct profconv_sink *buffer)
+{
+    pc_printf(buffer, PC_DATA_START("index") "{\"isBinary\":%s,",
+              pc_coverage_is_binary(pages->coverage) ? "true" : "false");
+    if (index_url)
+        pc_printf(buffer, "\"indexPage\":\"%s\",", index_url);
+    pc_put_string(buffer, "\"files\":[");
+}
+
+void pc_put_index_entry(const struct pc_coverage_pages *pages, size_t file, struct pc_text url,
+                        struct profconv_sink *buffer)
+{
+    pc_put_separator(buffer);
+    pc_put_string(buffer, "{\"path\":");
+    pc_put_page_string(buffer, pc_coverage_path(pages->coverage, pages->coverage->files.items[file].path));
+    if (url.length) {
+        pc_put_string(buffer, ",\"page\":");
+        pc_put_page_string(buffer, url);
+    }
+    pc_put_string(buffer, ",\"summary\":[");
+    for (size_t measure = 0; measure <= PROFCONV_FUNCTIONS; measure++) {
+        struct profconv_covered figure = pages->summaries[file].of[measure];
+        pc_put_separator(buffer);
+        pc_printf(buffer, "[%" PRIu64 ",%" PRIu64 "]", figure.covered, figure.total);
+    }
+    pc_put_string(buffer, "]}");
+}
+
+void pc_close_index(struct profconv_sink *buffer)
+{
+    pc_put_string(buffer, "]}" PC_DATA_END);
+}
+
+void pc_coverage_pages_deinit(struct pc_coverage_pages *pages)
+{
+    for (size_t i = 0; i < pages->texts.count; i++)
+        pc_source_text_deinit(&pages->texts.items[i]);
+    free(pages->texts.items);
+    free(pages->summaries);
+    free(pages->lacks_text);
+}
+
+struct profconv_error *pc_coverage_pages_init(const struct profconv_session *session,
+                                              struct pc_coverage_pages *pages,
+                                              const struct pc_coverage *coverage,
+                                              const struct profconv_write_options *options)
+{
+    *pages = (struct pc_coverage_pages){
+        coverage, .page = {pc_page_title(options, "Coverage"), pc_coverage_html, .scripts = {pc_coverage_js}}};
+    /* Without records it was read from a file, and no binary names its sources. */
+    PC_TRY(pc_source_search_init(&pages->search, options, coverage->records.count > 0));
+    PC_TRY(pc_new(&pages->summaries, coverage->files.count));
+    PC_TRY(pc_new(&pages->lacks_text, coverage->files.count));
+    return pc_vector_append(&pages->texts, NULL, pc_worker_count(session));
+}
+
+struct profconv_error *
+pc_walk_page_files(const struct profconv_session *session, struct pc_coverage_pages *pages,
+                   struct profconv_error *(*visit)(void *data, const struct pc_file_visit *visit),
+                   void *data, struct profconv_sink *sink)
+{
+    const struct pc_coverage *coverage = pages->coverage;
+    struct pc_file_walk walk = {PC_FILE_SUMMARY | PC_FILE_NAMES | PC_FILE_VIEW | PC_FILE_LINES | PC_FILE_LINE_BRANCHES,
+                                visit, data, .summaries = pages->summaries};
+    PC_TRY(pc_walk_files(session, coverage, &walk, sink));
+    size_t count = 0;
+    const char *example = NULL;
+    for (size_t i = coverage->files.count; i-- > 0;) {
+        count += pages->lacks_text[i];
+        example = pages->lacks_text[i] ? coverage->files.items[i].text_path : example;
+    }
+    if (count && !pages->search.is_off)
+        pc_warn(session, "the page has no text of %zu source file%s, such as %s; name their folder with `write.source-folder`",
+                count, pc_plural(count), example);
+    return NULL;
+}
+
+static struct profconv_error *put_file(void *data, const struct pc_file_visit *visit)
+{
+    return pc_put_file_data(data, visit, visit->file->index, visit->out);
+}
+
+struct profconv_error *pc_write_coverage_page(const struct profconv_session *session,
+                                              const struct profconv_profile *from,
+                                              const struct profconv_write_options *options,
+                                              struct profconv_sink *sink)
+{
+    PC_CLEANUP(pc_coverage_pages_deinit) struct pc_coverage_pages pages = {0};
+    PC_TRY(pc_coverage_pages_init(session, &pages, from->coverage, options));
+    struct pc_text rest = pc_open_page(sink, &pages.page);
+    PC_TRY(pc_walk_page_files(session, &pages, put_file, &pages, sink));
+    PC_BUFFER(index);
+    pc_open_index(&pages, NULL, &index);
+    for (size_t file = 0; file < from->coverage->files.count; file++)
+        pc_put_index_entry(&pages, file, pc_text_of(""), &index);
+    pc_close_index(&index);
+    pc_put_buffer(sink, &index);
+    pc_close_page(sink, &pages.page, rest);
+    return NULL;
+}
