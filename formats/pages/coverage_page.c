@@ -212,13 +212,13 @@ struct profconv_error *pc_put_file_data(struct pc_coverage_pages *pages,
     return NULL;
 }
 
-void pc_open_index(const struct pc_coverage_pages *pages, const char *index_url,
+void pc_open_index(const struct pc_coverage_pages *pages, const char *root,
                    struct profconv_sink *buffer)
 {
-    pc_printf(buffer, PC_DATA_START("index") "{\"isBinary\":%s,",
+    pc_printf(buffer, PC_DATA_START("index") "{\"watermarks\":[%" PRIu64 ",%" PRIu64 "],\"isBinary\":%s,", pages->high, pages->low,
               pc_coverage_is_binary(pages->coverage) ? "true" : "false");
-    if (index_url)
-        pc_printf(buffer, "\"indexPage\":\"%s\",", index_url);
+    if (root)
+        pc_printf(buffer, "\"indexPage\":\"%s" PC_INDEX_FILE "\",", root);
     pc_put_string(buffer, "\"files\":[");
 }
 
@@ -255,13 +255,23 @@ void pc_coverage_pages_deinit(struct pc_coverage_pages *pages)
     free(pages->lacks_text);
 }
 
+static struct profconv_error *read_watermarks(struct pc_coverage_pages *pages, const char *given)
+{
+    struct pc_text text = pc_text_of(given ? given : "90,70");
+    if (pc_take_decimal(&text, &pages->high) && pc_take_prefix(&text, ",") &&
+        pc_take_decimal(&text, &pages->low) && !text.length && pages->low < pages->high && pages->high <= 100)
+        return NULL;
+    return pc_error(USAGE, "`write.coverage-watermark` takes two whole percentages, the higher first; try 90,70");
+}
+
 struct profconv_error *pc_coverage_pages_init(const struct profconv_session *session,
                                               struct pc_coverage_pages *pages,
                                               const struct pc_coverage *coverage,
                                               const struct profconv_write_options *options)
 {
     *pages = (struct pc_coverage_pages){
-        coverage, .page = {pc_page_title(options, "Coverage"), pc_coverage_html, .scripts = {pc_coverage_js}}};
+        coverage, .page = {pc_page_title(options, "Coverage"), pc_coverage_html, .scripts = {pc_coverage_js}, profconv_setting_number(options, "tab-size")}};
+    PC_TRY(read_watermarks(pages, profconv_setting_text(options, "coverage-watermark")));
     /* Without records it was read from a file, and no binary names its sources. */
     PC_TRY(pc_source_search_init(&pages->search, options, coverage->records.count > 0));
     PC_TRY(pc_new(&pages->summaries, coverage->files.count));

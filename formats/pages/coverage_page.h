@@ -11,6 +11,7 @@ struct pc_coverage_pages {
     const struct pc_coverage *coverage;
     struct pc_page page;
     struct pc_source_search search;
+    uint64_t high, low; /* the percentages from which coverage is good, and fair */
     struct profconv_coverage_summary *summaries; /* by file */
     bool *lacks_text;                            /* by file */
     PC_VECTOR(struct pc_source_text) texts;      /* by worker */
@@ -34,9 +35,9 @@ struct profconv_error *pc_put_file_data(struct pc_coverage_pages *pages,
                                         const struct pc_file_visit *visit, size_t id,
                                         struct profconv_sink *buffer);
 
-/* These append CoverageIndex. `index_url` is NULL unless the page shows a single file of many, and
+/* These append CoverageIndex. `root` is that of a page with one file of many, or else NULL, and
  * `url` is empty for a file that the page holds itself. */
-void pc_open_index(const struct pc_coverage_pages *pages, const char *index_url,
+void pc_open_index(const struct pc_coverage_pages *pages, const char *root,
                    struct profconv_sink *buffer);
 void pc_put_index_entry(const struct pc_coverage_pages *pages, size_t file, struct pc_text url,
                         struct profconv_sink *buffer);

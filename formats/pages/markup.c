@@ -3,6 +3,8 @@
 #include "pages/assets.h"
 #include "support/text/json.h"
 
+enum { DEFAULT_TAB_SIZE = 4 };
+
 void pc_put_markup_text(struct profconv_sink *sink, struct pc_text text)
 {
     static const char *const replaced[][2] = {{"&", "&amp;"},
@@ -84,6 +86,8 @@ struct pc_text pc_open_page(struct profconv_sink *sink, const struct pc_page *pa
     for (struct pc_text slot; (slot = pc_put_until_slot(sink, &rest)).length && !pc_text_is(slot, "body");) {
         if (pc_text_is(slot, "title")) {
             pc_put_markup_text(sink, pc_text_of(page->title));
+        } else if (pc_text_is(slot, "tab-size")) {
+            pc_put_decimal(sink, page->tab_size.given ? page->tab_size.value : DEFAULT_TAB_SIZE);
         } else if (page->root) {
             pc_printf(sink, "<link rel=\"stylesheet\" href=\"%s" PC_STYLE_FILE "\">", page->root);
         } else {

@@ -35,7 +35,8 @@ static inline const char *pc_page_title(const struct profconv_write_options *opt
     return title ? title : otherwise;
 }
 
-/* The files of a page that does not hold its own style and script. */
+/* The files that a folder of pages shares. */
+#define PC_INDEX_FILE "index.html"
 #define PC_STYLE_FILE "style.css"
 #define PC_SCRIPT_FILE "script.js"
 
@@ -43,7 +44,8 @@ struct pc_page {
     const char *title;
     const char *body;
     const char *scripts[3]; /* up to the first NULL */
-    const char *root;       /* the URL of the folder with those two files, or NULL */
+    struct profconv_number tab_size;
+    const char *root;       /* the URL of the folder with the shared files, or NULL */
 };
 
 void pc_put_style(struct profconv_sink *sink);

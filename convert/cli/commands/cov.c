@@ -20,6 +20,7 @@ struct cov_settings {
 
     bool summary_only, skip_functions, skip_branches, skip_expansions, branches_apart;
 
+    const char *source_folder, *tab_size, *watermarks;
     struct profconv_annotation_options annotation;
     struct words name_parts, name_patterns, allowlists;
     double lines_below, lines_above, regions_below, regions_above;
@@ -108,9 +109,13 @@ static const struct option_group cov_show_options = {.title = "Annotations", .op
         "the heading of each file in the folder"),
     OWN("show-created-time", NO_FLAG, no_created_time, NULL,
         "say there when the counters were written (default: on)"),
-    {.name = "tab-size", .type = U32, .value = "N", .help = "accepted; it has no effect on text", RARE},
-    {.name = "coverage-watermark", .type = STRING, .value = "HIGH,LOW",
-     .help = "accepted; it has no effect on text", RARE})};
+    OWN("source-folder", STRING, source_folder, "DIR",
+        "HTML: read source files from this folder", .field = "write.source-folder", RARE),
+    OWN("tab-size", STRING, tab_size, "N",
+        "HTML: the width of a tab", .field = "write.tab-size", RARE),
+    OWN("coverage-watermark", STRING, watermarks, "HIGH,LOW",
+        "HTML: the percentages from which a figure is green and yellow",
+        .field = "write.coverage-watermark", RARE))};
 // clang-format on
 
 static bool was_given(const struct run *run, const char *name)
@@ -151,7 +156,7 @@ static struct profconv_error *object_to_function_filters(struct run *run)
     FOR_EACH_ROW (row, &run->options) {
         if (row->given && row->group == &cov_function_options)
             TRY(refuse_unless_llvm(
-                run, usage_error("--%s has an effect only on `cov show`", row->option.name)));
+                run, usage_error("--%s has an effect only on the text of `cov show`", row->option.name)));
     }
     return NULL;
 }
@@ -270,14 +275,35 @@ static struct profconv_error *show(struct run *run, struct profconv_profile *pro
                                                     run->printed.sink);
 }
 
+static struct profconv_error *show_as_html(struct run *run, struct profconv_profile *profile)
+{
+    const struct cov_settings *own = run->own;
+    const struct profconv_setting all[] = {{"title", own->annotation.title},
+                                           {"source-folder", own->source_folder},
+                                           {"tab-size", own->tab_size},
+                                           {"coverage-watermark", own->watermarks}};
+    struct profconv_setting given[COUNT_OF(all)];
+    struct profconv_write_options write = {sizeof write, "html", .settings = given};
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (all[i].value)
+            given[write.setting_count++] = all[i];
+    }
+    return own->folder ? profconv_coverage_pages(run->session, profile, &write, own->folder)
+                       : profconv_profile_write(run->session, profile, &write, run->printed.sink);
+}
+
 static struct profconv_error *run_show(struct run *run)
 {
     const struct cov_settings *own = run->own;
-    if (own->format != TEXT)
-        return usage_error("show prints only -format=text");
+    if (own->format == LCOV)
+        return usage_error("show prints -format=text or -format=html");
+    if (own->format == TEXT && own->source_folder)
+        return usage_error("--source-folder is for -format=html; text takes -path-equivalence");
     TRY(prepare(run));
+    if (own->format == HTML)
+        TRY(object_to_function_filters(run));
     TRY(open_report(run));
-    return run_with(run, show);
+    return run_with(run, own->format == HTML ? show_as_html : show);
 }
 
 #define OPERANDS "BINARY -instr-profile=FILE [SOURCE...]"

@@ -2,6 +2,8 @@
 #include "options/groups.h"
 #include "report.h"
 
+#include <strings.h>
+
 struct overlap_settings {
     struct profconv_overlap_options overlap;
     double min_similarity;
@@ -51,9 +53,42 @@ static struct profconv_error *load_both(struct run *run, struct profconv_profile
     return load_operand(run, 0, &profiles[0]);
 }
 
+static bool ends_with(const char *path, const char *extension)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+static bool wants_page(const struct run *run)
+{
+    return !is_llvms_command_line(run) &&
+           (ends_with(run->settings.output, ".html") || ends_with(run->settings.output, ".htm"));
+}
+
+static struct profconv_error *check_options(const struct run *run)
+{
+    const struct overlap_settings *own = run->own;
+    if (!is_llvms_command_line(run) && ends_with(run->settings.output, ".svg"))
+        return usage_error("overlap draws no picture; end the name in .html for a page");
+    FOR_EACH_ROW (row, &run->options) {
+        if (row->given && row->group == &page_options && !wants_page(run))
+            return usage_error("--%s has an effect only on a page; give -o NAME.html", row->option.name);
+    }
+    const struct profconv_print_options *print = &run->settings.print;
+    const char *unused = own->overlap.function            ? "function"
+                         : own->overlap.top.given         ? "topn"
+                         : own->overlap.context_sensitive ? "cs"
+                         : print->json                    ? "json"
+                         : print->mangled_names           ? "no-demangle"
+                                                          : NULL;
+    return unused && wants_page(run) ? usage_error("--%s has no effect on a page; leave it out", unused) : NULL;
+}
+
 static struct profconv_error *compare(struct run *run, struct overlap_settings *own,
                                       struct profconv_profile *profiles[2])
 {
+    if (wants_page(run))
+        run->settings.job.result_kinds = PROFCONV_STACKS;
     TRY(load_both(run, profiles));
     for (size_t i = 0; i < 2 && own->ignore_unique_suffix; i++)
         TRY(profconv_drop_unique_suffixes(run->session, profiles[i]));
@@ -62,7 +97,8 @@ static struct profconv_error *compare(struct run *run, struct overlap_settings *
     own->overlap.print = &run->settings.print;
     own->overlap.thresholds = &run->settings.thresholds;
     double similarity = 0;
-    TRY(profconv_overlap(run->session, profiles[0], profiles[1], &own->overlap, run->printed.sink,
+    TRY(wants_page(run) ? profconv_overlap_page(run->session, profiles[0], profiles[1], &run->settings.write, run->printed.sink, &similarity)
+       : profconv_overlap(run->session, profiles[0], profiles[1], &own->overlap, run->printed.sink,
                          &similarity));
     /* The gate takes the figure as it is printed, to three decimals. */
     if (similarity * 100 + 0.0005 >= own->min_similarity)
@@ -80,6 +116,7 @@ static struct profconv_error *run_overlap(struct run *run)
         return usage_error("overlap takes two files");
     if (own->min_similarity > 100)
         return usage_error("--min-similarity is a percentage, at most 100");
+    TRY(check_options(run));
     TRY(open_report(run));
     struct profconv_profile *profiles[2] = {NULL, NULL};
     struct profconv_error *error = compare(run, own, profiles);
@@ -97,9 +134,10 @@ const struct command overlap_command = {
                    "With --sample or --instr it is llvm-profdata's instead.",
     .examples =
         EXAMPLES({"profconv overlap old.prof new.prof", "what changed"},
+{"profconv overlap old.data new.data -o change.html", "the same as a flame graph"},
                  {"profconv overlap old.prof new.prof --min-similarity=90", "exit 3 on drift"}),
     .groups = GROUPS(&input_options, &comparison_options, &report_options, &llvm_listing_options,
-                     &listing_options, &output_options, &binary_options, &debug_info_options,
+                     &listing_options, &output_options, &page_options, &binary_options, &debug_info_options,
                      &recording_options, CLOSING_GROUPS),
     .own_size = sizeof(struct overlap_settings),
     .run = run_overlap,

@@ -42,6 +42,7 @@ struct profconv_error *pc_call_stacks_of_samples(const struct pc_samples *sample
         const struct pc_top_level *entry = &samples->functions.items[i];
         PC_TRY(add_function(stacks, names, stack_of[entry->key], &entry->function));
     }
+    stacks->is_estimate = samples->is_estimate;
     *ret = pc_take(&stacks);
     return NULL;
 }

@@ -25,11 +25,12 @@
  * @typedef {object} CoverageIndex
  * @property {{path: string, summary: Summary, page?: string}[]} files
  * @property {string} [indexPage] on the page of one file: where the index is
+ * @property {[number, number]} watermarks the percentages from which coverage is good, and fair
  * @property {boolean} isBinary counts only tell whether code ran
  */
 
 /** @param {CoverageIndex} index */
-function showCoverage({ files, indexPage, isBinary }) {
+function showCoverage({ files, indexPage, watermarks, isBinary }) {
   const MEASURES = ["Lines", "Regions", "Branches", "MC/DC", "Functions"];
   const content = byId("content");
   const top = commonFolder(files.map((file) => file.path));
@@ -65,7 +66,7 @@ function showCoverage({ files, indexPage, isBinary }) {
   function figureView([covered, total], tag) {
     if (!total) return element("span", {}, ["–"]);
     const share = covered / total;
-    const className = share >= 0.9 ? "good" : share >= 0.7 ? "fair" : "poor";
+    const className = ["poor", "fair", "good"][watermarks.filter((mark) => covered * 100 >= mark * total).length];
     return element("span", { className: tag === "span" ? `figure ${className}` : className }, [
       element(tag, {}, [percent(share)]),
       element("small", {}, [`${grouped(covered)}/${grouped(total)}`]),

@@ -289,7 +289,7 @@ function showProfile(data) {
     /** @param {number} of */
     const whole = (of) => `${amount(totals[of][0], of)} ${data.units[of].name}`;
     const facts = [isDifference ? `${whole(BASE)} → ${whole(TEST)}` : whole(unit)];
-    if (data.similarity !== null) facts.push(`similarity ${(data.similarity * 100).toFixed(3)}%`);
+    if (data.similarity !== null) facts.push(`similarity of stacks ${(data.similarity * 100).toFixed(3)}%`);
     if (data.isEstimate) facts.push("≈ marks counts that are estimated from samples without branch records");
     byId("facts").textContent = facts.join(" · ");
     search(field.value);
