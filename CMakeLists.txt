@@ -23,6 +23,7 @@ add_library(profconv_formats OBJECT ${formats_sources})
 target_include_directories(profconv_formats PUBLIC formats formats/include)
 target_compile_definitions(profconv_formats PRIVATE PC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(profconv_formats PUBLIC ${formats_libraries})
+include(cmake/embed.cmake)
 
 file(GLOB_RECURSE convert_sources CONFIGURE_DEPENDS convert/*.c)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS convert/cli/*.c)

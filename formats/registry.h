@@ -19,11 +19,13 @@
     X(gcov)                                                                                        \
     X(extbinary)                                                                                   \
     X(folded)                                                                                      \
+    X(svg)                                                                                         \
+    X(html)                                                                                        \
     X(propeller)                                                                                   \
     X(symbol_order)                                                                                \
     X(bolt)                                                                                        \
-    X(pprof) \
-    X(gperftools) \
+    X(pprof)                                                                                       \
+    X(gperftools)                                                                                  \
     X(memprof_raw)                                                                                 \
     X(memprof_yaml)                                                                                \
     X(memprof)                                                                                     \

@@ -149,6 +149,8 @@ static const struct job jobs[] = {
     {"stacks: overlap", .inputs = {"stacks/line.pb.gz", "stacks/line.folded"}, .action = OVERLAP},
     {"trace: pprof", .inputs = {"stacks/line.pb.gz"}, .binary = "recordings/line", .format = "text"},
     {"trace: gperftools", .inputs = {"stacks/line.gperftools"}, .binary = "recordings/line", .format = "text"},
+    {"stacks: svg", .inputs = {"recordings/line.contexts.txt"}, .format = "svg"},
+    {"stacks: html", .inputs = {"recordings/line.data.zst"}, .binary = "recordings/line", .format = "html"},
     {"samples: show", .inputs = {"recordings/probe.contexts.txt"}, .action = SHOW},
     {"samples: explain", .inputs = {"recordings/line.txt"}, .action = SHOW, .function = "mix"},
     {"samples: listing", .inputs = {"recordings/line.txt"}, .action = SHOW, .llvm_kind = PROFCONV_SAMPLES},

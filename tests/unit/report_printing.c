@@ -1,4 +1,4 @@
-#include "report/print/shorten.h"
+#include "model/shorten.h"
 #include "report/print/text_table.h"
 #include "support/text/demangle.h"
 #include "support/text/json.h"

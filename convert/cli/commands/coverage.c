@@ -64,11 +64,14 @@ static struct profconv_error *choose_format(struct run *run)
         return usage_error("%s stands for the format %s, not %s; choose another name", output,
                            promised->name, *name);
     *name = promised ? promised->name : *name;
+    if (!*name && run->settings.write.setting_count)
+        return usage_error("--%s has an effect only on a page; give -o NAME.html",
+                           run->settings.write.settings[0].name);
     if (!*name)
         return strcmp(output, "-") == 0 || has_extension(output, ".txt")
                    ? NULL
                    : usage_error("no format of coverage has the extension of %s; end it in .lcov, "
-                                 ".json, or .txt for the table, or give --format",
+                                 ".json, .html, or .txt for the table, or give --format",
                                  output);
     const struct profconv_format *format = profconv_format_find(run->session, *name);
     if (!format || !format->write || !(format->kinds & PROFCONV_COVERAGE))
@@ -138,9 +141,9 @@ const struct command coverage_command = {
         {"profconv coverage runs/ --binary=app --binary=libapp.so -o app.lcov",
          "a tracefile for genhtml or a coverage service"},
         {"profconv coverage runs/ --binary=app --fail-under=80", "exit 3 below 80% of the lines"}),
-    .groups = GROUPS(&binaries_options, &coverage_binary_options, &source_options, &coverage_path_options,
-                     &output_options, &result_options, &coverage_column_options, &session_options,
-                     &general_options),
+    .groups = GROUPS(&binaries_options, &coverage_binary_options, &source_options,
+                     &coverage_path_options, &output_options, &result_options, &page_options,
+                     &coverage_column_options, &session_options, &general_options),
     .own_size = sizeof(struct coverage_settings),
     .run = run_coverage,
 };

@@ -43,6 +43,14 @@ const struct option_group output_options = {.title = "Output", .options = OPTION
     OPTION("output", STRING, output, "OUT",
            "where to write; - is standard output", .alias = "o"))};
 
+const struct option_group page_options = {.title = "Output", .options = OPTIONS(
+    {.name = "title", .type = STRING, .value = "TEXT", .setting = "title",
+     .help = "the heading of a page", RARE},
+    {.name = "source-folder", .type = STRING, .value = "DIR", .setting = "source-folder",
+     .help = "read a page's source files from this folder"},
+    {.name = "no-source", .type = FLAG, .setting = "no-source",
+     .help = "leave source text out of a page", RARE})};
+
 const struct option_group format_options = {.title = "Output", .has_format_options = true, .options = OPTIONS(
     OPTION("format", STRING, write.format, "FORMAT",
            "write this format; `profconv formats` lists them"),

@@ -9,6 +9,7 @@ extern const struct option_group kind_options;
 extern const struct option_group report_options;
 extern const struct option_group llvm_listing_options;
 extern const struct option_group output_options;
+extern const struct option_group page_options;
 extern const struct option_group format_options;
 extern const struct option_group binary_options;
 extern const struct option_group debug_info_options;

@@ -16,6 +16,7 @@
 #include <profconv/heap_figures.h>
 #include <profconv/lay_out.h>
 #include <profconv/order.h>
+#include <profconv/pages.h>
 #include <profconv/record.h>
 #include <profconv/report.h>
 #include <profconv/samples.h>

@@ -25,32 +25,41 @@ static struct profconv_error *make_folders_for(char *path)
     return error;
 }
 
-static struct profconv_error *write_file(struct profconv_sink *path,
-                                         const struct profconv_sink *buffer)
+struct profconv_error *pc_write_in_folder(const char *folder, struct pc_text name,
+                                          const struct profconv_sink *buffer)
 {
     PC_OWNED(sink) struct profconv_sink *sink = NULL;
-    pc_put_char(path, '\0');
-    PC_TRY(pc_sink_check(path));
-    PC_TRY(make_folders_for(path->bytes));
-    PC_TRY(profconv_sink_open_file(path->bytes, &sink));
+    PC_FREED char *path = NULL;
+    PC_TRY(pc_path(&path, "%s/%.*s", folder, (int)name.length, name.bytes));
+    PC_TRY(make_folders_for(path));
+    PC_TRY(profconv_sink_open_file(path, &sink));
     pc_put_buffer(sink, buffer);
     return profconv_sink_commit(sink);
+}
+
+struct profconv_error *pc_put_annotated_name(struct profconv_sink *buffer, struct pc_text path,
+                                             const char *suffix)
+{
+    PC_BUFFER(plain);
+    pc_put_plain_path(&plain, pc_text_of(""), path);
+    pc_put_string(&plain, suffix);
+    PC_TRY(pc_sink_check(&plain));
+    pc_put_string(buffer, "coverage/");
+    struct pc_text rest = pc_buffer_text(&plain);
+    while (pc_take_prefix(&rest, "/"))
+        ;
+    while (pc_take_prefix(&rest, "../"))
+        pc_put_string(buffer, "__/");
+    pc_put_text(buffer, rest);
+    return pc_sink_check(buffer);
 }
 
 static struct profconv_error *write_under(const char *folder, struct pc_text path,
                                           const char *suffix, const struct profconv_sink *buffer)
 {
-    PC_BUFFER(plain);
-    PC_BUFFER(whole);
-    pc_put_plain_path(&plain, pc_text_of(""), path);
-    pc_put_string(&plain, suffix);
-    PC_TRY(pc_sink_check(&plain));
-    pc_printf(&whole, "%s/coverage/", folder);
-    struct pc_text rest = pc_buffer_text(&plain);
-    while (pc_take_prefix(&rest, "../"))
-        pc_put_string(&whole, "__/");
-    pc_put_text(&whole, rest);
-    return write_file(&whole, buffer);
+    PC_BUFFER(name);
+    PC_TRY(pc_put_annotated_name(&name, path, suffix));
+    return pc_write_in_folder(folder, pc_buffer_text(&name), buffer);
 }
 
 struct profconv_error *pc_write_annotated_file(const char *folder, struct pc_text path,
@@ -144,11 +153,9 @@ struct profconv_error *pc_write_indexes(const char *folder, const struct pc_cove
         struct indexing self = {folder, style, hides_files_without_functions, 0};
         PC_TRY(index_folder(&self, files, count, &table, &(struct pc_coverage_row){0}));
     } else {
-        PC_TRY(
-            pc_put_table_of_files(style, &table, coverage, summaries, hides_files_without_functions));
+        PC_TRY(pc_put_table_of_files(style, &table, coverage, summaries,
+                                     hides_files_without_functions));
         put_signature(&table);
     }
-    PC_BUFFER(path);
-    pc_printf(&path, "%s/index.txt", folder);
-    return write_file(&path, &table);
+    return pc_write_in_folder(folder, pc_text_of("index.txt"), &table);
 }

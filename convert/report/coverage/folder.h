@@ -4,7 +4,15 @@
 
 #include "report/coverage/style.h"
 
-/* Writes FOLDER/coverage/PATH.txt, and makes the folders on the way. No path leads out of it. */
+/* Writes FOLDER/NAME, and makes the folders on the way. */
+struct profconv_error *pc_write_in_folder(const char *folder, struct pc_text name,
+                                          const struct profconv_sink *buffer);
+
+/* Appends "coverage/PATH" and the suffix. No path leads out of that folder. */
+struct profconv_error *pc_put_annotated_name(struct profconv_sink *buffer, struct pc_text path,
+                                             const char *suffix);
+
+/* Writes FOLDER/coverage/PATH.txt. */
 struct profconv_error *pc_write_annotated_file(const char *folder, struct pc_text path,
                                                const struct profconv_sink *buffer);
 

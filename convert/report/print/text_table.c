@@ -1,6 +1,6 @@
 #include "report/print/text_table.h"
 
-#include "report/print/shorten.h"
+#include "model/shorten.h"
 #include "support/base/names.h"
 #include "support/text/demangle.h"
 #include "support/text/quantities.h"

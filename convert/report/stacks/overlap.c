@@ -1,8 +1,8 @@
 /* How two stack profiles differ. Frames are matched by name, so two builds can be compared. */
 #include "model/call_stacks/call_tree.h"
+#include "model/call_stacks/shares.h"
 #include "report/figures/name_search.h"
 #include "report/options.h"
-#include "model/call_stacks/shares.h"
 #include "report/stacks/weights.h"
 
 #include <math.h>
@@ -36,27 +36,6 @@ static void comparison_deinit(struct comparison *self)
     free(self->changes);
 }
 
-static bool take_main_unit_of(struct comparison *self, size_t side)
-{
-    const struct profconv_profile *profile = self->profiles[side];
-    const struct pc_call_stacks *other = self->profiles[!side]->call_stacks;
-    self->units[side] = profconv_stacks_main_unit(profile);
-    self->units[!side] =
-        pc_call_stacks_find_unit(other, profconv_stacks_unit_at(profile, self->units[side]));
-    return self->units[!side] < other->unit_count;
-}
-
-/* Where one side's samples differ in weight, its events are the better measure for both. */
-static struct profconv_error *choose_units(struct comparison *self)
-{
-    const struct pc_call_stacks *base = self->profiles[BASE]->call_stacks;
-    size_t first = base->main_unit == pc_call_stacks_find_unit(base, PC_SAMPLE_UNIT) ? TEST : BASE;
-    if (take_main_unit_of(self, first) || take_main_unit_of(self, !first))
-        return NULL;
-    return pc_error(MISMATCH, "%s and %s are weighed in different units; choose one that both have with `job.stack_unit`",
-                    self->profiles[BASE]->name, self->profiles[TEST]->name);
-}
-
 static struct profconv_error *add_functions(struct comparison *self, size_t side)
 {
     PC_CLEANUP(pc_stack_sums_deinit) struct pc_stack_sums sums = {0};
@@ -65,8 +44,9 @@ static struct profconv_error *add_functions(struct comparison *self, size_t side
     PC_TRY(pc_stack_shares_of(&sums, PC_FUNCTIONS, 0, &shares));
     uint64_t whole = self->wholes[side] = sums.total[PROFCONV_NO_STACK];
     if (whole == 0)
-        return pc_error_in_file(pc_error(EMPTY, "its stacks weigh nothing, so there is nothing to compare"),
-                                self->profiles[side]->name);
+        return pc_error_in_file(
+            pc_error(EMPTY, "its stacks weigh nothing, so there is nothing to compare"),
+            self->profiles[side]->name);
     for (size_t i = 0; i < shares.count; i++) {
         pc_name name = self->ids[side][shares.items[i].key];
         self->changes[name].name = name;
@@ -131,7 +111,8 @@ static struct profconv_error *rank_changes(const struct profconv_session *sessio
             self->changes[self->change_count++] = change;
     }
     self->of_functions = smaller(self->of_functions, 1);
-    pc_sort(self->changes, self->change_count, sizeof *self->changes, compare_changes, &self->names);
+    pc_sort(self->changes, self->change_count, sizeof *self->changes, compare_changes,
+            &self->names);
     return pattern && !self->change_count
                ? pc_nothing_matches(&self->names, pattern, self->profiles[BASE]->name)
                : NULL;
@@ -149,7 +130,8 @@ static void put_text(struct profconv_sink *sink, const struct profconv_overlap_o
 {
     PC_TEXT_TABLE(facts, options->print, pc_fact_columns);
     for (size_t side = 0; side < SIDES; side++) {
-        struct profconv_unit unit = profconv_stacks_unit_at(self->profiles[side], self->units[side]);
+        struct profconv_unit unit =
+            profconv_stacks_unit_at(self->profiles[side], self->units[side]);
         pc_add_fact(&facts, side == BASE ? "Base" : "Test", "%s: %s %s", self->profiles[side]->name,
                     pc_weight_in(unit, self->wholes[side]).text, unit.name);
     }
@@ -183,7 +165,8 @@ static void put_json(struct profconv_sink *sink, const struct comparison *self, 
     struct pc_json json = {.sink = sink};
     pc_json_open_object(&json, NULL);
     pc_json_string(&json, "kind", "stacks");
-    pc_json_string(&json, "unit", profconv_stacks_unit_at(self->profiles[BASE], self->units[BASE]).name);
+    pc_json_string(&json, "unit",
+                   profconv_stacks_unit_at(self->profiles[BASE], self->units[BASE]).name);
     for (size_t side = 0; side < SIDES; side++) {
         pc_json_open_object(&json, side_keys[side]);
         pc_json_file(&json, self->profiles[side]);
@@ -219,7 +202,7 @@ struct profconv_error *pc_overlap_stacks(const struct profconv_session *session,
         return pc_error(USAGE, "`overlap.%s_cutoff` has no effect on call stacks; leave it out",
                         options->similarity_cutoff ? "similarity" : "value");
     PC_CLEANUP(comparison_deinit) struct comparison self = {.profiles = {base, test}};
-    PC_TRY(choose_units(&self));
+    PC_TRY(pc_choose_common_unit(base, test, self.units));
     for (size_t side = 0; side < SIDES; side++)
         PC_TRY(pc_names_import_all(&self.names, &self.profiles[side]->call_stacks->names,
                                    &self.ids[side]));

@@ -1,28 +1,30 @@
 #include "report/stacks/weights.h"
 
-#include <stdio.h>
-
-struct pc_quantity pc_weight_in(struct profconv_unit unit, uint64_t weight)
-{
-    if (strcmp(unit.measure, "bytes") == 0)
-        return pc_byte_size(weight);
-    if (strcmp(unit.measure, "nanoseconds") != 0 || weight == 0)
-        return pc_grouped(weight);
-    static const char *const names[] = {"ns", "us", "ms", "s"};
-    size_t scale = 0;
-    uint64_t hundredths = 0;
-    for (; weight >= 1000 && scale + 1 < PC_COUNT_OF(names); scale++) {
-        hundredths = weight % 1000 / 10;
-        weight /= 1000;
-    }
-    struct pc_quantity result;
-    (void)snprintf(result.text, sizeof result.text, "%" PRIu64 ".%02" PRIu64 " %s", weight,
-                   hundredths, names[scale]);
-    return result;
-}
+#include "model/call_stacks/call_stacks.h"
 
 void pc_json_unit(struct pc_json *json, struct profconv_unit unit)
 {
     pc_json_string(json, "name", unit.name);
     pc_json_string(json, "measure", unit.measure);
+}
+
+/* Where one side's samples differ in weight, its events are the better measure for both. */
+struct profconv_error *pc_choose_common_unit(const struct profconv_profile *base,
+                                             const struct profconv_profile *test, size_t ret[2])
+{
+    const struct profconv_profile *profiles[] = {base, test};
+    bool side =
+        base->call_stacks->main_unit == pc_call_stacks_find_unit(base->call_stacks, PC_SAMPLE_UNIT);
+    for (int tried = 0; tried < 2; tried++, side = !side) {
+        const struct pc_call_stacks *other = profiles[!side]->call_stacks;
+        ret[side] = profconv_stacks_main_unit(profiles[side]);
+        ret[!side] =
+            pc_call_stacks_find_unit(other, profconv_stacks_unit_at(profiles[side], ret[side]));
+        if (ret[!side] < other->unit_count)
+            return NULL;
+    }
+    return pc_error(
+        MISMATCH,
+        "%s and %s are weighed in different units; choose one that both have with `job.stack_unit`",
+        base->name, test->name);
 }

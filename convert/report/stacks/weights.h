@@ -7,10 +7,11 @@
 
 #include <profconv/stacks.h>
 
-/* "1.25 s", "1.5 KiB" or "1,234". */
-struct pc_quantity pc_weight_in(struct profconv_unit unit, uint64_t weight);
-
 /* The members "name" and "measure". */
 void pc_json_unit(struct pc_json *json, struct profconv_unit unit);
+
+/* The unit in which to compare two stack profiles, as its index in each. */
+struct profconv_error *pc_choose_common_unit(const struct profconv_profile *base,
+                                             const struct profconv_profile *test, size_t ret[2]);
 
 #endif

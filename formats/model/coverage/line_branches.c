@@ -7,6 +7,8 @@ struct pc_keyed_branch {
     pc_position start;
     const pc_position *inner_starts;
     uint32_t inner_count;
+    bool is_in_macro;
+    const struct pc_branch *origin;
     uint64_t order; /* among those with one key; 0 where they are added up */
     uint64_t counts[2];
 };
@@ -47,6 +49,7 @@ PC_DEFINE_COMBINING_SORT(sort_branches, struct pc_keyed_branch, compare_keys, ad
 static struct profconv_error *add_branch(struct listing *self, struct pc_keyed_branch keyed,
                                          const struct pc_branch *branch)
 {
+    keyed.origin = branch;
     keyed.order = self->order;
     self->order += self->order_step;
     memcpy(keyed.counts, branch->counts, sizeof keyed.counts);
@@ -75,7 +78,7 @@ static struct profconv_error *add_expansion(struct listing *self,
         if (function->regions[i].expanded)
             PC_TRY(add_expansion(self, function, function->regions[i].expanded));
     }
-    struct pc_keyed_branch keyed = {0};
+    struct pc_keyed_branch keyed = {.is_in_macro = true};
     if (file->first_branch < file->branch_end)
         PC_TRY(key_of(function, file_id, self->arena, &keyed));
     for (size_t i = file->first_branch; i < file->branch_end; i++)
@@ -101,12 +104,16 @@ struct profconv_error *pc_list_line_branches(const struct pc_view *view, bool ke
                              view->expansions[i].region->expanded));
 
     PC_TRY(pc_vector_reserve(&branches->spare, branches->keyed.count));
-    size_t count = sort_branches(branches->keyed.items, branches->spare.items, branches->keyed.count);
+    size_t count =
+        sort_branches(branches->keyed.items, branches->spare.items, branches->keyed.count);
     PC_TRY(pc_vector_reserve(&branches->list, count));
     for (size_t i = 0; i < count; i++) {
         const struct pc_keyed_branch *keyed = &branches->keyed.items[i];
-        branches->list.items[branches->list.count++] = (struct pc_line_branch){
-            {keyed->counts[PC_TRUE_SIDE], keyed->counts[PC_FALSE_SIDE]}, pc_line_of(keyed->start)};
+        branches->list.items[branches->list.count++] =
+            (struct pc_line_branch){{keyed->counts[PC_TRUE_SIDE], keyed->counts[PC_FALSE_SIDE]},
+                                    pc_line_of(keyed->start),
+                                    keyed->is_in_macro,
+                                    keyed->origin};
     }
     return NULL;
 }

@@ -7,6 +7,8 @@
 struct pc_line_branch {
     uint64_t counts[2]; /* by enum pc_side */
     uint32_t line;
+    bool is_in_macro;               /* and `line` is that of its use */
+    const struct pc_branch *origin; /* one of those that were added up, or NULL */
 };
 
 /* One worker's room for it. Zeroed it is ready. */
@@ -18,7 +20,8 @@ struct pc_line_branches {
 void pc_line_branches_deinit(struct pc_line_branches *branches);
 
 /* Replaces branches->list with those of a file's view, in order. One in a macro stands both at the
- * macro's definition and at its use. Those at one place are added up, unless they are kept apart. */
+ * macro's definition and at its use. Those at one place are added up, unless they are kept apart.
+ */
 struct profconv_error *pc_list_line_branches(const struct pc_view *view, bool keeps_apart,
                                              struct pc_arena *arena,
                                              struct pc_line_branches *branches);

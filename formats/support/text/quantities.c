@@ -1,6 +1,8 @@
 /* Only integers are formatted here, so the program's locale plays no part. */
 #include "support/text/quantities.h"
 
+#include "support/base/memory.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -47,4 +49,23 @@ struct pc_quantity pc_percent(double share)
     if (share > 0 && share < 0.0005)
         return (struct pc_quantity){"<0.1%"};
     return with_one_decimal(share * 100, "%");
+}
+
+struct pc_quantity pc_weight_in(struct profconv_unit unit, uint64_t weight)
+{
+    if (strcmp(unit.measure, "bytes") == 0)
+        return pc_byte_size(weight);
+    if (strcmp(unit.measure, "nanoseconds") != 0 || weight == 0)
+        return pc_grouped(weight);
+    static const char *const names[] = {"ns", "us", "ms", "s"};
+    size_t scale = 0;
+    uint64_t hundredths = 0;
+    for (; weight >= 1000 && scale + 1 < PC_COUNT_OF(names); scale++) {
+        hundredths = weight % 1000 / 10;
+        weight /= 1000;
+    }
+    struct pc_quantity result;
+    (void)snprintf(result.text, sizeof result.text, "%" PRIu64 ".%02" PRIu64 " %s", weight,
+                   hundredths, names[scale]);
+    return result;
 }

@@ -4,6 +4,8 @@
 
 #include "support/base/numbers.h"
 
+#include <profconv/stacks.h>
+
 /* Returned by value, so that pc_grouped(n).text can be an argument of a call. */
 struct pc_quantity {
     char text[32];
@@ -17,6 +19,9 @@ struct pc_quantity pc_byte_size(uint64_t bytes);
 
 /* "12.3%" for 0.123, and "<0.1%" for a share that would round to nothing. */
 struct pc_quantity pc_percent(double share);
+
+/* "1.25 s", "1.5 KiB" or "1,234". */
+struct pc_quantity pc_weight_in(struct profconv_unit unit, uint64_t weight);
 
 /* 0 of nothing. */
 static inline double pc_share(uint64_t part, uint64_t whole)

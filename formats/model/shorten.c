@@ -1,4 +1,4 @@
-#include "report/print/shorten.h"
+#include "model/shorten.h"
 
 #include "model/contexts.h"
 

@@ -1,6 +1,6 @@
 /* Fitting function names into a terminal's width. */
-#ifndef PC_REPORT_PRINT_SHORTEN_H
-#define PC_REPORT_PRINT_SHORTEN_H
+#ifndef PC_MODEL_SHORTEN_H
+#define PC_MODEL_SHORTEN_H
 
 #include "support/io/sink.h"
 
