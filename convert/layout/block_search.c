@@ -38,6 +38,8 @@ struct search {
     struct neighbours *by_block, *by_rank;
     struct pc_map counts; /* by both ends */
     uint64_t work_left;
+    uint8_t round;
+    uint8_t *last_round; /* by block: the last in which its edges are worth another try */
 };
 
 static void search_deinit(struct search *self)
@@ -49,6 +51,7 @@ static void search_deinit(struct search *self)
     free(self->edges);
     free(self->by_block);
     free(self->by_rank);
+    free(self->last_round);
     pc_map_deinit(&self->counts);
 }
 
@@ -172,6 +175,8 @@ static bool try_swaps(struct search *self, struct swap *swap, size_t *cut, size_
     reverse(self->order, swap->middle, swap->end);
     reverse(self->order, swap->first, swap->end);
     index_ranks(self, swap->first - 1, swap->end);
+    for (size_t i = swap->first - 1; i <= swap->end && i < self->graph->block_count; i++)
+        self->last_round[self->order[i]] = (uint8_t)(self->round + 1);
     return true;
 }
 
@@ -181,6 +186,8 @@ static bool try_falling_through(struct search *self, struct pc_block_edge edge)
     size_t target = self->rank[edge.to];
     size_t low = pc_min(after_source, target);
     size_t high = pc_max(after_source, target);
+    if (pc_max(self->last_round[edge.from], self->last_round[edge.to]) < self->round)
+        return false;
     if (target == 0 || low == high || high - low > MAX_SWAPPED_BLOCKS)
         return false;
     double count = (double)edge.count;
@@ -205,12 +212,13 @@ struct profconv_error *pc_improve_block_order(const struct profconv_session *ses
     self.order = order;
     PC_TRY(pc_new(&self.rank, graph->block_count));
     PC_TRY(pc_new(&self.by_rank, graph->block_count));
+    PC_TRY(pc_new(&self.last_round, graph->block_count));
     PC_TRY(pc_new(&self.starts, graph->block_count + 1));
     PC_TRY(pc_new(&self.fall_ins, graph->block_count + 1));
     PC_TRY(index_edges(&self));
     index_ranks(&self, 0, graph->block_count);
     bool has_improved = true;
-    for (unsigned round = 0; round < MAX_ROUNDS && has_improved; round++) {
+    for (; self.round < MAX_ROUNDS && has_improved; self.round++) {
         PC_TRY(pc_check_cancelled(session));
         has_improved = false;
         for (size_t i = 0; i < graph->edge_count && self.work_left; i++)

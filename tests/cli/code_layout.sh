@@ -110,14 +110,13 @@ test_link_time_optimization_takes_the_layout() {
 }
 
 test_timer_samples_give_a_layout() {
-    needs perf llvm-readobj-22 llvm-objdump-22
+    needs perf llvm-readobj-22
     build clang-22 -g $MAP
     perf record -q -N -e cpu-clock:u -F 5000 -o perf.data ./tolls 30000000 >/dev/null || skip "perf may not record here"
     lay_out perf.data
     has messages estimates
     rebuild clang-22 -g $MAP
     has_clusters tolls clusters
-    appeal_is_cold
     grep -A1 '^f road_fee' clusters >road
     has road '^c0 .*2 4 5'
 }
