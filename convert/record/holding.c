@@ -34,12 +34,12 @@ static void forget(struct pc_holding *holding, struct pc_held_thread *thread)
 
 bool pc_interrupt(struct pc_holding *holding, struct pc_thread_id thread)
 {
-    if (find(holding, thread.tid) || !pc_is_running(thread))
+    if (find(holding, thread.tid) || !pc_is_running(&holding->status_files, thread))
         return false;
     if (holding->count == PC_COUNT_OF(holding->threads)) {
         holding->totals->lost++;
     } else if (ptrace(PTRACE_SEIZE, thread.tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0) {
-        holding->totals->refused += errno == EPERM && pc_is_running(thread);
+        holding->totals->refused += errno == EPERM && pc_is_running(&holding->status_files, thread);
     } else {
         holding->threads[holding->count++] = (struct pc_held_thread){.id = thread};
         ptrace(PTRACE_INTERRUPT, thread.tid, NULL, NULL);

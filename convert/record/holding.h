@@ -12,6 +12,7 @@
 struct pc_holding {
     struct pc_sampler *sampler; /* NULL: threads are only released */
     struct pc_tick_totals *totals;
+    struct pc_status_files status_files;
     size_t count;
     struct pc_held_thread threads[1024];
 };

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SMALL_RING = 4 << 10, LARGE_RING = 128 << 10 };
+enum { SMALL_RING = 32 << 10, LARGE_RING = 128 << 10 };
 
 static int open_event(pid_t tid, int processor, struct pc_perf_clock_options options)
 {
@@ -24,6 +24,7 @@ static int open_event(pid_t tid, int processor, struct pc_perf_clock_options opt
         .disabled = options.starts_at_exec,
         .enable_on_exec = options.starts_at_exec,
         .inherit = 1,
+        .task = options.signals_each_tick,
         .exclude_kernel = 1,
         .exclude_hv = 1,
         .exclude_callchain_kernel = 1,
@@ -120,6 +121,22 @@ static void read_tick(const struct pc_perf_clock *clock, const struct perf_event
     }
 }
 
+static void forget_new_thread(struct pc_perf_clock *clock, pid_t tid)
+{
+    for (size_t i = 0; i < PC_COUNT_OF(clock->new_threads); i++) {
+        if (clock->new_threads[i].tid == tid)
+            clock->new_threads[i].tid = 0;
+    }
+}
+
+/* The record begins with the process and its parent, and goes on with the two threads. */
+static struct pc_thread_id thread_of_task_record(const struct perf_event_mmap_page *ring,
+                                                 uint64_t position)
+{
+    return (struct pc_thread_id){(pid_t)(uint32_t)word_at(ring, position + 8),
+                                 (pid_t)(uint32_t)word_at(ring, position + 16)};
+}
+
 void pc_perf_clock_read(struct pc_perf_clock *clock,
                         void (*visit)(void *data, const struct pc_taken_sample *tick), void *data)
 {
@@ -132,8 +149,14 @@ void pc_perf_clock_read(struct pc_perf_clock *clock,
             memcpy(&header, &(uint64_t){word_at(ring, position)}, sizeof header);
             if (header.type == PERF_RECORD_LOST)
                 clock->lost += word_at(ring, position + 16);
+            if (header.type == PERF_RECORD_FORK)
+                clock->new_threads[clock->births++ % PC_COUNT_OF(clock->new_threads)] =
+                    thread_of_task_record(ring, position);
+            if (header.type == PERF_RECORD_EXIT)
+                forget_new_thread(clock, thread_of_task_record(ring, position).tid);
             if (header.type == PERF_RECORD_SAMPLE) {
                 read_tick(clock, ring, position, &tick);
+                forget_new_thread(clock, tick.thread.tid);
                 visit(data, &tick);
             }
             position += header.size;

@@ -22,6 +22,10 @@ struct pc_perf_clock {
     struct perf_event_mmap_page *rings[PC_MAX_PROCESSORS];
     int events[1 << 16];
     uint64_t lost;
+
+    /* The latest threads that have had no tick yet. One that ends within a period never has. */
+    struct pc_thread_id new_threads[16]; /* a tid of 0 is none */
+    uint64_t births;
 };
 
 /* Returns false with errno set, and then leaves it closed. */

@@ -13,13 +13,18 @@
 
 enum { PATH_SIZE = 64 };
 
-/* The file reads "TID (NAME) STATE PARENT ...", where NAME may hold anything. */
-bool pc_read_thread_status(struct pc_thread_id thread, struct pc_thread_status *ret)
+static int open_status(struct pc_thread_id thread)
 {
-    char text[PATH_SIZE + 64];
-    (void)snprintf(text, sizeof text, "/proc/%d/task/%d/stat", thread.pid, thread.tid);
-    PC_CLOSED int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+    char path[PATH_SIZE];
+    (void)snprintf(path, sizeof path, "/proc/%d/task/%d/stat", thread.pid, thread.tid);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* The file reads "TID (NAME) STATE PARENT ...", where NAME may hold anything. */
+static bool read_status(int fd, struct pc_thread_status *ret)
+{
+    char text[128];
+    ssize_t size = fd < 0 ? 0 : pread(fd, text, sizeof text - 1, 0);
     text[size > 0 ? size : 0] = '\0';
     const char *name = strchr(text, '(');
     const char *end = strrchr(text, ')');
@@ -30,10 +35,22 @@ bool pc_read_thread_status(struct pc_thread_id thread, struct pc_thread_status *
     return true;
 }
 
-bool pc_is_running(struct pc_thread_id thread)
+bool pc_read_thread_status(struct pc_thread_id thread, struct pc_thread_status *ret)
+{
+    PC_CLOSED int fd = open_status(thread);
+    return read_status(fd, ret);
+}
+
+bool pc_is_running(struct pc_status_files *files, struct pc_thread_id thread)
 {
     struct pc_thread_status status;
-    return pc_read_thread_status(thread, &status) && status.state == 'R';
+    struct pc_status_file *file = &files->items[(size_t)thread.tid % PC_COUNT_OF(files->items)];
+    if (file->tid == thread.tid && read_status(file->fd, &status))
+        return status.state == 'R';
+    if (file->tid)
+        pc_close_fd(&file->fd);
+    *file = (struct pc_status_file){thread.tid, open_status(thread)};
+    return read_status(file->fd, &status) && status.state == 'R';
 }
 
 bool pc_has_ended(pid_t pid)

@@ -29,7 +29,16 @@ struct pc_thread_status {
 
 /* False if the thread is gone. */
 bool pc_read_thread_status(struct pc_thread_id thread, struct pc_thread_status *ret);
-bool pc_is_running(struct pc_thread_id thread);
+
+/* Kept open, since opening one takes as long as reading it. Zeroed there are none. */
+struct pc_status_files {
+    struct pc_status_file {
+        pid_t tid;
+        int fd;
+    } items[256];
+};
+
+bool pc_is_running(struct pc_status_files *files, struct pc_thread_id thread);
 
 /* Whether all its threads have ended. */
 bool pc_has_ended(pid_t pid);

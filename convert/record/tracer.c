@@ -3,7 +3,7 @@
 #include "record/holding.h"
 #include "record/launch.h"
 #include "record/perf_clock.h"
-#include "support/base/numbers.h"
+#include "support/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,10 +17,10 @@
 #include <unistd.h>
 
 /* The tracer's share of the program's time. Interrupts and waking up take the rest of 5%. */
-enum { ALLOWANCE_PER_MILLE = 35 };
+enum { ALLOWANCE_PERCENT = 3 };
 
 /* What may be spent ahead, as on code that is met for the first time. */
-#define MOST_CREDIT (10 * PC_MILLISECOND)
+#define MOST_CREDIT (5 * PC_MILLISECOND)
 
 #define TIMER_READING_INTERVAL (5 * PC_MILLISECOND)
 #define IDLE_INTERVAL (100 * PC_MILLISECOND)
@@ -28,6 +28,9 @@ enum { ALLOWANCE_PER_MILLE = 35 };
 
 /* Where threads are polled, listing this many anew costs about as much as a tick. */
 enum { THREADS_LISTED_PER_TICK = 6 };
+
+/* SIGIO tells of ticks, and this of the socket. */
+enum { REQUEST_SIGNAL = SIGURG };
 
 struct tracer {
     const struct pc_tracer_plan *plan;
@@ -39,6 +42,8 @@ struct tracer {
     bool has_clock, stops_threads;
     int64_t credit, spent; /* processor time */
     size_t ticks_since_listing;
+    uint64_t births; /* that have been seen */
+    int64_t last_birth;
     uint64_t random;
     struct pc_tick_totals totals;
 
@@ -55,8 +60,12 @@ static _Noreturn void fail(int socket, enum pc_failed_step step)
     _exit(1);
 }
 
-/* Whether a tick is to be used, after `running_time` more of the program's. */
-static bool can_afford_tick(struct tracer *tracer, int64_t running_time)
+static int64_t allowance(const struct tracer *tracer)
+{
+    return tracer->period * ALLOWANCE_PERCENT / 100;
+}
+
+static bool can_afford_tick(struct tracer *tracer)
 {
     if (!pc_outbox_has_room(&tracer->out.outbox)) {
         tracer->totals.lost++;
@@ -65,7 +74,7 @@ static bool can_afford_tick(struct tracer *tracer, int64_t running_time)
     if (!tracer->plan->limits_cost)
         return true;
     int64_t spent = pc_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    tracer->credit += running_time * ALLOWANCE_PER_MILLE / 1000 - (spent - tracer->spent);
+    tracer->credit += allowance(tracer) - (spent - tracer->spent);
     tracer->credit = tracer->credit < MOST_CREDIT ? tracer->credit : MOST_CREDIT;
     tracer->spent = spent;
     return tracer->credit >= 0;
@@ -76,30 +85,57 @@ static void on_tick(void *data, const struct pc_taken_sample *tick)
     struct tracer *tracer = data;
     if (!tracer->stops_threads)
         tracer->totals.lost += !pc_send_sample(&tracer->out, tick);
-    else if (can_afford_tick(tracer, tracer->period))
+    else if (can_afford_tick(tracer))
         pc_interrupt(&tracer->holding, tick->thread);
 }
 
-static void poll_threads(struct tracer *tracer)
+static void interrupt_running(struct tracer *tracer, const struct pc_thread_id *threads, size_t count)
 {
-    if (!can_afford_tick(tracer, tracer->period))
+    size_t running = 0;
+    for (size_t i = 0; i < count; i++)
+        running += threads[i].tid && pc_interrupt(&tracer->holding, threads[i]);
+    /* The first has been paid for. */
+    if (running > 1)
+        tracer->credit += allowance(tracer) * (int64_t)(pc_min(running, tracer->plan->cores) - 1);
+}
+
+static void poll_all_threads(struct tracer *tracer)
+{
+    if (!can_afford_tick(tracer))
         return;
     if (++tracer->ticks_since_listing * THREADS_LISTED_PER_TICK >= tracer->threads.count) {
         pc_list_threads(tracer->root, &tracer->threads);
         tracer->ticks_since_listing = 0;
     }
-    size_t running = 0;
-    for (size_t i = 0; i < tracer->threads.count; i++)
-        running += pc_interrupt(&tracer->holding, tracer->threads.items[i]);
-    if (running > 1)
-        can_afford_tick(tracer, tracer->period * (int64_t)(pc_min(running, tracer->plan->cores) - 1));
+    interrupt_running(tracer, tracer->threads.items, tracer->threads.count);
+}
+
+static bool has_recent_births(const struct tracer *tracer)
+{
+    return tracer->out.now - tracer->last_birth < IDLE_INTERVAL;
+}
+
+/* Without this, a test suite that runs a program a thousand times for a moment would give nothing. */
+static void poll_new_threads(struct tracer *tracer)
+{
+    const struct pc_perf_clock *clock = &tracer->clock;
+    if (tracer->births != clock->births)
+        tracer->last_birth = tracer->out.now;
+    tracer->births = clock->births;
+    bool has_any = false;
+    for (size_t i = 0; i < PC_COUNT_OF(clock->new_threads); i++)
+        has_any |= clock->new_threads[i].tid != 0;
+    if (has_any && has_recent_births(tracer) && can_afford_tick(tracer))
+        interrupt_running(tracer, clock->new_threads, PC_COUNT_OF(clock->new_threads));
 }
 
 /* Polling varies its period, so that it cannot keep step with a timer of the program's. */
 static int64_t next_interval(struct tracer *tracer)
 {
-    if (tracer->has_clock)
-        return tracer->stops_threads ? IDLE_INTERVAL : TIMER_READING_INTERVAL;
+    if (!tracer->stops_threads)
+        return TIMER_READING_INTERVAL;
+    if (tracer->has_clock && !has_recent_births(tracer))
+        return IDLE_INTERVAL;
     tracer->random = tracer->random * 6364136223846793005U + 1442695040888963407U;
     return tracer->period / 2 + (int64_t)((tracer->random >> 32) % (uint64_t)tracer->period);
 }
@@ -141,12 +177,13 @@ static void wait_until(struct tracer *tracer, int64_t time)
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SIGIO);
+    sigaddset(&signals, REQUEST_SIGNAL);
     int signal = take_signal(&signals, time - pc_nanoseconds(CLOCK_MONOTONIC));
     tracer->out.now = pc_nanoseconds(CLOCK_MONOTONIC);
-    if (signal != SIGCHLD) {
+    if (signal != SIGCHLD && signal != SIGIO)
         read_requests(tracer);
+    if (signal != SIGCHLD)
         return;
-    }
     int status = 0;
     for (pid_t tid = 0; (tid = waitpid(-1, &status, __WALL | WNOHANG)) > 0;) {
         tracer->out.now = pc_nanoseconds(CLOCK_MONOTONIC);
@@ -163,6 +200,7 @@ static void record(struct tracer *tracer)
     const struct profconv_record_options *options = &tracer->plan->options;
     int64_t now = pc_nanoseconds(CLOCK_MONOTONIC);
     int64_t end = options->duration > 0 ? now + (int64_t)(options->duration * 1e9) : INT64_MAX;
+    tracer->out.now = tracer->last_birth = now;
     int64_t next = now + next_interval(tracer);
     int64_t next_look = now;
     tracer->credit = MOST_CREDIT;
@@ -172,10 +210,10 @@ static void record(struct tracer *tracer)
         now = tracer->out.now;
         if (tracer->has_clock)
             pc_perf_clock_read(&tracer->clock, on_tick, tracer);
-        else if (now >= next)
-            poll_threads(tracer);
-        if (now >= next)
+        if (now >= next) {
+            (tracer->has_clock ? poll_new_threads : poll_all_threads)(tracer);
             next = now + next_interval(tracer);
+        }
         if (!options->command && now >= next_look) {
             tracer->has_exited |= pc_has_ended(tracer->root);
             next_look = now + IDLE_INTERVAL;
@@ -225,10 +263,11 @@ static void settle(const struct pc_tracer_plan *plan)
 {
     /* With a name of its own, it outlives a `killall` of the caller, and releases what it holds. */
     prctl(PR_SET_NAME, "branch-tracer");
-    prctl(PR_SET_PDEATHSIG, SIGIO);
+    prctl(PR_SET_PDEATHSIG, REQUEST_SIGNAL);
     fcntl(plan->socket, F_SETOWN, getpid());
+    fcntl(plan->socket, F_SETSIG, REQUEST_SIGNAL);
     fcntl(plan->socket, F_SETFL, O_ASYNC);
-    kill(getpid(), SIGIO); /* for requests that came before */
+    kill(getpid(), REQUEST_SIGNAL); /* for requests that came before */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

@@ -21,6 +21,8 @@ GEN, DATA = "llvm-profgen-22", "llvm-profdata-22"
 
 COMPILE = f"clang++-22 -std=c++17 -O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -Wl,--build-id {HERE}/workload.cpp"
 LINES = "-g -fdebug-info-for-profiling -funique-internal-linkage-names"
+# 3,000 bursts of 20 samples, of a run that is longer than that.
+DENSELY, ROUNDS = "-F 1000 --burst-length=621 --duration=3", 12000
 
 # The pattern of a file's name, and the command that makes it as `new`. @NAME is another such file.
 RECIPES = {
@@ -28,8 +30,8 @@ RECIPES = {
     r"probes": f"{COMPILE} -g -fpseudo-probe-for-profiling -funique-internal-linkage-names -o new",
     r"heap": f"{COMPILE} -gmlt -fdebug-info-for-profiling -fmemory-profile -no-pie -Wl,-z,noseparate-code -o new",
     r"counted": f"{COMPILE} -fprofile-generate -o new",
-    r"(\w+)\.cs\.data": rf"{BUILD}/tests/record -n 60000 -s 20 -g -o new -- ./@\1 100000",
-    r"(\w+)\.data": rf"{BUILD}/tests/record -n 60000 -s 20 -o new -- ./@\1 100000",
+    r"(\w+)\.cs\.data": rf"profconv record {DENSELY} -g -o new -- ./@\1 {ROUNDS}",
+    r"(\w+)\.data": rf"profconv record {DENSELY} -o new -- ./@\1 {ROUNDS}",
     r"long\.perfscript": "for i in $(seq 12); do cat @lines.perfscript; done > new",
     r"(.+)\.perfscript": r"profconv @\1.data new --format=perfscript",
     r"(.+)\.pb\.gz": r"profconv -q @\1.data new --format=pprof",
@@ -79,6 +81,11 @@ JOBS = [
     Job("indexed heap to YAML", DATA, "show --memory @heap.memprof", 3),
     Job("merge of 1,000 raw counter files", DATA, "merge @raw", 8, "'' @raw"),
 ]
+
+
+# The options of `profconv record`, whose cost is measured.
+RECORDERS = {"record": "", "record with call stacks": "-g", "record without perf events": "--perf-events=0"}
+MOST_SLOWDOWN, MOST_GROWTH = 1.05, 1.1
 
 
 class Cost(NamedTuple):
@@ -140,6 +147,28 @@ def run(job: Job, runs: int) -> bool:
     return is_met
 
 
+def tracer_megabytes(command: str) -> float:
+    """The recorder's two processes together, as the program ends. It is the tracer's child."""
+    peaks = "grep -h VmHWM /proc/$PPID/status /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/status"
+    (FOLDER / "peaks.sh").write_text(f'"$@" >/dev/null; {peaks} >peaks\n')
+    shell(f"rm -f out; {command.replace(' -- ', ' -- sh peaks.sh ')}")
+    return sum(map(int, re.findall(r"\d+", (FOLDER / "peaks").read_text()))) / 1024
+
+
+def run_recorder(name: str, runs: int) -> bool:
+    """Prints the recorder's row, and says whether it met its targets."""
+    program = with_files("./@lines")
+    record = f"{BUILD}/profconv record {RECORDERS[name]} -o out --"
+    # In turn, and the best of each, since the difference is smaller than a busy machine's noise.
+    pairs = [[measure_once(f"{prefix} {program} {ROUNDS}").seconds for prefix in ("", record)] for _ in range(runs)]
+    plain, recorded = map(min, zip(*pairs))
+    short, long = (tracer_megabytes(f"{record} {program} {rounds}") for rounds in (2 * ROUNDS, 6 * ROUNDS))
+    is_met = recorded <= plain * MOST_SLOWDOWN and long <= short * MOST_GROWTH
+    print(f"| {name} | {plain:.2f} | {recorded:.2f} | {recorded / plain - 1:.1%} | {short:.0f} | {long:.0f} | "
+          f"{MOST_SLOWDOWN - 1:.0%}{'' if is_met else ', missed'} |", flush=True)
+    return is_met
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="time only the jobs whose name matches")
@@ -149,9 +178,16 @@ def main() -> int:
     FOLDER.mkdir(exist_ok=True)
     for job in jobs:
         with_files(job.arguments)
-    print("| Job | Seconds | With `-j 1` | Library | MB | LLVM seconds | LLVM MB | Faster | Target |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
-    return int(not all([run(job, arguments.runs) for job in jobs]))
+    recorders = [name for name in RECORDERS if re.search(arguments.pattern, name)]
+    if jobs:
+        print("| Job | Seconds | With `-j 1` | Library | MB | LLVM seconds | LLVM MB | Faster | Target |")
+        print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    results = [run(job, arguments.runs) for job in jobs]
+    if recorders:
+        print("\n| Recorder | Plain seconds | Recorded | Cost | MB | MB, three times as long | Target |")
+        print("|---|--:|--:|--:|--:|--:|--:|")
+    results += [run_recorder(name, arguments.runs) for name in recorders]
+    return int(not all(results))
 
 
 if __name__ == "__main__":

@@ -35,6 +35,12 @@ test_threads_children_and_execs_are_recorded() {
     has 1.perfscript "<$(readelf -n subject | sed -n 's/.*Build ID: //p')>.*/subject$"
 }
 
+test_runs_shorter_than_a_period_are_recorded() {
+    build
+    profconv record -F 100 -o out.data -- sh -c 'for i in $(seq 300); do ./subject 0.002; done'
+    sampled out.data in_main
+}
+
 test_a_static_program_is_recorded() {
     build -static 2>/dev/null || skip "there is no static C library"
     profconv record -o out.data -- ./subject family
@@ -261,4 +267,18 @@ test_any_trace_becomes_perf_data_with_the_same_counts() {
         diff before.txt after.txt
         rm copy.data
     done
+}
+
+test_the_recipes_of_the_manual() {
+    source "$ROOT/tests/support/pages.sh"
+    build
+    known_as clang clang-22
+    sed 's/: 1000;/: 2000000;/' "$FIXTURES/recordings/shapes.c" >app.c
+    for heading in 'The recipe' 'With calling contexts'; do
+        follow record.md "$heading"
+        profconv show app.prof >overview
+        has overview ' one_round$'
+        lacks log 'app.c.*warning'
+    done
+    has overview 'probes'
 }

@@ -156,8 +156,11 @@ enum pc_stop_place pc_examine_stop(struct pc_held_thread *thread, bool has_signa
         call->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
         ptrace(PTRACE_SETREGS, thread->id.tid, NULL, call);
     }
+    /* SYSCALL leaves its return address in RCX. A call that the kernel has already set up to be
+     * restarted is before that, and RAX then holds its number and no count. */
+    bool has_returned = is_64_bit && call->rip == call->rcx;
     thread->transferred = (uint64_t)result;
-    return result > 0 && is_64_bit && !has_signal && start_step(thread) ? PC_IN_TRANSFER
+    return result > 0 && has_returned && !has_signal && start_step(thread) ? PC_IN_TRANSFER
                                                                         : PC_IN_SYSTEM_CALL;
 }
 
