@@ -19,7 +19,7 @@ test_version_and_formats() {
     has version '^profconv [0-9]+\.[0-9]+\.[0-9]+$'
     profconv formats >formats
     has formats '^extbinary +yes +yes'
-    has formats '^perfdata +yes +- '
+    has formats '^profraw +yes +- '
 }
 
 test_mistakes_exit_2_and_say_what_was_meant() {
@@ -36,7 +36,7 @@ test_mistakes_exit_2_and_say_what_was_meant() {
     exits 2 'not a regular expression' profconv merge line.txt -o out '--function=('
     exits 2 'one input and one output' profconv line.txt line.txt out
     exits 2 'name the output file' profconv merge line.txt
-    exits 2 'only read' profconv line.txt out --format=perfdata
+    exits 2 'only read' profconv line.txt out --format=profraw
     exits 2 'apply only when a recording' profconv line.txt out --min-density=5
     exits 2 'debuginfod is not supported' profconv merge line.txt -o out --debuginfod=1
     exits 2 'only a heap profile' profconv line.txt out --topn=3

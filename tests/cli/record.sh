@@ -213,6 +213,7 @@ test_it_works_for_an_ordinary_user_where_perf_events_are_refused() {
 test_refused_tracing_names_the_remedy_and_starts_nothing() {
     build
     cc "$FIXTURES/record/refusing.c" -o refusing
+    export ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 # LeakSanitizer needs ptrace too
     refuses 'ptrace is refused.*ptrace_scope.*SYS_PTRACE.*--timer' ./refusing ptrace profconv record -o out -- touch ran
     [ ! -e ran ]
 }
@@ -267,6 +268,14 @@ test_any_trace_becomes_perf_data_with_the_same_counts() {
         diff before.txt after.txt
         rm copy.data
     done
+}
+
+test_the_example_shows_a_speed_up() {
+    build
+    needs clang-22
+    "$ROOT/examples/speed-up" profconv . 1000000 >log 2>&1
+    has log '^With the profile it takes [0-9.]+ s instead of [0-9.]+ s'
+    if cmp -s shapes shapes-optimized; then fail "the profile changed nothing"; fi
 }
 
 test_the_recipes_of_the_manual() {

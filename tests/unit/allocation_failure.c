@@ -130,6 +130,7 @@ static const struct job jobs[] = {
     {"trace: text to probe contexts", .inputs = {"recordings/probe.cs.perfscript.zst"}, .binary = "recordings/probe"},
     {"trace: on three threads", .inputs = {"recordings/gcc-line.data.zst"}, .threads = 3},
     {"trace: to aggregated text", .inputs = {"recordings/line.data.zst"}, .format = "aggperfscript"},
+    {"trace: to perf.data", .inputs = {"recordings/line.data.zst"}, .format = "perfdata"},
     {"trace: to unsymbolized", .inputs = {"recordings/line.cs.perfscript.zst"}, .format = "unsymbolized"},
     {"unsymbolized: to probes", .inputs = {"recordings/probe.unsym", "recordings/probe.unsym"}, .binary = "recordings/probe"},
     {"unsymbolized: of a kernel module", .inputs = {"objects/driver.unsym"}, .binary = "objects/driver.ko"},

@@ -12,6 +12,8 @@ static bool only_computes(const ZydisDecodedInstruction *instruction)
     case ZYDIS_ISA_EXT_BASE:
     case ZYDIS_ISA_EXT_LONGMODE:
         break;
+    case ZYDIS_ISA_EXT_RTM: /* glibc's string functions ask whether they are in a transaction */
+        return instruction->mnemonic == ZYDIS_MNEMONIC_XTEST;
     case ZYDIS_ISA_EXT_AVX512EVEX:
         /* These use more registers than they name. */
         return instruction->meta.category != ZYDIS_CATEGORY_AVX512_4FMAPS &&

@@ -107,7 +107,7 @@ static uint64_t plan_step(const struct pc_held_thread *thread, struct user_regs_
         next->r8 = next->r9 = 0;
         return !(next->r10 & MSG_DONTWAIT) &&
                        pc_read_memory(thread->id.tid, next->rsi, &message, sizeof message) &&
-                       find_piece(thread, (uintptr_t)message.msg_iov, message.msg_iovlen, next)
+                       find_piece(thread, (uintptr_t)message.msg_iov, (size_t)message.msg_iovlen, next)
                    ? next->rdx
                    : 0;
     case SYS_recvfrom:
