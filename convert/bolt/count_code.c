@@ -2,6 +2,7 @@
 #include "bolt/blocks.h"
 #include "model/code_counts/code_counts.h"
 #include "model/saturation.h"
+#include "support/base/workers.h"
 #include "symbolize/named_counts.h"
 #include "symbolize/sampled.h"
 
@@ -9,6 +10,7 @@
 
 struct counting {
     const struct profconv_session *session;
+    const struct profconv_binary *binary;
     const struct pc_address_counts *counts;
     const char *input;
     uint64_t base;
@@ -41,8 +43,7 @@ static struct profconv_error *locate_function(struct counting *self,
         const struct pc_moved_part *part = pc_moved_part_of(&self->translation, function);
         PC_BUFFER(spelling);
         pc_put_bolt_name(&spelling, &self->functions,
-                         part ? pc_bolt_function_at(&self->functions, part->hot_start) : function,
-                         self->translation.is_rewritten);
+                         part ? pc_bolt_function_at(&self->functions, part->hot_start) : function);
         PC_TRY(pc_sink_check(&spelling));
         if (memchr(spelling.bytes, '\n', spelling.used))
             return pc_error(UNSUPPORTED,
@@ -122,13 +123,16 @@ static struct profconv_error *list_arrivals(struct counting *self)
                                      .source = linked(self, key.from),
                                      .end = linked(self, key.context),
                                      .count = records->items[i].count};
-        PC_TRY(
-            pc_binary_instruction_at(self->functions.binary, arrival.source, &arrival.instruction));
         if (arrival.count)
             PC_TRY(pc_vector_push(&self->arrivals, arrival));
     }
     pc_sort(self->arrivals.items, self->arrivals.count, sizeof *self->arrivals.items,
             compare_arrivals, NULL);
+    /* In this order most sources lie near the one before, and so in the cache. */
+    for (size_t i = 0; i < self->arrivals.count; i++) {
+        struct pc_arrival *arrival = &self->arrivals.items[i];
+        PC_TRY(pc_binary_instruction_at(self->binary, arrival->source, &arrival->instruction));
+    }
     return NULL;
 }
 
@@ -137,7 +141,7 @@ static struct profconv_error *count_branches(struct counting *self)
     const struct pc_arrival *arrivals = self->arrivals.items;
     for (size_t i = 0; i < self->arrivals.count;) {
         struct pc_arrival branch = arrivals[i];
-        while (++i < self->arrivals.count && compare_arrivals(&branch, &arrivals[i], NULL) == 0)
+        for (i++; i < self->arrivals.count && !compare_arrivals(&branch, &arrivals[i], NULL); i++)
             pc_add_count(&branch.count, arrivals[i].count);
         const struct pc_pair_count *missed = pc_pair_counts_find(
             &self->counts->mispredictions,
@@ -184,6 +188,16 @@ static struct profconv_error *count_fall_throughs(struct counting *self)
     return NULL;
 }
 
+/* Neither needs the other, and in a large binary they take about as long. */
+static struct profconv_error *list_functions_or_arrivals(void *data, unsigned worker, size_t item)
+{
+    (void)worker;
+    struct counting *self = data;
+    if (item == 0)
+        return pc_bolt_functions_init(&self->functions, self->binary);
+    return self->counts->form == PC_POINTERS ? NULL : list_arrivals(self);
+}
+
 static struct profconv_error *prepare(struct counting *self, const struct profconv_binary *binary)
 {
     size_t symbol_count = 0;
@@ -192,7 +206,7 @@ static struct profconv_error *prepare(struct counting *self, const struct profco
         return pc_error(UNSUPPORTED, "has no symbols, by which BOLT knows functions; give the copy "
                                      "that was not stripped, or link without -s");
     PC_TRY(pc_binary_require_code(binary));
-    PC_TRY(pc_bolt_functions_init(&self->functions, binary));
+    PC_TRY(pc_for_each(self->session, 2, list_functions_or_arrivals, self));
     PC_TRY(pc_translation_read(&self->translation, &self->functions));
     PC_TRY(pc_new(&self->names, self->functions.list.count));
 
@@ -201,7 +215,7 @@ static struct profconv_error *prepare(struct counting *self, const struct profco
     self->into->binary = id_size ? pc_hash_bytes(id, id_size)
                                  : pc_text_hash(pc_text_of(profconv_binary_path(binary)));
     self->into->form = (struct pc_code_form){.has_samples = self->counts->form == PC_POINTERS,
-                                             .is_translated = self->translation.is_rewritten};
+                                             .is_translated = self->functions.is_rewritten};
     return pc_unknown_location(self->into, &self->unknown);
 }
 
@@ -229,7 +243,7 @@ static struct profconv_error *count_all(struct counting *self, const struct prof
     PC_TRY(check_fit(self, binary));
     if (self->into->form.has_samples)
         return count_samples(self);
-    PC_TRY(list_arrivals(self));
+    PC_TRY(pc_vector_reserve(&self->into->table, 2 * self->arrivals.count));
     PC_TRY(count_branches(self));
     return count_fall_throughs(self);
 }
@@ -258,6 +272,7 @@ struct profconv_error *profconv_count_code(const struct profconv_session *sessio
     PC_TRY(pc_code_counts_create(&profile->code_counts));
     PC_CLEANUP(counting_deinit) struct counting self = {
         .session = session,
+        .binary = binary,
         .counts = chosen ? chosen : counts->address_counts,
         .input = counts->name,
         .base = base,

@@ -49,12 +49,13 @@ static struct profconv_error *number_locals(struct pc_bolt_functions *functions)
     const struct pc_symbol *symbols = pc_binary_symbols(functions->binary, &count);
     PC_CLEANUP(name_uses_deinit) struct name_uses uses = {0};
     PC_TRY(pc_new(&functions->numbers, count));
+    PC_TRY(pc_vector_reserve(&uses, count));
     for (size_t i = 0; i < count; i++) {
         if (!symbols[i].is_local || symbols[i].name.length == 0)
             continue;
         struct pc_local_number *number = &functions->numbers[i];
         PC_TRY(next_number(&uses, (struct name_key){symbols[i].name, ""}, &number->of_name));
-        if (*symbols[i].source_file &&
+        if (functions->is_rewritten && *symbols[i].source_file &&
             pc_is_in_code(pc_binary_object(functions->binary), symbols[i].address))
             PC_TRY(next_number(&uses, (struct name_key){symbols[i].name, symbols[i].source_file},
                                &number->in_file));
@@ -243,9 +244,16 @@ struct profconv_error *pc_bolt_functions_init(struct pc_bolt_functions *function
 {
     const struct pc_object *file = pc_binary_object(binary);
     PC_CLEANUP(pc_plt_reader_deinit) struct pc_plt_reader plt = {.file = file};
+    size_t symbol_count = 0;
+    (void)pc_binary_symbols(binary, &symbol_count);
     functions->binary = binary;
+    functions->is_rewritten =
+        pc_object_section(file, ".note.bolt_bat") || pc_object_section(file, ".note.bolt_info");
+    PC_TRY(pc_vector_reserve(&functions->list, symbol_count));
     for (size_t i = 0; i < file->code.count; i++) {
         const struct pc_section *section = &file->sections[file->code.items[i].owner];
+        if (section->has_bytes)
+            PC_TRY(pc_section_check(file, section));
         size_t earlier = functions->list.count;
         PC_TRY(add_symbols(functions, file->code.items[i]));
         /* Only mold gives the stubs symbols. */
@@ -280,12 +288,12 @@ static void put_symbol(struct profconv_sink *buffer, const struct pc_bolt_functi
 }
 
 void pc_put_bolt_name(struct profconv_sink *buffer, const struct pc_bolt_functions *functions,
-                      const struct pc_bolt_function *function, bool with_file)
+                      const struct pc_bolt_function *function)
 {
     const struct pc_bolt_function *resolver = NULL;
     switch (function->origin) {
     case PC_FROM_SYMBOL:
-        put_symbol(buffer, functions, function, with_file);
+        put_symbol(buffer, functions, function, functions->is_rewritten);
         break;
     case PC_FROM_IFUNC_STUB:
         resolver = pc_bolt_function_at(functions, function->resolver);

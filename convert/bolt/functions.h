@@ -37,6 +37,7 @@ struct pc_bolt_functions {
     pc_bolt_function_list list; /* by address */
     struct pc_directory *directory;
     struct pc_local_number *numbers; /* for each of the binary's symbols */
+    bool is_rewritten;               /* by BOLT */
 };
 
 /* `functions` starts zeroed, and needs pc_bolt_functions_deinit even after an error. */
@@ -61,6 +62,6 @@ static inline bool pc_is_plt_code(const struct pc_bolt_function *function)
 /* Appends the name that BOLT gives it. The numbers of local symbols follow their addresses, which
  * rewriting changes, so a translated profile names their files too. */
 void pc_put_bolt_name(struct profconv_sink *buffer, const struct pc_bolt_functions *functions,
-                      const struct pc_bolt_function *function, bool with_file);
+                      const struct pc_bolt_function *function);
 
 #endif

@@ -61,8 +61,8 @@ static struct profconv_error *read_entries(struct reader *self, struct pc_moved_
             PC_TRY(pc_cursor_skip(&self->bytes, HASH_SIZE));
             PC_TRY(skip_numbers(self, 1)); /* the block's index */
         }
-        PC_TRY(pc_vector_push(&translation->entries,
-                              {self->address, (uint32_t)value / 2, value % 2}));
+        PC_TRY(
+            pc_vector_push(&translation->entries, {self->address, (uint32_t)value / 2, value % 2}));
     }
     return pc_vector_push(&translation->parts, part);
 }
@@ -138,8 +138,7 @@ struct profconv_error *pc_translation_read(struct pc_translation *translation,
 {
     const struct pc_object *file = pc_binary_object(functions->binary);
     const struct pc_section *note = pc_object_section(file, ".note.bolt_bat");
-    translation->is_rewritten = note || pc_object_section(file, ".note.bolt_info");
-    if (!translation->is_rewritten)
+    if (!functions->is_rewritten)
         return NULL;
     if (!note)
         return pc_error(UNSUPPORTED,

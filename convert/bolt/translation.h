@@ -18,8 +18,8 @@ struct pc_moved_part {
     size_t first, count; /* of its entries, which go by address */
 };
 
+/* Empty for a binary that was not rewritten. */
 struct pc_translation {
-    bool is_rewritten; /* if not, the rest is empty */
     PC_VECTOR(struct pc_moved_part) parts;
     PC_VECTOR(struct pc_moved_code) entries;
 };

@@ -11,6 +11,7 @@ struct profconv_error *pc_aggregator_create(const struct profconv_session *sessi
 {
     struct pc_running_code code;
     PC_TRY(pc_running_code_of(session, binary, &code));
+    code.is_flat = options->keep_branch_records;
     PC_TRY(pc_new(ret, 1));
     **ret = (struct pc_aggregator){.session = session, .options = options, .code = code};
     return NULL;
@@ -150,7 +151,7 @@ static struct profconv_error *start_stacks(struct pc_aggregator *aggregator)
     if (aggregator->stacks)
         return NULL;
     PC_TRY(pc_target_counts_start_counts(&aggregator->counted, address_base(aggregator),
-        context_form(aggregator)));
+                                         context_form(aggregator)));
     return pc_stack_replay_create(aggregator->session, aggregator->options, &aggregator->code,
                                   &aggregator->transitions, &aggregator->counted,
                                   &aggregator->stacks);
@@ -304,6 +305,9 @@ struct profconv_error *pc_aggregator_finish(struct pc_aggregator *aggregator, bo
     if (aggregator->transitions.count == 0)
         return NULL;
     PC_TRY(with_contexts ? start_stacks(aggregator) : start_flat(aggregator));
+    if (aggregator->options->keep_branch_records)
+        PC_TRY(
+            pc_vector_reserve(&aggregator->counted.counts->records, aggregator->transitions.count));
     for (size_t i = 0; i < aggregator->transitions.count; i++) {
         const struct pc_transition *transition = &aggregator->transitions.items[i];
         if (transition->is_counted && aggregator->options->keep_branch_records)

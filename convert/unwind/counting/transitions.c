@@ -29,7 +29,7 @@ struct profconv_error *pc_running_code_of(const struct profconv_session *session
     const struct pc_kernel_patches *patches = NULL;
     if (!session->options.match_llvm)
         PC_TRY(pc_binary_kernel_patches(binary, &patches));
-    *ret = (struct pc_running_code){binary, patches && patches->count};
+    *ret = (struct pc_running_code){binary, .is_patched = patches && patches->count};
     return NULL;
 }
 
@@ -250,6 +250,8 @@ static struct profconv_error *classify(const struct pc_running_code *code,
     PC_TRY(find_faults(code->binary, &first, &last, run, &faults));
     transition->run = run & 7;
     transition->faults = faults & ((1U << PC_RANGES) - 1);
+    if (code->is_flat)
+        return NULL;
     PC_TRY(find_effect(code, &source, &first, transition));
     return find_resumption(code->binary, &source, &first, transition);
 }

@@ -63,6 +63,7 @@ PC_DEFINE_TABLE(pc_transitions, struct pc_transition, pc_transition_hash, pc_sam
 struct pc_running_code {
     const struct profconv_binary *binary;
     bool is_patched; /* its patch sites are heeded */
+    bool is_flat; /* no stack will be replayed, so the effects of branches on it are not needed */
 };
 
 struct profconv_error *pc_running_code_of(const struct profconv_session *session,
