@@ -67,8 +67,7 @@ static struct profconv_error *consume_for_guess(void *data, unsigned worker,
     return self->samples_seen < SAMPLES_FOR_A_GUESS ? NULL : pc_error(CANCELLED, "seen enough");
 }
 
-/* Whatever else keeps a guess from being made will come up again, if it matters. */
-static struct profconv_error *unless_incidental(struct profconv_error *error)
+struct profconv_error *pc_unless_incidental(struct profconv_error *error)
 {
     if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
         return error;
@@ -99,7 +98,7 @@ static struct profconv_error *glance_at(const struct profconv_session *session,
     struct profconv_session quiet = silenced(session);
     quiet.options.on_progress = NULL;
     quiet.options.threads = 1;
-    return unless_incidental(profconv_trace_read(&quiet, source, options, consumer));
+    return pc_unless_incidental(profconv_trace_read(&quiet, source, options, consumer));
 }
 
 static struct profconv_error *guess_binary(struct reading *self)
@@ -111,7 +110,7 @@ static struct profconv_error *guess_binary(struct reading *self)
     PC_TRY(glance_at(self->targets->session, self->source, self->options, &consumer));
     PC_TRY(pc_trace_counts_finish(self->trace));
     const struct pc_file *guess = pc_most_sampled(&self->trace->files, NULL);
-    return guess ? unless_incidental(choose(self, guess)) : NULL;
+    return guess ? pc_unless_incidental(choose(self, guess)) : NULL;
 }
 
 /* A file without debug information is seldom the one that was meant. */

@@ -1,8 +1,8 @@
 /* Where the time or the memory goes: an overview, or chosen functions with their callers. */
+#include "model/call_stacks/shares.h"
 #include "model/summary.h"
 #include "report/figures/name_search.h"
 #include "report/options.h"
-#include "model/call_stacks/shares.h"
 #include "report/stacks/weights.h"
 #include "support/io/files.h"
 
@@ -64,7 +64,8 @@ static void add_weight(const struct printer *self, struct pc_text_table *table, 
 
 static void add_line(const struct printer *self, struct pc_text_table *table, uint64_t key)
 {
-    const char *file = pc_base_name(pc_call_stacks_text(self->sums.stacks, (pc_text_id)(key >> 32)));
+    const char *file =
+        pc_base_name(pc_call_stacks_text(self->sums.stacks, (pc_text_id)(key >> 32)));
     if ((uint32_t)key)
         pc_cell_printf(table, "%s:%" PRIu32, file, (uint32_t)key);
     else
@@ -127,7 +128,8 @@ static void put_list(struct printer *self, struct list list, struct pc_stack_sha
     size_t rows = pc_min(limit, shares->count);
     pc_stack_shares_rank(&self->sums, list.subject, list.by_self, shares);
     if (!self->options->print->json) {
-        bool has_no_lines = list.subject == PC_LINES_OF && shares->count == 1 && !shares->items->key;
+        bool has_no_lines =
+            list.subject == PC_LINES_OF && shares->count == 1 && !shares->items->key;
         if (rows && !has_no_lines)
             put_table(self, list.title, list.subject, shares, rows);
         return;
@@ -160,9 +162,12 @@ static void put_facts(const struct printer *self)
                     pc_weight_in(unit, sum_of_unit(stacks, i)).text,
                     i == self->sums.unit && stacks->unit_count > 1 ? ", shown below" : "");
     }
+    bool may_be_named = stacks->mappings.count && unnamed == self->sums.total[PROFCONV_NO_STACK];
     if (unnamed)
-        pc_add_fact(&facts, "Unnamed", "%s lies in code without symbols, which is named for its file",
-                    pc_percent(share_of(self, unnamed)).text);
+        pc_add_fact(&facts, "Unnamed",
+                    "%s lies in code without symbols, which is named for its file%s",
+                    pc_percent(share_of(self, unnamed)).text,
+                    may_be_named ? "; give the program as --binary" : "");
     pc_text_table_print(&facts, self->sink);
 }
 
@@ -209,7 +214,8 @@ static void put_overview(struct printer *self)
     put_list(self, (struct list){"Hottest functions", "hottest", PC_FUNCTIONS, .by_self = true},
              &self->functions, pc_min(rows, with_self));
     if (!options->hot_functions)
-        put_list(self, (struct list){"With all that they call", "by_total", .subject = PC_FUNCTIONS},
+        put_list(self,
+                 (struct list){"With all that they call", "by_total", .subject = PC_FUNCTIONS},
                  &self->functions, rows);
 }
 
@@ -223,7 +229,8 @@ static void put_function_facts(const struct printer *self, const struct pc_stack
     pc_cell_style(&facts, PC_BOLD);
     if (frame->file)
         pc_add_fact(&facts, "Source", "%s", pc_call_stacks_text(stacks, frame->file));
-    pc_add_fact(&facts, "Self", "%s (%s of %s)", pc_weight_in(shown_unit(self), function->self).text,
+    pc_add_fact(&facts, "Self", "%s (%s of %s)",
+                pc_weight_in(shown_unit(self), function->self).text,
                 pc_percent(share_of(self, function->self)).text, shown_unit(self).name);
     pc_add_fact(&facts, "Total", "%s (%s), with all that it calls",
                 pc_weight_in(shown_unit(self), function->total).text,
@@ -280,7 +287,8 @@ static struct profconv_error *explain_all(const struct profconv_session *session
                                           struct printer *self)
 {
     bool is_json = self->options->print->json;
-    size_t count = pc_min(pc_row_limit(self->options->top, EXPLAINED_FUNCTIONS), self->functions.count);
+    size_t count =
+        pc_min(pc_row_limit(self->options->top, EXPLAINED_FUNCTIONS), self->functions.count);
     if (is_json)
         pc_json_open_array(&self->json, "functions");
     for (size_t i = 0; i < count; i++) {
@@ -302,8 +310,10 @@ struct profconv_error *pc_show_stacks(const struct profconv_session *session,
                                       const struct profconv_show_options *options,
                                       struct profconv_sink *sink)
 {
-    PC_CLEANUP(printer_deinit) struct printer self = {profile, options, sink, .json = {.sink = sink}};
-    PC_TRY(pc_stack_sums_init(&self.sums, profile->call_stacks, unit_to_show(profile->call_stacks)));
+    PC_CLEANUP(printer_deinit) struct printer self = {profile, options, sink,
+                                                      .json = {.sink = sink}};
+    PC_TRY(
+        pc_stack_sums_init(&self.sums, profile->call_stacks, unit_to_show(profile->call_stacks)));
     PC_TRY(pc_stack_shares_of(&self.sums, PC_FUNCTIONS, 0, &self.functions));
     if (options->function)
         PC_TRY(keep_matching(session, &self));

@@ -3,6 +3,7 @@
 #include "model/trace/tasks.h"
 #include "object/search.h"
 #include "support/io/lines.h"
+#include "unwind/reading.h"
 
 struct listing {
     const char *anchor;      /* the symbol whose address the recording has */
@@ -38,15 +39,6 @@ static int compare_symbols(const void *left, const void *right, void *data)
     const struct pc_symbol *b = right;
     return a->address != b->address ? PC_COMPARE(a->address, b->address)
                                     : PC_COMPARE(a->index, b->index);
-}
-
-/* A file that cannot be read only leaves the kernel without names. */
-static struct profconv_error *unless_unreadable(struct profconv_error *error)
-{
-    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
-        return error;
-    profconv_error_destroy(error);
-    return NULL;
 }
 
 static struct profconv_error *read_list(const struct profconv_session *session, const char *path,
@@ -86,8 +78,8 @@ struct profconv_error *pc_kernel_symbols_read(const struct profconv_session *ses
     quiet.options.on_progress = NULL;
     PC_CLEANUP(pc_paths_deinit) pc_paths paths = {0};
     PC_TRY(pc_paths_add_perf_cache(&paths, id, "/kallsyms"));
-    PC_TRY(unless_unreadable(add_running_kernel(&quiet, id, &paths)));
+    PC_TRY(pc_unless_incidental(add_running_kernel(&quiet, id, &paths)));
     for (size_t i = 0; i < paths.count && names->functions.count == 0; i++)
-        PC_TRY(unless_unreadable(read_list(&quiet, paths.items[i], kernel, names)));
+        PC_TRY(pc_unless_incidental(read_list(&quiet, paths.items[i], kernel, names)));
     return NULL;
 }

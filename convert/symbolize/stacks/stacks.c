@@ -4,6 +4,7 @@
 #include "model/trace/tasks.h"
 #include "support/base/workers.h"
 #include "symbolize/stacks/kernel_symbols.h"
+#include "unwind/reading.h"
 
 enum { SAMPLES, EVENTS };
 
@@ -57,7 +58,7 @@ static const struct pc_file *file_of(const struct pc_trace_counts *trace, struct
 }
 
 const struct pc_target *pc_target_of_site(const struct pc_trace_counts *trace,
-                                         struct pc_code_site site, const struct pc_segment **ret)
+                                          struct pc_code_site site, const struct pc_segment **ret)
 {
     const struct pc_file *file = file_of(trace, site);
     size_t count = file ? file->target != NULL : trace->files.known_count;
@@ -82,10 +83,8 @@ static struct profconv_error *read_ahead(void *data, unsigned worker, size_t fir
         const struct pc_segment *segment = NULL;
         const struct pc_target *target = pc_target_of_site(trace, site, &segment);
         struct pc_span span;
-        PC_OWNED(error) struct profconv_error *error =
-            target ? pc_binary_span_at(target->binary, site.address, &span) : NULL;
-        if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
-            return pc_take(&error);
+        if (target)
+            PC_TRY(pc_unless_incidental(pc_binary_span_at(target->binary, site.address, &span)));
     }
     return NULL;
 }
@@ -126,7 +125,8 @@ static struct profconv_error *find_mapping(struct symbolizer *self, struct pc_co
     struct file_state *state = file ? &self->files[site.file] : &unmapped;
     if (!state->is_described)
         PC_TRY(describe_file(self, file, file ? file->target : target, state));
-    struct pc_code_mapping mapping = {.limit = state->limit, .path = state->path, .build_id = state->build_id};
+    struct pc_code_mapping mapping = {
+        .limit = state->limit, .path = state->path, .build_id = state->build_id};
     if (target) {
         mapping.start = segment->address;
         mapping.limit = segment->address + segment->file_size;
@@ -245,7 +245,8 @@ static uint64_t common_period(const struct pc_sampled_stacks *sampled)
     pc_uint128 moved = 0;
     for (size_t i = 0; i < sampled->tree.count; i++) {
         const struct pc_sampled_stack *stack = &sampled->tree.items[i];
-        moved += pc_saturating_subtract(stack->events, pc_saturating_multiply(stack->samples, mean));
+        moved +=
+            pc_saturating_subtract(stack->events, pc_saturating_multiply(stack->samples, mean));
     }
     return moved > events / 100 ? 0 : mean;
 }
@@ -287,7 +288,8 @@ static struct profconv_error *add_stacks(struct symbolizer *self)
     return NULL;
 }
 
-/* The kernel walks its own stack even where it leaves the program's to perf, or to the processor. */
+/* The kernel walks its own stack even where it leaves the program's to perf, or to the processor.
+ */
 static void tell_of_missing_callers(const struct pc_trace_counts *trace)
 {
     const struct pc_sampled_stacks *sampled = &trace->stacks;
