@@ -5,7 +5,7 @@
 #include "support/base/workers.h"
 #include "support/io/sink.h"
 
-enum { NAMES_IN_A_WARNING = 10, RECORDS_AHEAD = 16 };
+enum { NAMES_IN_A_WARNING = 10, RECORDS_AHEAD = 16, BYTES_AHEAD = 2048 };
 
 enum fate { KEPT, PASSED_OVER, MISMATCHED };
 
@@ -20,8 +20,8 @@ struct joining {
     struct verdict *verdicts;
 };
 
-void pc_name_left_out(const struct pc_covering *covering, const struct pc_text *names,
-                         size_t count, const char *reason)
+void pc_name_left_out(const struct pc_covering *covering, const struct pc_text *names, size_t count,
+                      const char *reason)
 {
     if (count == 0)
         return;
@@ -29,7 +29,8 @@ void pc_name_left_out(const struct pc_covering *covering, const struct pc_text *
     for (size_t i = 0; i < pc_min(count, NAMES_IN_A_WARNING); i++)
         pc_printf(&list, "%s%s", i ? ", " : "", names[i].bytes);
     if (count > NAMES_IN_A_WARNING)
-        pc_printf(&list, " and %zu more, which `session.details` lists", count - NAMES_IN_A_WARNING);
+        pc_printf(&list, " and %zu more, which `session.details` lists",
+                  count - NAMES_IN_A_WARNING);
     pc_warn(covering->session, "%zu function%s left out, since %s: %.*s", count,
             count == 1 ? " is" : "s are", reason, (int)list.used, pc_buffer_text(&list).bytes);
     for (size_t i = NAMES_IN_A_WARNING; i < count; i++)
@@ -44,6 +45,8 @@ static struct profconv_error *read_section(struct pc_covering *covering, uint32_
     while (pc_find_next_entry(&section)) {
         struct pc_mapping_record record = {.section = index};
         uint64_t table_hash = 0;
+        for (size_t ahead = BYTES_AHEAD; ahead < BYTES_AHEAD + 192; ahead += 64)
+            __builtin_prefetch(section.at + pc_min(ahead, pc_cursor_left(&section)));
         PC_TRY(pc_read_u64(&section, &record.guid));
         PC_TRY(pc_read_u32(&section, &record.size));
         PC_TRY(pc_read_u64(&section, &record.hash));
@@ -113,7 +116,7 @@ static struct profconv_error *drop_repeats(struct pc_coverage *coverage, size_t 
 static enum fate find_counters(const struct pc_counters *counters, struct pc_mapping_record *record,
                                bool has_only_zero)
 {
-    const struct pc_counter_record *named = pc_counters_find_name(counters, record->guid);
+    const struct pc_counter_record *named = record->counters;
     record->counters =
         !named || named->key.hash == record->hash
             ? named
@@ -129,13 +132,18 @@ static struct profconv_error *judge_batch(void *data, unsigned worker, size_t fi
     const struct joining *self = data;
     const struct pc_coverage *coverage = self->covering->coverage;
     PC_FREED pc_path_list paths = {0};
+    /* A loop of their own lets these scattered look-ups overlap. */
+    struct pc_mapping_record *records = coverage->records.items;
+    for (size_t i = first; i < end; i++)
+        records[i].counters = pc_counters_find_name(coverage->counters, records[i].guid);
     for (size_t i = first; i < end; i++) {
         struct pc_mapping_record *record = &coverage->records.items[i];
         bool has_only_zero = false;
+        __builtin_prefetch(records[pc_min(i + RECORDS_AHEAD, end - 1)].bytes);
         PC_TRY(pc_record_paths(coverage, record, &paths, &has_only_zero));
         record->path = paths.items[0];
-        struct verdict verdict = {record->guid, .fate = find_counters(coverage->counters, record,
-                                                                      has_only_zero)};
+        struct verdict verdict = {record->guid,
+                                  .fate = find_counters(coverage->counters, record, has_only_zero)};
         for (size_t id = 0; id < paths.count; id++) {
             verdict.identity = pc_hash_pair(verdict.identity, paths.items[id]);
             verdict.has_other_paths |= paths.items[id] != record->path;
@@ -190,10 +198,14 @@ static struct profconv_error *keep_records(const struct joining *self)
     uint32_t kept = 0;
     for (size_t i = 0; i < coverage->records.count; i++) {
         struct verdict verdict = self->verdicts[i];
+        if (i + RECORDS_AHEAD < coverage->records.count &&
+            self->verdicts[i + RECORDS_AHEAD].has_other_paths)
+            __builtin_prefetch(records[i + RECORDS_AHEAD].bytes);
         if (verdict.fate == PASSED_OVER || pc_map_find(&seen, verdict.identity))
             continue;
         if (verdict.fate == MISMATCHED) {
-            PC_TRY(pc_vector_push(&mismatched, pc_counters_name(coverage->counters, records[i].guid)));
+            PC_TRY(
+                pc_vector_push(&mismatched, pc_counters_name(coverage->counters, records[i].guid)));
             continue;
         }
         if (covering->objects.count > 1)
@@ -205,7 +217,7 @@ static struct profconv_error *keep_records(const struct joining *self)
     }
     coverage->records.count = kept;
     pc_name_left_out(covering, mismatched.items, mismatched.count,
-                        "the counters are of another build");
+                     "the counters are of another build");
     return check_fit(covering);
 }
 

@@ -125,12 +125,15 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
         return pc_check_options_early(job, reading->kinds);
 
     struct profconv_session alone = pc_single_threaded(job->session);
-    reading->is_reused = pc_can_reuse_counters(format);
-    if (reading->is_reused)
-        return pc_read_reused_counters(&alone, &worker->reused, reading->source, &reading->options);
     bool is_small =
         pc_source_is_seekable(reading->source) && pc_source_size(reading->source) < SMALL_FILE_SIZE;
-    return reading->kinds != PROFCONV_TRACE && is_small ? read_profile(job, &alone, reading) : NULL;
+    bool is_raw = pc_can_reuse_counters(format);
+    /* A large first file becomes the sum, which saves a copy of it. */
+    reading->is_reused = is_raw && (is_small || input != job->inputs.items);
+    if (reading->is_reused)
+        return pc_read_reused_counters(&alone, &worker->reused, reading->source, &reading->options);
+    bool is_read_now = reading->kinds != PROFCONV_TRACE && (is_small || is_raw);
+    return is_read_now ? read_profile(job, &alone, reading) : NULL;
 }
 
 static struct profconv_error *begin_input(void *data, unsigned worker, size_t item)

@@ -170,9 +170,10 @@ static void put_branches_under(struct profconv_sink *out, const struct pc_functi
 }
 
 /* Each expansion repeats all paths and regions of its function. */
-static void put_expansions(const struct writer *self, struct profconv_sink *out,
-                           const struct pc_view *view)
+static void put_expansions(const struct writer *self, const struct pc_file_visit *visit)
 {
+    const struct pc_view *view = &visit->file->view;
+    struct profconv_sink *out = visit->out;
     PC_BUFFER(paths);
     PC_BUFFER(regions);
     pc_put_string(out, ",\"expansions\":[");
@@ -183,6 +184,7 @@ static void put_expansions(const struct writer *self, struct profconv_sink *out,
             put_paths(self, &paths, expansion->function);
             put_regions(&regions, expansion->function);
         }
+        pc_flush_visit(visit);
         pc_put_string(out, "{\"branches\":[");
         put_branches_under(out, expansion->function, expansion->region->expanded);
         close_array(out);
@@ -256,7 +258,7 @@ static struct profconv_error *put_file(void *data, const struct pc_file_visit *v
             put_branch(out, &view->branches[i]);
         close_array(out);
         if (self->has_expansions)
-            put_expansions(self, out, view);
+            put_expansions(self, visit);
         pc_put_char(out, ',');
     }
     pc_put_string(out, "\"filename\":");

@@ -35,7 +35,8 @@ static struct profconv_error *put_functions(struct profconv_sink *out,
     }
     for (size_t i = 0; i < file->function_count; i++) {
         put_field(out, "FNDA:", file->functions[i].function.count, ',');
-        PC_TRY(put_last_field(out, file->functions[i].function.name));
+        pc_put_text(out, file->functions[i].function.name);
+        pc_put_char(out, '\n');
     }
     return NULL;
 }
@@ -101,7 +102,8 @@ struct profconv_error *pc_lcov_write(const struct profconv_session *session,
     if (!profconv_setting_flag(options, "summary-only")) {
         writer.parts |= PC_FILE_LINES | (writer.has_branches ? PC_FILE_LINE_BRANCHES : 0);
         writer.parts |= profconv_setting_flag(options, "skip-functions") ? 0 : PC_FILE_NAMES;
-        writer.parts |= profconv_setting_flag(options, "branches-apart") ? PC_FILE_BRANCHES_APART : 0;
+        writer.parts |=
+            profconv_setting_flag(options, "branches-apart") ? PC_FILE_BRANCHES_APART : 0;
     }
     return pc_walk_files(session, from->coverage,
                          &(struct pc_file_walk){writer.parts, put_file, .data = &writer}, sink);

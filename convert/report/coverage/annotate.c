@@ -105,10 +105,11 @@ static void put_text_of_line(const struct listing *self, struct pc_text text,
                              uint32_t expansion_column)
 {
     const struct pc_line_walk *walk = &self->walk;
-    enum pc_ink ink = is_uncovered(walk->carried) && !walk->carried->is_gap ? PC_ON_RED : PC_PLAIN_INK;
+    enum pc_ink ink =
+        is_uncovered(walk->carried) && !walk->carried->is_gap ? PC_ON_RED : PC_PLAIN_INK;
     size_t done = 0;
-    for (const struct pc_text_segment *each = walk->first; self->at.style->color && each < walk->rest;
-         each++) {
+    for (const struct pc_text_segment *each = walk->first;
+         self->at.style->color && each < walk->rest; each++) {
         size_t end = pc_min(pc_saturating_subtract(pc_column_of(each->start), 1), text.length);
         put_in_ink(self->at, (struct pc_text){text.bytes + done, end - done}, ink);
         done = end;
@@ -249,7 +250,8 @@ static struct profconv_error *list_insets(const struct listing *self, inset_list
     if (self->whole_file && !options->no_instantiations)
         PC_TRY(list_instantiations(self->whole_file, insets));
     for (size_t i = 0; options->branches && i < view->branch_count; i++)
-        PC_TRY(add_to_run(insets, BRANCHES, pc_line_of(view->branches[i].start), &view->branches[i]));
+        PC_TRY(
+            add_to_run(insets, BRANCHES, pc_line_of(view->branches[i].start), &view->branches[i]));
     for (size_t i = 0; options->decisions && i < view->decision_count; i++)
         PC_TRY(
             add_to_run(insets, DECISIONS, pc_line_of(view->decisions[i].end), &view->decisions[i]));
@@ -341,6 +343,7 @@ static struct profconv_error *put_line(struct listing *self, uint32_t line,
             put_divider(self);
         }
         PC_TRY(put_inset(self, &insets[i]));
+        pc_flush_visit(self->annotator->visit);
     }
     if (inset_count)
         put_divider(self);
@@ -384,7 +387,8 @@ struct profconv_error *pc_annotate_file(struct pc_annotator *self, bool has_head
         pc_end_ink(self->style, self->out, PC_CYAN_INK);
     }
     return put_view(&(struct listing){self, &file->view, self->text.lines.items,
-                                      self->text.lines.count, file, .at = {self->style, self->out}});
+                                      self->text.lines.count, file,
+                                      .at = {self->style, self->out}});
 }
 
 struct profconv_error *pc_annotate_function(struct pc_annotator *self,

@@ -55,7 +55,7 @@ struct pc_coverage {
     PC_VECTOR(struct pc_mapping_record) records; /* in load order */
     bool *is_listed; /* for each: `files` lists it, and it is known to decode and to fit */
     PC_VECTOR(struct pc_file_table) tables;
-    PC_VECTOR(struct pc_cursor) sections;
+    PC_VECTOR(struct pc_cursor) sections; /* eight bytes that may be read follow each */
     struct pc_names paths;
     const char **text_paths; /* as in a file, for each path that a record has, selected or not */
     struct pc_counters *counters; /* never NULL where there are records */

@@ -1,7 +1,6 @@
 #include "model/coverage/file.h"
 
-/* A header of macros has regions from every use. They are added up whenever they have doubled. */
-enum { FEWEST_REGIONS_TO_COMBINE = 2048 };
+#include "model/coverage/sort.h"
 
 struct computing {
     const struct pc_coverage *coverage;
@@ -48,7 +47,7 @@ static struct profconv_error *add_to_view(struct computing *self,
         if (function->files[function->decisions[i].file_id].path == self->source->path)
             PC_TRY(pc_vector_push(&room->decisions, function->decisions[i]));
     }
-    if (room->of_file.regions.count < 2 * self->combined_count + FEWEST_REGIONS_TO_COMBINE)
+    if (!pc_is_time_to_combine(room->of_file.regions.count, self->combined_count))
         return NULL;
     PC_TRY(pc_segmenter_combine(&room->of_file));
     self->combined_count = room->of_file.regions.count;
@@ -176,8 +175,12 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
     room->functions.count = room->groups.count = room->branches.count = 0;
     room->decisions.count = room->expansions.count = room->lines.count = 0;
     PC_TRY(pc_vector_reserve(&room->functions, source->record_count));
-    for (size_t i = 0; i < source->record_count; i++)
+    for (size_t i = 0; i < source->record_count; i++) {
+        if (i + PC_LATER < source->record_count && wants_view(&self))
+            pc_prefetch_records(&coverage->records.items[source->records[i + PC_SOONER]],
+                                &coverage->records.items[source->records[i + PC_LATER]]);
         PC_TRY(add_record(&self, source->records[i]));
+    }
     PC_TRY(group_functions(room));
 
     *ret = (struct pc_file_coverage){source,

@@ -17,6 +17,7 @@ struct listing {
     struct pc_line_branches *branches;
     struct pc_arena *arena;
     uint64_t order, order_step;
+    size_t combined_count;
 };
 
 void pc_line_branches_deinit(struct pc_line_branches *branches)
@@ -46,9 +47,20 @@ static inline void add_counts(struct pc_keyed_branch *into, const struct pc_keye
 
 PC_DEFINE_COMBINING_SORT(sort_branches, struct pc_keyed_branch, compare_keys, add_counts);
 
+static struct profconv_error *combine(struct listing *self)
+{
+    struct pc_line_branches *branches = self->branches;
+    PC_TRY(pc_vector_reserve(&branches->spare, branches->keyed.count));
+    self->combined_count = branches->keyed.count =
+        sort_branches(branches->keyed.items, branches->spare.items, branches->keyed.count);
+    return NULL;
+}
+
 static struct profconv_error *add_branch(struct listing *self, struct pc_keyed_branch keyed,
                                          const struct pc_branch *branch)
 {
+    if (pc_is_time_to_combine(self->branches->keyed.count, self->combined_count))
+        PC_TRY(combine(self));
     keyed.origin = branch;
     keyed.order = self->order;
     self->order += self->order_step;
@@ -103,9 +115,8 @@ struct profconv_error *pc_list_line_branches(const struct pc_view *view, bool ke
         PC_TRY(add_expansion(&self, view->expansions[i].function,
                              view->expansions[i].region->expanded));
 
-    PC_TRY(pc_vector_reserve(&branches->spare, branches->keyed.count));
-    size_t count =
-        sort_branches(branches->keyed.items, branches->spare.items, branches->keyed.count);
+    PC_TRY(combine(&self));
+    size_t count = branches->keyed.count;
     PC_TRY(pc_vector_reserve(&branches->list, count));
     for (size_t i = 0; i < count; i++) {
         const struct pc_keyed_branch *keyed = &branches->keyed.items[i];

@@ -24,8 +24,9 @@ struct pc_expression {
 struct decoding {
     struct pc_cursor cursor;
     struct pc_record_decoder *room;
-    const struct pc_counter_record *counters;
-    bool keeps_negative_counts;
+    const uint64_t *counts;
+    uint64_t count_count;   /* 0 where it never ran */
+    uint64_t largest_count; /* any above is negative, and stands for 0 */
     bool fits;
 };
 
@@ -77,8 +78,8 @@ struct profconv_error *pc_record_paths(const struct pc_coverage *coverage,
     paths->count = 0;
     PC_TRY(pc_vector_reserve(paths, count));
     for (; paths->count < count; paths->count++)
-        PC_TRY(
-            read_path(&cursor, &coverage->tables.items[record->table], &paths->items[paths->count]));
+        PC_TRY(read_path(&cursor, &coverage->tables.items[record->table],
+                         &paths->items[paths->count]));
     static const uint8_t one_region_of_zero[] = {0, 1, ZERO_TAG};
     *ret_is_placeholder = count == 1 && pc_cursor_left(&cursor) > sizeof one_region_of_zero &&
                           memcmp(cursor.at, one_region_of_zero, sizeof one_region_of_zero) == 0;
@@ -90,11 +91,11 @@ struct profconv_error *pc_record_paths(const struct pc_coverage *coverage,
 static inline uint64_t count_of_leaf(struct decoding *self, uint64_t value)
 {
     uint64_t index = value / TAG_COUNT;
-    if (value % TAG_COUNT == ZERO_TAG || !self->counters)
+    if (value % TAG_COUNT == ZERO_TAG)
         return 0;
-    if (index < self->counters->count_count)
-        return self->counters->counts[index];
-    self->fits = false;
+    if (index < self->count_count)
+        return self->counts[index];
+    self->fits &= self->count_count == 0;
     return 0;
 }
 
@@ -137,12 +138,15 @@ static struct profconv_error *work_out(struct decoding *self, uint64_t value, ui
 /* Threads that race, fork and longjmp leave counters whose difference is negative. */
 static inline struct profconv_error *evaluate(struct decoding *self, uint64_t value, uint64_t *ret)
 {
+    const struct pc_record_decoder *room = self->room;
+    uint64_t index = value / TAG_COUNT;
     if (value % TAG_COUNT < DIFFERENCE_TAG)
         *ret = count_of_leaf(self, value);
+    else if (index < room->expressions.count && room->expressions.items[index].known == 2)
+        *ret = count_of_known(&room->expressions.items[index], value);
     else
         PC_TRY(work_out(self, value, ret));
-    if (*ret > INT64_MAX && !self->keeps_negative_counts)
-        *ret = 0;
+    *ret = *ret > self->largest_count ? 0 : *ret;
     return NULL;
 }
 
@@ -170,32 +174,58 @@ struct range {
     bool is_gap;
 };
 
-/* `range` holds the range before, whose line this one's is counted from. */
-static inline struct profconv_error *read_range(struct pc_cursor *cursor, struct range *range)
+struct stored_range {
+    uint32_t lines_on, column, line_count, end_column;
+};
+
+static struct profconv_error *read_long_range(struct pc_cursor *cursor, struct stored_range *ret)
 {
-    uint32_t lines_on = 0;
-    uint32_t column = 0;
-    uint32_t line_count = 0;
-    uint32_t end_column = 0;
-    PC_TRY(pc_read_uleb32(cursor, &lines_on));
-    PC_TRY(pc_read_uleb32(cursor, &column));
-    PC_TRY(pc_read_uleb32(cursor, &line_count));
-    PC_TRY(pc_read_uleb32(cursor, &end_column));
-    uint64_t line = (uint64_t)pc_line_of(range->start) + lines_on;
-    if (line + line_count > PC_MAX_SOURCE_LINES)
+    PC_TRY(pc_read_uleb32(cursor, &ret->lines_on));
+    PC_TRY(pc_read_uleb32(cursor, &ret->column));
+    PC_TRY(pc_read_uleb32(cursor, &ret->line_count));
+    return pc_read_uleb32(cursor, &ret->end_column);
+}
+
+/* Nearly every range is four numbers of one byte, and for a gap four more bytes with its bit. Gaps
+ * come and go at random, so nothing here branches on them. The section's padding may be read. */
+static inline bool take_short_range(struct pc_cursor *cursor, struct stored_range *ret)
+{
+    uint64_t word = pc_load_u64(cursor->at);
+    uint32_t is_gap = (word & UINT64_C(0xffffffff80808080)) == UINT64_C(0x0880808080000000);
+    size_t size = 4 + 4 * (size_t)is_gap;
+    if ((word & (UINT32_C(0x80808080) ^ is_gap * GAP_BIT)) || size > pc_cursor_left(cursor))
+        return false;
+    *ret = (struct stored_range){word & 0x7f, word >> 8 & 0x7f, word >> 16 & 0x7f,
+                                 (word >> 24 & 0x7f) | is_gap * GAP_BIT};
+    cursor->at += size;
+    return true;
+}
+
+/* `range` holds the range before, whose line this one's is counted from. */
+__attribute__((always_inline)) static inline struct profconv_error *
+read_range(struct pc_cursor *cursor, struct range *range)
+{
+    struct stored_range stored;
+    if (!take_short_range(cursor, &stored)) {
+        struct stored_range long_one;
+        PC_TRY(read_long_range(cursor, &long_one));
+        stored = long_one;
+    }
+    uint64_t line = (uint64_t)pc_line_of(range->start) + stored.lines_on;
+    if (line + stored.line_count > PC_MAX_SOURCE_LINES)
         return pc_cursor_error(cursor, LIMIT, "a region ends past line %d, which is the limit",
                                PC_MAX_SOURCE_LINES);
-    range->is_gap = end_column & GAP_BIT;
-    end_column &= ~GAP_BIT;
-    bool has_whole_lines = (column | end_column) == 0;
-    range->start = pc_position_at((uint32_t)line, has_whole_lines ? 1 : column);
-    range->end =
-        pc_position_at((uint32_t)line + line_count, has_whole_lines ? UINT32_MAX : end_column);
+    uint32_t end_column = stored.end_column & ~GAP_BIT;
+    bool has_whole_lines = (stored.column | end_column) == 0;
+    range->is_gap = stored.end_column & GAP_BIT;
+    range->start = pc_position_at((uint32_t)line, has_whole_lines ? 1 : stored.column);
+    range->end = pc_position_at((uint32_t)line + stored.line_count,
+                                has_whole_lines ? UINT32_MAX : end_column);
     return range->start <= range->end ? NULL : damaged(cursor, "a region ends before it starts");
 }
 
-static struct profconv_error *read_branch(struct decoding *self, uint32_t file_id,
-                                          bool is_condition, struct range *range)
+static inline struct profconv_error *read_branch(struct decoding *self, uint32_t file_id,
+                                                 bool is_condition, struct range *range)
 {
     struct pc_record_decoder *room = self->room;
     PC_TRY(pc_vector_reserve(&room->branches, 1));
@@ -219,8 +249,9 @@ static struct profconv_error *read_branch(struct decoding *self, uint32_t file_i
         return NULL;
     if (ids[0] == 0)
         return damaged(&self->cursor, "a condition has no ID");
-    return pc_vector_push(&room->mcdc_regions, {false, range->start, range->end, file_id,
-                                                .branch = index, ids[0] - 1, {ids[1], ids[2]}});
+    return pc_vector_push(
+        &room->mcdc_regions,
+        {false, range->start, range->end, file_id, .branch = index, ids[0] - 1, {ids[1], ids[2]}});
 }
 
 static struct profconv_error *read_decision(struct decoding *self, uint32_t file_id,
@@ -260,27 +291,27 @@ static inline struct profconv_error *read_region(struct decoding *self, uint32_t
     PC_TRY(pc_read_uleb(&self->cursor, &head));
     uint64_t number = head >> HEAD_SHIFT;
     struct pc_region *region = &self->room->regions.items[self->room->regions.count];
-    *region = (struct pc_region){.kind = PC_CODE_REGION};
+    enum pc_region_kind kind = PC_CODE_REGION;
+    region->count = region->expanded = 0;
     if (head % TAG_COUNT != ZERO_TAG) {
         PC_TRY(evaluate(self, head, &region->count));
     } else if (head & EXPANSION_BIT) {
         PC_TRY(link_expansion(self, file_id, number));
-        region->kind = PC_EXPANSION_REGION;
+        kind = PC_EXPANSION_REGION;
         region->expanded = (uint32_t)number;
     } else if (number == PC_BRANCH_REGION || number == PC_CONDITION_REGION) {
         return read_branch(self, file_id, number == PC_CONDITION_REGION, range);
     } else if (number == PC_DECISION_REGION) {
         return read_decision(self, file_id, range);
     } else if (number == PC_SKIPPED_REGION) {
-        region->kind = PC_SKIPPED_REGION;
+        kind = PC_SKIPPED_REGION;
     } else if (number != PC_CODE_REGION) {
         return damaged(&self->cursor, "there is no kind of region %" PRIu64, number);
     }
     PC_TRY(read_range(&self->cursor, range));
     region->start = range->start;
     region->end = range->end;
-    if (range->is_gap && region->kind == PC_CODE_REGION)
-        region->kind = PC_GAP_REGION;
+    region->kind = kind == PC_CODE_REGION ? range->is_gap * PC_GAP_REGION : kind;
     self->room->regions.count++;
     return NULL;
 }
@@ -317,8 +348,16 @@ struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size
                                         struct pc_function *ret, bool *ret_fits)
 {
     const struct pc_mapping_record *record = &coverage->records.items[index];
-    struct decoding self = {cursor_of(coverage, record), decoder, record->counters,
-                            coverage->keeps_negative_counts, .fits = true};
+    if (index + PC_LATER < coverage->records.count)
+        pc_prefetch_records(record + PC_SOONER, record + PC_LATER);
+    struct decoding self = {
+        .cursor = cursor_of(coverage, record),
+        .room = decoder,
+        .counts = record->counters ? record->counters->counts : NULL,
+        .count_count = record->counters ? record->counters->count_count : 0,
+        .largest_count = coverage->keeps_negative_counts ? UINT64_MAX : INT64_MAX,
+        .fits = true,
+    };
     uint32_t file_count = 0;
     PC_TRY(read_file_count(&self.cursor, &file_count));
     decoder->files.count = decoder->regions.count = decoder->branches.count = 0;
@@ -347,10 +386,9 @@ struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size
     *ret_fits = self.fits;
     if (!arena || decoder->mcdc_regions.count == 0)
         return NULL;
-    return pc_cursor_locate(&self.cursor,
-                            pc_make_decisions(decoder->mcdc_regions.items,
-                                              decoder->mcdc_regions.count, record->counters, arena,
-                                              ret, ret_fits));
+    return pc_cursor_locate(
+        &self.cursor, pc_make_decisions(decoder->mcdc_regions.items, decoder->mcdc_regions.count,
+                                        record->counters, arena, ret, ret_fits));
 }
 
 struct checking {

@@ -27,6 +27,27 @@ struct profconv_error *pc_record_paths(const struct pc_coverage *coverage,
                                        const struct pc_mapping_record *record, pc_path_list *paths,
                                        bool *ret_is_placeholder);
 
+/* Counters lie scattered, and waiting for them would take longer than decoding. So fetch those of
+ * two records that will be decoded: `sooner` after PC_SOONER others, and `later` after PC_LATER.
+ * pc_record_decode does it for those that follow in load order. GCC would drop a call of this. */
+enum { PC_SOONER = 4, PC_LATER = 8 };
+
+__attribute__((always_inline)) static inline void
+pc_prefetch_records(const struct pc_mapping_record *sooner, const struct pc_mapping_record *later)
+{
+    __builtin_prefetch(later->bytes);
+    __builtin_prefetch(later->bytes + later->size);
+    if (later->counters) {
+        __builtin_prefetch(&later->counters->name);
+        __builtin_prefetch(&later->counters->count_count);
+    }
+    if (sooner->counters) {
+        __builtin_prefetch(sooner->counters->name.bytes);
+        __builtin_prefetch(sooner->counters->counts);
+        __builtin_prefetch(sooner->counters->counts + sooner->counters->count_count - 1);
+    }
+}
+
 /* The function's arrays last until the decoder's next use. Its decisions go to the arena, and
  * without one they are not made. *ret_fits tells whether it has all the counters that it uses; if
  * not, it is to be left out. */

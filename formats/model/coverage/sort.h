@@ -5,6 +5,13 @@
 
 #include "support/base/memory.h"
 
+/* A header of macros has regions from every use. Combining them whenever they have doubled keeps
+ * them few, and in the cache. */
+static inline bool pc_is_time_to_combine(size_t count, size_t count_when_combined)
+{
+    return count >= 2 * count_when_combined + 1024;
+}
+
 /* Defines `size_t name(type *items, type *spare, size_t count)`, which sorts `items`, makes those
  * that compare equal into one with combine(&into, &other), and returns how many are left. `spare`
  * has room for as many. Each round merges neighbouring runs, so repeats vanish early. */

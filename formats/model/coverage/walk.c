@@ -7,7 +7,7 @@ enum { BATCH_SIZE = 32 << 10, SIZE_OF_A_FILE = 256 };
 
 /* Files differ a thousandfold in size. So that one does not hold up all workers, output that is
  * ready before its turn is set aside, up to this many bytes. */
-enum { MOST_SET_ASIDE = 8 << 20 };
+enum { MOST_SET_ASIDE = 4 << 20, WORTH_FLUSHING = 128 << 10 };
 
 struct batch {
     size_t first, end;
@@ -22,7 +22,7 @@ struct worker {
     char apart[PC_CACHE_LINE];
 };
 
-struct walking {
+struct pc_walk_state {
     const struct pc_coverage *coverage;
     const struct pc_file_walk *walk;
     unsigned parts;
@@ -38,7 +38,7 @@ struct walking {
     bool has_failed;
 };
 
-static void walking_deinit(struct walking *self)
+static void walking_deinit(struct pc_walk_state *self)
 {
     for (size_t i = 0; i < self->workers.count; i++) {
         pc_coverage_room_deinit(&self->workers.items[i].room);
@@ -53,7 +53,7 @@ static void walking_deinit(struct walking *self)
 
 static struct profconv_error *compute_file(void *data, unsigned worker, size_t item)
 {
-    const struct walking *self = data;
+    const struct pc_walk_state *self = data;
     struct worker *own = &self->workers.items[worker];
     size_t index = self->order[item];
     PC_TRY(pc_file_coverage_compute(self->coverage, index, self->parts, &own->room, &own->file));
@@ -62,35 +62,48 @@ static struct profconv_error *compute_file(void *data, unsigned worker, size_t i
     return NULL;
 }
 
-static struct profconv_error *visit_file(const struct walking *self, unsigned worker,
+static struct profconv_error *visit_file(struct pc_walk_state *self, unsigned worker, size_t batch,
                                          struct profconv_sink *out)
 {
     struct worker *own = &self->workers.items[worker];
-    struct pc_file_visit visit = {&own->file, &own->room, worker, out};
+    struct pc_file_visit visit = {&own->file, &own->room, worker, out, self, batch};
     return self->walk->visit ? self->walk->visit(self->walk->data, &visit) : NULL;
 }
 
 static struct profconv_error *visit_in_turn(void *data, unsigned worker, size_t item)
 {
-    (void)item;
-    const struct walking *self = data;
-    return visit_file(self, worker, self->sink);
+    struct pc_walk_state *self = data;
+    return visit_file(self, worker, item, self->sink);
 }
 
-static struct profconv_error *fill_batch(struct walking *self, unsigned worker, size_t item)
+static struct profconv_error *fill_batch(struct pc_walk_state *self, unsigned worker, size_t item)
 {
     const struct batch *batch = &self->batches.items[item];
     struct profconv_sink *output = &self->workers.items[worker].output;
     output->used = 0;
     for (size_t i = batch->first; i < batch->end; i++) {
         PC_TRY(compute_file(self, worker, i));
-        PC_TRY(visit_file(self, worker, output));
+        PC_TRY(visit_file(self, worker, item, output));
     }
     return pc_sink_check(output);
 }
 
+void pc_flush_visit(const struct pc_file_visit *visit)
+{
+    struct pc_walk_state *self = visit->state;
+    if (!self->sink || visit->out == self->sink || visit->out->used < WORTH_FLUSHING)
+        return;
+    pthread_mutex_lock(&self->lock);
+    bool has_turn = self->turn == visit->batch;
+    pthread_mutex_unlock(&self->lock);
+    if (has_turn) {
+        pc_put_buffer(self->sink, visit->out);
+        visit->out->used = 0;
+    }
+}
+
 /* Returns whether it is this batch's turn. If not, its output has been dealt with. */
-static bool take_turn(struct walking *self, size_t item, struct profconv_sink *output)
+static bool take_turn(struct pc_walk_state *self, size_t item, struct profconv_sink *output)
 {
     pthread_mutex_lock(&self->lock);
     while (self->turn != item && !self->has_failed &&
@@ -108,7 +121,7 @@ static bool take_turn(struct walking *self, size_t item, struct profconv_sink *o
 }
 
 /* Returns the next batch if that was set aside, and then the turn stays with the caller. */
-static struct batch *pass_turn(struct walking *self)
+static struct batch *pass_turn(struct pc_walk_state *self)
 {
     pthread_mutex_lock(&self->lock);
     struct batch *next = &self->batches.items[++self->turn];
@@ -119,7 +132,7 @@ static struct batch *pass_turn(struct walking *self)
     return next;
 }
 
-static struct profconv_error *put_batch(struct walking *self, unsigned worker, size_t item)
+static struct profconv_error *put_batch(struct pc_walk_state *self, unsigned worker, size_t item)
 {
     struct profconv_sink *output = &self->workers.items[worker].output;
     PC_TRY(fill_batch(self, worker, item));
@@ -138,7 +151,7 @@ static struct profconv_error *put_batch(struct walking *self, unsigned worker, s
 
 static struct profconv_error *run_batch(void *data, unsigned worker, size_t item)
 {
-    struct walking *self = data;
+    struct pc_walk_state *self = data;
     struct profconv_error *error = put_batch(self, worker, item);
     if (error) {
         pthread_mutex_lock(&self->lock);
@@ -156,7 +169,7 @@ static int compare_paths(const void *a, const void *b, void *data)
                            coverage->files.items[*(const uint32_t *)b].path);
 }
 
-static struct profconv_error *plan(struct walking *self)
+static struct profconv_error *plan(struct pc_walk_state *self)
 {
     const struct pc_coverage *coverage = self->coverage;
     size_t count = coverage->files.count;
@@ -178,7 +191,7 @@ struct profconv_error *pc_walk_files(const struct profconv_session *session,
                                      const struct pc_coverage *coverage,
                                      const struct pc_file_walk *walk, struct profconv_sink *sink)
 {
-    PC_CLEANUP(walking_deinit) struct walking self = {
+    PC_CLEANUP(walking_deinit) struct pc_walk_state self = {
         .coverage = coverage,
         .walk = walk,
         .parts = walk->parts | (walk->summaries ? PC_FILE_SUMMARY : 0),

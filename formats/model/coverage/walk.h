@@ -10,7 +10,13 @@ struct pc_file_visit {
     struct pc_coverage_room *room;
     unsigned worker;
     struct profconv_sink *out; /* a buffer, which reaches the sink in the order of the files */
+    struct pc_walk_state *state;
+    size_t batch;
 };
+
+/* For a visit that puts out much: passes on what `out` holds so far, if that is much and its turn
+ * has come. Then the output of a large file need not be held whole. */
+void pc_flush_visit(const struct pc_file_visit *visit);
 
 struct pc_file_walk {
     unsigned parts; /* a mask of enum pc_file_part */
