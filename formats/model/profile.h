@@ -53,7 +53,7 @@ struct pc_kind {
     const char *name;          /* such as "sample profile" */
     unsigned shares_file_with; /* the other kinds that one file may hold beside it */
     /* A kind that is made from this one in the same profile, and from then on stands for it. */
-    enum profconv_kind superseded_by;
+    unsigned superseded_by;
     bool may_be_written_empty; /* since empty ones are made on purpose */
 
     /* An empty part merges with anything. A merge that is refused with PROFCONV_ERROR_MISMATCH

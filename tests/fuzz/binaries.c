@@ -88,6 +88,7 @@ static void use_binary(const struct profconv_session *session, struct pc_text na
                         extensions[i]));
         (void)succeeds(convert(session, recording, binary, NULL));
         (void)succeeds(convert(session, recording, binary, "propeller"));
+        (void)succeeds(convert(session, recording, binary, "bolt"));
     }
     PC_BUFFER(listing);
     struct profconv_disassembly_options options = {
