@@ -5,6 +5,7 @@
 #include "support/io/source_text.h"
 
 #include <profconv/format.h>
+#include <time.h>
 
 struct pc_source_search {
     const char *folder; /* or NULL */

@@ -11,9 +11,10 @@
 
 static struct profconv_error *failed(const char *program, int number)
 {
-    char reason[128];
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the texts of known errors are constants
+    const char *reason = strerror(number);
     return profconv_error_create(PROFCONV_ERROR_IO, "cannot run the demangler %s: %s", program,
-                                 strerror_r(number, reason, sizeof reason));
+                                 reason);
 }
 
 static struct profconv_error *write_names(const struct profconv_session *session,
