@@ -6,7 +6,7 @@
 
 static const struct profconv_stack_frame outer = {
     .size = sizeof outer,
-    .function = {"main"},
+    .function = {.text = "main"},
     .file = "src/app.c",
     .line = 12,
     .first_line = 10,
@@ -98,7 +98,8 @@ TEST(pprof_is_read_in_any_of_its_spellings)
     PC_BUFFER(text);
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
-    /* Numbers one to a field, then packed and with a label, then no stack, then an unknown field. */
+    /* Numbers one to a field, then packed and with a label, then no stack, then an unknown field.
+     */
     assert_ok(read_bytes(session,
                          BYTES(TABLES "\x12\x06\x08\x07\x08\x07\x10\x03"
                                       "\x12\x09\x0a\x02\x07\x07\x12\x01\x04\x1a\x00"
@@ -135,8 +136,10 @@ TEST(a_small_pprof_file_cannot_make_a_huge_tree)
     pc_put_string(&file, "\x08\x01");
     for (size_t i = 0; i < FRAMES; i++)
         pc_put_text(&file, BYTES("\x22\x00"));
-    for (uint8_t id = 10; id < 10 + CALLERS; id++) {
-        const uint8_t location_and_sample[] = {0x22, 4, 8, id, 0x18, id, 0x12, 6, 8, 1, 8, id, 0x10, 1};
+    for (size_t i = 0; i < CALLERS; i++) {
+        uint8_t id = (uint8_t)(10 + i);
+        const uint8_t location_and_sample[] = {0x22, 4, 8, id, 0x18, id,   0x12,
+                                               6,    8, 1, 8,  id,   0x10, 1};
         pc_put(&file, location_and_sample, sizeof location_and_sample);
     }
     struct profconv_profile *none = NULL;

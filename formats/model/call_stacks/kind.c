@@ -110,11 +110,11 @@ static bool is_empty(const struct profconv_profile *profile)
     return has_no_weight(profile->call_stacks);
 }
 
-/* The index of a unit like that of `other`, or else the number of units. */
-static size_t find_unit(const struct profconv_profile *profile,
-                        const struct profconv_profile *other, size_t index)
+/* The index of a unit like that of `owner`, or else the number of units. */
+static size_t find_unit(const struct profconv_profile *searched,
+                        const struct profconv_profile *owner, size_t index)
 {
-    return pc_call_stacks_find_unit(profile->call_stacks, profconv_stacks_unit_at(other, index));
+    return pc_call_stacks_find_unit(searched->call_stacks, profconv_stacks_unit_at(owner, index));
 }
 
 static void warn_of_own_units(const struct profconv_session *session,
