@@ -45,8 +45,9 @@ static struct profconv_error *check_options(const struct profconv_record_options
     if (options->burst_length == 1 || options->burst_length > PROFCONV_MAX_BURST_LENGTH)
         return pc_error(USAGE, "`record.burst_length` is from 2 to %d", PROFCONV_MAX_BURST_LENGTH);
     if (options->burst_length && (options->timer_only || !PC_CAN_RUN_AHEAD))
-        return pc_error(USAGE, "`record.burst_length` has no effect on timer samples; leave it out");
-    if (!(options->duration >= 0 && options->duration <= LONGEST_DURATION))
+        return pc_error(USAGE,
+                        "`record.burst_length` has no effect on timer samples; leave it out");
+    if (!(options->duration >= 0 && options->duration <= (double)LONGEST_DURATION))
         return pc_error(USAGE, "`record.duration` is from 0 to %d seconds", LONGEST_DURATION);
     return NULL;
 }
@@ -59,8 +60,9 @@ static struct profconv_error *open_sockets(struct profconv_recorder *recorder)
         return pc_error_from_errno(NULL, "open a socket");
     PC_CLOSED int ours = ends[0];
     PC_CLOSED int theirs = ends[1];
-    if ((recorder->socket = pc_duplicate(ours)) < 0 ||
-        (recorder->plan.socket = pc_duplicate(theirs)) < 0)
+    recorder->socket = pc_duplicate(ours);
+    recorder->plan.socket = pc_duplicate(theirs);
+    if (recorder->socket < 0 || recorder->plan.socket < 0)
         return pc_error_from_errno(NULL, "open a socket");
     return NULL;
 }
@@ -143,7 +145,8 @@ static struct profconv_error *start_tracer(struct profconv_recorder *recorder)
 static bool has_tracer_died(const struct profconv_recorder *recorder)
 {
     siginfo_t info = {0};
-    return waitid(P_PID, (id_t)recorder->tracer, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
+    return waitid(P_PID, (id_t)recorder->tracer, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) !=
+               0 ||
            info.si_pid != 0;
 }
 
@@ -168,8 +171,8 @@ static struct profconv_error *receive_at_least(struct profconv_recorder *recorde
 }
 
 /* The message and its payload last until the next call. */
-static struct profconv_error *receive(struct profconv_recorder *recorder,
-                                      struct pc_message *ret, const void **ret_payload)
+static struct profconv_error *receive(struct profconv_recorder *recorder, struct pc_message *ret,
+                                      const void **ret_payload)
 {
     PC_TRY(receive_at_least(recorder, sizeof *ret));
     memcpy(ret, (char *)recorder->received + recorder->start, sizeof *ret);
@@ -206,9 +209,10 @@ static struct profconv_error *explain_failure(struct profconv_recorder *recorder
     case PC_FAILED_TO_TRACE:
         return tracing_refused(recorder);
     case PC_FAILED_TO_MAP_CODE:
-        return cause == ENOMEM ? pc_out_of_memory()
-                               : pc_error(IO, "a security policy refuses the executable memory that "
-                                              "bursts need; use `record.timer_only`");
+        return cause == ENOMEM
+                   ? pc_out_of_memory()
+                   : pc_error(IO, "a security policy refuses the executable memory that "
+                                  "bursts need; use `record.timer_only`");
     case PC_FAILED_TO_OPEN_EVENTS:
         return pc_error(
             IO, "perf events are refused, and on this processor a sample taken without them can "

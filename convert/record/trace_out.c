@@ -39,8 +39,10 @@ static void add_mapping(void *data, char *line)
 
 static struct pc_code_mapping *find_mapping(struct pc_mapping_list *list, uint64_t address)
 {
+    if (!list)
+        return NULL;
     size_t low = 0;
-    for (size_t high = list ? list->count : 0; low < high;) {
+    for (size_t high = list->count; low < high;) {
         size_t middle = (low + high) / 2;
         struct pc_code_mapping *mapping = &list->items[middle];
         if (address < mapping->start)
@@ -109,7 +111,8 @@ static bool is_same_mapping(const struct pc_code_mapping *a, const struct pc_cod
 static void read_mappings(struct pc_trace_out *out, struct pc_known_process *process, pid_t tid)
 {
     process->read_at = out->now;
-    if (!out->spare && !(out->spare = pc_map_zeros(sizeof *out->spare)))
+    out->spare = out->spare ? out->spare : pc_map_zeros(sizeof *out->spare);
+    if (!out->spare)
         return;
     char path[32];
     struct pc_mapping_list *list = out->spare;
@@ -130,14 +133,14 @@ static void read_mappings(struct pc_trace_out *out, struct pc_known_process *pro
 /* Far cheaper than reading the list: the link exists only while just this range maps a file. */
 static bool is_still_mapped(pid_t tid, const struct pc_code_mapping *mapping)
 {
-    char link[80];
-    char path[PATH_MAX];
+    char path[80];
+    char target[PATH_MAX];
     if (!mapping->inode)
         return true;
-    (void)snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
+    (void)snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
                    mapping->start, mapping->end);
-    ssize_t length = readlink(link, path, sizeof path);
-    return length > 0 && pc_hash_bytes(path, (size_t)length) == mapping->path_hash;
+    ssize_t length = readlink(path, target, sizeof target);
+    return length > 0 && pc_hash_bytes(target, (size_t)length) == mapping->path_hash;
 }
 
 static bool send_mapping(struct pc_trace_out *out, const struct pc_known_process *process,
@@ -166,10 +169,11 @@ static enum coverage send_mapping_of(struct pc_trace_out *out, struct pc_known_p
         return OUTDATED;
     mapping->checked_at = out->now;
     /* Code that was copied to huge pages is known by what is left of its file on either side. */
-    bool is_sent = mapping->is_sent ||
-                   (send_mapping(out, process, find_mapping(process->mappings, mapping->start - 1)) &&
-                    send_mapping(out, process, mapping) &&
-                    send_mapping(out, process, find_mapping(process->mappings, mapping->end)));
+    bool is_sent =
+        mapping->is_sent ||
+        (send_mapping(out, process, find_mapping(process->mappings, mapping->start - 1)) &&
+         send_mapping(out, process, mapping) &&
+         send_mapping(out, process, find_mapping(process->mappings, mapping->end)));
     return is_sent ? SENT : UNMAPPED;
 }
 
@@ -201,7 +205,8 @@ bool pc_send_sample(struct pc_trace_out *out, const struct pc_taken_sample *samp
         !send_mappings(out, process, sample, &depth)) {
         if (process && process->read_at == out->now)
             return false;
-        if (!(process = introduce(out, sample->thread.pid, MOST_ANCESTORS)))
+        process = introduce(out, sample->thread.pid, MOST_ANCESTORS);
+        if (!process)
             return false;
         read_mappings(out, process, sample->thread.tid);
         if (!send_mappings(out, process, sample, &depth))

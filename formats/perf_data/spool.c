@@ -193,7 +193,8 @@ static struct profconv_error *find_event(struct pc_perf_spool *spool, const char
                                          struct pc_spooled_event **ret)
 {
     struct pc_text key = pc_text_of(name ? name : "unknown");
-    if ((*ret = pc_spooled_events_find(&spool->events, key)))
+    *ret = pc_spooled_events_find(&spool->events, key);
+    if (*ret)
         return NULL;
     PC_TRY(pc_arena_copy_text(&spool->arena, key.bytes, key.length, &key.bytes));
     PC_TRY(pc_spooled_events_add(&spool->events, key, ret));
@@ -218,7 +219,8 @@ struct profconv_error *pc_perf_spool_sample(struct pc_perf_spool *spool,
     uint64_t ip = sample->ip || !sample->stack_depth ? sample->ip : sample->stack[0];
     event->is_in_kernel |= is_in_kernel(ip);
     pc_put(body, (uint64_t[]){sample->weight, id, ip}, 3 * WORD);
-    pc_put(body, (int32_t[]){sample->pid, details->tid ? (int32_t)details->tid : sample->pid}, WORD);
+    pc_put(body, (int32_t[]){sample->pid, details->tid ? (int32_t)details->tid : sample->pid},
+           WORD);
     pc_put(body, (uint64_t[]){details->time, details->period}, 2 * WORD);
     put_call_chain(body, sample);
     pc_put_u64(body, sample->branch_count);
@@ -348,8 +350,9 @@ struct profconv_error *pc_perf_spool_finish(const struct profconv_session *sessi
     uint64_t count = spool->events.count;
     uint64_t size = spool->data_size;
     for (size_t i = 0; i < count; i++)
-        pc_add_count(&size, pc_saturating_multiply(events[i].samples,
-                                                   pc_perf_size_of(events[i].sample_type, OPTIONAL_WORDS)));
+        pc_add_count(
+            &size, pc_saturating_multiply(events[i].samples,
+                                          pc_perf_size_of(events[i].sample_type, OPTIONAL_WORDS)));
     if (size > LEAST_ALLOWED_SIZE && size / MOST_GROWTH > pc_sink_position(spool->records))
         return pc_error(LIMIT,
                         "perf.data has no weights, and repeating the samples would take %" PRIu64
@@ -359,9 +362,17 @@ struct profconv_error *pc_perf_spool_finish(const struct profconv_session *sessi
     uint64_t entry_size = ATTR_SIZE + SECTION_SIZE;
     uint64_t attrs = PC_PERF_FILE_HEADER_SIZE + count * WORD;
     uint64_t data = attrs + count * entry_size;
-    uint64_t header[PC_PERF_FILE_HEADER_SIZE / WORD] = {
-        PC_PERF_MAGIC, sizeof header, entry_size, attrs, data - attrs, data, size, 0, 0,
-        1 << PC_PERF_FEATURE_BUILD_ID | 1 << PC_PERF_FEATURE_EVENT_DESC};
+    uint64_t header[PC_PERF_FILE_HEADER_SIZE / WORD] = {PC_PERF_MAGIC,
+                                                        sizeof header,
+                                                        entry_size,
+                                                        attrs,
+                                                        data - attrs,
+                                                        data,
+                                                        size,
+                                                        0,
+                                                        0,
+                                                        1 << PC_PERF_FEATURE_BUILD_ID |
+                                                            1 << PC_PERF_FEATURE_EVENT_DESC};
     pc_put(sink, header, sizeof header);
     for (size_t i = 0; i < count; i++)
         pc_put_u64(sink, i + 1);

@@ -21,8 +21,8 @@ GEN, DATA = "llvm-profgen-22", "llvm-profdata-22"
 
 COMPILE = f"clang++-22 -std=c++17 -O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -Wl,--build-id {HERE}/workload.cpp"
 LINES = "-g -fdebug-info-for-profiling -funique-internal-linkage-names"
-# 3,000 bursts of 20 samples, of a run that is longer than that.
-DENSELY, ROUNDS = "-F 1000 --burst-length=621 --duration=3", 12000
+# About 3,000 bursts of 20 samples.
+DENSELY, ROUNDS = "-F 1000 --burst-length=621", 10000
 
 # The pattern of a file's name, and the command that makes it as `new`. @NAME is another such file.
 RECIPES = {

@@ -51,7 +51,7 @@ WORKLOAD int by_value(const void *a, const void *b)
 WORKLOAD void scalar_code(void)
 {
     uint64_t a = next();
-    int64_t b = (int64_t)next() - (int64_t)next();
+    int64_t b = (int64_t)next() - (int64_t)a;
     switch (a % 7) {
     case 0:
         branch_on((uint64_t)(b / ((int64_t)(a & 0xff) + 1)));
@@ -87,7 +87,8 @@ WORKLOAD void library_code(void)
     for (size_t i = 0; i < PC_COUNT_OF(numbers); i++)
         numbers[i] = (int)(next() % 1000);
     qsort(numbers, PC_COUNT_OF(numbers), sizeof *numbers, by_value);
-    int length = snprintf(text, sizeof text, "%*d %g", numbers[0] % 200, numbers[3], numbers[5] / 7.0);
+    int length =
+        snprintf(text, sizeof text, "%*d %g", numbers[0] % 200, numbers[3], numbers[5] / 7.0);
     memmove(text + 3, text, (size_t)length + 1);
     branch_on(strlen(text) + strcspn(text, "789") + (strstr(text, "5 ") != NULL));
 }
@@ -144,9 +145,12 @@ WORKLOAD void string_code(void)
     uint64_t value = next();
     bool is_below = false;
 #define STRING(code)                                                                               \
-    __asm__ volatile(code : "+D"(to), "+S"(from), "+c"(count), "+a"(value), "=@ccb"(is_below) : : "memory")
+    __asm__ volatile(code                                                                          \
+                     : "+D"(to), "+S"(from), "+c"(count), "+a"(value), "=@ccb"(is_below)           \
+                     :                                                                             \
+                     : "memory")
     switch (next() % 7) {
-    case 0:
+    case 0: // NOLINT(bugprone-branch-clone): it does not read the instructions
         STRING("rep movsb; clc");
         break;
     case 1:
@@ -182,7 +186,10 @@ WORKLOAD void atomic_code(void)
     branch_on(__atomic_fetch_or(&counter, next(), __ATOMIC_SEQ_CST));
     uint64_t low = next() & 1;
     uint64_t high = 0;
-    __asm__ volatile("lock cmpxchg16b %2" : "+a"(low), "+d"(high), "+m"(pair) : "b"(next() & 1), "c"(0L) : "cc");
+    __asm__ volatile("lock cmpxchg16b %2"
+                     : "+a"(low), "+d"(high), "+m"(pair)
+                     : "b"(next() & 1), "c"(0L)
+                     : "cc");
     branch_on(low);
 }
 
@@ -334,7 +341,8 @@ static size_t branches_after(struct trial *trial, const char *code, size_t size)
 
 TEST(only_harmless_instructions_run_and_no_memory_changes)
 {
-    shared = mmap(NULL, 2 * PC_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    shared =
+        mmap(NULL, 2 * PC_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct trial *trial = start_trial(scalar_code);
     assert_int_equal(BRANCHES_AFTER("\x0f\x05"), 0);                 /* syscall */
     assert_int_equal(BRANCHES_AFTER("\xcd\x80"), 0);                 /* int 0x80 */
@@ -355,14 +363,14 @@ TEST(only_harmless_instructions_run_and_no_memory_changes)
     assert_int_equal(BRANCHES_AFTER("\xff\x2f"), 0);                 /* jmp far [rdi] */
     assert_int_equal(BRANCHES_AFTER("\x06"), 0);                     /* none */
 
-    assert_int_equal(BRANCHES_AFTER("\x8b\x00"), 0);     /* mov eax, [rax] */
-    assert_int_equal(BRANCHES_AFTER("\xf7\xf1"), 0);     /* div ecx */
+    assert_int_equal(BRANCHES_AFTER("\x8b\x00"), 0);         /* mov eax, [rax] */
+    assert_int_equal(BRANCHES_AFTER("\xf7\xf1"), 0);         /* div ecx */
     assert_int_equal(BRANCHES_AFTER("\x31\xe4\xf7\xf4"), 0); /* xor esp, esp; div esp */
 
     /* Each is generated at the same address, and after faults. */
-    assert_int_equal(BRANCHES_AFTER("\xf0\xff\x07"), BURST);     /* lock inc dword [rdi] */
-    assert_int_equal(BRANCHES_AFTER("\x57\x8f\x07"), BURST);     /* push rdi; pop [rdi] */
-    assert_int_equal(BRANCHES_AFTER("\xb0\x01\xaa"), BURST);     /* mov al, 1; stosb */
+    assert_int_equal(BRANCHES_AFTER("\xf0\xff\x07"), BURST); /* lock inc dword [rdi] */
+    assert_int_equal(BRANCHES_AFTER("\x57\x8f\x07"), BURST); /* push rdi; pop [rdi] */
+    assert_int_equal(BRANCHES_AFTER("\xb0\x01\xaa"), BURST); /* mov al, 1; stosb */
     for (size_t i = PC_PAGE_SIZE; i < 2 * PC_PAGE_SIZE; i++)
         assert_int_equal(shared[i], 0);
     end_trial(trial);

@@ -10,6 +10,7 @@ bool pc_instruction_cache_init(struct pc_instruction_cache *cache)
 {
     ZydisDecoderInit(&cache->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     cache->stubs.layout = pc_find_vector_layout();
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): stubs are added as others run
     return mprotect(cache->stubs.code, sizeof cache->stubs.code,
                     PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
 }

@@ -17,9 +17,15 @@ enum pc_register {
     PC_RBP,
     PC_RSI,
     PC_RDI,
-    PC_R12 = 12,
-    PC_GENERAL_REGISTERS = 16,
-    PC_RIP = PC_GENERAL_REGISTERS,
+    PC_R8,
+    PC_R9,
+    PC_R10,
+    PC_R11,
+    PC_R12,
+    PC_R13,
+    PC_R14,
+    PC_R15,
+    PC_RIP,
     PC_FS_BASE,
     PC_GS_BASE,
     PC_ZERO,
@@ -35,6 +41,7 @@ enum {
     PC_SIGN = 1 << 15,
 };
 
+enum { PC_GENERAL_REGISTERS = PC_RIP };
 enum { PC_VECTOR_SIZE = 64, PC_VECTOR_REGISTERS = 32, PC_MASK_REGISTERS = 8 };
 
 struct pc_registers {
@@ -43,10 +50,12 @@ struct pc_registers {
     bool counts_down; /* the direction flag */
     uint64_t masks[PC_MASK_REGISTERS];
     _Alignas(64) uint8_t vectors[PC_VECTOR_REGISTERS][PC_VECTOR_SIZE];
-    _Alignas(64) uint8_t extended[4096]; /* as XSAVE wrote it; it begins with the x87 unit's state */
+    _Alignas(
+        64) uint8_t extended[4096]; /* as XSAVE wrote it; it begins with the x87 unit's state */
 };
 
-/* This processor's vector registers. An offset into the XSAVE area is 0 for a part that it lacks. */
+/* This processor's vector registers. An offset into the XSAVE area is 0 for a part that it lacks.
+ */
 struct pc_vector_layout {
     unsigned width;
     unsigned upper_ymm, masks, upper_zmm, further_zmm;

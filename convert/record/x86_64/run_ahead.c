@@ -32,7 +32,7 @@ struct pc_runner *pc_runner_create(void)
     if (sigaltstack(&(stack_t){.ss_sp = runner, .ss_size = sizeof runner->signal_stack}, NULL) != 0)
         return NULL;
     struct sigaction action = {.sa_sigaction = on_fault,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     sigset_t caught;
     sigemptyset(&caught);
     for (size_t i = 0; i < PC_COUNT_OF(faults); i++) {
@@ -57,7 +57,8 @@ static const struct pc_instruction_ahead *fetch(struct burst *burst, uint64_t ad
     struct pc_code_window window = {0};
     if (!burst->code || address / PC_PAGE_SIZE != burst->code_page) {
         burst->code_page = address / PC_PAGE_SIZE;
-        if (!(burst->code = pc_copy_of(burst->memory, burst->code_page * PC_PAGE_SIZE)))
+        burst->code = pc_copy_of(burst->memory, burst->code_page * PC_PAGE_SIZE);
+        if (!burst->code)
             return NULL;
     }
     size_t size = sizeof window;
@@ -74,9 +75,11 @@ static const struct pc_instruction_ahead *fetch(struct burst *burst, uint64_t ad
 
 static uint64_t sum_of(const struct pc_instruction_ahead *instruction, const uint64_t *general)
 {
-    uint64_t offset = general[instruction->base] + general[instruction->index] * instruction->scale +
+    uint64_t offset = general[instruction->base] +
+                      general[instruction->index] * instruction->scale +
                       (uint64_t)instruction->displacement;
-    return general[instruction->segment] + (instruction->has_short_address ? (uint32_t)offset : offset);
+    return general[instruction->segment] +
+           (instruction->has_short_address ? (uint32_t)offset : offset);
 }
 
 static bool read_word(const struct burst *burst, const struct pc_instruction_ahead *instruction,
@@ -131,15 +134,16 @@ static enum outcome if_done(bool is_done, enum outcome outcome)
     return is_done ? outcome : ENDS_BURST;
 }
 
-static enum outcome jump_if(const struct burst *burst, const struct pc_instruction_ahead *instruction,
-                            bool is_taken)
+static enum outcome jump_if(const struct burst *burst,
+                            const struct pc_instruction_ahead *instruction, bool is_taken)
 {
     uint64_t *ip = &burst->registers->general[PC_RIP];
     return is_taken ? if_done(read_word(burst, instruction, ip), BRANCHES) : GOES_ON;
 }
 
 /* The instruction pointer is already past the instruction. */
-static enum outcome execute(const struct burst *burst, const struct pc_instruction_ahead *instruction)
+static enum outcome execute(const struct burst *burst,
+                            const struct pc_instruction_ahead *instruction)
 {
     struct pc_registers *registers = burst->registers;
     uint64_t *general = registers->general;
@@ -159,8 +163,8 @@ static enum outcome execute(const struct burst *burst, const struct pc_instructi
     case PC_POP:
         if (!instruction->in_memory)
             return if_done(pop(burst, &general[instruction->base]), GOES_ON);
-        return if_done(pop(burst, &word) &&
-                           pc_store(burst->memory, sum_of(instruction, general), &word, sizeof word),
+        return if_done(pop(burst, &word) && pc_store(burst->memory, sum_of(instruction, general),
+                                                     &word, sizeof word),
                        GOES_ON);
     case PC_LEAVE:
         general[PC_RSP] = general[PC_RBP];
@@ -226,7 +230,7 @@ void pc_run_ahead(struct pc_runner *runner, pid_t tid, const struct user_regs_st
     if (!pc_read_registers(tid, registers, &runner->cache.stubs.layout, copy))
         return;
     pc_page_copies_reset(&runner->memory, tid, LEAST_PAGES + limit / BRANCHES_PER_PAGE);
-    if (sigsetjmp(runner->recovery, 0) == 0) {
+    if (sigsetjmp(runner->recovery, 1) == 0) {
         runner->is_running = true;
         __asm__ volatile("fxrstor64 %0"
                          :

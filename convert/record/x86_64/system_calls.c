@@ -49,7 +49,8 @@ static bool promises_whole_count(const struct pc_held_thread *thread)
     if (stat(path, &file) != 0)
         return false;
     if (call->orig_rax == SYS_read) /* of /dev/zero and /dev/urandom */
-        return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR && minor(file.st_rdev) < 10;
+        return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR &&
+               minor(file.st_rdev) < 10;
     if (S_ISREG(file.st_mode) || S_ISBLK(file.st_mode))
         return call->orig_rax == SYS_sendfile;
     (void)snprintf(path, sizeof path, "/proc/%d/fdinfo/%d", thread->id.tid, (int)call->rdi);
@@ -107,7 +108,8 @@ static uint64_t plan_step(const struct pc_held_thread *thread, struct user_regs_
         next->r8 = next->r9 = 0;
         return !(next->r10 & MSG_DONTWAIT) &&
                        pc_read_memory(thread->id.tid, next->rsi, &message, sizeof message) &&
-                       find_piece(thread, (uintptr_t)message.msg_iov, (size_t)message.msg_iovlen, next)
+                       find_piece(thread, (uintptr_t)message.msg_iov, (uint32_t)message.msg_iovlen,
+                                  next)
                    ? next->rdx
                    : 0;
     case SYS_recvfrom:
@@ -161,7 +163,7 @@ enum pc_stop_place pc_examine_stop(struct pc_held_thread *thread, bool has_signa
     bool has_returned = is_64_bit && call->rip == call->rcx;
     thread->transferred = (uint64_t)result;
     return result > 0 && has_returned && !has_signal && start_step(thread) ? PC_IN_TRANSFER
-                                                                        : PC_IN_SYSTEM_CALL;
+                                                                           : PC_IN_SYSTEM_CALL;
 }
 
 bool pc_continue_transfer(struct pc_held_thread *thread, bool is_system_call_stop)
