@@ -97,14 +97,24 @@ __attribute__((format(printf, 1, 0))) static char *formatted(const char *format,
     return text;
 }
 
+/* Of the text that the format gives before `end`; negative when memory runs out. The format is cut,
+ * and not the text, which may quote any input. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+static int length_up_to(const char *format, const char *end, va_list arguments)
+{
+    char *start = strndup(format, (size_t)(end - format));
+    int length = start ? pc_vformat(NULL, 0, start, arguments) : -1;
+    free(start);
+    return length;
+}
+#pragma GCC diagnostic pop
+
 struct profconv_error *pc_error_from_list(enum profconv_error_code code, const char *format,
                                           va_list arguments)
 {
-    /* The format is cut, and not the result, which may quote any input. */
     const char *separator = strstr(format, BEFORE_REMEDY);
-    char *cause_format = separator ? strndup(format, (size_t)(separator - format)) : NULL;
-    int cause_length = cause_format ? pc_vformat(NULL, 0, cause_format, arguments) : -1;
-    free(cause_format);
+    int cause_length = separator ? length_up_to(format, separator, arguments) : -1;
     char *text = separator && cause_length < 0 ? NULL : formatted(format, arguments);
     if (!text)
         return pc_out_of_memory();
