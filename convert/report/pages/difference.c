@@ -60,6 +60,15 @@ static struct profconv_error *add_side(struct difference *self, size_t side, siz
     return NULL;
 }
 
+/* Without the folders that both paths begin with. */
+static struct profconv_error *name_page(const char *base, const char *test, char **ret)
+{
+    size_t shared = 0;
+    for (size_t i = 0; base[i] && base[i] == test[i]; i++)
+        shared = base[i] == '/' ? i + 1 : shared;
+    return pc_path(ret, "%s \xe2\x86\x92 %s", base + shared, test + shared);
+}
+
 static struct profconv_error *write_page(void *data)
 {
     struct difference *self = data;
@@ -81,7 +90,7 @@ static struct profconv_error *write_page(void *data)
         PC_TRY(add_side(self, side, units[side]));
 
     PC_FREED char *title = NULL;
-    PC_TRY(pc_path(&title, "%s \xe2\x86\x92 %s", self->sides[BASE].name, self->sides[TEST].name));
+    PC_TRY(name_page(self->sides[BASE].name, self->sides[TEST].name, &title));
     struct pc_stack_page page = {self->both, title, true, self->similarity};
     PC_TRY(pc_write_stack_page(self->session, &page, &self->options, self->sink));
     return pc_sink_check(self->sink);

@@ -1,8 +1,7 @@
 /* What both pages use: elements, numbers, sorted tables and the source view. All scripts of a page
  * share one scope. Text from a profile only ever becomes a text node or a property. */
 "use strict";
-/* exported byId, readData, grouped, compact, percent, withShare, sortedTable, sourceView, startPage,
- * nameFilter */
+/* exported readData, compact, percent, nameFilter, sortedTable, sourceView, startPage */
 
 /** @typedef {Node | string} Content */
 
@@ -11,6 +10,7 @@
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {Content[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 function element(tag, properties = {}, children = []) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -29,7 +29,10 @@ function readData(id) {
 }
 
 const groupedFormat = new Intl.NumberFormat("en-US");
-const compactFormat = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+const compactFormat = new Intl.NumberFormat("en-US", {
+  notation: "compact",
+  maximumSignificantDigits: 3,
+});
 
 /** Digits beyond 2^53 were lost in parsing, so they are not shown. @param {number} count */
 function grouped(count) {
@@ -108,15 +111,20 @@ function sortedTable(columns, sortedBy, choose, isCurrent = () => false) {
   });
 
   function markCurrent() {
-    for (const [index, line] of [...body.rows].entries()) line.ariaCurrent = String(isCurrent(rows[index]));
+    for (const [index, line] of [...body.rows].entries())
+      line.ariaCurrent = String(isCurrent(rows[index]));
   }
 
   function grow() {
     for (const row of rows.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE)) {
       const cells = columns.map((column) =>
-        element("td", column.isName ? { className: "name", title: String(column.key(row)) } : {}, [column.cell(row)]),
+        element("td", column.isName ? { className: "name", title: String(column.key(row)) } : {}, [
+          column.cell(row),
+        ]),
       );
-      body.append(element("tr", { tabIndex: body.firstChild ? -1 : 0, onclick: () => choose(row) }, cells));
+      body.append(
+        element("tr", { tabIndex: body.firstChild ? -1 : 0, onclick: () => choose(row) }, cells),
+      );
     }
     more.hidden = body.rows.length === rows.length;
     more.textContent = `Show more (${grouped(rows.length - body.rows.length)} left)`;
@@ -159,7 +167,11 @@ function sortedTable(columns, sortedBy, choose, isCurrent = () => false) {
   };
 
   const head = element("thead", {}, [element("tr", {}, headers)]);
-  const view = element("div", {}, [element("table", { className: "sorted" }, [head, body]), more, empty]);
+  const view = element("div", {}, [
+    element("table", { className: "sorted" }, [head, body]),
+    more,
+    empty,
+  ]);
   return { view, show, markCurrent, focus: () => body.rows[0]?.focus() };
 }
 
@@ -228,7 +240,9 @@ function startPage(search, finishSearch, keys) {
   };
   byId("theme").onclick = () => {
     const style = document.documentElement.style;
-    const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const isDark = style.colorScheme
+      ? style.colorScheme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     style.colorScheme = isDark ? "light" : "dark";
   };
   document.onkeydown = (event) => {

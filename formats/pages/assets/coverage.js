@@ -34,7 +34,7 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
   const MEASURES = ["Lines", "Regions", "Branches", "MC/DC", "Functions"];
   const content = byId("content");
   const top = commonFolder(files.map((file) => file.path));
-  /** What the keys n and p do on the file that is shown. @type {(step: number) => void} */
+  /** Moves on in the file that is shown. @type {(kind: "code" | "branches", step: number) => void} */
   let jump = () => {};
 
   /** @param {string} path a folder ends in "/" */
@@ -66,7 +66,9 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
   function figureView([covered, total], tag) {
     if (!total) return element("span", {}, ["–"]);
     const share = covered / total;
-    const className = ["poor", "fair", "good"][watermarks.filter((mark) => covered * 100 >= mark * total).length];
+    const className = ["poor", "fair", "good"][
+      watermarks.filter((mark) => covered * 100 >= mark * total).length
+    ];
     return element("span", { className: tag === "span" ? `figure ${className}` : className }, [
       element(tag, {}, [percent(share)]),
       element("small", {}, [`${grouped(covered)}/${grouped(total)}`]),
@@ -83,7 +85,7 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
       const name = at.slice(folderOf(at).length);
       parts.unshift(at === path ? name : element("a", { href: linkTo(at) }, [name]));
     }
-    if (first || path) parts.unshift(element("a", { href: linkTo(first) }, [first || "All files "]));
+    parts.unshift(element("a", { href: linkTo(first) }, [first || "All files "]));
     byId("path").replaceChildren(...parts);
     const cards = MEASURES.map((title, measure) =>
       element("div", { className: "panel", hidden: !summary[measure][1] }, [
@@ -108,16 +110,26 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
         isName: true,
         rises: true,
         key: (entry) => entry.path,
-        cell: (entry) => element("a", { href: hrefOf(entry), tabIndex: -1, onclick: (event) => event.stopPropagation() }, [entry.path.slice(folder.length)]),
+        cell: (entry) =>
+          element(
+            "a",
+            { href: hrefOf(entry), tabIndex: -1, onclick: (event) => event.stopPropagation() },
+            [entry.path.slice(folder.length)],
+          ),
       },
-      { title: "Lines missed", key: ({ summary }) => summary[0][1] - summary[0][0], cell: ({ summary }) => grouped(summary[0][1] - summary[0][0]) },
+      {
+        title: "Lines missed",
+        key: ({ summary }) => summary[0][1] - summary[0][0],
+        cell: ({ summary }) => grouped(summary[0][1] - summary[0][0]),
+      },
     ];
     for (const [measure, title] of MEASURES.entries()) {
       if (!sum[measure][1]) continue;
       columns.push({
         title,
         rises: true,
-        key: ({ summary }) => (summary[measure][1] ? summary[measure][0] / summary[measure][1] : Infinity),
+        key: ({ summary }) =>
+          summary[measure][1] ? summary[measure][0] / summary[measure][1] : Infinity,
         cell: ({ summary }) => figureView(summary[measure], "span"),
       });
     }
@@ -135,10 +147,13 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
     const groups = new Map();
     for (const file of files.filter(({ path }) => path.startsWith(folder))) {
       const name = file.path.slice(folder.length).split("/")[0];
-      groups.get(name)?.push(file) ?? groups.set(name, [file]);
+      if (!groups.has(name)) groups.set(name, []);
+      groups.get(name)?.push(file);
     }
     const entries = [...groups.values()].map((group) =>
-      group.length === 1 ? group[0] : { path: commonFolder(group.map(({ path }) => path)), summary: sumOf(group) },
+      group.length === 1
+        ? group[0]
+        : { path: commonFolder(group.map(({ path }) => path)), summary: sumOf(group) },
     );
     return showEntries(folder, entries);
   }
@@ -149,9 +164,19 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
   /** @param {FileData["branches"][0]} branch */
   function branchView([, text, ...counts]) {
     const sides = counts.flatMap((count, side) =>
-      count === null ? [] : [" · ", element(count ? "span" : "strong", { title: grouped(count) }, [`${side ? "false" : "true"} ${countText(count)}`])],
+      count === null
+        ? []
+        : [
+            " · ",
+            element(count ? "span" : "strong", { title: grouped(count) }, [
+              `${side ? "false" : "true"} ${countText(count)}`,
+            ]),
+          ],
     );
-    return element("span", { className: counts.includes(0) ? "branch partial" : "branch" }, [text || "branch", ...sides]);
+    return element("span", { className: counts.includes(0) ? "branch partial" : "branch" }, [
+      text || "branch",
+      ...sides,
+    ]);
   }
 
   /** @param {Decision} decision */
@@ -159,7 +184,12 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
     const varying = conditions.filter(([, vector]) => vector >= 0);
     const covered = varying.filter(([, vector]) => vector > 0).length;
     /** @param {"th" | "td"} tag @param {string[]} cells */
-    const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, [cell])));
+    const row = (tag, cells) =>
+      element(
+        "tr",
+        {},
+        cells.map((cell) => element(tag, {}, [cell])),
+      );
     const rows = conditions.map(([text, first, second], at) =>
       row("td", [
         text || `Condition ${at + 1}`,
@@ -177,7 +207,7 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
     ]);
   }
 
-  /** @param {FileData["lines"][0]} line @returns {SourceLine & {notes: Content[]}} */
+  /** @param {FileData["lines"][0]} line @returns {SourceLine & {notes: HTMLElement[]}} */
   function lineOf([number, count, ...regions]) {
     /** @type {Content[]} */
     const code = [];
@@ -186,11 +216,43 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
       const [text, own] = [String(regions[region]), regions[region + 1]];
       if (own === 0 && count && text.trim()) className = "partial";
       if (own === 0 && count !== null) code.push(element("mark", { title: "Never ran" }, [text]));
-      else if (typeof own === "number" && regions.length > 2 && !isBinary) code.push(element("span", { title: grouped(own) }, [text]));
+      else if (typeof own === "number" && regions.length > 2 && !isBinary)
+        code.push(element("span", { title: grouped(own) }, [text]));
       else code.push(text);
     }
     const title = typeof count === "number" && !isBinary ? grouped(count) : "";
-    return { number: Number(number), counts: [typeof count === "number" ? countText(count) : ""], title, code, className, notes: [] };
+    return {
+      number: Number(number),
+      counts: [typeof count === "number" ? countText(count) : ""],
+      title,
+      code,
+      className,
+      notes: [],
+    };
+  }
+
+  /**
+   * The lines that keys jump to. Lines in a row that never ran are one stop. A line that ran but has
+   * an uncovered branch is marked on the way.
+   * @param {ReturnType<typeof lineOf>[]} lines
+   */
+  function findStops(lines) {
+    /** @type {{code: number[], branches: number[]}} */
+    const stops = { code: [], branches: [] };
+    let previous = "";
+    for (const line of lines) {
+      if (line.className === "partial" || (line.className === "missed" && previous !== "missed"))
+        stops.code.push(Number(line.number));
+      previous = line.className || previous;
+      if (
+        line.className === "missed" ||
+        !line.notes.some((note) => note.classList.contains("partial"))
+      )
+        continue;
+      stops.branches.push(Number(line.number));
+      line.className &&= "partial";
+    }
+    return stops;
   }
 
   /** @param {number} id @param {number} wantedLine */
@@ -199,28 +261,18 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
     const file = readData(`file-${id}`);
     const lines = file.lines.map(lineOf);
     const indexOf = new Map(lines.map((line, at) => [line.number, at]));
-    /** @param {number} number @param {HTMLElement} note */
-    const annotate = (number, note) => {
-      const line = lines[indexOf.get(number) ?? -1];
-      line?.notes.push(note);
-      if (line?.className === "covered" && note.classList.contains("partial")) line.className = "partial";
-    };
-    for (const branch of file.branches) annotate(branch[0], branchView(branch));
+    /** @param {number} number */
+    const notesOf = (number) => lines[indexOf.get(number) ?? -1]?.notes;
+    for (const branch of file.branches) notesOf(branch[0])?.push(branchView(branch));
     // The instantiations of a template often have the same test vectors.
-    for (const decision of new Map(file.decisions.map((each) => [JSON.stringify(each), each])).values()) {
-      annotate(decision.line, decisionView(decision));
+    for (const decision of new Map(
+      file.decisions.map((each) => [JSON.stringify(each), each]),
+    ).values()) {
+      notesOf(decision.line)?.push(decisionView(decision));
     }
+    const stops = findStops(lines);
     const { view, rows } = sourceView(["Count"], lines);
-
-    // A run of lines that never ran is one stop, even where lines without code lie between them.
-    /** @type {number[]} */
-    const stops = [];
-    let previous = "";
-    for (const { number, className } of lines) {
-      if (className === "partial" || (className === "missed" && previous !== "missed")) stops.push(Number(number));
-      previous = className || previous;
-    }
-    const position = element("output", {}, [stops.length ? `${grouped(stops.length)} to look at` : "Nothing is uncovered"]);
+    const position = element("output", {}, [stops.code.length ? "" : "All code ran."]);
     let current = 0;
     /** @param {number} line */
     const goTo = (line) => {
@@ -230,30 +282,71 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
       row.tabIndex = -1;
       row.focus({ preventScroll: true });
       row.scrollIntoView({ block: "center" });
-      history.replaceState(null, "", `#${new URLSearchParams({ path: files[id].path, line: String(line) })}`);
-      if (stops.includes(line)) position.textContent = `${grouped(stops.indexOf(line) + 1)} of ${grouped(stops.length)}`;
+      history.replaceState(
+        null,
+        "",
+        `#${new URLSearchParams({ path: files[id].path, line: String(line) })}`,
+      );
     };
-    jump = (step) =>
-      goTo((step > 0 ? (stops.find((line) => line > current) ?? stops[0]) : (stops.findLast((line) => line < current) ?? stops.at(-1))) ?? 0);
-    for (const [at, row] of rows.entries()) row.firstChild?.addEventListener("click", () => goTo(Number(lines[at].number)));
+    jump = (kind, step) => {
+      const all = stops[kind];
+      const line =
+        step > 0
+          ? (all.find((stop) => stop > current) ?? all[0])
+          : (all.findLast((stop) => stop < current) ?? all.at(-1));
+      if (!line) return;
+      goTo(line);
+      position.textContent = `Uncovered ${kind}: ${grouped(all.indexOf(line) + 1)} of ${grouped(all.length)}`;
+    };
+    for (const [at, row] of rows.entries())
+      row.firstChild?.addEventListener("click", () => goTo(Number(lines[at].number)));
 
-    const functions = element("select", { ariaLabel: "Go to a function", hidden: !file.functions.length }, [
-      new Option("Go to a function…", "0"),
-      ...file.functions.map(([line, name, count]) => new Option(`${name} (${count ? countText(count) : "never ran"})`, String(line))),
-    ]);
-    functions.onchange = () => goTo(Number(functions.value));
+    const functions = element(
+      "select",
+      { ariaLabel: "Go to a function", hidden: !file.functions.length },
+      [
+        new Option("Go to a function…", "0"),
+        ...file.functions.map(
+          ([line, name, count]) =>
+            new Option(`${name} (${count ? countText(count) : "never ran"})`, String(line)),
+        ),
+      ],
+    );
+    // Arrows change a closed list at once, so it keeps the focus.
+    functions.onchange = () => {
+      goTo(Number(functions.value));
+      functions.focus({ preventScroll: true });
+    };
     const bar = element("div", { className: "bar" }, [
-      element("button", { type: "button", disabled: !stops.length, onclick: () => jump(1) }, ["Next uncovered"]),
-      element("button", { type: "button", disabled: !stops.length, onclick: () => jump(-1) }, ["Previous"]),
-      position,
+      element(
+        "button",
+        { type: "button", disabled: !stops.code.length, onclick: () => jump("code", 1) },
+        ["Next uncovered"],
+      ),
+      element(
+        "button",
+        { type: "button", disabled: !stops.code.length, onclick: () => jump("code", -1) },
+        ["Previous"],
+      ),
       functions,
-      element("label", { hidden: !file.branches.length }, [element("input", { id: "branches", type: "checkbox", checked: true }), " Branches"]),
+      element("label", { hidden: !file.branches.length }, [
+        element("input", { id: "branches", type: "checkbox", checked: true }),
+        " Branches",
+      ]),
+      position,
       element("span", { className: "keys" }, [
-        ...[["n", "next"], ["p", "previous"], ["b", "branches"], ["u", "up"]].flatMap(([key, what]) => [element("kbd", {}, [key]), ` ${what}`]),
+        ...[
+          ["n", "next"],
+          ["p", "previous"],
+          ["b", "next branch"],
+          ["u", "up"],
+        ].flatMap(([key, what]) => [element("kbd", {}, [key]), ` ${what}`]),
       ]),
     ]);
     const remark = element("p", { className: "remark", hidden: lines.length === file.textLines }, [
-      file.textLines ? "The file is shorter than when it was compiled, so counts may stand at wrong lines." : "This page does not hold the file's text.",
+      file.textLines
+        ? "The file is shorter than when it was compiled, so counts may stand at wrong lines."
+        : "This page does not hold the file's text.",
     ]);
     showHeading(files[id].path, files[id].summary);
     content.replaceChildren(bar, remark, view);
@@ -264,7 +357,9 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
   }
 
   function wantedPath() {
-    return indexPage ? files[0].path : (new URLSearchParams(location.hash.slice(1)).get("path") ?? top);
+    return indexPage
+      ? files[0].path
+      : (new URLSearchParams(location.hash.slice(1)).get("path") ?? top);
   }
 
   /** Shows what the address names. */
@@ -279,15 +374,20 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
   /** @param {string} query */
   function search(query) {
     const filter = nameFilter(query);
-    if (query) showEntries(top, files.filter((file) => filter(file.path.slice(top.length))));
+    if (query)
+      showEntries(
+        top,
+        files.filter((file) => filter(file.path.slice(top.length))),
+      );
     else showFolder(top);
     history.replaceState(null, "", "#");
   }
 
   const field = startPage(search, () => content.querySelector("td")?.click(), {
-    n: () => jump(1),
-    p: () => jump(-1),
-    b: () => document.getElementById("branches")?.click(),
+    n: () => jump("code", 1),
+    p: () => jump("code", -1),
+    b: () => jump("branches", 1),
+    B: () => jump("branches", -1),
     u: () => location.assign(linkTo(folderOf(wantedPath()))),
   });
   field.hidden = indexPage !== undefined;

@@ -25,6 +25,7 @@ function flameGraph(host, { depths, callers, ends }, style) {
   const ROW_HEIGHT = 20;
   const NARROWEST = 1.5;
   const NARROWEST_LABELED = 28;
+  const CHARACTER_WIDTH = 7.25;
   const sheet = element("div");
   /** @type {{frames: {node: number, left: number, width: number}[], view?: HTMLElement}[]} */
   let rows = [];
@@ -46,14 +47,24 @@ function flameGraph(host, { depths, callers, ends }, style) {
     return rows[depths[node]]?.frames.some((frame) => frame.node === node);
   }
 
+  /** Outer scopes say least, so they go first. @param {string} label @param {number} columns */
+  function fitted(label, columns) {
+    const parts = label.split("(")[0].split("::");
+    let dropped = 0;
+    while (dropped + 1 < parts.length && parts.slice(dropped).join("::").length > columns)
+      dropped++;
+    return label.split("::").slice(dropped).join("::");
+  }
+
   function layOut() {
     pixels = sheet.clientWidth;
     rows = [];
-    for (let node = root; !rows[0]; node = callers[node]) rows[depths[node]] = { frames: [{ node, left: 0, width: pixels }] };
+    for (let node = root; !rows[0]; node = callers[node])
+      rows[depths[node]] = { frames: [{ node, left: 0, width: pixels }] };
     const scale = pixels / style.width(root) || 0;
     const nextLeft = [];
     nextLeft[depths[root] + 1] = 0;
-    for (let node = root + 1; node < ends[root]; ) {
+    for (let node = root + 1; node < ends[root];) {
       const depth = depths[node];
       /** @type {number} */
       const left = nextLeft[depth];
@@ -63,6 +74,8 @@ function flameGraph(host, { depths, callers, ends }, style) {
       if (width >= NARROWEST) (rows[depth] ??= { frames: [] }).frames.push({ node, left, width });
       node = width >= NARROWEST ? node + 1 : ends[node];
     }
+    // It never shrinks, so that a zoom does not move what lies below the graph.
+    host.style.minHeight = `min(${host.clientHeight}px, var(--tallest))`;
     sheet.style.height = `${rows.length * ROW_HEIGHT}px`;
     sheet.replaceChildren();
     draw();
@@ -75,14 +88,19 @@ function flameGraph(host, { depths, callers, ends }, style) {
       if (rows[depth].view) continue;
       const frames = rows[depth].frames.map(({ node, left, width }) => {
         const frame = element("div", { className: `frame ${style.className(node)}` });
-        if (width >= NARROWEST_LABELED) frame.textContent = style.label(node);
+        if (width >= NARROWEST_LABELED)
+          frame.textContent = fitted(style.label(node), width / CHARACTER_WIDTH - 1);
         frame.classList.toggle("outer", node < root);
-        frame.classList.toggle("cursor", node === cursor && node !== 0);
+        frame.classList.toggle("cursor", node === cursor);
         frame.dataset.node = String(node);
         frame.style.cssText = `left: ${left}px; width: ${width}px`;
         return frame;
       });
-      const view = (rows[depth].view = element("div", { className: "frames", ariaHidden: "true" }, frames));
+      const view = (rows[depth].view = element(
+        "div",
+        { className: "frames", ariaHidden: "true" },
+        frames,
+      ));
       view.style.top = `${depth * ROW_HEIGHT}px`;
       sheet.append(view);
     }
@@ -93,12 +111,16 @@ function flameGraph(host, { depths, callers, ends }, style) {
     cursor = node;
     if (!isDrawn(node)) {
       root = node;
-      while (root && (style.width(node) / style.width(callers[root])) * pixels >= NARROWEST_LABELED) root = callers[root];
+      while (root && (style.width(node) / style.width(callers[root])) * pixels >= NARROWEST_LABELED)
+        root = callers[root];
       layOut();
       style.zoomed(root);
     }
     const top = depths[node] * ROW_HEIGHT;
-    host.scrollTop = Math.min(Math.max(host.scrollTop, top + 2 * ROW_HEIGHT - host.clientHeight), top - ROW_HEIGHT);
+    host.scrollTop = Math.min(
+      Math.max(host.scrollTop, top + 2 * ROW_HEIGHT - host.clientHeight),
+      top - ROW_HEIGHT,
+    );
     draw();
     sheet.querySelector(".cursor")?.classList.remove("cursor");
     sheet.querySelector(`[data-node="${node}"]`)?.classList.add("cursor");
@@ -118,12 +140,17 @@ function flameGraph(host, { depths, callers, ends }, style) {
   function beside(step) {
     const drawn = rows[depths[cursor]]?.frames.map((frame) => frame.node) ?? [];
     const siblings = cursor ? calleesOf(callers[cursor]) : [];
-    return drawn[drawn.indexOf(cursor) + step] ?? siblings[siblings.indexOf(cursor) + step] ?? cursor;
+    return (
+      drawn[drawn.indexOf(cursor) + step] ?? siblings[siblings.indexOf(cursor) + step] ?? cursor
+    );
   }
 
   function widestCallee() {
     const callees = calleesOf(cursor);
-    return callees.reduce((a, b) => (style.width(b) > style.width(a) ? b : a), callees[0] ?? cursor);
+    return callees.reduce(
+      (a, b) => (style.width(b) > style.width(a) ? b : a),
+      callees[0] ?? cursor,
+    );
   }
 
   /** @param {Event} event */
@@ -154,6 +181,8 @@ function flameGraph(host, { depths, callers, ends }, style) {
   host.onpointerleave = () => style.point(cursor);
   host.onscroll = draw;
   host.append(sheet);
-  new ResizeObserver(() => (sheet.clientWidth === pixels ? draw() : requestAnimationFrame(layOut))).observe(host);
+  new ResizeObserver(() =>
+    sheet.clientWidth === pixels ? draw() : requestAnimationFrame(layOut),
+  ).observe(host);
   return { layOut, moveTo, zoomTo };
 }

@@ -37,7 +37,10 @@ function linkTree(depths) {
 /** @param {number} weight @param {string} measure */
 function weightIn(weight, measure) {
   /** @type {Record<string, [number, string[]] | undefined>} */
-  const scales = { bytes: [1024, ["B", "KiB", "MiB", "GiB", "TiB"]], nanoseconds: [1000, ["ns", "µs", "ms", "s"]] };
+  const scales = {
+    bytes: [1024, ["B", "KiB", "MiB", "GiB", "TiB"]],
+    nanoseconds: [1000, ["ns", "µs", "ms", "s"]],
+  };
   const [step, names] = (Object.hasOwn(scales, measure) && scales[measure]) || [];
   if (!step || !names) return grouped(weight);
   let scale = 0;
@@ -76,7 +79,11 @@ function showProfile(data) {
       const id = keyOf(node);
       if (id < 0) continue;
       let sum = sums.get(id);
-      if (!sum) sums.set(id, (sum = { id, self: totals.map(() => 0), total: totals.map(() => 0), countedUntil: 0 }));
+      if (!sum)
+        sums.set(
+          id,
+          (sum = { id, self: totals.map(() => 0), total: totals.map(() => 0), countedUntil: 0 }),
+        );
       const isOutermost = node >= sum.countedUntil;
       for (let each = 0; each < totals.length; each++) {
         sum.self[each] += data.weights[each][node];
@@ -112,7 +119,8 @@ function showProfile(data) {
   /** @param {number[]} weights */
   function describe(weights) {
     const share = percent(shareOf(weights));
-    if (isDifference) return `${percent(shareOf(weights, BASE))} → ${share} (${points(changeOf(weights))} points)`;
+    if (isDifference)
+      return `${percent(shareOf(weights, BASE))} → ${share} (${points(changeOf(weights))} points)`;
     return `${share} (${amount(weights[unit])})`;
   }
 
@@ -126,7 +134,12 @@ function showProfile(data) {
       title,
       key,
       cell: (row) =>
-        withShare(element("span", { className: "share", title: describe(row[part]) }, [about + percent(key(row))]), key(row)),
+        withShare(
+          element("span", { className: "share", title: describe(row[part]) }, [
+            about + percent(key(row)),
+          ]),
+          key(row),
+        ),
     };
   }
 
@@ -144,19 +157,40 @@ function showProfile(data) {
 
   /** @param {string} title @returns {Column<Weighed>} */
   function nameColumn(title) {
-    return { title, isName: true, rises: true, key: (row) => nameOf(row.id), cell: (row) => labelOf(row.id) };
+    return {
+      title,
+      isName: true,
+      rises: true,
+      key: (row) => nameOf(row.id),
+      cell: (row) => labelOf(row.id),
+    };
   }
 
   /** @type {Column<Weighed>} */
-  const amountColumn = { title: "Amount", key: (row) => row.self[unit], cell: (row) => element("small", {}, [amount(row.self[unit])]) };
-  const columns = [shareColumn("Self", "self"), isDifference ? changeColumn("self") : amountColumn, shareColumn("Total", "total")];
+  const amountColumn = {
+    title: "Amount",
+    key: (row) => row.self[unit],
+    cell: (row) => element("small", {}, [amount(row.self[unit])]),
+  };
+  const columns = [
+    shareColumn("Self", "self"),
+    isDifference ? changeColumn("self") : amountColumn,
+    shareColumn("Total", "total"),
+  ];
   if (isDifference) columns.push(changeColumn("total"));
-  const table = sortedTable([...columns, nameColumn("Function")], isDifference ? 1 : 0, (row) => choose(row.id), (row) => row.id === chosen);
+  const table = sortedTable(
+    [...columns, nameColumn("Function")],
+    isDifference ? 1 : 0,
+    (row) => choose(row.id),
+    (row) => row.id === chosen,
+  );
 
   /** @param {string} title @param {(node: number) => number} keyOf */
   function neighbors(title, keyOf) {
-    const shares = isDifference ? [shareColumn("Total", "total"), changeColumn("total")] : [shareColumn("Total", "total")];
-    const list = sortedTable([...shares, nameColumn(title)], 0, (row) => {
+    const shares = isDifference
+      ? [shareColumn("Total", "total"), changeColumn("total")]
+      : [shareColumn("Total", "total")];
+    const list = sortedTable([...shares, nameColumn(title)], shares.length - 1, (row) => {
       choose(row.id);
       byId("details").focus();
     });
@@ -164,15 +198,17 @@ function showProfile(data) {
     return list.view;
   }
 
-  /** The sampled lines of one function in one file, amid their text. @param {number[][]} entries */
-  function annotate(entries) {
+  /** The sampled lines of one function in one file, amid their text. @param {number[][]} entries @param {number} most */
+  function annotate(entries, most) {
     const file = data.files[entries[0][1]];
-    const weighed = new Map(entries.map((entry) => [entry[2], entry.slice(4 + 2 * unit, 6 + 2 * unit)]));
-    const most = [...weighed.values()].reduce((largest, [, total]) => Math.max(largest, total), 0);
+    const weighed = new Map(
+      entries.map((entry) => [entry[2], entry.slice(4 + 2 * unit, 6 + 2 * unit)]),
+    );
     const shown = new Set(weighed.keys());
     for (const [, , line, firstLine] of entries) {
       const start = Math.max(line - data.context, firstLine <= line ? firstLine : 0);
-      for (let near = start; line && near <= line + data.context; near++) if (near in file.text) shown.add(near);
+      for (let near = start; line && near <= line + data.context; near++)
+        if (near in file.text) shown.add(near);
       if (firstLine in file.text) shown.add(firstLine);
     }
     const hasText = [...shown].some((number) => number in file.text);
@@ -181,7 +217,8 @@ function showProfile(data) {
     for (const number of [...shown].sort((a, b) => a - b)) {
       const weights = weighed.get(number) ?? [0, 0];
       const previous = Number(lines.at(-1)?.number);
-      if (hasText && previous + 1 < number) lines.push({ number: "⋯", counts: ["", ""], code: [], className: "gap" });
+      if (hasText && previous + 1 < number)
+        lines.push({ number: "⋯", counts: ["", ""], code: [], className: "gap" });
       lines.push({
         number: number || "no line",
         counts: weights.map((weight) => (weight ? about + percent(weight / totals[unit][0]) : "")),
@@ -192,8 +229,9 @@ function showProfile(data) {
       });
     }
     const remarks = [];
-    if (!hasText) remarks.push("This page does not hold the file's text. The option --source-folder tells profconv where it is.");
-    if (hasText && file.isNewer) remarks.push("The file is newer than the binary, so its lines may have moved.");
+    if (!hasText) remarks.push("This page does not hold the file's text.");
+    if (hasText && file.isNewer)
+      remarks.push("The file is newer than the binary, so its lines may have moved.");
     if (isDifference) remarks.push("These figures are of the second profile.");
     return [
       element("h3", {}, [file.path]),
@@ -208,23 +246,38 @@ function showProfile(data) {
     if (!row) return;
     chosen = id;
     table.markCurrent();
-    const lines = data.lines.filter((entry) => entry[0] === id && entry[5 + 2 * unit] > 0);
+    /** @param {number[]} entry */
+    const weightOf = (entry) => entry[5 + 2 * unit];
+    const lines = data.lines
+      .filter((entry) => entry[0] === id && weightOf(entry) > 0)
+      .sort((a, b) => weightOf(b) - weightOf(a));
     const files = [...new Set(lines.map((entry) => entry[1]))];
     byId("details").replaceChildren(
       element("h2", {}, [nameOf(id)]),
       element("p", { className: "remark" }, [describeBoth(row)]),
       element("div", { className: "neighbors" }, [
-        neighbors("Callers", (node) => (data.names[node] === id && callers[node] ? data.names[callers[node]] : -1)),
-        neighbors("Callees", (node) => (callers[node] && data.names[callers[node]] === id ? data.names[node] : -1)),
+        neighbors("Callers", (node) =>
+          data.names[node] === id && callers[node] ? data.names[callers[node]] : -1,
+        ),
+        neighbors("Callees", (node) =>
+          callers[node] && data.names[callers[node]] === id ? data.names[node] : -1,
+        ),
       ]),
-      ...files.flatMap((file) => annotate(lines.filter((entry) => entry[1] === file))),
+      ...files.flatMap((file) =>
+        annotate(
+          lines.filter((entry) => entry[1] === file),
+          weightOf(lines[0]),
+        ),
+      ),
     );
     byId("details").scrollTop = 0;
   }
 
   /** In a difference, both shares count, so that a frame which only one side has is seen. @param {number} node */
   function widthOf(node) {
-    return isDifference ? totals[BASE][node] / totals[BASE][0] + totals[TEST][node] / totals[TEST][0] : totals[unit][node];
+    return isDifference
+      ? totals[BASE][node] / totals[BASE][0] + totals[TEST][node] / totals[TEST][0]
+      : totals[unit][node];
   }
 
   /** @param {number} node */
@@ -243,8 +296,14 @@ function showProfile(data) {
     label: (node) => (node ? labelOf(data.names[node]) : "all"),
     className: colorOf,
     point: (node) => {
-      const figures = describeBoth({ total: totalOf(node), self: data.weights.map((weights) => weights[node]) });
-      byId("status").replaceChildren(element("strong", {}, [node ? labelOf(data.names[node]) : "all"]), ` · ${figures}`);
+      const figures = describeBoth({
+        total: totalOf(node),
+        self: data.weights.map((weights) => weights[node]),
+      });
+      byId("status").replaceChildren(
+        element("strong", {}, [node ? labelOf(data.names[node]) : "all"]),
+        ` · ${figures}`,
+      );
     },
     zoomed: (node) => {
       reset.disabled = node === 0;
@@ -258,15 +317,18 @@ function showProfile(data) {
     isMatch = query ? data.functions.map(([name]) => filter(name)) : [];
     matches = [];
     matchAt = -1;
-    for (let node = 1; query && node < ends[0]; ) {
+    for (let node = 1; query && node < ends[0];) {
       const isFound = isMatch[data.names[node]] && widthOf(node) > 0;
       if (isFound) matches.push(node);
       node = isFound ? ends[node] : node + 1;
     }
     matches.sort((a, b) => widthOf(b) - widthOf(a));
     const matched = totals.map((sums) => matches.reduce((sum, node) => sum + sums[node], 0));
-    byId("matches").textContent = query && (matches.length ? `Matched ${describe(matched)}` : "Nothing matches");
-    table.show([...functions.values()].filter((row) => hasWeight(row) && (!query || isMatch[row.id])));
+    byId("matches").textContent =
+      query && (matches.length ? `Matched ${describe(matched)}` : "Nothing matches");
+    table.show(
+      [...functions.values()].filter((row) => hasWeight(row) && (!query || isMatch[row.id])),
+    );
     graph.layOut();
   }
 
@@ -289,8 +351,10 @@ function showProfile(data) {
     /** @param {number} of */
     const whole = (of) => `${amount(totals[of][0], of)} ${data.units[of].name}`;
     const facts = [isDifference ? `${whole(BASE)} → ${whole(TEST)}` : whole(unit)];
-    if (data.similarity !== null) facts.push(`similarity of stacks ${(data.similarity * 100).toFixed(3)}%`);
-    if (data.isEstimate) facts.push("≈ marks counts that are estimated from samples without branch records");
+    if (data.similarity !== null)
+      facts.push(`similarity of stacks ${(data.similarity * 100).toFixed(3)}%`);
+    if (data.isEstimate)
+      facts.push("≈ marks counts that are estimated from samples without branch records");
     byId("facts").textContent = facts.join(" · ");
     search(field.value);
     graph.zoomTo(0);
