@@ -55,6 +55,14 @@ static void put_regions(struct profconv_sink *out, struct pc_text line,
     put_region(out, pc_text_from(line, start), current);
 }
 
+static void open_line(struct profconv_sink *out, uint64_t number, const struct profconv_line_count *counted)
+{
+    pc_put_separator(out);
+    pc_put_char(out, '[');
+    pc_put_decimal(out, number);
+    put_count(out, counted != NULL, counted ? counted->count : 0);
+}
+
 /* All lines of the text, and then those with a count that lie beyond it. */
 static void put_lines(const struct annotating *self)
 {
@@ -62,21 +70,17 @@ static void put_lines(const struct annotating *self)
     struct pc_line_walk walk = pc_walk_lines(&file->view);
     size_t next = 0;
     pc_put_string(self->out, "\"lines\":[");
-    for (uint64_t number = 1; number <= self->text->lines.count || next < file->line_count; number++) {
-        bool has_text = number <= self->text->lines.count;
-        while (next + 1 < file->line_count && file->lines[next].line < number)
-            next++;
-        number = has_text ? number : file->lines[next].line;
-        bool has_count = next < file->line_count && file->lines[next].line == number;
-        pc_put_separator(self->out);
-        pc_put_char(self->out, '[');
-        pc_put_decimal(self->out, number);
-        put_count(self->out, has_count, has_count ? file->lines[next].count : 0);
-        next += has_count;
-        if (has_text) {
-            pc_walk_to_line(&walk, (uint32_t)number);
-            put_regions(self->out, self->text->lines.items[number - 1], &walk);
-        }
+    for (uint32_t number = 1; number <= self->text->lines.count; number++) {
+        const struct profconv_line_count *counted = NULL;
+        for (; next < file->line_count && file->lines[next].line <= number; next++)
+            counted = file->lines[next].line == number ? &file->lines[next] : NULL;
+        open_line(self->out, number, counted);
+        pc_walk_to_line(&walk, number);
+        put_regions(self->out, self->text->lines.items[number - 1], &walk);
+        pc_put_char(self->out, ']');
+    }
+    for (; next < file->line_count; next++) {
+        open_line(self->out, file->lines[next].line, &file->lines[next]);
         pc_put_char(self->out, ']');
     }
     pc_put_char(self->out, ']');

@@ -27,7 +27,7 @@ const struct profconv_format pc_format_svg = {
 
 static const struct profconv_format_option html_options[] = {
     TITLE_OPTION,
-    {"source-folder", PROFCONV_OPTION_TEXT, "DIR", "read a page's source files from this folder", true},
+    {"source-folder", PROFCONV_OPTION_TEXT, "DIR", "where to look for the source files of a page", true},
     {"no-source", PROFCONV_OPTION_FLAG, NULL, "leave source text out of a page", true},
     {"tab-size", PROFCONV_OPTION_NUMBER, "N", "the width of a tab in a page's source (default: 4)", true},
     {"coverage-watermark", PROFCONV_OPTION_TEXT, "HIGH,LOW", "the percentages from which a page is green and yellow (default: 90,70)", true},

@@ -35,6 +35,9 @@ struct profconv_error *pc_find_source(const struct pc_source_search *search, con
                                       struct pc_source_text *text, time_t *ret_changed)
 {
     text->lines.count = 0;
+    bool is_absolute = path[0] == '/';
+    if (search->follows_paths && is_absolute)
+        PC_TRY(try_path(path, text, ret_changed));
     for (const char *end = path; search->folder && *end && !text->lines.count; end += strcspn(end, "/")) {
         end += strspn(end, "/");
         PC_FREED char *candidate = NULL;
@@ -42,5 +45,5 @@ struct profconv_error *pc_find_source(const struct pc_source_search *search, con
         if (!strstr(candidate + strlen(search->folder), "/../"))
             PC_TRY(try_path(candidate, text, ret_changed));
     }
-    return search->follows_paths && !text->lines.count ? try_path(path, text, ret_changed) : NULL;
+    return search->follows_paths && !is_absolute && !text->lines.count ? try_path(path, text, ret_changed) : NULL;
 }

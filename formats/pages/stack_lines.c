@@ -145,6 +145,9 @@ static struct profconv_error *put_file(struct annotation *self, const struct lin
     const char *path = pc_call_stacks_text(self->stacks, first->key.file);
     time_t changed = 0;
     PC_TRY(pc_find_source(&self->search, path, &self->text, &changed));
+    /* One that ends too early is another file of that name, or another version. */
+    for (const struct line *line = first; line < end; line++)
+        self->text.lines.count = line->key.line > self->text.lines.count ? 0 : self->text.lines.count;
     self->files++;
     self->found_files += self->text.lines.count > 0;
     pc_put_separator(out);

@@ -143,3 +143,15 @@ await test("a large profile makes few elements", () =>
     await says(page, ".cursor", /^bottom$/);
     assert.ok((await page.locator(".frames").count()) < 100);
   }));
+
+await test("the picture follows the color scheme", () =>
+  withPage("odd.svg", async (page) => {
+    const fill = () =>
+      page
+        .locator("g rect")
+        .first()
+        .evaluate((rect) => getComputedStyle(rect).fill);
+    const light = await fill();
+    await page.emulateMedia({ colorScheme: "dark" });
+    assert.notEqual(await fill(), light);
+  }));

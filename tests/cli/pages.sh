@@ -49,6 +49,10 @@ test_a_page_holds_only_the_source_around_samples() {
     has here.html "$HOTTEST_LINE"
     profconv "$RECORDINGS/line.data.zst" none.html --binary="$RECORDINGS/line" --no-source -q
     lacks none.html "$HOTTEST_LINE"
+
+    sed -i '101,$d' shapes.c
+    profconv "$RECORDINGS/line.data.zst" cut.html --binary="$RECORDINGS/line" -q
+    lacks cut.html "$HOTTEST_LINE"
 }
 
 test_a_path_in_a_profile_alone_puts_no_file_into_a_page() {
@@ -107,6 +111,7 @@ test_coverage_pages_are_the_same_at_any_thread_count() {
 test_the_profile_page_works_in_a_browser() {
     write_odd_names odd
     profconv odd odd.html
+    profconv odd odd.svg
     sed -e 's/work;leaf 1000/work;leaf 500/' -e '$a main;fresh 500' odd >later
     profconv overlap odd later -o difference.html
     profconv "$RECORDINGS/line.data.zst" line.html --binary="$RECORDINGS/line" --source-folder="$RECORDINGS" -q

@@ -110,7 +110,7 @@ static const struct option_group cov_show_options = {.title = "Annotations", .op
     OWN("show-created-time", NO_FLAG, no_created_time, NULL,
         "say there when the counters were written (default: on)"),
     OWN("source-folder", STRING, source_folder, "DIR",
-        "HTML: read source files from this folder", .field = "write.source-folder", RARE),
+        "HTML: where to look for source files", .field = "write.source-folder", RARE),
     OWN("tab-size", STRING, tab_size, "N",
         "HTML: the width of a tab", .field = "write.tab-size", RARE),
     OWN("coverage-watermark", STRING, watermarks, "HIGH,LOW",

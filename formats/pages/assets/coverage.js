@@ -207,7 +207,7 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
     ]);
   }
 
-  /** @param {FileData["lines"][0]} line @returns {SourceLine & {notes: HTMLElement[]}} */
+  /** @param {FileData["lines"][0]} line @returns {Omit<SourceLine, "notes"> & {notes: HTMLElement[]}} */
   function lineOf([number, count, ...regions]) {
     /** @type {Content[]} */
     const code = [];
