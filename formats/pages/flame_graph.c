@@ -8,10 +8,10 @@
 #include "support/text/quantities.h"
 
 /* In pixels. */
-enum { WIDTH = 1200, MARGIN = 12, TOP = 54, ROW_HEIGHT = 18, BASELINE = 12, PADDING = 3 };
-static const double NARROWEST = 0.2, CHARACTER_WIDTH = 6.7;
+enum { WIDTH = 1200, TOP = 54, BOTTOM = 12, ROW_HEIGHT = 18, BASELINE = 12 };
+static const double MARGIN = 12, PADDING = 3, NARROWEST = 0.2, CHARACTER_WIDTH = 6.7;
 
-enum { SHORTEST_LABEL = 3 };
+static const double SHORTEST_LABEL = 3; /* in characters */
 
 struct picture {
     struct pc_drawing drawing;
@@ -30,7 +30,7 @@ static void picture_deinit(struct picture *self)
 
 static double width_of(const struct picture *self, uint64_t weight)
 {
-    return pc_share(weight, self->drawing.tree.total[PC_NO_CONTEXT]) * (WIDTH - 2 * MARGIN);
+    return pc_share(weight, self->drawing.tree.total[PC_NO_CONTEXT]) * ((double)WIDTH - 2 * MARGIN);
 }
 
 static void put_weight(const struct picture *self, struct profconv_sink *sink, uint64_t weight)
@@ -46,7 +46,7 @@ static void put_frame(struct picture *self, pc_context context, uint64_t before)
     const struct pc_context_node *node = pc_context_node(&tree->contexts, context);
     struct pc_text name = pc_drawn_name(&self->drawing, node->key.name);
     struct profconv_sink *out = &self->frames;
-    double left = MARGIN + width_of(self, before);
+    double left = (double)MARGIN + width_of(self, before);
     double width = width_of(self, tree->total[context]);
     uint32_t top = TOP + (node->depth - 1) * ROW_HEIGHT;
     self->depth = node->depth > self->depth ? node->depth : self->depth;
@@ -56,14 +56,18 @@ static void put_frame(struct picture *self, pc_context context, uint64_t before)
     pc_put_string(out, " (");
     put_weight(self, out, tree->total[context]);
     pc_put_string(out, ", ");
-    pc_put_markup_text(out, pc_text_of(pc_percent(pc_share(tree->total[context], tree->total[PC_NO_CONTEXT])).text));
-    pc_printf(out, ")</title><rect x=\"%.1f\" y=\"%" PRIu32 "\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>",
+    pc_put_markup_text(
+        out,
+        pc_text_of(pc_percent(pc_share(tree->total[context], tree->total[PC_NO_CONTEXT])).text));
+    pc_printf(out,
+              ")</title><rect x=\"%.1f\" y=\"%" PRIu32 "\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>",
               left, top, width > 2 ? width - 0.7 : width, ROW_HEIGHT - 1);
     double columns = (width - 2 * PADDING) / CHARACTER_WIDTH;
-    if (columns >= SHORTEST_LABEL) {
+    if (columns >= (double)SHORTEST_LABEL) {
         self->label.used = 0;
         pc_put_shortened(&self->label, name, (size_t)columns);
-        pc_printf(out, "<text x=\"%.1f\" y=\"%" PRIu32 "\">", left + PADDING, top + BASELINE);
+        pc_printf(out, "<text x=\"%.1f\" y=\"%" PRIu32 "\">", left + (double)PADDING,
+                  top + BASELINE);
         pc_put_markup_text(out, pc_buffer_text(&self->label));
         pc_put_string(out, "</text>");
     }
@@ -93,7 +97,8 @@ struct profconv_error *pc_write_flame_graph(const struct profconv_session *sessi
                                             struct profconv_sink *sink)
 {
     const struct pc_call_stacks *stacks = from->call_stacks;
-    PC_CLEANUP(picture_deinit) struct picture self = {.about = stacks->is_estimate ? "\xe2\x89\x88" : ""};
+    PC_CLEANUP(picture_deinit) struct picture self = {.about = stacks->is_estimate ? "\xe2\x89\x88"
+                                                                                   : ""};
     PC_TRY(pc_drawing_init(session, &self.drawing, stacks));
     self.unit = profconv_stacks_unit_at(from, stacks->main_unit);
     PC_TRY(put_frames(&self));
@@ -103,14 +108,15 @@ struct profconv_error *pc_write_flame_graph(const struct profconv_session *sessi
         if (pc_text_is(slot, "width")) {
             pc_put_decimal(sink, WIDTH);
         } else if (pc_text_is(slot, "height")) {
-            pc_put_decimal(sink, TOP + self.depth * ROW_HEIGHT + MARGIN);
+            pc_put_decimal(sink, TOP + self.depth * ROW_HEIGHT + BOTTOM);
         } else if (pc_text_is(slot, "title")) {
             pc_put_markup_text(sink, pc_text_of(pc_page_title(options, pc_base_name(from->name))));
         } else if (pc_text_is(slot, "style")) {
             pc_put_string(sink, pc_colors_css);
         } else if (pc_text_is(slot, "facts")) {
             put_weight(&self, sink, self.drawing.tree.total[PC_NO_CONTEXT]);
-            pc_put_string(sink, stacks->is_estimate ? ", estimated from samples without branch records" : "");
+            pc_put_string(
+                sink, stacks->is_estimate ? ", estimated from samples without branch records" : "");
         } else {
             pc_put_buffer(sink, &self.frames);
         }

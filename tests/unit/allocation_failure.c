@@ -151,6 +151,7 @@ static const struct job jobs[] = {
     {"trace: pprof", .inputs = {"stacks/line.pb.gz"}, .binary = "recordings/line", .format = "text"},
     {"trace: gperftools", .inputs = {"stacks/line.gperftools"}, .binary = "recordings/line", .format = "text"},
     {"stacks: svg", .inputs = {"recordings/line.contexts.txt"}, .format = "svg"},
+    {"stacks: lines of samples", .inputs = {"recordings/line.contexts.txt"}, .binary = "recordings/line", .format = "html"},
     {"stacks: html", .inputs = {"recordings/line.data.zst"}, .binary = "recordings/line", .format = "html"},
     {"samples: show", .inputs = {"recordings/probe.contexts.txt"}, .action = SHOW},
     {"samples: explain", .inputs = {"recordings/line.txt"}, .action = SHOW, .function = "mix"},

@@ -67,21 +67,18 @@ static bool wants_page(const struct run *run)
 
 static struct profconv_error *check_options(const struct run *run)
 {
-    const struct overlap_settings *own = run->own;
+    static const char *const text_only[] = {"function", "topn", "cs", "json", "no-demangle"};
     if (!is_llvms_command_line(run) && ends_with(run->settings.output, ".svg"))
         return usage_error("overlap draws no picture; end the name in .html for a page");
     FOR_EACH_ROW (row, &run->options) {
         if (row->given && row->group == &page_options && !wants_page(run))
             return usage_error("--%s has an effect only on a page; give -o NAME.html", row->option.name);
+        for (size_t i = 0; row->given && wants_page(run) && i < COUNT_OF(text_only); i++) {
+            if (strcmp(row->option.name, text_only[i]) == 0)
+                return usage_error("--%s has no effect on a page; leave it out", text_only[i]);
+        }
     }
-    const struct profconv_print_options *print = &run->settings.print;
-    const char *unused = own->overlap.function            ? "function"
-                         : own->overlap.top.given         ? "topn"
-                         : own->overlap.context_sensitive ? "cs"
-                         : print->json                    ? "json"
-                         : print->mangled_names           ? "no-demangle"
-                                                          : NULL;
-    return unused && wants_page(run) ? usage_error("--%s has no effect on a page; leave it out", unused) : NULL;
+    return NULL;
 }
 
 static struct profconv_error *compare(struct run *run, struct overlap_settings *own,

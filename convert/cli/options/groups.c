@@ -47,7 +47,7 @@ const struct option_group page_options = {.title = "Output", .options = OPTIONS(
     {.name = "title", .type = STRING, .value = "TEXT", .setting = "title",
      .help = "the heading of a page", RARE},
     {.name = "source-folder", .type = STRING, .value = "DIR", .setting = "source-folder",
-     .help = "read a page's source files from this folder"},
+     .help = "where to look for the source files of a page"},
     {.name = "no-source", .type = FLAG, .setting = "no-source",
      .help = "leave source text out of a page", RARE})};
 

@@ -39,10 +39,10 @@ static struct profconv_error *write_file_page(void *data, const struct pc_file_v
     return pc_write_in_folder(self->folder, pc_buffer_text(&name), &html);
 }
 
-static void put_url(struct profconv_sink *buffer, struct pc_text path)
+static void put_url(struct profconv_sink *buffer, const struct profconv_sink *path)
 {
-    for (size_t i = 0; i < path.length; i++) {
-        uint8_t byte = (uint8_t)path.bytes[i];
+    for (size_t i = 0; i < path->used; i++) {
+        uint8_t byte = (uint8_t)path->bytes[i];
         if (byte > ' ' && byte < 0x7f && !strchr("%#?\\", byte))
             pc_put_char(buffer, (char)byte);
         else
@@ -62,7 +62,7 @@ static struct profconv_error *write_index(const struct writing *self)
         PC_BUFFER(name);
         PC_BUFFER(url);
         PC_TRY(pc_put_annotated_name(&name, pc_coverage_path(coverage, coverage->files.items[i].path), ".html"));
-        put_url(&url, pc_buffer_text(&name));
+        put_url(&url, &name);
         PC_TRY(pc_sink_check(&url));
         pc_put_index_entry(&self->pages, i, pc_buffer_text(&url), &html);
     }

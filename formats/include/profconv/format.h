@@ -58,6 +58,7 @@ enum profconv_option_type {
 
 /* An option of a format's writer. The command offers it as --NAME, so formats that share a name
  * give it the same type. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs rely on the layout
 struct profconv_format_option {
     const char *name;
     enum profconv_option_type type;

@@ -62,6 +62,7 @@ static inline void pc_walk_to_line(struct pc_line_walk *walk, uint32_t line)
     walk->count = walk->carried ? walk->carried->count : 0;
     walk->has_count = walk->carried && walk->carried->has_count;
     walk->starts = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `rest` is NULL only where `end` is
     for (; walk->rest < walk->end && pc_line_of(walk->rest->start) == line; walk->rest++) {
         const struct pc_text_segment *segment = walk->rest;
         if (!segment->is_entry)
