@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { BURST_FREQUENCY = 150, TIMER_FREQUENCY = 2000, BURST_LENGTH = 500 };
+enum { BURST_FREQUENCY = 100, TIMER_FREQUENCY = 2000, BURST_LENGTH = 500 };
 enum { CANCELLING_MILLISECONDS = 100, LONGEST_DURATION = 1000000000 };
 
 struct profconv_recorder {

@@ -16,8 +16,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The tracer's share of the program's time. Interrupts and waking up take the rest of 5%. */
-enum { ALLOWANCE_PERCENT = 3 };
+/* The tracer's share of the program's time. Interrupts, cold caches and writing take the rest of
+ * 5%. */
+enum { ALLOWANCE_PER_MILLE = 24 };
 
 /* What may be spent ahead, as on code that is met for the first time. */
 #define MOST_CREDIT (5 * PC_MILLISECOND)
@@ -62,7 +63,7 @@ static _Noreturn void fail(int socket, enum pc_failed_step step)
 
 static int64_t allowance(const struct tracer *tracer)
 {
-    return tracer->period * ALLOWANCE_PERCENT / 100;
+    return tracer->period * ALLOWANCE_PER_MILLE / 1000;
 }
 
 static bool can_afford_tick(struct tracer *tracer)
@@ -89,7 +90,8 @@ static void on_tick(void *data, const struct pc_taken_sample *tick)
         pc_interrupt(&tracer->holding, tick->thread);
 }
 
-static void interrupt_running(struct tracer *tracer, const struct pc_thread_id *threads, size_t count)
+static void interrupt_running(struct tracer *tracer, const struct pc_thread_id *threads,
+                              size_t count)
 {
     size_t running = 0;
     for (size_t i = 0; i < count; i++)
@@ -115,7 +117,8 @@ static bool has_recent_births(const struct tracer *tracer)
     return tracer->out.now - tracer->last_birth < IDLE_INTERVAL;
 }
 
-/* Without this, a test suite that runs a program a thousand times for a moment would give nothing. */
+/* Without this, a test suite that runs a program a thousand times for a moment would give nothing.
+ */
 static void poll_new_threads(struct tracer *tracer)
 {
     const struct pc_perf_clock *clock = &tracer->clock;
@@ -143,7 +146,8 @@ static int64_t next_interval(struct tracer *tracer)
 static int take_signal(const sigset_t *signals, int64_t timeout)
 {
     timeout = timeout > 0 ? timeout : 0;
-    return sigtimedwait(signals, NULL, &(struct timespec){timeout / PC_SECOND, timeout % PC_SECOND});
+    return sigtimedwait(signals, NULL,
+                        &(struct timespec){timeout / PC_SECOND, timeout % PC_SECOND});
 }
 
 /* The tracer is in the caller's process group, so it has whatever was sent to all of that. */
@@ -350,8 +354,8 @@ _Noreturn void pc_run_tracer(const struct pc_tracer_plan *plan)
 
     while (plan->options.command && !tracer->has_exited && !tracer->is_abandoned)
         wait_until(tracer, tracer->out.now + PC_SECOND);
-    pc_outbox_send(outbox,
-                   (struct pc_message){.type = PC_MESSAGE_EXITED,
-                                       .exit_status = plan->options.command ? tracer->exit_status : 0});
+    pc_outbox_send(outbox, (struct pc_message){
+                               .type = PC_MESSAGE_EXITED,
+                               .exit_status = plan->options.command ? tracer->exit_status : 0});
     _exit(0);
 }

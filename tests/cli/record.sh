@@ -105,7 +105,7 @@ test_job_control_works() {
 }
 
 test_streams_and_status_pass_through() {
-    echo in | exits 7 '^err$' profconv record -o 1.data -- sh -c 'cat; echo err >&2; exit 7' >out
+    echo in | exits 7 '^err$' profconv record -F 1 -o 1.data -- sh -c 'cat; echo err >&2; exit 7' >out
     has out '^in$'
     has stderr 'warning: the recording holds no samples'
     exits 1 'no samples' profconv 1.data 1.prof

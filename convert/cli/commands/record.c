@@ -26,7 +26,7 @@ static const struct option_group recorder_options = {.title = "Recording", .opti
     OWN("duration", REAL, record.duration, "SECONDS",
         "end the recording after this time; the program goes on"),
     OWN("frequency", U32, record.frequency, "N",
-        "ticks in a second of running time; by default 150, within a cost of 5%", .alias = "F"),
+        "ticks in a second of running time; by default 100, within a cost of 5%", .alias = "F"),
     OWN("burst-length", U32, record.burst_length, "N",
         "taken branches to follow after each tick (default: 500)"),
     OWN("timer", FLAG, record.timer_only, NULL,
@@ -108,8 +108,9 @@ static struct profconv_error *refuse_conversion_options(const struct run *run)
     FOR_EACH_ROW (row, &run->options) {
         if (is_given(row) && strcmp(row->option.name, "format") != 0 &&
             has_group(GROUPS(&format_options, &binary_options, &debug_info_options), row->group))
-            return usage_error("--%s has no effect on a recording; leave it out, or end OUT in .prof",
-                               row->option.name);
+            return usage_error(
+                "--%s has no effect on a recording; leave it out, or end OUT in .prof",
+                row->option.name);
     }
     return NULL;
 }
@@ -209,8 +210,8 @@ static struct profconv_error *run_record(struct run *run)
     if (!options->command)
         (void)signal(SIGINT, SIG_DFL);
     handle_signals(options->command ? forward_signal : stop_recording);
-    struct profconv_error *error =
-        end_like_program(run, format ? write_recording(run, output, format) : write_profile(run, output));
+    struct profconv_error *error = end_like_program(
+        run, format ? write_recording(run, output, format) : write_profile(run, output));
     handle_signals(SIG_DFL);
     profconv_recorder_destroy(recorder);
     return error;
@@ -224,11 +225,11 @@ const struct command record_command = {
         "OUT is a perf.data file, by default of that name. One that is named like a profile, as "
         "app.prof is, gets the profile instead. The program's threads and children are recorded "
         "too, and its standard streams, signals and exit status pass through.",
-    .examples = EXAMPLES({"profconv record -o app.data -- ./app input", "a recording"},
-                         {"profconv record -g -o app.prof -- ./app input",
-                          "a profile with calling contexts"},
-                         {"profconv record -p 4711 --duration=30 -o server.data",
-                          "half a minute of a running server"}),
+    .examples = EXAMPLES(
+        {"profconv record -o app.data -- ./app input", "a recording"},
+        {"profconv record -g -o app.prof -- ./app input", "a profile with calling contexts"},
+        {"profconv record -p 4711 --duration=30 -o server.data",
+         "half a minute of a running server"}),
     .groups = GROUPS(&recorder_options, &output_options, &format_options, &binary_options,
                      &debug_info_options, &session_options, &general_options),
     .own_size = sizeof(struct record_settings),

@@ -18,7 +18,7 @@ struct profconv_record_options {
     const char *const *command; /* ends with NULL, and must outlive the recorder */
     uint32_t pid;
 
-    /* Ticks in a second of a thread's running time. 0: 150, or fewer where that many would cost
+    /* Ticks in a second of a thread's running time. 0: 100, or fewer where that many would cost
      * more than 5% of the time; 2000 for timer samples. */
     uint32_t frequency;
     double duration;       /* in seconds; 0: until the process ends */
