@@ -108,6 +108,15 @@ test_coverage_pages_are_the_same_at_any_thread_count() {
         -path-equivalence=/project,"$FIXTURES/pages" | cmp - 1.html
 }
 
+test_a_name_that_ends_in_a_slash_gets_a_folder_of_pages() {
+    exits 3 'below --fail-under' profconv coverage "${GATE[@]}" -o report/ --no-source --fail-under=76
+    has report/index.html '"page":"coverage/project/rules/spare%231.h.html"'
+    has 'report/coverage/project/rules/spare#1.h.html' 'src="../../../script.js"'
+    exits 2 'stands for the format html' profconv coverage "${GATE[@]}" -o other/ --format=lcov
+    touch file
+    exits 1 'file/' profconv coverage "${GATE[@]}" -o file/ --no-source
+}
+
 test_the_profile_page_works_in_a_browser() {
     write_odd_names odd
     profconv odd odd.html
