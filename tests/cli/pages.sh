@@ -72,6 +72,7 @@ test_a_sample_profile_takes_lines_from_its_binary_and_keeps_its_weights() {
         profconv "$RECORDINGS/$profile" with.html --binary="$binary"
         has with.html "$HOTTEST_LINE"
         has with.html '\[[0-9]+,[0-9]+,95,90,[1-9]'
+        has with.html '\[[0-9]+,[0-9]+,94,90,[0-9]+,[1-9]' # where next_random is inlined
         profconv "$RECORDINGS/$profile" with.svg --binary="$binary"
         profconv "$RECORDINGS/$profile" without.svg
         cmp with.svg without.svg

@@ -1,7 +1,7 @@
 #include "symbolize/stacks/sample_lines.h"
 
 #include "model/samples/samples.h"
-#include "symbolize/sites/sites.h"
+#include "symbolize/sites/line_finder.h"
 
 struct located {
     uint64_t key; /* a function, and then the line offset or the probe */
@@ -10,33 +10,28 @@ struct located {
 PC_DEFINE_TABLE(located_frames, struct located, pc_hash_u64, PC_SAME_VALUE);
 
 struct locating {
-    struct pc_sites sites;
+    struct pc_line_finder finder;
     struct located_frames known;
     bool has_lines;
 };
 
 static void locating_deinit(struct locating *self)
 {
-    pc_sites_deinit(&self->sites);
+    pc_line_finder_deinit(&self->finder);
     located_frames_deinit(&self->known);
 }
 
-/* A location that the binary lacks keeps its function's file, without a line. */
 static struct profconv_error *look_up(struct locating *self, struct pc_call_stacks *stacks,
-                                      struct profconv_location location, struct pc_call_frame *frame)
+                                      struct profconv_location location,
+                                      struct pc_call_frame *frame)
 {
-    struct pc_sites *sites = &self->sites;
-    pc_name function = 0;
-    PC_TRY(pc_sites_name(sites, pc_public_name(&stacks->names, frame->function), &function));
-    const struct pc_site *site = pc_site_table_find(&sites->table, pc_site_key_of(sites, function, location, PC_NO_CALLEE));
-    const struct pc_map_entry *start = pc_map_find(&sites->addresses, function);
     struct pc_source_frame found = {0};
-    if (start)
-        PC_TRY(pc_sites_frame(sites, function, site ? site->address : start->value, &found));
+    PC_TRY(pc_find_line(&self->finder, pc_public_name(&stacks->names, frame->function), location,
+                        &found));
     PC_BUFFER(path);
     pc_put_source_path(&path, found.file);
     PC_TRY(pc_sink_check(&path));
-    frame->line = site ? found.line : 0;
+    frame->line = found.line;
     frame->first_line = found.first_line;
     self->has_lines |= frame->line != 0;
     return pc_names_intern(&stacks->texts, pc_buffer_text(&path), &frame->file);
@@ -63,12 +58,15 @@ struct profconv_error *pc_locate_samples(const struct profconv_session *session,
                                          const struct profconv_binary *binary,
                                          struct pc_call_stacks **ret)
 {
-    PC_CLEANUP(locating_deinit) struct locating self = {.sites = {session, binary, .by_probes = samples->is_probe_based}};
-    PC_TRY(pc_sites_add(&self.sites, &samples->names));
-    PC_TRY(pc_call_stacks_of_located_samples(samples, &(struct pc_sample_locator){locate, &self}, ret));
+    PC_CLEANUP(locating_deinit) struct locating self = {0};
+    PC_TRY(pc_line_finder_init(&self.finder, session, binary, samples));
+    PC_TRY(pc_call_stacks_of_located_samples(samples, &(struct pc_sample_locator){locate, &self},
+                                             ret));
     (*ret)->has_local_paths = true;
     if (!self.has_lines)
-        pc_warn(session, "%s has none of the profile's lines; give the build that was profiled, with its debug information",
+        pc_warn(session,
+                "%s has none of the profile's lines; give the build that was profiled, with its "
+                "debug information",
                 profconv_binary_path(binary));
     return NULL;
 }
