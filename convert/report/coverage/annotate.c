@@ -388,7 +388,7 @@ struct profconv_error *pc_annotate_file(struct pc_annotator *self, bool has_head
     }
     return put_view(&(struct listing){self, &file->view, self->text.lines.items,
                                       self->text.lines.count, file,
-                                      .at = {self->style, self->out}});
+                                      .at = {self->style, self->out, 0}});
 }
 
 struct profconv_error *pc_annotate_function(struct pc_annotator *self,

@@ -99,7 +99,7 @@ static enum pc_ink ink_of(const struct profconv_coverage_summary *summary,
     struct profconv_covered figure = summary->of[measure];
     if (figure.covered == figure.total)
         return PC_GREEN_INK;
-    return pc_percent_covered(figure) >= YELLOW_PERCENT ? PC_YELLOW_INK : PC_RED_INK;
+    return pc_percent_covered(figure) >= (double)YELLOW_PERCENT ? PC_YELLOW_INK : PC_RED_INK;
 }
 
 static void put_figures(const struct layout *layout, const struct profconv_coverage_summary *summary)

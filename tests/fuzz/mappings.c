@@ -1,0 +1,56 @@
+/* A damaged coverage mapping, with the counters of the sound one, through every output. */
+#include "target.h"
+
+#include "model/coverage/coverage.h"
+#include "support/io/sink.h"
+#include "support/io/source.h"
+
+static struct profconv_error *cover(const struct profconv_session *session, const char *binary,
+                                    struct profconv_profile **profile)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_TRY(profconv_source_open_file(session, FIXTURES "/coverage/gate.profraw", &source));
+    PC_TRY(profconv_profile_read(session, source, NULL, profile));
+    /* Whatever path the mapping names, text is read from the fixtures alone. */
+    static const char *const moved[] = {".," FIXTURES "/coverage"};
+    struct profconv_cover_options options = {
+        .size = sizeof options, .moved_folders = moved, .moved_folder_count = 1};
+    PC_TRY(profconv_cover(session, &binary, 1, &options, *profile));
+    const struct pc_coverage *coverage = (*profile)->coverage;
+    for (pc_name path = 0; path < pc_names_count(&coverage->paths); path++) {
+        if (pc_text_find(pc_coverage_path(coverage, path), ".."))
+            return pc_error(USAGE, "a path leads out of the fixtures");
+    }
+    return NULL;
+}
+
+void fuzz_mapping(const struct profconv_session *session, const char *binary)
+{
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    struct profconv_coverage_summary total;
+    PC_BUFFER(table);
+    if (!succeeds(cover(session, binary, &profile)))
+        return;
+    /* What was accepted must not fail once output has begun. */
+    require(profconv_coverage_table(session, profile, NULL, &table, &total));
+    /* A few bytes can span millions of lines, each of which gets a row. */
+    if (total.of[PROFCONV_LINES].total > 10000)
+        return;
+    const struct profconv_format *format = NULL;
+    for (size_t i = 0; (format = profconv_format_at(session, i)); i++) {
+        PC_BUFFER(file);
+        struct profconv_write_options options = {.size = sizeof options, .format = format->name};
+        if (format->write && (format->kinds & PROFCONV_COVERAGE))
+            (void)succeeds(profconv_profile_write(session, profile, &options, &file));
+    }
+    PC_BUFFER(text);
+    struct profconv_print_options print = {.size = sizeof print, .color = true};
+    struct profconv_coverage_table_options style = {.size = sizeof style, .print = &print};
+    struct profconv_annotation_options options = {.size = sizeof options,
+                                                  .table = &style,
+                                                  .branches = PROFCONV_BRANCH_PERCENTAGES,
+                                                  .region_marks = true,
+                                                  .expansions = true,
+                                                  .decisions = true};
+    (void)succeeds(profconv_coverage_annotate(session, profile, &options, &text));
+}
