@@ -1,4 +1,5 @@
 /* The calls that run a whole job. */
+#include "correlate/records.h"
 #include "job/gcc_output.h"
 #include "job/output.h"
 #include "job/results.h"
@@ -15,14 +16,28 @@ struct call {
     struct profconv_profile **loaded;
 };
 
-static struct profconv_error *open_binaries(struct pc_job *job)
+/* The binaries of coverage also describe raw profiles that hold counters alone. */
+static struct profconv_error *correlate_with_binaries(struct pc_settings *settings,
+                                                      struct profconv_correlator **ret)
+{
+    if (settings->read.correlator)
+        return NULL;
+    struct profconv_correlation_options options = {
+        sizeof options, settings->job.binary_paths, settings->job.binary_path_count,
+        settings->coverage.debug_folders, settings->coverage.debug_folder_count};
+    PC_TRY(profconv_correlator_create(&options, ret));
+    settings->read.correlator = *ret;
+    return NULL;
+}
+
+static struct profconv_error *open_binaries(struct pc_job *job, struct profconv_correlator **ret)
 {
     const struct profconv_format *format = NULL;
     PC_TRY(pc_requested_format(job, 0, &format));
     unsigned wanted = format ? format->kinds : job->settings.job.result_kinds;
     for (const struct pc_step *const *step = job->steps; *step; step++) {
         if ((*step)->opens_binaries && (*step)->to == wanted)
-            return NULL;
+            return correlate_with_binaries(&job->settings, ret);
     }
     return pc_job_open_binaries(job);
 }
@@ -40,7 +55,8 @@ static struct profconv_error *run_job(const struct call *call, struct pc_job *jo
     /* A debug file that is named may hold the symbols. */
     struct profconv_binary_options *binary = &job->settings.binary;
     binary->no_debug_info |= no_debug_info && !binary->debug_binary && !binary->dwp;
-    PC_TRY(open_binaries(job));
+    PC_OWNED(correlator) struct profconv_correlator *correlator = NULL;
+    PC_TRY(open_binaries(job, &correlator));
     pc_plan_gcc_output(job);
 
     if (job->writes)

@@ -23,6 +23,7 @@ struct profconv_error *pc_read_reused_counters(const struct profconv_session *se
         PC_TRY(pc_counters_create(&profile->counters));
     pc_counters_clear(profile->counters);
     self->reader.drops_overwritten = options->flags & PROFCONV_READ_DROP_OVERWRITTEN;
+    self->reader.correlator = options->correlator;
     PC_TRY(pc_raw_read(session, &self->reader, source, profile->counters));
     profile->name = pc_unconst(profile->counters->origin.name);
     return NULL;

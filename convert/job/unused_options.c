@@ -9,7 +9,7 @@ _Static_assert(sizeof(struct {PC_STEPS(STEP_BYTE)}) <= 64,
 
 /* The options of transforms that belong to one kind. */
 static const struct {
-    enum profconv_kind kind;
+    unsigned kind; /* or a mask of several */
     const char *purpose;
     const struct pc_option *options;
 } kind_options[] = {
@@ -21,6 +21,8 @@ static const struct {
                 PC_OPTION(transform.summarize_each_context), PC_OPTION(transform.drop_symbol_list),
                 PC_OPTION(transform.mark_partial), PC_OPTION(transform.mark_flow_sensitive),
                 PC_OPTION(transform.discriminator_bits))},
+    {PROFCONV_COUNTERS | PROFCONV_COVERAGE, "raw instrumentation profiles",
+     PC_OPTIONS(PC_OPTION_AS("correlation.paths", read.correlator))},
     {PROFCONV_HEAP, "heap profiles", PC_OPTIONS(PC_OPTION(transform.random_hotness_seed))},
     {PROFCONV_STACKS, "call stacks", PC_OPTIONS(PC_OPTION(job.stack_unit))},
     {PROFCONV_COUNTERS, "instrumentation profiles",

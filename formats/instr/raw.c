@@ -2,7 +2,7 @@
 #include "instr/raw.h"
 
 #include "encoding/counter_parts.h"
-#include "instr/raw_layout.h"
+#include "instr/correlation.h"
 #include "registry.h"
 #include "support/base/limits.h"
 #include "support/io/source.h"
@@ -124,8 +124,7 @@ static struct profconv_error *align_counters(struct reading *reading)
 {
     struct pc_raw_module *module = &reading->module;
     struct pc_cursor *area = &module->counters;
-    uint64_t first =
-        pointer_offset(module, &module->records, PC_RAW_COUNTERS, module->counters_delta);
+    uint64_t first = module->lacks_records ? 0 : pointer_offset(module, &module->records, PC_RAW_COUNTERS, module->counters_delta);
     if (first % sizeof(uint64_t) == WINDOWS_COUNTER_SKEW) {
         PC_TRY(pc_cursor_skip(area, WINDOWS_COUNTER_SKEW));
         module->counters_delta += WINDOWS_COUNTER_SKEW;
@@ -160,14 +159,12 @@ static void prepare_counters(struct reading *reading)
     }
 }
 
-static struct profconv_error *read_counts(struct reading *reading, const struct pc_cursor *stored,
-                                          struct pc_counter_record *record)
+static inline struct profconv_error *take_counts(struct reading *reading,
+                                                 const struct pc_cursor *stored,
+                                                 struct pc_cursor counters,
+                                                 struct pc_counter_record *record)
 {
     const struct pc_raw_module *module = &reading->module;
-    struct pc_cursor counters = module->counters;
-    uint64_t size = field_at(stored, module->record.count_count, 4) * module->counter_size;
-    PC_TRY(
-        follow_pointer(reading, stored, PC_RAW_COUNTERS, module->counters_delta, size, &counters));
     if (module->flags & PROFCONV_COUNTERS_TEMPORAL)
         PC_TRY(take_timestamp(reading, &counters, record->key.guid));
     if (pc_cursor_left(&counters) == 0)
@@ -179,6 +176,17 @@ static struct profconv_error *read_counts(struct reading *reading, const struct 
     record->counts = pc_unconst(counters.at);
     record->count_count = (uint32_t)(pc_cursor_left(&counters) / sizeof *record->counts);
     return NULL;
+}
+
+static struct profconv_error *read_counts(struct reading *reading, const struct pc_cursor *stored,
+                                          struct pc_counter_record *record)
+{
+    const struct pc_raw_module *module = &reading->module;
+    struct pc_cursor counters = module->counters;
+    uint64_t size = field_at(stored, module->record.count_count, 4) * module->counter_size;
+    PC_TRY(
+        follow_pointer(reading, stored, PC_RAW_COUNTERS, module->counters_delta, size, &counters));
+    return take_counts(reading, stored, counters, record);
 }
 
 static struct profconv_error *read_bitmap(struct reading *reading, const struct pc_cursor *stored,
@@ -287,6 +295,52 @@ static struct profconv_error *read_records(struct reading *reading, struct pc_cu
     return NULL;
 }
 
+static struct profconv_error *find_functions(const struct reading *reading,
+                                             const pc_correlated_functions **ret)
+{
+    const struct profconv_correlator *correlator = reading->reader->correlator;
+    if (!correlator)
+        return pc_error(UNSUPPORTED,
+                        "it holds counters without their functions, which are in the binary or its "
+                        "debug information; name that file in `correlation.paths`");
+    struct pc_cursor ids = reading->module.binary_ids;
+    uint64_t length = 0;
+    const uint8_t *id = ids.at;
+    if (pc_cursor_left(&ids)) {
+        PC_TRY(pc_read_u64(&ids, &length));
+        PC_TRY(pc_read_bytes(&ids, length, &id));
+    }
+    return correlator->find(reading->session, correlator, &reading->module,
+                            (struct pc_text){(const char *)id, length}, ret);
+}
+
+static struct profconv_error *read_correlated(struct reading *reading)
+{
+    const struct pc_raw_module *module = &reading->module;
+    struct pc_arena *arena = &reading->into->arena;
+    const pc_correlated_functions *functions = NULL;
+    PC_TRY(find_functions(reading, &functions));
+    if (module->counter_size == sizeof(uint64_t)) {
+        PC_TRY(align_counters(reading));
+        prepare_counters(reading);
+    }
+    for (size_t i = 0; i < functions->count; i++) {
+        const struct pc_correlated_function *function = &functions->items[i];
+        struct pc_counter_record record = {function->key, function->name,
+                                           .bitmap_size = function->bitmap_size};
+        struct pc_cursor counters = module->counters;
+        counters.at += function->counters_offset;
+        counters.end = counters.at + function->count_count * module->counter_size;
+        PC_TRY(take_counts(reading, &counters, counters, &record));
+        PC_TRY(pc_arena_copy_text(arena, record.name.bytes, record.name.length, &record.name.bytes));
+        if (record.bitmap_size)
+            PC_TRY(pc_arena_copy(arena, &record.bitmap, module->bitmap.at + function->bitmap_offset,
+                                 record.bitmap_size));
+        PC_TRY(pc_vector_push(&reading->into->records, record));
+    }
+    return NULL;
+}
+
 static struct profconv_error *read_vtables(struct reading *reading)
 {
     const struct pc_raw_module *module = &reading->module;
@@ -316,7 +370,7 @@ static struct profconv_error *take_flags(struct reading *reading, const struct p
     if (into->records.count == 0) {
         into->origin.version = module->version_word;
         into->flags = module->flags;
-    } else if (pc_cursor_left(&module->records)) {
+    } else if (pc_cursor_left(&module->records) || module->lacks_records) {
         struct profconv_error *error =
             pc_counters_check_flags(reading->session, into->flags, module->flags);
         if (error && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH)
@@ -341,7 +395,7 @@ static struct profconv_error *read_module(struct reading *reading, struct pc_cur
     PC_TRY(read_vtables(reading));
     PC_TRY(pc_raw_names_decode(reading->session, &reading->reader->names, reading->module.names,
                                &reading->names));
-    PC_TRY(read_records(reading, file));
+    PC_TRY(reading->module.lacks_records ? read_correlated(reading) : read_records(reading, file));
     pc_raw_addresses_resolve(&reading->reader->addresses, &into->records, first_record);
     if (reading->module.has_uniform_counters)
         pc_warn(reading->session, "%s: the uniformity counters of GPU code were left out",
@@ -440,7 +494,8 @@ static struct profconv_error *read_profraw(const struct profconv_session *sessio
 {
     PC_TRY(pc_counters_create(&into->counters));
     PC_CLEANUP(pc_raw_reader_deinit) struct pc_raw_reader reader = {
-        .drops_overwritten = options->flags & PROFCONV_READ_DROP_OVERWRITTEN};
+        .drops_overwritten = options->flags & PROFCONV_READ_DROP_OVERWRITTEN,
+        .correlator = options->correlator};
     PC_TRY(pc_raw_read(session, &reader, source, into->counters));
     pc_arena_adopt(&into->counters->arena, &reader.names.arena);
     for (size_t i = 0; i < into->counters->records.count; i++) {

@@ -161,12 +161,7 @@ struct profconv_error *pc_raw_module_locate(struct pc_cursor *file, struct pc_ra
         if ((uint32_t)ret->version_word >= first_versions[field])
             PC_TRY(pc_read_u64(file, &header[field]));
     }
-    if (header[RECORD_COUNT] == 0 &&
-        (header[COUNTER_COUNT] || ret->version_word & PC_VERSION_CORRELATED))
-        return pc_error(UNSUPPORTED,
-                        "it holds counters without their functions, which are in the binary or its "
-                        "debug information; index it with `llvm-profdata merge --debug-info` or "
-                        "`--binary-file`, or build without profile correlation");
+    ret->lacks_records = header[RECORD_COUNT] == 0 && header[COUNTER_COUNT];
     ret->counters_delta = header[COUNTERS_DELTA];
     ret->bitmap_delta = header[BITMAP_DELTA];
     ret->has_uniform_counters = header[UNIFORM_COUNTER_COUNT] > 0;

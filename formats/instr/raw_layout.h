@@ -29,6 +29,7 @@ struct pc_raw_module {
     bool has_relative_pointers;
     uint64_t counters_delta, bitmap_delta;
     bool has_uniform_counters;
+    bool lacks_records; /* see correlation.h */
 };
 
 bool pc_raw_has_magic(const void *bytes, size_t size);

@@ -29,6 +29,8 @@ RECIPES = {
     r"lines": f"{COMPILE} {LINES} -o new",
     r"probes": f"{COMPILE} -g -fpseudo-probe-for-profiling -funique-internal-linkage-names -o new",
     r"heap": f"{COMPILE} -gmlt -fdebug-info-for-profiling -fmemory-profile -no-pie -Wl,-z,noseparate-code -o new",
+    r"covered": f"{HERE}/many-functions parts; clang++-22 -fprofile-instr-generate -fcoverage-mapping parts/main.cpp -o new",
+    r"covered\.profraw": "LLVM_PROFILE_FILE=new ./@covered",
     r"counted": f"{COMPILE} -fprofile-generate -o new",
     r"(\w+)\.cs\.data": rf"profconv record {DENSELY} -g -o new -- ./@\1 {ROUNDS}",
     r"(\w+)\.data": rf"profconv record {DENSELY} -o new -- ./@\1 {ROUNDS}",
@@ -79,6 +81,9 @@ JOBS = [
     Job("raw heap to indexed", DATA, "merge @heap.memprofraw --profiled-binary @heap --memprof-version=4 --memprof-full-schema", 5),
     Job("heap YAML to indexed", DATA, "merge @heap.yaml --memprof-version=4", 3),
     Job("indexed heap to YAML", DATA, "show --memory @heap.memprof", 3),
+    *(Job(f"raw counters to {name}", "llvm-cov-22", f"coverage @covered.profraw --binary=@covered --format={format}", target,
+          rival=f"{HERE}/llvm-coverage @covered.profraw @covered export -format={theirs}")
+      for name, format, theirs, target in (("lcov", "lcov", "lcov", 5), ("coverage JSON", "coverage-json", "text", 10))),
     Job("merge of 1,000 raw counter files", DATA, "merge @raw", 8, "'' @raw"),
 ]
 

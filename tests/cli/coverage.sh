@@ -196,6 +196,18 @@ test_a_new_build_agrees_with_llvm_cov() {
     done
 }
 
+test_the_binaries_correlate_raw_profiles() {
+    needs clang++-22
+    gate
+    for mode in binary debug-info; do
+        clang++-22 -w -g -fprofile-instr-generate -fcoverage-mapping -fcoverage-compilation-dir=. \
+            -mllvm -profile-correlate=$mode gate.cpp -o program
+        LLVM_PROFILE_FILE=raw ./program
+        profconv coverage raw --binary=program -o out.lcov
+        diff <(grep ^DA: out.lcov) <(grep ^DA: gate.lcov)
+    done
+}
+
 test_genhtml_takes_the_tracefile() {
     needs genhtml
     gate

@@ -189,13 +189,25 @@ test_context_sensitive_round_agrees_with_llvm() {
     uses_profile clang++-22 -O2 -fprofile-use=ours
 }
 
-test_correlated_profiles_are_refused() {
+test_correlated_profiles_find_their_functions() {
     needs clang++-22
+    run_instrumented usual.profraw clang++-22 -g -fprofile-generate -mllvm -disable-vp
+    profconv merge -q usual.profraw usual.profraw --text -o expected
     for mode in debug-info binary; do
         run_instrumented $mode.profraw clang++-22 -g -fprofile-generate -mllvm -disable-vp \
-            -mllvm -profile-correlate=$mode
-        refuses 'without their functions.*--debug-info' profconv $mode.profraw out
+            -mllvm -profile-correlate=$mode -Wl,--build-id
+        mv program $mode
+        refuses 'without their functions.*--binary-file' profconv $mode.profraw out
+        profconv merge -q $mode.profraw $mode.profraw --binary-file=$mode --text | cmp - expected
     done
+    refuses 'no ELF file.* has the build ID' profconv merge binary.profraw --debug-info=debug-info -o out
+
+    id=$(readelf -n binary | awk '/Build ID/ { print $3 }')
+    install -D binary "ids/.build-id/${id:0:2}/${id:2}.debug"
+    objcopy -R .note.gnu.build-id debug-info anonymous
+    profconv merge -q binary.profraw debug-info.profraw --debug-info=anonymous --debug-file-directory=ids \
+        --text | cmp - expected
+    exits 0 'binary-file has no effect' profconv merge "$FIXTURES/samples/lines.txt" --binary-file=binary -o samples
 }
 
 test_continuous_mode_without_value_data_needs_force() {

@@ -17,6 +17,7 @@ convert/unwind
 convert/symbolize
 convert/bolt
 convert/layout
+convert/correlate
 convert/cover
 convert/transform
 convert/report

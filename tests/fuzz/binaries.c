@@ -19,6 +19,8 @@ static const char *folder_of(struct pc_text name)
     if (pc_text_is(name, "line") || pc_text_is(name, "probe") || pc_text_is(name, "fs") ||
         pc_text_is(name, "gcc-line"))
         return "recordings";
+    if (pc_text_is(name, "gate"))
+        return "coverage";
     return pc_text_is(name, "tolls") ? "layout" : NULL;
 }
 
@@ -80,6 +82,10 @@ static void use_binary(const struct profconv_session *session, struct pc_text na
     PC_FREED char *path = NULL;
     struct profconv_binary *binary = NULL;
     require(pc_path(&path, "/proc/self/fd/%d", fd));
+    if (pc_text_is(name, "gate")) {
+        fuzz_mapping(session, path);
+        return;
+    }
     if (!succeeds(profconv_binary_open(session, path, NULL, &binary)))
         return;
     for (size_t i = 0; i < PC_COUNT_OF(extensions); i++) {

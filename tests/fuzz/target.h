@@ -2,6 +2,7 @@
  *
  *   FORMAT               a file in any format of the registry
  *   BINARY               a replacement for that binary of fixtures/recordings or fixtures/layout
+ *   gate                 the same for the coverage mapping of fixtures/coverage
  *   BINARY SECTION       a replacement for one of its sections
  *   object [ARCH]        an object file of any format, or an archive
  *
@@ -21,6 +22,7 @@ void fuzz_format(const struct profconv_session *session, const struct profconv_f
                  struct pc_text bytes);
 void fuzz_binary(const struct profconv_session *session, struct pc_text name,
                  struct pc_text section, struct pc_text bytes);
+void fuzz_mapping(const struct profconv_session *session, const char *binary);
 
 /* Frees the error. */
 static inline bool succeeds(struct profconv_error *error)

@@ -173,6 +173,8 @@ static const struct job jobs[] = {
     {"bolt: from address counts", .inputs = {"recordings/line.unsym"}, .binary = "recordings/line", .format = "bolt"},
     {"bolt: show", .inputs = {"bolt/line.fdata"}, .action = SHOW, .function = "main"},
     {"bolt: overlap", .inputs = {"bolt/line.fdata", "bolt/gcc-line.fdata"}, .action = OVERLAP},
+    {"coverage: lcov", .inputs = {"coverage/gate.profraw", "coverage/gate.profraw"}, .binary = "coverage/gate", .format = "lcov", .threads = 2},
+    {"coverage: JSON", .inputs = {"coverage/gate.profraw"}, .binary = "coverage/gate", .format = "coverage-json"},
     {"contextual: merge", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}},
     {"contextual: overlap", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}, .action = OVERLAP},
     {"contextual: show", .inputs = {"contextual/server.yaml"}, .action = SHOW},

@@ -259,6 +259,23 @@ TEST(the_library_makes_and_reads_coverage)
                  profconv_coverage_annotate_into(session, profile, NULL, "/dev/null/pages"));
 }
 
+TEST(a_correlator_refuses_counters_that_no_file_describes)
+{
+    /* A header of raw version 8, without records, and one counter. */
+    static const uint64_t raw[] = {UINT64_C(0xff6c70726f667281), 8, 0, 0, 0, 1, 0, 0, 0, 0, 1, 42};
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    struct profconv_correlator *correlator = NULL;
+    struct profconv_correlation_options options = {
+        sizeof options, (const char *const[]){FIXTURES "/coverage/gate"}, .path_count = 1};
+    assert_ok(profconv_correlator_create(&options, &correlator));
+    assert_ok(profconv_source_open_memory(session, "raw", raw, sizeof raw, &source));
+    struct profconv_read_options read = {.size = sizeof read, .correlator = correlator};
+    assert_fails(MISMATCH, "as many counters",
+                 profconv_profile_read(session, source, &read, &(struct profconv_profile *){NULL}));
+    profconv_correlator_destroy(correlator);
+}
+
 /* The fixture's two files, thousands of times, so that workers overtake each other. */
 TEST(many_files_come_in_order_and_a_failed_write_ends_the_walk)
 {
@@ -293,6 +310,7 @@ int main(void)
         cmocka_unit_test(each_position_has_the_count_of_its_innermost_region),
         cmocka_unit_test(dots_leave_a_path_as_text),
         cmocka_unit_test(the_library_makes_and_reads_coverage),
+        cmocka_unit_test(a_correlator_refuses_counters_that_no_file_describes),
         cmocka_unit_test(many_files_come_in_order_and_a_failed_write_ends_the_walk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

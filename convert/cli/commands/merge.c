@@ -10,6 +10,8 @@ enum failure_mode { FAIL_ON_ANY, FAIL_ON_ALL, FAIL_ONLY_WARN };
 
 struct merge_settings {
     struct words weighted_inputs, input_lists;
+    struct words correlated_files, debug_folders;
+    const char *correlation;
     uint32_t failure_mode; /* an enum failure_mode */
     uint64_t seed;
     const char *supplement;
@@ -32,12 +34,16 @@ static const struct option_group input_list_options = {.title = "Input", .option
         .field = "job.skip_bad_inputs"),
     OWN("dump-input-file-list", FLAG, list_inputs, NULL,
         "list the inputs with their weights, and stop", RARE),
-    REFUSE("binary-file", NO_CORRELATION),
-    REFUSE("correlate", NO_CORRELATION),
-    REFUSE("debug-info", NO_CORRELATION),
-    REFUSE("debug-file-directory", NO_CORRELATION),
-    REFUSE("debuginfod", NO_CORRELATION),
-    REFUSE("max-debug-info-correlation-warnings", NO_CORRELATION))};
+    OWN("binary-file", WORDS, correlated_files, "FILE",
+        "the binary or debug file, for raw profiles that hold counters alone; may repeat",
+        .alias = "debug-info", .field = "correlation.paths"),
+    OWN("debug-file-directory", WORDS, debug_folders, "FOLDER",
+        "find those files by build ID here; may repeat", RARE),
+    OWN("correlate", STRING, correlation, "binary|debug-info",
+        "find them by build ID, under /usr/lib/debug unless a folder is given", RARE),
+    {.name = "max-debug-info-correlation-warnings", .type = U32, .value = "N",
+     .help = "accepted; there is at most one warning for a file", RARE},
+    REFUSE("debuginfod", "fetch the file with debuginfod-find, and give it as --binary-file"))};
 
 static const struct option_group supplement_options = {.title = "Counters and samples", .options = OPTIONS(
     OWN("supplement-instr-with-sample", STRING, supplement, "FILE",
@@ -118,7 +124,21 @@ static struct profconv_error *load_supplement(struct run *run, const struct merg
     return error;
 }
 
-static struct profconv_error *run_merge(struct run *run)
+/* Each file tells by itself where it keeps its records. */
+static struct profconv_error *correlate(const struct merge_settings *own,
+                                        struct profconv_correlator **ret)
+{
+    const char *way = own->correlation;
+    if (way && strcmp(way, "binary") != 0 && strcmp(way, "debug-info") != 0)
+        return usage_error("--correlate takes binary or debug-info, not '%s'", way);
+    struct profconv_correlation_options options = {
+        sizeof options, own->correlated_files.items, own->correlated_files.count,
+        own->debug_folders.items, own->debug_folders.count};
+    bool is_wanted = way || options.path_count || options.debug_folder_count;
+    return is_wanted ? profconv_correlator_create(&options, ret) : NULL;
+}
+
+static struct profconv_error *merge_inputs(struct run *run)
 {
     const struct merge_settings *own = run->own;
     struct settings *settings = &run->settings;
@@ -147,6 +167,16 @@ static struct profconv_error *run_merge(struct run *run)
     settings->transform.supplement = supplement;
     struct profconv_error *error = run_job(run, &(struct job){.output = settings->output});
     profconv_profile_destroy(supplement);
+    return error;
+}
+
+static struct profconv_error *run_merge(struct run *run)
+{
+    struct profconv_correlator *correlator = NULL;
+    TRY(correlate(run->own, &correlator));
+    run->settings.read.correlator = correlator;
+    struct profconv_error *error = merge_inputs(run);
+    profconv_correlator_destroy(correlator);
     return error;
 }
 

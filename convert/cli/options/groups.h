@@ -28,6 +28,6 @@ extern const struct option_group general_options;
 /* From a recording to the profile that is written. */
 #define REFINING_GROUPS &context_options, &pre_inliner_options, &transform_options
 
-#define NO_CORRELATION "build with the profile data in the binary, which is the default"
+#define NO_CORRELATION "merge the raw profile with --debug-info, and show the result"
 
 #endif

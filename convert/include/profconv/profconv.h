@@ -7,6 +7,7 @@
 #include <profconv/check.h>
 #include <profconv/contextual.h>
 #include <profconv/convert.h>
+#include <profconv/correlate.h>
 #include <profconv/count_code.h>
 #include <profconv/counters.h>
 #include <profconv/coverage_report.h>

@@ -12,6 +12,8 @@ enum profconv_read_flag {
     PROFCONV_READ_DROP_OVERWRITTEN = 1 << 0,
 };
 
+struct profconv_correlator;
+
 struct profconv_read_options {
     size_t size;
     const char *format; /* NULL: recognize it by its content */
@@ -20,6 +22,8 @@ struct profconv_read_options {
      * half the time of reading. */
     enum profconv_switch check_names;
     uint64_t flags; /* a mask of enum profconv_read_flag */
+    /* For raw profiles that hold counters alone: see profconv/correlate.h. */
+    const struct profconv_correlator *correlator;
 };
 
 /* A value for one of the options that a format declares, as in {"indexed-version", "12"}. */
