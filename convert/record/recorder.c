@@ -23,6 +23,7 @@ struct profconv_recorder {
     int socket;
     pid_t tracer; /* 0: not started */
     bool has_run, is_over, lacks_branches;
+    bool measures_time; /* each sample stands for one period of running time */
     int exit_status;
     uint64_t samples;
 
@@ -278,9 +279,10 @@ static struct profconv_error *feed_sample(struct profconv_recorder *recorder,
     };
     struct profconv_sample_details details = {
         .size = sizeof details,
-        .period = (uint64_t)PC_SECOND / recorder->plan.options.frequency,
+        .period =
+            recorder->measures_time ? (uint64_t)PC_SECOND / recorder->plan.options.frequency : 1,
         .time = message->sample.time,
-        .event = "task-clock:u",
+        .event = recorder->measures_time ? "task-clock:u" : "ticks:u",
         .tid = message->tid,
     };
     recorder->samples++;
@@ -296,8 +298,10 @@ static struct profconv_error *feed_process(struct profconv_feed *feed,
     return profconv_feed_command(feed, message->pid, message->pid, message->process.name);
 }
 
-static void tell_of_start(const struct profconv_recorder *recorder, bool has_perf_events)
+static void note_start(struct profconv_recorder *recorder, bool has_perf_events)
 {
+    /* Otherwise a tick may be skipped, or give many samples. */
+    recorder->measures_time = has_perf_events && recorder->plan.options.timer_only;
     if (recorder->lacks_branches)
         pc_note(recorder->session, "taking timer samples, since branch records need x86-64");
     if (!has_perf_events && !recorder->plan.options.no_perf_events)
@@ -332,7 +336,7 @@ static struct profconv_error *relay(struct profconv_recorder *recorder, struct p
         if (message.type == PC_MESSAGE_ENDED)
             return finish(recorder, feed, message.ended);
         if (message.type == PC_MESSAGE_STARTED)
-            tell_of_start(recorder, message.started.has_perf_events);
+            note_start(recorder, message.started.has_perf_events);
         else if (message.type == PC_MESSAGE_PROCESS)
             PC_TRY(feed_process(feed, &message));
         else if (message.type == PC_MESSAGE_MAPPING)

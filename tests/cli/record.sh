@@ -77,11 +77,22 @@ test_call_stacks_give_contexts() {
 test_timer_samples_are_taken_with_and_without_perf_events() {
     build
     for events in 1 0; do
-        profconv record --timer -g --perf-events=$events -o $events.data -- ./subject family
+        profconv record --timer -F 1000 -g --perf-events=$events -o $events.data -- ./subject family
         sampled $events.data in_main in_thread in_child after_exec
         profconv $events.data $events.perfscript
         lacks $events.perfscript '0x[0-9a-f]+/0x'
     done
+}
+
+test_only_samples_that_measure_time_claim_to() {
+    build
+    profconv record -g -o bursts.data -- ./subject 0.3
+    profconv show bursts.data >shown
+    lacks shown "cpu:"
+    profconv record --timer -g --show-detailed-warning -o timer.data -- ./subject 0.3 2>stderr
+    if grep -q 'perf events are refused' stderr; then skip "perf events are refused"; fi
+    profconv show timer.data >shown
+    has shown 'cpu: [1-3][0-9][0-9](\.[0-9]+)? ms'
 }
 
 test_waits_keep_their_results_and_timeouts() {
