@@ -2,6 +2,8 @@
 #include "options/groups.h"
 #include "report.h"
 
+#include <stdlib.h>
+
 enum show_format { SHOW_TEXT, SHOW_JSON, SHOW_YAML };
 
 struct show_settings {
@@ -15,7 +17,7 @@ struct show_settings {
 // clang-format off
 static const struct option_group overview_options = {.title = "Report", .options = OPTIONS(
     OWN("function", STRING, show.function, "REGEX",
-        "explain the functions that match"),
+        "explain the functions that match; with their binary, in source lines"),
     OWN("hot-func-list", FLAG, show.hot_functions, NULL,
         "list all hot functions"),
     OWN("topn", NUMBER, show.top, "N",
@@ -104,6 +106,29 @@ static struct profconv_error *show(struct run *run, struct show_settings *own,
     return profconv_show(run->session, profile, &own->show, run->printed.sink);
 }
 
+/* Source lines come from the binaries. A debug file that is named belongs to a lone one. */
+static struct profconv_error *show_with_binaries(struct run *run, struct show_settings *own,
+                                                 const struct profconv_profile *profile)
+{
+    const struct words *paths = &run->settings.binaries;
+    struct profconv_binary_options options = run->settings.binary;
+    options.debug_binary = paths->count == 1 ? options.debug_binary : NULL;
+    struct profconv_binary **binaries = calloc(paths->count, sizeof(struct profconv_binary *));
+    if (!binaries)
+        return out_of_memory();
+    struct profconv_error *error = NULL;
+    for (size_t i = 0; i < paths->count && !error; i++)
+        error = profconv_binary_open(run->session, paths->items[i], &options, &binaries[i]);
+    own->show.binaries = (const struct profconv_binary *const *)binaries;
+    own->show.binary_count = paths->count;
+    if (!error)
+        error = show(run, own, profile);
+    for (size_t i = 0; i < paths->count; i++)
+        profconv_binary_close(binaries[i]);
+    free(binaries);
+    return error;
+}
+
 static struct profconv_error *run_show(struct run *run)
 {
     struct show_settings *own = run->own;
@@ -114,7 +139,9 @@ static struct profconv_error *run_show(struct run *run)
     TRY(open_report(run));
     struct profconv_profile *profile = NULL;
     TRY(load_operand(run, 0, &profile));
-    struct profconv_error *error = show(run, own, profile);
+    bool has_lines = own->show.function && run->settings.binaries.count &&
+                     (profconv_profile_kinds(profile) & PROFCONV_SAMPLES) && !is_llvms_command_line(run);
+    struct profconv_error *error = (has_lines ? show_with_binaries : show)(run, own, profile);
     profconv_profile_destroy(profile);
     return error;
 }

@@ -32,6 +32,7 @@ struct profconv_overview_totals {
 
     const char *description;           /* such as "pseudo probes, calling contexts" */
     const char *const *compiler_flags; /* what clang needs beside the file; ends with NULL */
+    bool is_estimate; /* of a recording without branch records; a file does not tell */
 };
 
 struct profconv_hotness {
@@ -69,6 +70,7 @@ struct profconv_explanation_totals {
     uint64_t total;     /* of the profile, as in the overview */
     uint64_t hot_count; /* likewise */
     uint64_t functions; /* that match */
+    bool is_estimate;   /* as in the overview */
 };
 
 /* A function in all its copies: at top level, in each context, and inlined into others. */
@@ -95,9 +97,14 @@ struct profconv_function_detail {
     struct profconv_location location;
     uint64_t count;
     bool is_inlined; /* of a caller: it holds a copy of the function */
+
+    /* The location in the source, where a binary tells. */
+    const char *file;        /* or NULL */
+    uint32_t source_line;    /* 0: the compiler gave the code no line */
+    const char *source_text; /* without its indentation; NULL where the file cannot be read */
 };
 
-/* Of the options, `thresholds` and `function` apply. The pattern is tried on each name both as it
+/* Of the options, `thresholds`, `function` and `binaries` apply. The pattern is tried on each name both as it
  * is and demangled. No match is a PROFCONV_ERROR_EMPTY. */
 PROFCONV_API struct profconv_error *profconv_explanation_create(
     const struct profconv_session *session, const struct profconv_profile *profile,
@@ -145,6 +152,9 @@ struct profconv_change {
     double base_share, test_share; /* of their profile's count */
     double similarity;
     bool in_base, in_test;
+    /* The shares that the overview gives it. They differ from those above only for samples, whose
+     * totals may weigh lines by their code. */
+    double base_total_share, test_total_share;
 };
 
 /* Contextual profiles are compared too, as counters that match only within one context. A profile

@@ -4,6 +4,7 @@
 #ifndef PROFCONV_REPORT_H
 #define PROFCONV_REPORT_H
 
+#include <profconv/binary.h>
 #include <profconv/io.h>
 #include <profconv/transform.h>
 
@@ -43,6 +44,10 @@ struct profconv_show_options {
     bool context_sensitive;
     bool temporal_traces;
     bool text_dump;
+
+    /* The profiled binaries. With `function`, they give a sample profile its source lines. */
+    const struct profconv_binary *const *binaries;
+    size_t binary_count;
 };
 
 /* Prints an overview, or with `function` why that is hot, or with `hot_functions` the hot list. The

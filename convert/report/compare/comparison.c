@@ -30,9 +30,14 @@ static struct profconv_error *find_matches(const struct profconv_comparison *com
     return memchr(*ret, true, count) ? NULL : pc_nothing_matches(&names, pattern, NULL);
 }
 
-static double move_of(const struct profconv_change *change)
+static void measure_moves(struct profconv_comparison *comparison, bool by_totals)
 {
-    return fabs(change->test_share - change->base_share);
+    for (size_t i = 0; i < comparison->functions.count; i++) {
+        struct pc_change_figures *function = &comparison->functions.items[i];
+        const struct profconv_change *change = &function->lent;
+        function->move = fabs(by_totals ? change->test_total_share - change->base_total_share
+                                        : change->test_share - change->base_share);
+    }
 }
 
 static bool is_listed(const struct pc_change_figures *function,
@@ -42,24 +47,24 @@ static bool is_listed(const struct pc_change_figures *function,
     if (!pc_chooses_changes(options))
         return change->similarity < 1 - PC_SIMILARITY_NOISE
                    ? change->base_count || change->test_count
-                   : move_of(change) > PC_SIMILARITY_NOISE;
+                   : function->move > PC_SIMILARITY_NOISE;
     return change->similarity < pc_share(options->similarity_cutoff, PC_CUTOFF_SCALE) ||
            (options->value_cutoff.given && function->max_test_count >= options->value_cutoff.value);
 }
 
 static int by_falling_move(const void *functions, uint64_t first, uint64_t second)
 {
-    const struct profconv_change *a = &((const struct pc_change_figures *)functions)[first].lent;
-    const struct profconv_change *b = &((const struct pc_change_figures *)functions)[second].lent;
-    int order = PC_COMPARE(move_of(b), move_of(a));
-    order = order ? order : PC_COMPARE(b->base_share, a->base_share);
-    return order ? order : pc_public_name_compare(a->name, b->name);
+    const struct pc_change_figures *a = &((const struct pc_change_figures *)functions)[first];
+    const struct pc_change_figures *b = &((const struct pc_change_figures *)functions)[second];
+    int order = PC_COMPARE(b->move, a->move);
+    order = order ? order : PC_COMPARE(b->lent.base_share, a->lent.base_share);
+    return order ? order : pc_public_name_compare(a->lent.name, b->lent.name);
 }
 
 /* Roughly that order, in few bits. Those of a positive float rise with it. */
-static uint64_t key_of(const struct profconv_change *change)
+static uint64_t key_of(const struct pc_change_figures *function)
 {
-    float move = (float)move_of(change);
+    float move = (float)function->move;
     return ~pc_load_u32(&move);
 }
 
@@ -74,7 +79,7 @@ static struct profconv_error *rank_changes(struct profconv_comparison *compariso
     PC_TRY(pc_vector_reserve(&comparison->ranking, comparison->functions.count));
     for (size_t i = 0; i < comparison->functions.count; i++) {
         if ((matches && matches[i]) || is_listed(&functions[i], options))
-            PC_TRY(pc_vector_push(&comparison->ranking, {key_of(&functions[i].lent), i}));
+            PC_TRY(pc_vector_push(&comparison->ranking, {key_of(&functions[i]), i}));
     }
     size_t count = comparison->totals.changes = comparison->ranking.count;
     comparison->ranking.count = pc_min(count, pc_row_limit(options->top, count));
@@ -96,7 +101,7 @@ static struct profconv_error *create(const struct profconv_session *session,
                                      const struct profconv_profile *base,
                                      const struct profconv_profile *test,
                                      const struct profconv_overlap_options *options,
-                                     struct profconv_comparison **ret)
+                                     bool by_totals, struct profconv_comparison **ret)
 {
     struct pc_overlap_options full;
     PC_TRY(pc_overlap_options_init(&full, options));
@@ -112,15 +117,25 @@ static struct profconv_error *create(const struct profconv_session *session,
     totals->has_contexts = sides[PC_BASE].has_contexts;
     PC_TRY(require_counts(session, &sides[PC_BASE], totals->base_count));
     PC_TRY(require_counts(session, &sides[PC_TEST], totals->test_count));
+    measure_moves(comparison, by_totals);
     PC_TRY(rank_changes(comparison, session, &full.overlap));
     *ret = pc_take(&comparison);
     return NULL;
 }
 
+struct profconv_error *pc_compare_by_totals(const struct profconv_session *session,
+                                            const struct profconv_profile *base,
+                                            const struct profconv_profile *test,
+                                            const struct profconv_overlap_options *options,
+                                            struct profconv_comparison **ret)
+{
+    return create(session, base, test, options, true, ret);
+}
+
 static struct profconv_error *call_create(void *data)
 {
     const struct pc_report_call *call = data;
-    return create(call->session, call->profile, call->test, call->options, call->ret);
+    return create(call->session, call->profile, call->test, call->options, false, call->ret);
 }
 
 struct profconv_error *profconv_comparison_create(const struct profconv_session *session,

@@ -11,6 +11,7 @@
 struct pc_change_figures {
     struct profconv_change lent;
     uint64_t max_test_count;
+    double move; /* by which it is ranked */
 };
 
 struct profconv_comparison {
@@ -21,6 +22,13 @@ struct profconv_comparison {
 };
 
 PC_DEFINE_OWNER(comparison, struct profconv_comparison, profconv_comparison_destroy);
+
+/* As profconv_comparison_create, but ranked by the shares of the overview. */
+struct profconv_error *pc_compare_by_totals(const struct profconv_session *session,
+                                            const struct profconv_profile *base,
+                                            const struct profconv_profile *test,
+                                            const struct profconv_overlap_options *options,
+                                            struct profconv_comparison **ret);
 
 /* From the sides, these fill in the functions and the figures of the totals. */
 struct profconv_error *pc_compare_samples(const struct profconv_session *session,

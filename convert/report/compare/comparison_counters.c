@@ -146,13 +146,15 @@ static struct pc_change_figures compare_pair(const struct comparing *job, struct
     change.test_count = tallies[PC_TEST].sum;
     change.base_share = (double)change.base_count * job->share_of_one[PC_BASE];
     change.test_share = (double)change.test_count * job->share_of_one[PC_TEST];
+    change.base_total_share = change.base_share;
+    change.test_total_share = change.test_share;
     if (change.in_base && change.in_test) {
         compare_records(&walk, functions[PC_BASE], functions[PC_TEST]);
         bool ran_in_one = (change.base_count == 0) != (change.test_count == 0);
         change.similarity = ran_in_one ? 0 : pc_similarity_of(walk.distance);
     }
     pair->edge_overlap = walk.edge_overlap;
-    return (struct pc_change_figures){change, tallies[PC_TEST].max_count};
+    return (struct pc_change_figures){change, .max_test_count = tallies[PC_TEST].max_count};
 }
 
 static struct profconv_error *compare_batch(void *data, size_t first, size_t end,

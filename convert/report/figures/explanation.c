@@ -1,4 +1,5 @@
 /* Gathers all that a profile says about some functions, in one walk over it. */
+#include "report/figures/locate.h"
 #include "report/figures/name_search.h"
 #include "report/figures/subject.h"
 #include "report/options.h"
@@ -8,6 +9,7 @@ enum { LIST_COUNT = PROFCONV_LIST_CALL_TARGETS + 1 };
 
 struct explained {
     struct profconv_explained_function figures;
+    pc_name name;
     bool has_copy;
     uint32_t open_copies; /* in the walk, so that recursion counts once */
     struct {
@@ -22,6 +24,7 @@ struct profconv_explanation {
     struct profconv_explanation_totals totals;
     PC_VECTOR(struct explained) functions;
     PC_VECTOR(struct detail) details;
+    struct pc_source_lines source;
 };
 
 PC_DEFINE_OWNER(explanation, struct profconv_explanation, profconv_explanation_destroy);
@@ -197,7 +200,7 @@ choose_functions(struct walk *walk, const struct profconv_session *session, cons
         if (matches[name] == PC_NO_MATCH)
             continue;
         PC_TRY(pc_vector_push(&explanation->functions,
-                              {.figures.name = pc_public_name(names, name),
+                              {.name = name, .figures.name = pc_public_name(names, name),
                                .figures.is_whole_match = matches[name] == PC_WHOLE_MATCHES}));
         walk->indexes[name] = (uint32_t)explanation->functions.count;
     }
@@ -237,6 +240,24 @@ static struct profconv_error *list_details(struct profconv_explanation *explanat
         struct detail_key key = explanation->details.items[i].key;
         explanation->functions.items[key.function].lists[key.list].first = i;
         explanation->functions.items[key.function].lists[key.list].count++;
+    }
+    return NULL;
+}
+
+static struct profconv_error *locate_details(struct profconv_explanation *explanation,
+                                             const struct profconv_session *session,
+                                             const struct profconv_show_options *options)
+{
+    if (explanation->recast || explanation->details.count == 0)
+        return NULL;
+    PC_CLEANUP(pc_source_locator_deinit) struct pc_source_locator locator = {0};
+    PC_TRY(pc_source_locator_init(&locator, session, explanation->samples, options));
+    for (size_t i = 0; locator.binaries.count && i < explanation->details.count; i++) {
+        struct detail *detail = &explanation->details.items[i];
+        pc_name function = detail->key.list == PROFCONV_LIST_CALLERS
+                               ? detail->key.name
+                               : explanation->functions.items[detail->key.function].name;
+        PC_TRY(pc_locate_detail(&locator, function, &explanation->source, &detail->figures));
     }
     return NULL;
 }
@@ -300,6 +321,8 @@ static struct profconv_error *create(const struct profconv_session *session,
     for (size_t i = 0; i < samples->functions.count; i++)
         PC_TRY(visit_top_level(&walk, &samples->functions.items[i]));
     PC_TRY(list_details(explanation, &walk.sums));
+    PC_TRY(locate_details(explanation, session, &full.show));
+    explanation->totals.is_estimate = samples->is_estimate;
     rank_functions(explanation);
     if (explanation->functions.count == 0)
         return pc_nothing_matches(&samples->names, full.show.function, profile->name);
@@ -331,6 +354,7 @@ void profconv_explanation_destroy(struct profconv_explanation *explanation)
     pc_samples_destroy(explanation->recast);
     free(explanation->functions.items);
     free(explanation->details.items);
+    pc_source_lines_deinit(&explanation->source);
     free(explanation);
 }
 

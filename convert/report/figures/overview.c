@@ -45,6 +45,7 @@ static void add_up_entries(struct profconv_overview *overview)
 {
     struct profconv_overview_totals *totals = &overview->totals;
     totals->kind = overview->subject.kind;
+    totals->is_estimate = overview->subject.samples && overview->subject.samples->is_estimate;
     totals->hot_count = overview->subject.hot_count;
     totals->functions = totals->entries = overview->subject.entry_count;
     for (size_t i = 0; i < totals->entries; i++) {

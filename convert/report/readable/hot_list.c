@@ -3,12 +3,14 @@
 #include "report/llvm/layout.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
+#include "report/readable/shown_names.h"
 #include "support/base/limits.h"
 
 struct hot_list {
     const struct profconv_overview *overview;
     const struct profconv_print_options *print;
     size_t row_count;
+    struct pc_short_names short_names;
 
     /* Contexts repeat the same few callers, so each name is demangled once. */
     struct shown_name {
@@ -21,6 +23,7 @@ struct hot_list {
 
 static void hot_list_deinit(struct hot_list *list)
 {
+    pc_short_names_deinit(&list->short_names);
     free(list->shown_names);
     pc_buffer_deinit(&list->shown_text);
     free(list->frames.items);
@@ -43,7 +46,7 @@ static struct pc_text shown_name(struct hot_list *list, pc_name name)
     if (shown->length == 0) {
         struct profconv_name full = pc_public_name(&list->overview->subject.samples->names, name);
         shown->start = list->shown_text.used;
-        pc_put_display_name(&list->shown_text, list->print, full);
+        pc_put_display_name(&list->shown_text, list->print, pc_short_name(&list->short_names, full));
         shown->length = list->shown_text.used - shown->start;
     }
     return (struct pc_text){pc_buffer_text(&list->shown_text).bytes + shown->start, shown->length};
@@ -54,7 +57,7 @@ static struct profconv_error *load_label(struct hot_list *list, const struct pro
 {
     list->label.used = 0;
     if (!list->overview->subject.has_contexts) {
-        pc_put_display_name(&list->label, list->print, row->name);
+        pc_put_display_name(&list->label, list->print, pc_short_name(&list->short_names, row->name));
         return pc_sink_check(&list->label);
     }
     PC_TRY(load_frames(list, row));
@@ -115,6 +118,7 @@ static struct profconv_error *put_json(struct hot_list *list, struct profconv_si
     pc_json_open_object(&json, NULL);
     pc_json_string(&json, "kind", pc_vocabulary_of(totals->kind)->json_kind);
     pc_json_count(&json, "total", totals->total);
+    pc_json_bool(&json, "estimated", totals->is_estimate);
     pc_json_hot_count(&json, totals->hot_count);
     pc_json_count(&json, "hot_entries", totals->hot_entries);
     pc_json_count(&json, "hot_total", totals->hot_total);
@@ -152,6 +156,9 @@ struct profconv_error *pc_show_hot_list(const struct profconv_session *session,
         return put_json(&list, sink);
     if (list.row_count == 0)
         pc_note(session, "nothing in %s is hot", profile->name);
+    if (overview->totals.is_estimate)
+        pc_put_string(sink, "Counts are " PC_ESTIMATE_NOTICE ".\n");
+    PC_TRY(pc_find_short_names(options->print, profile, NULL, &list.short_names));
     if (overview->subject.has_contexts)
         PC_TRY(pc_new(&list.shown_names, pc_names_count(&overview->subject.samples->names)));
     return options->print->width ? put_fitted_rows(&list, sink) : put_wide_rows(&list, sink);

@@ -2,6 +2,7 @@
 #include "report/figures/overview.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
+#include "report/readable/shown_names.h"
 
 enum { DEFAULT_ROWS = 10 };
 
@@ -75,9 +76,11 @@ static void add_compiler_facts(struct pc_text_table *facts,
                     "-funique-internal-linkage-names");
 }
 
-static void put_hottest(struct profconv_sink *sink, const struct profconv_overview *overview,
+static struct profconv_error *put_hottest(struct profconv_sink *sink, const struct profconv_overview *overview,
                         const struct profconv_print_options *print, uint64_t rows)
 {
+    PC_CLEANUP(pc_short_names_deinit) struct pc_short_names names = {0};
+    PC_TRY(pc_find_short_names(print, overview->subject.profile, NULL, &names));
     const struct pc_column columns[] = {
         {"Share", PC_NUMBERS},
         {pc_vocabulary_of(overview->totals.kind)->total_title, PC_NUMBERS},
@@ -87,26 +90,28 @@ static void put_hottest(struct profconv_sink *sink, const struct profconv_overvi
     for (size_t rank = 0; rank < rows; rank++) {
         const struct profconv_hotness *function = profconv_overview_function(overview, rank);
         pc_cells_of_hotness(&table, function, overview->totals.total);
-        pc_cell_name(&table, function->name);
+        pc_cell_name(&table, pc_short_name(&names, function->name));
     }
     pc_put_heading(sink, print, "Hottest functions");
     pc_text_table_print(&table, sink);
+    return NULL;
 }
 
-static void put_text(struct profconv_sink *sink, const struct profconv_overview *overview,
+static struct profconv_error *put_text(struct profconv_sink *sink, const struct profconv_overview *overview,
                      const struct profconv_print_options *print, uint64_t rows)
 {
     const struct profconv_overview_totals *totals = &overview->totals;
     PC_TEXT_TABLE(facts, print, pc_fact_columns);
     pc_add_file_fact(&facts, overview->subject.profile);
     pc_add_fact(&facts, "Kind", "%s: %s", profconv_kind_name(totals->kind), totals->description);
+    if (totals->is_estimate)
+        pc_add_fact(&facts, "Counts", PC_ESTIMATE_NOTICE);
     add_size_facts(&facts, overview);
     if (pc_vocabulary_of(totals->kind)->has_lines)
         add_density_fact(&facts, overview);
     add_compiler_facts(&facts, overview);
     pc_text_table_print(&facts, sink);
-    if (rows)
-        put_hottest(sink, overview, print, rows);
+    return rows ? put_hottest(sink, overview, print, rows) : NULL;
 }
 
 static void put_json_compiler(struct pc_json *json, const struct profconv_overview *overview)
@@ -135,6 +140,7 @@ static void put_json(struct profconv_sink *sink, const struct profconv_overview 
     pc_json_string(&json, "kind", pc_vocabulary_of(totals->kind)->json_kind);
     pc_json_string(&json, "description", totals->description);
     pc_json_count(&json, "total", totals->total);
+    pc_json_bool(&json, "estimated", totals->is_estimate);
     pc_json_count(&json, "functions", totals->functions);
     pc_json_count(&json, "entries", totals->entries);
     pc_json_count(&json, "locations", totals->locations);
@@ -172,6 +178,6 @@ struct profconv_error *pc_show_overview(const struct profconv_session *session,
     if (options->print->json)
         put_json(sink, overview, rows);
     else
-        put_text(sink, overview, options->print, rows);
+        PC_TRY(put_text(sink, overview, options->print, rows));
     return NULL;
 }

@@ -24,6 +24,8 @@ struct judging {
     struct pc_profiled_sites *profiled;
     struct pc_verdict *verdicts;
     struct built_function *built; /* by name */
+    struct pc_map calls;          /* the caller and callee of each call in the binary */
+    struct pc_site_table call_locations; /* of those */
     struct pc_map new_calls;      /* the callers and callees of calls that the profile lacks */
     struct pc_site_table new_callees; /* one for each location of those, in `address` */
     struct pc_profiled_site **sorted;
@@ -32,6 +34,8 @@ struct judging {
 static void judging_deinit(struct judging *self)
 {
     free(self->built);
+    pc_map_deinit(&self->calls);
+    pc_site_table_deinit(&self->call_locations);
     pc_map_deinit(&self->new_calls);
     pc_site_table_deinit(&self->new_callees);
     free(self->sorted);
@@ -57,6 +61,11 @@ static struct profconv_error *survey_site(struct judging *self, const struct pc_
 {
     struct pc_site_key key = site->key;
     bool is_new = !pc_profiled_sites_find(self->profiled, key);
+    if (key.callee != PC_NO_CALLEE) {
+        PC_TRY(pc_map_insert(&self->calls, caller_and_callee(key), &(struct pc_map_entry *){NULL}));
+        PC_TRY(pc_site_table_insert(&self->call_locations, with_callee(key, PC_NO_CALLEE),
+                                    &(struct pc_site *){NULL}));
+    }
     if (site->has_no_line || !is_located(key) || key.callee == PC_ANY_CALLEE)
         return NULL;
     if (key.callee == PC_NO_CALLEE) {
@@ -76,7 +85,9 @@ static struct profconv_error *survey_site(struct judging *self, const struct pc_
 
 static bool has_site(const struct judging *self, struct pc_site_key key)
 {
-    return pc_site_table_find(&self->sites->table, key) != NULL;
+    /* A profile with contexts counts a line that has nothing but an inlined call. */
+    return pc_site_table_find(&self->sites->table, key) ||
+           pc_site_table_find(&self->call_locations, key);
 }
 
 enum call_fate { CALL_STAYED, CALL_VANISHED, CALL_REPLACED, CALL_MOVED };
@@ -88,13 +99,17 @@ static enum call_fate fate_of(const struct judging *self, struct pc_site_key cal
     /* The optimizer turns indirect calls into direct ones, in one build and not in the other. */
     if (has_site(self, with_callee(call, PC_ANY_CALLEE)))
         return CALL_VANISHED;
-    if (pc_map_find(&self->new_calls, caller_and_callee(call)))
-        return CALL_MOVED;
     const struct pc_site *other =
         pc_site_table_find(&self->new_callees, with_callee(call, PC_NO_CALLEE));
-    if (other)
-        self->verdicts[call.callee].stand_in = other->address + 1;
-    return other ? CALL_REPLACED : CALL_VANISHED;
+    /* A context lacks the frame of a function that left by a tail call. */
+    if (other && pc_map_find(&self->calls, other->address << 32 | call.callee))
+        return CALL_VANISHED;
+    if (pc_map_find(&self->new_calls, caller_and_callee(call)))
+        return CALL_MOVED;
+    if (!other)
+        return CALL_VANISHED;
+    self->verdicts[call.callee].stand_in = other->address + 1;
+    return CALL_REPLACED;
 }
 
 /* The sites of one function, by location. */
