@@ -143,10 +143,10 @@ test_function_is_explained() {
     profconv show base.txt --function=ns::work >out
     diff - out <<'END'
 ns::work(int)
-  Samples  950, 90.4% of the profile
+  Samples  50, 4.8% of the profile
+  Copies   900 more, inlined into callers: 90.4% of the profile with those
   Own      350 (36.8%) in its own lines
   Inlined  600 (63.2%) in callees inlined into it
-  Copies   900 (94.7%) where it is itself inlined into callers
   Entries  about 340
   Hot      yes: its largest single count is 600, and hot begins at 40
 
@@ -178,7 +178,7 @@ test_a_whole_name_is_explained_alone() {
     printf '%s\n' 'domain:90:1' ' 1: 90' 'main:9:1' ' 65534.1: 9' >in.txt
     profconv show in.txt --function=main >out
     has out '^100.0% +9  -2.1$'
-    has out '^90.9% +90  domain$'
+    has out '^90.9% +90 +90  domain$'
     lacks out '^domain|Inlined'
 }
 

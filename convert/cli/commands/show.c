@@ -18,6 +18,8 @@ struct show_settings {
 static const struct option_group overview_options = {.title = "Report", .options = OPTIONS(
     OWN("function", STRING, show.function, "REGEX",
         "explain the functions that match; with their binary, in source lines"),
+    OWN("source-folder", STRING, show.source_folder, "FOLDER",
+        "where their source files are now", .needs = "function"),
     OWN("hot-func-list", FLAG, show.hot_functions, NULL,
         "list all hot functions"),
     OWN("topn", NUMBER, show.top, "N",

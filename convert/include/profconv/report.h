@@ -48,6 +48,7 @@ struct profconv_show_options {
     /* The profiled binaries. With `function`, they give a sample profile its source lines. */
     const struct profconv_binary *const *binaries;
     size_t binary_count;
+    const char *source_folder; /* where to look for those files first; may be NULL */
 };
 
 /* Prints an overview, or with `function` why that is hot, or with `hot_functions` the hot list. The

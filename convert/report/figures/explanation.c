@@ -248,8 +248,11 @@ static struct profconv_error *locate_details(struct profconv_explanation *explan
                                              const struct profconv_session *session,
                                              const struct profconv_show_options *options)
 {
+    if (explanation->recast && (options->binary_count || options->source_folder))
+        return pc_error(USAGE, "counters have no source lines, which only coverage gives them");
     if (explanation->recast || explanation->details.count == 0)
         return NULL;
+    PC_TRY(pc_source_lines_init(&explanation->source, options->source_folder, true));
     PC_CLEANUP(pc_source_locator_deinit) struct pc_source_locator locator = {0};
     PC_TRY(pc_source_locator_init(&locator, session, explanation->samples, options));
     for (size_t i = 0; locator.binaries.count && i < explanation->details.count; i++) {

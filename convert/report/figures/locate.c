@@ -48,6 +48,8 @@ struct profconv_error *pc_source_locator_init(struct pc_source_locator *locator,
     locator->samples = samples;
     for (size_t i = 0; i < options->binary_count; i++)
         PC_TRY(add_binary(locator, session, options->binaries[i]));
+    if (options->source_folder && !options->binary_count && !samples->binary_path)
+        return pc_error(USAGE, "`show.source_folder` needs the binary; give `job.binary_paths`");
     if (options->binary_count || !samples->binary_path)
         return NULL;
     PC_OWNED(error) struct profconv_error *error =

@@ -1,5 +1,14 @@
 #include "report/figures/source_lines.h"
 
+struct profconv_error *pc_source_lines_init(struct pc_source_lines *lines, const char *folder,
+                                            bool trusts_paths)
+{
+    struct profconv_setting setting = {"source-folder", folder};
+    struct profconv_write_options as_for_a_page = {
+        .size = sizeof as_for_a_page, .settings = &setting, .setting_count = folder != NULL};
+    return pc_source_search_init(&lines->search, &as_for_a_page, trusts_paths);
+}
+
 void pc_source_lines_deinit(struct pc_source_lines *lines)
 {
     for (size_t i = 0; i < lines->files.count; i++)
@@ -13,9 +22,7 @@ void pc_source_lines_deinit(struct pc_source_lines *lines)
 static struct profconv_error *read_file(struct pc_source_lines *lines, const char *path)
 {
     PC_TRY(pc_vector_append(&lines->files, NULL, 1));
-    PC_OWNED(error) struct profconv_error *error =
-        pc_source_text_read(&lines->files.items[lines->files.count - 1], path);
-    return error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY ? pc_take(&error) : NULL;
+    return pc_find_source(&lines->search, path, &lines->files.items[lines->files.count - 1], NULL);
 }
 
 struct profconv_error *pc_source_line_at(struct pc_source_lines *lines, struct pc_text path,

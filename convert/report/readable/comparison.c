@@ -3,6 +3,7 @@
 #include "model/profile.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
+#include "report/readable/shown_names.h"
 
 enum { DEFAULT_ROWS = 10 };
 
@@ -11,6 +12,7 @@ struct printer {
     const struct profconv_comparison_totals *totals;
     const struct profconv_profile *base, *test;
     const struct profconv_overlap_options *options;
+    const struct pc_short_names *names;
     size_t rows;
 };
 
@@ -24,11 +26,16 @@ static void add_sharing(struct pc_text_table *table, const char *label,
     pc_cell_count(table, sharing->test_only);
 }
 
+static bool is_estimate(const struct profconv_profile *profile)
+{
+    return profile->samples && profile->samples->is_estimate;
+}
+
 static void add_file(struct pc_text_table *facts, const char *label,
                      const struct profconv_profile *profile, uint64_t count, uint64_t unique_count)
 {
-    pc_add_fact(facts, label, "%s: %s counts, %s of them in code that the other lacks",
-                profile->name, pc_grouped(count).text,
+    pc_add_fact(facts, label, "%s: %s %scounts, %s of them in code that the other lacks",
+                profile->name, pc_grouped(count).text, is_estimate(profile) ? "estimated " : "",
                 pc_percent(pc_share(unique_count, count)).text);
 }
 
@@ -71,18 +78,18 @@ static const char *status_of(const struct profconv_change *change)
     return change->in_test ? "both" : "vanished";
 }
 
-static void add_change(struct pc_text_table *table, const struct profconv_change *change)
+static void add_change(struct pc_text_table *table, const struct printer *printer, const struct profconv_change *change)
 {
-    add_side(table, change->in_base, change->base_share);
-    add_side(table, change->in_test, change->test_share);
-    pc_cell_points(table, (change->test_share - change->base_share) * 100);
+    add_side(table, change->in_base, change->base_total_share);
+    add_side(table, change->in_test, change->test_total_share);
+    pc_cell_points(table, (change->test_total_share - change->base_total_share) * 100);
     if (change->in_base && change->in_test) {
         pc_cell_share(table, change->similarity);
     } else {
         pc_cell_string(table, status_of(change));
         pc_cell_style(table, PC_YELLOW);
     }
-    pc_cell_name(table, change->name);
+    pc_cell_name(table, pc_short_name(printer->names, change->name));
 }
 
 static void put_changes(struct profconv_sink *sink, const struct printer *printer)
@@ -100,7 +107,7 @@ static void put_changes(struct profconv_sink *sink, const struct printer *printe
                                                {"Function", PC_NAMES}};
     PC_TEXT_TABLE(table, print, columns);
     for (size_t rank = 0; rank < printer->rows; rank++)
-        add_change(&table, profconv_comparison_change(printer->comparison, rank));
+        add_change(&table, printer, profconv_comparison_change(printer->comparison, rank));
     pc_put_heading(sink, print, "%s (%s of %s)",
                    is_chosen ? "Chosen functions" : "Functions whose share moved most",
                    pc_grouped(printer->rows).text, pc_grouped(printer->totals->changes).text);
@@ -124,6 +131,7 @@ static void put_json_side(struct pc_json *json, const char *key,
     pc_json_open_object(json, key);
     pc_json_file(json, profile);
     pc_json_count(json, "count", count);
+    pc_json_bool(json, "estimated", is_estimate(profile));
     pc_json_close_object(json);
 }
 
@@ -136,6 +144,8 @@ static void put_json_change(struct pc_json *json, const struct profconv_change *
     pc_json_count(json, "test_count", change->test_count);
     pc_json_real(json, "base_share", change->base_share);
     pc_json_real(json, "test_share", change->test_share);
+    pc_json_real(json, "base_total_share", change->base_total_share);
+    pc_json_real(json, "test_total_share", change->test_total_share);
     pc_json_real(json, "similarity", change->similarity);
     pc_json_close_object(json);
 }
@@ -171,8 +181,11 @@ struct profconv_error *pc_overlap_functions(const struct profconv_session *sessi
     struct profconv_overlap_options limited = *options;
     if (!options->top.given && !pc_chooses_changes(options))
         limited.top = (struct profconv_number){DEFAULT_ROWS, true};
-    PC_TRY(profconv_comparison_create(session, base, test, &limited, &comparison));
-    struct printer printer = {.comparison = comparison,
+    PC_TRY((options->print->json ? profconv_comparison_create : pc_compare_by_totals)(
+        session, base, test, &limited, &comparison));
+    PC_CLEANUP(pc_short_names_deinit) struct pc_short_names names = {0};
+    PC_TRY(pc_find_short_names(options->print, base, test, &names));
+    struct printer printer = {.comparison = comparison, .names = &names,
                               .totals = profconv_comparison_totals(comparison),
                               .base = base,
                               .test = test,

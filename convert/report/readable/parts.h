@@ -23,6 +23,9 @@ struct pc_vocabulary {
 /* For the kinds that a struct pc_subject can be. */
 const struct pc_vocabulary *pc_vocabulary_of(enum profconv_kind kind);
 
+/* What every report says of counts that were not counted. */
+#define PC_ESTIMATE_NOTICE "estimated from samples without branch records"
+
 /* The members "name", "demangled" and "guid". */
 void pc_json_name(struct pc_json *json, struct profconv_name name);
 

@@ -4,6 +4,7 @@
 #include "report/figures/name_search.h"
 #include "report/options.h"
 #include "report/stacks/weights.h"
+#include "support/text/short_names.h"
 
 #include <math.h>
 
@@ -22,6 +23,7 @@ struct comparison {
     size_t units[SIDES];
     uint64_t wholes[SIDES];
     struct pc_names names; /* of both, and the base's under their own ids */
+    struct pc_short_names short_names;
     pc_name *ids[SIDES];
     struct change *changes; /* by name, until they are ranked */
     size_t change_count;
@@ -31,6 +33,7 @@ struct comparison {
 static void comparison_deinit(struct comparison *self)
 {
     pc_names_deinit(&self->names);
+    pc_short_names_deinit(&self->short_names);
     free(self->ids[BASE]);
     free(self->ids[TEST]);
     free(self->changes);
@@ -152,7 +155,7 @@ static void put_text(struct profconv_sink *sink, const struct profconv_overlap_o
     for (size_t i = 0; i < rows; i++) {
         add_shares(&table, self->changes[i].self);
         add_shares(&table, self->changes[i].total);
-        pc_cell_name(&table, pc_public_name(&self->names, self->changes[i].name));
+        pc_cell_name(&table, pc_short_name(&self->short_names, pc_public_name(&self->names, self->changes[i].name)));
     }
     pc_put_heading(sink, options->print, "%s (%s of %s)",
                    options->function ? "Chosen functions" : "Functions whose share moved most",
@@ -209,6 +212,8 @@ struct profconv_error *pc_overlap_stacks(const struct profconv_session *session,
     PC_TRY(pc_new(&self.changes, pc_names_count(&self.names)));
     for (size_t side = 0; side < SIDES; side++)
         PC_TRY(add_functions(&self, side));
+    if (!options->print->mangled_names)
+        PC_TRY(pc_short_names_init(&self.short_names, &self.names, NULL));
     PC_TRY(compare_stacks(&self));
     PC_TRY(rank_changes(session, &self, options->function));
     size_t rows = pc_min(pc_row_limit(options->top, options->function ? UINT64_MAX : DEFAULT_ROWS),

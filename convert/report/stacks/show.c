@@ -2,7 +2,9 @@
 #include "model/call_stacks/shares.h"
 #include "model/summary.h"
 #include "report/figures/name_search.h"
+#include "report/figures/source_lines.h"
 #include "report/options.h"
+#include "report/readable/shown_names.h"
 #include "report/stacks/weights.h"
 #include "support/io/files.h"
 
@@ -15,11 +17,15 @@ struct printer {
     struct pc_json json;
     struct pc_stack_sums sums;
     struct pc_stack_shares functions;
+    struct pc_short_names short_names;
+    struct pc_source_lines source;
 };
 
 static void printer_deinit(struct printer *self)
 {
     pc_stack_sums_deinit(&self->sums);
+    pc_short_names_deinit(&self->short_names);
+    pc_source_lines_deinit(&self->source);
     pc_stack_shares_deinit(&self->functions);
 }
 
@@ -52,7 +58,7 @@ static struct profconv_unit shown_unit(const struct printer *self)
 
 static struct profconv_name name_of(const struct printer *self, const struct pc_stack_share *share)
 {
-    return pc_public_name(&self->sums.stacks->names, (pc_name)share->key);
+    return pc_short_name(&self->short_names, pc_public_name(&self->sums.stacks->names, (pc_name)share->key));
 }
 
 static void add_weight(const struct printer *self, struct pc_text_table *table, uint64_t weight)
@@ -72,23 +78,38 @@ static void add_line(const struct printer *self, struct pc_text_table *table, ui
         pc_cell_printf(table, "%s%sno line", file, *file ? ", " : "");
 }
 
-static void put_table(const struct printer *self, const char *title, enum pc_share_subject subject,
+/* NULL where it is not known. */
+static const char *text_of_line(struct printer *self, uint64_t key)
+{
+    const struct pc_call_stacks *stacks = self->sums.stacks;
+    struct pc_source_line line = {0};
+    PC_OWNED(error) struct profconv_error *error = pc_source_line_at(
+        &self->source, pc_name_text(&stacks->texts, (pc_text_id)(key >> 32)), (uint32_t)key, &line);
+    self->sink->failed |= error != NULL;
+    return line.text;
+}
+
+static void put_table(struct printer *self, const char *title, enum pc_share_subject subject,
                       const struct pc_stack_shares *shares, size_t rows)
 {
     const struct pc_column columns[] = {{"Self", PC_NUMBERS},
                                         {"", PC_NUMBERS},
                                         {"Total", PC_NUMBERS},
                                         {"", PC_NUMBERS},
-                                        {subject == PC_LINES_OF ? "Line" : "Function", PC_NAMES}};
+                                        {subject == PC_LINES_OF ? "Line" : "Function", subject == PC_LINES_OF ? PC_WORDS : PC_NAMES}, {"", PC_PROSE}};
     PC_TEXT_TABLE(table, self->options->print, columns);
+    table.column_count -= subject != PC_LINES_OF;
     for (size_t i = 0; i < rows; i++) {
         const struct pc_stack_share *share = &shares->items[i];
         add_weight(self, &table, share->self);
         add_weight(self, &table, share->total);
-        if (subject == PC_LINES_OF)
-            add_line(self, &table, share->key);
-        else
+        if (subject != PC_LINES_OF) {
             pc_cell_name(&table, name_of(self, share));
+            continue;
+        }
+        const char *text = text_of_line(self, share->key);
+        add_line(self, &table, share->key);
+        pc_cell_string(&table, text ? text : "");
     }
     pc_put_heading(self->sink, self->options->print, "%s (%s of %s)", title, pc_grouped(rows).text,
                    pc_grouped(shares->count).text);
@@ -107,6 +128,7 @@ static void put_json_share(struct printer *self, enum pc_share_subject subject,
     if (subject == PC_LINES_OF) {
         put_json_text(self, "file", (pc_text_id)(share->key >> 32));
         pc_json_count(json, "line", (uint32_t)share->key);
+        pc_json_string(json, "text", text_of_line(self, share->key));
     } else {
         pc_json_name(json, name_of(self, share));
     }
@@ -163,6 +185,8 @@ static void put_facts(const struct printer *self)
                     i == self->sums.unit && stacks->unit_count > 1 ? ", shown below" : "");
     }
     bool may_be_named = stacks->mappings.count && unnamed == self->sums.total[PROFCONV_NO_STACK];
+    if (stacks->is_estimate)
+        pc_add_fact(&facts, "Counts", PC_ESTIMATE_NOTICE);
     if (unnamed)
         pc_add_fact(&facts, "Unnamed",
                     "%s lies in code without symbols, which is named for its file%s",
@@ -178,6 +202,7 @@ static void put_json_facts(struct printer *self)
     pc_json_file(json, self->profile);
     pc_json_string(json, "unit", shown_unit(self).name);
     pc_json_count(json, "total", self->sums.total[PROFCONV_NO_STACK]);
+    pc_json_bool(json, "estimated", self->sums.stacks->is_estimate);
     pc_json_count(json, "function_count", self->functions.count);
     pc_json_open_array(json, "units");
     for (size_t i = 0; i < self->sums.stacks->unit_count; i++) {
@@ -315,6 +340,8 @@ struct profconv_error *pc_show_stacks(const struct profconv_session *session,
     PC_TRY(
         pc_stack_sums_init(&self.sums, profile->call_stacks, unit_to_show(profile->call_stacks)));
     PC_TRY(pc_stack_shares_of(&self.sums, PC_FUNCTIONS, 0, &self.functions));
+    PC_TRY(pc_source_lines_init(&self.source, options->source_folder, profile->call_stacks->has_local_paths));
+    PC_TRY(pc_find_short_names(options->print, profile, NULL, &self.short_names));
     if (options->function)
         PC_TRY(keep_matching(session, &self));
     if (options->print->json) {

@@ -102,7 +102,8 @@ static enum call_fate fate_of(const struct judging *self, struct pc_site_key cal
     const struct pc_site *other =
         pc_site_table_find(&self->new_callees, with_callee(call, PC_NO_CALLEE));
     /* A context lacks the frame of a function that left by a tail call. */
-    if (other && pc_map_find(&self->calls, other->address << 32 | call.callee))
+    if (other ? pc_map_find(&self->calls, other->address << 32 | call.callee) != NULL
+              : pc_site_table_find(&self->call_locations, with_callee(call, PC_NO_CALLEE)) != NULL)
         return CALL_VANISHED;
     if (pc_map_find(&self->new_calls, caller_and_callee(call)))
         return CALL_MOVED;
