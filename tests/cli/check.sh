@@ -138,10 +138,11 @@ test_pairs_that_cannot_be_checked_are_refused() {
     exits 1 'has no pseudo probes' profconv check "$R/probe.txt" --binary="$R/line"
     exits 1 'has pseudo probes.*--use-dwarf-correlation' profconv check "$R/line.txt" --binary="$R/probe"
     exits 1 'no instrumented function' profconv check "$FIXTURES/instr/ir-22.profdata" --binary="$R/line"
-    exits 1 'no debug information' profconv check "$R/line.txt" --binary="$FIXTURES/unwind/maze"
     exits 1 'contextual' profconv check "$FIXTURES/contextual/server.yaml" --binary="$R/line"
     printf 'main:0:0\n 1: 0\n' >empty
     exits 1 'nothing to check' profconv check empty --binary="$R/line"
     exits 2 'binary=FILE' profconv check "$R/line.txt"
     exits 2 'at most 100' profconv check "$R/line.txt" --binary="$R/line" --max-stale=101
+    edited '' -O2
+    exits 1 'no debug information' profconv check "$R/line.txt" --binary=new
 }

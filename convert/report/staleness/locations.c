@@ -25,7 +25,7 @@ struct judging {
     struct pc_verdict *verdicts;
     struct built_function *built; /* by name */
     struct pc_map calls;          /* the caller and callee of each call in the binary */
-    struct pc_site_table call_locations; /* of those */
+    struct pc_site_table call_locations; /* of those, and their lines with the callee */
     struct pc_map new_calls;      /* the callers and callees of calls that the profile lacks */
     struct pc_site_table new_callees; /* one for each location of those, in `address` */
     struct pc_profiled_site **sorted;
@@ -52,6 +52,12 @@ static struct pc_site_key with_callee(struct pc_site_key key, pc_name callee)
     return key;
 }
 
+static struct pc_site_key anywhere_in_line(struct pc_site_key key)
+{
+    key.location.discriminator = UINT32_MAX;
+    return key;
+}
+
 static bool is_located(struct pc_site_key key)
 {
     return key.location.line < MAX_LINE_OFFSET;
@@ -65,6 +71,7 @@ static struct profconv_error *survey_site(struct judging *self, const struct pc_
         PC_TRY(pc_map_insert(&self->calls, caller_and_callee(key), &(struct pc_map_entry *){NULL}));
         PC_TRY(pc_site_table_insert(&self->call_locations, with_callee(key, PC_NO_CALLEE),
                                     &(struct pc_site *){NULL}));
+        PC_TRY(pc_site_table_insert(&self->call_locations, anywhere_in_line(key), &(struct pc_site *){NULL}));
     }
     if (site->has_no_line || !is_located(key) || key.callee == PC_ANY_CALLEE)
         return NULL;
@@ -98,6 +105,9 @@ static enum call_fate fate_of(const struct judging *self, struct pc_site_key cal
         return CALL_STAYED;
     /* The optimizer turns indirect calls into direct ones, in one build and not in the other. */
     if (has_site(self, with_callee(call, PC_ANY_CALLEE)))
+        return CALL_VANISHED;
+    /* Nor has a call moved that is still in its line. */
+    if (pc_site_table_find(&self->call_locations, anywhere_in_line(call)))
         return CALL_VANISHED;
     const struct pc_site *other =
         pc_site_table_find(&self->new_callees, with_callee(call, PC_NO_CALLEE));
@@ -146,8 +156,21 @@ static bool judge_calls(const struct judging *self, struct function function)
     return has_moved;
 }
 
+/* Under one checksum all probes keep their meaning, but a call may go elsewhere. */
+static bool judge_probed_calls(const struct judging *self, struct function function)
+{
+    bool has_moved = false;
+    for (size_t i = 0; i < function.count; i++) {
+        struct pc_profiled_site *site = function.sites[i];
+        site->is_stale = site->key.callee != PC_NO_CALLEE && fate_of(self, site->key) >= CALL_REPLACED &&
+                         pc_site_table_find(&self->new_callees, with_callee(site->key, PC_NO_CALLEE));
+        has_moved |= site->is_stale;
+    }
+    return has_moved;
+}
+
 /* From the first line that is missing on, the counts would land on other code or on none. */
-static bool judge_lines(const struct judging *self, struct function function)
+static void judge_lines(const struct judging *self, struct function function, bool has_moved)
 {
     pc_uint128 all = 0;
     pc_uint128 missing = 0;
@@ -164,12 +187,13 @@ static bool judge_lines(const struct judging *self, struct function function)
             first_missing = pc_min(first_missing, i);
         }
     }
-    if (missing * TOLERATED_ONE_IN <= all ||
-        !self->built[function.sites[0]->key.function].has_new_lines)
-        return false;
-    for (size_t i = first_missing; i < end; i++)
-        function.sites[i]->is_stale |= function.sites[i]->key.callee == PC_NO_CALLEE;
-    return true;
+    bool has_changed = missing * TOLERATED_ONE_IN > all &&
+                       self->built[function.sites[0]->key.function].has_new_lines;
+    for (size_t i = first_missing; i < function.count; i++) {
+        struct pc_profiled_site *site = function.sites[i];
+        if (site->key.callee == PC_NO_CALLEE)
+            site->is_stale |= (has_changed && i < end) || (has_moved && !has_site(self, site->key));
+    }
 }
 
 static uint64_t shape_of(struct function function)
@@ -191,18 +215,10 @@ static void judge_function(const struct judging *self, struct function function)
         verdict->shape = shape_of(function);
     if (!pc_map_find(&self->sites->addresses, name))
         return;
-    if (by_lines && judge_calls(self, function))
-        verdict->reason = PROFCONV_STALE_CALLS_MOVED;
-    if (by_lines && judge_lines(self, function) && verdict->reason != PROFCONV_STALE_CALLS_MOVED)
-        verdict->reason = PROFCONV_STALE_LINES_MOVED;
-    /* Under one checksum all probes keep their meaning, but a call may go elsewhere. */
-    for (size_t i = 0; !by_lines && i < function.count; i++) {
-        struct pc_profiled_site *site = function.sites[i];
-        if (site->key.callee == PC_NO_CALLEE || fate_of(self, site->key) < CALL_REPLACED)
-            continue;
-        site->is_stale = pc_site_table_find(&self->new_callees, with_callee(site->key, PC_NO_CALLEE));
-        verdict->reason = PROFCONV_STALE_CALLS_MOVED;
-    }
+    bool has_moved = by_lines ? judge_calls(self, function) : judge_probed_calls(self, function);
+    if (by_lines)
+        judge_lines(self, function, has_moved);
+    verdict->reason = has_moved ? PROFCONV_STALE_CALLS_MOVED : PROFCONV_STALE_LINES_MOVED;
 }
 
 /* At one location, the calls come before the line. */

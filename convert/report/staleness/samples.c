@@ -223,7 +223,8 @@ static struct profconv_error *check_pair(const struct pc_samples *samples,
 static uint32_t discriminator_mask(const struct pc_samples *samples,
                                    const struct profconv_binary *binary)
 {
-    if (samples->is_probe_based || samples->is_from_gcc_file)
+    /* Each tool reads GCC's discriminators in its own way. */
+    if (samples->is_probe_based || samples->is_from_gcc_file || pc_binary_gcc_release(binary))
         return 0;
     return samples->is_flow_sensitive || pc_binary_layout(binary)->is_flow_sensitive
                ? BASE_DISCRIMINATOR_MASK

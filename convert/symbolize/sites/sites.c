@@ -52,13 +52,12 @@ static struct profconv_error *add_call(struct pc_sites *sites, struct pc_site si
 {
     uint64_t target = instruction->address + (uint64_t)(int64_t)instruction->displacement;
     const struct pc_function_range *range = NULL;
-    if (instruction->is_direct)
-        PC_TRY(pc_binary_range_at(sites->binary, target, &range));
-    if (!range) {
+    if (!instruction->is_direct) {
         site.key.callee = PC_ANY_CALLEE;
         return add_site(sites, site);
     }
-    if (range->start != target || !range->is_entry)
+    PC_TRY(pc_binary_range_at(sites->binary, target, &range));
+    if (!range || range->start != target || !range->is_entry)
         return NULL;
     PC_TRY(intern(sites, range->function->name, &site.key.callee));
     PC_TRY(add_site(sites, site));

@@ -10,7 +10,7 @@
 #include "binary/binary.h"
 #include "model/contexts.h"
 
-/* In place of a callee: any code at all, and a call whose target the binary does not tell. */
+/* In place of a callee: any code at all, and an indirect call. */
 #define PC_NO_CALLEE UINT32_MAX
 #define PC_ANY_CALLEE (UINT32_MAX - 1)
 

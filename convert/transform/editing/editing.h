@@ -18,9 +18,10 @@ struct profconv_error *pc_drop_call_targets(const struct profconv_session *sessi
                                             const struct profconv_transform_options *options);
 
 /* Gives each of many profiles the total of the largest, while holding only one and their sum. The
- * largest is not known until the end, so they are added up at a finer level, which rises as needed.
- * It starts zeroed. */
+ * largest is not known until the end, so they are added up at a level so high that rounding
+ * stays out of sight. */
 struct pc_normalizer {
+    uint64_t weight_sum; /* of all inputs; the other members start as 0 */
     uint64_t largest, level;
 };
 

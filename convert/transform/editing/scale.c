@@ -55,26 +55,22 @@ struct profconv_error *pc_scale(const struct profconv_session *session,
 
 struct adding {
     struct pc_count_visitor visitor;
-    uint64_t total;
+    uint64_t total, max_count;
 };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): other visitors change the count
 static void add_count(struct pc_count_visitor *visitor, uint64_t *count, bool is_in_total)
 {
-    pc_add_count(&((struct adding *)visitor)->total, is_in_total ? *count : 0);
+    struct adding *self = (struct adding *)visitor;
+    pc_add_count(&self->total, is_in_total ? *count : 0);
+    self->max_count = pc_max(self->max_count, *count);
 }
 
-/* A power of two, so that a sum rises to the next without rounding. Where there is room, it is so
- * far above the total that the rounding of each input stays out of sight. */
-static uint64_t level_for(uint64_t total)
+/* The highest total at which no count of such inputs overflows in their weighted sum. */
+static uint64_t highest_level(const struct pc_normalizer *normalizer, const struct adding *input)
 {
-    enum { FINER_BY = 1024, ROOMY_BITS = 48, MAX_BITS = 63 };
-    uint64_t wanted =
-        pc_max(total, pc_min(pc_saturating_multiply(total, FINER_BY), UINT64_C(1) << ROOMY_BITS));
-    uint64_t level = 1;
-    while (level < wanted && level < UINT64_C(1) << MAX_BITS)
-        level *= 2;
-    return level;
+    uint64_t room = INT64_MAX / pc_max(normalizer->weight_sum, 1);
+    return (uint64_t)((pc_uint128)room * input->total / pc_max(input->max_count, input->total));
 }
 
 struct profconv_error *pc_normalize_next(const struct profconv_session *session,
@@ -82,7 +78,7 @@ struct profconv_error *pc_normalize_next(const struct profconv_session *session,
                                          struct profconv_profile *sum,
                                          struct profconv_profile *profile)
 {
-    struct adding adding = {{add_count}, 0};
+    struct adding adding = {.visitor = {add_count}};
     PC_TRY(pc_visit_counts(profile, &adding.visitor));
     if (adding.total == 0) {
         pc_warn(session, "%s has a total of 0, so it cannot get the share of the others",
@@ -90,7 +86,8 @@ struct profconv_error *pc_normalize_next(const struct profconv_session *session,
         return NULL;
     }
     normalizer->largest = pc_max(normalizer->largest, adding.total);
-    uint64_t level = level_for(normalizer->largest);
+    uint64_t level = highest_level(normalizer, &adding);
+    level = pc_max(normalizer->level ? pc_min(level, normalizer->level) : level, normalizer->largest);
     if (sum && normalizer->level && level != normalizer->level)
         PC_TRY(scale_by(session, sum, level, normalizer->level));
     normalizer->level = level;
