@@ -14,6 +14,18 @@ test_lines_and_probes_get_their_file_line_and_text() {
     has line '"text": "\*state = mix\(\*state\);"'
 }
 
+test_call_stacks_get_the_text_too() {
+    unpack recordings/shapes.c
+    profconv show "$R/line.data.zst" --binary="$R/line" --function=tree_size >report
+    has report 'shapes.c:44 +if \(depth < 2\)$'
+    # A path that only a profile vouches for is not followed.
+    profconv "$R/line.data.zst" stacks.pb.gz --binary="$R/line"
+    profconv show stacks.pb.gz --function=tree_size >report
+    has report 'shapes.c:44$'
+    profconv show stacks.pb.gz --function=tree_size --source-folder=. --json >report
+    has report '"text": "if \(depth < 2\)"'
+}
+
 test_sources_that_have_moved() {
     profconv show "$R/line.txt" --binary="$R/line" --function=one_round >report
     has report ' shapes.c:95$'

@@ -254,6 +254,8 @@ static void put_function_facts(const struct printer *self, const struct pc_stack
     pc_cell_style(&facts, PC_BOLD);
     if (frame->file)
         pc_add_fact(&facts, "Source", "%s", pc_call_stacks_text(stacks, frame->file));
+    if (stacks->is_estimate)
+        pc_add_fact(&facts, "Counts", PC_ESTIMATE_NOTICE);
     pc_add_fact(&facts, "Self", "%s (%s of %s)",
                 pc_weight_in(shown_unit(self), function->self).text,
                 pc_percent(share_of(self, function->self)).text, shown_unit(self).name);
