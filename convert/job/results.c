@@ -287,6 +287,8 @@ static struct profconv_error *make_normalized(struct run *self, bool per_binary)
     if (per_binary)
         return pc_error(USAGE, "normalized inputs make one profile; name a file to write");
     struct pc_normalizer normalizer = {0};
+    for (size_t i = 0; i < job->inputs.count; i++)
+        pc_add_count(&normalizer.weight_sum, job->inputs.items[i].weight);
     PC_TRY(pc_vector_append(self->results, NULL, 1));
     for (size_t i = 0; i < job->inputs.count; i++) {
         PC_OWNED(error) struct profconv_error *error =

@@ -108,7 +108,7 @@ INTERPOSED void free(void *block)
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*)
 
-enum action { WRITE, SHOW, OVERLAP };
+enum action { WRITE, SHOW, OVERLAP, CHECK };
 
 /* Paths are below the fixtures' folder. */
 struct job {
@@ -121,10 +121,16 @@ struct job {
     uint32_t llvm_kind;
     enum profconv_layout layout;
     uint32_t threads;
+    bool edits; /* it normalizes, scales and drops call targets */
 };
 
 // clang-format off
 static const struct job jobs[] = {
+    {"stale: lines", .inputs = {"recordings/gcc-line.contexts.txt"}, .binary = "recordings/line", .action = CHECK},
+    {"stale: probes", .inputs = {"samples/probes.txt"}, .binary = "recordings/probe", .action = CHECK},
+    {"source: lines", .inputs = {"recordings/line.unsym"}, .binary = "recordings/line", .action = SHOW, .function = "one_round"},
+    {"edit: samples", .inputs = {"recordings/line.txt", "samples/lines.txt"}, .edits = true},
+    {"edit: counters", .inputs = {"instr/ir-22.profdata", "instr/ir-22.profraw"}, .edits = true},
     {"trace: text to lines", .inputs = {"recordings/line.perfscript.zst"}},
     {"trace: perf.data to line contexts", .inputs = {"recordings/fs.data.zst"}, .binary = "recordings/fs"},
     {"trace: text to probe contexts", .inputs = {"recordings/probe.cs.perfscript.zst"}, .binary = "recordings/probe"},
@@ -185,12 +191,14 @@ struct attempt {
     struct profconv_session *session;
     struct profconv_inputs *inputs;
     struct profconv_profile *profiles[2];
+    struct profconv_binary *binary;
     struct profconv_sink *sink;
 };
 
 static void attempt_deinit(struct attempt *attempt)
 {
     profconv_sink_close(attempt->sink);
+    profconv_binary_close(attempt->binary);
     profconv_profile_destroy(attempt->profiles[0]);
     profconv_profile_destroy(attempt->profiles[1]);
     profconv_inputs_destroy(attempt->inputs);
@@ -221,6 +229,11 @@ report(const struct job *job, const struct profconv_job_options *options, struct
                                          .all_functions = job->llvm_kind};
     struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print};
     double similarity = 0;
+    if (job->action == CHECK) {
+        PC_TRY(profconv_binary_open(attempt->session, job->binary, NULL, &attempt->binary));
+        return profconv_check(attempt->session, attempt->profiles[0], attempt->binary, NULL,
+                              attempt->sink, NULL);
+    }
     if (job->action == SHOW)
         return profconv_show(attempt->session, attempt->profiles[0], &show, attempt->sink);
     return profconv_overlap(attempt->session, attempt->profiles[0], attempt->profiles[1], &overlap,
@@ -251,6 +264,13 @@ static struct profconv_error *run_job(const struct job *job, uint64_t *ret_diges
                                            .transform = &transform,
                                            .binary_paths = &job->binary,
                                            .binary_path_count = job->binary != NULL};
+    if (job->edits) {
+        static const char *const targets[] = {"square"};
+        transform.drop_targets = targets;
+        transform.drop_target_count = PC_COUNT_OF(targets);
+        transform.scale = 0.5;
+        options.flags |= PROFCONV_JOB_NORMALIZE;
+    }
     PC_TRY(profconv_session_create(&session, &attempt.session));
     PC_TRY(profconv_sink_open_memory(&attempt.sink));
     if (job->action == WRITE) {

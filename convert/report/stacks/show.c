@@ -191,7 +191,7 @@ static void put_facts(const struct printer *self)
         pc_add_fact(&facts, "Unnamed",
                     "%s lies in code without symbols, which is named for its file%s",
                     pc_percent(share_of(self, unnamed)).text,
-                    may_be_named ? "; give the program as --binary" : "");
+                    may_be_named ? "; give the program as the binary" : "");
     pc_text_table_print(&facts, self->sink);
 }
 
