@@ -40,8 +40,16 @@ static bool has_extension(const char *path, const char *extension)
     return false;
 }
 
+/* Only pages are written into one. */
+static bool names_folder(const char *path)
+{
+    return path && *path && path[strlen(path) - 1] == '/';
+}
+
 static const struct profconv_format *format_of_path(const struct run *run, const char *path)
 {
+    if (names_folder(path))
+        return profconv_format_find(run->session, "html");
     const struct profconv_format *format = NULL;
     for (size_t i = 0; (format = profconv_format_at(run->session, i)); i++) {
         for (const char *const *each = format->extensions; each && *each; each++) {
@@ -105,6 +113,8 @@ static struct profconv_error *write_result(struct run *run, struct profconv_prof
     if (!write->format)
         TRY(profconv_coverage_table(run->session, profile, &own->job.table, run->printed.sink,
                                     &total));
+    else if (names_folder(run->settings.output))
+        TRY(profconv_coverage_pages(run->session, profile, write, run->settings.output));
     else
         TRY(profconv_profile_write(run->session, profile, write, run->printed.sink));
     if (write->format && own->fail_under > 0)
@@ -123,7 +133,8 @@ static struct profconv_error *run_coverage(struct run *run)
     TRY(choose_format(run));
     if (run->settings.write.format) {
         TRY(add_inputs(run, &run->operands));
-        TRY(open_printed(run, run->settings.output));
+        if (!names_folder(run->settings.output))
+            TRY(open_printed(run, run->settings.output));
     } else {
         TRY(open_report(run));
     }
@@ -140,6 +151,7 @@ const struct command coverage_command = {
         {"profconv coverage default.profraw --binary=app", "a table of the source files"},
         {"profconv coverage runs/ --binary=app --binary=libapp.so -o app.lcov",
          "a tracefile for genhtml or a coverage service"},
+        {"profconv coverage runs/ --binary=app -o report/", "a folder of HTML pages"},
         {"profconv coverage runs/ --binary=app --fail-under=80", "exit 3 below 80% of the lines"}),
     .groups = GROUPS(&binaries_options, &coverage_binary_options, &source_options,
                      &coverage_path_options, &output_options, &result_options, &page_options,
