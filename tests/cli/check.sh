@@ -134,6 +134,19 @@ test_counters_are_stale_where_clang_ignores_them() {
     done
 }
 
+test_each_set_of_counters_has_its_binary() {
+    edited '' -O2 -fprofile-generate
+    mv new plain
+    LLVM_PROFILE_FILE=plain.profraw ./plain >/dev/null
+    profconv plain.profraw plain.profdata
+    edited '' -O2 -fprofile-use=plain.profdata -fcs-profile-generate
+    LLVM_PROFILE_FILE=cs.profraw ./new >/dev/null
+    profconv merge plain.profraw cs.profraw -o both
+    profconv check both --binary=plain --max-stale=0
+    profconv check both --binary=new --max-stale=0
+    exits 1 'only context-sensitive' profconv check cs.profraw --binary=plain
+}
+
 test_pairs_that_cannot_be_checked_are_refused() {
     exits 1 'has no pseudo probes' profconv check "$R/probe.txt" --binary="$R/line"
     exits 1 'has pseudo probes.*--use-dwarf-correlation' profconv check "$R/line.txt" --binary="$R/probe"

@@ -112,20 +112,20 @@ static struct profconv_error *show(struct run *run, struct show_settings *own,
 static struct profconv_error *show_with_binaries(struct run *run, struct show_settings *own,
                                                  const struct profconv_profile *profile)
 {
-    const struct words *paths = &run->settings.binaries;
+    const struct words paths = run->settings.binaries;
     struct profconv_binary_options options = run->settings.binary;
-    options.debug_binary = paths->count == 1 ? options.debug_binary : NULL;
-    struct profconv_binary **binaries = calloc(paths->count, sizeof(struct profconv_binary *));
+    options.debug_binary = paths.count == 1 ? options.debug_binary : NULL;
+    struct profconv_binary **binaries = calloc(paths.count, sizeof(struct profconv_binary *));
     if (!binaries)
         return out_of_memory();
     struct profconv_error *error = NULL;
-    for (size_t i = 0; i < paths->count && !error; i++)
-        error = profconv_binary_open(run->session, paths->items[i], &options, &binaries[i]);
+    for (size_t i = 0; i < paths.count && !error; i++)
+        error = profconv_binary_open(run->session, paths.items[i], &options, &binaries[i]);
     own->show.binaries = (const struct profconv_binary *const *)binaries;
-    own->show.binary_count = paths->count;
+    own->show.binary_count = paths.count;
     if (!error)
         error = show(run, own, profile);
-    for (size_t i = 0; i < paths->count; i++)
+    for (size_t i = 0; i < paths.count; i++)
         profconv_binary_close(binaries[i]);
     free(binaries);
     return error;

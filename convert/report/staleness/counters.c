@@ -4,6 +4,7 @@
 #include "binary/binary.h"
 #include "encoding/name_blob.h"
 #include "instr/raw_layout.h"
+#include "report/figures/subject.h"
 #include "report/staleness/staleness.h"
 
 struct built_function {
@@ -71,6 +72,10 @@ struct profconv_error *pc_judge_counters(const struct profconv_session *session,
     PC_CLEANUP(built_functions_deinit) struct built_functions built = {0};
     PC_TRY(read_functions(binary, ret, &built));
     enum pc_record_set set = set_to_check(counters, &built);
+    if (set == PC_PLAIN_RECORDS && pc_has_only_context_counters(profile))
+        return pc_error_in_file(pc_error(MISMATCH, "has only context-sensitive counters, and the binary "
+                                                   "has none; give a build with -fcs-profile-generate"),
+                                profile->name);
     for (size_t i = 0; i < counters->records.count; i++) {
         const struct pc_counter_record *record = &counters->records.items[i];
         pc_name name = 0;
