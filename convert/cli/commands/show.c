@@ -142,7 +142,8 @@ static struct profconv_error *run_show(struct run *run)
     struct profconv_profile *profile = NULL;
     TRY(load_operand(run, 0, &profile));
     bool has_lines = own->show.function && run->settings.binaries.count &&
-                     (profconv_profile_kinds(profile) & PROFCONV_SAMPLES) && !is_llvms_command_line(run);
+                     (profconv_profile_kinds(profile) & PROFCONV_SAMPLES) &&
+                     !is_llvms_command_line(run);
     struct profconv_error *error = (has_lines ? show_with_binaries : show)(run, own, profile);
     profconv_profile_destroy(profile);
     return error;

@@ -4,13 +4,13 @@
 
 #include "model/samples/samples.h"
 #include "report/figures/source_lines.h"
-#include "symbolize/sites/sites.h"
+#include "symbolize/sites/line_finder.h"
 
 #include <profconv/figures.h>
 
 struct pc_source_locator {
     const struct pc_samples *samples;
-    PC_VECTOR(struct pc_located_binary) binaries;
+    PC_VECTOR(struct pc_line_finder) binaries;
     struct profconv_binary *opened; /* the profile's own */
 };
 

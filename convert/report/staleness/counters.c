@@ -73,8 +73,9 @@ struct profconv_error *pc_judge_counters(const struct profconv_session *session,
     PC_TRY(read_functions(binary, ret, &built));
     enum pc_record_set set = set_to_check(counters, &built);
     if (set == PC_PLAIN_RECORDS && pc_has_only_context_counters(profile))
-        return pc_error_in_file(pc_error(MISMATCH, "has only context-sensitive counters, and the binary "
-                                                   "has none; give a build with -fcs-profile-generate"),
+        return pc_error_in_file(pc_error(MISMATCH,
+                                         "has only context-sensitive counters, and the binary "
+                                         "has none; give a build with -fcs-profile-generate"),
                                 profile->name);
     for (size_t i = 0; i < counters->records.count; i++) {
         const struct pc_counter_record *record = &counters->records.items[i];
