@@ -33,6 +33,7 @@
     X(proftext)                                                                                    \
     X(profdata)                                                                                    \
     X(lcov)                                                                                        \
+    X(cobertura)                                                                                   \
     X(coverage_json)                                                                               \
     X(ctxprof_yaml)                                                                                \
     X(ctxprof)

@@ -1,6 +1,7 @@
 #include "cover/file_tables.h"
 #include "cover/join.h"
 #include "cover/mappings.h"
+#include "cover/narrowing.h"
 #include "cover/other_names.h"
 #include "cover/selection.h"
 #include "model/coverage/record.h"
@@ -28,7 +29,7 @@ static struct profconv_error *check_records(const struct pc_covering *covering,
             PC_TRY(pc_vector_push(&names, coverage->records.items[i].counters->name));
     }
     pc_name_left_out(covering, names.items, names.count,
-                        "the profile has too few counters or MC/DC bits");
+                     "the profile has too few counters or MC/DC bits");
     return NULL;
 }
 
@@ -61,9 +62,7 @@ static struct profconv_error *index_files(const struct pc_covering *covering)
             files[kept++] = files[i];
     }
     coverage->files.count = kept;
-    return kept ? NULL
-                : pc_unless_lenient(covering, pc_error(EMPTY, "no source file is left; check the "
-                                                              "filters, or give `session.force`"));
+    return kept ? NULL : pc_no_file_is_left(covering);
 }
 
 static void covering_deinit(struct pc_covering *self)
@@ -79,10 +78,13 @@ struct profconv_error *profconv_cover(const struct profconv_session *session,
                                       const struct profconv_cover_options *options,
                                       struct profconv_profile *profile)
 {
-    PC_CLEANUP(covering_deinit)
-    struct pc_covering self = {.session = session, .counters_name = profile->name};
+    PC_CLEANUP(covering_deinit) struct pc_covering self = {.session = session,
+                                                           .counters_name = profile->name};
     PC_TRY(pc_copy_options(&self.options, options));
     PC_TRY(pc_check_selection(&self.options));
+    self.coverage = profile->coverage;
+    if (self.coverage)
+        return pc_narrow_tracefile(&self, binary_path_count);
     if (profconv_profile_kinds(profile))
         PC_TRY(pc_profile_require(profile, PROFCONV_COUNTERS));
     else
@@ -99,6 +101,7 @@ struct profconv_error *profconv_cover(const struct profconv_session *session,
     PC_TRY(pc_join_records(&self));
     PC_TRY(pc_select_files(&self));
     PC_TRY(index_files(&self));
+    PC_TRY(pc_narrow_coverage(&self));
     pc_profile_drop(profile, ~0U);
     profile->coverage = pc_take(&coverage);
     return NULL;

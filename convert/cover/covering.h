@@ -52,4 +52,11 @@ static inline struct profconv_error *pc_unless_lenient(const struct pc_covering 
     return NULL;
 }
 
+static inline struct profconv_error *pc_no_file_is_left(const struct pc_covering *covering)
+{
+    return pc_unless_lenient(
+        covering,
+        pc_error(EMPTY, "no source file is left; check the filters, or give `session.force`"));
+}
+
 #endif

@@ -1,7 +1,7 @@
 #include "cover/selection.h"
 
-#include "support/io/source_text.h"
 #include "support/io/files.h"
+#include "support/io/source_text.h"
 #include "support/text/pattern.h"
 
 #include <ctype.h>
@@ -244,7 +244,7 @@ static struct profconv_error *select_sources(struct selecting *self, struct pc_c
         has_real_source |= fits || (!is_left_out && access(given, F_OK) == 0);
         if (!fits && !is_left_out)
             PC_TRY(pc_unless_lenient(
-                covering, pc_error_in_file(pc_error(MISMATCH, "no function of the binaries lies "
+                covering, pc_error_in_file(pc_error(MISMATCH, "no source file with coverage lies "
                                                               "there; check the path, or give "
                                                               "`coverage.moved_folders`"),
                                            given)));

@@ -204,6 +204,11 @@ static struct profconv_error *check_profiles(struct run *self, bool per_binary)
         self->gathered.work.result_kinds |= pc_current_kinds(profile);
         if (per_binary)
             PC_TRY(name_for_binary(job, &results->items[i]));
+        /* Tracefiles take no step, which would have applied these options. */
+        if ((self->gathered.work.input_kinds & PROFCONV_COVERAGE) && job->settings.job.coverage)
+            PC_TRY(profconv_cover(job->session, job->settings.job.binary_paths,
+                                  job->settings.job.binary_path_count, &job->settings.coverage,
+                                  profile));
         if (profile->call_stacks && job->settings.job.stack_unit)
             PC_TRY(profconv_stacks_choose_unit(profile, job->settings.job.stack_unit));
         if (job->writes)

@@ -35,4 +35,7 @@ pc_show_fn pc_show_contextual;
 pc_show_fn pc_show_stacks;
 pc_overlap_fn pc_overlap_stacks;
 
+pc_show_fn pc_show_coverage;
+pc_overlap_fn pc_overlap_coverage;
+
 #endif

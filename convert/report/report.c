@@ -37,6 +37,7 @@ static const struct reports {
     {PROFCONV_CONTEXTUAL, "contextual", pc_show_contextual, NULL, pc_overlap_functions, NULL},
     {PROFCONV_CODE_COUNTS, "code_counts", pc_show_code_counts, NULL, pc_overlap_functions, NULL},
     {PROFCONV_STACKS, "stacks", pc_show_stacks, NULL, pc_overlap_stacks, NULL},
+    {PROFCONV_COVERAGE, "coverage", pc_show_coverage, NULL, pc_overlap_coverage, NULL},
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
 };
 

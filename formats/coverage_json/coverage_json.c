@@ -345,6 +345,7 @@ static struct profconv_error *write_json(const struct profconv_session *session,
                                          struct profconv_sink *sink)
 {
     const struct pc_coverage *coverage = from->coverage;
+    PC_TRY(pc_require_regions(coverage, "llvm-cov's JSON"));
     PC_CLEANUP(writer_deinit) struct writer self = {
         .coverage = coverage,
         .has_details = !profconv_setting_flag(options, "summary-only"),

@@ -17,6 +17,8 @@ const struct profconv_format pc_format_lcov = {
     .extensions = (const char *const[]){".lcov", ".info", NULL},
     .kinds = PROFCONV_COVERAGE,
     .flags = PROFCONV_FORMAT_TEXT,
+    .probe = pc_lcov_probe,
+    .read = pc_lcov_read,
     .write = pc_lcov_write,
     .options = options,
 };

@@ -5,6 +5,7 @@ struct writer {
     unsigned parts;
     bool has_branches;
     uint64_t branch_mask;
+    const struct pc_names *labels;
 };
 
 /* The format has no escapes, so a line break would start a record of its own. */
@@ -60,6 +61,24 @@ static void put_branches(const struct writer *writer, struct profconv_sink *out,
     }
 }
 
+static void put_point(const struct writer *writer, struct profconv_sink *out, const struct pc_coverage_point *point)
+{
+    struct pc_text label = pc_name_text(writer->labels, point->key.label);
+    bool is_branch = point->key.measure == PROFCONV_BRANCHES;
+    size_t before_count = is_branch ? label.length : 1;
+    put_field(out, is_branch ? "BRDA:" : "MCDC:", point->line, ',');
+    pc_put(out, &point->edge, point->edge != 0);
+    put_field(out, point->is_unreachable ? "U" : "", point->key.block, ',');
+    pc_put(out, label.bytes, before_count);
+    pc_put_char(out, ',');
+    if (point->was_evaluated)
+        pc_put_decimal(out, point->count);
+    else
+        pc_put_char(out, '-');
+    pc_put_text(out, pc_text_from(label, before_count));
+    pc_put_char(out, '\n');
+}
+
 static void put_figure(struct profconv_sink *out, const char *found, const char *hit,
                        struct profconv_covered figure)
 {
@@ -81,7 +100,12 @@ static struct profconv_error *put_file(void *data, const struct pc_file_visit *v
         put_field(out, "DA:", file->lines[i].line, ',');
         put_field(out, "", file->lines[i].count, '\n');
     }
-    put_branches(writer, out, file);
+    for (size_t i = 0; i < file->branch_point_count; i++)
+        put_point(writer, out, file->branch_points[i]);
+    if (!file->branch_points)
+        put_branches(writer, out, file);
+    else if (file->summary.of[PROFCONV_CONDITIONS].total && writer->has_branches)
+        put_figure(out, "MCF:", "MCH:", file->summary.of[PROFCONV_CONDITIONS]);
     if (writer->has_branches)
         put_figure(out, "BRF:", "BRH:", file->summary.of[PROFCONV_BRANCHES]);
     put_figure(out, "LF:", "LH:", file->summary.of[PROFCONV_LINES]);
@@ -98,7 +122,10 @@ struct profconv_error *pc_lcov_write(const struct profconv_session *session,
         .parts = PC_FILE_SUMMARY,
         .has_branches = !profconv_setting_flag(options, "skip-branches"),
         .branch_mask = session->options.match_llvm ? UINT32_MAX : UINT64_MAX,
+        .labels = &from->coverage->tracefile.labels,
     };
+    if (profconv_setting_flag(options, "branches-apart"))
+        PC_TRY(pc_require_regions(from->coverage, "`write.branches-apart`"));
     if (!profconv_setting_flag(options, "summary-only")) {
         writer.parts |= PC_FILE_LINES | (writer.has_branches ? PC_FILE_LINE_BRANCHES : 0);
         writer.parts |= profconv_setting_flag(options, "skip-functions") ? 0 : PC_FILE_NAMES;

@@ -81,7 +81,7 @@ test_files_are_selected() {
     [ "$(files --sources=gate.h --sources=./gate.cpp --sources=gate.h)" = 'gate.h gate.cpp' ]
     [ "$(files --ignore-filename-regex='\.\h$' --ignore-filename-regex=)" = gate.cpp ]
     [ "$(files --compilation-dir=/a/b/.. --sources=/a)" = '/a/gate.cpp /a/gate.h' ]
-    exits 1 'no function of the binaries lies there' profconv coverage gate.profraw --binary=gate --sources=gat
+    exits 1 'no source file with coverage lies there' profconv coverage gate.profraw --binary=gate --sources=gat
     exits 1 'no source file is left' profconv coverage gate.profraw --binary=gate --ignore-filename-regex=.
     exits 2 'not a regular expression' cov report -ignore-filename-regex='('
     exits 0 'select no file' cov export -format=lcov absent >out

@@ -180,6 +180,8 @@ static const struct job jobs[] = {
     {"bolt: show", .inputs = {"bolt/line.fdata"}, .action = SHOW, .function = "main"},
     {"bolt: overlap", .inputs = {"bolt/line.fdata", "bolt/gcc-line.fdata"}, .action = OVERLAP},
     {"coverage: lcov", .inputs = {"coverage/gate.profraw", "coverage/gate.profraw"}, .binary = "coverage/gate", .format = "lcov", .threads = 2},
+    {"coverage: tracefiles to Cobertura", .inputs = {"coverage/gate.lcov", "coverage/gate.lcov"}, .format = "cobertura"},
+    {"coverage: overlap", .inputs = {"coverage/gate.lcov", "coverage/gate.lcov"}, .action = OVERLAP},
     {"coverage: JSON", .inputs = {"coverage/gate.profraw"}, .binary = "coverage/gate", .format = "coverage-json"},
     {"contextual: merge", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}},
     {"contextual: overlap", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}, .action = OVERLAP},

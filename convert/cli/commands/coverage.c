@@ -21,11 +21,19 @@ static const struct option_group binaries_options = {.title = "Binaries", .optio
 static const struct option_group source_options = {.title = "Source files", .options = OPTIONS(
     OWN("sources", WORDS, job.sources, "PATH",
         "report only this file, or those under this folder; may repeat",
-        .field = "coverage.sources"))};
+        .field = "coverage.sources"),
+    OWN("diff", STRING, job.coverage.diff, "FILE",
+        "report only the lines that this unified diff adds", .field = "coverage.diff"),
+    OWN("exclusion-markers", SWITCH, job.coverage.exclusion_markers, NULL,
+        "leave out what LCOV_EXCL comments mark (default: on)",
+        .field = "coverage.exclusion_markers"))};
 
 static const struct option_group result_options = {.title = "Output", .options = OPTIONS(
     OPTION("format", STRING, write.format, "FORMAT",
            "write this format, whatever OUT's extension; `profconv formats` lists them"),
+    OWN("union-instantiations", FLAG, job.coverage.union_instantiations, NULL,
+        "count what any instantiation of a template covers, and not only the best one",
+        .field = "coverage.union_instantiations"),
     OWN("fail-under", REAL, fail_under, "PERCENT",
         "exit with status 3 if fewer of the lines are covered"))};
 // clang-format on
@@ -79,7 +87,7 @@ static struct profconv_error *choose_format(struct run *run)
         return strcmp(output, "-") == 0 || has_extension(output, ".txt")
                    ? NULL
                    : usage_error("no format of coverage has the extension of %s; end it in .lcov, "
-                                 ".json, .html, or .txt for the table, or give --format",
+                                 ".json, .xml, .html, or .txt for the table, or give --format",
                                  output);
     const struct profconv_format *format = profconv_format_find(run->session, *name);
     if (!format || !format->write || !(format->kinds & PROFCONV_COVERAGE))
@@ -96,7 +104,7 @@ static struct profconv_error *check_gate(struct run *run, struct profconv_covere
 {
     const struct coverage_settings *own = run->own;
     double percent = lines.total ? 100 * (double)lines.covered / (double)lines.total : 0;
-    if (percent >= own->fail_under)
+    if (percent >= own->fail_under || (own->job.coverage.diff && lines.total == 0))
         return NULL;
     run->status = EXIT_GATE_MISSED;
     return profconv_error_create(PROFCONV_ERROR_MISMATCH,
@@ -143,15 +151,18 @@ static struct profconv_error *run_coverage(struct run *run)
 
 const struct command coverage_command = {
     .name = "coverage",
-    .operands = "IN... --binary=FILE [-o OUT]",
+    .operands = "IN... [--binary=FILE] [-o OUT]",
     .summary = "code coverage, straight from raw or indexed counters",
     .description = "The inputs are files and folders of counters, and the binaries are those that "
-                   "wrote them. OUT's extension chooses the format. With no OUT it prints a table.",
+                   "wrote them. Or the inputs are lcov tracefiles, which are added up. "
+"OUT's extension chooses the format. With no OUT it prints a table.",
     .examples = EXAMPLES(
         {"profconv coverage default.profraw --binary=app", "a table of the source files"},
         {"profconv coverage runs/ --binary=app --binary=libapp.so -o app.lcov",
          "a tracefile for genhtml or a coverage service"},
         {"profconv coverage runs/ --binary=app -o report/", "a folder of HTML pages"},
+        {"profconv coverage a.info b.info -o all.xml", "add up tracefiles, as Cobertura XML"},
+        {"profconv coverage app.lcov --diff=change.patch", "the lines that a change adds"},
         {"profconv coverage runs/ --binary=app --fail-under=80", "exit 3 below 80% of the lines"}),
     .groups = GROUPS(&binaries_options, &coverage_binary_options, &source_options,
                      &coverage_path_options, &output_options, &result_options, &page_options,

@@ -33,11 +33,23 @@ struct profconv_cover_options {
     /* As llvm-cov does, only warn if the counters fit no function, if a source selects nothing, or
      * if no file is left. If no source selects anything, all files are reported. */
     bool lenient;
+
+    /* In summaries, what any instantiation of a template covers is covered. Otherwise the best
+     * instantiation counts, as in llvm-cov. */
+    bool union_instantiations;
+    /* Leave out what lcov's comments in the source text exclude. It is on by default, unless
+     * `lenient` is set or the session matches LLVM. */
+    enum profconv_switch exclusion_markers;
+    /* A file with a unified diff: only the lines that it adds are reported. */
+    const char *diff;
 };
 
 /* Replaces the counters of `profile` by their coverage. In a profile without counters nothing ran.
  * A binary is any object file or archive that was built with -fcoverage-mapping. After an error the
- * profile can only be destroyed. A job does the same when its output asks for coverage. */
+ * profile can only be destroyed. A job does the same when its output asks for coverage.
+ *
+ * A profile that was read from tracefiles takes no binaries, and the options choose what is reported
+ * of it. That can be done once. */
 PROFCONV_API struct profconv_error *profconv_cover(const struct profconv_session *session,
                                                    const char *const *binary_paths,
                                                    size_t binary_path_count,

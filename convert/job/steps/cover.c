@@ -23,10 +23,8 @@ const struct pc_step pc_step_cover = {
     .scope = PC_WHOLE_SUM,
     .binary = PC_FINDS_BINARY,
     .opens_binaries = true,
-    .options = PC_OPTIONS(LIST(architectures, architecture_count),
-                          LIST(debug_folders, debug_folder_count), LIST(sources, source_count),
-                          LIST(ignored_paths, ignored_path_count),
-                          LIST(moved_folders, moved_folder_count),
-                          PC_OPTION(coverage.compilation_dir), PC_OPTION(coverage.check_binary_ids)),
+    .options =
+        PC_OPTIONS(LIST(architectures, architecture_count), LIST(debug_folders, debug_folder_count),
+                   PC_OPTION(coverage.compilation_dir), PC_OPTION(coverage.check_binary_ids)),
     .run = cover,
 };

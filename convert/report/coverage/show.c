@@ -107,6 +107,7 @@ static struct profconv_error *show(struct showing *self, const struct profconv_p
     const struct pc_coverage *coverage = self->coverage = profile->coverage;
     PC_TRY(pc_copy_options(&self->options, options));
     PC_TRY(pc_coverage_style_init(&self->style, profile, self->options.table));
+    PC_TRY(pc_require_regions(coverage, "annotated text"));
     PC_TRY(pc_function_filter_init(&self->filter, self->session, &self->options));
     if (coverage->lacks_named_sources)
         return NULL;
@@ -134,11 +135,9 @@ struct profconv_error *profconv_coverage_annotate(const struct profconv_session 
     return show(&self, profile, options);
 }
 
-struct profconv_error *
-profconv_coverage_annotate_into(const struct profconv_session *session,
-                                const struct profconv_profile *profile,
-                                const struct profconv_annotation_options *options,
-                                const char *folder)
+struct profconv_error *profconv_coverage_annotate_into(
+    const struct profconv_session *session, const struct profconv_profile *profile,
+    const struct profconv_annotation_options *options, const char *folder)
 {
     if (!*folder)
         return pc_error(USAGE, "the folder to write has no name");

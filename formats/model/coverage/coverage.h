@@ -5,11 +5,15 @@
  * for each source file the functions that reach into it. Writers and reports go through walk.h,
  * which works out one file at a time on each worker, and only the parts that were asked for.
  *
- *     record -> function (function.h) -> view (view.h) -> file (file.h) -> walk.h */
+ *     record -> function (function.h) -> view (view.h) -> file (file.h) -> walk.h
+ *
+ * What was read from tracefiles has no records, and its files are made from tracefile.h. */
 #ifndef PC_MODEL_COVERAGE_COVERAGE_H
 #define PC_MODEL_COVERAGE_COVERAGE_H
 
 #include "model/counters/counters.h"
+#include "model/coverage/exclusions.h"
+#include "model/coverage/tracefile.h"
 #include "support/base/names.h"
 #include "support/io/cursor.h"
 
@@ -39,6 +43,7 @@ struct pc_source_file {
     uint32_t *records;
     uint32_t record_count;
     size_t mapping_size; /* of those records: a measure of the work */
+    const struct pc_exclusions *exclusions; /* or NULL */
 };
 
 /* Names of functions, by GUID. */
@@ -60,6 +65,9 @@ struct pc_coverage {
     const char **text_paths; /* as in a file, for each path that a record has, selected or not */
     struct pc_counters *counters; /* never NULL where there are records */
     bool keeps_negative_counts;
+    bool unites_instantiations;
+    PC_VECTOR(struct pc_exclusions) exclusions; /* which the files point at */
+    struct pc_tracefile tracefile;              /* instead of records */
 
     /* The counters name the functions that they know. The other names are costly and often not
      * needed, so `find_names` is called once, when they first are. */
@@ -82,6 +90,21 @@ static inline struct pc_text pc_coverage_path(const struct pc_coverage *coverage
 {
     return pc_name_text(&coverage->paths, path);
 }
+
+static inline bool pc_coverage_has_regions(const struct pc_coverage *coverage)
+{
+    return coverage->counters;
+}
+
+/* Refuses what was read from tracefiles. `purpose` is as in "llvm-cov's JSON". */
+struct profconv_error *pc_require_regions(const struct pc_coverage *coverage, const char *purpose);
+
+/* Finds or adds a source file of a tracefile. *ret lasts until the next call. */
+struct profconv_error *pc_points_of_path(struct pc_coverage *coverage, struct pc_text path,
+                                         struct pc_points **ret);
+
+/* Brings the files into the order of their paths, after such calls. */
+void pc_sort_source_files(struct pc_coverage *coverage);
 
 static inline bool pc_coverage_is_binary(const struct pc_coverage *coverage)
 {

@@ -16,6 +16,7 @@ void pc_coverage_room_deinit(struct pc_coverage_room *room)
     pc_segmenter_deinit(&room->segmenter);
     pc_arena_deinit(&room->arena);
     pc_segmenter_deinit(&room->of_file);
+    pc_map_deinit(&room->united.seen);
     pc_line_branches_deinit(&room->line_branches);
     free(room->functions.items);
     free(room->groups.items);
@@ -64,8 +65,15 @@ static struct profconv_error *add_own(struct computing *self, const struct pc_fu
     if (self->parts & PC_FILE_NAMES)
         function->name =
             pc_record_name(self->coverage, &self->coverage->records.items[function->record]);
-    if (self->parts & PC_FILE_SUMMARY)
-        PC_TRY(pc_summarize_function(function, &room->segmenter, &own->summary));
+    if (self->parts & PC_FILE_SUMMARY) {
+        PC_TRY(pc_summarize_function(function, self->source->exclusions,
+                                     self->coverage->unites_instantiations ? &room->united : NULL,
+                                     &room->segmenter, &own->summary));
+        if (own->summary.of[PROFCONV_FUNCTIONS].total == 0) {
+            room->functions.count--;
+            return NULL;
+        }
+    }
     bool has_macros = function->file_count > 1 && (self->parts & PC_FILE_LINE_BRANCHES);
     if (!has_macros && !(self->parts & PC_FILE_VIEW)) {
         *function = (struct pc_function){function->name, function->record, function->count,
@@ -74,7 +82,8 @@ static struct profconv_error *add_own(struct computing *self, const struct pc_fu
     }
     PC_TRY(pc_function_keep(function, &room->arena));
     for (size_t i = 0; function->file_count > 1 && i < function->files[0].region_end; i++) {
-        if (function->regions[i].expanded)
+        if (function->regions[i].expanded &&
+ !pc_is_excluded(self->source->exclusions, PROFCONV_LINES, pc_line_of(function->regions[i].start)))
             PC_TRY(pc_vector_push(&room->expansions, {function, &function->regions[i]}));
     }
     return NULL;
@@ -145,11 +154,36 @@ static struct profconv_error *list_lines(struct pc_coverage_room *room,
     return NULL;
 }
 
+static bool excludes_branch(const struct computing *self, uint32_t line)
+{
+    return pc_is_excluded(self->source->exclusions, PROFCONV_BRANCHES, line);
+}
+
+static struct profconv_error *exclude_from_view(const struct computing *self)
+{
+    struct pc_coverage_room *room = self->room;
+    size_t kept = 0;
+    for (size_t i = 0; i < room->branches.count; i++) {
+        if (!excludes_branch(self, pc_line_of(room->branches.items[i].start)))
+            room->branches.items[kept++] = room->branches.items[i];
+    }
+    room->branches.count = kept;
+    kept = 0;
+    for (size_t i = 0; i < room->decisions.count; i++) {
+        if (!excludes_branch(self, pc_line_of(room->decisions.items[i].start)))
+            room->decisions.items[kept++] = room->decisions.items[i];
+    }
+    room->decisions.count = kept;
+    return pc_exclude_segments(self->source->exclusions, &room->of_file);
+}
+
 static struct profconv_error *complete_view(const struct computing *self,
                                             struct pc_file_coverage *file)
 {
     struct pc_coverage_room *room = self->room;
     PC_TRY(pc_segmenter_run(&room->of_file));
+    if (self->source->exclusions)
+        PC_TRY(exclude_from_view(self));
     file->view = (struct pc_view){room->of_file.segments.items, room->branches.items,
                                   room->decisions.items,        room->expansions.items,
                                   room->of_file.segments.count, room->branches.count,
@@ -160,9 +194,96 @@ static struct profconv_error *complete_view(const struct computing *self,
         return NULL;
     PC_TRY(pc_list_line_branches(&file->view, self->parts & PC_FILE_BRANCHES_APART, &room->arena,
                                  &room->line_branches));
-    file->line_branches = room->line_branches.list.items;
-    file->line_branch_count = room->line_branches.list.count;
+    struct pc_line_branch *list = room->line_branches.list.items;
+    file->line_branches = list;
+    for (size_t i = 0; i < room->line_branches.list.count; i++) {
+        if (!list[i].is_in_macro || !excludes_branch(self, list[i].line))
+            list[file->line_branch_count++] = list[i];
+    }
     return NULL;
+}
+
+/* A tracefile does not say where a function ends, so it is taken to reach the next. `lines` are
+ * those that are left, and `rest` the functions from this one on. */
+static bool has_line_left(const struct computing *self, const struct pc_coverage_point *const *rest,
+                          size_t count, size_t *next_line)
+{
+    const struct pc_coverage_room *room = self->room;
+    uint32_t start = rest[0]->line;
+    if (!pc_is_excluded(self->source->exclusions, PROFCONV_FUNCTIONS, start))
+        return true;
+    while (*next_line < room->lines.count && room->lines.items[*next_line].line < start)
+        ++*next_line;
+    size_t next = 1;
+    while (next < count && rest[next]->line == start)
+        next++;
+    return *next_line < room->lines.count && (next == count || room->lines.items[*next_line].line < rest[next]->line);
+}
+
+static struct profconv_error *add_function_points(const struct computing *self, const struct pc_coverage_point *const *points, size_t count)
+{
+    size_t next_line = 0;
+    bool is_kept = false;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || points[i]->line != points[i - 1]->line)
+            is_kept = has_line_left(self, points + i, count - i, &next_line);
+        struct pc_file_function own = {.function = {pc_name_text(&self->coverage->tracefile.labels, points[i]->key.label), (uint32_t)i, points[i]->count, .start = pc_position_at(points[i]->line, 1)}};
+        pc_tally(&own.summary.of[PROFCONV_FUNCTIONS], 1, points[i]->count);
+        pc_tally(&own.summary.of[PROFCONV_INSTANTIATIONS], 1, points[i]->count);
+        if (is_kept)
+            PC_TRY(pc_vector_push(&self->room->functions, own));
+    }
+    return NULL;
+}
+
+/* The ways out of one block are taken two by two, and an odd one has no other side. */
+static struct profconv_error *pair_branch_points(struct pc_coverage_room *room, struct pc_file_coverage *file)
+{
+    static const struct pc_branch one_sided = {.is_folded[PC_FALSE_SIDE] = true};
+    struct pc_line_branches *branches = &room->line_branches;
+    const struct pc_coverage_point *single = NULL;
+    branches->list.count = 0;
+    for (size_t i = 0; i < file->branch_point_count; i++) {
+        const struct pc_coverage_point *point = file->branch_points[i];
+        if (point->key.measure != PROFCONV_BRANCHES || point->is_unreachable)
+            continue;
+        if (single && single->line == point->line && single->key.block == point->key.block) {
+            branches->list.items[branches->list.count - 1] = (struct pc_line_branch){{single->count, point->count}, .line = point->line};
+            single = NULL;
+        } else {
+            PC_TRY(pc_vector_push(&branches->list, {{point->count, 0}, point->line, .origin = &one_sided}));
+            single = point;
+        }
+    }
+    file->line_branches = branches->list.items;
+    file->line_branch_count = branches->list.count;
+    return NULL;
+}
+
+static struct profconv_error *add_points(const struct computing *self, struct pc_file_coverage *file)
+{
+    struct pc_coverage_room *room = self->room;
+    const struct pc_points *points = &self->coverage->tracefile.of_path.items[self->source->path];
+    const struct pc_coverage_point **sorted = NULL;
+    PC_TRY(pc_sort_points(points, &room->arena, &sorted));
+    size_t i = 0;
+    size_t branch_count = 0;
+    for (; i < points->count && sorted[i]->key.measure != PROFCONV_FUNCTIONS; i++) {
+        const struct pc_coverage_point *point = sorted[i];
+        if (!point->line || pc_is_excluded(self->source->exclusions, point->key.measure, point->line))
+            continue;
+        pc_tally(&file->summary.of[point->key.measure], !point->is_unreachable, point->count);
+        if (point->key.measure != PROFCONV_LINES)
+            sorted[branch_count++] = point;
+        else
+            PC_TRY(pc_vector_push(&room->lines, {point->line, point->count}));
+    }
+    file->lines = room->lines.items;
+    file->line_count = self->parts & PC_FILE_LINES ? room->lines.count : 0;
+    file->branch_points = sorted;
+    file->branch_point_count = self->parts & PC_FILE_LINE_BRANCHES ? branch_count : 0;
+    PC_TRY(pair_branch_points(room, file));
+    return add_function_points(self, sorted + i, points->count - i);
 }
 
 struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *coverage, size_t index,
@@ -170,7 +291,12 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
                                                 struct pc_file_coverage *ret)
 {
     const struct pc_source_file *source = &coverage->files.items[index];
+    /* Only its summary tells whether a function has a line left. */
+    parts |= source->exclusions ? PC_FILE_SUMMARY : 0;
     struct computing self = {coverage, source, parts, .room = room};
+    *ret = (struct pc_file_coverage){source, index, .path = pc_coverage_path(coverage, source->path)};
+    pc_map_clear(&room->united.seen);
+    room->united.summary = (struct profconv_coverage_summary){0};
     pc_arena_deinit(&room->arena);
     room->functions.count = room->groups.count = room->branches.count = 0;
     room->decisions.count = room->expansions.count = room->lines.count = 0;
@@ -181,16 +307,18 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
                                 &coverage->records.items[source->records[i + PC_LATER]]);
         PC_TRY(add_record(&self, source->records[i]));
     }
+    bool has_regions = pc_coverage_has_regions(coverage);
+    if (!has_regions)
+        PC_TRY(add_points(&self, ret));
     PC_TRY(group_functions(room));
 
-    *ret = (struct pc_file_coverage){source,
-                                     index,
-                                     pc_coverage_path(coverage, source->path),
-                                     room->functions.items,
-                                     room->groups.items,
-                                     room->functions.count,
-                                     .group_count = room->groups.count};
+    ret->functions = room->functions.items;
+    ret->function_count = room->functions.count;
+    ret->groups = room->groups.items;
+    ret->group_count = room->groups.count;
     if (parts & PC_FILE_SUMMARY)
         summarize(ret);
-    return wants_view(&self) ? complete_view(&self, ret) : NULL;
+    for (size_t i = 0; coverage->unites_instantiations && i < PROFCONV_FUNCTIONS; i++)
+        ret->summary.of[i] = room->united.summary.of[i];
+    return has_regions && wants_view(&self) ? complete_view(&self, ret) : NULL;
 }

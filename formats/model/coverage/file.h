@@ -42,6 +42,10 @@ struct pc_file_coverage {
     const struct profconv_line_count *lines;
     const struct pc_line_branch *line_branches;
     size_t line_count, line_branch_count;
+
+    /* Of a tracefile: its branches and conditions as it names them. */
+    const struct pc_coverage_point *const *branch_points;
+    size_t branch_point_count;
 };
 
 /* One worker's memory, which serves file after file. Zeroed it is ready. */
@@ -52,6 +56,7 @@ struct pc_coverage_room {
     struct pc_arena arena;
 
     struct pc_segmenter of_file;
+    struct pc_instantiation_union united;
     struct pc_line_branches line_branches;
     PC_VECTOR(struct pc_file_function) functions;
     PC_VECTOR(struct pc_function_group) groups;
