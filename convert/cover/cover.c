@@ -22,14 +22,23 @@ static struct profconv_error *check_records(const struct pc_covering *covering,
         }
     }
     PC_TRY(pc_arena_copy(&coverage->arena, &coverage->is_listed, is_selected, count));
-    PC_TRY(pc_check_records(covering->session, coverage, coverage->is_listed));
+    PC_FREED bool *lacks_bitmap = NULL;
+    PC_TRY(pc_new(&lacks_bitmap, count));
+    PC_TRY(pc_check_records(covering->session, coverage, coverage->is_listed, lacks_bitmap));
+    const bool *first = memchr(lacks_bitmap, true, count);
+    if (first)
+        pc_warn(covering->session,
+                "%s lacks the MC/DC bitmaps of %s and perhaps others, so their conditions count as "
+                "not covered",
+                covering->counters_name,
+                coverage->records.items[first - lacks_bitmap].counters->name.bytes);
     PC_FREED PC_VECTOR(struct pc_text) names = {0};
     for (size_t i = 0; i < count; i++) {
         if (is_selected[i] && !coverage->is_listed[i])
             PC_TRY(pc_vector_push(&names, coverage->records.items[i].counters->name));
     }
     pc_name_left_out(covering, names.items, names.count,
-                     "the profile has too few counters or MC/DC bits");
+                        "the profile has too few counters");
     return NULL;
 }
 

@@ -66,7 +66,9 @@ static struct profconv_error *read_paths(struct pc_cursor paths, uint32_t count,
         struct pc_text path = {(const char *)bytes, length};
         if (memchr(bytes, '\0', length))
             return pc_cursor_error(&paths, MALFORMED, "damaged coverage mapping: not a path");
-        bool has_drive = length > 2 && bytes[1] == ':' && (bytes[2] == '\\' || bytes[2] == '/');
+        struct pc_text after_letter = pc_text_from(path, pc_min(length, 1));
+        bool has_drive =
+            pc_text_starts_with(after_letter, ":\\") || pc_text_starts_with(after_letter, ":/");
         if (i == 0)
             folder = given_folder && *given_folder ? pc_text_of(given_folder) : path;
         if (i == 0 || !has_folder || has_drive || pc_text_starts_with(path, "/"))

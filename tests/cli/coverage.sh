@@ -150,6 +150,16 @@ test_functions_that_are_left_out_are_named() {
     lacks stderr never_used
 }
 
+test_a_profile_without_bitmaps_still_gives_lines() {
+    gate
+    sed '/Bitmap Byte/d; /^\$/d; /^0x/d' gate.proftext >edited.proftext
+    COUNTERS=edited.proftext exits 0 'lacks the MC/DC bitmaps of main' cov export -format=lcov >out
+    cmp out gate.lcov
+    COUNTERS=edited.proftext cov show -show-mcdc >out 2>stderr
+    has out 'None\.'
+    lacks out 'Pair: covered'
+}
+
 test_counters_of_another_program_are_refused() {
     gate
     printf 'other\n1\n1\n5\n' >other.proftext

@@ -7,6 +7,9 @@
 /* Clang 18 gave a decision one bit for each combination of values, and so allowed few. */
 enum { MOST_CONDITIONS_OF_CLANG_18 = 6 };
 
+/* Each condition that a decision claims takes memory, whether or not it comes. */
+enum { MOST_CLAIMS_PER_REGION = 64 };
+
 struct node {
     const struct pc_mcdc_region *region; /* NULL until it has been found */
     uint32_t label;                      /* its place among the decision's conditions */
@@ -36,7 +39,6 @@ struct making {
     struct pc_arena *arena;
     struct pc_function *function;
     bool is_of_clang_18;
-    bool fits;
 };
 
 static struct profconv_error *damaged(const struct pc_mcdc_region *region, const char *fault)
@@ -157,8 +159,8 @@ static struct profconv_error *find_vectors(struct making *making, const struct g
     if (making->is_of_clang_18)
         end = 8 * end + (UINT64_C(1) << count);
     const struct pc_counter_record *counters = making->counters;
-    making->fits &= !counters || end <= 8 * (uint64_t)counters->bitmap_size;
-    if (!counters || !making->fits)
+    making->function->lacks_bitmap |= counters && end > 8 * (uint64_t)counters->bitmap_size;
+    if (!counters || making->function->lacks_bitmap)
         return NULL;
 
     PC_FREED PC_VECTOR(uint64_t) ran = {0};
@@ -273,10 +275,9 @@ static struct profconv_error *add_condition(struct making *making, graph_list *u
 
 struct profconv_error *pc_make_decisions(const struct pc_mcdc_region *regions, size_t count,
                                          const struct pc_counter_record *counters,
-                                         struct pc_arena *arena, struct pc_function *function,
-                                         bool *ret_fits)
+                                         struct pc_arena *arena, struct pc_function *function)
 {
-    struct making making = {counters, arena, function, .fits = true};
+    struct making making = {counters, arena, function, false};
     size_t decision_count = 0;
     for (size_t i = 0; i < count; i++) {
         decision_count += regions[i].is_decision;
@@ -287,6 +288,7 @@ struct profconv_error *pc_make_decisions(const struct pc_mcdc_region *regions, s
 
     PC_FREED graph_list unfinished = {0};
     size_t condition_count = count - decision_count;
+    size_t claimed = 0;
     for (const struct pc_mcdc_region *region = regions; region < regions + count; region++) {
         if (!region->is_decision) {
             PC_TRY(add_condition(&making, &unfinished, region));
@@ -297,10 +299,12 @@ struct profconv_error *pc_make_decisions(const struct pc_mcdc_region *regions, s
         /* One that never gets all its conditions is not reported. */
         if (region->condition_count > condition_count)
             continue;
+        claimed += region->condition_count;
+        if (claimed > MOST_CLAIMS_PER_REGION * count)
+            return damaged(region, "and others claim far more conditions than there are");
         struct graph graph = {.decision = region};
         PC_TRY(pc_arena_new(arena, &graph.nodes, (size_t)region->condition_count + 1));
         PC_TRY(pc_vector_push(&unfinished, graph));
     }
-    *ret_fits &= making.fits;
     return NULL;
 }

@@ -21,11 +21,9 @@ struct pc_mcdc_region {
     uint32_t next[2]; /* by enum pc_side: the next condition's ID plus 1, or 0 at the end */
 };
 
-/* Gives `function` its decisions, in the arena. `counters` may be NULL. *ret_fits is cleared if
- * their bitmap is too short. */
+/* Gives `function` its decisions, in the arena. `counters` may be NULL. */
 struct profconv_error *pc_make_decisions(const struct pc_mcdc_region *regions, size_t count,
                                          const struct pc_counter_record *counters,
-                                         struct pc_arena *arena, struct pc_function *function,
-                                         bool *ret_fits);
+                                         struct pc_arena *arena, struct pc_function *function);
 
 #endif

@@ -103,6 +103,7 @@ struct pc_function {
     struct pc_branch *branches;
     struct pc_decision *decisions;
     uint32_t file_count, region_count, branch_count, decision_count;
+    bool lacks_bitmap; /* so some decisions have no test vectors, although they may have run */
 };
 
 #endif
