@@ -37,8 +37,7 @@ static struct profconv_error *check_records(const struct pc_covering *covering,
         if (is_selected[i] && !coverage->is_listed[i])
             PC_TRY(pc_vector_push(&names, coverage->records.items[i].counters->name));
     }
-    pc_name_left_out(covering, names.items, names.count,
-                        "the profile has too few counters");
+    pc_name_left_out(covering, names.items, names.count, "the profile has too few counters");
     return NULL;
 }
 

@@ -1,9 +1,9 @@
 #include "cover/file_tables.h"
 
 #include "cover/mappings.h"
-#include "support/io/source_text.h"
 #include "support/base/workers.h"
 #include "support/io/compression.h"
+#include "support/io/source_text.h"
 
 /* A file stores the version less one. */
 enum { OLDEST_VERSION = 4, VERSION_WITH_FOLDER = 6, NEWEST_VERSION = 7 };

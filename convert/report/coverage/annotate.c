@@ -268,6 +268,8 @@ static struct profconv_error *put_file_id(struct pc_annotator *annotator,
     struct pc_view view;
     PC_CLEANUP(pc_arena_deinit) struct pc_arena arena = {0};
     PC_TRY(text_of(annotator, function->files[file_id].path, &text));
+    if (!text)
+        return NULL;
     PC_TRY(pc_view_of_file_id(function, file_id, &room->segmenter, &arena, &view));
     return put_view(&(struct listing){annotator, &view, text->lines.items, text->lines.count,
                                       .at = {annotator->style, annotator->out, depth}});

@@ -15,9 +15,9 @@ struct pc_coverage_style {
     struct pc_text *shown_names; /* by record, or NULL */
 };
 
-struct profconv_error *pc_coverage_style_init(struct pc_coverage_style *style,
-                                              const struct profconv_profile *profile,
-                                              const struct profconv_coverage_table_options *options);
+struct profconv_error *
+pc_coverage_style_init(struct pc_coverage_style *style, const struct profconv_profile *profile,
+                       const struct profconv_coverage_table_options *options);
 void pc_coverage_style_deinit(struct pc_coverage_style *style);
 
 static inline struct pc_text pc_shown_name(const struct pc_coverage_style *style,
@@ -28,7 +28,7 @@ static inline struct pc_text pc_shown_name(const struct pc_coverage_style *style
 
 /* The numbers are the terminal's. */
 enum pc_ink {
-    PC_PLAIN_INK,
+    PC_PLAIN_INK = 0,
     PC_RED_INK = 31,
     PC_GREEN_INK = 32,
     PC_YELLOW_INK = 33,

@@ -8,7 +8,7 @@ enum { LEAST_NAME_WIDTH = 25, YELLOW_PERCENT = 80 };
 struct columns {
     enum profconv_measure measure;
     const char *titles[3];
-    uint8_t widths[3];
+    size_t widths[3];
     enum profconv_measure ink_of[2]; /* the measures that colour the last two; PLAIN for none */
 };
 
@@ -102,7 +102,8 @@ static enum pc_ink ink_of(const struct profconv_coverage_summary *summary,
     return pc_percent_covered(figure) >= (double)YELLOW_PERCENT ? PC_YELLOW_INK : PC_RED_INK;
 }
 
-static void put_figures(const struct layout *layout, const struct profconv_coverage_summary *summary)
+static void put_figures(const struct layout *layout,
+                        const struct profconv_coverage_summary *summary)
 {
     struct profconv_sink *out = layout->out;
     for (size_t i = 0; i < layout->count; i++) {
@@ -120,7 +121,7 @@ static void put_figures(const struct layout *layout, const struct profconv_cover
         }
         ink = ink_of(summary, columns->ink_of[1]);
         pc_start_ink(layout->style, out, ink);
-        pc_printf(out, "%*.2f%%", columns->widths[2] - 1, pc_percent_covered(figure));
+        pc_printf(out, "%*.2f%%", (int)columns->widths[2] - 1, pc_percent_covered(figure));
         pc_end_ink(layout->style, out, ink);
     }
     pc_put_char(out, '\n');

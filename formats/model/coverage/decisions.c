@@ -203,8 +203,9 @@ static void find_pairs(struct pc_decision *decision)
     uint32_t left = decision->condition_count;
     for (uint32_t i = decision->false_vector_count; left && i < decision->vector_count; i++) {
         for (uint32_t j = 0; j < decision->false_vector_count; j++) {
-            uint32_t label = sole_difference(pc_test_vector(decision, i),
-                                             pc_test_vector(decision, j), decision->condition_count);
+            uint32_t label =
+                sole_difference(pc_test_vector(decision, i), pc_test_vector(decision, j),
+                                decision->condition_count);
             if (label == NONE || decision->conditions[label].true_vector)
                 continue;
             decision->conditions[label].false_vector = j + 1;
@@ -225,9 +226,9 @@ static struct profconv_error *add_decision(struct making *making, struct graph *
     for (size_t id = 0; id < decision->condition_count; id++) {
         const struct node *node = &graph->nodes[id];
         const struct pc_branch *branch = &function->branches[node->region->branch];
-        decision->conditions[node->label] = (struct pc_condition){
-            branch->start,
-            .is_constant = branch->is_folded[PC_TRUE_SIDE] || branch->is_folded[PC_FALSE_SIDE]};
+        decision->conditions[node->label] =
+            (struct pc_condition){branch->start, .is_constant = branch->is_folded[PC_TRUE_SIDE] ||
+                                                                branch->is_folded[PC_FALSE_SIDE]};
     }
     PC_TRY(weigh_edges(graph, making->arena));
     PC_TRY(find_vectors(making, graph, decision));

@@ -386,9 +386,9 @@ struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size
     *ret_fits = self.fits;
     if (!arena || decoder->mcdc_regions.count == 0)
         return NULL;
-    return pc_cursor_locate(
-        &self.cursor, pc_make_decisions(decoder->mcdc_regions.items, decoder->mcdc_regions.count,
-                                        record->counters, arena, ret));
+    return pc_cursor_locate(&self.cursor, pc_make_decisions(decoder->mcdc_regions.items,
+                                                            decoder->mcdc_regions.count,
+                                                            record->counters, arena, ret));
 }
 
 struct checking {
@@ -406,7 +406,8 @@ static struct profconv_error *check_batch(void *data, unsigned worker, size_t fi
         if (!self->is_marked[i])
             continue;
         struct pc_function function;
-        PC_TRY(pc_record_decode(self->coverage, i, &decoder, &arena, &function, &self->is_marked[i]));
+        PC_TRY(
+            pc_record_decode(self->coverage, i, &decoder, &arena, &function, &self->is_marked[i]));
         if (self->lacks_bitmap)
             self->lacks_bitmap[i] = self->is_marked[i] && function.lacks_bitmap;
     }
@@ -414,7 +415,8 @@ static struct profconv_error *check_batch(void *data, unsigned worker, size_t fi
 }
 
 struct profconv_error *pc_check_records(const struct profconv_session *session,
-                                        const struct pc_coverage *coverage, bool *is_marked, bool *lacks_bitmap)
+                                        const struct pc_coverage *coverage, bool *is_marked,
+                                        bool *lacks_bitmap)
 {
     return pc_for_each_batch(session, coverage->records.count, check_batch,
                              &(struct checking){coverage, is_marked, lacks_bitmap});
