@@ -1,7 +1,9 @@
 #include "job/gather.h"
 
+#include "indexed/stream.h"
 #include "job/counter_inputs.h"
 #include "job/route.h"
+#include "registry.h"
 #include "support/base/workers.h"
 #include "support/io/source.h"
 #include "unwind/reading.h"
@@ -195,6 +197,27 @@ static struct profconv_error *find_sum(struct pc_gathered *gathered, const struc
     return NULL;
 }
 
+/* A large indexed profile goes straight into a sum that exists, unless it may have to be skipped:
+ * what was added before its damage could not be taken back. */
+static struct profconv_error *try_streaming(const struct gathering *self, struct reading *reading)
+{
+    const struct pc_job *job = self->job;
+    if (reading->format != &pc_format_profdata || job->settings.job.skip_bad_inputs ||
+        self->gathered->sums.count != 1 || !self->gathered->sums.items[0].profile ||
+        self->gathered->sums.items[0].next)
+        return NULL;
+    struct pc_route route;
+    PC_TRY(pc_route_input(job, profconv_source_name(reading->source), PROFCONV_COUNTERS, &route));
+    if (!route.first)
+        PC_TRY(pc_indexed_open_stream(job->session, reading->source, &reading->options,
+                                      &reading->result.profile));
+    if (reading->result.profile) {
+        reading->kinds = PROFCONV_COUNTERS;
+        reading->route = route;
+    }
+    return NULL;
+}
+
 static struct profconv_error *add_reading(const struct gathering *self, struct worker *worker,
                                           uint64_t weight)
 {
@@ -208,6 +231,8 @@ static struct profconv_error *add_reading(const struct gathering *self, struct w
 
     struct profconv_session alone = pc_single_threaded(job->session);
     const struct profconv_session *session = *profile ? &alone : job->session;
+    if (!*profile && !reading->is_reused)
+        PC_TRY(try_streaming(self, reading));
     if (!*profile && !reading->is_reused)
         PC_TRY(read_profile(job, session, reading));
     PC_TRY(find_sum(self->gathered, reading->route.first, &sum));

@@ -4,6 +4,7 @@
  * figures/ for one profile, and compare/ for two. readable/ prints them as tables or JSON with the
  * help of print/, and llvm/ prints what llvm-profdata does. The table below says which reports each
  * kind has; a kind without a row is refused. */
+#include "indexed/stream.h"
 #include "model/profile.h"
 #include "report/kinds.h"
 #include "report/options.h"
@@ -190,6 +191,33 @@ struct profconv_error *profconv_show(const struct profconv_session *session,
     struct pc_report_call call = {
         .session = session, .profile = profile, .options = options, .sink = sink};
     return pc_with_deep_stack(call_show, &call);
+}
+
+/* The other reports look functions up by name or by GUID. */
+static bool takes_one_walk(const struct profconv_show_options *options)
+{
+    if (!options->print->llvm_kind)
+        return !options->function && !options->hot_functions;
+    return options->print->llvm_kind == PROFCONV_COUNTERS && !options->top.value &&
+           !options->call_targets && !options->vtables && !options->temporal_traces &&
+           !options->text_dump;
+}
+
+struct profconv_error *profconv_show_streamed(const struct profconv_session *session,
+                                              struct profconv_source *source,
+                                              const struct profconv_show_options *options,
+                                              struct profconv_sink *sink, bool *ret_shown)
+{
+    *ret_shown = false;
+    struct pc_show_options full;
+    PC_TRY(pc_show_options_init(&full, options));
+    /* A report prints a name as it is stored. */
+    struct profconv_read_options read = {.size = sizeof read, .check_names = PROFCONV_OFF};
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    if (takes_one_walk(&full.show))
+        PC_TRY(pc_indexed_open_stream(session, source, &read, &profile));
+    *ret_shown = profile != NULL;
+    return profile ? profconv_show(session, profile, options, sink) : NULL;
 }
 
 /* Of several parts, the least similar decides. */

@@ -5,6 +5,7 @@
 #ifndef PC_INDEXED_INDEXED_H
 #define PC_INDEXED_INDEXED_H
 
+#include "encoding/disk_table.h"
 #include "model/counters/counters.h"
 #include "support/io/cursor.h"
 
@@ -66,13 +67,24 @@ struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
 struct profconv_error *pc_indexed_read_words(struct pc_cursor *cursor, const uint8_t **ret,
                                              uint32_t *ret_count);
 
-/* Reads the table that runs from offset `start` of a seekable source up to its index, and tells
- * where that ends. */
+/* The table of records in a seekable source. */
+struct pc_indexed_table {
+    const struct profconv_source *source;
+    uint32_t version;
+    bool checks_names;
+    uint64_t start;            /* the offset of its first bucket */
+    struct pc_cursor at_index; /* which follows the last */
+    struct pc_disk_index index;
+};
+
 struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
-                                               const struct profconv_source *source,
-                                               const struct profconv_read_options *options,
-                                               uint64_t start, struct pc_cursor at_index,
-                                               struct pc_counters *into, uint64_t *ret_end);
+                                               const struct pc_indexed_table *table,
+                                               struct pc_counters *into);
+
+/* The `stream` of counters, whose data is a struct pc_indexed_table. */
+struct profconv_error *pc_indexed_stream_records(const struct profconv_session *session,
+                                                 const void *table,
+                                                 const struct pc_record_visitor *visitor);
 
 struct profconv_error *pc_indexed_read(const struct profconv_session *session,
                                        struct profconv_source *source,

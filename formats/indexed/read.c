@@ -3,9 +3,14 @@
 #include "encoding/file_end.h"
 #include "encoding/name_blob.h"
 #include "indexed/indexed.h"
+#include "indexed/stream.h"
 #include "memprof/section.h"
 #include "model/heap/heap.h"
+#include "registry.h"
 #include "support/io/source.h"
+
+/* A smaller table is read whole, which costs little and finds any damage before it is used. */
+enum { LEAST_STREAMED_SIZE = 4 << 20 };
 
 static struct profconv_error *read_header(struct pc_cursor *file, struct pc_indexed_header *header)
 {
@@ -130,21 +135,34 @@ static struct profconv_error *check_end(const struct profconv_session *session,
                                  : NULL;
 }
 
+static struct profconv_error *locate_table(struct profconv_source *source,
+                                           const struct profconv_read_options *options,
+                                           struct pc_indexed_header *header,
+                                           struct pc_counters *counters,
+                                           struct pc_indexed_table *ret)
+{
+    PC_TRY(read_head(source, header, counters, &ret->start));
+    ret->source = source;
+    ret->version = (uint32_t)header->version;
+    ret->checks_names = pc_switch_or(options->check_names, true);
+    pc_source_seek(source, header->table);
+    PC_TRY(pc_source_cursor(source, &ret->at_index));
+    return pc_disk_index_read(ret->at_index, ret->start, &ret->index);
+}
+
 static struct profconv_error *read_seekable(const struct profconv_session *session,
                                             struct profconv_source *source,
                                             const struct profconv_read_options *options,
                                             struct profconv_profile *into)
 {
     struct pc_indexed_header header = {0};
-    uint64_t head_size = 0;
-    uint64_t end = 0;
-    struct pc_cursor tail; /* from the table's index on */
+    struct pc_indexed_table table = {0};
     PC_OWNED(counters) struct pc_counters *counters = NULL;
     PC_TRY(pc_counters_create(&counters));
-    PC_TRY(read_head(source, &header, counters, &head_size));
-    pc_source_seek(source, header.table);
-    PC_TRY(pc_source_cursor(source, &tail));
-    PC_TRY(pc_indexed_read_records(session, source, options, head_size, tail, counters, &end));
+    PC_TRY(locate_table(source, options, &header, counters, &table));
+    PC_TRY(pc_indexed_read_records(session, &table, counters));
+    struct pc_cursor tail = table.at_index;
+    uint64_t end = table.index.end;
     PC_TRY(read_sections(tail, &header, counters, &end));
     PC_TRY(pc_counters_settle(session, counters));
     if (header.version & PC_VERSION_MEMPROF) {
@@ -157,6 +175,47 @@ static struct profconv_error *read_seekable(const struct profconv_session *sessi
     PC_TRY(check_end(session, tail, end));
     if (counters->records.count || counters->traces.kept.count || !into->heap)
         into->counters = pc_take(&counters);
+    return NULL;
+}
+
+static struct profconv_error *open_stream(const struct profconv_session *session,
+                                          struct profconv_source *source,
+                                          const struct profconv_read_options *options,
+                                          struct pc_counters *counters)
+{
+    struct pc_indexed_header header = {0};
+    struct pc_indexed_table *table = NULL;
+    PC_TRY(pc_arena_new(&counters->arena, &table, 1));
+    PC_TRY(locate_table(source, options, &header, counters, table));
+    counters->origin.stream = pc_indexed_stream_records;
+    counters->origin.stream_data = table;
+    uint64_t end = table->index.end;
+    PC_TRY(read_sections(table->at_index, &header, counters, &end));
+    return check_end(session, table->at_index, end);
+}
+
+struct profconv_error *pc_indexed_open_stream(const struct profconv_session *session,
+                                              struct profconv_source *source,
+                                              const struct profconv_read_options *options,
+                                              struct profconv_profile **ret)
+{
+    *ret = NULL;
+    if (!pc_source_is_seekable(source) || pc_source_size(source) < LEAST_STREAMED_SIZE ||
+        (options->format && strcmp(options->format, pc_format_profdata.name) != 0))
+        return NULL;
+    const void *prefix = NULL;
+    size_t size = 0;
+    PC_TRY(profconv_source_peek(source, PROFCONV_PROBE_SIZE, &prefix, &size));
+    if (!pc_format_profdata.probe(prefix, size))
+        return NULL;
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    PC_TRY(profconv_profile_create(profconv_source_name(source), &profile));
+    PC_TRY(pc_counters_create(&profile->counters));
+    PC_TRY(
+        pc_error_in_file(open_stream(session, source, options, profile->counters), profile->name));
+    profile->format = &pc_format_profdata;
+    profile->file_size = pc_source_size(source);
+    *ret = pc_take(&profile);
     return NULL;
 }
 

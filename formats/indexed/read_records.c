@@ -18,10 +18,10 @@ struct worker {
 };
 
 struct reading {
-    const struct profconv_source *source;
-    uint32_t version;
-    bool checks_names;
-    struct pc_counters *into;
+    const struct pc_indexed_table *table;
+    const struct pc_record_visitor *visitor;
+    struct pc_arena
+        *keeper; /* gets the records' names and arrays; NULL: they go with their chunk */
     PC_VECTOR(uint64_t) cuts; /* where each chunk starts, and where the last ends */
     PC_VECTOR(struct worker) workers;
     uint64_t item_count;
@@ -33,7 +33,9 @@ static void reading_deinit(struct reading *reading)
     for (size_t i = 0; i < reading->workers.count; i++) {
         free(reading->workers.items[i].bytes.items);
         free(reading->workers.items[i].records.items);
-        pc_arena_adopt(&reading->into->arena, &reading->workers.items[i].arena);
+        if (reading->keeper)
+            pc_arena_adopt(reading->keeper, &reading->workers.items[i].arena);
+        pc_arena_deinit(&reading->workers.items[i].arena);
     }
     free(reading->workers.items);
     free(reading->cuts.items);
@@ -109,13 +111,13 @@ static struct profconv_error *read_item(const struct reading *reading, struct wo
 {
     struct pc_text name = {(const char *)item.key.at, pc_cursor_left(&item.key)};
     if (name.length == 0 ||
-        (reading->checks_names && profconv_guid(name.bytes, name.length) != item.hash))
+        (reading->table->checks_names && profconv_guid(name.bytes, name.length) != item.hash))
         return pc_cursor_error(&item.key, MALFORMED,
                                "damaged: the name '%.*s' does not match its hash", PC_QUOTE(name));
     PC_TRY(pc_arena_copy_text(&worker->arena, name.bytes, name.length, &name.bytes));
     do {
         struct pc_counter_record record = {.key.guid = item.hash, .name = name};
-        PC_TRY(read_record(&item.data, reading->version, worker, &record));
+        PC_TRY(read_record(&item.data, reading->table->version, worker, &record));
         PC_TRY(pc_vector_push(&worker->records, record));
     } while (pc_cursor_left(&item.data));
     return NULL;
@@ -129,20 +131,25 @@ static struct profconv_error *read_chunk(void *data, unsigned worker_index, size
     uint64_t size = reading->cuts.items[chunk + 1] - start;
     size_t got = 0;
     PC_TRY(pc_vector_reserve(&worker->bytes, size));
-    PC_TRY(pc_source_read_at(reading->source, start, worker->bytes.items, size, &got));
+    PC_TRY(pc_source_read_at(reading->table->source, start, worker->bytes.items, size, &got));
     struct pc_cursor buckets =
-        pc_cursor_over(profconv_source_name(reading->source), worker->bytes.items, got);
+        pc_cursor_over(profconv_source_name(reading->table->source), worker->bytes.items, got);
     buckets.start_offset = start;
     PC_TRY(pc_cursor_expect(&buckets, size, 1));
 
     struct pc_disk_table_reader table = pc_disk_table_over_buckets(buckets, PC_SIZED_KEYS);
     worker->records.count = 0;
+    if (!reading->keeper)
+        pc_arena_deinit(&worker->arena);
     for (worker->item_count = 0; pc_disk_table_has_bytes(&table); worker->item_count++) {
         struct pc_disk_item item;
         PC_TRY(pc_disk_table_next(&table, &item));
         PC_TRY(read_item(reading, worker, item));
     }
-    return NULL;
+    const struct pc_record_visitor *visitor = reading->visitor;
+    return visitor->prepare ? visitor->prepare(visitor->data, worker_index, worker->records.items,
+                                               worker->records.count)
+                            : NULL;
 }
 
 static struct profconv_error *add_chunk(void *data, unsigned worker_index, size_t chunk)
@@ -152,7 +159,8 @@ static struct profconv_error *add_chunk(void *data, unsigned worker_index, size_
     const struct worker *worker = &reading->workers.items[worker_index];
     reading->item_count += worker->item_count;
     reading->has_uniformity |= worker->has_uniformity;
-    return pc_vector_append(&reading->into->records, worker->records.items, worker->records.count);
+    return reading->visitor->take(reading->visitor->data, worker_index, worker->records.items,
+                                  worker->records.count);
 }
 
 static struct profconv_error *cut_chunks(struct reading *reading, const struct pc_disk_index *index,
@@ -169,35 +177,51 @@ static struct profconv_error *cut_chunks(struct reading *reading, const struct p
     return pc_vector_push(&reading->cuts, end);
 }
 
-struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
-                                               const struct profconv_source *source,
-                                               const struct profconv_read_options *options,
-                                               uint64_t start, struct pc_cursor at_index,
-                                               struct pc_counters *into, uint64_t *ret_end)
+static struct profconv_error *read_table(const struct profconv_session *session,
+                                         const struct pc_indexed_table *table,
+                                         const struct pc_record_visitor *visitor,
+                                         struct pc_arena *keeper)
 {
     PC_CLEANUP(reading_deinit) struct reading reading = {
-        .source = source,
-        .version = (uint32_t)into->origin.version,
-        .checks_names = pc_switch_or(options->check_names, true),
-        .into = into,
-    };
-    struct pc_disk_index index;
-    PC_TRY(pc_disk_index_read(at_index, start, &index));
-    *ret_end = index.end;
-    PC_TRY(cut_chunks(&reading, &index, start, pc_cursor_offset(&at_index)));
+        .table = table, .visitor = visitor, .keeper = keeper};
+    PC_TRY(cut_chunks(&reading, &table->index, table->start, pc_cursor_offset(&table->at_index)));
     PC_TRY(pc_vector_append(&reading.workers, NULL, pc_worker_count(session)));
-    PC_TRY(pc_vector_reserve(&into->records, index.item_count));
     struct pc_pipeline pipeline = {
         .data = &reading,
         .item_count = reading.cuts.count - 1,
         .stages = {{.run = read_chunk}, {.run = add_chunk, .in_order = true}},
     };
     PC_TRY(pc_pipeline_run(session, &pipeline));
-    if (reading.item_count != index.item_count)
-        return pc_cursor_error(&at_index, MALFORMED,
+    if (reading.item_count != table->index.item_count)
+        return pc_cursor_error(&table->at_index, MALFORMED,
                                "damaged: the table has %" PRIu64 " names, but claims %" PRIu64,
-                               reading.item_count, index.item_count);
+                               reading.item_count, table->index.item_count);
     if (reading.has_uniformity)
-        pc_warn(session, "%s: the uniformity bits of GPU code were left out", at_index.file);
+        pc_warn(session, "%s: the uniformity bits of GPU code were left out", table->at_index.file);
     return NULL;
+}
+
+static struct profconv_error *append_records(void *data, unsigned worker,
+                                             const struct pc_counter_record *records, size_t count)
+{
+    (void)worker;
+    struct pc_counter_records *into = data;
+    return pc_vector_append(into, records, count);
+}
+
+struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
+                                               const struct pc_indexed_table *table,
+                                               struct pc_counters *into)
+{
+    PC_TRY(pc_vector_reserve(&into->records, table->index.item_count));
+    struct pc_record_visitor visitor = {.data = &into->records, .take = append_records};
+    return read_table(session, table, &visitor, &into->arena);
+}
+
+struct profconv_error *pc_indexed_stream_records(const struct profconv_session *session,
+                                                 const void *table,
+                                                 const struct pc_record_visitor *visitor)
+{
+    const struct pc_indexed_table *own = table;
+    return pc_error_in_file(read_table(session, own, visitor, NULL), own->at_index.file);
 }

@@ -1,6 +1,7 @@
 /* Interning, ordering and spelling calling contexts. */
 #include "model/contexts.h"
 
+#include "model/table_prefetch.h"
 #include "support/base/limits.h"
 #include "support/text/put_name.h"
 
@@ -49,17 +50,27 @@ size_t pc_context_frames(const struct pc_contexts *contexts, pc_context context,
     return depth;
 }
 
+static struct pc_context_key translated(struct pc_context_key key, const pc_context *ids,
+                                        const pc_name *name_ids)
+{
+    return (struct pc_context_key){ids[key.caller], key.call_site, name_ids[key.name]};
+}
+
 struct profconv_error *pc_contexts_import_all(struct pc_contexts *contexts,
                                               const struct pc_contexts *other,
                                               const pc_name *name_ids, pc_context **ret)
 {
     PC_FREED pc_context *ids = NULL;
     PC_TRY(pc_new(&ids, other->count + 1));
+    if (contexts->slots.count < 2 * other->count)
+        PC_TRY(pc_slots_grow(&contexts->slots, 2 * other->count));
     for (size_t i = 0; i < other->count; i++) {
-        struct pc_context_key key = other->items[i].key;
-        key.caller = ids[key.caller];
-        key.name = name_ids[key.name];
-        PC_TRY(pc_context_intern(contexts, key, &ids[i + 1]));
+        /* This fetches in vain for a context whose caller has no id yet. */
+        size_t ahead = pc_min(i + PC_PREFETCH_DISTANCE, other->count - 1);
+        pc_prefetch_slot(&contexts->slots, (uint32_t)pc_context_key_hash(
+                                               translated(other->items[ahead].key, ids, name_ids)));
+        PC_TRY(pc_context_intern(contexts, translated(other->items[i].key, ids, name_ids),
+                                 &ids[i + 1]));
     }
     *ret = pc_take(&ids);
     return NULL;

@@ -1,9 +1,11 @@
 /* The instrumentation profile: its interface, its merge, and its text and indexed forms. */
 #include "encoding/disk_table.h"
 #include "indexed/indexed.h"
+#include "support/io/source.h"
 
 #include "testing.h"
 
+#include <profconv/report.h>
 #include <stdio.h>
 
 static void add_random_record(struct profconv_profile *profile, uint64_t *seed, unsigned index)
@@ -291,6 +293,48 @@ TEST(names_that_text_would_misread_are_refused)
     }
 }
 
+TEST(only_a_large_profile_is_streamed_and_its_listing_is_the_same)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_print_options print = {.size = sizeof print, .llvm_kind = PROFCONV_COUNTERS};
+    struct profconv_show_options options = {
+        .size = sizeof options, .print = &print, .all_functions = true, .counts = true};
+    for (unsigned count = 40; count <= 40000; count *= 1000) {
+        PC_BUFFER(file);
+        PC_BUFFER(streamed);
+        PC_BUFFER(expected);
+        PC_OWNED(profile) struct profconv_profile *profile = random_profile(1, count);
+        PC_OWNED(profile) struct profconv_profile *loaded = NULL;
+        PC_OWNED(source) struct profconv_source *source = NULL;
+        bool is_shown = false;
+        assert_ok(profconv_profile_write(session, profile, NULL, &file));
+        assert_ok(profconv_source_open_memory(session, "file", file.bytes, file.used, &source));
+        assert_ok(profconv_show_streamed(session, source, &options, &streamed, &is_shown));
+        assert_int_equal(is_shown, count > 40);
+        pc_source_seek(source, is_shown ? 0 : pc_source_position(source));
+        assert_ok(profconv_profile_read(session, source, NULL, &loaded));
+        assert_ok(profconv_show(session, loaded, &options, &expected));
+        assert_true(is_shown ? pc_text_equal(pc_buffer_text(&streamed), pc_buffer_text(&expected))
+                             : streamed.used == 0);
+    }
+}
+
+TEST(repeated_values_pair_off_in_order)
+{
+    struct profconv_value ours[] = {{0, 1}, {7, 5}, {0, 9}};
+    struct profconv_value theirs[] = {{0, 20}, {8, 1}, {0, 30}, {0, 40}};
+    const uint64_t expected[][3] = {{0, 9, 20}, {7, 5, 0}, {0, 1, 30}, {8, 0, 1}, {0, 0, 40}};
+    struct pc_value_pairs pairs;
+    pc_pair_values(&(struct profconv_value_site){ours, 3}, &(struct profconv_value_site){theirs, 4},
+                   &pairs);
+    assert_int_equal(pairs.count, PC_COUNT_OF(expected));
+    for (size_t i = 0; i < pairs.count; i++) {
+        assert_int_equal(pairs.items[i].value, expected[i][0]);
+        assert_int_equal(pairs.items[i].ours, expected[i][1]);
+        assert_int_equal(pairs.items[i].theirs, expected[i][2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -305,6 +349,8 @@ int main(void)
         cmocka_unit_test(renaming_reaches_targets_and_adds_up),
         cmocka_unit_test(faults_in_text_are_located),
         cmocka_unit_test(names_that_text_would_misread_are_refused),
+        cmocka_unit_test(only_a_large_profile_is_streamed_and_its_listing_is_the_same),
+        cmocka_unit_test(repeated_values_pair_off_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

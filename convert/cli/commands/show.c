@@ -3,6 +3,7 @@
 #include "report.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum show_format { SHOW_TEXT, SHOW_JSON, SHOW_YAML };
 
@@ -94,6 +95,45 @@ static struct profconv_error *show_sections(struct run *run)
     return error;
 }
 
+static void complete_options(struct run *run, struct show_settings *own)
+{
+    own->show.size = sizeof own->show;
+    own->show.print = &run->settings.print;
+    own->show.thresholds = &run->settings.thresholds;
+}
+
+/* Options of other groups bear on loading, and only a regular file can be opened twice. */
+static bool may_stream(const struct run *run, const struct show_settings *own)
+{
+    const struct option_group *const *groups =
+        GROUPS(&overview_options, &report_options, &llvm_listing_options, &listing_options,
+               &output_options, &session_options, &general_options);
+    FOR_EACH_ROW (row, &run->options) {
+        if (is_given(row) && !has_group(groups, row->group))
+            return false;
+    }
+    const char *path = run->operands.items[0];
+    struct stat status;
+    return own->show_format == SHOW_TEXT && !run->settings.transform.cold_only &&
+           !run->settings.transform.mark_flow_sensitive && strcmp(path, "-") != 0 &&
+           stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static struct profconv_error *show_streamed(struct run *run, struct show_settings *own,
+                                            bool *ret_shown)
+{
+    struct settings *settings = &run->settings;
+    settings->print.llvm_kind =
+        !settings->kind && is_llvms_command_line(run) ? PROFCONV_COUNTERS : settings->kind;
+    complete_options(run, own);
+    struct profconv_source *source = NULL;
+    TRY(profconv_source_open_file(run->session, run->operands.items[0], &source));
+    struct profconv_error *error =
+        profconv_show_streamed(run->session, source, &own->show, run->printed.sink, ret_shown);
+    profconv_source_close(source);
+    return error;
+}
+
 static struct profconv_error *show(struct run *run, struct show_settings *own,
                                    const struct profconv_profile *profile)
 {
@@ -102,9 +142,7 @@ static struct profconv_error *show(struct run *run, struct show_settings *own,
     if (own->show_format == SHOW_YAML && settings->print.llvm_kind != PROFCONV_HEAP)
         return usage_error("--show-format=yaml is for heap profiles");
     settings->print.json |= own->show_format == SHOW_JSON;
-    own->show.size = sizeof own->show;
-    own->show.print = &settings->print;
-    own->show.thresholds = &settings->thresholds;
+    complete_options(run, own);
     return profconv_show(run->session, profile, &own->show, run->printed.sink);
 }
 
@@ -139,6 +177,11 @@ static struct profconv_error *run_show(struct run *run)
     if (own->show_sections)
         return show_sections(run);
     TRY(open_report(run));
+    bool is_shown = false;
+    if (may_stream(run, own))
+        TRY(show_streamed(run, own, &is_shown));
+    if (is_shown)
+        return NULL;
     struct profconv_profile *profile = NULL;
     TRY(load_operand(run, 0, &profile));
     bool has_lines = own->show.function && run->settings.binaries.count &&

@@ -58,6 +58,14 @@ PROFCONV_API struct profconv_error *profconv_show(const struct profconv_session 
                                                   const struct profconv_show_options *options,
                                                   struct profconv_sink *sink);
 
+/* The same for a large indexed profile of counters, which it reads once and never holds. For any
+ * other source, or a report that needs the whole profile, *ret_shown is false and nothing is read
+ * or printed. A listing may be under way when damage is found. */
+PROFCONV_API struct profconv_error *
+profconv_show_streamed(const struct profconv_session *session, struct profconv_source *source,
+                       const struct profconv_show_options *options, struct profconv_sink *sink,
+                       bool *ret_shown);
+
 struct profconv_overlap_options {
     size_t size;
     const struct profconv_print_options *print;

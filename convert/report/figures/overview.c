@@ -143,7 +143,7 @@ struct profconv_error *pc_overview_of_hot_entries(const struct profconv_session 
     return NULL;
 }
 
-static int by_falling_total(const void *first, const void *second, void *unused)
+int pc_by_falling_total(const void *first, const void *second, void *unused)
 {
     (void)unused;
     const struct profconv_hotness *a = first;
@@ -170,9 +170,24 @@ static struct profconv_error *add_up_contexts(struct profconv_overview *overview
         function->is_hot |= entry->is_hot;
     }
     pc_sort(overview->functions.items, overview->functions.count, sizeof *overview->functions.items,
-            by_falling_total, NULL);
+            pc_by_falling_total, NULL);
     overview->totals.functions = overview->functions.count;
     return NULL;
+}
+
+static struct profconv_error *rank_profile(const struct profconv_session *session,
+                                           const struct profconv_profile *profile,
+                                           const struct pc_subject_options *options, size_t ranks,
+                                           struct profconv_overview **ret)
+{
+    if (pc_counters_are_streamed(pc_counters_of(profile))) {
+        PC_TRY(pc_new(ret, 1));
+        (*ret)->ranks = ranks;
+        return pc_overview_of_stream(*ret, session, profile, options);
+    }
+    PC_TRY(start_overview(session, profile, options, ret));
+    (*ret)->ranks = ranks;
+    return rank_entries(*ret, (*ret)->subject.has_contexts ? SIZE_MAX : ranks, false);
 }
 
 static struct profconv_error *create(const struct profconv_session *session,
@@ -185,10 +200,8 @@ static struct profconv_error *create(const struct profconv_session *session,
     struct pc_subject_options choice = {.thresholds = &full.thresholds,
                                         .context_sensitive = full.show.context_sensitive};
     PC_OWNED(overview) struct profconv_overview *overview = NULL;
-    PC_TRY(start_overview(session, profile, &choice, &overview));
-    overview->ranks = pc_row_limit(full.show.top, SIZE_MAX);
     PC_TRY(
-        rank_entries(overview, overview->subject.has_contexts ? SIZE_MAX : overview->ranks, false));
+        rank_profile(session, profile, &choice, pc_row_limit(full.show.top, SIZE_MAX), &overview));
     if (overview->subject.has_contexts)
         PC_TRY(add_up_contexts(overview));
     if (overview->subject.samples)

@@ -29,6 +29,15 @@ struct profconv_error *pc_overview_of_hot_entries(const struct profconv_session 
                                                   const struct pc_subject_options *options,
                                                   struct profconv_overview **ret);
 
+/* For streamed counters: fills in all but the traits of an overview that has only its `ranks`. */
+struct profconv_error *pc_overview_of_stream(struct profconv_overview *overview,
+                                             const struct profconv_session *session,
+                                             const struct profconv_profile *profile,
+                                             const struct pc_subject_options *options);
+
+/* The order of ranks, for pc_sort on struct profconv_hotness. */
+int pc_by_falling_total(const void *first, const void *second, void *unused);
+
 /* How the profile was made, and so what the compiler must be told. `traits` starts zeroed. */
 struct profconv_error *pc_find_traits(const struct pc_subject *subject, struct pc_traits *traits);
 

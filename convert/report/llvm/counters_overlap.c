@@ -63,9 +63,17 @@ static double share_of_site(const struct comparison *level, unsigned kind,
 {
     struct pc_value_pairs pairs;
     pc_pair_values(base, test, &pairs);
-    double share = 0;
+
+    /* LLVM adds the shares up by rising value, and their sum depends on the order. */
+    struct profconv_value indexes[PC_COUNT_OF(pairs.items)];
     for (size_t i = 0; i < pairs.count; i++)
-        share += common_share(level, kind, pairs.items[i].ours, pairs.items[i].theirs);
+        indexes[i] = (struct profconv_value){pairs.items[i].value, i};
+    pc_sort_values(indexes, pairs.count, PC_BY_VALUE);
+    double share = 0;
+    for (size_t i = 0; i < pairs.count; i++) {
+        const struct pc_value_pair *pair = &pairs.items[indexes[i].count];
+        share += common_share(level, kind, pair->ours, pair->theirs);
+    }
     return share;
 }
 

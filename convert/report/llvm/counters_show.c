@@ -3,7 +3,7 @@
 #include "report/kinds.h"
 #include "report/llvm/layout.h"
 #include "support/base/keyed.h"
-#include "support/io/batched_output.h"
+#include "support/base/workers.h"
 
 /* The kinds of values, in the order in which they are printed. */
 static const struct value_kind {
@@ -17,10 +17,15 @@ static const struct value_kind {
      "    Memory Intrinsic Size Results:\n", "memory intrinsic calls sizes"},
 };
 
-/* A record, and how it is printed. */
-struct entry {
-    const struct pc_counter_record *record;
-    enum form { AS_TEXT, NAME_ONLY, MAX_AND_SUM, FIRST_IN_FULL, IN_FULL } form;
+/* What a worker makes of the records in hand. */
+struct batch {
+    struct profconv_sink text;
+    size_t shown, below_cutoff;
+    size_t first_shown; /* where in the text */
+    PC_VECTOR(struct pc_keyed) ranking;
+    /* Of the functions that it has shown in all its batches, how many sites have each number of
+     * values. */
+    uint64_t sites_by_size[PROFCONV_VALUE_KINDS][PROFCONV_MAX_SITE_VALUES + 1];
 };
 
 struct listing {
@@ -31,17 +36,20 @@ struct listing {
 
     struct pc_histogram histogram;
     struct pc_summary summary;
-    PC_VECTOR(struct entry) entries;
+    enum pc_record_set set;
+    PC_VECTOR(struct batch) batches;    /* by worker */
     PC_VECTOR(struct pc_keyed) ranking; /* the complement of the largest count, and the index */
     size_t shown, below_cutoff;
-    /* Of the functions shown, how many sites have each number of values. */
-    uint64_t sites_by_size[PROFCONV_VALUE_KINDS][PROFCONV_MAX_SITE_VALUES + 1];
 };
 
 static void listing_deinit(struct listing *listing)
 {
     pc_histogram_deinit(&listing->histogram);
-    free(listing->entries.items);
+    for (size_t i = 0; i < listing->batches.count; i++) {
+        pc_buffer_deinit(&listing->batches.items[i].text);
+        free(listing->batches.items[i].ranking.items);
+    }
+    free(listing->batches.items);
     free(listing->ranking.items);
 }
 
@@ -145,69 +153,92 @@ static void put_record(const struct listing *listing, const struct pc_counter_re
     put_values(listing, record, sink);
 }
 
-static struct profconv_error *put_entries(void *data, size_t first, size_t end,
-                                          struct profconv_sink *sink)
-{
-    const struct listing *listing = data;
-    for (size_t i = first; i < end; i++) {
-        const struct pc_counter_record *record = listing->entries.items[i].record;
-        switch (listing->entries.items[i].form) {
-        case AS_TEXT:
-            pc_proftext_dump_record(listing->counters, record, sink);
-            break;
-        case NAME_ONLY:
-            put_name(sink, "", record->name, "\n");
-            break;
-        case MAX_AND_SUM:
-            put_name(sink, "  ", record->name, ": ");
-            put_number(sink, "(Max = ", pc_record_max(record), " ");
-            put_number(sink, "Sum = ", pc_record_sum(record), ")\n");
-            break;
-        case FIRST_IN_FULL:
-            pc_put_string(sink, "Counters:\n");
-            put_record(listing, record, sink);
-            break;
-        case IN_FULL:
-            put_record(listing, record, sink);
-        }
-    }
-    return NULL;
-}
-
-static struct profconv_error *add_in_full(struct listing *listing,
-                                          const struct pc_counter_record *record)
+static void put_in_full(const struct listing *listing, struct batch *batch,
+                        const struct pc_counter_record *record)
 {
     for (unsigned kind = 0; !pc_record_is_pseudo(record) && kind < PROFCONV_VALUE_KINDS; kind++) {
         for (size_t i = 0; i < record->site_counts[kind]; i++)
-            listing->sites_by_size[kind][pc_record_site(record, kind, i)->value_count]++;
+            batch->sites_by_size[kind][pc_record_site(record, kind, i)->value_count]++;
     }
-    enum form form = listing->shown++ ? IN_FULL : FIRST_IN_FULL;
-    return pc_vector_push(&listing->entries, {record, form});
+    if (batch->shown++ == 0)
+        batch->first_shown = batch->text.used;
+    put_record(listing, record, &batch->text);
 }
 
-static struct profconv_error *list_record(struct listing *listing, size_t index)
+static struct profconv_error *list_record(const struct listing *listing, struct batch *batch,
+                                          const struct pc_counter_record *record)
 {
     const struct profconv_show_options *options = listing->options;
-    const struct pc_counter_record *record = &pc_counters_listing(listing->counters)->items[index];
     bool is_chosen = options->all_functions || (options->function && *options->function &&
                                                 pc_text_find(record->name, options->function));
-    if (is_chosen && options->text_dump)
-        return pc_vector_push(&listing->entries, {record, AS_TEXT});
-    if (options->covered)
-        return pc_record_max(record) ? pc_vector_push(&listing->entries, {record, NAME_ONLY})
-                                     : NULL;
+    if (is_chosen && options->text_dump) {
+        pc_proftext_dump_record(listing->counters, record, &batch->text);
+        return NULL;
+    }
+    if (options->covered) {
+        if (pc_record_max(record))
+            put_name(&batch->text, "", record->name, "\n");
+        return NULL;
+    }
     bool needs_max = options->value_cutoff || options->below_cutoff || options->top.value;
     if (needs_max && !pc_record_is_pseudo(record)) {
         uint64_t max = pc_record_max(record);
         bool is_below = max < options->value_cutoff;
-        listing->below_cutoff += is_below;
-        if (is_below && options->below_cutoff)
-            return pc_vector_push(&listing->entries, {record, MAX_AND_SUM});
+        batch->below_cutoff += is_below;
+        if (is_below && options->below_cutoff) {
+            put_name(&batch->text, "  ", record->name, ": ");
+            put_number(&batch->text, "(Max = ", max, " ");
+            put_number(&batch->text, "Sum = ", pc_record_sum(record), ")\n");
+        }
         if (is_below || options->below_cutoff)
             return NULL;
-        PC_TRY(pc_vector_push(&listing->ranking, {~max, index}));
+        if (options->top.value)
+            PC_TRY(pc_vector_push(
+                &batch->ranking,
+                {~max, (size_t)(record - pc_counters_listing(listing->counters)->items)}));
     }
-    return is_chosen ? add_in_full(listing, record) : NULL;
+    if (is_chosen)
+        put_in_full(listing, batch, record);
+    return NULL;
+}
+
+static struct profconv_error *list_batch(void *data, unsigned worker,
+                                         const struct pc_counter_record *records, size_t count)
+{
+    const struct listing *listing = data;
+    struct batch *batch = &listing->batches.items[worker];
+    batch->text.used = batch->shown = batch->below_cutoff = batch->first_shown =
+        batch->ranking.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (pc_record_is_in(listing->set, &records[i]))
+            PC_TRY(list_record(listing, batch, &records[i]));
+    }
+    return pc_sink_check(&batch->text);
+}
+
+static bool has_closing_parts(const struct profconv_show_options *options)
+{
+    return !options->text_dump && !options->covered;
+}
+
+static struct profconv_error *put_batch(void *data, unsigned worker,
+                                        const struct pc_counter_record *records, size_t count)
+{
+    struct listing *listing = data;
+    const struct batch *batch = &listing->batches.items[worker];
+    struct pc_text text = pc_buffer_text(&batch->text);
+    if (batch->shown && !listing->shown) {
+        pc_put(listing->sink, text.bytes, batch->first_shown);
+        pc_put_string(listing->sink, "Counters:\n");
+        text = pc_text_from(text, batch->first_shown);
+    }
+    pc_put_text(listing->sink, text);
+    listing->shown += batch->shown;
+    listing->below_cutoff += batch->below_cutoff;
+    PC_TRY(pc_vector_append(&listing->ranking, batch->ranking.items, batch->ranking.count));
+    if (has_closing_parts(listing->options))
+        PC_TRY(pc_histogram_add_records(&listing->histogram, records, count, listing->set));
+    return pc_sink_check(listing->sink);
 }
 
 static void put_totals(const struct listing *listing)
@@ -252,12 +283,15 @@ static struct profconv_error *put_ranking(struct listing *listing, uint64_t rows
     return NULL;
 }
 
-static void put_site_statistics(const char *title, const uint64_t *sites_by_size,
-                                struct profconv_sink *sink)
+static void put_site_statistics(const struct listing *listing, const char *title, unsigned kind)
 {
+    struct profconv_sink *sink = listing->sink;
+    uint64_t sites_by_size[PROFCONV_MAX_SITE_VALUES + 1] = {0};
     uint64_t sites = 0;
     uint64_t values = 0;
     for (size_t size = 0; size <= PROFCONV_MAX_SITE_VALUES; size++) {
+        for (size_t i = 0; i < listing->batches.count; i++)
+            sites_by_size[size] += listing->batches.items[i].sites_by_size[kind][size];
         sites += sites_by_size[size];
         values += sites_by_size[size] * size;
     }
@@ -336,7 +370,7 @@ static struct profconv_error *put_closing_parts(struct listing *listing)
     for (size_t i = 0; listing->shown && i < PROFCONV_VALUE_KINDS; i++) {
         unsigned kind = value_kinds[i].kind;
         if (listing->shows_kind[kind])
-            put_site_statistics(value_kinds[i].statistics, listing->sites_by_size[kind], sink);
+            put_site_statistics(listing, value_kinds[i].statistics, kind);
     }
     if (options->detailed_summary)
         PC_TRY(put_detailed_summary(listing));
@@ -359,6 +393,7 @@ struct profconv_error *pc_show_counters_as_llvm(const struct profconv_session *s
         .counters = counters,
         .options = options,
         .sink = sink,
+        .set = pc_counters_set(counters, options->context_sensitive),
         .shows_kind = {[PROFCONV_CALL_TARGETS] = options->call_targets,
                        [PROFCONV_MEMORY_SIZES] = options->memop_sizes,
                        [PROFCONV_VTABLES] = options->vtables},
@@ -368,16 +403,11 @@ struct profconv_error *pc_show_counters_as_llvm(const struct profconv_session *s
                   options->value_cutoff);
     if (options->text_dump && counters->flags & PROFCONV_COUNTERS_IR)
         pc_put_string(sink, ":ir\n");
-    const struct pc_counter_records *records = pc_counters_listing(counters);
-    enum pc_record_set set = pc_counters_set(counters, options->context_sensitive);
-    for (size_t i = 0; i < records->count; i++) {
-        if (pc_record_is_in(set, &records->items[i]))
-            PC_TRY(list_record(&listing, i));
-    }
-    PC_TRY(pc_put_batches(session, listing.entries.count, put_entries, &listing, sink));
-    if (options->text_dump || options->covered)
+    PC_TRY(pc_vector_append(&listing.batches, NULL, pc_worker_count(session)));
+    PC_TRY(pc_counters_visit(session, counters,
+                             &(struct pc_record_visitor){&listing, list_batch, put_batch}));
+    if (!has_closing_parts(options))
         return NULL;
-    PC_TRY(pc_counters_histogram(session, records, set, &listing.histogram));
     PC_TRY(pc_histogram_summarize(&listing.histogram, &listing.summary));
     return put_closing_parts(&listing);
 }

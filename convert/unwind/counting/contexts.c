@@ -2,6 +2,7 @@
 #include "unwind/counting/contexts.h"
 
 #include "binary/code_walk.h"
+#include "model/table_prefetch.h"
 #include "support/base/limits.h"
 #include "unwind/counting/recursion.h"
 
@@ -16,8 +17,7 @@ struct run_part {
 
 struct cut_run {
     struct pc_address_pair key;
-    const struct run_part *parts;
-    size_t count;
+    uint32_t first_part, part_count;
 };
 PC_DEFINE_TABLE(cut_runs, struct cut_run, pc_address_pair_hash, PC_SAME_BYTES);
 
@@ -28,6 +28,26 @@ struct site {
     const struct pc_frame *frames; /* outermost first; NULL until a context needs them */
 };
 PC_DEFINE_TABLE(sites, struct site, pc_hash_u64, PC_SAME_VALUE);
+
+/* What the debug information says of a transition. */
+struct described_transition {
+    const struct pc_scope *source; /* of the branch */
+    uint32_t first_part;           /* in `parts` */
+    uint32_t part_count : 31, is_described : 1;
+};
+
+/* The frames of an address, outermost first. */
+struct frame_span {
+    const struct pc_frame *frames; /* NULL: not known, or it has none */
+    size_t count;
+};
+
+/* Counts wait here while their entries are fetched, since the tables outgrow every cache. */
+struct waiting_counts {
+    struct pc_pair_counts *table;
+    struct pc_pair_count items[32];
+    size_t count;
+};
 
 struct known_context {
     struct known_context_key {
@@ -47,11 +67,15 @@ struct pc_context_counts {
     const struct profconv_session *session;
     const struct profconv_binary *binary;
     const struct pc_call_lists *lists;
+    const struct pc_transitions *transitions;
     struct pc_address_counts *counts;
     uint64_t base, max_repeat, max_depth;
 
     struct cut_runs runs;
-    PC_VECTOR(struct run_part) parts; /* of the run being cut */
+    PC_VECTOR(struct run_part) parts;                 /* of all runs */
+    PC_VECTOR(struct described_transition) described; /* by transition */
+    PC_VECTOR(struct frame_span) call_frames;         /* by list, of its innermost call */
+    struct waiting_counts ranges, branches;
     struct sites sites;
     struct known_contexts known;
     struct pc_arena arena;
@@ -68,6 +92,7 @@ struct profconv_error *pc_context_counts_create(const struct profconv_session *s
                                                 const struct profconv_recording_options *options,
                                                 const struct profconv_binary *binary,
                                                 const struct pc_call_lists *lists,
+                                                const struct pc_transitions *transitions,
                                                 struct pc_address_counts *counts,
                                                 struct pc_context_counts **ret)
 {
@@ -76,7 +101,10 @@ struct profconv_error *pc_context_counts_create(const struct profconv_session *s
     self->session = session;
     self->binary = binary;
     self->lists = lists;
+    self->transitions = transitions;
     self->counts = counts;
+    self->ranges.table = &counts->ranges;
+    self->branches.table = &counts->branches;
     self->base = pc_address_base(binary, options);
     self->max_repeat = pc_number_or(options->max_recursion_length, UINT64_MAX);
     self->max_depth = pc_number_or(options->max_context_depth, UINT64_MAX);
@@ -90,15 +118,41 @@ void pc_context_counts_destroy(struct pc_context_counts *self)
 {
     cut_runs_deinit(&self->runs);
     free(self->parts.items);
+    free(self->described.items);
+    free(self->call_frames.items);
     sites_deinit(&self->sites);
     known_contexts_deinit(&self->known);
     pc_arena_deinit(&self->arena);
     free(self);
 }
 
-void pc_context_counts_forget_lists(struct pc_context_counts *self)
+static struct profconv_error *add_waiting(struct waiting_counts *waiting)
+{
+    size_t count = waiting->count;
+    waiting->count = 0;
+    for (size_t i = 0; i < count; i++)
+        pc_prefetch_entry(waiting->table, pc_address_pair_hash(waiting->items[i].key));
+    for (size_t i = 0; i < count; i++)
+        PC_TRY(pc_count_pair(waiting->table, waiting->items[i].key, waiting->items[i].count));
+    return NULL;
+}
+
+static struct profconv_error *count_soon(struct waiting_counts *waiting,
+                                         struct pc_address_pair pair, uint64_t count)
+{
+    if (waiting->count == PC_COUNT_OF(waiting->items))
+        PC_TRY(add_waiting(waiting));
+    pc_prefetch_slot(&waiting->table->slots, (uint32_t)pc_address_pair_hash(pair));
+    waiting->items[waiting->count++] = (struct pc_pair_count){pair, count};
+    return NULL;
+}
+
+struct profconv_error *pc_context_counts_flush(struct pc_context_counts *self)
 {
     known_contexts_clear(&self->known);
+    self->call_frames.count = 0;
+    PC_TRY(add_waiting(&self->ranges));
+    return add_waiting(&self->branches);
 }
 
 static uint32_t line_offset(struct pc_position position)
@@ -121,7 +175,6 @@ static bool inlined_alike(const struct pc_scope *a, const struct pc_scope *b)
 
 static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t first, uint64_t last)
 {
-    self->parts.count = 0;
     struct pc_span span = {0};
     struct pc_code_walk walk;
     PC_TRY(pc_code_walk_start(&walk, self->binary, first));
@@ -146,10 +199,14 @@ static struct profconv_error *parts_of(struct pc_context_counts *self, uint64_t 
     *ret = cut_runs_find(&self->runs, key);
     if (*ret)
         return NULL;
+    size_t first_part = self->parts.count;
     PC_TRY(cut_run(self, first, last));
+    if (self->parts.count > INT32_MAX)
+        return pc_error(LIMIT, "more than 2^31 distinct ranges; split the input");
     PC_TRY(cut_runs_add(&self->runs, key, ret));
-    (*ret)->count = self->parts.count;
-    return pc_arena_copy(&self->arena, &(*ret)->parts, self->parts.items, self->parts.count);
+    (*ret)->first_part = (uint32_t)first_part;
+    (*ret)->part_count = (uint32_t)(self->parts.count - first_part);
+    return NULL;
 }
 
 static inline struct profconv_error *site_at(struct pc_context_counts *self, uint64_t address,
@@ -182,27 +239,28 @@ static struct profconv_error *name_frames(struct pc_context_counts *self, struct
     return NULL;
 }
 
-/* Puts the address's frames before those from *start on. *ret_any: it has some. */
-static struct profconv_error *prepend_frames(struct pc_context_counts *self, uint64_t address,
-                                             size_t *start, bool *ret_any)
+static struct profconv_error *frames_at(struct pc_context_counts *self, uint64_t address,
+                                        struct frame_span *ret)
 {
     struct site *site = NULL;
     PC_TRY(site_at(self, address, &site));
-    *ret_any = site->scope;
-    if (!site->scope)
-        return NULL;
-    if (!site->frames)
+    if (site->scope && !site->frames)
         PC_TRY(name_frames(self, site));
-    size_t count = pc_min(site->scope->depth, *start);
-    *start -= count;
-    memcpy(&self->frames[*start], &site->frames[site->scope->depth - count],
-           count * sizeof *site->frames);
+    *ret = (struct frame_span){site->frames, site->scope ? site->scope->depth : 0};
     return NULL;
+}
+
+/* Puts the frames before those from `start` on, and returns the new start. */
+static size_t prepend_frames(struct pc_context_counts *self, struct frame_span span, size_t start)
+{
+    while (span.count && start)
+        self->frames[--start] = span.frames[--span.count];
+    return start;
 }
 
 /* The innermost call of a list that goes on inside the binary, or NULL. */
 static const struct pc_call_list_key *internal_call(const struct pc_context_counts *self,
-                                                     uint64_t callers)
+                                                    uint64_t callers)
 {
     const struct pc_call_list_key *key = callers ? &self->lists->items[callers - 1].key : NULL;
     return key && key->call != PC_EXTERNAL_ADDRESS ? key : NULL;
@@ -212,16 +270,24 @@ static struct profconv_error *line_context(struct pc_context_counts *self, uint6
                                            uint64_t address, uint64_t *ret)
 {
     *ret = PC_NO_CONTEXT;
-    size_t start = MAX_FRAMES;
-    bool has_frames = false;
-    PC_TRY(prepend_frames(self, address, &start, &has_frames));
-    if (!has_frames)
+    struct frame_span span;
+    PC_TRY(frames_at(self, address, &span));
+    if (span.count == 0)
         return NULL;
-    for (const struct pc_call_list_key *caller = internal_call(self, callers);
-         caller && has_frames && start; caller = internal_call(self, caller->callers))
-        PC_TRY(prepend_frames(self, caller->call, &start, &has_frames));
+    if (self->call_frames.count <= callers)
+        PC_TRY(pc_vector_append(&self->call_frames, NULL, callers + 1 - self->call_frames.count));
+    size_t start = prepend_frames(self, span, MAX_FRAMES);
+    for (const struct pc_call_list_key *caller;
+         span.count && start && (caller = internal_call(self, callers));
+         callers = caller->callers) {
+        struct frame_span *known = &self->call_frames.items[callers];
+        if (!known->frames)
+            PC_TRY(frames_at(self, caller->call, known));
+        span = *known;
+        start = prepend_frames(self, span, start);
+    }
     /* A caller without debug information ends the context. LLVM gives up all of it. */
-    if (!has_frames && self->session->options.match_llvm)
+    if (span.count == 0 && self->session->options.match_llvm)
         return NULL;
 
     struct pc_frame *frames = &self->frames[start];
@@ -276,30 +342,64 @@ static struct profconv_error *credit_part(struct pc_context_counts *self, uint32
 {
     struct pc_address_pair range = {part.first - self->base, part.last - self->base, 0};
     PC_TRY(context_of(self, callers, part.scope, part.first, &range.context));
-    return pc_count_pair(&self->counts->ranges, range, count);
+    return count_soon(&self->ranges, range, count);
 }
 
-struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t callers,
-                                     uint64_t first, uint64_t last, uint64_t count)
+static struct profconv_error *describe(struct pc_context_counts *self,
+                                       const struct pc_transition *transition,
+                                       struct described_transition *ret)
 {
-    if (self->counts->form == PC_PROBE_CONTEXTS)
-        return credit_part(self, callers, (struct run_part){first, last, NULL}, count);
     struct cut_run *run = NULL;
-    PC_TRY(parts_of(self, first, last, &run));
-    for (size_t i = 0; i < run->count; i++)
-        PC_TRY(credit_part(self, callers, run->parts[i], count));
+    struct site *site = NULL;
+    if (transition->run == PC_RUN_VALID)
+        PC_TRY(
+            parts_of(self, pc_transition_target(transition), pc_transition_end(transition), &run));
+    if (pc_transition_counts_branch(transition) &&
+        pc_transition_source(transition) != PC_EXTERNAL_ADDRESS)
+        PC_TRY(site_at(self, pc_transition_source(transition), &site));
+    *ret = (struct described_transition){site ? site->scope : NULL, run ? run->first_part : 0,
+                                         run ? run->part_count & INT32_MAX : 0, true};
     return NULL;
 }
 
-struct profconv_error *pc_credit_branch(struct pc_context_counts *self, uint32_t callers,
-                                        uint64_t from, uint64_t to, uint64_t count)
+static struct profconv_error *description_of(struct pc_context_counts *self, uint32_t index,
+                                             struct described_transition *ret)
 {
+    if (index >= self->described.count)
+        PC_TRY(pc_vector_append(&self->described, NULL,
+                                self->transitions->count - self->described.count));
+    struct described_transition *known = &self->described.items[index];
+    if (!known->is_described)
+        PC_TRY(describe(self, &self->transitions->items[index], known));
+    *ret = *known;
+    return NULL;
+}
+
+void pc_prefetch_transition(const struct pc_context_counts *self, uint32_t index)
+{
+    __builtin_prefetch(&self->transitions->items[index]);
+    if (index < self->described.count)
+        __builtin_prefetch(&self->described.items[index]);
+}
+
+struct profconv_error *pc_credit_transition(struct pc_context_counts *self, uint32_t index,
+                                            uint32_t before, uint32_t during, uint64_t count)
+{
+    const struct pc_transition *transition = &self->transitions->items[index];
+    uint64_t from = pc_transition_source(transition);
+    uint64_t to = pc_transition_target(transition);
+    struct described_transition described = {0};
+    if (self->counts->form == PC_LINE_CONTEXTS)
+        PC_TRY(description_of(self, index, &described));
+    else if (transition->run == PC_RUN_VALID)
+        PC_TRY(credit_part(self, during, (struct run_part){to, pc_transition_end(transition), NULL},
+                           count));
+    for (size_t i = 0; i < described.part_count; i++)
+        PC_TRY(credit_part(self, during, self->parts.items[described.first_part + i], count));
+    if (!pc_transition_counts_branch(transition))
+        return NULL;
     struct pc_address_pair branch = {from - self->base, to - self->base, PC_NO_CONTEXT};
-    if (from != PC_EXTERNAL_ADDRESS) {
-        struct site *site = NULL;
-        if (self->counts->form == PC_LINE_CONTEXTS)
-            PC_TRY(site_at(self, from, &site));
-        PC_TRY(context_of(self, callers, site ? site->scope : NULL, from, &branch.context));
-    }
-    return pc_count_pair(&self->counts->branches, branch, count);
+    if (from != PC_EXTERNAL_ADDRESS)
+        PC_TRY(context_of(self, before, described.source, from, &branch.context));
+    return count_soon(&self->branches, branch, count);
 }

@@ -5,25 +5,29 @@
 
 #include "binary/binary.h"
 #include "model/address_counts/address_counts.h"
+#include "unwind/counting/transitions.h"
 
 struct pc_context_counts;
 
-/* Results go to `counts`, which has its form. Below, `callers` is an id in `lists`. */
+/* Results go to `counts`, which has its form. Below, callers are ids in `lists`. */
 struct profconv_error *pc_context_counts_create(const struct profconv_session *session,
                                                 const struct profconv_recording_options *options,
                                                 const struct profconv_binary *binary,
                                                 const struct pc_call_lists *lists,
+                                                const struct pc_transitions *transitions,
                                                 struct pc_address_counts *counts,
                                                 struct pc_context_counts **ret);
 void pc_context_counts_destroy(struct pc_context_counts *self);
 
-/* Call it when `lists` has been emptied. */
-void pc_context_counts_forget_lists(struct pc_context_counts *self);
+/* Credits the run of the transition at `index` to the callers `during` it, and its branch to those
+ * `before` it. */
+struct profconv_error *pc_credit_transition(struct pc_context_counts *self, uint32_t index,
+                                            uint32_t before, uint32_t during, uint64_t count);
 
-/* `first` and `last` are instructions, and `from` may be PC_EXTERNAL_ADDRESS. */
-struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t callers,
-                                     uint64_t first, uint64_t last, uint64_t count);
-struct profconv_error *pc_credit_branch(struct pc_context_counts *self, uint32_t callers,
-                                        uint64_t from, uint64_t to, uint64_t count);
+/* For a transition that is to be credited soon. */
+void pc_prefetch_transition(const struct pc_context_counts *self, uint32_t index);
+
+/* Brings `counts` up to date. Afterwards `lists` may be emptied. */
+struct profconv_error *pc_context_counts_flush(struct pc_context_counts *self);
 
 #endif

@@ -2,6 +2,7 @@
  * such list. Only distinct steps go on to the costlier work of naming their contexts. */
 #include "unwind/counting/stacks.h"
 
+#include "model/table_prefetch.h"
 #include "unwind/counting/contexts.h"
 
 /* Deep recursion has no end of distinct stacks, so steps are flushed when there are this many. */
@@ -73,8 +74,8 @@ struct profconv_error *pc_stack_replay_create(const struct profconv_session *ses
     PC_TRY(pc_new(&stacks, 1));
     *stacks = (struct pc_stack_replay){session, code, transitions, counted,
                                        .repair = {.code = code, .lists = &stacks->lists}};
-    PC_TRY(pc_context_counts_create(session, options, code->binary, &stacks->lists, counted->counts,
-                                    &stacks->contexts));
+    PC_TRY(pc_context_counts_create(session, options, code->binary, &stacks->lists, transitions,
+                                    counted->counts, &stacks->contexts));
     *ret = pc_take(&stacks);
     return NULL;
 }
@@ -172,6 +173,24 @@ static inline struct profconv_error *count_step(struct pc_stack_replay *stacks, 
     return NULL;
 }
 
+/* Assumes that no branch is passed over. */
+static void prefetch_transitions(const struct pc_transitions *transitions,
+                                 const struct profconv_sample *sample)
+{
+    uint32_t hashes[64];
+    size_t count = pc_min(sample->branch_count, PC_COUNT_OF(hashes));
+    uint64_t end = PC_OPEN_END;
+    for (size_t i = 0; i < count; i++) {
+        struct profconv_branch branch = sample->branches[i];
+        hashes[i] =
+            (uint32_t)pc_transition_hash((struct pc_transition_key){branch.from, branch.to, end});
+        pc_prefetch_slot(&transitions->slots, hashes[i]);
+        end = branch.from;
+    }
+    for (size_t i = 0; i < count; i++)
+        pc_prefetch_entry(transitions, hashes[i]);
+}
+
 static struct profconv_error *list_window(struct pc_stack_replay *stacks,
                                           const struct profconv_sample *sample)
 {
@@ -217,6 +236,8 @@ static struct profconv_error *count_window(struct pc_stack_replay *stacks, uint3
         PC_TRY(undo_branch(stacks, &stacks->transitions->items[keys[i].transition], &callers));
     }
     for (size_t i = 0; i < count; i++)
+        pc_prefetch_entry(&stacks->steps, step_hash(keys[i]));
+    for (size_t i = 0; i < count; i++)
         PC_TRY(count_step(stacks, keys[i], weight));
     return NULL;
 }
@@ -228,6 +249,7 @@ struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
     if (stacks->steps.count + sample->branch_count > MAX_STEPS || stacks->lists.count > MAX_STEPS)
         PC_TRY(pc_stack_replay_flush(stacks));
     uint32_t callers = 0;
+    prefetch_transitions(stacks->transitions, sample);
     PC_TRY(list_window(stacks, sample));
     PC_TRY(callers_of_newest_target(stacks, sample, leaf, &callers));
     *ret_any = stacks->window.count;
@@ -263,7 +285,6 @@ static uint32_t known_callers(uint32_t callers)
 static struct profconv_error *credit_step(struct pc_stack_replay *stacks, struct step step)
 {
     const struct pc_transition *transition = &stacks->transitions->items[step.key.transition];
-    uint64_t target = pc_transition_target(transition);
     uint32_t before = step.key.callers;
     PC_TRY(undo_branch(stacks, transition, &before));
     before = known_callers(before);
@@ -271,22 +292,20 @@ static struct profconv_error *credit_step(struct pc_stack_replay *stacks, struct
 
     sum_up_step(stacks->counted, transition, before && before == during, step.count);
     PC_TRY(pc_target_counts_add_run(stacks->session, stacks->counted, transition, step.count));
-    if (transition->run == PC_RUN_VALID)
-        PC_TRY(pc_credit_run(stacks->contexts, during, target, pc_transition_end(transition),
-                             step.count));
-    if (pc_transition_counts_branch(transition))
-        PC_TRY(pc_credit_branch(stacks->contexts, before, pc_transition_source(transition), target,
-                                step.count));
-    return NULL;
+    return pc_credit_transition(stacks->contexts, step.key.transition, before, during, step.count);
 }
 
 struct profconv_error *pc_stack_replay_flush(struct pc_stack_replay *stacks)
 {
-    for (size_t i = 0; i < stacks->steps.count; i++)
-        PC_TRY(credit_step(stacks, stacks->steps.items[i]));
+    const struct step *steps = stacks->steps.items;
+    for (size_t i = 0; i < stacks->steps.count; i++) {
+        if (i + PC_PREFETCH_DISTANCE < stacks->steps.count)
+            pc_prefetch_transition(stacks->contexts,
+                                   steps[i + PC_PREFETCH_DISTANCE].key.transition);
+        PC_TRY(credit_step(stacks, steps[i]));
+    }
     steps_clear(&stacks->steps);
     stacks->frames.count = 0;
     pc_call_lists_clear(&stacks->lists);
-    pc_context_counts_forget_lists(stacks->contexts);
-    return NULL;
+    return pc_context_counts_flush(stacks->contexts);
 }

@@ -66,6 +66,17 @@ struct pc_temporal_traces {
     bool was_sampled;             /* a merge has reached that limit */
 };
 
+/* The records last until `take` returns. */
+typedef struct profconv_error *pc_records_fn(void *data, unsigned worker,
+                                             const struct pc_counter_record *records, size_t count);
+
+/* One worker gives a batch of records to both in turn. */
+struct pc_record_visitor {
+    void *data;
+    pc_records_fn *prepare; /* on all workers at once; may be NULL */
+    pc_records_fn *take;    /* one batch at a time, in the order of the listing */
+};
+
 /* Zeroed it is empty. */
 struct pc_counters {
     unsigned flags; /* a mask of enum profconv_counters_flag */
@@ -85,6 +96,12 @@ struct pc_counters {
         uint64_t version; /* as llvm-profdata prints it; 0 for text */
         bool is_raw;
         struct pc_counter_records listing; /* its records, if it repeats a key */
+
+        /* Unless NULL, the counters are streamed: `records` is empty, and each visit reads them
+         * from the file. Such counters can be visited or be the `from` of a merge, and no more. */
+        struct profconv_error *(*stream)(const struct profconv_session *session, const void *data,
+                                         const struct pc_record_visitor *visitor);
+        const void *stream_data;
     } origin;
 };
 
@@ -149,14 +166,15 @@ uint64_t pc_record_max(const struct pc_counter_record *record);
 
 /* ---- Value sites */
 
-enum pc_value_order { PC_BY_FALLING_COUNT, PC_BY_VALUE };
+enum pc_value_order { PC_BY_FALLING_COUNT, PC_BY_FALLING_COUNT_THEN_VALUE, PC_BY_VALUE };
 
 /* Ties stay as they were. There are at most twice PROFCONV_MAX_SITE_VALUES. */
 void pc_sort_values(struct profconv_value *values, size_t count, enum pc_value_order order);
 void pc_site_sorted(const struct profconv_value_site *site, enum pc_value_order order,
                     struct profconv_value ret[PROFCONV_MAX_SITE_VALUES]);
 
-/* The values of two sites side by side, by rising value. A site that lacks one counts it 0. */
+/* The values of two sites side by side: ours by falling count, and then those that only they
+ * have. A site that lacks one counts it 0. */
 struct pc_value_pairs {
     size_t count;
     struct pc_value_pair {
@@ -201,6 +219,16 @@ pc_counters_listing(const struct pc_counters *counters)
     return counters->origin.listing.count ? &counters->origin.listing : &counters->records;
 }
 
+static inline bool pc_counters_are_streamed(const struct pc_counters *counters)
+{
+    return counters->origin.stream != NULL;
+}
+
+/* Goes through the listing. */
+struct profconv_error *pc_counters_visit(const struct profconv_session *session,
+                                         const struct pc_counters *counters,
+                                         const struct pc_record_visitor *visitor);
+
 /* *ret, to be freed, points at all records. Those of one name are together, and go by hash. */
 struct profconv_error *pc_counters_grouped(const struct pc_counters *counters,
                                            const struct pc_counter_record ***ret);
@@ -211,6 +239,10 @@ struct profconv_error *pc_counters_by_name(const struct profconv_session *sessio
                                            const struct pc_counter_record ***ret);
 
 /* ---- Summaries, which leave pseudo records out */
+
+struct profconv_error *pc_histogram_add_records(struct pc_histogram *histogram,
+                                                const struct pc_counter_record *records,
+                                                size_t count, enum pc_record_set set);
 
 /* Fills an empty histogram. */
 struct profconv_error *pc_counters_histogram(const struct profconv_session *session,

@@ -2,7 +2,7 @@
  * under its GUID alone, and any other under its whole key. */
 #include "model/counters/counters.h"
 
-/* How many records ahead a slot is fetched. */
+#include "model/table_prefetch.h"
 
 static uint32_t hash_of_name(struct pc_counter_key key)
 {
@@ -89,6 +89,9 @@ static bool file_all(struct pc_counters *counters)
 {
     const struct pc_counter_records *records = &counters->records;
     for (size_t i = 0; i < records->count; i++) {
+        if (i + PC_PREFETCH_DISTANCE < records->count)
+            pc_prefetch_slot(&counters->index,
+                             hash_of_name(records->items[i + PC_PREFETCH_DISTANCE].key));
         if (!file_record(counters, i))
             return false;
     }

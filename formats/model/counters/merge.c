@@ -14,8 +14,10 @@ struct merge {
     struct pc_counters *into;
     uint64_t weight;
     uint64_t new_value_weight; /* for a value that its site has not seen yet */
+    size_t record_count;
     struct {
-        const struct pc_counter_record *first, *last;
+        uint64_t first_guid;
+        const struct pc_counter_record *last;
         size_t records;
     } troubles[TROUBLE_COUNT];
 };
@@ -23,8 +25,8 @@ struct merge {
 static void note_trouble(struct merge *merge, enum trouble trouble,
                          const struct pc_counter_record *record)
 {
-    if (!merge->troubles[trouble].first)
-        merge->troubles[trouble].first = record;
+    if (!merge->troubles[trouble].records)
+        merge->troubles[trouble].first_guid = record->key.guid;
     merge->troubles[trouble].records += merge->troubles[trouble].last != record;
     merge->troubles[trouble].last = record;
 }
@@ -77,7 +79,7 @@ static struct profconv_error *merge_site(struct merge *merge, struct profconv_va
         values[i] = (struct profconv_value){
             pair->value, add_value(merge, pair->ours, pair->theirs, weight, record)};
     }
-    pc_sort_values(values, count, PC_BY_FALLING_COUNT);
+    pc_sort_values(values, count, PC_BY_FALLING_COUNT_THEN_VALUE);
     if (count > PROFCONV_MAX_SITE_VALUES)
         note_trouble(merge, TOO_MANY_VALUES, record);
     return store_values(&merge->into->arena, into, values, pc_min(count, PROFCONV_MAX_SITE_VALUES));
@@ -167,9 +169,15 @@ static struct profconv_error *copy_record(struct merge *merge, const struct pc_c
     return pc_counters_append(into, &copy);
 }
 
-static struct profconv_error *add_records(struct merge *merge,
+static struct profconv_error *add_records(void *data, unsigned worker,
                                           const struct pc_counter_record *added, size_t count)
 {
+    (void)worker;
+    struct merge *merge = data;
+    merge->record_count += count;
+    /* A batch may lie where the one before it did. */
+    for (size_t i = 0; i < TROUBLE_COUNT; i++)
+        merge->troubles[i].last = NULL;
     const struct pc_counter_record *present = NULL;
     for (size_t i = 0; i < count; i++) {
         present = pc_counters_find_next(merge->into, present, added[i].key);
@@ -190,7 +198,7 @@ struct profconv_error *pc_counters_add(struct pc_counters *into,
 {
     struct merge merge = {.into = into, .weight = 1, .new_value_weight = 1};
     into->origin.listing.count = 0;
-    return add_records(&merge, record, 1);
+    return add_records(&merge, 0, record, 1);
 }
 
 /* LLVM forgets an input's weight for a value that is new to a site that it already has. */
@@ -199,24 +207,54 @@ static uint64_t weight_of_new_values(const struct profconv_session *session, uin
     return session->options.match_llvm ? 1 : weight;
 }
 
+static struct merge start_merge(const struct profconv_session *session, struct pc_counters *into,
+                                uint64_t weight)
+{
+    return (struct merge){
+        .into = into,
+        .weight = weight,
+        .new_value_weight = weight_of_new_values(session, weight),
+    };
+}
+
+static void warn_of_troubles(const struct profconv_session *session, const struct merge *merge,
+                             const char *file)
+{
+    for (size_t i = 0; i < TROUBLE_COUNT; i++) {
+        if (!merge->troubles[i].records)
+            continue;
+        struct pc_text name = pc_counters_name(merge->into, merge->troubles[i].first_guid);
+        pc_warn(session, "%s: in %zu of %zu functions, first in %.*s, %s", file ? file : "merging",
+                merge->troubles[i].records, merge->record_count, PC_QUOTE(name), trouble_texts[i]);
+    }
+}
+
 struct profconv_error *pc_counters_add_all(const struct profconv_session *session,
                                            struct pc_counters *into,
                                            const struct pc_counter_records *records,
                                            uint64_t weight, const char *file)
 {
-    struct merge merge = {
-        .into = into,
-        .weight = weight,
-        .new_value_weight = weight_of_new_values(session, weight),
-    };
-    PC_TRY(add_records(&merge, records->items, records->count));
-    for (size_t i = 0; i < TROUBLE_COUNT; i++) {
-        if (merge.troubles[i].records)
-            pc_warn(session, "%s: in %zu of %zu functions, first in %.*s, %s",
-                    file ? file : "merging", merge.troubles[i].records, records->count,
-                    PC_QUOTE(merge.troubles[i].first->name), trouble_texts[i]);
-    }
+    struct merge merge = start_merge(session, into, weight);
+    PC_TRY(add_records(&merge, 0, records->items, records->count));
+    warn_of_troubles(session, &merge, file);
     return NULL;
+}
+
+/* The other workers read ahead while one adds. */
+static struct profconv_error *add_streamed(const struct profconv_session *session,
+                                           struct pc_counters *into, const struct pc_counters *from,
+                                           uint64_t weight)
+{
+    struct merge merge = start_merge(session, into, weight);
+    PC_TRY(pc_counters_visit(session, from,
+                             &(struct pc_record_visitor){.data = &merge, .take = add_records}));
+    warn_of_troubles(session, &merge, from->origin.name);
+    return NULL;
+}
+
+static bool has_records(const struct pc_counters *counters)
+{
+    return counters->records.count || pc_counters_are_streamed(counters);
 }
 
 /* A file has one set of flags, by which the compiler interprets all of its counters. */
@@ -266,7 +304,7 @@ static struct profconv_error *merge_flags(const struct profconv_session *session
     unsigned temporal = (into->flags | from->flags) & PROFCONV_COUNTERS_TEMPORAL;
     if (into->records.count == 0) {
         into->flags = from->flags;
-    } else if (from->records.count) {
+    } else if (has_records(from)) {
         PC_TRY(pc_counters_check_flags(session, into->flags, from->flags));
         into->flags |= from->flags;
     }
@@ -279,7 +317,7 @@ struct profconv_error *pc_counters_merge(const struct profconv_session *session,
                                          uint64_t weight)
 {
     PC_TRY(merge_flags(session, into, from));
-    if (from->records.count)
+    if (has_records(from))
         pc_releases_widen(&into->makers, from->makers);
     free(into->origin.listing.items);
     into->origin = (struct pc_counters_origin){0};
@@ -291,5 +329,7 @@ struct profconv_error *pc_counters_merge(const struct profconv_session *session,
     /* A trace gets its weight once, as it leaves its raw file. */
     PC_TRY(
         pc_temporal_traces_merge(&into->traces, &from->traces, from->origin.is_raw ? weight : 1));
+    if (pc_counters_are_streamed(from))
+        return add_streamed(session, into, from, weight);
     return pc_counters_add_all(session, into, &from->records, weight, from->origin.name);
 }

@@ -7,6 +7,8 @@ enum { SHORT_RUN = 8 };
 static inline bool is_before(struct profconv_value a, struct profconv_value b,
                              enum pc_value_order order)
 {
+    if (order == PC_BY_FALLING_COUNT_THEN_VALUE && a.count == b.count)
+        return a.value < b.value;
     return order == PC_BY_VALUE ? a.value < b.value : a.count > b.count;
 }
 
@@ -40,16 +42,26 @@ static inline void merge_halves(struct profconv_value *values, size_t count,
 }
 
 /* A merge sort of its own, since qsort is neither stable nor quick on the usual two or three. */
-void pc_sort_values(struct profconv_value *values, size_t count, enum pc_value_order order)
+static void merge_sort(struct profconv_value *values, size_t count, enum pc_value_order order)
 {
     if (count <= SHORT_RUN) {
         sort_short_run(values, count, order);
         return;
     }
-    pc_sort_values(values, count / 2, order);
-    pc_sort_values(values + count / 2, count - count / 2, order);
+    merge_sort(values, count / 2, order);
+    merge_sort(values + count / 2, count - count / 2, order);
     if (is_before(values[count / 2], values[count / 2 - 1], order))
         merge_halves(values, count, order);
+}
+
+/* Indexed files and sums hold their values in order already. */
+void pc_sort_values(struct profconv_value *values, size_t count, enum pc_value_order order)
+{
+    size_t sorted = 1;
+    while (sorted < count && !is_before(values[sorted], values[sorted - 1], order))
+        sorted++;
+    if (sorted < count)
+        merge_sort(values, count, order);
 }
 
 void pc_site_sorted(const struct profconv_value_site *site, enum pc_value_order order,
@@ -65,21 +77,33 @@ void pc_site_sorted(const struct profconv_value_site *site, enum pc_value_order 
 void pc_pair_values(const struct profconv_value_site *ours,
                     const struct profconv_value_site *theirs, struct pc_value_pairs *ret)
 {
-    struct profconv_value left[PROFCONV_MAX_SITE_VALUES];
-    struct profconv_value right[PROFCONV_MAX_SITE_VALUES];
-    pc_site_sorted(ours, PC_BY_FALLING_COUNT, left);
-    pc_sort_values(left, ours->value_count, PC_BY_VALUE);
-    pc_site_sorted(theirs, PC_BY_VALUE, right);
+    struct profconv_value sorted[PROFCONV_MAX_SITE_VALUES];
+    pc_site_sorted(ours, PC_BY_FALLING_COUNT, sorted);
 
-    ret->count = 0;
-    for (size_t l = 0, r = 0; l < ours->value_count || r < theirs->value_count;) {
-        bool is_ours =
-            r == theirs->value_count || (l < ours->value_count && left[l].value <= right[r].value);
-        bool is_theirs = !is_ours || (r < theirs->value_count && left[l].value == right[r].value);
-        ret->items[ret->count++] = (struct pc_value_pair){is_ours ? left[l].value : right[r].value,
-                                                          is_ours ? left[l].count : 0,
-                                                          is_theirs ? right[r].count : 0, is_ours};
-        l += is_ours;
-        r += is_theirs;
+    /* A hash table with a chain for each bucket, of our values that are not paired yet. A link is
+     * an index plus one. */
+    uint8_t buckets[4 * (PROFCONV_MAX_SITE_VALUES + 1)];
+    uint8_t next[PROFCONV_MAX_SITE_VALUES];
+    size_t bucket_count = ours->value_count > SHORT_RUN ? PC_COUNT_OF(buckets) : SHORT_RUN;
+    memset(buckets, 0, bucket_count);
+    for (size_t i = ours->value_count; i-- > 0;) {
+        uint8_t *bucket = &buckets[pc_hash_u64(sorted[i].value) & (bucket_count - 1)];
+        next[i] = *bucket;
+        *bucket = (uint8_t)(i + 1);
+        ret->items[i] = (struct pc_value_pair){sorted[i].value, sorted[i].count, 0, true};
+    }
+
+    ret->count = ours->value_count;
+    for (size_t i = 0; i < theirs->value_count; i++) {
+        struct profconv_value value = theirs->values[i];
+        uint8_t *link = &buckets[pc_hash_u64(value.value) & (bucket_count - 1)];
+        while (*link && ret->items[*link - 1].value != value.value)
+            link = &next[*link - 1];
+        if (*link) {
+            ret->items[*link - 1].theirs = value.count;
+            *link = next[*link - 1];
+        } else {
+            ret->items[ret->count++] = (struct pc_value_pair){value.value, 0, value.count, false};
+        }
     }
 }
