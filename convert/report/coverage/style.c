@@ -26,6 +26,8 @@ struct profconv_error *pc_coverage_style_init(struct pc_coverage_style *style,
     PC_TRY(pc_copy_options(&print, style->options.print));
     if (!pc_coverage_has_regions(profile->coverage) && style->options.regions == PROFCONV_DEFAULT)
         style->options.regions = PROFCONV_OFF;
+    if (style->options.by_function)
+        PC_TRY(pc_require_regions(profile->coverage, "a table of functions"));
     style->color = print.color;
     style->escapes_controls = print.escape_controls;
     return style->options.shown_names ? split_names(style, profile->coverage->records.count) : NULL;

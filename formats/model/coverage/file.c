@@ -203,89 +203,6 @@ static struct profconv_error *complete_view(const struct computing *self,
     return NULL;
 }
 
-/* A tracefile does not say where a function ends, so it is taken to reach the next. `lines` are
- * those that are left, and `rest` the functions from this one on. */
-static bool has_line_left(const struct computing *self, const struct pc_coverage_point *const *rest,
-                          size_t count, size_t *next_line)
-{
-    const struct pc_coverage_room *room = self->room;
-    uint32_t start = rest[0]->line;
-    if (!pc_is_excluded(self->source->exclusions, PROFCONV_FUNCTIONS, start))
-        return true;
-    while (*next_line < room->lines.count && room->lines.items[*next_line].line < start)
-        ++*next_line;
-    size_t next = 1;
-    while (next < count && rest[next]->line == start)
-        next++;
-    return *next_line < room->lines.count && (next == count || room->lines.items[*next_line].line < rest[next]->line);
-}
-
-static struct profconv_error *add_function_points(const struct computing *self, const struct pc_coverage_point *const *points, size_t count)
-{
-    size_t next_line = 0;
-    bool is_kept = false;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || points[i]->line != points[i - 1]->line)
-            is_kept = has_line_left(self, points + i, count - i, &next_line);
-        struct pc_file_function own = {.function = {pc_name_text(&self->coverage->tracefile.labels, points[i]->key.label), (uint32_t)i, points[i]->count, .start = pc_position_at(points[i]->line, 1)}};
-        pc_tally(&own.summary.of[PROFCONV_FUNCTIONS], 1, points[i]->count);
-        pc_tally(&own.summary.of[PROFCONV_INSTANTIATIONS], 1, points[i]->count);
-        if (is_kept)
-            PC_TRY(pc_vector_push(&self->room->functions, own));
-    }
-    return NULL;
-}
-
-/* The ways out of one block are taken two by two, and an odd one has no other side. */
-static struct profconv_error *pair_branch_points(struct pc_coverage_room *room, struct pc_file_coverage *file)
-{
-    static const struct pc_branch one_sided = {.is_folded[PC_FALSE_SIDE] = true};
-    struct pc_line_branches *branches = &room->line_branches;
-    const struct pc_coverage_point *single = NULL;
-    branches->list.count = 0;
-    for (size_t i = 0; i < file->branch_point_count; i++) {
-        const struct pc_coverage_point *point = file->branch_points[i];
-        if (point->key.measure != PROFCONV_BRANCHES || point->is_unreachable)
-            continue;
-        if (single && single->line == point->line && single->key.block == point->key.block) {
-            branches->list.items[branches->list.count - 1] = (struct pc_line_branch){{single->count, point->count}, .line = point->line};
-            single = NULL;
-        } else {
-            PC_TRY(pc_vector_push(&branches->list, {{point->count, 0}, point->line, .origin = &one_sided}));
-            single = point;
-        }
-    }
-    file->line_branches = branches->list.items;
-    file->line_branch_count = branches->list.count;
-    return NULL;
-}
-
-static struct profconv_error *add_points(const struct computing *self, struct pc_file_coverage *file)
-{
-    struct pc_coverage_room *room = self->room;
-    const struct pc_points *points = &self->coverage->tracefile.of_path.items[self->source->path];
-    const struct pc_coverage_point **sorted = NULL;
-    PC_TRY(pc_sort_points(points, &room->arena, &sorted));
-    size_t i = 0;
-    size_t branch_count = 0;
-    for (; i < points->count && sorted[i]->key.measure != PROFCONV_FUNCTIONS; i++) {
-        const struct pc_coverage_point *point = sorted[i];
-        if (!point->line || pc_is_excluded(self->source->exclusions, point->key.measure, point->line))
-            continue;
-        pc_tally(&file->summary.of[point->key.measure], !point->is_unreachable, point->count);
-        if (point->key.measure != PROFCONV_LINES)
-            sorted[branch_count++] = point;
-        else
-            PC_TRY(pc_vector_push(&room->lines, {point->line, point->count}));
-    }
-    file->lines = room->lines.items;
-    file->line_count = self->parts & PC_FILE_LINES ? room->lines.count : 0;
-    file->branch_points = sorted;
-    file->branch_point_count = self->parts & PC_FILE_LINE_BRANCHES ? branch_count : 0;
-    PC_TRY(pair_branch_points(room, file));
-    return add_function_points(self, sorted + i, points->count - i);
-}
-
 struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *coverage, size_t index,
                                                 unsigned parts, struct pc_coverage_room *room,
                                                 struct pc_file_coverage *ret)
@@ -295,8 +212,8 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
     parts |= source->exclusions ? PC_FILE_SUMMARY : 0;
     struct computing self = {coverage, source, parts, .room = room};
     *ret = (struct pc_file_coverage){source, index, .path = pc_coverage_path(coverage, source->path)};
-    pc_map_clear(&room->united.seen);
-    room->united.summary = (struct profconv_coverage_summary){0};
+    pc_map_deinit(&room->united.seen);
+    room->united = (struct pc_instantiation_union){0};
     pc_arena_deinit(&room->arena);
     room->functions.count = room->groups.count = room->branches.count = 0;
     room->decisions.count = room->expansions.count = room->lines.count = 0;
@@ -309,7 +226,7 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
     }
     bool has_regions = pc_coverage_has_regions(coverage);
     if (!has_regions)
-        PC_TRY(add_points(&self, ret));
+        PC_TRY(pc_fill_from_tracefile(&coverage->tracefile, parts, room, ret));
     PC_TRY(group_functions(room));
 
     ret->functions = room->functions.items;

@@ -71,7 +71,7 @@ static struct profconv_error *count_lines(struct summing *self, const struct pc_
     while (walk.rest < walk.end) {
         uint32_t line = pc_line_of(walk.rest->start);
         pc_walk_to_line(&walk, line);
-        PC_TRY(add_lines(self, line, walk.has_count, walk.count));
+        PC_TRY(add_lines(self, line, walk.has_count ? 1 : 0, walk.count > 0));
         if (walk.rest < walk.end && walk.rest[-1].has_count)
             PC_TRY(add_lines(self, line + 1, pc_line_of(walk.rest->start) - line - 1, walk.rest[-1].count));
     }
