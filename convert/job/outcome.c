@@ -56,7 +56,9 @@ static void put_account(struct profconv_sink *sink, const struct profconv_accoun
     put_other_files(sink, account);
     put_shares(sink, account, "dropped: ", account->causes, account->cause_count);
     if (account->lost)
-        pc_printf(sink, "%12" PRIu64 " more were lost in recording; lower the rate, or give perf a larger -m\n",
+        pc_printf(sink,
+                  "%12" PRIu64
+                  " more were lost in recording; lower the rate, or give perf a larger -m\n",
                   account->lost);
 }
 

@@ -80,6 +80,22 @@ test_frames_have_files_and_lines() {
     done
 }
 
+test_a_debug_file_that_is_given_leaves_other_files_their_own() {
+    needs objcopy
+    build app -g
+    build other -g -Dinner=other_inner -Wl,-Ttext-segment=0x800000
+    objcopy --only-keep-debug app app.debug
+    objcopy --strip-debug app
+    {
+        echo "PERF_RECORD_MMAP2 1/1: [0x400000(0x100000) @ 0 00:00 0 0]: r-xp $PWD/app"
+        echo "PERF_RECORD_MMAP2 1/1: [0x800000(0x100000) @ 0 00:00 0 0]: r-xp $PWD/other"
+        sample '' "$(address_of app inner)"
+        sample '' "$(address_of other other_inner)"
+    } >trace
+    profconv trace - --format=folded --binary=app --debug-binary=app.debug |
+        diff - <(printf '%s\n' 'inner;mix 1' 'other_inner;mix 1')
+}
+
 test_symbols_stand_in_for_debug_information() {
     needs strip
     build app -rdynamic

@@ -83,7 +83,7 @@ struct profconv_error *pc_events_add(struct pc_events *events, struct pc_text na
 static bool is_called(struct pc_text name, struct pc_text wanted)
 {
     const char *colon = memrchr(wanted.bytes, ':', wanted.length);
-    const char *slash = memrchr(name.bytes, '/', name.length);
+    const char *slash = name.length ? memrchr(name.bytes, '/', name.length) : NULL;
     if (colon && slash &&
         pc_text_equal(pc_text_between(colon + 1, wanted.bytes + wanted.length),
                       pc_text_between(slash + 1, name.bytes + name.length)))
