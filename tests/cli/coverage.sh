@@ -166,7 +166,7 @@ test_counters_of_another_program_are_refused() {
     exits 1 'fit no function' profconv coverage other.proftext --binary=gate -o out.lcov
     [ ! -e out.lcov ]
     COUNTERS=other.proftext exits 0 'fit no function' cov report >table
-    exits 1 'no coverage data found' profconv cov report "$PROFCONV" -empty-profile
+    exits 1 'no coverage data found' profconv cov report "$FIXTURES/recordings/line" -empty-profile
 }
 
 test_binaries_are_found_by_build_id() {
