@@ -120,3 +120,11 @@ test_heap_profiles() {
     has heap.svg main
     has heap.yaml 'Function: main'
 }
+
+test_code_coverage() {
+    known_as clang clang-22
+    echo 'int main(void) { return 0; }' >app.c
+    follow coverage.md 'Making a report'
+    has log '100\.00%'
+    has app.lcov '^DA:1,1$'
+}
