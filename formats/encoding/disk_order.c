@@ -4,6 +4,8 @@
  * instr/merge-large). */
 #include "encoding/disk_order.h"
 
+#include "model/table_prefetch.h"
+
 /* The table doubles for the item that would make it three quarters full. */
 enum { FIRST_BUCKET_COUNT = 64, ITEMS_BEFORE_DOUBLING = 48 };
 
@@ -35,6 +37,10 @@ static size_t partition(const struct pc_disk_order *order, uint32_t *items, size
 {
     size_t earlier = 0;
     for (size_t i = 0; i < count; i++) {
+        if (i + 2 * PC_PREFETCH_DISTANCE < count) {
+            __builtin_prefetch(&order->keys[items[i + 2 * PC_PREFETCH_DISTANCE]]);
+            __builtin_prefetch(order->keys[items[i + PC_PREFETCH_DISTANCE]].bytes);
+        }
         uint32_t item = items[i];
         items[i] = items[earlier];
         items[earlier] = item;

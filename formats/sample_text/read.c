@@ -3,8 +3,9 @@
 #include "encoding/file_end.h"
 #include "model/samples/filler.h"
 #include "sample_text/sample_text.h"
+#include "support/io/source.h"
 
-enum { CHUNK_SIZE = 512 << 10 };
+enum { CHUNK_SIZE = 512 << 10, SMALL_FILE_SIZE = 32 << 10 };
 
 struct worker {
     struct pc_chunk chunk;
@@ -150,6 +151,10 @@ struct profconv_error *pc_read_sample_text(const struct profconv_session *sessio
                                            struct profconv_profile *into)
 {
     (void)options;
+    /* Starting a thread would take longer than reading a small file. */
+    struct profconv_session alone = pc_single_threaded(session);
+    if (pc_source_is_seekable(source) && pc_source_size(source) < SMALL_FILE_SIZE)
+        session = &alone;
     PC_SAMPLES_FILLER(filler);
     PC_CLEANUP(reader_deinit) struct reader reader = {
         .chunker = {.source = source, .chunk_size = CHUNK_SIZE, .last_boundary = last_header},

@@ -47,7 +47,9 @@ static struct profconv_error *add_format_options(struct table *table,
                                                  const struct option_group *group)
 {
     struct profconv_session *session = NULL;
-    struct profconv_error *error = profconv_session_create(NULL, &session);
+    /* With a number of threads, it need not read the processors' quota. */
+    struct profconv_session_options options = {.size = sizeof options, .threads = 1};
+    struct profconv_error *error = profconv_session_create(&options, &session);
     const struct profconv_format *format = NULL;
     for (size_t i = 0; !error && (format = profconv_format_at(session, i)); i++)
         error = add_options_of(table, group, format);

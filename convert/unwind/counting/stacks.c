@@ -140,6 +140,10 @@ static struct profconv_error *intern_callers(struct pc_stack_replay *stacks,
            stacks->frames.items[shared].return_address == sample->stack[depth - shared])
         shared++;
     stacks->frames.count = shared;
+    for (size_t i = depth - shared; i > 0; i--)
+        pc_prefetch_slot(&stacks->calls.slots, (uint32_t)pc_hash_u64(sample->stack[i]));
+    for (size_t i = depth - shared; i > 0; i--)
+        pc_prefetch_entry(&stacks->calls, pc_hash_u64(sample->stack[i]));
     struct frame frame = shared ? stacks->frames.items[shared - 1] : (struct frame){0};
     for (size_t i = depth - shared; i > 0; i--) {
         PC_TRY(step_inwards(stacks, sample->stack[i], &frame));
