@@ -244,6 +244,8 @@ static struct profconv_error *read_split_list(struct range_list *list, Dwarf_Att
     }
     struct pc_text lists =
         list->source->sections[encoding.version < 5 ? PC_DEBUG_RANGES : PC_DEBUG_RNGLISTS];
+    if (!lists.bytes)
+        return damaged(list->source, "reference to a list of ranges");
     list->cursor = pc_cursor_over(list->source->file->path, lists.bytes, lists.length);
     PC_TRY(pc_cursor_skip(&list->cursor, offset));
     if (encoding.version < 5)

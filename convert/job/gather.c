@@ -181,6 +181,7 @@ static struct profconv_error *add_trace(const struct gathering *self, struct rea
     }
     gathered->stream = reading->route.first;
     pc_work_add_step(job, &reading->work, gathered->stream);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): prefer_stacks leaves a first step
     return gathered->stream->stream.add(&call, &gathered->stream_state, reading->source,
                                         &reading->options, weight);
 }

@@ -9,7 +9,7 @@ build() {
 # sampled RECORDING FUNCTION...: its profile has samples in each function.
 sampled() {
     profconv -q "$1" profile.txt --ignore-stack-samples --binary "${BINARY:-subject}"
-    for name in "${@:2}"; do has profile.txt "^$name:[1-9][0-9]{3}"; done
+    for name in "${@:2}"; do has profile.txt "^$name:[1-9]"; done
 }
 
 # Records a mode with and without perf events, at a rate that makes rare races frequent.

@@ -25,6 +25,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 static int remove_folder(void **state)
 {
     PC_FREED char *folder = *state;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread
     return chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 

@@ -50,6 +50,7 @@ PROFCONV_API struct profconv_error *profconv_refine(const struct profconv_sessio
 enum profconv_layout { PROFCONV_LAYOUT_UNCHANGED, PROFCONV_LAYOUT_NESTED, PROFCONV_LAYOUT_FLAT };
 
 /* The steps that follow merging. Each applies to the kinds named beside it. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs rely on the layout
 struct profconv_transform_options {
     size_t size;
     const struct profconv_thresholds *thresholds;
