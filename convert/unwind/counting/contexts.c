@@ -25,7 +25,6 @@ struct site {
     uint64_t key; /* an address */
     const struct pc_scope *scope;
     struct pc_position position;
-    const struct pc_frame *frames; /* outermost first; NULL until a context needs them */
 };
 PC_DEFINE_TABLE(sites, struct site, pc_hash_u64, PC_SAME_VALUE);
 
@@ -36,11 +35,18 @@ struct described_transition {
     uint32_t part_count : 31, is_described : 1;
 };
 
-/* The frames of an address, outermost first. */
+/* The frames of a scope or a call, outermost first. */
 struct frame_span {
     const struct pc_frame *frames; /* NULL: not known, or it has none */
-    size_t count;
+    uint32_t count;
+    struct profconv_location location; /* of the last one, which `frames` lacks */
 };
+
+struct named_scope {
+    const struct pc_scope *key;
+    const struct pc_frame *frames;
+};
+PC_DEFINE_TABLE(named_scopes, struct named_scope, pc_hash_pointer, PC_SAME_VALUE);
 
 /* Counts wait here while their entries are fetched, since the tables outgrow every cache. */
 struct waiting_counts {
@@ -77,6 +83,7 @@ struct pc_context_counts {
     PC_VECTOR(struct frame_span) call_frames;         /* by list, of its innermost call */
     struct waiting_counts ranges, branches;
     struct sites sites;
+    struct named_scopes scopes;
     struct known_contexts known;
     struct pc_arena arena;
 
@@ -121,6 +128,7 @@ void pc_context_counts_destroy(struct pc_context_counts *self)
     free(self->described.items);
     free(self->call_frames.items);
     sites_deinit(&self->sites);
+    named_scopes_deinit(&self->scopes);
     known_contexts_deinit(&self->known);
     pc_arena_deinit(&self->arena);
     free(self);
@@ -218,41 +226,57 @@ static inline struct profconv_error *site_at(struct pc_context_counts *self, uin
     struct pc_span span;
     PC_TRY(pc_binary_span_at(self->binary, address, &span));
     PC_TRY(sites_add(&self->sites, address, ret));
-    **ret = (struct site){address, span.scope, span.position, NULL};
+    **ret = (struct site){address, span.scope, span.position};
     return NULL;
 }
 
-static struct profconv_error *name_frames(struct pc_context_counts *self, struct site *site)
+static struct profconv_location location_in(const struct pc_context_counts *self,
+                                            const struct pc_scope *scope,
+                                            struct pc_position position)
 {
-    struct pc_frame *frames = NULL;
-    PC_TRY(pc_arena_new(&self->arena, &frames, site->scope->depth));
-    struct pc_position position = site->position;
-    for (const struct pc_scope *scope = site->scope; scope; scope = scope->caller) {
-        struct pc_frame *frame = &frames[scope->depth - 1];
-        struct pc_discriminator discriminator =
-            pc_decode_discriminator(self->session, self->binary, scope, position.discriminator);
-        PC_TRY(pc_names_intern(&self->counts->names, scope->name, &frame->name));
-        frame->location = (struct profconv_location){line_offset(position), discriminator.base};
-        position = scope->call_site;
+    struct pc_discriminator discriminator =
+        pc_decode_discriminator(self->session, self->binary, scope, position.discriminator);
+    return (struct profconv_location){line_offset(position), discriminator.base};
+}
+
+static struct profconv_error *frames_of(struct pc_context_counts *self,
+                                        const struct pc_scope *scope, struct frame_span *ret)
+{
+    struct named_scope *named = named_scopes_find(&self->scopes, scope);
+    if (!named) {
+        struct pc_frame *frames = NULL;
+        PC_TRY(pc_arena_new(&self->arena, &frames, scope->depth));
+        if (scope->caller) {
+            PC_TRY(frames_of(self, scope->caller, ret));
+            memcpy(frames, ret->frames, ret->count * sizeof *frames);
+            frames[ret->count - 1].location = location_in(self, scope->caller, scope->call_site);
+        }
+        PC_TRY(pc_names_intern(&self->counts->names, scope->name, &frames[scope->depth - 1].name));
+        PC_TRY(named_scopes_add(&self->scopes, scope, &named));
+        named->frames = frames;
     }
-    site->frames = frames;
+    *ret = (struct frame_span){.frames = named->frames, .count = scope->depth};
     return NULL;
 }
 
-static struct profconv_error *frames_at(struct pc_context_counts *self, uint64_t address,
-                                        struct frame_span *ret)
+/* Leaves *ret as it is for a call without debug information. */
+static struct profconv_error *frames_of_call(struct pc_context_counts *self, uint64_t address,
+                                             struct frame_span *ret)
 {
     struct site *site = NULL;
     PC_TRY(site_at(self, address, &site));
-    if (site->scope && !site->frames)
-        PC_TRY(name_frames(self, site));
-    *ret = (struct frame_span){site->frames, site->scope ? site->scope->depth : 0};
+    if (!site->scope)
+        return NULL;
+    PC_TRY(frames_of(self, site->scope, ret));
+    ret->location = location_in(self, site->scope, site->position);
     return NULL;
 }
 
 /* Puts the frames before those from `start` on, and returns the new start. */
 static size_t prepend_frames(struct pc_context_counts *self, struct frame_span span, size_t start)
 {
+    if (span.count && start)
+        self->frames[--start] = (struct pc_frame){span.frames[--span.count].name, span.location};
     while (span.count && start)
         self->frames[--start] = span.frames[--span.count];
     return start;
@@ -267,22 +291,21 @@ static const struct pc_call_list_key *internal_call(const struct pc_context_coun
 }
 
 static struct profconv_error *line_context(struct pc_context_counts *self, uint64_t callers,
-                                           uint64_t address, uint64_t *ret)
+                                           const struct pc_scope *scope, uint64_t *ret)
 {
     *ret = PC_NO_CONTEXT;
-    struct frame_span span;
-    PC_TRY(frames_at(self, address, &span));
-    if (span.count == 0)
+    if (!scope)
         return NULL;
-    if (self->call_frames.count <= callers)
-        PC_TRY(pc_vector_append(&self->call_frames, NULL, callers + 1 - self->call_frames.count));
+    struct frame_span span;
+    PC_TRY(frames_of(self, scope, &span));
+    PC_TRY(pc_vector_extend_to(&self->call_frames, callers + 1));
     size_t start = prepend_frames(self, span, MAX_FRAMES);
     for (const struct pc_call_list_key *caller;
          span.count && start && (caller = internal_call(self, callers));
          callers = caller->callers) {
         struct frame_span *known = &self->call_frames.items[callers];
         if (!known->frames)
-            PC_TRY(frames_at(self, caller->call, known));
+            PC_TRY(frames_of_call(self, caller->call, known));
         span = *known;
         start = prepend_frames(self, span, start);
     }
@@ -319,10 +342,8 @@ static struct profconv_error *probe_context(struct pc_context_counts *self, uint
     return NULL;
 }
 
-/* `address` lies in `scope`. */
 static struct profconv_error *context_of(struct pc_context_counts *self, uint32_t callers,
-                                         const struct pc_scope *scope, uint64_t address,
-                                         uint64_t *ret)
+                                         const struct pc_scope *scope, uint64_t *ret)
 {
     struct known_context_key key = {callers, scope};
     struct known_context *known = known_contexts_find(&self->known, key);
@@ -330,7 +351,7 @@ static struct profconv_error *context_of(struct pc_context_counts *self, uint32_
         *ret = known->context;
         return NULL;
     }
-    PC_TRY(self->counts->form == PC_LINE_CONTEXTS ? line_context(self, callers, address, ret)
+    PC_TRY(self->counts->form == PC_LINE_CONTEXTS ? line_context(self, callers, scope, ret)
                                                   : probe_context(self, callers, ret));
     PC_TRY(known_contexts_add(&self->known, key, &known));
     known->context = *ret;
@@ -341,7 +362,7 @@ static struct profconv_error *credit_part(struct pc_context_counts *self, uint32
                                           struct run_part part, uint64_t count)
 {
     struct pc_address_pair range = {part.first - self->base, part.last - self->base, 0};
-    PC_TRY(context_of(self, callers, part.scope, part.first, &range.context));
+    PC_TRY(context_of(self, callers, part.scope, &range.context));
     return count_soon(&self->ranges, range, count);
 }
 
@@ -365,9 +386,7 @@ static struct profconv_error *describe(struct pc_context_counts *self,
 static struct profconv_error *description_of(struct pc_context_counts *self, uint32_t index,
                                              struct described_transition *ret)
 {
-    if (index >= self->described.count)
-        PC_TRY(pc_vector_append(&self->described, NULL,
-                                self->transitions->count - self->described.count));
+    PC_TRY(pc_vector_extend_to(&self->described, self->transitions->count));
     struct described_transition *known = &self->described.items[index];
     if (!known->is_described)
         PC_TRY(describe(self, &self->transitions->items[index], known));
@@ -400,6 +419,6 @@ struct profconv_error *pc_credit_transition(struct pc_context_counts *self, uint
         return NULL;
     struct pc_address_pair branch = {from - self->base, to - self->base, PC_NO_CONTEXT};
     if (from != PC_EXTERNAL_ADDRESS)
-        PC_TRY(context_of(self, before, described.source, from, &branch.context));
+        PC_TRY(context_of(self, before, described.source, &branch.context));
     return count_soon(&self->branches, branch, count);
 }
