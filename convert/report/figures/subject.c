@@ -79,14 +79,14 @@ static struct profconv_error *take_code_counts(struct pc_subject *subject,
 /* The kinds that the reports on functions serve. */
 static const struct view {
     enum profconv_kind kind;
+    bool is_only_compared; /* since it has an overview of its own */
     struct profconv_error *(*take)(struct pc_subject *subject,
                                    const struct profconv_session *session, bool context_sensitive);
-    bool is_only_compared; /* since it has an overview of its own */
 } views[] = {
-    {PROFCONV_SAMPLES, take_samples, false},
-    {PROFCONV_COUNTERS, take_counters, false},
-    {PROFCONV_CONTEXTUAL, take_contextual, true},
-    {PROFCONV_CODE_COUNTS, take_code_counts, true},
+    {PROFCONV_SAMPLES, false, take_samples},
+    {PROFCONV_COUNTERS, false, take_counters},
+    {PROFCONV_CONTEXTUAL, true, take_contextual},
+    {PROFCONV_CODE_COUNTS, true, take_code_counts},
 };
 
 static const struct view *find_view(unsigned kinds, bool is_compared)

@@ -13,11 +13,11 @@
 /* What things are called in a profile of one kind. */
 struct pc_vocabulary {
     enum profconv_kind kind;
+    bool has_lines; /* with discriminators and inlinees, and not numbered counters */
     const char *json_kind;
     const char *unit;                                   /* "samples" */
     const char *total_title, *entry_title, *site_title; /* of columns */
     const char *llvm_hot_titles;
-    bool has_lines; /* with discriminators and inlinees, and not numbered counters */
 };
 
 /* For the kinds that a struct pc_subject can be. */

@@ -11,8 +11,9 @@ static size_t start_of_parameters(struct pc_text name)
     size_t depth = 0;
     for (size_t i = name.length; i--;) {
         depth += name.bytes[i] == ')';
-        if (name.bytes[i] == '(' && depth && --depth == 0)
+        if (name.bytes[i] == '(' && depth == 1)
             return i;
+        depth -= name.bytes[i] == '(' && depth;
     }
     return name.length;
 }
