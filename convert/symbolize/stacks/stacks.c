@@ -281,6 +281,7 @@ static struct profconv_error *add_stacks(struct symbolizer *self)
         const size_t *start = &self->starts[sampled->key.frame];
         ids[i + 1] = ids[sampled->key.caller];
         for (size_t at = start[0]; at < start[1]; at++)
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `starts` counts these frames
             PC_TRY(pc_call_stacks_push(self->stacks, self->frames.items[at], &ids[i + 1]));
         uint64_t weights[] = {[SAMPLES] = sampled->samples, [EVENTS] = sampled->events};
         pc_call_stacks_weigh(self->stacks, ids[i + 1], weights, 1);
