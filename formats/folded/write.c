@@ -95,7 +95,7 @@ struct profconv_error *pc_write_folded(const struct profconv_session *session,
     PC_OWNED(call_stacks) struct pc_call_stacks *made = NULL;
     if (!from->call_stacks)
         PC_TRY(pc_call_stacks_of_samples(from->samples, &made));
-    const struct pc_call_stacks *stacks = made ? made : from->call_stacks;
+    const struct pc_call_stacks *stacks = from->call_stacks ? from->call_stacks : made;
     PC_CLEANUP(pc_call_tree_deinit) struct pc_call_tree tree = {0};
     PC_TRY(pc_call_tree_init(&tree, stacks, stacks->main_unit));
     if (!tree.total[PC_NO_CONTEXT])
