@@ -85,7 +85,9 @@ static struct profconv_error *add_subprogram_range(void *data,
     /* Without symbols to say where a function is entered, its first range is taken. */
     bool is_entry = found->start == found->first_start && listing->input->symbols->count == 0;
     struct pc_text name = distinct_name(listing->input, found);
-    PC_TRY(add_range(functions, name, (struct pc_function_range){.start = found->start, .end = found->end, .is_entry = is_entry}));
+    PC_TRY(add_range(functions, name,
+                     (struct pc_function_range){
+                         .start = found->start, .end = found->end, .is_entry = is_entry}));
     function_of(functions, &functions->ranges.items[functions->ranges.count - 1])->is_mismatched |=
         name.bytes != found->name.bytes;
     return NULL;

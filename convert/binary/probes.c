@@ -62,7 +62,7 @@ struct outlining {
     struct pc_probes *probes;
     struct pc_probe_choice *choice;
     PC_VECTOR(struct pc_keyed)
-        candidates;                      /* GUIDs: of a possible origin, and of what was outlined */
+    candidates;                          /* GUIDs: of a possible origin, and of what was outlined */
     struct pc_probe_descriptors origins; /* by the GUID of what was outlined */
 };
 

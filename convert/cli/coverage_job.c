@@ -68,9 +68,9 @@ static struct profconv_error *load(struct run *run, struct profconv_profile **re
                           *ret);
 }
 
-struct profconv_error *with_coverage(struct run *run,
-                                     struct profconv_error *(*use)(struct run *run,
-                                                                   struct profconv_profile *profile))
+struct profconv_error *
+with_coverage(struct run *run,
+              struct profconv_error *(*use)(struct run *run, struct profconv_profile *profile))
 {
     struct profconv_profile *profile = NULL;
     complete_options(run, run->own);

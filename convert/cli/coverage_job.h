@@ -16,8 +16,8 @@ extern const struct option_group coverage_path_options;
 extern const struct option_group coverage_column_options;
 
 /* Makes the coverage of run->inputs, and hands it to `use`. With no input, nothing ran. */
-struct profconv_error *with_coverage(struct run *run,
-                                     struct profconv_error *(*use)(struct run *run,
-                                                                   struct profconv_profile *profile));
+struct profconv_error *
+with_coverage(struct run *run,
+              struct profconv_error *(*use)(struct run *run, struct profconv_profile *profile));
 
 #endif

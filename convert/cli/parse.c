@@ -138,8 +138,7 @@ static struct profconv_error *parse_words(struct run *run, int argc, char **argv
     int next = 1;
     while (next < argc && strcmp(argv[next], "--") != 0) {
         bool is_option = argv[next][0] == '-' && argv[next][1];
-        TRY(is_option ? take_option(run, argc, argv, &next)
-                      : take_operand(run, argv[next++]));
+        TRY(is_option ? take_option(run, argc, argv, &next) : take_operand(run, argv[next++]));
     }
     run->operands_before_dashes = run->operands.count;
     while (++next < argc)

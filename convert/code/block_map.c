@@ -53,9 +53,10 @@ static struct profconv_error *read_version(struct decoder *self)
                                "; build with -fbasic-block-address-map alone",
                                self->features & ~(uint64_t)KNOWN_FEATURES);
     if (self->features & NO_BLOCKS)
-        return pc_cursor_error(&start, UNSUPPORTED,
-                               "its blocks were left out; build with -fbasic-block-address-map, and "
-                               "without -basic-block-address-map-skip-bb-entries");
+        return pc_cursor_error(
+            &start, UNSUPPORTED,
+            "its blocks were left out; build with -fbasic-block-address-map, and "
+            "without -basic-block-address-map-skip-bb-entries");
     return NULL;
 }
 
@@ -139,7 +140,8 @@ static struct profconv_error *skip_analysis(const struct decoder *self)
     bool has_counts = self->features & POST_LINK_COUNTS;
     bool has_frequencies = self->features & FREQUENCIES;
     PC_TRY(skip_numbers(self->cursor, (self->features & ENTRY_COUNT) != 0));
-    for (size_t i = 0; (self->features & (FREQUENCIES | SUCCESSORS)) && i < self->blocks->count; i++) {
+    for (size_t i = 0; (self->features & (FREQUENCIES | SUCCESSORS)) && i < self->blocks->count;
+         i++) {
         uint32_t successors = 0;
         PC_TRY(skip_numbers(self->cursor, (uint64_t)has_frequencies + has_counts));
         if (self->features & SUCCESSORS)
@@ -179,8 +181,9 @@ static struct profconv_error *add_parts(struct pc_block_map *map, const pc_mappe
             count--;
         if (count == 0)
             continue;
-        PC_TRY(pc_vector_push(&map->by_address, {blocks->items[first].end - blocks->items[first].size,
-                              blocks->items[first + count - 1].end, map->parts.count}));
+        PC_TRY(pc_vector_push(&map->by_address,
+                              {blocks->items[first].end - blocks->items[first].size,
+                               blocks->items[first + count - 1].end, map->parts.count}));
         PC_TRY(pc_vector_push(&map->parts, {map->records.count - 1, first, count}));
     }
     return NULL;
@@ -218,7 +221,8 @@ struct profconv_error *pc_block_map_read(const struct pc_object *file, struct pc
     PC_CLEANUP(pc_map_deinit) struct pc_map addresses = {0};
     const struct pc_section *section = NULL;
     while (file && (section = pc_next_section(file, PC_BLOCK_MAP_SECTION, section)))
-        PC_TRY(pc_error_prefix(read_section(file, section, &addresses, ret), "block address map: "));
+        PC_TRY(
+            pc_error_prefix(read_section(file, section, &addresses, ret), "block address map: "));
     return pc_intervals_flatten(&ret->by_address, PC_FIRST_OWNER_WINS);
 }
 

@@ -14,7 +14,7 @@
 #define PC_MAX_MAPPED_BLOCKS (UINT32_C(1) << 24)
 
 struct pc_mapped_block {
-    uint64_t end; /* first, for pc_count_up_to */
+    uint64_t end;  /* first, for pc_count_up_to */
     uint32_t size; /* may be 0 */
     uint32_t id;
     bool starts_part;

@@ -61,10 +61,10 @@ void pc_code_map_deinit(struct pc_code_map *map)
 
 static struct profconv_error *lacks_code(const struct pc_code_map *map)
 {
-    return pc_error_in_file(pc_error(UNSUPPORTED,
-                                     "a debug file, which holds no code; give the executable "
-                                     "with `job.binary_paths` and this file with `binary.debug_binary`"),
-                            map->file->path);
+    return pc_error_in_file(
+        pc_error(UNSUPPORTED, "a debug file, which holds no code; give the executable "
+                              "with `job.binary_paths` and this file with `binary.debug_binary`"),
+        map->file->path);
 }
 
 struct profconv_error *pc_code_require_bytes(const struct pc_code_map *map)
@@ -126,7 +126,7 @@ static struct profconv_error *code_of(const struct pc_code_map *map, size_t inde
 }
 
 struct profconv_error *pc_code_from(const struct pc_code_map *map, uint64_t address,
-                                           const struct pc_code **ret)
+                                    const struct pc_code **ret)
 {
     size_t index = pc_look_up(map->directory, map->blocks.items, address);
     index -= index && address < map->blocks.items[index - 1].end;
@@ -137,8 +137,8 @@ struct profconv_error *pc_code_from(const struct pc_code_map *map, uint64_t addr
     return NULL;
 }
 
-struct profconv_error *pc_instruction_at(const struct pc_code_map *map,
-                                                uint64_t address, const struct pc_instruction **ret)
+struct profconv_error *pc_instruction_at(const struct pc_code_map *map, uint64_t address,
+                                         const struct pc_instruction **ret)
 {
     size_t blocks = pc_look_up(map->directory, map->blocks.items, address);
     *ret = NULL;
@@ -152,9 +152,8 @@ struct profconv_error *pc_instruction_at(const struct pc_code_map *map,
     return NULL;
 }
 
-struct profconv_error *pc_instruction_before(const struct pc_code_map *map,
-                                                    uint64_t address,
-                                                    const struct pc_instruction **ret)
+struct profconv_error *pc_instruction_before(const struct pc_code_map *map, uint64_t address,
+                                             const struct pc_instruction **ret)
 {
     *ret = NULL;
     for (size_t i = address ? pc_look_up(map->directory, map->blocks.items, address - 1) : 0;

@@ -88,9 +88,9 @@ static struct profconv_error *choose(struct correlator *self, const struct pc_ra
     PC_TRY(search_folders(self, id));
     *ret = with_build_id(self, id);
     if (*ret)
-        return fits(*ret, module) ? NULL
-                                  : pc_error(MISMATCH, "its counters do not fit those of %s",
-                                             (*ret)->path);
+        return fits(*ret, module)
+                   ? NULL
+                   : pc_error(MISMATCH, "its counters do not fit those of %s", (*ret)->path);
     for (size_t i = 0; i < self->candidates.count; i++) {
         struct candidate *candidate = &self->candidates.items[i];
         if ((id.length && candidate->build_id.length) || !fits(candidate, module))
@@ -142,7 +142,8 @@ void profconv_correlator_destroy(struct profconv_correlator *correlator)
     if (!self)
         return;
     for (size_t i = 0; i < self->candidates.count; i++)
-        free(self->candidates.items[i].functions ? self->candidates.items[i].functions->items : NULL);
+        free(self->candidates.items[i].functions ? self->candidates.items[i].functions->items
+                                                 : NULL);
     free(self->candidates.items);
     pc_paths_deinit(&self->paths);
     pc_paths_deinit(&self->debug_folders);
@@ -150,8 +151,9 @@ void profconv_correlator_destroy(struct profconv_correlator *correlator)
     free(self);
 }
 
-struct profconv_error *profconv_correlator_create(const struct profconv_correlation_options *options,
-                                                  struct profconv_correlator **ret)
+struct profconv_error *
+profconv_correlator_create(const struct profconv_correlation_options *options,
+                           struct profconv_correlator **ret)
 {
     struct profconv_correlation_options full;
     struct correlator *self = NULL;

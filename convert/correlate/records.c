@@ -147,7 +147,8 @@ static struct profconv_error *read_variable(struct reading *self, struct pc_debu
     int status = dwarf_child(variable, &child);
     for (; status == 0; status = dwarf_siblingof(&child, &child)) {
         Dwarf_Attribute value;
-        if (dwarf_tag(&child) != TAG_LLVM_ANNOTATION || !dwarf_attr(&child, DW_AT_const_value, &value))
+        if (dwarf_tag(&child) != TAG_LLVM_ANNOTATION ||
+            !dwarf_attr(&child, DW_AT_const_value, &value))
             continue;
         PC_TRY(pc_read_text(reader, &child, DW_AT_name, &name));
         if (pc_text_is(name, "Function Name"))

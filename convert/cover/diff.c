@@ -16,7 +16,7 @@ enum fit { NO_FIT, OTHER_TEXT, SAME_END, SAME_FILE };
 struct changed_file {
     size_t first_line, line_end; /* among the added lines */
     enum fit fit;
-    size_t file; /* among the coverage's */
+    size_t file;         /* among the coverage's */
     struct pc_text root; /* what comes before the diff's path in that file's */
     bool is_ambiguous;
 };
@@ -83,7 +83,10 @@ static struct pc_text without_side(struct pc_text old, struct pc_text new)
 {
     const char *slash = memchr(new.bytes, '/', new.length);
     size_t length = slash ? (size_t)(slash - new.bytes) + 1 : 0;
-    bool is_side = pc_text_is(old, "/dev/null") ? length == 2 : length > 1 && (old.length < length || memcmp(old.bytes, new.bytes, length) != 0);
+    bool is_side =
+        pc_text_is(old, "/dev/null")
+            ? length == 2
+            : length > 1 && (old.length < length || memcmp(old.bytes, new.bytes, length) != 0);
     return is_side ? pc_text_from(new, length) : new;
 }
 
@@ -96,7 +99,8 @@ static struct profconv_error *open_file(struct diff *self, struct pc_text rest)
     if (!self->is_in_file)
         return NULL;
     self->plain.used = 0;
-    pc_put_plain_path(&self->plain, pc_text_of(""), without_side(pc_buffer_text(&self->old_path), path));
+    pc_put_plain_path(&self->plain, pc_text_of(""),
+                      without_side(pc_buffer_text(&self->old_path), path));
     PC_TRY(pc_sink_check(&self->plain));
     path = pc_buffer_text(&self->plain);
     while (pc_take_prefix(&path, "../"))
@@ -104,22 +108,29 @@ static struct profconv_error *open_file(struct diff *self, struct pc_text rest)
     pc_name name = 0;
     PC_TRY(pc_names_intern(&self->paths, path, &name));
     if (name < self->files.count)
-        return pc_error(UNSUPPORTED, "%.*s is changed a second time, which moves the lines of the first; give one diff of the whole change", PC_QUOTE(path));
+        return pc_error(UNSUPPORTED,
+                        "%.*s is changed a second time, which moves the lines of the first; give "
+                        "one diff of the whole change",
+                        PC_QUOTE(path));
     return pc_vector_push(&self->files, {self->lines.count, .line_end = self->lines.count});
 }
 
-static bool take_range(struct pc_text *text, const char *sign, uint64_t *ret_start, uint64_t *ret_count)
+static bool take_range(struct pc_text *text, const char *sign, uint64_t *ret_start,
+                       uint64_t *ret_count)
 {
     *ret_count = 1;
-    return pc_take_prefix(text, sign) && pc_take_decimal(text, ret_start) && (!pc_take_prefix(text, ",") || pc_take_decimal(text, ret_count));
+    return pc_take_prefix(text, sign) && pc_take_decimal(text, ret_start) &&
+           (!pc_take_prefix(text, ",") || pc_take_decimal(text, ret_count));
 }
 
 static struct profconv_error *open_hunk(struct diff *self, struct pc_text line)
 {
     if (pc_text_starts_with(line, "@@@"))
-        return pc_error(UNSUPPORTED, "this is the combined diff of a merge; compare with one parent");
+        return pc_error(UNSUPPORTED,
+                        "this is the combined diff of a merge; compare with one parent");
     if (!self->has_header || !take_range(&line, "@@ -", &(uint64_t){0}, &self->old_left) ||
-        !take_range(&line, " +", &self->next_number, &self->new_left) || (self->new_left && !self->next_number))
+        !take_range(&line, " +", &self->next_number, &self->new_left) ||
+        (self->new_left && !self->next_number))
         return pc_error(MALFORMED, "expected '@@ -LINE,COUNT +LINE,COUNT @@', after '+++ PATH'");
     if (pc_saturating_add(self->next_number, self->new_left) > PC_MAX_SOURCE_LINES)
         return pc_error(MALFORMED, "a source file has at most %d lines", PC_MAX_SOURCE_LINES);
@@ -135,9 +146,12 @@ static struct profconv_error *read_hunk_line(struct diff *self, struct pc_text l
     if (sign == '\\')
         return NULL;
     if ((!is_old && !is_new) || is_old > self->old_left || is_new > self->new_left)
-        return pc_error(MALFORMED, "the hunk does not have the lines that its '@@' counts; make the diff again");
+        return pc_error(
+            MALFORMED,
+            "the hunk does not have the lines that its '@@' counts; make the diff again");
     if (sign == '+' && self->is_in_file) {
-        PC_TRY(pc_vector_push(&self->lines, {(uint32_t)self->next_number, hash_of_line(pc_text_from(line, 1))}));
+        PC_TRY(pc_vector_push(&self->lines,
+                              {(uint32_t)self->next_number, hash_of_line(pc_text_from(line, 1))}));
         self->files.items[self->files.count - 1].line_end++;
     }
     self->old_left -= is_old;
@@ -163,7 +177,8 @@ static struct profconv_error *read_line(struct diff *self, struct pc_text line)
     return NULL;
 }
 
-static struct profconv_error *read_diff(const struct profconv_session *session, struct diff *self, const char *path)
+static struct profconv_error *read_diff(const struct profconv_session *session, struct diff *self,
+                                        const char *path)
 {
     PC_OWNED(source) struct profconv_source *source = NULL;
     PC_TRY(profconv_source_open_file(session, path, &source));
@@ -178,12 +193,14 @@ static struct profconv_error *read_diff(const struct profconv_session *session, 
     if (self->old_left || self->new_left)
         return pc_error(MALFORMED, "the last hunk is cut short; make the diff again");
     if (self->has_text && !self->has_header)
-        return pc_error(MALFORMED, "this is no unified diff; use `git diff --no-color` or `diff -u`");
+        return pc_error(MALFORMED,
+                        "this is no unified diff; use `git diff --no-color` or `diff -u`");
     return NULL;
 }
 
 /* A file that cannot be read is taken on trust. */
-static struct profconv_error *has_other_text(struct diff *self, const struct changed_file *changed, const char *path, bool *ret)
+static struct profconv_error *has_other_text(struct diff *self, const struct changed_file *changed,
+                                             const char *path, bool *ret)
 {
     PC_OWNED(error) struct profconv_error *error = pc_source_text_read(&self->text, path);
     *ret = false;
@@ -191,7 +208,8 @@ static struct profconv_error *has_other_text(struct diff *self, const struct cha
         return profconv_error_code(error) == PROFCONV_ERROR_MEMORY ? pc_take(&error) : NULL;
     for (size_t i = changed->first_line; i < changed->line_end && !*ret; i++) {
         struct added_line line = self->lines.items[i];
-        *ret = line.number > self->text.lines.count || hash_of_line(self->text.lines.items[line.number - 1]) != line.hash;
+        *ret = line.number > self->text.lines.count ||
+               hash_of_line(self->text.lines.items[line.number - 1]) != line.hash;
     }
     return NULL;
 }
@@ -201,12 +219,14 @@ static bool lies_under(struct pc_text path, struct pc_text root)
     return path.length >= root.length && memcmp(path.bytes, root.bytes, root.length) == 0;
 }
 
-static struct profconv_error *offer(struct diff *self, pc_name name, const char *text_path, size_t file, struct pc_text root)
+static struct profconv_error *offer(struct diff *self, pc_name name, const char *text_path,
+                                    size_t file, struct pc_text root)
 {
     struct changed_file *changed = &self->files.items[name];
     struct stat here;
     struct stat there;
-    bool both_exist = stat(pc_name_text(&self->paths, name).bytes, &here) == 0 && stat(text_path, &there) == 0;
+    bool both_exist =
+        stat(pc_name_text(&self->paths, name).bytes, &here) == 0 && stat(text_path, &there) == 0;
     bool is_same = both_exist && pc_is_same_file(&here, &there);
     bool differs = false;
     PC_TRY(has_other_text(self, changed, text_path, &differs));
@@ -216,7 +236,8 @@ static struct profconv_error *offer(struct diff *self, pc_name name, const char 
     /* Of /app/util.c and /app/lib/util.c, "util.c" is the first. */
     bool is_rival = fit == SAME_END && changed->fit == SAME_END;
     if (fit > changed->fit || (is_rival && lies_under(changed->root, root))) {
-        *changed = (struct changed_file){changed->first_line, changed->line_end, fit, file, .root = root};
+        *changed =
+            (struct changed_file){changed->first_line, changed->line_end, fit, file, .root = root};
         return pc_arena_copy_text(&self->arena, root.bytes, root.length, &changed->root.bytes);
     }
     changed->is_ambiguous |= is_rival && !lies_under(root, changed->root);
@@ -237,7 +258,8 @@ static struct profconv_error *match_files(struct diff *self, const struct pc_cov
         struct pc_text path = pc_buffer_text(&self->plain);
         for (size_t start = 0; start < path.length; start++) {
             pc_name name = 0;
-            if ((start && path.bytes[start - 1] != '/') || !pc_names_find(&self->paths, pc_text_from(path, start), &name))
+            if ((start && path.bytes[start - 1] != '/') ||
+                !pc_names_find(&self->paths, pc_text_from(path, start), &name))
                 continue;
             PC_TRY(offer(self, name, text_path, i, (struct pc_text){path.bytes, start}));
             break;
@@ -246,7 +268,9 @@ static struct profconv_error *match_files(struct diff *self, const struct pc_cov
     return NULL;
 }
 
-static struct profconv_error *exclude_the_rest(const struct diff *self, const struct changed_file *changed, pc_line_ranges *excluded)
+static struct profconv_error *exclude_the_rest(const struct diff *self,
+                                               const struct changed_file *changed,
+                                               pc_line_ranges *excluded)
 {
     uint32_t next = 0;
     for (size_t i = changed->first_line; i < changed->line_end; i++) {
@@ -260,7 +284,8 @@ static struct profconv_error *exclude_the_rest(const struct diff *self, const st
     return pc_vector_push(excluded, {next, UINT32_MAX});
 }
 
-static struct profconv_error *narrow(const struct profconv_session *session, const char *path, struct pc_coverage *coverage)
+static struct profconv_error *narrow(const struct profconv_session *session, const char *path,
+                                     struct pc_coverage *coverage)
 {
     PC_CLEANUP(diff_deinit) struct diff self = {0};
     struct pc_source_file *files = coverage->files.items;
@@ -271,9 +296,16 @@ static struct profconv_error *narrow(const struct profconv_session *session, con
         if (changed->fit == NO_FIT || changed->first_line == changed->line_end)
             continue;
         if (changed->is_ambiguous)
-            return pc_error(MISMATCH, "several source files end in %s; run this in the diff's folder, or choose with `coverage.sources`", pc_name_text(&self.paths, name).bytes);
+            return pc_error(MISMATCH,
+                            "several source files end in %s; run this in the diff's folder, or "
+                            "choose with `coverage.sources`",
+                            pc_name_text(&self.paths, name).bytes);
         if (changed->fit == OTHER_TEXT)
-            PC_TRY(pc_unless_forced(session, pc_error(MISMATCH, "%s does not have the lines that the diff adds; give the diff that leads to these sources, or `session.force`", files[changed->file].text_path)));
+            PC_TRY(pc_unless_forced(
+                session, pc_error(MISMATCH,
+                                  "%s does not have the lines that the diff adds; give the diff "
+                                  "that leads to these sources, or `session.force`",
+                                  files[changed->file].text_path)));
         struct pc_exclusions *exclusions = &coverage->exclusions.items[changed->file];
         PC_TRY(exclude_the_rest(&self, changed, &exclusions->lines));
     }
@@ -292,7 +324,8 @@ static struct profconv_error *narrow(const struct profconv_session *session, con
     return NULL;
 }
 
-struct profconv_error *pc_narrow_to_diff(const struct profconv_session *session, const char *path, struct pc_coverage *coverage)
+struct profconv_error *pc_narrow_to_diff(const struct profconv_session *session, const char *path,
+                                         struct pc_coverage *coverage)
 {
     return pc_error_in_file(narrow(session, path, coverage), path);
 }

@@ -238,8 +238,9 @@ struct profconv_error *pc_read_mappings(struct pc_covering *covering, const char
     const struct profconv_cover_options *options = &covering->options;
     PC_CLEANUP(reading_deinit) struct reading self = {.covering = covering};
     if (options->architecture_count > 1 && options->architecture_count != count)
-        return pc_error(USAGE, "there are %zu architectures for %zu binaries; give "
-                               "`coverage.architectures` once, or once for each",
+        return pc_error(USAGE,
+                        "there are %zu architectures for %zu binaries; give "
+                        "`coverage.architectures` once, or once for each",
                         options->architecture_count, count);
     for (size_t i = 0; i < count; i++) {
         size_t choices = options->architecture_count;

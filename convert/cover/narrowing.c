@@ -22,11 +22,14 @@ struct marking {
 
 static bool is_word(struct pc_text text, const char *word)
 {
-    return pc_take_prefix(&text, word) && (!text.length || (!isalnum((unsigned char)text.bytes[0]) && text.bytes[0] != '_'));
+    return pc_take_prefix(&text, word) &&
+           (!text.length || (!isalnum((unsigned char)text.bytes[0]) && text.bytes[0] != '_'));
 }
 
 /* As in lcov, a section takes in the line of its START, and not that of its STOP. */
-static struct profconv_error *read_markers(struct pc_text line, uint32_t number, struct marked_file *file, struct pc_exclusions *exclusions)
+static struct profconv_error *read_markers(struct pc_text line, uint32_t number,
+                                           struct marked_file *file,
+                                           struct pc_exclusions *exclusions)
 {
     for (const char *at; (at = pc_text_find(line, MARKER));) {
         line = pc_text_between(at + strlen(MARKER), line.bytes + line.length);
@@ -51,14 +54,16 @@ static struct profconv_error *mark_files(void *data, unsigned worker, size_t fir
     const struct marking *self = data;
     PC_CLEANUP(pc_source_text_deinit) struct pc_source_text text = {0};
     for (size_t i = first; i < end; i++) {
-        PC_OWNED(error) struct profconv_error *error = pc_source_text_read(&text, self->coverage->files.items[i].text_path);
+        PC_OWNED(error) struct profconv_error *error =
+            pc_source_text_read(&text, self->coverage->files.items[i].text_path);
         if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
             return pc_take(&error);
         self->files[i].is_unread = error;
         if (error || !pc_text_find((struct pc_text){text.bytes.items, text.bytes.count}, MARKER))
             continue;
         for (size_t line = 0; line < text.lines.count; line++)
-            PC_TRY(read_markers(text.lines.items[line], (uint32_t)line + 1, &self->files[i], &self->coverage->exclusions.items[i]));
+            PC_TRY(read_markers(text.lines.items[line], (uint32_t)line + 1, &self->files[i],
+                                &self->coverage->exclusions.items[i]));
     }
     return NULL;
 }
@@ -68,7 +73,8 @@ static struct profconv_error *find_markers(const struct pc_covering *covering)
     struct pc_coverage *coverage = covering->coverage;
     PC_FREED struct marked_file *files = NULL;
     PC_TRY(pc_new(&files, coverage->files.count));
-    PC_TRY(pc_for_each_batch(covering->session, coverage->files.count, mark_files, &(struct marking){coverage, files}));
+    PC_TRY(pc_for_each_batch(covering->session, coverage->files.count, mark_files,
+                             &(struct marking){coverage, files}));
     size_t unread = 0;
     const char *example = NULL;
     for (size_t i = 0; i < coverage->files.count; i++) {
@@ -77,13 +83,20 @@ static struct profconv_error *find_markers(const struct pc_covering *covering)
             example = path;
         for (size_t kind = 0; kind < 2; kind++) {
             if (files[i].open[kind])
-                pc_warn(covering->session, "%s:%" PRIu32 ": this " MARKER "%sSTART has no STOP, and so excludes nothing", path, files[i].open[kind], kind ? "BR_" : "");
+                pc_warn(covering->session,
+                        "%s:%" PRIu32 ": this " MARKER
+                        "%sSTART has no STOP, and so excludes nothing",
+                        path, files[i].open[kind], kind ? "BR_" : "");
         }
     }
-    /* Reports are often made where the sources are not, and then nothing is missed that was asked for. */
+    /* Reports are often made where the sources are not, and then nothing is missed that was asked
+     * for. */
     if (unread)
-        profconv_session_tell(covering->session, covering->options.exclusion_markers == PROFCONV_ON ? PROFCONV_WARNING : PROFCONV_DETAIL,
-                              "cannot look for markers in %zu source file%s, such as %s", unread, pc_plural(unread), example);
+        profconv_session_tell(covering->session,
+                              covering->options.exclusion_markers == PROFCONV_ON ? PROFCONV_WARNING
+                                                                                 : PROFCONV_DETAIL,
+                              "cannot look for markers in %zu source file%s, such as %s", unread,
+                              pc_plural(unread), example);
     return NULL;
 }
 
@@ -95,7 +108,8 @@ struct profconv_error *pc_narrow_coverage(const struct pc_covering *covering)
     PC_TRY(pc_vector_append(&coverage->exclusions, NULL, coverage->files.count));
     if (options->diff)
         PC_TRY(pc_narrow_to_diff(covering->session, options->diff, coverage));
-    if (pc_switch_or(options->exclusion_markers, !options->lenient && !covering->session->options.match_llvm))
+    if (pc_switch_or(options->exclusion_markers,
+                     !options->lenient && !covering->session->options.match_llvm))
         PC_TRY(find_markers(covering));
     for (size_t i = 0; i < coverage->files.count; i++) {
         struct pc_exclusions *exclusions = &coverage->exclusions.items[i];
@@ -111,11 +125,15 @@ struct profconv_error *pc_narrow_tracefile(struct pc_covering *covering, size_t 
 {
     struct pc_coverage *coverage = covering->coverage;
     if (pc_coverage_has_regions(coverage) || coverage->exclusions.count)
-        return pc_error(USAGE, "the options were applied to this coverage when it was made; load it again");
+        return pc_error(
+            USAGE, "the options were applied to this coverage when it was made; load it again");
     if (binary_count)
-        return pc_error(USAGE, "`job.binary_paths` has no effect on tracefiles; give the counters, or leave it out");
+        return pc_error(
+            USAGE,
+            "`job.binary_paths` has no effect on tracefiles; give the counters, or leave it out");
     if (covering->options.union_instantiations)
-        return pc_error(USAGE, "`coverage.union_instantiations` has no effect on tracefiles, whose lines are a union already; leave it out");
+        return pc_error(USAGE, "`coverage.union_instantiations` has no effect on tracefiles, whose "
+                               "lines are a union already; leave it out");
     for (size_t i = 0; i < coverage->files.count; i++)
         PC_TRY(pc_vector_push(&covering->uses, {.path = coverage->files.items[i].path}));
     coverage->files.count = 0;

@@ -1,4 +1,5 @@
-/* What of the selected files is reported, and how: markers, a diff, and the union of instantiations. */
+/* What of the selected files is reported, and how: markers, a diff, and the union of
+ * instantiations. */
 #ifndef PC_COVER_NARROWING_H
 #define PC_COVER_NARROWING_H
 

@@ -85,7 +85,7 @@ struct pc_scope {
     struct pc_position call_site;  /* in `caller` */
     uint32_t call_file;            /* an index in the line table */
     struct pc_text name;
-    uint32_t first_line; /* of the function */
+    uint32_t first_line;           /* of the function */
     uint32_t depth;                /* 1 without a caller */
     bool has_plain_discriminators; /* its unit is not from LLVM */
 };
@@ -102,7 +102,8 @@ struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, u
 struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
                                              struct pc_text *ret);
 
-/* A frame as people look it up: by its file, and a line of that. What is not known is empty or 0. */
+/* A frame as people look it up: by its file, and a line of that. What is not known is empty or 0.
+ */
 struct pc_source_frame {
     struct pc_text function;
     struct pc_source_path file;

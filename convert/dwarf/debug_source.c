@@ -83,7 +83,8 @@ static struct profconv_error *create_source(const struct pc_object *file, bool i
     source->is_split = is_split;
     pthread_mutex_init(&source->lock, NULL);
     const struct pc_section *strings = find_section(source, PC_DEBUG_STR);
-    if (!strings || use != PC_KEEP_OPEN || strings->is_compressed || strings->size <= MAX_READ_STRINGS)
+    if (!strings || use != PC_KEEP_OPEN || strings->is_compressed ||
+        strings->size <= MAX_READ_STRINGS)
         return NULL;
     source->unread_strings = strings;
     return pc_section_check(file, strings);
@@ -157,7 +158,8 @@ static struct profconv_error *make_split_image(struct pc_debug_source *source,
         if (share.text.bytes)
             memcpy(room, share.text.bytes, share.text.length);
         else
-            PC_TRY(pc_section_read(source->file, share.section, share.offset, room, share.text.length));
+            PC_TRY(pc_section_read(source->file, share.section, share.offset, room,
+                                   share.text.length));
     }
     write_header(source, joined);
     return NULL;

@@ -29,8 +29,9 @@ static bool is_plain_number(const struct profconv_session *session, const struct
 }
 
 struct pc_discriminator pc_unpack_discriminator(const struct profconv_session *session,
-                                                
-                                                const struct pc_scope *scope, uint32_t raw, bool is_whole)
+
+                                                const struct pc_scope *scope, uint32_t raw,
+                                                bool is_whole)
 {
     if (raw == 0 || is_whole || is_plain_number(session, scope))
         return (struct pc_discriminator){raw, 1};

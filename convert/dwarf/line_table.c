@@ -60,7 +60,8 @@ static struct profconv_error *read_old_files(struct pc_line_table *table, struct
 /* Sets *ret if the field is a string that is at hand, and *ret_number if it could be an index. */
 static struct profconv_error *read_field(const struct pc_line_table *table,
                                          const struct pc_debug_source *source,
-                                         struct pc_cursor *header, uint64_t form, const char **ret, uint64_t *ret_number)
+                                         struct pc_cursor *header, uint64_t form, const char **ret,
+                                         uint64_t *ret_number)
 {
     struct pc_text text = {0};
     uint64_t number = 0;
@@ -118,7 +119,8 @@ static struct profconv_error *read_paths(struct pc_line_table *table,
         for (size_t i = 0; i < field_count; i++)
             PC_TRY(read_field(table, source, header, fields[i].form,
                               fields[i].meaning == DW_LNCT_path ? &path.name : &other.name,
-                              fields[i].meaning == DW_LNCT_directory_index ? &path.folder : &other.folder));
+                              fields[i].meaning == DW_LNCT_directory_index ? &path.folder
+                                                                           : &other.folder));
         PC_TRY(pc_vector_push(paths, path));
     }
     return NULL;
@@ -315,7 +317,10 @@ struct profconv_error *pc_line_table_create(const struct pc_debug_source *source
     PC_TRY(pc_new(&table, 1));
     struct profconv_error *error = index_table(table, source, offset, code);
     if (error)
-        return pc_error_in_file(pc_error_prefix(error, "cannot read the line table at %#" PRIx64 " of .debug_line: ", offset), source->file->path);
+        return pc_error_in_file(
+            pc_error_prefix(error,
+                            "cannot read the line table at %#" PRIx64 " of .debug_line: ", offset),
+            source->file->path);
     *ret = pc_take(&table);
     return NULL;
 }

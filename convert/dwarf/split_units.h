@@ -38,8 +38,8 @@ struct pc_split_unit {
 /* Leaves `unit` missing unless one with the skeleton's ID is found. A program may have more
  * units than a process may have open files, so one that is to stay is PC_READ_AND_CLOSE. */
 struct profconv_error *pc_split_unit_open(const struct pc_split_origin *origin,
-                                          const struct pc_skeleton *skeleton,
-                                          enum pc_file_use use, struct pc_split_unit *unit);
+                                          const struct pc_skeleton *skeleton, enum pc_file_use use,
+                                          struct pc_split_unit *unit);
 void pc_split_unit_deinit(struct pc_split_unit *unit);
 
 #endif

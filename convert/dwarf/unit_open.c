@@ -1,6 +1,6 @@
 /* Opening a unit, when the frames of an address in it are first asked for. */
-#include "dwarf/units.h"
 #include "dwarf/entries.h"
+#include "dwarf/units.h"
 
 struct opening {
     const struct pc_object *code;
@@ -27,8 +27,7 @@ static struct profconv_error *read_line_table(struct pc_debug_reader *reader, vo
         return pc_libdw_error(reader);
     const char *folder = dwarf_formstring(dwarf_attr(&root.entry, DW_AT_comp_dir, &attribute));
     opening->unit->compiled_in = folder ? folder : "";
-    return pc_line_table_create(reader->source, offset, opening->code,
-                                &opening->unit->lines);
+    return pc_line_table_create(reader->source, offset, opening->code, &opening->unit->lines);
 }
 
 /* Plain -gline-tables-only leaves out most functions, and the first lines of the rest. */

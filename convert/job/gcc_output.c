@@ -42,7 +42,8 @@ void pc_plan_gcc_output(struct pc_job *job)
     struct pc_settings *settings = &job->settings;
     if (names_no_format(settings) && has_gcc_setting(&settings->write))
         settings->write.format = pc_format_gcov.name;
-    const char *format = settings->write.format ? settings->write.format : settings->job.sample_format;
+    const char *format =
+        settings->write.format ? settings->write.format : settings->job.sample_format;
     settings->recording.for_gcc |= format && strcmp(format, pc_format_gcov.name) == 0;
 
     settings->follows_producer = leaves_compiler_open(settings) && is_named_afdo(job);

@@ -18,7 +18,8 @@ static struct profconv_error *sum_edges(struct pc_hot_function *function, const 
     PC_TRY(pc_sort_keyed(function->edges.items, function->edges.count));
     for (size_t i = 0; i < function->edges.count; i++) {
         if (i == 0 || edges[i].key != edges[i - 1].key)
-            PC_TRY(pc_vector_push(ret, {node_of[edges[i].key >> 32], node_of[(uint32_t)edges[i].key], 0}));
+            PC_TRY(pc_vector_push(
+                ret, {node_of[edges[i].key >> 32], node_of[(uint32_t)edges[i].key], 0}));
         pc_add_count(&ret->items[ret->count - 1].count, edges[i].value);
     }
     return NULL;
@@ -42,8 +43,9 @@ static struct profconv_error *order_hot_blocks(const struct profconv_session *se
     }
     PC_TRY(sum_edges(function, node_of, &edges));
     PC_TRY(pc_vector_extend_to(ret, hot.count));
-    PC_TRY(pc_order_blocks(session, &(struct pc_block_graph){sizes.items, edges.items, hot.count, edges.count},
-                           ret->items));
+    PC_TRY(pc_order_blocks(
+        session, &(struct pc_block_graph){sizes.items, edges.items, hot.count, edges.count},
+        ret->items));
     for (size_t i = 0; i < hot.count; i++)
         ret->items[i] = hot.items[ret->items[i]];
     return NULL;

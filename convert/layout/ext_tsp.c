@@ -83,8 +83,9 @@ static struct profconv_error *order_paths(const struct profconv_session *session
         struct pc_block_edge edge = graph->edges[i];
         const struct path_block *from = &blocks[edge.from];
         const struct path_block *to = &blocks[edge.to];
-        jumps[i] = (struct pc_chain_edge){from->path, to->path, from->offset + graph->sizes[edge.from],
-                                          to->offset, (double)edge.count};
+        jumps[i] =
+            (struct pc_chain_edge){from->path, to->path, from->offset + graph->sizes[edge.from],
+                                   to->offset, (double)edge.count};
         paths[to->path].weight += (double)edge.count * graph->sizes[edge.to];
     }
     PC_TRY(pc_order_in_chains(session,

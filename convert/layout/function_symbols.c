@@ -55,7 +55,8 @@ void pc_function_symbols_deinit(struct pc_function_symbols *symbols)
 }
 
 /* The first of the functions at that address, and their number. */
-static size_t aliases_at(const struct pc_function_symbols *self, uint64_t address, size_t *ret_count)
+static size_t aliases_at(const struct pc_function_symbols *self, uint64_t address,
+                         size_t *ret_count)
 {
     size_t first = pc_symbols_from(self->list.items, self->list.count, address);
     *ret_count = pc_count_up_to(self->list.items, self->list.count, address) - first;
@@ -68,7 +69,8 @@ struct profconv_error *pc_function_around(const struct pc_function_symbols *symb
     const struct pc_interval *interval = pc_interval_at(&symbols->by_address, address);
     if (interval) {
         const struct pc_symbol *symbol = &symbols->list.items[interval->owner];
-        *ret = (struct pc_interval){symbol->address, .end = pc_saturating_add(symbol->address, symbol->size)};
+        *ret = (struct pc_interval){symbol->address,
+                                    .end = pc_saturating_add(symbol->address, symbol->size)};
         return NULL;
     }
     /* Assembly often gives no size, and then a function runs up to the next symbol. */
@@ -87,7 +89,8 @@ static struct profconv_error *index_names(struct pc_function_symbols *self)
     PC_TRY(pc_new(&self->earlier_namesake, self->list.count));
     PC_TRY(pc_new(&self->shares_module, self->list.count));
     for (size_t i = 0; i < self->list.count; i++) {
-        struct pc_namesakes *namesakes = pc_namesake_table_find(&self->by_name, self->list.items[i].name);
+        struct pc_namesakes *namesakes =
+            pc_namesake_table_find(&self->by_name, self->list.items[i].name);
         self->earlier_namesake[i] = namesakes ? namesakes->last : NO_SYMBOL;
         if (!namesakes)
             PC_TRY(pc_namesake_table_add(&self->by_name, self->list.items[i].name, &namesakes));
@@ -147,13 +150,15 @@ static struct profconv_error *tell_apart(struct pc_function_symbols *self, size_
     if (!self->shares_module)
         PC_TRY(index_names(self));
     for (size_t i = first; i < first + function->name_count; i++) {
-        struct pc_namesakes *namesakes = pc_namesake_table_find(&self->by_name, self->list.items[i].name);
+        struct pc_namesakes *namesakes =
+            pc_namesake_table_find(&self->by_name, self->list.items[i].name);
         if (self->earlier_namesake[namesakes->last] == NO_SYMBOL)
             continue;
         if (!namesakes->is_checked)
             PC_TRY(check_namesakes(self, namesakes));
         if (self->shares_module[i]) {
-            *function = (struct profconv_ordered_function){function->names, .name_count = function->name_count};
+            *function = (struct profconv_ordered_function){function->names,
+                                                           .name_count = function->name_count};
             return NULL;
         }
         needs_module = true;
@@ -174,7 +179,8 @@ static struct profconv_error *put_own_name_first(struct pc_function_symbols *sel
     const struct pc_function_range *range = NULL;
     PC_TRY(with_debug_info(self, &binary));
     PC_TRY(unless_unreadable(pc_binary_range_at(binary, address, &range)));
-    for (size_t i = 0; range && !range->function->is_from_symbols && i < function->name_count; i++) {
+    for (size_t i = 0; range && !range->function->is_from_symbols && i < function->name_count;
+         i++) {
         const char *name = names[i];
         if (pc_text_is(range->function->name, name)) {
             names[i] = names[0];

@@ -17,7 +17,7 @@ PC_DEFINE_TABLE(pc_namesake_table, struct pc_namesakes, pc_text_hash, pc_text_eq
 /* Zeroed it is empty. */
 struct pc_function_symbols {
     const struct profconv_session *session;
-    const struct profconv_binary *binary; /* whose symbols these are */
+    const struct profconv_binary *binary;    /* whose symbols these are */
     struct profconv_binary *with_debug_info; /* the same, where it had to be opened again */
     PC_VECTOR(struct pc_symbol) list;        /* by address */
     pc_intervals by_address;                 /* disjoint, and owned by indexes into `list` */

@@ -69,7 +69,8 @@ static struct pc_hot_function *function_at(const struct pc_hot_code *code, struc
 /* Whether nothing but padding lies between the address and the start of its block. */
 static bool starts_block(const struct pc_hot_code *code, struct position position, uint64_t address)
 {
-    const struct pc_mapped_block *block = &function_at(code, position)->blocks.items[position.block];
+    const struct pc_mapped_block *block =
+        &function_at(code, position)->blocks.items[position.block];
     return address <= block->end - block->size;
 }
 
@@ -82,8 +83,8 @@ static struct profconv_error *add_edge(struct pc_hot_function *function, uint32_
 }
 
 /* One that leaves its part tells only that its first block ran. */
-static void count_blocks(const struct pc_hot_code *code, struct position first, struct position last,
-                         uint64_t count)
+static void count_blocks(const struct pc_hot_code *code, struct position first,
+                         struct position last, uint64_t count)
 {
     struct pc_block_count *counts = function_at(code, first)->counts;
     counts[first.block].has_run = true;
@@ -104,8 +105,9 @@ static struct profconv_error *add_range(struct pc_hot_code *code, struct pc_addr
     PC_TRY(locate(code, range.to, false, &last));
     struct pc_hot_function *function = function_at(code, first);
     if (!is_estimate && range.from <= range.to)
-        pc_add_count(&function->weight,
-                     pc_saturating_multiply(count, pc_min(range.to - range.from + 1, function->size)));
+        pc_add_count(
+            &function->weight,
+            pc_saturating_multiply(count, pc_min(range.to - range.from + 1, function->size)));
     if (!first.part)
         return NULL;
     count_blocks(code, first, last, count);
@@ -158,9 +160,10 @@ static struct profconv_error *add_branch(struct pc_hot_code *code,
     if (from.function == NO_FUNCTION || (source && source->class == PC_RETURN))
         return add_return(code, to, target, branch->count);
     if (from.function != to.function && target == function_at(code, to)->key)
-        return pc_vector_push(&code->calls,
-                              {branch->key.from, branch->count, from.function, to.function, from.block});
-    return source && source->class == PC_CALL ? NULL : add_jump(code, from, to, target, branch->count);
+        return pc_vector_push(&code->calls, {branch->key.from, branch->count, from.function,
+                                             to.function, from.block});
+    return source && source->class == PC_CALL ? NULL
+                                              : add_jump(code, from, to, target, branch->count);
 }
 
 struct profconv_error *pc_hot_code_add_branches(struct pc_hot_code *code,

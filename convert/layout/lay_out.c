@@ -74,7 +74,8 @@ static struct profconv_error *read_map(struct job *job)
     if (!error && job->map.parts.count)
         return find_release(job);
     pc_block_map_deinit(&job->map);
-    return do_without_blocks(job, error ? error : pc_error(EMPTY, "has no block address map; " BUILD_WITH_MAP));
+    return do_without_blocks(
+        job, error ? error : pc_error(EMPTY, "has no block address map; " BUILD_WITH_MAP));
 }
 
 static struct profconv_error *find_hot_code(struct job *job, const struct profconv_binary *binary,
@@ -90,15 +91,18 @@ static struct profconv_error *find_hot_code(struct job *job, const struct profco
     PC_CLEANUP(pc_sampled_deinit) struct pc_sampled sampled = {0};
     PC_TRY(pc_sampled_collect(binary, counts, base, &sampled));
     PC_TRY(pc_sampled_decode(session, binary, &sampled));
-    PC_TRY(pc_unless_forced(session, pc_error_in_file(pc_sampled_check_fit(binary, &sampled), profile->name)));
+    PC_TRY(pc_unless_forced(
+        session, pc_error_in_file(pc_sampled_check_fit(binary, &sampled), profile->name)));
     PC_TRY(counts->form == PC_POINTERS ? pc_hot_code_add_pointers(session, &job->code, counts, base)
                                        : pc_hot_code_add_branches(&job->code, &sampled));
     if (job->code.functions.count)
         return NULL;
     return pc_unless_forced(
-        session, pc_error_in_file(pc_error(EMPTY, "no sample lies in a function that has a symbol; "
-                                           "record for longer, or give the binary as it was before `strip`"),
-                                  binary_path(job)));
+        session,
+        pc_error_in_file(pc_error(EMPTY,
+                                  "no sample lies in a function that has a symbol; "
+                                  "record for longer, or give the binary as it was before `strip`"),
+                         binary_path(job)));
 }
 
 /* A map may cover only the files that were built with the flag. */
@@ -112,11 +116,13 @@ static struct profconv_error *check_map_covers_work(struct job *job)
         pc_add_count(&weights[function->blocks.count > 0], function->weight);
     }
     if (has_blocks && weights[false] > weights[true])
-        pc_warn(job->session, "%s: most of the work is in code without a block address map; " BUILD_WITH_MAP,
+        pc_warn(job->session,
+                "%s: most of the work is in code without a block address map; " BUILD_WITH_MAP,
                 binary_path(job));
     if (has_blocks || job->layout->lack_of_blocks)
         return NULL;
-    return do_without_blocks(job, pc_error(EMPTY, "no code that ran has a block address map; " BUILD_WITH_MAP));
+    return do_without_blocks(
+        job, pc_error(EMPTY, "no code that ran has a block address map; " BUILD_WITH_MAP));
 }
 
 static struct profconv_error *make_cluster(void *data, unsigned worker, size_t index)
@@ -124,7 +130,8 @@ static struct profconv_error *make_cluster(void *data, unsigned worker, size_t i
     (void)worker;
     struct job *job = data;
     struct pc_hot_function *function = &job->code.functions.items[index];
-    return function->blocks.count ? pc_cluster_make(job->session, function, &job->clusters[index]) : NULL;
+    return function->blocks.count ? pc_cluster_make(job->session, function, &job->clusters[index])
+                                  : NULL;
 }
 
 /* Falls slowly, so that a call gains from being in the same line, page or huge page alike. */
@@ -170,7 +177,8 @@ static struct profconv_error *order_functions(struct job *job, const struct pc_k
         size_t index = by_address[i].value;
         const struct pc_hot_function *function = &code->functions.items[index];
         uint64_t size = function->blocks.count ? job->clusters[index].size : function->size;
-        items[i] = (struct pc_chain_item){size + pc_padding(size, FUNCTION_ALIGNMENT), (double)function->weight};
+        items[i] = (struct pc_chain_item){size + pc_padding(size, FUNCTION_ALIGNMENT),
+                                          (double)function->weight};
         item_of[index] = i;
         total_size += (double)items[i].size;
     }
@@ -182,8 +190,9 @@ static struct profconv_error *order_functions(struct job *job, const struct pc_k
                                           site_offset(job, call), 0, (double)call->count};
     }
     return pc_order_in_chains(job->session,
-                              &(struct pc_chain_graph){items, edges, code->functions.count, code->calls.count,
-                                                       call_score, .score_apart = call_score(total_size)},
+                              &(struct pc_chain_graph){items, edges, code->functions.count,
+                                                       code->calls.count, call_score,
+                                                       .score_apart = call_score(total_size)},
                               order);
 }
 
@@ -194,8 +203,10 @@ static struct profconv_error *add_function(struct job *job, size_t index)
     struct profconv_ordered_function function = {.block_count = cluster->ids.count,
                                                  .has_cold_part = cluster->has_cold_part};
     if (cluster->ids.count)
-        PC_TRY(pc_arena_copy(&layout->arena, &function.blocks, cluster->ids.items, cluster->ids.count));
-    PC_TRY(pc_name_function(&job->symbols, job->code.functions.items[index].key, &layout->arena, &function));
+        PC_TRY(pc_arena_copy(&layout->arena, &function.blocks, cluster->ids.items,
+                             cluster->ids.count));
+    PC_TRY(pc_name_function(&job->symbols, job->code.functions.items[index].key, &layout->arena,
+                            &function));
     layout->namesake_count += function.block_count != cluster->ids.count;
     return pc_vector_push(&layout->functions, function);
 }

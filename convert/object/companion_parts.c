@@ -16,8 +16,8 @@ static struct profconv_error *read_supplement_link(const struct pc_object *file,
 {
     const struct pc_section *standard = pc_object_section(file, ".debug_sup");
     struct pc_text content = {0};
-    PC_TRY(pc_section_content(file, standard ? standard : pc_object_section(file, ".gnu_debugaltlink"),
-                          &content));
+    PC_TRY(pc_section_content(
+        file, standard ? standard : pc_object_section(file, ".gnu_debugaltlink"), &content));
     if (content.length == 0)
         return NULL;
     struct pc_cursor cursor = pc_cursor_over(file->path, content.bytes, content.length);

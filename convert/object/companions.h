@@ -10,8 +10,7 @@ struct profconv_error *pc_find_debug_file(const struct profconv_session *session
                                           struct pc_object **ret);
 
 /* The file into which dwz moved what `debug` shares with others. A missing one is an error. */
-struct profconv_error *pc_find_supplement(const struct pc_object *debug,
-                                          struct pc_object **ret);
+struct profconv_error *pc_find_supplement(const struct pc_object *debug, struct pc_object **ret);
 
 /* The package of split units: the file at `given`, or else one beside the binary or `debug`. */
 struct profconv_error *pc_find_package(const struct pc_object *binary,

@@ -42,6 +42,7 @@ static inline uint64_t pc_object_number(const struct pc_object *file, const void
     return file->is_big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
 }
 
-struct profconv_error *pc_elf_read_dynamic_symbols(const struct pc_object *file, pc_symbols *symbols);
+struct profconv_error *pc_elf_read_dynamic_symbols(const struct pc_object *file,
+                                                   pc_symbols *symbols);
 
 #endif

@@ -88,7 +88,8 @@ struct profconv_error *pc_open_first_fit(struct pc_search *search, struct pc_obj
         if (access(search->paths.items[i], F_OK) != 0)
             continue;
         PC_OWNED(object) struct pc_object *file = NULL;
-        PC_OWNED(error) struct profconv_error *error = pc_object_open(search->paths.items[i], &file);
+        PC_OWNED(error) struct profconv_error *error =
+            pc_object_open(search->paths.items[i], &file);
         if (!error && search->check)
             error = search->check(file, search->wanted);
         if (!error)

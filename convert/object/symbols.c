@@ -15,9 +15,10 @@ struct pc_text pc_symbol_function_name(struct pc_text name)
 }
 
 /* `read` may be NULL. */
-static struct profconv_error *read_in_order(const struct pc_object *file,
-                                            struct profconv_error *(*read)(const struct pc_object *file, pc_symbols *symbols),
-                                            pc_symbols *ret)
+static struct profconv_error *
+read_in_order(const struct pc_object *file,
+              struct profconv_error *(*read)(const struct pc_object *file, pc_symbols *symbols),
+              pc_symbols *ret)
 {
     PC_FREED pc_symbols stored = {0};
     PC_FREED struct pc_keyed *order = NULL;

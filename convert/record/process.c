@@ -98,7 +98,8 @@ void pc_visit_numbered(const char *folder, void (*visit)(void *data, int number)
 {
     _Alignas(struct dirent) char entries[4096];
     PC_CLOSED int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (long size = 0; fd >= 0 && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
+    for (long size = 0;
+         fd >= 0 && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
         for (long at = 0; at < size;) {
             const struct dirent *entry = (const void *)(entries + at);
             if (entry->d_name[0] != '.')
@@ -158,8 +159,8 @@ void pc_list_threads(pid_t root, struct pc_thread_list *list)
 
 void *pc_map_zeros(size_t size)
 {
-    void *memory =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     (void)madvise(memory, size, MADV_NOHUGEPAGE);

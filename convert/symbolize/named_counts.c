@@ -11,8 +11,9 @@ static bool has_build_id(const struct pc_counted_binary *counted)
     return memcmp(counted->build_id, none, sizeof none) != 0;
 }
 
-static struct profconv_error *add_rebased(struct pc_pair_counts *into, const struct pc_pair_counts *from,
-                                          uint64_t first_segment, uint64_t base)
+static struct profconv_error *add_rebased(struct pc_pair_counts *into,
+                                          const struct pc_pair_counts *from, uint64_t first_segment,
+                                          uint64_t base)
 {
     for (size_t i = 0; i < from->count; i++) {
         struct pc_address_pair pair = from->items[i].key;
@@ -23,8 +24,10 @@ static struct profconv_error *add_rebased(struct pc_pair_counts *into, const str
     return NULL;
 }
 
-static struct profconv_error *add_counts(const struct profconv_session *session, struct pc_address_counts *sum,
-        const struct pc_address_counts *counts, const struct profconv_binary *binary, uint64_t base)
+static struct profconv_error *add_counts(const struct profconv_session *session,
+                                         struct pc_address_counts *sum,
+                                         const struct pc_address_counts *counts,
+                                         const struct profconv_binary *binary, uint64_t base)
 {
     uint64_t first_segment = pc_binary_layout(binary)->segments[0].address;
     PC_OWNED(address_counts) struct pc_address_counts *rebased = NULL;
@@ -35,7 +38,8 @@ static struct profconv_error *add_counts(const struct profconv_session *session,
     return pc_address_counts_merge(session, sum, rebased, 1);
 }
 
-static struct profconv_error *refuse_binary(const struct pc_address_counts *counts, const char *path)
+static struct profconv_error *refuse_binary(const struct pc_address_counts *counts,
+                                            const char *path)
 {
     PC_BUFFER(list);
     for (size_t i = 0; i < pc_min(counts->by_binary.count, MOST_PATHS_LISTED); i++) {
@@ -45,23 +49,28 @@ static struct profconv_error *refuse_binary(const struct pc_address_counts *coun
     pc_put_string(&list, counts->by_binary.count > MOST_PATHS_LISTED ? " and others" : "");
     pc_put_char(&list, '\0');
     PC_TRY(pc_sink_check(&list));
-    return pc_error(MISMATCH, "it has no counts of %s; give the unstripped build of %s", path, list.bytes);
+    return pc_error(MISMATCH, "it has no counts of %s; give the unstripped build of %s", path,
+                    list.bytes);
 }
 
 enum match { NO_MATCH, SAME_NAME, SAME_BUILD_ID };
 
-static enum match match_of(const struct pc_address_counts *counts, size_t index, const struct profconv_binary *binary)
+static enum match match_of(const struct pc_address_counts *counts, size_t index,
+                           const struct profconv_binary *binary)
 {
     struct pc_counted_binary counted = pc_counted_binary_at(counts, index);
-    if (has_build_id(&counted) && pc_binary_has_build_id(binary, counted.build_id, sizeof counted.build_id))
+    if (has_build_id(&counted) &&
+        pc_binary_has_build_id(binary, counted.build_id, sizeof counted.build_id))
         return SAME_BUILD_ID;
-    bool is_named = strcmp(pc_base_name(counted.path.bytes), pc_base_name(profconv_binary_path(binary))) == 0;
+    bool is_named =
+        strcmp(pc_base_name(counted.path.bytes), pc_base_name(profconv_binary_path(binary))) == 0;
     return is_named || counts->by_binary.count == 1 ? SAME_NAME : NO_MATCH;
 }
 
 struct profconv_error *pc_counts_of_binary(const struct profconv_session *session,
-        const struct profconv_profile *profile, const struct profconv_binary *binary, uint64_t base,
-        struct pc_address_counts **ret)
+                                           const struct profconv_profile *profile,
+                                           const struct profconv_binary *binary, uint64_t base,
+                                           struct pc_address_counts **ret)
 {
     const struct pc_address_counts *counts = profile->address_counts;
     const char *path = profconv_binary_path(binary);
@@ -80,9 +89,11 @@ struct profconv_error *pc_counts_of_binary(const struct profconv_session *sessio
         if (match_of(counts, i, binary) != best)
             continue;
         if (best == SAME_NAME && has_build_id(&counted)) {
-            struct profconv_error *refusal = pc_error(MISMATCH,
-                "%s lacks the build ID of the recorded %s; give the binary that was recorded, or use `session.force`",
-                path, counted.path.bytes);
+            struct profconv_error *refusal =
+                pc_error(MISMATCH,
+                         "%s lacks the build ID of the recorded %s; give the binary that was "
+                         "recorded, or use `session.force`",
+                         path, counted.path.bytes);
             PC_TRY(pc_unless_forced(session, pc_error_in_file(refusal, profile->name)));
         }
         PC_TRY(add_counts(session, sum, counts->by_binary.items[i], binary, base));

@@ -102,8 +102,8 @@ static struct profconv_error *add_local_name(struct supplement *self, size_t rec
 static struct profconv_error *index_records(struct supplement *self)
 {
     const struct pc_counter_records *records = &self->counters->records;
-    bool wants_suffix = self->samples->guids_have_unique_suffixes ||
-                        pc_has_unique_suffixes(&self->samples->names);
+    bool wants_suffix =
+        self->samples->guids_have_unique_suffixes || pc_has_unique_suffixes(&self->samples->names);
     for (size_t i = 0; i < records->count; i++) {
         PC_TRY(add_name(&self->by_name, records->items[i].key.guid, i));
         PC_TRY(add_local_name(self, i, wants_suffix));
@@ -167,7 +167,8 @@ static bool raise_if_missed(const struct supplement *self, struct pc_counter_rec
                             struct heat heat)
 {
     uint64_t sampled = pc_max(heat.entries, heat.hottest_line);
-    if (sampled == 0 || sampled < self->sampled.cold || pc_record_max(record) > self->counted.cold ||
+    if (sampled == 0 || sampled < self->sampled.cold ||
+        pc_record_max(record) > self->counted.cold ||
         record->count_count <
             pc_number_or(self->options->supplement_min_counters, DEFAULT_MIN_COUNTERS))
         return false;
@@ -176,8 +177,8 @@ static bool raise_if_missed(const struct supplement *self, struct pc_counter_rec
     if (is_mostly_zero(self, record))
         record->counts[0] = is_hot ? PC_PSEUDO_HOT : PC_PSEUDO_WARM;
     else
-        scale_up_to(record,
-                    pc_saturating_multiply(is_hot ? self->counted.hot : self->counted.cold, MARGIN));
+        scale_up_to(record, pc_saturating_multiply(is_hot ? self->counted.hot : self->counted.cold,
+                                                   MARGIN));
     return true;
 }
 

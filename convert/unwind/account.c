@@ -65,7 +65,8 @@ struct profconv_error *pc_account_add(struct pc_account *account,
         if (samples)
             PC_TRY(add_file(account, file->recorded.path, samples, file->obstacle));
     }
-    return keeps_stacks && in_no_file ? add_file(account, "no mapped file", in_no_file, NULL) : NULL;
+    return keeps_stacks && in_no_file ? add_file(account, "no mapped file", in_no_file, NULL)
+                                      : NULL;
 }
 
 static int compare_shares(const void *left, const void *right, void *data)

@@ -17,7 +17,7 @@ PC_DEFINE_TABLE(pc_other_files, struct pc_other_file, pc_text_hash, pc_text_equa
 struct pc_account {
     struct pc_sample_totals totals;
     struct pc_other_files other_files; /* all files, where stacks are kept */
-    size_t idle_traces; /* of which no sample was used */
+    size_t idle_traces;                /* of which no sample was used */
     const char *first_idle_trace;
     struct pc_arena arena;
     struct profconv_account published;

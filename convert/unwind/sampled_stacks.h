@@ -59,7 +59,7 @@ struct pc_sampled_stacks {
     PC_VECTOR(pc_call_stack) path; /* of the last sample, most of which the next one shares */
     uint64_t samples;
     bool lacks_periods; /* some sample does */
-    char *event;                              /* of the first sample, or NULL */
+    char *event;        /* of the first sample, or NULL */
 };
 
 void pc_sampled_stacks_deinit(struct pc_sampled_stacks *stacks);

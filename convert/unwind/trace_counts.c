@@ -27,7 +27,7 @@ struct pc_trace_counts_worker {
     PC_VECTOR(const struct pc_target *) touched; /* by the current sample */
     struct pc_map processes;                     /* for pc_is_chosen */
     pc_branch_list branches;                     /* for pc_prepare_branch_records */
-    struct pc_located_samples located; /* of the current batch, if stacks are kept */
+    struct pc_located_samples located;           /* of the current batch, if stacks are kept */
     char apart[PC_CACHE_LINE];
 };
 

@@ -52,8 +52,9 @@ PC_DEFINE_OWNER(trace_counts, struct pc_trace_counts, pc_trace_counts_destroy);
 struct profconv_error *pc_trace_counts_begin(void *data, unsigned worker_count);
 struct profconv_error *pc_trace_counts_consume(void *data, unsigned worker,
                                                const struct profconv_batch *batch);
-struct profconv_error *pc_trace_counts_add_stacks(void *data, unsigned worker,
- const struct profconv_batch *batch); /* in order */
+struct profconv_error *
+pc_trace_counts_add_stacks(void *data, unsigned worker,
+                           const struct profconv_batch *batch); /* in order */
 struct profconv_error *pc_trace_counts_follows_call(void *data, unsigned worker,
                                                     const struct profconv_mapping *mapping,
                                                     uint64_t address, enum profconv_verdict *ret);

@@ -54,8 +54,8 @@ static bool is_at_end(struct pc_text rest)
 
 static bool parse_count(struct pc_text line, bool has_samples, struct spelled_count *ret)
 {
-    *ret = (struct spelled_count){.event = has_samples ? PROFCONV_CODE_SAMPLE
-                                                       : PROFCONV_CODE_BRANCH};
+    *ret =
+        (struct spelled_count){.event = has_samples ? PROFCONV_CODE_SAMPLE : PROFCONV_CODE_BRANCH};
     if (!take_location(&line, &ret->from))
         return false;
     if (ret->from.type >= ACCESS_TYPES)
@@ -158,8 +158,8 @@ static struct profconv_error *read_profile(const struct profconv_session *sessio
 static void put_location(struct profconv_sink *sink, const struct profconv_code_count *count,
                          struct profconv_code_location location)
 {
-    pc_put_decimal(sink, (count->event == PROFCONV_CODE_ACCESS ? ACCESS_TYPES : 0U) +
-                             location.is_symbol);
+    pc_put_decimal(sink,
+                   (count->event == PROFCONV_CODE_ACCESS ? ACCESS_TYPES : 0U) + location.is_symbol);
     pc_put_char(sink, ' ');
     for (const char *rest = location.name; *rest;) {
         size_t plain = strcspn(rest, " \t\r\\");

@@ -1,7 +1,7 @@
 /* Cobertura's XML, by its coverage-04.dtd: a package for each folder, and a class for each file.
  *
- * Its readers add up the lines themselves, so the rates here are those of the lines that are listed.
- * They stand before the lines, and so the files are gone through twice. */
+ * Its readers add up the lines themselves, so the rates here are those of the lines that are
+ * listed. They stand before the lines, and so the files are gone through twice. */
 #include "model/coverage/walk.h"
 #include "pages/markup.h"
 #include "registry.h"
@@ -43,13 +43,16 @@ static void writer_deinit(struct writer *self)
 }
 
 /* The sides of the branches on a line. Lines are asked for in order, and *next starts at 0. */
-static struct profconv_covered branches_on(const struct pc_file_coverage *file, uint64_t line, size_t *next)
+static struct profconv_covered branches_on(const struct pc_file_coverage *file, uint64_t line,
+                                           size_t *next)
 {
     struct profconv_covered figure = {0};
     for (; *next < file->line_branch_count && file->line_branches[*next].line <= line; ++*next) {
         const struct pc_line_branch *branch = &file->line_branches[*next];
         for (size_t side = 0; side < 2 && branch->line == line; side++)
-            pc_tally(&figure, branch->counts[side] || !branch->origin || !branch->origin->is_folded[side], branch->counts[side]);
+            pc_tally(&figure,
+                     branch->counts[side] || !branch->origin || !branch->origin->is_folded[side],
+                     branch->counts[side]);
     }
     return figure;
 }
@@ -67,8 +70,10 @@ static struct profconv_error *measure_file(void *data, const struct pc_file_visi
     const struct pc_file_coverage *file = visit->file;
     struct figures sum = {0};
     for (size_t i = 0, next = 0; i < file->line_count; i++)
-        add_figures(&sum, (struct figures){{file->lines[i].count > 0, 1}, branches_on(file, file->lines[i].line, &next)});
-    ((struct source_class *)data)[file->index] = (struct source_class){file->path, .file = file->index, .figures = sum};
+        add_figures(&sum, (struct figures){{file->lines[i].count > 0, 1},
+                                           branches_on(file, file->lines[i].line, &next)});
+    ((struct source_class *)data)[file->index] =
+        (struct source_class){file->path, .file = file->index, .figures = sum};
     return NULL;
 }
 
@@ -98,14 +103,18 @@ static void put_rates(struct profconv_sink *out, struct figures figures)
     pc_put_string(out, " complexity=\"0\"");
 }
 
-static void put_line(struct profconv_sink *out, struct profconv_line_count line, struct profconv_covered branches)
+static void put_line(struct profconv_sink *out, struct profconv_line_count line,
+                     struct profconv_covered branches)
 {
     pc_put_string(out, "<line number=\"");
     pc_put_decimal(out, line.line);
     pc_put_string(out, "\" hits=\"");
     pc_put_decimal(out, line.count);
     if (branches.total)
-        pc_printf(out, "\" branch=\"true\" condition-coverage=\"%" PRIu64 "%% (%" PRIu64 "/%" PRIu64 ")\"/>", 100 * branches.covered / branches.total, branches.covered, branches.total);
+        pc_printf(out,
+                  "\" branch=\"true\" condition-coverage=\"%" PRIu64 "%% (%" PRIu64 "/%" PRIu64
+                  ")\"/>",
+                  100 * branches.covered / branches.total, branches.covered, branches.total);
     else
         pc_put_string(out, "\" branch=\"false\"/>");
 }
@@ -118,13 +127,15 @@ static void put_method(struct profconv_sink *out, const struct pc_function *func
     pc_put_string(out, " signature=\"\"");
     put_rates(out, (struct figures){.lines = {function->count > 0, 1}});
     pc_put_string(out, "><lines>");
-    put_line(out, (struct profconv_line_count){pc_line_of(function->start), function->count}, (struct profconv_covered){0});
+    put_line(out, (struct profconv_line_count){pc_line_of(function->start), function->count},
+             (struct profconv_covered){0});
     pc_put_string(out, "</lines></method>\n");
 }
 
 static bool share_package(const struct writer *self, size_t a, size_t b)
 {
-    return a < self->classes.count && b < self->classes.count && pc_text_equal(self->classes.items[a].folder, self->classes.items[b].folder);
+    return a < self->classes.count && b < self->classes.count &&
+           pc_text_equal(self->classes.items[a].folder, self->classes.items[b].folder);
 }
 
 static void open_package(const struct writer *self, struct profconv_sink *out, size_t first)
@@ -146,7 +157,8 @@ static struct profconv_error *make_class(void *data, unsigned worker, size_t ite
     struct worker *own = &self->workers.items[worker];
     struct profconv_sink *out = &own->output;
     struct pc_file_coverage file;
-    PC_TRY(pc_file_coverage_compute(self->coverage, entry->file, PARTS | PC_FILE_NAMES, &own->room, &file));
+    PC_TRY(pc_file_coverage_compute(self->coverage, entry->file, PARTS | PC_FILE_NAMES, &own->room,
+                                    &file));
     out->used = 0;
     if (item == 0 || !share_package(self, item - 1, item))
         open_package(self, out, item);
@@ -195,7 +207,8 @@ static int compare_classes(const void *left, const void *right, void *data)
 /* Returns the folder that all absolute paths share, with its last slash, and takes it off them. */
 static struct pc_text arrange(struct source_class *classes, size_t count)
 {
-    struct pc_text root = count && classes[0].path.bytes[0] == '/' ? folder_of(classes[0].path) : pc_text_of("");
+    struct pc_text root =
+        count && classes[0].path.bytes[0] == '/' ? folder_of(classes[0].path) : pc_text_of("");
     for (size_t i = 1; i < count; i++) {
         struct pc_text path = classes[i].path;
         while (path.length < root.length || memcmp(path.bytes, root.bytes, root.length) != 0)
@@ -210,8 +223,10 @@ static struct pc_text arrange(struct source_class *classes, size_t count)
     return root;
 }
 
-static struct profconv_error *write_cobertura(const struct profconv_session *session, const struct profconv_profile *from,
-                                              const struct profconv_write_options *options, struct profconv_sink *sink)
+static struct profconv_error *write_cobertura(const struct profconv_session *session,
+                                              const struct profconv_profile *from,
+                                              const struct profconv_write_options *options,
+                                              struct profconv_sink *sink)
 {
     (void)options;
     PC_CLEANUP(writer_deinit) struct writer self = {from->coverage, .sink = sink};
@@ -219,7 +234,9 @@ static struct profconv_error *write_cobertura(const struct profconv_session *ses
     PC_TRY(pc_vector_append(&self.classes, NULL, count));
     PC_TRY(pc_vector_append(&self.workers, NULL, pc_worker_count(session)));
     PC_TRY(pc_coverage_find_names(session, from->coverage, false));
-    PC_TRY(pc_walk_files(session, from->coverage, &(struct pc_file_walk){PARTS, measure_file, .data = self.classes.items}, NULL));
+    PC_TRY(pc_walk_files(session, from->coverage,
+                         &(struct pc_file_walk){PARTS, measure_file, .data = self.classes.items},
+                         NULL));
     struct pc_text root = arrange(self.classes.items, count);
     struct figures sum = {0};
     for (size_t i = 0; i < count; i++)
@@ -228,13 +245,19 @@ static struct profconv_error *write_cobertura(const struct profconv_session *ses
     pc_put_string(sink, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<coverage");
     put_rates(sink, sum);
     /* Without a time, the same coverage gives the same file. */
-    pc_printf(sink, " lines-covered=\"%" PRIu64 "\" lines-valid=\"%" PRIu64 "\" branches-covered=\"%" PRIu64 "\" branches-valid=\"%" PRIu64 "\" version=\"profconv\" timestamp=\"0\">\n",
+    pc_printf(sink,
+              " lines-covered=\"%" PRIu64 "\" lines-valid=\"%" PRIu64
+              "\" branches-covered=\"%" PRIu64 "\" branches-valid=\"%" PRIu64
+              "\" version=\"profconv\" timestamp=\"0\">\n",
               sum.lines.covered, sum.lines.total, sum.branches.covered, sum.branches.total);
     pc_put_string(sink, "<sources><source>");
     root.length -= root.length > 1;
     pc_put_markup_text(sink, root.length ? root : pc_text_of("."));
     pc_put_string(sink, "</source></sources>\n<packages>\n");
-    struct pc_pipeline pipeline = {.data = &self, .item_count = count, .stages = {{.run = make_class}, {.run = put_class, .in_order = true}}};
+    struct pc_pipeline pipeline = {
+        .data = &self,
+        .item_count = count,
+        .stages = {{.run = make_class}, {.run = put_class, .in_order = true}}};
     PC_TRY(pc_pipeline_run(session, &pipeline));
     pc_put_string(sink, "</packages>\n</coverage>\n");
     return NULL;

@@ -99,7 +99,8 @@ static struct profconv_error *take_weight(struct pc_text *line, uint64_t *ret)
     struct pc_text digits = number;
     if (!pc_take_decimal(&digits, ret) ||
         (pc_take_prefix(&digits, ".") && !consists_of(digits, "0")))
-        return pc_error(MALFORMED, "the weight %.*s is not a whole number below 2^64; use another unit",
+        return pc_error(MALFORMED,
+                        "the weight %.*s is not a whole number below 2^64; use another unit",
                         PC_QUOTE(number));
     struct pc_text before = *line;
     if (take_last_number(&before, &number))

@@ -69,7 +69,8 @@ static void put_stack(struct profconv_sink *sink, const struct pc_contexts *tree
 }
 
 static struct profconv_error *put_stacks(const struct profconv_session *session,
-                                         const struct pc_call_tree *tree, struct profconv_sink *sink)
+                                         const struct pc_call_tree *tree,
+                                         struct profconv_sink *sink)
 {
     PC_CLEANUP(frames_deinit) struct frames frames = {0};
     PC_TRY(spell_frames(tree->names, &frames));

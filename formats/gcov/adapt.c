@@ -149,7 +149,8 @@ struct profconv_error *pc_gcov_adapt(const struct profconv_session *session,
     };
     for (size_t i = 0; i < from->functions.count; i++) {
         PC_TRY(pc_check_cancelled(session));
-        PC_TRY(adapt_function(&self, &from->functions.items[i].function, (struct pc_context_key){0}));
+        PC_TRY(
+            adapt_function(&self, &from->functions.items[i].function, (struct pc_context_key){0}));
     }
     if (self.left_out)
         pc_warn(session,

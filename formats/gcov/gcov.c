@@ -41,8 +41,8 @@ static struct profconv_error *dialect_for(const struct profconv_session *session
     *ret = pc_gcov_dialect_of_gcc(release);
     if (!*ret)
         return pc_error(USAGE,
-                        "GCC %" PRIu64 " reads no sample profile; give `write.for-gcc` from %" PRIu32
-                        " on",
+                        "GCC %" PRIu64
+                        " reads no sample profile; give `write.for-gcc` from %" PRIu32 " on",
                         release, dialects[1].first_gcc);
     if (release > NEWEST_KNOWN_GCC)
         pc_warn(session, "GCC %" PRIu64 " is not known yet, so it gets the file that GCC %d reads",
@@ -82,14 +82,17 @@ struct profconv_error *pc_gcov_choose_dialect(const struct profconv_session *ses
     else if (options->for_llvm)
         *ret = pc_gcov_dialect_of_version(PC_GCOV_LLVM_VERSION);
     else if (version.given)
-        *ret = own && own->version == version.value ? own : pc_gcov_dialect_of_version(version.value);
+        *ret =
+            own && own->version == version.value ? own : pc_gcov_dialect_of_version(version.value);
     else
         return dialect_of_makers(session, samples->gcc_makers, ret);
 
     if (!*ret)
-        return pc_error(USAGE, "`write.gcov_version` is 1, 2, 3 or %#" PRIx32, PC_GCOV_LLVM_VERSION);
+        return pc_error(USAGE, "`write.gcov_version` is 1, 2, 3 or %#" PRIx32,
+                        PC_GCOV_LLVM_VERSION);
     if (version.given && version.value != (*ret)->version)
-        return pc_error(USAGE, "that compiler does not read this `write.gcov_version`; leave it out");
+        return pc_error(USAGE,
+                        "that compiler does not read this `write.gcov_version`; leave it out");
     if (own && own->version != (*ret)->version && !release.given && !options->for_llvm)
         pc_warn(session,
                 "the GCC that the input is from reads version %" PRIu32

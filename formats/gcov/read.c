@@ -214,7 +214,8 @@ static uint32_t release_of(const struct reader *self)
 {
     uint32_t release = self->dialect->first_gcc;
     const struct pc_gcov_dialect *older = release ? pc_gcov_dialect_of_gcc(release - 1) : NULL;
-    bool suits_older = older && older->version == self->dialect->version && !self->has_discriminators;
+    bool suits_older =
+        older && older->version == self->dialect->version && !self->has_discriminators;
     return suits_older ? older->first_gcc : release;
 }
 

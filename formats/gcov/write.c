@@ -64,8 +64,8 @@ static void put_location(struct profconv_sink *out, struct profconv_location loc
 }
 
 /* The length counts what a string's does. */
-static void put_section(const struct writer *self, uint32_t tag, const struct profconv_sink *content,
-                        struct profconv_sink *out)
+static void put_section(const struct writer *self, uint32_t tag,
+                        const struct profconv_sink *content, struct profconv_sink *out)
 {
     pc_put_u32(out, tag);
     pc_put_u32(out, (uint32_t)(content->used / (self->dialect->counts_bytes ? 1 : 4)));
@@ -173,8 +173,8 @@ static struct profconv_error *put_functions(const struct profconv_session *sessi
     size_t count = self->samples->functions.count;
     pc_put_u32(out, (uint32_t)count);
     PC_TRY(pc_put_listing(
-        session, &(struct pc_listing){self->samples, self->order, count, put_function, .data = self},
-        out));
+        session,
+        &(struct pc_listing){self->samples, self->order, count, put_function, .data = self}, out));
     return pc_sink_check(out);
 }
 

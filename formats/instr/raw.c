@@ -124,7 +124,10 @@ static struct profconv_error *align_counters(struct reading *reading)
 {
     struct pc_raw_module *module = &reading->module;
     struct pc_cursor *area = &module->counters;
-    uint64_t first = module->lacks_records ? 0 : pointer_offset(module, &module->records, PC_RAW_COUNTERS, module->counters_delta);
+    uint64_t first =
+        module->lacks_records
+            ? 0
+            : pointer_offset(module, &module->records, PC_RAW_COUNTERS, module->counters_delta);
     if (first % sizeof(uint64_t) == WINDOWS_COUNTER_SKEW) {
         PC_TRY(pc_cursor_skip(area, WINDOWS_COUNTER_SKEW));
         module->counters_delta += WINDOWS_COUNTER_SKEW;
@@ -332,7 +335,8 @@ static struct profconv_error *read_correlated(struct reading *reading)
         counters.at += function->counters_offset;
         counters.end = counters.at + function->count_count * module->counter_size;
         PC_TRY(take_counts(reading, &counters, counters, &record));
-        PC_TRY(pc_arena_copy_text(arena, record.name.bytes, record.name.length, &record.name.bytes));
+        PC_TRY(
+            pc_arena_copy_text(arena, record.name.bytes, record.name.length, &record.name.bytes));
         if (record.bitmap_size)
             PC_TRY(pc_arena_copy(arena, &record.bitmap, module->bitmap.at + function->bitmap_offset,
                                  record.bitmap_size));

@@ -10,7 +10,7 @@
 
 /* What is worth keeping between files. Zeroed it is ready. */
 struct pc_raw_reader {
-    bool drops_overwritten; /* see PROFCONV_READ_DROP_OVERWRITTEN */
+    bool drops_overwritten;                       /* see PROFCONV_READ_DROP_OVERWRITTEN */
     const struct profconv_correlator *correlator; /* may be NULL */
     PC_VECTOR(uint8_t) file;
     struct pc_raw_names names;

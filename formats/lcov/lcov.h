@@ -9,8 +9,10 @@
 
 unsigned pc_lcov_probe(const void *prefix, size_t size);
 
-struct profconv_error *pc_lcov_read(const struct profconv_session *session, struct profconv_source *source,
-                                    const struct profconv_read_options *options, struct profconv_profile *into);
+struct profconv_error *pc_lcov_read(const struct profconv_session *session,
+                                    struct profconv_source *source,
+                                    const struct profconv_read_options *options,
+                                    struct profconv_profile *into);
 
 struct profconv_error *pc_lcov_write(const struct profconv_session *session,
                                      const struct profconv_profile *from,

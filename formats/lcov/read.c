@@ -45,15 +45,19 @@ static struct pc_text take_field(struct pc_text *rest)
     return pc_text_trim(field);
 }
 
-static struct profconv_error *parse_number(struct pc_text field, const char *what, uint64_t limit, uint64_t *ret)
+static struct profconv_error *parse_number(struct pc_text field, const char *what, uint64_t limit,
+                                           uint64_t *ret)
 {
     struct pc_text rest = field;
     if (!pc_take_decimal(&rest, ret) || rest.length)
         return pc_error(MALFORMED, "expected %s, not '%.*s'", what, PC_QUOTE(field));
-    return *ret <= limit ? NULL : pc_error(MALFORMED, "%s is at most %" PRIu64 ", not %" PRIu64, what, limit, *ret);
+    return *ret <= limit
+               ? NULL
+               : pc_error(MALFORMED, "%s is at most %" PRIu64 ", not %" PRIu64, what, limit, *ret);
 }
 
-static struct profconv_error *parse_u32(struct pc_text field, const char *what, uint32_t limit, uint32_t *ret)
+static struct profconv_error *parse_u32(struct pc_text field, const char *what, uint32_t limit,
+                                        uint32_t *ret)
 {
     uint64_t number = 0;
     PC_TRY(parse_number(field, what, limit, &number));
@@ -67,7 +71,8 @@ static struct profconv_error *take_line_number(struct pc_text *rest, uint32_t *r
 }
 
 /* Counters that raced give negative counts, which llvm-cov prints modulo 2^64. */
-static struct profconv_error *parse_count(struct reader *self, struct pc_text field, struct pc_coverage_point *point)
+static struct profconv_error *parse_count(struct reader *self, struct pc_text field,
+                                          struct pc_coverage_point *point)
 {
     bool has_sign = field.length > 1 && pc_take_prefix(&field, "-");
     PC_TRY(parse_number(field, "a count", UINT64_MAX, &point->count));
@@ -87,7 +92,8 @@ static struct profconv_error *add(struct reader *self, struct pc_coverage_point 
     return conflicts ? pc_other_version(pc_buffer_text(&self->path)) : NULL;
 }
 
-static struct profconv_error *add_labelled(struct reader *self, struct pc_coverage_point *point, struct pc_text label)
+static struct profconv_error *add_labelled(struct reader *self, struct pc_coverage_point *point,
+                                           struct pc_text label)
 {
     label = pc_text_trim(label);
     if (label.length == 0)
@@ -115,7 +121,8 @@ static struct profconv_error *read_line_count(struct reader *self, struct pc_tex
 /* VER:VERSION */
 static struct profconv_error *read_version(struct reader *self, struct pc_text rest)
 {
-    return add(self, &(struct pc_coverage_point){.key.measure = PROFCONV_LINES, .checksum = checksum_of(rest)});
+    return add(self, &(struct pc_coverage_point){.key.measure = PROFCONV_LINES,
+                                                 .checksum = checksum_of(rest)});
 }
 
 /* FN:LINE,[END,]NAME */
@@ -124,11 +131,13 @@ static struct profconv_error *read_function(struct reader *self, struct pc_text 
     struct pc_coverage_point point = {.key.measure = PROFCONV_FUNCTIONS};
     PC_TRY(take_line_number(&rest, &point.line));
     struct pc_text name = pc_text_trim(rest);
-    bool has_end = pc_take_decimal(&name, &(uint64_t){0}) && pc_take_prefix(&name, ",") && name.length;
+    bool has_end =
+        pc_take_decimal(&name, &(uint64_t){0}) && pc_take_prefix(&name, ",") && name.length;
     return add_labelled(self, &point, has_end ? name : rest);
 }
 
-static struct profconv_error *add_function_count(struct reader *self, uint32_t line, struct pc_text rest)
+static struct profconv_error *add_function_count(struct reader *self, uint32_t line,
+                                                 struct pc_text rest)
 {
     struct pc_coverage_point point = {.key.measure = PROFCONV_FUNCTIONS, .line = line};
     PC_TRY(parse_count(self, take_field(&rest), &point));
@@ -217,7 +226,10 @@ static struct profconv_error *read_line_total(struct reader *self, struct pc_tex
 
 static struct profconv_error *unended_section(const struct reader *self)
 {
-    return pc_error(MALFORMED, "the section of %.*s has no end_of_record, so it was cut short; write the file again", PC_QUOTE(pc_buffer_text(&self->path)));
+    return pc_error(
+        MALFORMED,
+        "the section of %.*s has no end_of_record, so it was cut short; write the file again",
+        PC_QUOTE(pc_buffer_text(&self->path)));
 }
 
 static struct profconv_error *open_section(struct reader *self, struct pc_text path)
@@ -228,7 +240,8 @@ static struct profconv_error *open_section(struct reader *self, struct pc_text p
     pc_put_plain_path(&self->path, pc_text_of(""), pc_text_trim(path));
     PC_TRY(pc_sink_check(&self->path));
     path = pc_buffer_text(&self->path);
-    if (path.length == 0 || pc_text_trim(path).length < path.length || memchr(path.bytes, '\0', path.length))
+    if (path.length == 0 || pc_text_trim(path).length < path.length ||
+        memchr(path.bytes, '\0', path.length))
         return pc_error(MALFORMED, "expected the path of a source file");
     pc_map_deinit(&self->leaders);
     self->leaders = (struct pc_map){0};
@@ -241,11 +254,22 @@ static struct profconv_error *read_record(struct reader *self, struct pc_text li
         const char *tag;
         struct profconv_error *(*read)(struct reader *self, struct pc_text rest);
     } records[] = {
-        {"DA:", read_line_count}, {"BRDA:", read_branch}, {"FN:", read_function},
-        {"FNDA:", read_function_count}, {"FNL:", read_leader}, {"FNA:", read_alias},
-        {"MCDC:", read_condition}, {"VER:", read_version}, {"LF:", read_line_total},
-        {"LH:", NULL}, {"FNF:", NULL}, {"FNH:", NULL}, {"BRF:", NULL}, {"BRH:", NULL},
-        {"MCF:", NULL}, {"MCH:", NULL},
+        {"DA:", read_line_count},
+        {"BRDA:", read_branch},
+        {"FN:", read_function},
+        {"FNDA:", read_function_count},
+        {"FNL:", read_leader},
+        {"FNA:", read_alias},
+        {"MCDC:", read_condition},
+        {"VER:", read_version},
+        {"LF:", read_line_total},
+        {"LH:", NULL},
+        {"FNF:", NULL},
+        {"FNH:", NULL},
+        {"BRF:", NULL},
+        {"BRH:", NULL},
+        {"MCF:", NULL},
+        {"MCH:", NULL},
     };
     for (size_t i = 0; i < PC_COUNT_OF(records); i++) {
         if (!pc_take_prefix(&line, records[i].tag))
@@ -264,12 +288,15 @@ static struct profconv_error *read_record(struct reader *self, struct pc_text li
     return pc_error(MALFORMED, "'%.*s' is no record of a tracefile", PC_QUOTE(line));
 }
 
-struct profconv_error *pc_lcov_read(const struct profconv_session *session, struct profconv_source *source,
-                                    const struct profconv_read_options *options, struct profconv_profile *into)
+struct profconv_error *pc_lcov_read(const struct profconv_session *session,
+                                    struct profconv_source *source,
+                                    const struct profconv_read_options *options,
+                                    struct profconv_profile *into)
 {
     (void)options;
     PC_TRY(pc_coverage_create(&into->coverage));
-    PC_CLEANUP(reader_deinit) struct reader self = {pc_line_reader_over(source), .coverage = into->coverage};
+    PC_CLEANUP(reader_deinit) struct reader self = {pc_line_reader_over(source),
+                                                    .coverage = into->coverage};
     for (;;) {
         struct pc_text line;
         PC_TRY(pc_read_line(&self.lines, &line));
@@ -281,10 +308,13 @@ struct profconv_error *pc_lcov_read(const struct profconv_session *session, stru
     if (self.points)
         return pc_line_locate(&self.lines, unended_section(&self));
     if (self.claims_lines && !self.lists_lines)
-        return pc_error(UNSUPPORTED, "it has only totals, and no count of any line; export it with the details");
+        return pc_error(UNSUPPORTED,
+                        "it has only totals, and no count of any line; export it with the details");
     const char *name = profconv_source_name(source);
     if (self.negative_counts)
-        pc_warn(session, "%s: took 0 for %" PRIu64 " negative count%s, as threads that race leave them", name, self.negative_counts, pc_plural(self.negative_counts));
+        pc_warn(session,
+                "%s: took 0 for %" PRIu64 " negative count%s, as threads that race leave them",
+                name, self.negative_counts, pc_plural(self.negative_counts));
     if (self.has_saturated)
         pc_warn_of_saturation(session, name);
     pc_sort_source_files(into->coverage);

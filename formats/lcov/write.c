@@ -61,7 +61,8 @@ static void put_branches(const struct writer *writer, struct profconv_sink *out,
     }
 }
 
-static void put_point(const struct writer *writer, struct profconv_sink *out, const struct pc_coverage_point *point)
+static void put_point(const struct writer *writer, struct profconv_sink *out,
+                      const struct pc_coverage_point *point)
 {
     struct pc_text label = pc_name_text(writer->labels, point->key.label);
     bool is_branch = point->key.measure == PROFCONV_BRANCHES;

@@ -55,7 +55,8 @@ static void put_regions(struct profconv_sink *out, struct pc_text line,
     put_region(out, pc_text_from(line, start), current);
 }
 
-static void open_line(struct profconv_sink *out, uint64_t number, const struct profconv_line_count *counted)
+static void open_line(struct profconv_sink *out, uint64_t number,
+                      const struct profconv_line_count *counted)
 {
     pc_put_separator(out);
     pc_put_char(out, '[');
@@ -114,7 +115,8 @@ static void put_branches(const struct annotating *self)
         else
             pc_put_string(self->out, branch->is_in_macro ? "\"in a macro\"" : "\"\"");
         for (size_t side = 0; side < 2; side++)
-            put_count(self->out, branch->counts[side] || !origin || !origin->is_folded[side], branch->counts[side]);
+            put_count(self->out, branch->counts[side] || !origin || !origin->is_folded[side],
+                      branch->counts[side]);
         pc_put_char(self->out, ']');
     }
     pc_put_char(self->out, ']');
@@ -136,11 +138,13 @@ static void put_decision(const struct annotating *self, const struct pc_decision
         if (condition->is_constant)
             pc_put_string(out, ",-1,-1]");
         else
-            pc_printf(out, ",%" PRIu32 ",%" PRIu32 "]", condition->false_vector, condition->true_vector);
+            pc_printf(out, ",%" PRIu32 ",%" PRIu32 "]", condition->false_vector,
+                      condition->true_vector);
     }
     pc_put_string(out, "],\"vectors\":[");
     for (size_t i = 0; i < decision->vector_count; i++) {
-        static const char letters[] = {[PC_NOT_EVALUATED] = '-', [PC_WAS_FALSE] = 'F', [PC_WAS_TRUE] = 'T'};
+        static const char letters[] = {
+            [PC_NOT_EVALUATED] = '-', [PC_WAS_FALSE] = 'F', [PC_WAS_TRUE] = 'T'};
         pc_put_separator(out);
         pc_put_char(out, '"');
         for (size_t at = 0; at < decision->condition_count; at++)
@@ -219,8 +223,9 @@ struct profconv_error *pc_put_file_data(struct pc_coverage_pages *pages,
 void pc_open_index(const struct pc_coverage_pages *pages, const char *root,
                    struct profconv_sink *buffer)
 {
-    pc_printf(buffer, PC_DATA_START("index") "{\"watermarks\":[%" PRIu64 ",%" PRIu64 "],\"isBinary\":%s,", pages->high, pages->low,
-              pc_coverage_is_binary(pages->coverage) ? "true" : "false");
+    pc_printf(buffer,
+              PC_DATA_START("index") "{\"watermarks\":[%" PRIu64 ",%" PRIu64 "],\"isBinary\":%s,",
+              pages->high, pages->low, pc_coverage_is_binary(pages->coverage) ? "true" : "false");
     if (root)
         pc_printf(buffer, "\"indexPage\":\"%s" PC_INDEX_FILE "\",", root);
     pc_put_string(buffer, "\"files\":[");
@@ -231,7 +236,8 @@ void pc_put_index_entry(const struct pc_coverage_pages *pages, size_t file, stru
 {
     pc_put_separator(buffer);
     pc_put_string(buffer, "{\"path\":");
-    pc_put_page_string(buffer, pc_coverage_path(pages->coverage, pages->coverage->files.items[file].path));
+    pc_put_page_string(buffer,
+                       pc_coverage_path(pages->coverage, pages->coverage->files.items[file].path));
     if (url.length) {
         pc_put_string(buffer, ",\"page\":");
         pc_put_page_string(buffer, url);
@@ -263,9 +269,12 @@ static struct profconv_error *read_watermarks(struct pc_coverage_pages *pages, c
 {
     struct pc_text text = pc_text_of(given ? given : "90,70");
     if (pc_take_decimal(&text, &pages->high) && pc_take_prefix(&text, ",") &&
-        pc_take_decimal(&text, &pages->low) && !text.length && pages->low < pages->high && pages->high <= 100)
+        pc_take_decimal(&text, &pages->low) && !text.length && pages->low < pages->high &&
+        pages->high <= 100)
         return NULL;
-    return pc_error(USAGE, "`write.coverage-watermark` takes two whole percentages, the higher first; try 90,70");
+    return pc_error(
+        USAGE,
+        "`write.coverage-watermark` takes two whole percentages, the higher first; try 90,70");
 }
 
 struct profconv_error *pc_coverage_pages_init(const struct profconv_session *session,
@@ -273,8 +282,10 @@ struct profconv_error *pc_coverage_pages_init(const struct profconv_session *ses
                                               const struct pc_coverage *coverage,
                                               const struct profconv_write_options *options)
 {
-    *pages = (struct pc_coverage_pages){
-        coverage, .page = {pc_page_title(options, "Coverage"), pc_coverage_html, .scripts = {pc_coverage_js}, profconv_setting_number(options, "tab-size")}};
+    *pages = (struct pc_coverage_pages){coverage,
+                                        .page = {pc_page_title(options, "Coverage"),
+                                                 pc_coverage_html, .scripts = {pc_coverage_js},
+                                                 profconv_setting_number(options, "tab-size")}};
     PC_TRY(read_watermarks(pages, profconv_setting_text(options, "coverage-watermark")));
     /* Without records it was read from a file, and no binary names its sources. */
     PC_TRY(pc_source_search_init(&pages->search, options, coverage->records.count > 0));
@@ -289,7 +300,8 @@ pc_walk_page_files(const struct profconv_session *session, struct pc_coverage_pa
                    void *data, struct profconv_sink *sink)
 {
     const struct pc_coverage *coverage = pages->coverage;
-    struct pc_file_walk walk = {PC_FILE_SUMMARY | PC_FILE_NAMES | PC_FILE_VIEW | PC_FILE_LINES | PC_FILE_LINE_BRANCHES,
+    struct pc_file_walk walk = {PC_FILE_SUMMARY | PC_FILE_NAMES | PC_FILE_VIEW | PC_FILE_LINES |
+                                    PC_FILE_LINE_BRANCHES,
                                 visit, data, .summaries = pages->summaries};
     PC_TRY(pc_walk_files(session, coverage, &walk, sink));
     size_t count = 0;
@@ -299,7 +311,9 @@ pc_walk_page_files(const struct profconv_session *session, struct pc_coverage_pa
         example = pages->lacks_text[i] ? coverage->files.items[i].text_path : example;
     }
     if (count && !pages->search.is_off)
-        pc_warn(session, "the page has no text of %zu source file%s, such as %s; name their folder with `write.source-folder`",
+        pc_warn(session,
+                "the page has no text of %zu source file%s, such as %s; name their folder with "
+                "`write.source-folder`",
                 count, pc_plural(count), example);
     return NULL;
 }

@@ -46,7 +46,8 @@ struct profconv_error *pc_drawing_init(const struct profconv_session *session,
         return pc_error(EMPTY, "there is no stack to draw");
     PC_TRY(pc_call_tree_init(&drawing->tree, stacks, stacks->main_unit));
     if (!drawing->tree.total[PC_NO_CONTEXT])
-        PC_TRY(pc_unless_forced(session, pc_error(EMPTY, "the stacks weigh nothing, so there is none to draw")));
+        PC_TRY(pc_unless_forced(
+            session, pc_error(EMPTY, "the stacks weigh nothing, so there is none to draw")));
     return spell_names(drawing);
 }
 

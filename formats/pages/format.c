@@ -2,7 +2,8 @@
 #include "registry.h"
 #include "support/io/files.h"
 
-#define TITLE_OPTION {"title", PROFCONV_OPTION_TEXT, "TEXT", "the heading of a picture or a page", true}
+#define TITLE_OPTION                                                                               \
+    {"title", PROFCONV_OPTION_TEXT, "TEXT", "the heading of a picture or a page", true}
 
 static struct profconv_error *write_html(const struct profconv_session *session,
                                          const struct profconv_profile *from,
@@ -27,10 +28,13 @@ const struct profconv_format pc_format_svg = {
 
 static const struct profconv_format_option html_options[] = {
     TITLE_OPTION,
-    {"source-folder", PROFCONV_OPTION_TEXT, "DIR", "where to look for the source files of a page", true},
+    {"source-folder", PROFCONV_OPTION_TEXT, "DIR", "where to look for the source files of a page",
+     true},
     {"no-source", PROFCONV_OPTION_FLAG, NULL, "leave source text out of a page", true},
-    {"tab-size", PROFCONV_OPTION_NUMBER, "N", "the width of a tab in a page's source (default: 4)", true},
-    {"coverage-watermark", PROFCONV_OPTION_TEXT, "HIGH,LOW", "the percentages from which a page is green and yellow (default: 90,70)", true},
+    {"tab-size", PROFCONV_OPTION_NUMBER, "N", "the width of a tab in a page's source (default: 4)",
+     true},
+    {"coverage-watermark", PROFCONV_OPTION_TEXT, "HIGH,LOW",
+     "the percentages from which a page is green and yellow (default: 90,70)", true},
     {0},
 };
 

@@ -83,7 +83,8 @@ void pc_put_scripts(struct profconv_sink *sink, const struct pc_page *page)
 struct pc_text pc_open_page(struct profconv_sink *sink, const struct pc_page *page)
 {
     struct pc_text rest = pc_text_of(pc_page_html);
-    for (struct pc_text slot; (slot = pc_put_until_slot(sink, &rest)).length && !pc_text_is(slot, "body");) {
+    for (struct pc_text slot;
+         (slot = pc_put_until_slot(sink, &rest)).length && !pc_text_is(slot, "body");) {
         if (pc_text_is(slot, "title")) {
             pc_put_markup_text(sink, pc_text_of(page->title));
         } else if (pc_text_is(slot, "tab-size")) {

@@ -25,7 +25,8 @@ static inline void pc_put_page_number(struct profconv_sink *buffer, uint64_t num
 #define PC_DATA_START(id) "<script type=\"application/json\" id=\"" id "\">"
 #define PC_DATA_END "</script>\n"
 
-/* Puts a template up to its next "{{slot}}", and returns the slot's name. It is empty at the end. */
+/* Puts a template up to its next "{{slot}}", and returns the slot's name. It is empty at the end.
+ */
 struct pc_text pc_put_until_slot(struct profconv_sink *sink, struct pc_text *rest);
 
 static inline const char *pc_page_title(const struct profconv_write_options *options,
@@ -45,7 +46,7 @@ struct pc_page {
     const char *body;
     const char *scripts[3]; /* up to the first NULL */
     struct profconv_number tab_size;
-    const char *root;       /* the URL of the folder with the shared files, or NULL */
+    const char *root; /* the URL of the folder with the shared files, or NULL */
 };
 
 void pc_put_style(struct profconv_sink *sink);

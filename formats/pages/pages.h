@@ -2,8 +2,8 @@
  *
  * What they look like and do is in assets/, as plain files. The C code here only fills their slots,
  * and gives a page its data as JSON. The page's script makes elements of the part that is in sight,
- * so a large profile stays quick, and it puts names and source into text nodes alone, so they cannot
- * become markup. Nothing is loaded from the network. */
+ * so a large profile stays quick, and it puts names and source into text nodes alone, so they
+ * cannot become markup. Nothing is loaded from the network. */
 #ifndef PC_PAGES_PAGES_H
 #define PC_PAGES_PAGES_H
 
@@ -12,7 +12,8 @@
 struct pc_stack_page {
     const struct pc_call_stacks *stacks;
     const char *title; /* unless the settings have one */
-    /* The two units of a difference are the base and the test. Only the test's frames have lines. */
+    /* The two units of a difference are the base and the test. Only the test's frames have lines.
+     */
     bool is_difference;
     double similarity;
 };

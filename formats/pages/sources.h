@@ -18,8 +18,9 @@ struct profconv_error *pc_source_search_init(struct pc_source_search *search,
                                              const struct profconv_write_options *options,
                                              bool trusts_paths);
 
-/* Tries an absolute path, then ever shorter ends of the path in the folder, and then a relative path.
- * A file that is not found has no lines. `ret_changed`, unless NULL, gets the time of its last change. */
+/* Tries an absolute path, then ever shorter ends of the path in the folder, and then a relative
+ * path. A file that is not found has no lines. `ret_changed`, unless NULL, gets the time of its
+ * last change. */
 struct profconv_error *pc_find_source(const struct pc_source_search *search, const char *path,
                                       struct pc_source_text *text, time_t *ret_changed);
 

@@ -53,7 +53,8 @@ static struct profconv_error *list_lines(struct annotation *self)
         struct line *line = NULL;
         if (!frame->file)
             continue;
-        PC_TRY(lines_insert(&self->lines, (struct line_key){frame->file, frame->function, frame->line}, &line));
+        PC_TRY(lines_insert(&self->lines,
+                            (struct line_key){frame->file, frame->function, frame->line}, &line));
         line->frame = line->frame ? line->frame : frame;
         line->index = (size_t)(line - self->lines.items);
         self->line_of[i] = line->index + 1;
@@ -147,14 +148,16 @@ static struct profconv_error *put_file(struct annotation *self, const struct lin
     PC_TRY(pc_find_source(&self->search, path, &self->text, &changed));
     /* One that ends too early is another file of that name, or another version. */
     for (const struct line *line = first; line < end; line++)
-        self->text.lines.count = line->key.line > self->text.lines.count ? 0 : self->text.lines.count;
+        self->text.lines.count =
+            line->key.line > self->text.lines.count ? 0 : self->text.lines.count;
     self->files++;
     self->found_files += self->text.lines.count > 0;
     pc_put_separator(out);
     pc_printf(out, "\n\"%" PRIu32 "\":{\"path\":", first->key.file);
     pc_put_page_string(out, pc_text_of(path));
     pc_printf(out, ",\"isNewer\":%s,\"text\":{",
-              changed && is_newer_than_binary(self->stacks, first->frame, changed) ? "true" : "false");
+              changed && is_newer_than_binary(self->stacks, first->frame, changed) ? "true"
+                                                                                   : "false");
     PC_TRY(put_text(&self->text, first, end, out));
     pc_put_string(out, "}}");
     return NULL;
@@ -164,8 +167,9 @@ static int compare_files(const void *a, const void *b, void *data)
 {
     (void)data;
     const struct line *lines[] = {a, b};
-    return lines[0]->key.file != lines[1]->key.file ? PC_COMPARE(lines[0]->key.file, lines[1]->key.file)
-                                                    : PC_COMPARE(lines[0]->index, lines[1]->index);
+    return lines[0]->key.file != lines[1]->key.file
+               ? PC_COMPARE(lines[0]->key.file, lines[1]->key.file)
+               : PC_COMPARE(lines[0]->index, lines[1]->index);
 }
 
 struct profconv_error *pc_put_stack_lines(const struct profconv_session *session,
@@ -192,10 +196,13 @@ struct profconv_error *pc_put_stack_lines(const struct profconv_session *session
     pc_put_char(buffer, '}');
 
     if (self.search.folder && !self.files)
-        return pc_error(USAGE, "`write.source-folder` has no effect, since the profile names no source file; "
-                               "give the program with its debug information as `job.binary_paths`");
+        return pc_error(
+            USAGE, "`write.source-folder` has no effect, since the profile names no source file; "
+                   "give the program with its debug information as `job.binary_paths`");
     if (self.files && !self.found_files && !self.search.is_off)
-        pc_note(session, "the page has no source text; name the folder of files such as %s with `write.source-folder`",
+        pc_note(session,
+                "the page has no source text; name the folder of files such as %s with "
+                "`write.source-folder`",
                 pc_call_stacks_text(stacks, self.lines.items[0].key.file));
     return NULL;
 }

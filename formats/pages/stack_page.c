@@ -22,7 +22,8 @@ static void put_units(const struct pc_call_stacks *stacks, struct profconv_sink 
     pc_put_char(out, ']');
 }
 
-static struct profconv_error *put_functions(const struct pc_drawing *drawing, struct profconv_sink *out)
+static struct profconv_error *put_functions(const struct pc_drawing *drawing,
+                                            struct profconv_sink *out)
 {
     PC_BUFFER(label);
     pc_put_string(out, ",\n\"functions\":[");
@@ -79,7 +80,8 @@ struct profconv_error *pc_write_stack_page(const struct profconv_session *sessio
     PC_CLEANUP(pc_drawing_deinit) struct pc_drawing drawing = {0};
     PC_BUFFER(data);
     if (profconv_setting_text(options, "coverage-watermark"))
-        return pc_error(USAGE, "`write.coverage-watermark` has no effect on call stacks; leave it out");
+        return pc_error(USAGE,
+                        "`write.coverage-watermark` has no effect on call stacks; leave it out");
     PC_TRY(pc_drawing_init(session, &drawing, page->stacks));
     pc_printf(&data, PC_DATA_START("profile") "{\"isEstimate\":%s,\"similarity\":",
               page->stacks->is_estimate ? "true" : "false");
@@ -95,7 +97,8 @@ struct profconv_error *pc_write_stack_page(const struct profconv_session *sessio
     PC_TRY(pc_sink_check(&data));
 
     struct pc_page html = {pc_page_title(options, page->title), pc_profile_html,
-                           .scripts = {pc_flame_js, pc_profile_js}, profconv_setting_number(options, "tab-size")};
+                           .scripts = {pc_flame_js, pc_profile_js},
+                           profconv_setting_number(options, "tab-size")};
     struct pc_text rest = pc_open_page(sink, &html);
     pc_put_buffer(sink, &data);
     pc_close_page(sink, &html, rest);

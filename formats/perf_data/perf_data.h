@@ -17,6 +17,7 @@ struct profconv_error *pc_perf_data_read(const struct profconv_session *session,
 struct profconv_error *pc_perf_open_writer(const struct profconv_session *session,
                                            struct profconv_sink *sink,
                                            struct profconv_trace_consumer *ret);
-struct profconv_error *pc_perf_close_writer(struct profconv_trace_consumer *consumer, bool complete);
+struct profconv_error *pc_perf_close_writer(struct profconv_trace_consumer *consumer,
+                                            bool complete);
 
 #endif

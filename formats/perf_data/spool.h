@@ -46,6 +46,7 @@ struct profconv_error *pc_perf_spool_sample(struct pc_perf_spool *spool,
 struct profconv_error *pc_perf_spool_lost(struct pc_perf_spool *spool, uint64_t samples);
 
 struct profconv_error *pc_perf_spool_finish(const struct profconv_session *session,
-                                            struct pc_perf_spool *spool, struct profconv_sink *sink);
+                                            struct pc_perf_spool *spool,
+                                            struct profconv_sink *sink);
 
 #endif

@@ -45,10 +45,9 @@ static bool is_same_name(const char *a, const char *b)
 static struct profconv_error *put_name(struct writer *writer, enum pc_change_kind kind, int32_t pid,
                                        int32_t tid, const char *name)
 {
-    return put_change(writer, (struct pc_change){.kind = kind,
-                                                 .pid = pid,
-                                                 .tid = tid,
-                                                 .command = pc_text_of(name ? name : "")});
+    return put_change(
+        writer, (struct pc_change){
+                    .kind = kind, .pid = pid, .tid = tid, .command = pc_text_of(name ? name : "")});
 }
 
 static struct profconv_error *introduce(struct writer *writer,
@@ -109,8 +108,8 @@ static struct profconv_error *map_address(struct writer *writer, uint64_t addres
     return put_change(writer, change);
 }
 
-static struct profconv_error *map_addresses(struct writer *writer,
-                                            const struct profconv_sample *sample, bool *ret_is_right)
+static struct profconv_error *
+map_addresses(struct writer *writer, const struct profconv_sample *sample, bool *ret_is_right)
 {
     *ret_is_right = true;
     if (writer->pid != sample->pid || writer->space != sample->space)
@@ -211,7 +210,7 @@ struct profconv_error *pc_perf_close_writer(struct profconv_trace_consumer *cons
     if (!complete)
         return NULL;
     if (!writer->spool.events.count)
-        PC_TRY(pc_unless_forced(writer->session,
-                                pc_error(EMPTY, "the recording holds no samples; record for longer")));
+        PC_TRY(pc_unless_forced(
+            writer->session, pc_error(EMPTY, "the recording holds no samples; record for longer")));
     return pc_perf_spool_finish(writer->session, &writer->spool, writer->sink);
 }

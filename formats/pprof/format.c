@@ -11,7 +11,8 @@ static struct profconv_error *read_profile(const struct profconv_session *sessio
     bool has_labels = false;
     PC_TRY(pc_read_pprof(session, source, into, &has_labels));
     if (has_labels)
-        pc_warn(session, "%s: labels are left out, and samples that differ only in them are added up",
+        pc_warn(session,
+                "%s: labels are left out, and samples that differ only in them are added up",
                 into->name);
     return NULL;
 }

@@ -103,7 +103,8 @@ static struct profconv_error *feed_samples(struct profconv_feed *feed, struct pc
         if (sample.weight == 0)
             return NULL;
         stack.count = 0;
-        PC_TRY(pc_vector_append(&stack, addresses.at, pc_cursor_left(&addresses) / sizeof(uint64_t)));
+        PC_TRY(
+            pc_vector_append(&stack, addresses.at, pc_cursor_left(&addresses) / sizeof(uint64_t)));
         size_t skipped = repeats_leaf && stack.count > 1;
         sample.ip = pc_load_u64(addresses.at);
         sample.stack = stack.items + skipped;
@@ -118,7 +119,8 @@ static struct profconv_error *read_trace(const struct profconv_session *session,
                                          const struct profconv_trace_consumer *consumer)
 {
     if (options->event)
-        return pc_error(USAGE, "a gperftools profile has no events to choose from; leave out `read.event`");
+        return pc_error(
+            USAGE, "a gperftools profile has no events to choose from; leave out `read.event`");
     struct pc_cursor file;
     uint64_t period = 0;
     PC_TRY(pc_source_cursor(source, &file));
@@ -134,7 +136,8 @@ static struct profconv_error *read_trace(const struct profconv_session *session,
     bool repeats_leaf = false;
     PC_TRY(pass_records(&rest, &repeats_leaf));
     PC_TRY(feed_mappings(feed, rest));
-    PC_TRY(feed_samples(feed, file, pc_saturating_multiply(period, NANOSECONDS_PER_MICROSECOND), repeats_leaf));
+    PC_TRY(feed_samples(feed, file, pc_saturating_multiply(period, NANOSECONDS_PER_MICROSECOND),
+                        repeats_leaf));
     return profconv_feed_finish(feed);
 }
 

@@ -216,8 +216,9 @@ static struct profconv_error *read_function(struct reader *self, struct pc_curso
     if (name.length == 0)
         PC_TRY(string_at(self, fields[PC_FUNCTION_NAME], &name));
     function->is_named = name.length > 0;
-    return name.length ? pc_names_intern_spelled(&self->stacks->names, name, &function->frame.function)
-                       : NULL;
+    return name.length
+               ? pc_names_intern_spelled(&self->stacks->names, name, &function->frame.function)
+               : NULL;
 }
 
 /* `function` may be NULL. */
@@ -232,8 +233,8 @@ static struct profconv_error *add_frame(struct reader *self, struct pc_call_fram
     }
     if (!function || !function->is_named) {
         pc_text_id path = frame.mapping ? stacks->mappings.items[frame.mapping - 1].key.path : 0;
-        PC_TRY(
-            pc_call_stacks_name_unknown(stacks, pc_call_stacks_text(stacks, path), &frame.function));
+        PC_TRY(pc_call_stacks_name_unknown(stacks, pc_call_stacks_text(stacks, path),
+                                           &frame.function));
     }
     uint32_t index = 0;
     PC_TRY(pc_call_stacks_frame(stacks, frame, &index));

@@ -86,7 +86,8 @@ static struct profconv_error *feed_mapping(const struct replay *self, size_t ind
     return profconv_feed_mapping(self->feed, &mapping);
 }
 
-static uint64_t moved_address(const struct pc_call_stacks *stacks, const struct pc_call_frame *frame)
+static uint64_t moved_address(const struct pc_call_stacks *stacks,
+                              const struct pc_call_frame *frame)
 {
     if (!frame->mapping)
         return frame->address;

@@ -41,8 +41,8 @@ struct writer {
 
 static void writer_deinit(struct writer *self)
 {
-    struct profconv_sink *buffers[] = {&self->file, &self->strings, &self->locations,
-                                       &self->message, &self->part, &self->ids};
+    struct profconv_sink *buffers[] = {&self->file,    &self->strings, &self->locations,
+                                       &self->message, &self->part,    &self->ids};
     for (size_t i = 0; i < PC_COUNT_OF(buffers); i++)
         pc_buffer_deinit(buffers[i]);
     free(self->string_of_text);
@@ -108,7 +108,8 @@ static struct profconv_error *find_chains(struct writer *self)
         struct inline_chain *chain = NULL;
         PC_TRY(inline_chains_insert(&self->chains, (struct pc_call_link){outer.chain, link.frame},
                                     &chain));
-        self->steps[stack] = (struct step){(uint32_t)(chain - self->chains.items) + 1, outer.caller};
+        self->steps[stack] =
+            (struct step){(uint32_t)(chain - self->chains.items) + 1, outer.caller};
     }
     return NULL;
 }
@@ -125,9 +126,9 @@ static struct profconv_error *add_location(struct writer *self, struct inline_ch
     for (;; chain = &self->chains.items[chain->key.caller - 1]) {
         frame = &stacks->frames.items[chain->key.frame].key;
         struct function *function = NULL;
-        PC_TRY(functions_insert(&self->functions,
-                                (struct function_key){frame->function, frame->file, frame->first_line},
-                                &function));
+        PC_TRY(functions_insert(
+            &self->functions,
+            (struct function_key){frame->function, frame->file, frame->first_line}, &function));
         put_number(&self->part, PC_LINE_FUNCTION, (uint64_t)(function - self->functions.items) + 1);
         put_number(&self->part, PC_LINE_NUMBER, frame->line);
         put_delimited(message, PC_LOCATION_LINE, &self->part);
@@ -154,7 +155,10 @@ static struct profconv_error *put_sample(struct writer *self, pc_call_stack stac
     for (size_t unit = 0; unit < self->stacks->unit_count; unit++) {
         uint64_t weight = pc_call_weights(self->stacks, stack)[unit];
         if (weight > INT64_MAX)
-            return pc_error(LIMIT, "a weight of %" PRIu64 " exceeds pprof's limit of 2^63 - 1; write folded stacks instead", weight);
+            return pc_error(LIMIT,
+                            "a weight of %" PRIu64
+                            " exceeds pprof's limit of 2^63 - 1; write folded stacks instead",
+                            weight);
         pc_put_uleb(&self->part, weight);
     }
     put_delimited(&self->message, PC_SAMPLE_VALUES, &self->part);

@@ -38,8 +38,8 @@ static bool has_cluster(const struct profconv_ordered_function *function, bool v
            (!function->module || (version_1 && can_be_written(function->module, " ")));
 }
 
-static void put_cluster(struct profconv_sink *sink, const struct profconv_ordered_function *function,
-                        bool version_1)
+static void put_cluster(struct profconv_sink *sink,
+                        const struct profconv_ordered_function *function, bool version_1)
 {
     if (function->module)
         pc_printf(sink, "m %s\n", function->module);
@@ -73,8 +73,9 @@ static struct profconv_error *write_clusters(const struct profconv_session *sess
         left_out += !is_written && layout->functions.items[i].block_count;
     }
     if (written == 0)
-        PC_TRY(pc_unless_forced(session, pc_error(EMPTY, "the cluster file can name no function that "
-                                                  "ran; build with -funique-internal-linkage-names")));
+        PC_TRY(pc_unless_forced(
+            session, pc_error(EMPTY, "the cluster file can name no function that "
+                                     "ran; build with -funique-internal-linkage-names")));
     else if (left_out)
         pc_warn(session,
                 "functions that keep their layout, since the cluster file cannot name them alone: "

@@ -211,8 +211,8 @@ static struct profconv_error *write_profile(const struct profconv_session *sessi
     (void)session;
     (void)options;
     const struct pc_address_counts *counts = from->address_counts;
-    if (!pc_form_has_contexts(counts->form) && counts->by_binary.count == 0 && counts->ranges.count == 0 &&
-        counts->branches.count == 0)
+    if (!pc_form_has_contexts(counts->form) && counts->by_binary.count == 0 &&
+        counts->ranges.count == 0 && counts->branches.count == 0)
         return put_block(sink, &(struct profconv_address_block){0});
     return profconv_address_counts_visit(from, put_block, sink);
 }

@@ -228,7 +228,8 @@ TEST(without_debug_information_functions_come_from_symbols)
 
     struct profconv_binary *other = NULL;
     options.debug_binary = RECORDED("line");
-    PC_OWNED(error) struct profconv_error *error = profconv_binary_open(session, RECORDED("line"), &options, &other);
+    PC_OWNED(error) struct profconv_error *error =
+        profconv_binary_open(session, RECORDED("line"), &options, &other);
     assert_int_equal(profconv_error_code(error), PROFCONV_ERROR_USAGE);
 }
 

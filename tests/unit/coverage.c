@@ -13,7 +13,8 @@
 #define SUM(index) (4 * (index) + 3)
 #define EXPANSION(id) (8 * (id) + 4)
 #define DECISION(position, conditions) 40, position, conditions, 0, 1, 0, 90
-#define CONDITION(id, if_true, if_false) 48, COUNTER(0), COUNTER(1), id, if_true, if_false, 0, 2, 0, 3
+#define CONDITION(id, if_true, if_false)                                                           \
+    48, COUNTER(0), COUNTER(1), id, if_true, if_false, 0, 2, 0, 3
 #define RANGE 1, 1, 0, 99
 
 #define PUT(bytes, ...)                                                                            \
@@ -64,7 +65,8 @@ TEST(a_deep_chain_of_expressions_is_worked_out)
     PUT(&bytes, 1, 0, DEPTH);
     for (uint64_t i = 1; i < DEPTH; i++)
         PUT(&bytes, SUM(i), COUNTER(1));
-    PUT(&bytes, COUNTER(0), COUNTER(1), 3, SUM(0), RANGE, DIFFERENCE(DEPTH - 1), RANGE, COUNTER(2), RANGE);
+    PUT(&bytes, COUNTER(0), COUNTER(1), 3, SUM(0), RANGE, DIFFERENCE(DEPTH - 1), RANGE, COUNTER(2),
+        RANGE);
     assert_ok(decode(&bytes, 0, &result));
     assert_int_equal(result.function.count, 7 + 2 * DEPTH);
     assert_int_equal(result.function.regions[1].count, 5);
@@ -254,7 +256,8 @@ TEST(the_library_makes_and_reads_coverage)
     assert_ok(profconv_coverage_table(session, profile, NULL, &text, NULL));
     assert_non_null(strstr(as_string(&text), "MC/DC Conditions"));
     assert_ok(profconv_coverage_annotate(session, profile, NULL, &text));
-    assert_non_null(strstr(as_string(&text), "\n   21|      0|            return never_called(i);\n"));
+    assert_non_null(
+        strstr(as_string(&text), "\n   21|      0|            return never_called(i);\n"));
     assert_fails(IO, "cannot make the folder",
                  profconv_coverage_annotate_into(session, profile, NULL, "/dev/null/pages"));
 }
@@ -291,7 +294,8 @@ TEST(many_files_come_in_order_and_a_failed_write_ends_the_walk)
         }
         PC_BUFFER(text);
         write_as(session, profile, "lcov", threads == 1 ? &expected : &text);
-        assert_true(threads == 1 || pc_text_equal(pc_buffer_text(&text), pc_buffer_text(&expected)));
+        assert_true(threads == 1 ||
+                    pc_text_equal(pc_buffer_text(&text), pc_buffer_text(&expected)));
 
         PC_OWNED(sink) struct profconv_sink *full = NULL;
         assert_ok(profconv_sink_open_callback("out", refuse_to_write, NULL, &full));

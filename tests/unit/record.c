@@ -68,7 +68,8 @@ TEST(the_callers_children_and_signals_are_left_alone)
     assert_non_null(strstr(as_string(&listing), "+"));
 }
 
-static struct profconv_error *stop(void *recorder, unsigned worker, const struct profconv_batch *batch)
+static struct profconv_error *stop(void *recorder, unsigned worker,
+                                   const struct profconv_batch *batch)
 {
     (void)worker;
     (void)batch;
@@ -76,7 +77,8 @@ static struct profconv_error *stop(void *recorder, unsigned worker, const struct
     return NULL;
 }
 
-static struct profconv_error *give_up(void *data, unsigned worker, const struct profconv_batch *batch)
+static struct profconv_error *give_up(void *data, unsigned worker,
+                                      const struct profconv_batch *batch)
 {
     (void)data;
     (void)worker;
@@ -122,9 +124,18 @@ static void push(const struct profconv_session *session,
         struct profconv_mapping mapping = {&files[random_below(&seed, 4)],
                                            addresses[0] & ~0xfffU,
                                            0x1000U << random_below(&seed, 3),
-                                           addresses[1] & ~0xfffU, pid, pid, true};
-        struct profconv_sample sample = {
-            NULL, addresses, &branch, 1, addresses[0], random_below(&seed, 3), random_below(&seed, 2), pid};
+                                           addresses[1] & ~0xfffU,
+                                           pid,
+                                           pid,
+                                           true};
+        struct profconv_sample sample = {NULL,
+                                         addresses,
+                                         &branch,
+                                         1,
+                                         addresses[0],
+                                         random_below(&seed, 3),
+                                         random_below(&seed, 2),
+                                         pid};
         uint32_t choice = random_below(&seed, 20);
         all.pid = all.tid = pid;
         if (choice == 0) {

@@ -1,6 +1,6 @@
 /* profconv cov export, report and show: llvm-cov's command lines, which share most options. */
-#include "coverage_job.h"
 #include "cov_demangler.h"
+#include "coverage_job.h"
 #include "options/groups.h"
 #include "report.h"
 
@@ -146,7 +146,8 @@ static struct profconv_error *prepare(struct run *run)
     run->settings.job.binary_paths = own->objects.items;
     run->settings.job.binary_path_count = own->objects.count;
     own->job.coverage.lenient = true;
-    own->job.table.conditions = own->job.table.conditions ? own->job.table.conditions : PROFCONV_OFF;
+    own->job.table.conditions =
+        own->job.table.conditions ? own->job.table.conditions : PROFCONV_OFF;
     return NULL;
 }
 
@@ -155,8 +156,9 @@ static struct profconv_error *object_to_function_filters(struct run *run)
 {
     FOR_EACH_ROW (row, &run->options) {
         if (row->given && row->group == &cov_function_options)
-            TRY(refuse_unless_llvm(
-                run, usage_error("--%s has an effect only on the text of `cov show`", row->option.name)));
+            TRY(refuse_unless_llvm(run,
+                                   usage_error("--%s has an effect only on the text of `cov show`",
+                                               row->option.name)));
     }
     return NULL;
 }
@@ -270,9 +272,9 @@ static struct profconv_error *show(struct run *run, struct profconv_profile *pro
     options.regions_above = was_given(run, "region-coverage-gt") ? &own->regions_above : NULL;
     options.created = created_time(own, created, sizeof created);
     TRY(demangle(run, profile));
-    return own->folder ? profconv_coverage_annotate_into(run->session, profile, &options, own->folder)
-                       : profconv_coverage_annotate(run->session, profile, &options,
-                                                    run->printed.sink);
+    return own->folder
+               ? profconv_coverage_annotate_into(run->session, profile, &options, own->folder)
+               : profconv_coverage_annotate(run->session, profile, &options, run->printed.sink);
 }
 
 static struct profconv_error *show_as_html(struct run *run, struct profconv_profile *profile)
@@ -318,8 +320,8 @@ const struct command cov_export_command = {
     .operands = OPERANDS,
     .summary = "llvm-cov's export: coverage as JSON or lcov",
     .description = "It takes llvm-cov's options and prints what llvm-cov does.",
-    .examples = EXAMPLES({"profconv cov export app -instr-profile=app.profdata -format=lcov",
-                          "print a tracefile"}),
+    .examples = EXAMPLES(
+        {"profconv cov export app -instr-profile=app.profdata -format=lcov", "print a tracefile"}),
     .groups = COV_GROUPS(&cov_export_options),
     .own_size = sizeof(struct cov_settings),
     .run = run_export,

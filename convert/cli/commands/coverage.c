@@ -155,7 +155,7 @@ const struct command coverage_command = {
     .summary = "code coverage, straight from raw or indexed counters",
     .description = "The inputs are files and folders of counters, and the binaries are those that "
                    "wrote them. Or the inputs are lcov tracefiles, which are added up. "
-"OUT's extension chooses the format. With no OUT it prints a table.",
+                   "OUT's extension chooses the format. With no OUT it prints a table.",
     .examples = EXAMPLES(
         {"profconv coverage default.profraw --binary=app", "a table of the source files"},
         {"profconv coverage runs/ --binary=app --binary=libapp.so -o app.lcov",

@@ -41,8 +41,8 @@ const struct command order_command = {
     .description = "IN is an instrumentation profile with temporal traces, which say in what order "
                    "each run first called its functions. The result is a file for the linker that "
                    "puts the functions which start together on few pages.",
-    .examples = EXAMPLES(
-        {"profconv order app.profdata -o app.order", "for lld's --symbol-ordering-file"}),
+    .examples =
+        EXAMPLES({"profconv order app.profdata -o app.order", "for lld's --symbol-ordering-file"}),
     .groups = GROUPS(&order_options, &output_options, &session_options, &general_options),
     .own_size = sizeof(struct order_settings),
     .run = run_order,

@@ -72,7 +72,8 @@ static struct profconv_error *check_options(const struct run *run)
         return usage_error("overlap draws no picture; end the name in .html for a page");
     FOR_EACH_ROW (row, &run->options) {
         if (row->given && row->group == &page_options && !wants_page(run))
-            return usage_error("--%s has an effect only on a page; give -o NAME.html", row->option.name);
+            return usage_error("--%s has an effect only on a page; give -o NAME.html",
+                               row->option.name);
         for (size_t i = 0; row->given && wants_page(run) && i < COUNT_OF(text_only); i++) {
             if (strcmp(row->option.name, text_only[i]) == 0)
                 return usage_error("--%s has no effect on a page; leave it out", text_only[i]);
@@ -94,9 +95,11 @@ static struct profconv_error *compare(struct run *run, struct overlap_settings *
     own->overlap.print = &run->settings.print;
     own->overlap.thresholds = &run->settings.thresholds;
     double similarity = 0;
-    TRY(wants_page(run) ? profconv_overlap_page(run->session, profiles[0], profiles[1], &run->settings.write, run->printed.sink, &similarity)
-       : profconv_overlap(run->session, profiles[0], profiles[1], &own->overlap, run->printed.sink,
-                         &similarity));
+    TRY(wants_page(run)
+            ? profconv_overlap_page(run->session, profiles[0], profiles[1], &run->settings.write,
+                                    run->printed.sink, &similarity)
+            : profconv_overlap(run->session, profiles[0], profiles[1], &own->overlap,
+                               run->printed.sink, &similarity));
     /* The gate takes the figure as it is printed, to three decimals. */
     if (similarity * 100 + 0.0005 >= own->min_similarity)
         return NULL;
@@ -131,11 +134,11 @@ const struct command overlap_command = {
                    "With --sample or --instr it is llvm-profdata's instead.",
     .examples =
         EXAMPLES({"profconv overlap old.prof new.prof", "what changed"},
-{"profconv overlap old.data new.data -o change.html", "the same as a flame graph"},
+                 {"profconv overlap old.data new.data -o change.html", "the same as a flame graph"},
                  {"profconv overlap old.prof new.prof --min-similarity=90", "exit 3 on drift"}),
     .groups = GROUPS(&input_options, &comparison_options, &report_options, &llvm_listing_options,
-                     &listing_options, &output_options, &page_options, &binary_options, &debug_info_options,
-                     &recording_options, CLOSING_GROUPS),
+                     &listing_options, &output_options, &page_options, &binary_options,
+                     &debug_info_options, &recording_options, CLOSING_GROUPS),
     .own_size = sizeof(struct overlap_settings),
     .run = run_overlap,
 };

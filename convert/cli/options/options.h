@@ -38,9 +38,9 @@ struct cli_option {
     const char *setting_value; /* in place of the one given */
     uint32_t preset;
 
-    const char *field;      /* what the library's messages call it, if not `member` */
-    const char *needs;      /* the option without which it would do nothing */
-    const char *with_value; /* the option that it stands for when it has a value */
+    const char *field;         /* what the library's messages call it, if not `member` */
+    const char *needs;         /* the option without which it would do nothing */
+    const char *with_value;    /* the option that it stands for when it has a value */
     bool takes_later_operands; /* of WORDS: each operand after a use of it is a further use */
     bool is_own;
     bool is_rare;         /* left out of --help, but not of --help-hidden */

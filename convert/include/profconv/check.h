@@ -26,7 +26,7 @@ struct profconv_staleness_totals {
 struct profconv_stale_function {
     struct profconv_name name;
     struct profconv_name new_name; /* of one that is renamed, and otherwise zeroed */
-    uint64_t stale;                /* over all its copies, with the inlinees that are lost with it */
+    uint64_t stale; /* over all its copies, with the inlinees that are lost with it */
     enum profconv_stale_reason reason;
 };
 
@@ -35,10 +35,10 @@ struct profconv_staleness;
 
 /* A sample profile needs a binary with debug information, or with pseudo probes if it has those.
  * Counters need an instrumented binary. Any other pair is a PROFCONV_ERROR_MISMATCH. */
-PROFCONV_API struct profconv_error *profconv_staleness_create(const struct profconv_session *session,
-                                                              const struct profconv_profile *profile,
-                                                              const struct profconv_binary *binary,
-                                                              struct profconv_staleness **ret);
+PROFCONV_API struct profconv_error *
+profconv_staleness_create(const struct profconv_session *session,
+                          const struct profconv_profile *profile,
+                          const struct profconv_binary *binary, struct profconv_staleness **ret);
 PROFCONV_API void profconv_staleness_destroy(struct profconv_staleness *staleness);
 
 PROFCONV_API const struct profconv_staleness_totals *
@@ -55,9 +55,10 @@ struct profconv_check_options {
 };
 
 /* Prints those figures. The stale share runs from 0 to 1. `options` and `ret_share` may be NULL. */
-PROFCONV_API struct profconv_error *
-profconv_check(const struct profconv_session *session, const struct profconv_profile *profile,
-               const struct profconv_binary *binary, const struct profconv_check_options *options,
-               struct profconv_sink *sink, double *ret_share);
+PROFCONV_API struct profconv_error *profconv_check(const struct profconv_session *session,
+                                                   const struct profconv_profile *profile,
+                                                   const struct profconv_binary *binary,
+                                                   const struct profconv_check_options *options,
+                                                   struct profconv_sink *sink, double *ret_share);
 
 #endif

@@ -48,8 +48,8 @@ struct profconv_cover_options {
  * A binary is any object file or archive that was built with -fcoverage-mapping. After an error the
  * profile can only be destroyed. A job does the same when its output asks for coverage.
  *
- * A profile that was read from tracefiles takes no binaries, and the options choose what is reported
- * of it. That can be done once. */
+ * A profile that was read from tracefiles takes no binaries, and the options choose what is
+ * reported of it. That can be done once. */
 PROFCONV_API struct profconv_error *profconv_cover(const struct profconv_session *session,
                                                    const char *const *binary_paths,
                                                    size_t binary_path_count,

@@ -56,18 +56,14 @@ struct profconv_annotation_options {
 };
 
 /* Prints the source text with its counts. A source that cannot be read gets a warning. */
-PROFCONV_API struct profconv_error *
-profconv_coverage_annotate(const struct profconv_session *session,
-                           const struct profconv_profile *profile,
-                           const struct profconv_annotation_options *options,
-                           struct profconv_sink *sink);
+PROFCONV_API struct profconv_error *profconv_coverage_annotate(
+    const struct profconv_session *session, const struct profconv_profile *profile,
+    const struct profconv_annotation_options *options, struct profconv_sink *sink);
 
 /* The same into FOLDER/coverage/PATH.txt, with the table as FOLDER/index.txt. */
-PROFCONV_API struct profconv_error *
-profconv_coverage_annotate_into(const struct profconv_session *session,
-                                const struct profconv_profile *profile,
-                                const struct profconv_annotation_options *options,
-                                const char *folder);
+PROFCONV_API struct profconv_error *profconv_coverage_annotate_into(
+    const struct profconv_session *session, const struct profconv_profile *profile,
+    const struct profconv_annotation_options *options, const char *folder);
 
 /* Prints the mangled names of the functions, one a line, as a demangler takes them. */
 PROFCONV_API struct profconv_error *profconv_coverage_names(const struct profconv_session *session,

@@ -104,8 +104,8 @@ struct profconv_function_detail {
     const char *source_text; /* without its indentation; NULL where the file cannot be read */
 };
 
-/* Of the options, `thresholds`, `function`, `binaries` and `source_folder` apply. The pattern is tried on each name both as it
- * is and demangled. No match is a PROFCONV_ERROR_EMPTY. */
+/* Of the options, `thresholds`, `function`, `binaries` and `source_folder` apply. The pattern is
+ * tried on each name both as it is and demangled. No match is a PROFCONV_ERROR_EMPTY. */
 PROFCONV_API struct profconv_error *profconv_explanation_create(
     const struct profconv_session *session, const struct profconv_profile *profile,
     const struct profconv_show_options *options, struct profconv_explanation **ret);

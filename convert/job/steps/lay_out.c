@@ -7,8 +7,9 @@ static struct profconv_error *run(const struct pc_step_call *call, struct pc_res
 {
     PC_OWNED(profile) struct profconv_profile *counts = pc_take(&result->profile);
     pc_count_plain_samples(counts, call->figures);
-    return pc_skip_if_one_of_many(call, profconv_lay_out(call->session, result->binary, counts,
-                                                         &call->settings->recording, &result->profile));
+    return pc_skip_if_one_of_many(call,
+                                  profconv_lay_out(call->session, result->binary, counts,
+                                                   &call->settings->recording, &result->profile));
 }
 
 const struct pc_step pc_step_lay_out = {

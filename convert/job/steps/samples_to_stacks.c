@@ -7,11 +7,13 @@ static struct profconv_error *run(const struct pc_step_call *call, struct pc_res
     struct profconv_profile *profile = result->profile;
     const struct profconv_binary *binary = result->binary;
     if (!binary && call->settings->binaries.count > 1)
-        return pc_error(USAGE, "a sample profile takes its lines from one binary; give only that in `job.binary_paths`");
+        return pc_error(USAGE, "a sample profile takes its lines from one binary; give only that "
+                               "in `job.binary_paths`");
     if (!binary && call->settings->binaries.count)
         binary = call->settings->binaries.items[0];
-    PC_TRY(binary ? pc_locate_samples(call->session, profile->samples, binary, &profile->call_stacks)
-                  : pc_call_stacks_of_samples(profile->samples, &profile->call_stacks));
+    PC_TRY(binary
+               ? pc_locate_samples(call->session, profile->samples, binary, &profile->call_stacks)
+               : pc_call_stacks_of_samples(profile->samples, &profile->call_stacks));
     pc_profile_drop(profile, PROFCONV_SAMPLES);
     return NULL;
 }

@@ -17,7 +17,7 @@
     X(unwind)                                                                                      \
     X(symbolize)                                                                                   \
     X(samples_to_stacks)                                                                           \
-    X(trace_to_stacks) \
+    X(trace_to_stacks)                                                                             \
     X(heap_to_stacks)                                                                              \
     X(lay_out)                                                                                     \
     X(count_code)                                                                                  \

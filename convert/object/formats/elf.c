@@ -244,7 +244,8 @@ static struct profconv_error *read_symbols(const struct pc_object *file, pc_symb
     return read_table(file, ".symtab", symbols);
 }
 
-struct profconv_error *pc_elf_read_dynamic_symbols(const struct pc_object *file, pc_symbols *symbols)
+struct profconv_error *pc_elf_read_dynamic_symbols(const struct pc_object *file,
+                                                   pc_symbols *symbols)
 {
     return read_table(file, ".dynsym", symbols);
 }

@@ -47,5 +47,6 @@ bool pc_store(struct pc_page_copies *copies, uint64_t address, const void *bytes
     if (!copy)
         return false;
     memmove(copy, bytes, part);
-    return part == size || pc_store(copies, address + part, (const char *)bytes + part, size - part);
+    return part == size ||
+           pc_store(copies, address + part, (const char *)bytes + part, size - part);
 }

@@ -39,7 +39,8 @@ struct pc_vector_layout pc_find_vector_layout(void)
 static bool read_vectors(pid_t tid, const struct pc_vector_layout *layout, struct pc_registers *ret)
 {
     struct iovec area = {ret->extended, sizeof ret->extended};
-    if (ptrace(PTRACE_GETREGSET, tid, (long)(layout->upper_ymm ? NT_X86_XSTATE : NT_PRFPREG), &area))
+    if (ptrace(PTRACE_GETREGSET, tid, (long)(layout->upper_ymm ? NT_X86_XSTATE : NT_PRFPREG),
+               &area))
         return false;
     for (size_t i = 0; i < 16; i++) {
         memcpy(ret->vectors[i], ret->extended + XMM_OFFSET + 16 * i, 16);

@@ -76,12 +76,13 @@ static void follow_callers(struct pc_sampler *sampler, const struct pc_taken_bra
     bool is_call = taken->operation == PC_CALL;
     bool is_return = taken->operation == PC_RETURN;
     /* As longjmp and exceptions do, or an epilog before a tail call. */
-    bool has_left_frame = general[PC_RSP] > (sampler->callers.return_address
-                                                 ? sampler->callers.stack_pointer
-                                                 : sampler->callers.frame_pointer);
+    bool has_left_frame =
+        general[PC_RSP] > (sampler->callers.return_address ? sampler->callers.stack_pointer
+                                                           : sampler->callers.frame_pointer);
     if (is_call || is_return || has_left_frame || !sampler->callers.is_known)
-        sampler->callers = (struct callers){is_call || is_return, is_call ? taken->return_address : 0,
-                                            general[PC_RBP], general[PC_RSP]};
+        sampler->callers =
+            (struct callers){is_call || is_return, is_call ? taken->return_address : 0,
+                             general[PC_RBP], general[PC_RSP]};
 }
 
 static void on_branch(void *data, const struct pc_taken_branch *taken)

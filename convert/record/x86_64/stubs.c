@@ -181,8 +181,8 @@ static void move_vectors(struct pc_stubs *stubs, enum direction direction, uint3
     }
 }
 
-static void move_registers(struct pc_stubs *stubs, enum direction direction, struct register_set set,
-                           unsigned vector_width)
+static void move_registers(struct pc_stubs *stubs, enum direction direction,
+                           struct register_set set, unsigned vector_width)
 {
     move_general(stubs, direction, set.general, stubs->registers.general);
     move_vectors(stubs, direction, set.vectors, vector_width);

@@ -100,8 +100,8 @@ static struct profconv_error *require_counts(const struct profconv_session *sess
 static struct profconv_error *create(const struct profconv_session *session,
                                      const struct profconv_profile *base,
                                      const struct profconv_profile *test,
-                                     const struct profconv_overlap_options *options,
-                                     bool by_totals, struct profconv_comparison **ret)
+                                     const struct profconv_overlap_options *options, bool by_totals,
+                                     struct profconv_comparison **ret)
 {
     struct pc_overlap_options full;
     PC_TRY(pc_overlap_options_init(&full, options));

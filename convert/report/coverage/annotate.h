@@ -22,7 +22,7 @@ struct pc_annotator {
 
     const struct pc_file_visit *visit;
     struct profconv_sink *out;
-    struct pc_source_text text;   /* of the file in hand */
+    struct pc_source_text text;    /* of the file in hand */
     struct pc_cached_texts others; /* that macros came from */
     char apart[64];
 };

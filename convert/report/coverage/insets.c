@@ -50,7 +50,8 @@ void pc_put_branch_row(struct pc_inset inset, const struct pc_branch *branch, bo
         if (as_percent)
             pc_printf(out, "%.2f%%", count ? (double)count / total * 100 : 0);
         else
-            pc_put_text(out, pc_short_count(pc_min(count, largest_count), &(struct pc_digits){{0}}));
+            pc_put_text(out,
+                        pc_short_count(pc_min(count, largest_count), &(struct pc_digits){{0}}));
     }
     pc_put_string(out, "]\n");
 }
@@ -88,7 +89,8 @@ static void put_test_vectors(struct pc_inset inset, const struct pc_decision *de
             pc_put(inset.out, is_constant ? "C" : &letters[pc_test_vector(decision, vector)[i]], 1);
             pc_put_string(inset.out, i + 1 < count ? ",  " : "  = ");
         }
-        pc_put_string(inset.out, vector < decision->false_vector_count ? "F      }\n" : "T      }\n");
+        pc_put_string(inset.out,
+                      vector < decision->false_vector_count ? "F      }\n" : "T      }\n");
     }
 }
 

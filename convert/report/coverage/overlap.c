@@ -1,4 +1,5 @@
-/* What `show` and `overlap` say of coverage: its table, and what one run covers and another does not. */
+/* What `show` and `overlap` say of coverage: its table, and what one run covers and another does
+ * not. */
 #include "model/coverage/coverage.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
@@ -13,8 +14,10 @@ static const char *const side_keys[SIDES] = {"base", "test"};
 static const struct {
     enum profconv_measure measure;
     const char *key, *title;
-} measures[] = {{PROFCONV_LINES, "lines", "Lines"}, {PROFCONV_BRANCHES, "branches", "Branches"},
-                {PROFCONV_CONDITIONS, "conditions", "Conditions"}, {PROFCONV_FUNCTIONS, "functions", "Functions"}};
+} measures[] = {{PROFCONV_LINES, "lines", "Lines"},
+                {PROFCONV_BRANCHES, "branches", "Branches"},
+                {PROFCONV_CONDITIONS, "conditions", "Conditions"},
+                {PROFCONV_FUNCTIONS, "functions", "Functions"}};
 
 /* What one side alone covers of a file, in the order of pc_sort_points. */
 struct difference {
@@ -44,7 +47,8 @@ static void comparison_deinit(struct comparison *self)
     pc_arena_deinit(&self->arena);
 }
 
-static struct profconv_error *compare_file(struct comparison *self, size_t side, const struct pc_source_file *file)
+static struct profconv_error *compare_file(struct comparison *self, size_t side,
+                                           const struct pc_source_file *file)
 {
     const struct pc_coverage *own = self->profiles[side]->coverage;
     const struct pc_coverage *other = self->profiles[!side]->coverage;
@@ -61,10 +65,12 @@ static struct profconv_error *compare_file(struct comparison *self, size_t side,
     PC_TRY(pc_sort_points(points, &self->arena, &only->points));
     for (size_t i = 0; i < points->count; i++) {
         const struct pc_coverage_point *point = only->points[i];
-        const struct pc_coverage_point *same = is_shared ? pc_same_point(&own->tracefile, point, &other->tracefile, in_other) : NULL;
+        const struct pc_coverage_point *same =
+            is_shared ? pc_same_point(&own->tracefile, point, &other->tracefile, in_other) : NULL;
         if (pc_checksums_differ(point, same))
             return pc_other_version(path);
-        if (!point->count || point->is_unreachable || pc_is_excluded(file->exclusions, point->key.measure, point->line))
+        if (!point->count || point->is_unreachable ||
+            pc_is_excluded(file->exclusions, point->key.measure, point->line))
             continue;
         if (same && same->count) {
             self->both[point->key.measure] += side == BASE;
@@ -90,13 +96,16 @@ static int compare_changes(const void *left, const void *right, void *data)
     return order ? order : pc_text_compare(a->path, b->path);
 }
 
-static struct profconv_name name_of(const struct comparison *self, size_t side, const struct pc_coverage_point *function)
+static struct profconv_name name_of(const struct comparison *self, size_t side,
+                                    const struct pc_coverage_point *function)
 {
     return pc_public_name(&self->profiles[side]->coverage->tracefile.labels, function->key.label);
 }
 
 /* Names for functions, and otherwise lines, as in "3-7, 12". */
-static void put_points(struct profconv_sink *buffer, const struct profconv_print_options *print, const struct comparison *self, size_t side, struct difference only, enum profconv_measure measure)
+static void put_points(struct profconv_sink *buffer, const struct profconv_print_options *print,
+                       const struct comparison *self, size_t side, struct difference only,
+                       enum profconv_measure measure)
 {
     for (size_t i = 0; i < only.count; i++) {
         const struct pc_coverage_point *first = only.points[i];
@@ -107,7 +116,8 @@ static void put_points(struct profconv_sink *buffer, const struct profconv_print
             pc_put_display_name(buffer, print, name_of(self, side, first));
             continue;
         }
-        while (i + 1 < only.count && only.points[i + 1]->key.measure == measure && only.points[i + 1]->line <= only.points[i]->line + 1)
+        while (i + 1 < only.count && only.points[i + 1]->key.measure == measure &&
+               only.points[i + 1]->line <= only.points[i]->line + 1)
             i++;
         pc_put_decimal(buffer, first->line);
         if (only.points[i]->line > first->line)
@@ -115,7 +125,10 @@ static void put_points(struct profconv_sink *buffer, const struct profconv_print
     }
 }
 
-static struct profconv_error *put_file(struct profconv_sink *sink, const struct profconv_print_options *print, const struct comparison *self, const struct changed_file *file)
+static struct profconv_error *put_file(struct profconv_sink *sink,
+                                       const struct profconv_print_options *print,
+                                       const struct comparison *self,
+                                       const struct changed_file *file)
 {
     static const struct pc_column columns[] = {{NULL, PC_WORDS}, {NULL, PC_PROSE}};
     PC_TEXT_TABLE(table, print, columns);
@@ -138,9 +151,14 @@ static struct profconv_error *put_file(struct profconv_sink *sink, const struct 
     return pc_sink_check(&list);
 }
 
-static struct profconv_error *put_text(struct profconv_sink *sink, const struct profconv_print_options *print, const struct comparison *self, size_t rows)
+static struct profconv_error *put_text(struct profconv_sink *sink,
+                                       const struct profconv_print_options *print,
+                                       const struct comparison *self, size_t rows)
 {
-    static const struct pc_column columns[] = {{"Covered", PC_WORDS}, {"By both", PC_NUMBERS}, {"Only in base", PC_NUMBERS}, {"Only in test", PC_NUMBERS}};
+    static const struct pc_column columns[] = {{"Covered", PC_WORDS},
+                                               {"By both", PC_NUMBERS},
+                                               {"Only in base", PC_NUMBERS},
+                                               {"Only in test", PC_NUMBERS}};
     PC_TEXT_TABLE(facts, print, pc_fact_columns);
     PC_TEXT_TABLE(table, print, columns);
     pc_add_fact(&facts, "Base", "%s", self->profiles[BASE]->name);
@@ -161,13 +179,15 @@ static struct profconv_error *put_text(struct profconv_sink *sink, const struct 
     if (rows == 0)
         pc_put_heading(sink, print, "Both cover the same.");
     else
-        pc_put_heading(sink, print, "Files that differ most (%s of %s)", pc_grouped(rows).text, pc_grouped(self->files.count).text);
+        pc_put_heading(sink, print, "Files that differ most (%s of %s)", pc_grouped(rows).text,
+                       pc_grouped(self->files.count).text);
     for (size_t i = 0; i < rows; i++)
         PC_TRY(put_file(sink, print, self, &self->files.items[i]));
     return NULL;
 }
 
-static void put_json_points(struct pc_json *json, const struct comparison *self, size_t side, struct difference only)
+static void put_json_points(struct pc_json *json, const struct comparison *self, size_t side,
+                            struct difference only)
 {
     pc_json_open_object(json, side == BASE ? "only_base" : "only_test");
     for (size_t i = 0, next = 0; i < PC_COUNT_OF(measures); i++) {
@@ -214,14 +234,18 @@ static void put_json(struct profconv_sink *sink, const struct comparison *self, 
     pc_json_close_object(&json);
 }
 
-struct profconv_error *pc_overlap_coverage(const struct profconv_session *session, const struct profconv_profile *base,
-                                           const struct profconv_profile *test, const struct profconv_overlap_options *options,
+struct profconv_error *pc_overlap_coverage(const struct profconv_session *session,
+                                           const struct profconv_profile *base,
+                                           const struct profconv_profile *test,
+                                           const struct profconv_overlap_options *options,
                                            struct profconv_sink *sink, double *ret_similarity)
 {
     if (pc_chooses_changes(options) || options->context_sensitive)
-        return pc_error(USAGE, "coverage is compared by files; choose them with `overlap.top` alone");
+        return pc_error(USAGE,
+                        "coverage is compared by files; choose them with `overlap.top` alone");
     if (pc_coverage_has_regions(base->coverage) || pc_coverage_has_regions(test->coverage))
-        return pc_error(UNSUPPORTED, "coverage is compared as tracefiles; write each as lcov first");
+        return pc_error(UNSUPPORTED,
+                        "coverage is compared as tracefiles; write each as lcov first");
     PC_CLEANUP(comparison_deinit) struct comparison self = {.profiles = {base, test}};
     for (size_t side = 0; side < SIDES; side++) {
         const struct pc_coverage *coverage = self.profiles[side]->coverage;
@@ -233,7 +257,8 @@ struct profconv_error *pc_overlap_coverage(const struct profconv_session *sessio
     pc_sort(self.files.items, self.files.count, sizeof *self.files.items, compare_changes, NULL);
     while (self.files.count && size_of_change(&self.files.items[self.files.count - 1]) == 0)
         self.files.count--;
-    uint64_t either = self.both[PROFCONV_LINES] + self.only[BASE][PROFCONV_LINES] + self.only[TEST][PROFCONV_LINES];
+    uint64_t either = self.both[PROFCONV_LINES] + self.only[BASE][PROFCONV_LINES] +
+                      self.only[TEST][PROFCONV_LINES];
     *ret_similarity = self.similarity = either ? pc_share(self.both[PROFCONV_LINES], either) : 1;
     size_t rows = pc_min(pc_row_limit(options->top, DEFAULT_FILES), self.files.count);
     if (!options->print->json)
@@ -242,11 +267,15 @@ struct profconv_error *pc_overlap_coverage(const struct profconv_session *sessio
     return NULL;
 }
 
-struct profconv_error *pc_show_coverage(const struct profconv_session *session, const struct profconv_profile *profile,
-                                        const struct profconv_show_options *options, struct profconv_sink *sink)
+struct profconv_error *pc_show_coverage(const struct profconv_session *session,
+                                        const struct profconv_profile *profile,
+                                        const struct profconv_show_options *options,
+                                        struct profconv_sink *sink)
 {
     if (options->print->json || options->function || options->hot_functions || options->top.given)
-        return pc_error(USAGE, "coverage is shown only as its whole table; for more, convert it to HTML or Cobertura");
+        return pc_error(
+            USAGE,
+            "coverage is shown only as its whole table; for more, convert it to HTML or Cobertura");
     struct profconv_coverage_table_options table = {sizeof table, .print = options->print};
     return profconv_coverage_table(session, profile, &table, sink, NULL);
 }

@@ -200,7 +200,8 @@ choose_functions(struct walk *walk, const struct profconv_session *session, cons
         if (matches[name] == PC_NO_MATCH)
             continue;
         PC_TRY(pc_vector_push(&explanation->functions,
-                              {.name = name, .figures.name = pc_public_name(names, name),
+                              {.name = name,
+                               .figures.name = pc_public_name(names, name),
                                .figures.is_whole_match = matches[name] == PC_WHOLE_MATCHES}));
         walk->indexes[name] = (uint32_t)explanation->functions.count;
     }

@@ -15,7 +15,7 @@ struct pc_subject {
     const struct pc_samples *samples; /* NULL for the other kinds, which have `counted` */
     struct pc_counted_functions counted;
     struct pc_counters *recast; /* owns what `counted` has of the kinds that are only compared */
-    size_t entry_count;              /* of top-level functions, or contexts of samples */
+    size_t entry_count;         /* of top-level functions, or contexts of samples */
     struct pc_summary summary;
     uint64_t hot_count;
     bool has_contexts, has_probes, is_ir_level;

@@ -67,7 +67,8 @@ static int by_number(const void *a, const void *b, void *data)
 /* Of equals, late functions are the first to leave the front, and early ones the back. */
 static int by_falling_gain(const void *a, const void *b, void *side)
 {
-    int order = PC_COMPARE(((const struct candidate *)b)->gain, ((const struct candidate *)a)->gain);
+    int order =
+        PC_COMPARE(((const struct candidate *)b)->gain, ((const struct candidate *)a)->gain);
     if (order)
         return order;
     return *(const unsigned *)side ? by_number(a, b, NULL) : by_number(b, a, NULL);

@@ -61,7 +61,8 @@ static struct profconv_error *write_index(const struct writing *self)
     for (size_t i = 0; i < coverage->files.count; i++) {
         PC_BUFFER(name);
         PC_BUFFER(url);
-        PC_TRY(pc_put_annotated_name(&name, pc_coverage_path(coverage, coverage->files.items[i].path), ".html"));
+        PC_TRY(pc_put_annotated_name(
+            &name, pc_coverage_path(coverage, coverage->files.items[i].path), ".html"));
         put_url(&url, &name);
         PC_TRY(pc_sink_check(&url));
         pc_put_index_entry(&self->pages, i, pc_buffer_text(&url), &html);

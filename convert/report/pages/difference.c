@@ -47,7 +47,8 @@ static struct profconv_error *add_side(struct difference *self, size_t side, siz
         const struct pc_call_frame *old = pc_call_frame_of(from, stack);
         struct pc_call_frame frame = {0};
         if (side == TEST)
-            frame = (struct pc_call_frame){.file = old->file, .line = old->line, .first_line = old->first_line};
+            frame = (struct pc_call_frame){
+                .file = old->file, .line = old->line, .first_line = old->first_line};
         frame.function = names[old->function];
         PC_TRY(import_text(self->both, from, &frame.file));
         ids[stack] = ids[pc_call_node_of(from, stack)->key.caller];
@@ -77,13 +78,16 @@ static struct profconv_error *write_page(void *data)
         if (self->sides[side].call_stacks)
             continue;
         PC_TRY(pc_call_stacks_of_samples(self->sides[side].samples, &self->made[side]));
-        self->sides[side] = (struct profconv_profile){self->sides[side].name, .call_stacks = self->made[side]};
+        self->sides[side] =
+            (struct profconv_profile){self->sides[side].name, .call_stacks = self->made[side]};
     }
     PC_BUFFER(report);
-    PC_TRY(profconv_overlap(self->session, &self->sides[BASE], &self->sides[TEST], NULL, &report, &self->similarity));
+    PC_TRY(profconv_overlap(self->session, &self->sides[BASE], &self->sides[TEST], NULL, &report,
+                            &self->similarity));
     PC_TRY(pc_choose_common_unit(&self->sides[BASE], &self->sides[TEST], units));
     PC_TRY(pc_call_stacks_create(&self->both));
-    PC_TRY(pc_call_stacks_add_unit(self->both, profconv_stacks_unit_at(&self->sides[BASE], units[BASE])));
+    PC_TRY(pc_call_stacks_add_unit(self->both,
+                                   profconv_stacks_unit_at(&self->sides[BASE], units[BASE])));
     self->both->units[self->both->unit_count++] = self->both->units[BASE];
     self->both->has_local_paths = self->sides[TEST].call_stacks->has_local_paths;
     for (size_t side = 0; side < SIDES; side++)
@@ -107,8 +111,10 @@ struct profconv_error *profconv_overlap_page(const struct profconv_session *sess
     PC_TRY(pc_check_settings(&pc_format_html, &self.options));
     for (size_t side = 0; side < SIDES; side++) {
         if (!self.sides[side].call_stacks && !self.sides[side].samples)
-            return pc_error_in_file(pc_error(UNSUPPORTED, "holds no call stacks for a page to compare; ask for the report as text"),
-                                    self.sides[side].name);
+            return pc_error_in_file(
+                pc_error(UNSUPPORTED,
+                         "holds no call stacks for a page to compare; ask for the report as text"),
+                self.sides[side].name);
     }
     PC_TRY(pc_with_deep_stack(write_page, &self));
     if (ret_similarity)

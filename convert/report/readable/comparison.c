@@ -78,7 +78,8 @@ static const char *status_of(const struct profconv_change *change)
     return change->in_test ? "both" : "vanished";
 }
 
-static void add_change(struct pc_text_table *table, const struct printer *printer, const struct profconv_change *change)
+static void add_change(struct pc_text_table *table, const struct printer *printer,
+                       const struct profconv_change *change)
 {
     add_side(table, change->in_base, change->base_total_share);
     add_side(table, change->in_test, change->test_total_share);
@@ -185,7 +186,8 @@ struct profconv_error *pc_overlap_functions(const struct profconv_session *sessi
         session, base, test, &limited, &comparison));
     PC_CLEANUP(pc_short_names_deinit) struct pc_short_names names = {0};
     PC_TRY(pc_find_short_names(options->print, base, test, &names));
-    struct printer printer = {.comparison = comparison, .names = &names,
+    struct printer printer = {.comparison = comparison,
+                              .names = &names,
                               .totals = profconv_comparison_totals(comparison),
                               .base = base,
                               .test = test,

@@ -177,7 +177,8 @@ static void put_function(struct profconv_sink *sink, const struct printer *print
         pc_add_fact(&facts, "Counts", PC_ESTIMATE_NOTICE);
     if (pc_vocabulary_of(printer->totals->kind)->has_lines) {
         if (function->when_inlined)
-            pc_add_fact(&facts, "Copies", "%s more, inlined into callers: %s of the profile with those",
+            pc_add_fact(&facts, "Copies",
+                        "%s more, inlined into callers: %s of the profile with those",
                         pc_grouped(function->when_inlined).text,
                         pc_percent(pc_share(function->total, whole)).text);
         add_part_fact(&facts, "Own", function->own, function->total, "in its own lines");

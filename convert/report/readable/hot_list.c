@@ -46,7 +46,8 @@ static struct pc_text shown_name(struct hot_list *list, pc_name name)
     if (shown->length == 0) {
         struct profconv_name full = pc_public_name(&list->overview->subject.samples->names, name);
         shown->start = list->shown_text.used;
-        pc_put_display_name(&list->shown_text, list->print, pc_short_name(&list->short_names, full));
+        pc_put_display_name(&list->shown_text, list->print,
+                            pc_short_name(&list->short_names, full));
         shown->length = list->shown_text.used - shown->start;
     }
     return (struct pc_text){pc_buffer_text(&list->shown_text).bytes + shown->start, shown->length};
@@ -57,7 +58,8 @@ static struct profconv_error *load_label(struct hot_list *list, const struct pro
 {
     list->label.used = 0;
     if (!list->overview->subject.has_contexts) {
-        pc_put_display_name(&list->label, list->print, pc_short_name(&list->short_names, row->name));
+        pc_put_display_name(&list->label, list->print,
+                            pc_short_name(&list->short_names, row->name));
         return pc_sink_check(&list->label);
     }
     PC_TRY(load_frames(list, row));

@@ -76,8 +76,9 @@ static void add_compiler_facts(struct pc_text_table *facts,
                     "-funique-internal-linkage-names");
 }
 
-static struct profconv_error *put_hottest(struct profconv_sink *sink, const struct profconv_overview *overview,
-                        const struct profconv_print_options *print, uint64_t rows)
+static struct profconv_error *put_hottest(struct profconv_sink *sink,
+                                          const struct profconv_overview *overview,
+                                          const struct profconv_print_options *print, uint64_t rows)
 {
     PC_CLEANUP(pc_short_names_deinit) struct pc_short_names names = {0};
     PC_TRY(pc_find_short_names(print, overview->subject.profile, NULL, &names));
@@ -97,8 +98,9 @@ static struct profconv_error *put_hottest(struct profconv_sink *sink, const stru
     return NULL;
 }
 
-static struct profconv_error *put_text(struct profconv_sink *sink, const struct profconv_overview *overview,
-                     const struct profconv_print_options *print, uint64_t rows)
+static struct profconv_error *put_text(struct profconv_sink *sink,
+                                       const struct profconv_overview *overview,
+                                       const struct profconv_print_options *print, uint64_t rows)
 {
     const struct profconv_overview_totals *totals = &overview->totals;
     PC_TEXT_TABLE(facts, print, pc_fact_columns);

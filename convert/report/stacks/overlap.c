@@ -135,9 +135,10 @@ static void put_text(struct profconv_sink *sink, const struct profconv_overlap_o
     for (size_t side = 0; side < SIDES; side++) {
         struct profconv_unit unit =
             profconv_stacks_unit_at(self->profiles[side], self->units[side]);
-        pc_add_fact(&facts, side == BASE ? "Base" : "Test", "%s: %s %s%s", self->profiles[side]->name,
-                    pc_weight_in(unit, self->wholes[side]).text, unit.name,
- self->profiles[side]->call_stacks->is_estimate ? ", " PC_ESTIMATE_NOTICE : "");
+        pc_add_fact(&facts, side == BASE ? "Base" : "Test", "%s: %s %s%s",
+                    self->profiles[side]->name, pc_weight_in(unit, self->wholes[side]).text,
+                    unit.name,
+                    self->profiles[side]->call_stacks->is_estimate ? ", " PC_ESTIMATE_NOTICE : "");
     }
     pc_text_table_print(&facts, sink);
     pc_put_heading(sink, options->print, "Profile similarity: %.3f%%", self->of_stacks * 100);
@@ -156,7 +157,8 @@ static void put_text(struct profconv_sink *sink, const struct profconv_overlap_o
     for (size_t i = 0; i < rows; i++) {
         add_shares(&table, self->changes[i].self);
         add_shares(&table, self->changes[i].total);
-        pc_cell_name(&table, pc_short_name(&self->short_names, pc_public_name(&self->names, self->changes[i].name)));
+        pc_cell_name(&table, pc_short_name(&self->short_names,
+                                           pc_public_name(&self->names, self->changes[i].name)));
     }
     pc_put_heading(sink, options->print, "%s (%s of %s)",
                    options->function ? "Chosen functions" : "Functions whose share moved most",

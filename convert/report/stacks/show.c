@@ -58,7 +58,8 @@ static struct profconv_unit shown_unit(const struct printer *self)
 
 static struct profconv_name name_of(const struct printer *self, const struct pc_stack_share *share)
 {
-    return pc_short_name(&self->short_names, pc_public_name(&self->sums.stacks->names, (pc_name)share->key));
+    return pc_short_name(&self->short_names,
+                         pc_public_name(&self->sums.stacks->names, (pc_name)share->key));
 }
 
 static void add_weight(const struct printer *self, struct pc_text_table *table, uint64_t weight)
@@ -96,7 +97,9 @@ static void put_table(struct printer *self, const char *title, enum pc_share_sub
                                         {"", PC_NUMBERS},
                                         {"Total", PC_NUMBERS},
                                         {"", PC_NUMBERS},
-                                        {subject == PC_LINES_OF ? "Line" : "Function", subject == PC_LINES_OF ? PC_WORDS : PC_NAMES}, {"", PC_PROSE}};
+                                        {subject == PC_LINES_OF ? "Line" : "Function",
+                                         subject == PC_LINES_OF ? PC_WORDS : PC_NAMES},
+                                        {"", PC_PROSE}};
     PC_TEXT_TABLE(table, self->options->print, columns);
     table.column_count -= subject != PC_LINES_OF;
     for (size_t i = 0; i < rows; i++) {
@@ -342,7 +345,8 @@ struct profconv_error *pc_show_stacks(const struct profconv_session *session,
     PC_TRY(
         pc_stack_sums_init(&self.sums, profile->call_stacks, unit_to_show(profile->call_stacks)));
     PC_TRY(pc_stack_shares_of(&self.sums, PC_FUNCTIONS, 0, &self.functions));
-    PC_TRY(pc_source_lines_init(&self.source, options->source_folder, profile->call_stacks->has_local_paths));
+    PC_TRY(pc_source_lines_init(&self.source, options->source_folder,
+                                profile->call_stacks->has_local_paths));
     PC_TRY(pc_find_short_names(options->print, profile, NULL, &self.short_names));
     if (options->function)
         PC_TRY(keep_matching(session, &self));

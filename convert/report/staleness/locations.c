@@ -23,10 +23,10 @@ struct judging {
     const struct pc_sites *sites;
     struct pc_profiled_sites *profiled;
     struct pc_verdict *verdicts;
-    struct built_function *built; /* by name */
-    struct pc_map calls;          /* the caller and callee of each call in the binary */
+    struct built_function *built;        /* by name */
+    struct pc_map calls;                 /* the caller and callee of each call in the binary */
     struct pc_site_table call_locations; /* of those, and their lines with the callee */
-    struct pc_map new_calls;      /* the callers and callees of calls that the profile lacks */
+    struct pc_map new_calls;          /* the callers and callees of calls that the profile lacks */
     struct pc_site_table new_callees; /* one for each location of those, in `address` */
     struct pc_profiled_site **sorted;
 };
@@ -71,7 +71,8 @@ static struct profconv_error *survey_site(struct judging *self, const struct pc_
         PC_TRY(pc_map_insert(&self->calls, caller_and_callee(key), &(struct pc_map_entry *){NULL}));
         PC_TRY(pc_site_table_insert(&self->call_locations, with_callee(key, PC_NO_CALLEE),
                                     &(struct pc_site *){NULL}));
-        PC_TRY(pc_site_table_insert(&self->call_locations, anywhere_in_line(key), &(struct pc_site *){NULL}));
+        PC_TRY(pc_site_table_insert(&self->call_locations, anywhere_in_line(key),
+                                    &(struct pc_site *){NULL}));
     }
     if (site->has_no_line || !is_located(key) || key.callee == PC_ANY_CALLEE)
         return NULL;
@@ -162,8 +163,9 @@ static bool judge_probed_calls(const struct judging *self, struct function funct
     bool has_moved = false;
     for (size_t i = 0; i < function.count; i++) {
         struct pc_profiled_site *site = function.sites[i];
-        site->is_stale = site->key.callee != PC_NO_CALLEE && fate_of(self, site->key) >= CALL_REPLACED &&
-                         pc_site_table_find(&self->new_callees, with_callee(site->key, PC_NO_CALLEE));
+        site->is_stale =
+            site->key.callee != PC_NO_CALLEE && fate_of(self, site->key) >= CALL_REPLACED &&
+            pc_site_table_find(&self->new_callees, with_callee(site->key, PC_NO_CALLEE));
         has_moved |= site->is_stale;
     }
     return has_moved;
@@ -241,7 +243,8 @@ struct profconv_error *pc_judge_locations(const struct pc_sites *sites,
     for (size_t i = 0; i < sites->table.count; i++)
         PC_TRY(survey_site(&self, &sites->table.items[i]));
     for (pc_name name = 0; !sites->by_probes && name < pc_names_count(&sites->names); name++)
-        verdicts[name].shape = self.built[name].line_count < MIN_SHAPE_LINES ? 0 : self.built[name].shape;
+        verdicts[name].shape =
+            self.built[name].line_count < MIN_SHAPE_LINES ? 0 : self.built[name].shape;
 
     PC_TRY(pc_new(&self.sorted, profiled->count));
     size_t count = 0;

@@ -109,17 +109,19 @@ static void put_json(const struct printer *self, struct profconv_sink *sink)
     pc_json_close_object(&json);
 }
 
-struct profconv_error *
-profconv_check(const struct profconv_session *session, const struct profconv_profile *profile,
-               const struct profconv_binary *binary, const struct profconv_check_options *options,
-               struct profconv_sink *sink, double *ret_share)
+struct profconv_error *profconv_check(const struct profconv_session *session,
+                                      const struct profconv_profile *profile,
+                                      const struct profconv_binary *binary,
+                                      const struct profconv_check_options *options,
+                                      struct profconv_sink *sink, double *ret_share)
 {
     struct profconv_check_options full;
     struct profconv_print_options print;
     PC_TRY(pc_copy_options(&full, options));
     PC_TRY(pc_copy_options(&print, full.print));
     if (print.llvm_kind)
-        return pc_error(USAGE, "llvm-profdata has no report on staleness; leave out `print.llvm_kind`");
+        return pc_error(USAGE,
+                        "llvm-profdata has no report on staleness; leave out `print.llvm_kind`");
     PC_OWNED(staleness) struct profconv_staleness *staleness = NULL;
     PC_TRY(profconv_staleness_create(session, profile, binary, &staleness));
     struct printer printer = {staleness, profile, profconv_binary_path(binary), &print,

@@ -53,7 +53,8 @@ static struct profconv_error *note_function(struct checking *self,
         PC_TRY(note_site(self, key_of(self, name, function->lines[i].location, PC_NO_CALLEE),
                          function->lines[i].count));
     for (uint32_t i = 0; i < calls.target_count; i++)
-        PC_TRY(note_site(self, key_of(self, name, calls.targets[i].location, calls.targets[i].name), 0));
+        PC_TRY(note_site(self, key_of(self, name, calls.targets[i].location, calls.targets[i].name),
+                         0));
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
         const struct profconv_function *inlinee = &function->inlinees[i];
         PC_TRY(note_site(self, key_of(self, name, inlinee->location, inlinee->name), 0));
@@ -67,7 +68,8 @@ static struct profconv_error *note_profile(struct checking *self)
     const struct pc_samples *samples = self->samples;
     PC_TRY(pc_new(&self->ids, pc_names_count(&samples->names)));
     for (pc_name name = 0; name < pc_names_count(&samples->names); name++)
-        PC_TRY(pc_sites_name(&self->sites, pc_public_name(&samples->names, name), &self->ids[name]));
+        PC_TRY(
+            pc_sites_name(&self->sites, pc_public_name(&samples->names, name), &self->ids[name]));
     for (size_t i = 0; i < samples->functions.count; i++) {
         PC_TRY(note_function(self, &samples->functions.items[i].function));
         pc_add_count(&self->verdicts->total, samples->functions.items[i].function.total);
@@ -175,8 +177,9 @@ static void judge_copy(struct checking *self, const struct profconv_function *fu
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
         const struct profconv_function *inlinee = &function->inlinees[i];
         /* One that is gone is named itself. */
-        bool has_moved = !is_lost && verdict_on(self, inlinee)->is_in_binary &&
-                         is_stale(self, key_of(self, function->name, inlinee->location, inlinee->name));
+        bool has_moved =
+            !is_lost && verdict_on(self, inlinee)->is_in_binary &&
+            is_stale(self, key_of(self, function->name, inlinee->location, inlinee->name));
         if (inlinee->attributes & PROFCONV_DUPLICATED_INTO_BASE)
             continue;
         lose(self, verdict, has_moved ? inlinee->total : 0);
@@ -192,9 +195,9 @@ static struct profconv_error *judge(struct checking *self)
     PC_TRY(pc_vector_extend_to(&verdicts->by_name, pc_names_count(&self->sites.names)));
     for (pc_name name = 0; name < verdicts->by_name.count; name++) {
         const struct pc_map_entry *built = pc_map_find(&self->built, name);
-        verdicts->by_name.items[name] = (struct pc_verdict){
-            .is_in_binary = built || pc_map_find(&self->sites.addresses, name),
-            .shape = built ? built->value : 0};
+        verdicts->by_name.items[name] =
+            (struct pc_verdict){.is_in_binary = built || pc_map_find(&self->sites.addresses, name),
+                                .shape = built ? built->value : 0};
     }
     for (pc_name name = 0; name < pc_names_count(&self->samples->names); name++)
         verdicts->by_name.items[self->ids[name]].is_in_profile = true;
@@ -209,8 +212,9 @@ static struct profconv_error *check_pair(const struct pc_samples *samples,
 {
     const struct pc_layout *layout = pc_binary_layout(binary);
     if (samples->is_probe_based && !layout->uses_probes)
-        return pc_error(MISMATCH, "has no pseudo probes in use, and the profile counts those; build "
-                                  "with -fpseudo-probe-for-profiling");
+        return pc_error(MISMATCH,
+                        "has no pseudo probes in use, and the profile counts those; build "
+                        "with -fpseudo-probe-for-profiling");
     if (!samples->is_probe_based && layout->uses_probes)
         return pc_error(MISMATCH, "has pseudo probes, and the profile counts lines; build without "
                                   "-fpseudo-probe-for-profiling, or give `binary.ignore_probes`");

@@ -17,7 +17,7 @@ struct pc_verdict {
     bool is_in_profile, has_counts, is_in_binary;
 
     /* Clues to a new name. */
-    uint64_t shape;   /* a digest of its code that does not depend on its name, or 0 */
+    uint64_t shape;    /* a digest of its code that does not depend on its name, or 0 */
     uint64_t stand_in; /* what its callers now call in its place, plus one, or 0 */
 };
 

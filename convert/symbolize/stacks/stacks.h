@@ -9,7 +9,8 @@
 #include "unwind/trace_counts.h"
 
 /* NULL where it is in no binary, or in one that has since proved to be another build. */
-const struct pc_target *pc_target_of_site(const struct pc_trace_counts *trace, struct pc_code_site site, const struct pc_segment **ret);
+const struct pc_target *pc_target_of_site(const struct pc_trace_counts *trace,
+                                          struct pc_code_site site, const struct pc_segment **ret);
 
 /* Fills an empty profile from a finished trace whose targets keep stacks. */
 struct profconv_error *pc_symbolize_stacks(const struct pc_trace_counts *trace,

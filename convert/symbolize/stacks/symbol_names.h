@@ -7,8 +7,8 @@
 /* Zeroed it knows none. */
 struct pc_symbol_names {
     const struct pc_object *file; /* may be NULL */
-    pc_symbols functions; /* by address, one for each */
-    pc_symbols stubs;     /* of the PLT, by address */
+    pc_symbols functions;         /* by address, one for each */
+    pc_symbols stubs;             /* of the PLT, by address */
     struct pc_arena arena;
 };
 

@@ -87,7 +87,8 @@ struct profconv_error *pc_normalize_next(const struct profconv_session *session,
     }
     normalizer->largest = pc_max(normalizer->largest, adding.total);
     uint64_t level = highest_level(normalizer, &adding);
-    level = pc_max(normalizer->level ? pc_min(level, normalizer->level) : level, normalizer->largest);
+    level =
+        pc_max(normalizer->level ? pc_min(level, normalizer->level) : level, normalizer->largest);
     if (sum && normalizer->level && level != normalizer->level)
         PC_TRY(scale_by(session, sum, level, normalizer->level));
     normalizer->level = level;

@@ -7,8 +7,10 @@ bool pc_can_be_profiled(const struct profconv_recording_options *options,
                         const struct profconv_binary *binary)
 {
     const struct profconv_binary_options *opening = options->binary;
-    bool goes_by_symbols = options->keep_branch_records ||
-                           (opening && opening->size > offsetof(struct profconv_binary_options, no_debug_info) && opening->no_debug_info);
+    bool goes_by_symbols =
+        options->keep_branch_records ||
+        (opening && opening->size > offsetof(struct profconv_binary_options, no_debug_info) &&
+         opening->no_debug_info);
     size_t symbol_count = 0;
     (void)pc_binary_symbols(binary, &symbol_count);
     return goes_by_symbols ? symbol_count > 0 : pc_has_locations(binary);

@@ -13,7 +13,8 @@ static inline bool pc_has_locations(const struct profconv_binary *binary)
     return layout->has_debug_info || layout->uses_probes;
 }
 
-/* Whether it has what the job needs: locations, or else symbols if it reads no debug information. */
+/* Whether it has what the job needs: locations, or else symbols if it reads no debug information.
+ */
 bool pc_can_be_profiled(const struct profconv_recording_options *options,
                         const struct profconv_binary *binary);
 

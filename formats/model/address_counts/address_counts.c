@@ -55,7 +55,8 @@ static bool has_contexts(const struct pc_address_counts *counts)
 
 static bool is_empty(const struct pc_address_counts *counts)
 {
-    return counts->ranges.count == 0 && counts->branches.count == 0 && counts->by_binary.count == 0 && !has_contexts(counts);
+    return counts->ranges.count == 0 && counts->branches.count == 0 &&
+           counts->by_binary.count == 0 && !has_contexts(counts);
 }
 
 bool pc_address_counts_suit(const struct pc_address_counts *counts, enum pc_context_form form)
@@ -218,8 +219,10 @@ static struct profconv_error *merge_records(struct pc_address_counts *into,
 }
 
 struct profconv_error *pc_address_counts_add_binary(const struct profconv_session *session,
-        struct pc_address_counts *into, const struct pc_counted_binary *binary,
-        const struct pc_address_counts *from, uint64_t weight)
+                                                    struct pc_address_counts *into,
+                                                    const struct pc_counted_binary *binary,
+                                                    const struct pc_address_counts *from,
+                                                    uint64_t weight)
 {
     PC_FREED char *spelling = NULL;
     size_t length = sizeof binary->build_id + binary->path.length;
@@ -253,7 +256,8 @@ struct profconv_error *pc_address_counts_merge(const struct profconv_session *se
     PC_TRY(pc_check_cancelled(session));
     for (size_t i = 0; i < from->by_binary.count; i++) {
         struct pc_counted_binary binary = pc_counted_binary_at(from, i);
-        PC_TRY(pc_address_counts_add_binary(session, into, &binary, from->by_binary.items[i], weight));
+        PC_TRY(
+            pc_address_counts_add_binary(session, into, &binary, from->by_binary.items[i], weight));
     }
     if (into->by_binary.count)
         return is_empty(from) ? NULL : pc_address_counts_take_form(into, from->form);

@@ -15,8 +15,8 @@
 #define PC_NO_ADDRESS UINT64_MAX
 
 enum pc_context_form {
-    PC_FLAT,     /* every count is under PC_NO_CONTEXT */
-    PC_POINTERS, /* flat too, but samples without branch records: each a range of one address */
+    PC_FLAT,      /* every count is under PC_NO_CONTEXT */
+    PC_POINTERS,  /* flat too, but samples without branch records: each a range of one address */
     PC_BY_BINARY, /* all counts are in `by_binary` */
     PC_LINE_CONTEXTS,  /* contexts are ids in `line_contexts` */
     PC_PROBE_CONTEXTS, /* contexts are ids in `call_stacks` */
@@ -66,7 +66,8 @@ struct pc_address_counts {
     struct pc_pair_counts ranges, branches;
 
     /* Flat counts in more detail, where the unwinder was asked for it. A record is a branch, whose
-     * `context` is the end of the range that followed it. If there are any, they hold all counts. */
+     * `context` is the end of the range that followed it. If there are any, they hold all counts.
+     */
     struct pc_pair_counts records, mispredictions;
 
     struct pc_names names;
@@ -101,8 +102,10 @@ struct pc_counted_binary {
 
 /* Adds to the counts of one binary, and gives `into` the form PC_BY_BINARY. */
 struct profconv_error *pc_address_counts_add_binary(const struct profconv_session *session,
-        struct pc_address_counts *into, const struct pc_counted_binary *binary,
-        const struct pc_address_counts *from, uint64_t weight);
+                                                    struct pc_address_counts *into,
+                                                    const struct pc_counted_binary *binary,
+                                                    const struct pc_address_counts *from,
+                                                    uint64_t weight);
 
 /* Its path is followed by a NUL. */
 struct pc_counted_binary pc_counted_binary_at(const struct pc_address_counts *counts, size_t index);

@@ -184,7 +184,10 @@ struct profconv_error *profconv_address_counts_visit(
     PC_TRY(pc_profile_require(profile, PROFCONV_ADDRESS_COUNTS));
     const struct pc_address_counts *counts = profile->address_counts;
     if (counts->form == PC_BY_BINARY)
-        return pc_error_in_file(pc_error(UNSUPPORTED, "its counts name their binaries, which an unsymbolized profile cannot; convert it to a sample profile"), profile->name);
+        return pc_error_in_file(
+            pc_error(UNSUPPORTED, "its counts name their binaries, which an unsymbolized profile "
+                                  "cannot; convert it to a sample profile"),
+            profile->name);
     PC_CLEANUP(walk_deinit) struct walk walk = {.counts = counts, .visit = visit, .data = data};
     PC_TRY(pc_group_by_context(counts, &counts->ranges, &walk.ranges.grouped));
     PC_TRY(pc_group_by_context(counts, &counts->branches, &walk.branches.grouped));

@@ -66,7 +66,7 @@ struct pc_call_stacks {
     struct pc_names texts; /* all others */
     struct pc_unit units[PC_MAX_UNITS];
     size_t unit_count, main_unit;
-    bool is_unit_chosen; /* the main one was asked for by name */
+    bool is_unit_chosen;              /* the main one was asked for by name */
     struct pc_code_mappings mappings; /* the program's first, where that is known */
     struct pc_call_frames frames;
     struct pc_call_nodes nodes;  /* a stack's id is its index here plus one */

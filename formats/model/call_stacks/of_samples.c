@@ -64,7 +64,8 @@ static struct profconv_error *add_function(const struct stacking *self, pc_call_
 static struct pc_call_frame frame_of(const struct stacking *self, const struct pc_samples *samples,
                                      pc_context context)
 {
-    return (struct pc_call_frame){.function = self->names[pc_context_node(&samples->contexts, context)->key.name]};
+    return (struct pc_call_frame){
+        .function = self->names[pc_context_node(&samples->contexts, context)->key.name]};
 }
 
 struct profconv_error *pc_call_stacks_of_located_samples(const struct pc_samples *samples,
@@ -83,11 +84,13 @@ struct profconv_error *pc_call_stacks_of_located_samples(const struct pc_samples
         const struct pc_context_key *key = &samples->contexts.items[i].key;
         callers_of[i + 1] = callers_of[key->caller];
         if (key->caller)
-            PC_TRY(push(&self, frame_of(&self, samples, key->caller), key->call_site, &callers_of[i + 1]));
+            PC_TRY(push(&self, frame_of(&self, samples, key->caller), key->call_site,
+                        &callers_of[i + 1]));
     }
     for (size_t i = 0; i < samples->functions.count; i++) {
         const struct pc_top_level *entry = &samples->functions.items[i];
-        PC_TRY(add_function(&self, callers_of[entry->key], frame_of(&self, samples, entry->key), &entry->function));
+        PC_TRY(add_function(&self, callers_of[entry->key], frame_of(&self, samples, entry->key),
+                            &entry->function));
     }
     stacks->is_estimate = samples->is_estimate;
     *ret = pc_take(&stacks);

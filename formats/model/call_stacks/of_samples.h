@@ -13,7 +13,8 @@ struct profconv_error *pc_call_stacks_of_samples(const struct pc_samples *sample
 struct pc_sample_locator {
     /* Gives a frame, which has its function, the file and the lines of a location in that. */
     struct profconv_error *(*locate)(void *data, struct pc_call_stacks *stacks,
-                                     struct profconv_location location, struct pc_call_frame *frame);
+                                     struct profconv_location location,
+                                     struct pc_call_frame *frame);
     void *data;
 };
 

@@ -1,7 +1,8 @@
 /* The figures of a stack profile, for reports and pages.
  *
- * Every figure is a share: what the stacks that end in some frames weigh (self), and what those that
- * run through them weigh (total). A stack counts once for a total, however often it recurses. */
+ * Every figure is a share: what the stacks that end in some frames weigh (self), and what those
+ * that run through them weigh (total). A stack counts once for a total, however often it recurses.
+ */
 #ifndef PC_MODEL_CALL_STACKS_SHARES_H
 #define PC_MODEL_CALL_STACKS_SHARES_H
 

@@ -29,8 +29,8 @@ struct profconv_error *pc_code_counts_take_form(struct pc_code_counts *counts,
     return NULL;
 }
 
-struct profconv_error *pc_code_counts_add(struct pc_code_counts *counts,
-                                          struct pc_code_count added, uint64_t weight)
+struct profconv_error *pc_code_counts_add(struct pc_code_counts *counts, struct pc_code_count added,
+                                          uint64_t weight)
 {
     struct pc_code_count *sum = NULL;
     PC_TRY(pc_code_table_insert(&counts->table, added.key, &sum));
@@ -160,9 +160,9 @@ struct profconv_error *profconv_code_counts_add(struct profconv_profile *profile
     PC_TRY(pc_profile_require(profile, PROFCONV_CODE_COUNTS));
 
     struct pc_code_counts *counts = profile->code_counts;
-    struct pc_code_form form = {
-        full.event == PROFCONV_CODE_ACCESS ? counts->form.has_samples : is_sample,
-        full.is_translated};
+    struct pc_code_form form = {full.event == PROFCONV_CODE_ACCESS ? counts->form.has_samples
+                                                                   : is_sample,
+                                full.is_translated};
     PC_TRY(pc_error_prefix(pc_code_counts_take_form(counts, form),
                            "a count cannot join those before it: "));
     struct pc_code_count added = {{.event = full.event}, full.count, full.mispredicted};

@@ -49,8 +49,8 @@ struct pc_code_counts {
 struct profconv_error *pc_code_counts_take_form(struct pc_code_counts *counts,
                                                 struct pc_code_form form);
 
-struct profconv_error *pc_code_counts_add(struct pc_code_counts *counts,
-                                          struct pc_code_count added, uint64_t weight);
+struct profconv_error *pc_code_counts_add(struct pc_code_counts *counts, struct pc_code_count added,
+                                          uint64_t weight);
 
 /* The location that stands for every address in no function. */
 struct profconv_error *pc_unknown_location(struct pc_code_counts *counts,

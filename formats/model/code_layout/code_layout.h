@@ -14,7 +14,7 @@ struct pc_code_layout {
     /* Why no function has blocks, or NULL. It is a fault only to a format that needs them. */
     struct profconv_error *lack_of_blocks;
     size_t namesake_count; /* functions that have no blocks because they share their name */
-    uint32_t for_llvm;    /* the compiler's release where that matters, and otherwise 0 */
+    uint32_t for_llvm;     /* the compiler's release where that matters, and otherwise 0 */
 };
 
 #endif

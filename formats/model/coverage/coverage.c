@@ -68,8 +68,8 @@ struct pc_text pc_record_name(const struct pc_coverage *coverage,
         record->counters ? record->counters->name
                          : pc_function_names_find(&coverage->other_names.found, record->guid)->text;
     struct pc_text path = pc_coverage_path(coverage, record->path);
-    bool has_prefix =
-        path.length && name.length > path.length && memcmp(name.bytes, path.bytes, path.length) == 0;
+    bool has_prefix = path.length && name.length > path.length &&
+                      memcmp(name.bytes, path.bytes, path.length) == 0;
     return has_prefix ? pc_text_from(name, path.length + 1) : name;
 }
 
@@ -77,7 +77,10 @@ struct profconv_error *pc_require_regions(const struct pc_coverage *coverage, co
 {
     return pc_coverage_has_regions(coverage)
                ? NULL
-               : pc_error(UNSUPPORTED, "%s needs regions, which no tracefile has; start from the counters, or write lcov, Cobertura or HTML", purpose);
+               : pc_error(UNSUPPORTED,
+                          "%s needs regions, which no tracefile has; start from the counters, or "
+                          "write lcov, Cobertura or HTML",
+                          purpose);
 }
 
 struct profconv_error *pc_points_of_path(struct pc_coverage *coverage, struct pc_text path,
@@ -87,7 +90,8 @@ struct profconv_error *pc_points_of_path(struct pc_coverage *coverage, struct pc
     PC_TRY(pc_names_intern(&coverage->paths, path, &name));
     if (name >= coverage->tracefile.of_path.count) {
         PC_TRY(pc_vector_extend_to(&coverage->tracefile.of_path, (size_t)name + 1));
-        PC_TRY(pc_vector_push(&coverage->files, {name, .text_path = pc_coverage_path(coverage, name).bytes}));
+        PC_TRY(pc_vector_push(&coverage->files,
+                              {name, .text_path = pc_coverage_path(coverage, name).bytes}));
     }
     *ret = &coverage->tracefile.of_path.items[name];
     return NULL;
@@ -95,7 +99,8 @@ struct profconv_error *pc_points_of_path(struct pc_coverage *coverage, struct pc
 
 static int compare_files(const void *a, const void *b, void *paths)
 {
-    return pc_name_compare(paths, ((const struct pc_source_file *)a)->path, ((const struct pc_source_file *)b)->path);
+    return pc_name_compare(paths, ((const struct pc_source_file *)a)->path,
+                           ((const struct pc_source_file *)b)->path);
 }
 
 void pc_sort_source_files(struct pc_coverage *coverage)
@@ -106,7 +111,8 @@ void pc_sort_source_files(struct pc_coverage *coverage)
         files[i].mapping_size = coverage->tracefile.of_path.items[files[i].path].count;
 }
 
-static struct profconv_error *check_versions(const struct pc_coverage *into, const struct pc_coverage *from)
+static struct profconv_error *check_versions(const struct pc_coverage *into,
+                                             const struct pc_coverage *from)
 {
     for (size_t i = 0; i < from->files.count; i++) {
         const struct pc_points *points = &from->tracefile.of_path.items[from->files.items[i].path];
@@ -116,20 +122,24 @@ static struct profconv_error *check_versions(const struct pc_coverage *into, con
             continue;
         for (size_t j = 0; j < points->count; j++) {
             const struct pc_coverage_point *point = &points->items[j];
-            if (point->checksum && pc_checksums_differ(point, pc_same_point(&from->tracefile, point, &into->tracefile, same)))
+            if (point->checksum &&
+                pc_checksums_differ(point,
+                                    pc_same_point(&from->tracefile, point, &into->tracefile, same)))
                 return pc_other_version(path);
         }
     }
     return NULL;
 }
 
-static struct profconv_error *merge(const struct profconv_session *session, struct profconv_profile *sum,
+static struct profconv_error *merge(const struct profconv_session *session,
+                                    struct profconv_profile *sum,
                                     const struct profconv_profile *more, uint64_t weight)
 {
     struct pc_coverage *into = sum->coverage;
     const struct pc_coverage *from = more->coverage;
     if (pc_coverage_has_regions(into) || pc_coverage_has_regions(from))
-        return pc_error(MISMATCH, "coverage adds up as counters or as tracefiles, and not mixed; write the counters' coverage as lcov first");
+        return pc_error(MISMATCH, "coverage adds up as counters or as tracefiles, and not mixed; "
+                                  "write the counters' coverage as lcov first");
     PC_TRY(check_versions(into, from));
     PC_FREED pc_name *labels = NULL;
     PC_TRY(pc_names_import_all(&into->tracefile.labels, &from->tracefile.labels, &labels));

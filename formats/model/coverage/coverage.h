@@ -42,7 +42,7 @@ struct pc_source_file {
     /* The functions with a region in it, in load order, as indexes of records. */
     uint32_t *records;
     uint32_t record_count;
-    size_t mapping_size; /* of those records: a measure of the work */
+    size_t mapping_size;                    /* of those records: a measure of the work */
     const struct pc_exclusions *exclusions; /* or NULL */
 };
 

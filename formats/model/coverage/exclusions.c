@@ -3,7 +3,8 @@
 static int compare_ranges(const void *a, const void *b, void *data)
 {
     (void)data;
-    return PC_COMPARE(((const struct pc_line_range *)a)->first, ((const struct pc_line_range *)b)->first);
+    return PC_COMPARE(((const struct pc_line_range *)a)->first,
+                      ((const struct pc_line_range *)b)->first);
 }
 
 void pc_join_ranges(pc_line_ranges *ranges)
@@ -44,8 +45,8 @@ bool pc_is_excluded(const struct pc_exclusions *exclusions, enum profconv_measur
                     uint32_t line)
 {
     bool is_branching = measure == PROFCONV_BRANCHES || measure == PROFCONV_CONDITIONS;
-    return exclusions &&
-           (holds(&exclusions->lines, line) || (is_branching && holds(&exclusions->branches, line)));
+    return exclusions && (holds(&exclusions->lines, line) ||
+                          (is_branching && holds(&exclusions->branches, line)));
 }
 
 struct profconv_error *pc_exclude_segments(const struct pc_exclusions *exclusions,
@@ -58,7 +59,8 @@ struct profconv_error *pc_exclude_segments(const struct pc_exclusions *exclusion
     const struct pc_text_segment *all = segmenter->segments.items;
     size_t count = segmenter->segments.count;
     size_t next = 0;
-    for (size_t i = range_from(ranges, pc_line_of(all->start)); i < ranges->count && next < count; i++) {
+    for (size_t i = range_from(ranges, pc_line_of(all->start)); i < ranges->count && next < count;
+         i++) {
         struct pc_line_range range = ranges->items[i];
         for (; next < count && pc_line_of(all[next].start) < range.first; next++)
             PC_TRY(pc_vector_push(&kept, all[next]));
@@ -68,8 +70,9 @@ struct profconv_error *pc_exclude_segments(const struct pc_exclusions *exclusion
             next++;
         /* What is open there resumes at the very end, so that the next line carries it. */
         if (next && next < count && all[next - 1].has_count)
-            PC_TRY(pc_vector_push(&kept, {pc_position_at(range.last, UINT32_MAX), all[next - 1].count,
-                                          true, .is_gap = all[next - 1].is_gap}));
+            PC_TRY(
+                pc_vector_push(&kept, {pc_position_at(range.last, UINT32_MAX), all[next - 1].count,
+                                       true, .is_gap = all[next - 1].is_gap}));
     }
     PC_TRY(pc_vector_append(&kept, all + next, count - next));
     segmenter->segments.count = 0;

@@ -1,4 +1,5 @@
-/* Lines of a source file that reports leave out, by its markers or because a diff does not add them. */
+/* Lines of a source file that reports leave out, by its markers or because a diff does not add
+ * them. */
 #ifndef PC_MODEL_COVERAGE_EXCLUSIONS_H
 #define PC_MODEL_COVERAGE_EXCLUSIONS_H
 

@@ -83,7 +83,8 @@ static struct profconv_error *add_own(struct computing *self, const struct pc_fu
     PC_TRY(pc_function_keep(function, &room->arena));
     for (size_t i = 0; function->file_count > 1 && i < function->files[0].region_end; i++) {
         if (function->regions[i].expanded &&
- !pc_is_excluded(self->source->exclusions, PROFCONV_LINES, pc_line_of(function->regions[i].start)))
+            !pc_is_excluded(self->source->exclusions, PROFCONV_LINES,
+                            pc_line_of(function->regions[i].start)))
             PC_TRY(pc_vector_push(&room->expansions, {function, &function->regions[i]}));
     }
     return NULL;
@@ -211,7 +212,8 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
     /* Only its summary tells whether a function has a line left. */
     parts |= source->exclusions ? PC_FILE_SUMMARY : 0;
     struct computing self = {coverage, source, parts, .room = room};
-    *ret = (struct pc_file_coverage){source, index, .path = pc_coverage_path(coverage, source->path)};
+    *ret =
+        (struct pc_file_coverage){source, index, .path = pc_coverage_path(coverage, source->path)};
     pc_map_deinit(&room->united.seen);
     room->united = (struct pc_instantiation_union){0};
     pc_arena_deinit(&room->arena);

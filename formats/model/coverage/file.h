@@ -76,6 +76,7 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
 
 /* Its part for a tracefile. The functions go to the room, and are not yet in the summary. */
 struct profconv_error *pc_fill_from_tracefile(const struct pc_tracefile *tracefile, unsigned parts,
-                                              struct pc_coverage_room *room, struct pc_file_coverage *file);
+                                              struct pc_coverage_room *room,
+                                              struct pc_file_coverage *file);
 
 #endif

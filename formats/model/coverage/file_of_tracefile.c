@@ -21,17 +21,22 @@ static bool has_line_left(const struct filling *self, const struct pc_coverage_p
     size_t next = 1;
     while (next < count && rest[next]->line == start)
         next++;
-    return *next_line < room->lines.count && (next == count || room->lines.items[*next_line].line < rest[next]->line);
+    return *next_line < room->lines.count &&
+           (next == count || room->lines.items[*next_line].line < rest[next]->line);
 }
 
-static struct profconv_error *add_function_points(const struct filling *self, const struct pc_coverage_point *const *points, size_t count)
+static struct profconv_error *add_function_points(const struct filling *self,
+                                                  const struct pc_coverage_point *const *points,
+                                                  size_t count)
 {
     size_t next_line = 0;
     bool is_kept = false;
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || points[i]->line != points[i - 1]->line)
             is_kept = has_line_left(self, points + i, count - i, &next_line);
-        struct pc_file_function own = {.function = {pc_name_text(&self->tracefile->labels, points[i]->key.label), (uint32_t)i, points[i]->count, .start = pc_position_at(points[i]->line, 1)}};
+        struct pc_file_function own = {
+            .function = {pc_name_text(&self->tracefile->labels, points[i]->key.label), (uint32_t)i,
+                         points[i]->count, .start = pc_position_at(points[i]->line, 1)}};
         pc_tally(&own.summary.of[PROFCONV_FUNCTIONS], 1, points[i]->count);
         pc_tally(&own.summary.of[PROFCONV_INSTANTIATIONS], 1, points[i]->count);
         if (is_kept)
@@ -41,7 +46,8 @@ static struct profconv_error *add_function_points(const struct filling *self, co
 }
 
 /* The ways out of one block are taken two by two, and an odd one has no other side. */
-static struct profconv_error *pair_branch_points(struct pc_coverage_room *room, struct pc_file_coverage *file)
+static struct profconv_error *pair_branch_points(struct pc_coverage_room *room,
+                                                 struct pc_file_coverage *file)
 {
     static const struct pc_branch one_sided = {.is_folded[PC_FALSE_SIDE] = true};
     struct pc_line_branches *branches = &room->line_branches;
@@ -52,10 +58,12 @@ static struct profconv_error *pair_branch_points(struct pc_coverage_room *room, 
         if (point->key.measure != PROFCONV_BRANCHES || point->is_unreachable)
             continue;
         if (single && single->line == point->line && single->key.block == point->key.block) {
-            branches->list.items[branches->list.count - 1] = (struct pc_line_branch){{single->count, point->count}, .line = point->line};
+            branches->list.items[branches->list.count - 1] =
+                (struct pc_line_branch){{single->count, point->count}, .line = point->line};
             single = NULL;
         } else {
-            PC_TRY(pc_vector_push(&branches->list, {{point->count, 0}, point->line, .origin = &one_sided}));
+            PC_TRY(pc_vector_push(&branches->list,
+                                  {{point->count, 0}, point->line, .origin = &one_sided}));
             single = point;
         }
     }
@@ -64,7 +72,9 @@ static struct profconv_error *pair_branch_points(struct pc_coverage_room *room, 
     return NULL;
 }
 
-struct profconv_error *pc_fill_from_tracefile(const struct pc_tracefile *tracefile, unsigned parts, struct pc_coverage_room *room, struct pc_file_coverage *file)
+struct profconv_error *pc_fill_from_tracefile(const struct pc_tracefile *tracefile, unsigned parts,
+                                              struct pc_coverage_room *room,
+                                              struct pc_file_coverage *file)
 {
     const struct filling self = {tracefile, file->source->exclusions, room};
     const struct pc_points *points = &tracefile->of_path.items[file->source->path];

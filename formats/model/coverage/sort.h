@@ -20,10 +20,10 @@ static inline bool pc_is_time_to_combine(size_t count, size_t count_when_combine
                                                                                                    \
     static inline name##_item *name##_run_end(name##_item *at, const name##_item *end)             \
     {                                                                                              \
-        if (at < end) \
- at++; \
- while (at < end && compare(at - 1, at) < 0) \
- at++; \
+        if (at < end)                                                                              \
+            at++;                                                                                  \
+        while (at < end && compare(at - 1, at) < 0)                                                \
+            at++;                                                                                  \
         return at;                                                                                 \
     }                                                                                              \
                                                                                                    \

@@ -16,7 +16,8 @@ struct item {
     bool counts, is_covered;
 };
 
-static struct profconv_error *unite(const struct summing *self, const struct item *item, uint64_t key)
+static struct profconv_error *unite(const struct summing *self, const struct item *item,
+                                    uint64_t key)
 {
     struct pc_map *seen = &self->united->seen;
     struct profconv_covered *figure = &self->united->summary.of[item->measure];
@@ -36,9 +37,11 @@ static struct profconv_error *unite(const struct summing *self, const struct ite
 static struct profconv_error *add_by_position(struct summing *self, struct item item)
 {
     const struct pc_function *function = self->function;
-    uint64_t key = pc_hash_pair(pc_hash_pair(function->start, item.measure), pc_hash_pair(item.start, item.detail));
+    uint64_t key = pc_hash_pair(pc_hash_pair(function->start, item.measure),
+                                pc_hash_pair(item.start, item.detail));
     pc_position use = item.start;
-    for (const struct pc_function_file *file = &function->files[item.file_id]; file->depth; file = &function->files[file->parent]) {
+    for (const struct pc_function_file *file = &function->files[item.file_id]; file->depth;
+         file = &function->files[file->parent]) {
         use = function->regions[file->expansion].start;
         key = pc_hash_pair(key, use);
     }
@@ -56,16 +59,19 @@ static inline struct profconv_error *add(struct summing *self, struct item item)
     return NULL;
 }
 
-static inline struct profconv_error *add_lines(struct summing *self, uint32_t first, uint32_t count, bool are_covered)
+static inline struct profconv_error *add_lines(struct summing *self, uint32_t first, uint32_t count,
+                                               bool are_covered)
 {
     if (!self->united)
         pc_tally(&self->summary.of[PROFCONV_LINES], count, are_covered);
     for (uint32_t i = 0; self->united && i < count; i++)
-        PC_TRY(add_by_position(self, (struct item){PROFCONV_LINES, 0, pc_position_at(first + i, 0), 0, true, are_covered}));
+        PC_TRY(add_by_position(self, (struct item){PROFCONV_LINES, 0, pc_position_at(first + i, 0),
+                                                   0, true, are_covered}));
     return NULL;
 }
 
-static struct profconv_error *count_lines(struct summing *self, const struct pc_text_segment *segments, size_t count)
+static struct profconv_error *count_lines(struct summing *self,
+                                          const struct pc_text_segment *segments, size_t count)
 {
     struct pc_line_walk walk = {.rest = segments, .end = segments + count};
     while (walk.rest < walk.end) {
@@ -73,7 +79,8 @@ static struct profconv_error *count_lines(struct summing *self, const struct pc_
         pc_walk_to_line(&walk, line);
         PC_TRY(add_lines(self, line, walk.has_count ? 1 : 0, walk.count > 0));
         if (walk.rest < walk.end && walk.rest[-1].has_count)
-            PC_TRY(add_lines(self, line + 1, pc_line_of(walk.rest->start) - line - 1, walk.rest[-1].count));
+            PC_TRY(add_lines(self, line + 1, pc_line_of(walk.rest->start) - line - 1,
+                             walk.rest[-1].count));
     }
     return NULL;
 }
@@ -84,7 +91,8 @@ static struct profconv_error *count_regions(struct summing *self)
     for (uint32_t id = 0; id < function->file_count; id++) {
         for (size_t i = function->files[id].first_region; i < function->files[id].region_end; i++) {
             const struct pc_region *region = &function->regions[i];
-            PC_TRY(add(self, (struct item){PROFCONV_REGIONS, id, region->start, region->end, region->kind == PC_CODE_REGION, region->count}));
+            PC_TRY(add(self, (struct item){PROFCONV_REGIONS, id, region->start, region->end,
+                                           region->kind == PC_CODE_REGION, region->count}));
         }
     }
     return NULL;
@@ -95,13 +103,18 @@ static struct profconv_error *count_branches(struct summing *self)
     const struct pc_function *function = self->function;
     for (size_t i = 0; i < function->branch_count; i++) {
         const struct pc_branch *branch = &function->branches[i];
-        for (size_t side = 0; side < 2 && function->files[branch->file_id].is_under_main_file; side++)
-            PC_TRY(add(self, (struct item){PROFCONV_BRANCHES, branch->file_id, branch->start, 2 * branch->end + side, !branch->is_folded[side], branch->counts[side]}));
+        for (size_t side = 0; side < 2 && function->files[branch->file_id].is_under_main_file;
+             side++)
+            PC_TRY(add(self, (struct item){PROFCONV_BRANCHES, branch->file_id, branch->start,
+                                           2 * branch->end + side, !branch->is_folded[side],
+                                           branch->counts[side]}));
     }
     for (size_t i = 0; i < function->decision_count; i++) {
         const struct pc_decision *decision = &function->decisions[i];
         for (size_t j = 0; decision->file_id == 0 && j < decision->condition_count; j++)
-            PC_TRY(add(self, (struct item){PROFCONV_CONDITIONS, 0, decision->start, j, !decision->conditions[j].is_constant, decision->conditions[j].true_vector}));
+            PC_TRY(add(self, (struct item){PROFCONV_CONDITIONS, 0, decision->start, j,
+                                           !decision->conditions[j].is_constant,
+                                           decision->conditions[j].true_vector}));
     }
     return NULL;
 }
@@ -110,7 +123,8 @@ struct profconv_covered pc_decision_covered(const struct pc_decision *decision)
 {
     struct profconv_covered figure = {0};
     for (size_t i = 0; i < decision->condition_count; i++)
-        pc_tally(&figure, !decision->conditions[i].is_constant, decision->conditions[i].true_vector);
+        pc_tally(&figure, !decision->conditions[i].is_constant,
+                 decision->conditions[i].true_vector);
     return figure;
 }
 

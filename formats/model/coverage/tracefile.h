@@ -28,7 +28,8 @@ struct pc_coverage_point {
 
 static inline uint64_t pc_hash_point(struct pc_point_key key)
 {
-    return pc_hash_pair((uint64_t)key.line << 32 | key.label, (uint64_t)key.block << 3 | key.measure);
+    return pc_hash_pair((uint64_t)key.line << 32 | key.label,
+                        (uint64_t)key.block << 3 | key.measure);
 }
 
 PC_DEFINE_TABLE(pc_points, struct pc_coverage_point, pc_hash_point, PC_SAME_BYTES);

@@ -1,4 +1,5 @@
-/* A stretch of source text as reports show it: a whole file, one function, or one use of a macro. */
+/* A stretch of source text as reports show it: a whole file, one function, or one use of a macro.
+ */
 #ifndef PC_MODEL_COVERAGE_VIEW_H
 #define PC_MODEL_COVERAGE_VIEW_H
 
