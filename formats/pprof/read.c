@@ -43,7 +43,7 @@ static struct profconv_error *read_numbers(struct pc_cursor message, numbers ret
 {
     memset(ret, 0, sizeof(numbers));
     while (pc_cursor_left(&message)) {
-        struct field field;
+        struct field field = {0};
         PC_TRY(read_field(&message, &field));
         if (field.type != PC_DELIMITED && field.number <= PC_PPROF_LAST_FIELD)
             ret[field.number] = field.value;
@@ -246,7 +246,7 @@ static struct profconv_error *read_lines(struct reader *self, struct pc_cursor m
 {
     self->values.count = 0;
     while (pc_cursor_left(&message)) {
-        struct field field;
+        struct field field = {0};
         numbers line;
         PC_TRY(read_field(&message, &field));
         if (field.number != PC_LOCATION_LINE || field.type != PC_DELIMITED)
@@ -340,7 +340,7 @@ static struct profconv_error *read_sample(struct reader *self, struct pc_cursor 
     self->ids.count = 0;
     self->values.count = 0;
     while (pc_cursor_left(&message)) {
-        struct field field;
+        struct field field = {0};
         PC_TRY(read_field(&message, &field));
         self->has_labels |= field.number == PC_SAMPLE_LABEL;
         if (field.number <= PC_SAMPLE_VALUES)
@@ -370,7 +370,7 @@ static struct profconv_error *read_each(struct reader *self, uint64_t number,
                                                                        struct pc_cursor message))
 {
     for (struct pc_cursor rest = self->file; pc_cursor_left(&rest);) {
-        struct field field;
+        struct field field = {0};
         PC_TRY(read_field(&rest, &field));
         if (field.number != number)
             continue;
