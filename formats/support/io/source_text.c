@@ -18,8 +18,9 @@ static void put_components(struct profconv_sink *buffer, size_t start, size_t *f
         if (name.length == 0 || pc_text_is(name, ".") || (is_up && is_at_root))
             continue;
         if (is_up && buffer->used > *fixed) {
-            while (--buffer->used > *fixed && buffer->bytes[buffer->used] != '/')
-                ;
+            do
+                buffer->used--;
+            while (buffer->used > *fixed && buffer->bytes[buffer->used] != '/');
             continue;
         }
         if (buffer->used > start && !is_at_root)
