@@ -26,7 +26,7 @@ static const struct option_group recorder_options = {.title = "Recording", .opti
     OWN("duration", REAL, record.duration, "SECONDS",
         "end the recording after this time; the program goes on"),
     OWN("frequency", U32, record.frequency, "N",
-        "ticks in a second of running time; by default 100, within a cost of 5%", .alias = "F"),
+        "ticks in a second of running time; by default 100, or fewer if costly", .alias = "F"),
     OWN("burst-length", U32, record.burst_length, "N",
         "taken branches to follow after each tick (default: 500)"),
     OWN("timer", FLAG, record.timer_only, NULL,
