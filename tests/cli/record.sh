@@ -214,8 +214,8 @@ test_it_works_for_an_ordinary_user_where_perf_events_are_refused() {
         as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
     fi
     cp "$PROFCONV" profconv
-    "${as_user[@]}" ldd ./profconv >libraries
-    if grep -q 'not found' libraries; then skip "an ordinary user cannot read the libraries"; fi
+    ./profconv --version
+    "${as_user[@]}" ./profconv --version || skip "an ordinary user cannot read this build's libraries"
     "${as_user[@]}" ./profconv record -o plain.data -- ./subject 0.2
     sampled plain.data in_main
     "${as_user[@]}" ./refusing perf ./profconv record --show-detailed-warning -o refused.data -- ./subject family 2>stderr
