@@ -30,6 +30,7 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS convert/cli/*.c)
 list(REMOVE_ITEM convert_sources ${cli_sources})
 add_library(profconv_convert OBJECT ${convert_sources})
 target_include_directories(profconv_convert PUBLIC convert convert/include)
+target_compile_definitions(profconv_convert PRIVATE PC_CAPSTONE_FILE="${capstone_file}")
 target_link_libraries(profconv_convert PUBLIC profconv_formats ${convert_libraries})
 
 include(cmake/libraries.cmake)

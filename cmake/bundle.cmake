@@ -14,3 +14,9 @@ target_link_options(profconv_shared PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS profconv profconv_shared EXPORT profconv RUNTIME_DEPENDENCY_SET loaded_libraries)
 install(RUNTIME_DEPENDENCY_SET loaded_libraries DESTINATION ${bundled_folder}
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+
+# Capstone is loaded on first use, so nothing names it as a dependency.
+find_file(PROFCONV_CAPSTONE_FILE ${capstone_file} REQUIRED
+          HINTS ${profconv_convert_deps_capstone_LIBDIR})
+file(REAL_PATH ${PROFCONV_CAPSTONE_FILE} capstone_content)
+install(PROGRAMS ${capstone_content} DESTINATION ${bundled_folder} RENAME ${capstone_file})

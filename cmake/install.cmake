@@ -8,7 +8,7 @@ if(PROFCONV_BUNDLE)
 else()
   install(TARGETS profconv profconv_shared profconv_static EXPORT profconv)
   list(JOIN dependency_modules " " private_modules)
-  set(private_libraries "-lZydis -liberty -pthread -lm")
+  set(private_libraries "-lZydis -liberty -pthread -lm -ldl")
   set(CPACK_GENERATOR DEB)
 endif()
 install(DIRECTORY formats/include/profconv convert/include/profconv TYPE INCLUDE)
@@ -53,6 +53,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Turns Linux perf recordings into sample profiles for clang, and handles LLVM's
 sample, MemProf, contextual and instrumentation profiles. Needs no LLVM.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libcapstone${capstone_major})
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # pkg-config wants the files of the private dependencies even for a link with the shared library.

@@ -1,14 +1,6 @@
 /* AArch64 instructions. Each is one word, so only branches need telling apart. Their encodings are
  * matched here because Capstone 4 refuses those with pointer authentication, and all of SVE. */
-#include "code/machine.h"
-
-#include "support/io/sink.h"
-
-#include <capstone/capstone.h>
-
-#if CS_API_MAJOR < 6
-#define CS_ARCH_AARCH64 CS_ARCH_ARM64
-#endif
+#include "code/aarch64_listing.h"
 
 enum { WORD = 4 };
 
@@ -57,36 +49,4 @@ static struct profconv_error *decode(struct pc_text code, size_t size, uint64_t 
     return NULL;
 }
 
-static struct profconv_error *print(struct pc_text code, uint64_t address,
-                                    const struct pc_instruction *instructions, size_t count,
-                                    struct profconv_sink *sink)
-{
-    csh capstone = 0;
-    cs_err status = cs_open(CS_ARCH_AARCH64, CS_MODE_LITTLE_ENDIAN, &capstone);
-    if (status == CS_ERR_MEM)
-        return pc_out_of_memory();
-    if (status != CS_ERR_OK)
-        return pc_error(UNSUPPORTED, "Capstone cannot list AArch64 code: %s", cs_strerror(status));
-    cs_insn *decoded = cs_malloc(capstone);
-    if (!decoded) {
-        cs_close(&capstone);
-        return pc_out_of_memory();
-    }
-    for (size_t i = 0; i < count; i++) {
-        uint64_t at = instructions[i].address;
-        const uint8_t *bytes = (const uint8_t *)code.bytes + (at - address);
-        size_t size = WORD;
-        uint32_t word = pc_load_u32(bytes);
-        if (cs_disasm_iter(capstone, &bytes, &size, &at, decoded))
-            pc_printf(sink, "%s%s%s", decoded->mnemonic, *decoded->op_str ? "\t" : "",
-                      decoded->op_str);
-        else
-            pc_printf(sink, ".inst\t0x%08" PRIx32, word);
-        pc_put_char(sink, '\0');
-    }
-    cs_free(decoded, 1);
-    cs_close(&capstone);
-    return pc_sink_check(sink);
-}
-
-const struct pc_machine pc_aarch64 = {decode, print};
+const struct pc_machine pc_aarch64 = {decode, pc_print_aarch64};
