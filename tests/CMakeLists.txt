@@ -56,7 +56,8 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # One fuzz target, for libFuzzer and for replaying what it has found.
-add_library(fuzz_target OBJECT fuzz/target.c fuzz/formats.c fuzz/mappings.c fuzz/binaries.c)
+add_library(fuzz_target OBJECT fuzz/target.c fuzz/formats.c fuzz/large.c fuzz/mappings.c
+            fuzz/binaries.c)
 target_link_libraries(fuzz_target PUBLIC test_support)
 add_executable(fuzz_replay fuzz/replay.c)
 target_link_libraries(fuzz_replay PRIVATE fuzz_target)

@@ -2,6 +2,7 @@
 #include "target.h"
 #include "testing.h"
 
+#include "correlate/records.h"
 #include "job/inputs.h"
 #include "model/profile.h"
 #include "support/io/sink.h"
@@ -41,19 +42,31 @@ static struct profconv_error *open_input(const struct profconv_session *session,
     return profconv_source_open_memory(session, "input", bytes->bytes, bytes->length, ret);
 }
 
+/* `kinds` are those of the result, or 0 for the usual ones. */
 static struct profconv_error *load(const struct profconv_session *session,
                                    const struct profconv_format *format, struct pc_text bytes,
-                                   struct profconv_profile **ret)
+                                   unsigned kinds, struct profconv_profile **ret)
 {
     PC_OWNED(source) struct profconv_source *source = NULL;
     PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
     struct profconv_read_options read = {.size = sizeof read, .format = format->name};
-    struct profconv_job_options options = {.size = sizeof options, .read = &read};
+    struct profconv_job_options options = {
+        .size = sizeof options, .read = &read, .result_kinds = kinds};
     const struct profconv_binary *binary = NULL;
-    if (format->kinds & (PROFCONV_TRACE | PROFCONV_ADDRESS_COUNTS | PROFCONV_RAW_HEAP)) {
+    if ((format->kinds & (PROFCONV_TRACE | PROFCONV_ADDRESS_COUNTS | PROFCONV_RAW_HEAP)) &&
+        !(format->kinds & kinds)) {
         binary = binary_for(format->kinds, bytes);
         options.binaries = &binary;
         options.binary_count = 1;
+    }
+    PC_OWNED(correlator) struct profconv_correlator *correlator = NULL;
+    if (format->kinds == PROFCONV_COUNTERS) {
+        static const char *const files[] = {FIXTURES "/correlate/binary",
+                                            FIXTURES "/correlate/debug-info"};
+        struct profconv_correlation_options correlation = {
+            .size = sizeof correlation, .paths = files, .path_count = PC_COUNT_OF(files)};
+        PC_TRY(profconv_correlator_create(&correlation, &correlator));
+        read.correlator = correlator;
     }
     PC_TRY(open_input(session, &bytes, &source));
     PC_TRY(profconv_inputs_create(&inputs));
@@ -72,7 +85,8 @@ static void write_and_read_back(const struct profconv_session *session,
         if (format->write && (format->kinds & profconv_profile_kinds(profile)) &&
             succeeds(profconv_profile_write(session, profile, &options, &file)) && format->read &&
             file.used)
-            require(load(session, format, pc_buffer_text(&file), &copy));
+            require(load(session, format, pc_buffer_text(&file), format->kinds & PROFCONV_STACKS,
+                         &copy));
     }
 }
 
@@ -120,6 +134,10 @@ static void report(const struct profconv_session *session, const struct profconv
         show.all_functions = show.counts = show.call_targets = show.detailed_summary = i > 0;
         (void)succeeds(profconv_show(session, profile, &show, &text));
         (void)succeeds(profconv_overlap(session, profile, profile, &overlap, &text, &similarity));
+        print.json = i == 0;
+        (void)succeeds(profconv_overlap(session, profile, profile, &overlap, &text, &similarity));
+        (void)succeeds(profconv_show(session, profile, &show, &text));
+        print.json = false;
         show.function = "a";
         (void)succeeds(profconv_show(session, profile, &show, &text));
     }
@@ -158,13 +176,17 @@ static void detect_and_describe(const struct profconv_session *session,
 void fuzz_format(const struct profconv_session *session, const struct profconv_format *format,
                  struct pc_text bytes)
 {
-    PC_OWNED(profile) struct profconv_profile *profile = NULL;
     detect_and_describe(session, format, bytes);
     if (format->read_trace)
         copy_trace_and_read_back(session, format, bytes);
-    if (!succeeds(load(session, format, bytes, &profile)))
-        return;
-    write_and_read_back(session, profile);
-    report(session, profile);
-    (void)succeeds(merge_and_transform(session, profile));
+    const unsigned results[] = {0, PROFCONV_STACKS};
+    for (size_t i = 0; i < PC_COUNT_OF(results); i++) {
+        PC_OWNED(profile) struct profconv_profile *profile = NULL;
+        if (!succeeds(load(session, format, bytes, results[i], &profile)) ||
+            (profile->coverage && !fuzz_tracefile(session, profile)))
+            continue;
+        write_and_read_back(session, profile);
+        report(session, profile);
+        (void)succeeds(merge_and_transform(session, profile));
+    }
 }

@@ -1,4 +1,4 @@
-/* A damaged coverage mapping, with the counters of the sound one, through every output. */
+/* Coverage from a damaged mapping, diff or tracefile, through every output. */
 #include "target.h"
 
 #include "model/coverage/coverage.h"
@@ -6,17 +6,14 @@
 #include "support/io/source.h"
 
 static struct profconv_error *cover(const struct profconv_session *session, const char *binary,
-                                    struct profconv_profile **profile)
+                                    const char *diff, struct profconv_profile *profile)
 {
-    PC_OWNED(source) struct profconv_source *source = NULL;
-    PC_TRY(profconv_source_open_file(session, FIXTURES "/coverage/gate.profraw", &source));
-    PC_TRY(profconv_profile_read(session, source, NULL, profile));
     /* Whatever path the mapping names, text is read from the fixtures alone. */
     static const char *const moved[] = {".," FIXTURES "/coverage"};
     struct profconv_cover_options options = {
-        .size = sizeof options, .moved_folders = moved, .moved_folder_count = 1};
-    PC_TRY(profconv_cover(session, &binary, 1, &options, *profile));
-    const struct pc_coverage *coverage = (*profile)->coverage;
+        .size = sizeof options, .moved_folders = moved, .moved_folder_count = 1, .diff = diff};
+    PC_TRY(profconv_cover(session, &binary, binary != NULL, &options, profile));
+    const struct pc_coverage *coverage = profile->coverage;
     for (pc_name path = 0; path < pc_names_count(&coverage->paths); path++) {
         if (pc_text_find(pc_coverage_path(coverage, path), ".."))
             return pc_error(USAGE, "a path leads out of the fixtures");
@@ -24,13 +21,10 @@ static struct profconv_error *cover(const struct profconv_session *session, cons
     return NULL;
 }
 
-void fuzz_mapping(const struct profconv_session *session, const char *binary)
+static void report(const struct profconv_session *session, const struct profconv_profile *profile)
 {
-    PC_OWNED(profile) struct profconv_profile *profile = NULL;
     struct profconv_coverage_summary total;
     PC_BUFFER(table);
-    if (!succeeds(cover(session, binary, &profile)))
-        return;
     /* What was accepted must not fail once output has begun. */
     require(profconv_coverage_table(session, profile, NULL, &table, &total));
     /* A few bytes can span millions of lines, each of which gets a row. */
@@ -53,4 +47,22 @@ void fuzz_mapping(const struct profconv_session *session, const char *binary)
                                                   .expansions = true,
                                                   .decisions = true};
     (void)succeeds(profconv_coverage_annotate(session, profile, &options, &text));
+}
+
+void fuzz_coverage(const struct profconv_session *session, const char *binary, const char *diff)
+{
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    require(profconv_source_open_file(session, FIXTURES "/coverage/gate.profraw", &source));
+    require(profconv_profile_read(session, source, NULL, &profile));
+    if (succeeds(cover(session, binary, diff, profile)))
+        report(session, profile);
+}
+
+bool fuzz_tracefile(const struct profconv_session *session, struct profconv_profile *profile)
+{
+    if (!succeeds(cover(session, NULL, NULL, profile)))
+        return false;
+    report(session, profile);
+    return true;
 }

@@ -1,6 +1,9 @@
 #include "target.h"
 
+#include "support/io/files.h"
+
 #include <stdio.h>
+#include <sys/mman.h>
 
 void require(struct profconv_error *error)
 {
@@ -8,6 +11,25 @@ void require(struct profconv_error *error)
         return;
     (void)fprintf(stderr, "%s\n", profconv_error_message(error));
     abort();
+}
+
+struct memory_file memory_file_of(struct pc_text bytes)
+{
+    struct memory_file file = {.fd = memfd_create("input", MFD_CLOEXEC)};
+    require(pc_write_fully(file.fd, bytes.bytes, bytes.length));
+    (void)snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
+    return file;
+}
+
+void memory_file_deinit(struct memory_file *file)
+{
+    close(file->fd);
+}
+
+static void fuzz_diff(const struct profconv_session *session, struct pc_text bytes)
+{
+    MEMORY_FILE(diff, bytes);
+    fuzz_coverage(session, FIXTURES "/coverage/gate", diff.path);
 }
 
 static void ignore_message(void *data, enum profconv_severity severity, const char *text)
@@ -38,9 +60,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (pc_text_is(name, format->name))
             break;
     }
-    if (format)
+    struct pc_text detail = pc_text_trim(line);
+    if (format && pc_text_is(detail, "large"))
+        fuzz_large(session, format, bytes);
+    else if (format)
         fuzz_format(session, format, bytes);
+    else if (pc_text_is(name, "object"))
+        fuzz_object(detail, bytes);
+    else if (pc_text_is(name, "diff"))
+        fuzz_diff(session, bytes);
     else
-        fuzz_binary(session, name, pc_text_trim(line), bytes);
+        fuzz_binary(session, name, detail, bytes);
     return 0;
 }
