@@ -72,8 +72,10 @@ static struct profconv_error *add_other_sum(struct run *self, struct profconv_pr
          i++)
         PC_TRY(profconv_recover_names(self->job->session, settings->binaries.items[i],
                                       result->profile));
-    self->gathered.work.refines = settings->job.refine_samples;
-    return settings->job.refine_samples ? pc_step_refine.run(&self->call, result) : NULL;
+    if (!settings->job.refine_samples)
+        return NULL;
+    pc_work_add_step(self->job, &self->gathered.work, &pc_step_refine);
+    return pc_step_refine.run(&self->call, result);
 }
 
 static struct profconv_error *collect(struct run *self)
@@ -189,10 +191,18 @@ static struct profconv_error *make_profiles(struct run *self, bool per_binary)
     PC_TRY(collect(self));
     for (size_t i = 0; i < results->count; i++)
         PC_TRY(take_steps(self, &results->items[i]));
+    self->gathered.work.has_contexts = self->gathered.figures.has_contexts;
     remove_left_out(results);
     if (results->count == 0)
         return pc_error(EMPTY, "no sample lies in code with debug information; build with -g");
     return per_binary ? NULL : join(self);
+}
+
+static struct profconv_error *choose_unit(const struct pc_job *job,
+                                          struct profconv_profile *profile)
+{
+    const char *unit = job->settings.job.stack_unit;
+    return unit && profile->call_stacks ? profconv_stacks_choose_unit(profile, unit) : NULL;
 }
 
 static struct profconv_error *check_profiles(struct run *self, bool per_binary)
@@ -209,8 +219,7 @@ static struct profconv_error *check_profiles(struct run *self, bool per_binary)
             PC_TRY(profconv_cover(job->session, job->settings.job.binary_paths,
                                   job->settings.job.binary_path_count, &job->settings.coverage,
                                   profile));
-        if (profile->call_stacks && job->settings.job.stack_unit)
-            PC_TRY(profconv_stacks_choose_unit(profile, job->settings.job.stack_unit));
+        PC_TRY(choose_unit(job, profile));
         if (job->writes)
             PC_TRY(pc_require_functions_to_write(job->session, profile));
     }
@@ -264,13 +273,12 @@ static struct profconv_error *make_alone(struct run *whole, struct pc_input inpu
         pc_is_of_one_binary(&job, pc_current_kinds(profile)))
         return pc_error(USAGE, "one %s holds one binary; name it in `job.binary_paths`",
                         kind_name(profile));
-    if (profile->call_stacks && job.settings.job.stack_unit)
-        PC_TRY(profconv_stacks_choose_unit(profile, job.settings.job.stack_unit));
+    PC_TRY(choose_unit(&job, profile));
     if (self.gathered.figures.account)
         PC_TRY(tell_outcome(&self, NULL));
     whole->gathered.work.input_kinds |= self.gathered.work.input_kinds;
     whole->gathered.work.steps |= self.gathered.work.steps;
-    whole->gathered.work.refines |= self.gathered.work.refines;
+    whole->gathered.work.has_contexts |= self.gathered.work.has_contexts;
     *ret = pc_take(&results.items[0].profile);
     return NULL;
 }

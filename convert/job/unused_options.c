@@ -4,10 +4,11 @@
 #include "job/steps/refine.h"
 
 #define STEP_BYTE(name) char name;
-_Static_assert(sizeof(struct {PC_STEPS(STEP_BYTE)}) <= 64,
-               "struct pc_work has a bit for each step");
+_Static_assert(sizeof(struct {PC_STEPS(STEP_BYTE)}) < 64, "struct pc_work has a bit for each step");
 
-/* The options of transforms that belong to one kind. */
+#define REFINING (UINT64_C(1) << 63)
+
+/* The options that belong to the kind of the result. */
 static const struct {
     unsigned kind; /* or a mask of several */
     const char *purpose;
@@ -31,11 +32,19 @@ static const struct {
                 PC_OPTION(coverage.union_instantiations), PC_OPTION(coverage.exclusion_markers),
                 PC_OPTION(coverage.diff))},
     {PROFCONV_STACKS, "call stacks", PC_OPTIONS(PC_OPTION(job.stack_unit))},
+    {~(unsigned)(PROFCONV_STACKS | PROFCONV_COVERAGE), "files that LLVM reads",
+     PC_OPTIONS(PC_OPTION(write.for_llvm))},
     {PROFCONV_COUNTERS, "instrumentation profiles",
      PC_OPTIONS(PC_NUMBER_OPTION(transform.max_trace_length),
                 PC_NUMBER_OPTION(transform.max_traces), PC_OPTION(transform.supplement),
                 PC_OPTION(transform.sparse))},
 };
+
+/* Only the samples tell whether there are contexts, and one command line serves recordings with and
+ * without them, so these get a warning even in a strict job. */
+static const struct pc_option *const context_options = PC_OPTIONS(
+    PC_CONTEXT_OPTIONS, PC_NUMBER_OPTION(recording.max_recursion_length),
+    PC_NUMBER_OPTION(recording.max_context_depth), PC_NUMBER_OPTION(recording.max_tail_call_depth));
 
 static const struct pc_option *const trace_options = PC_OPTIONS(PC_OPTION(read.event));
 
@@ -70,6 +79,7 @@ void pc_work_add_step(const struct pc_job *job, struct pc_work *work, const stru
 {
     for (size_t i = 0; job->steps[i]; i++)
         work->steps |= (uint64_t)(job->steps[i] == step) << i;
+    work->steps |= step == &pc_step_refine ? REFINING : 0;
 }
 
 static bool is_set(const struct pc_settings *settings, const struct pc_option *option)
@@ -91,14 +101,19 @@ static bool lists(const struct pc_step *step, const struct pc_option *option)
     return false;
 }
 
-/* Whether one of the steps in the mask lists it, or else refining does and the job refines. */
+/* Whether one of the steps in the mask lists it. */
 static bool is_listed(const struct check *self, uint64_t steps, const struct pc_option *option)
 {
     for (size_t i = 0; self->job->steps[i]; i++) {
         if ((steps >> i & 1) && lists(self->job->steps[i], option))
             return true;
     }
-    return self->work->refines && lists(&pc_step_refine, option);
+    return (steps & REFINING) && lists(&pc_step_refine, option);
+}
+
+static bool refines(const struct check *self)
+{
+    return is_listed(self, self->work->steps, &(struct pc_option)PC_OPTION(refine.trim_cold));
 }
 
 /* Objects to those of `options` that are set, unless one of `steps` lists them. */
@@ -127,6 +142,8 @@ static struct profconv_error *check_steps(const struct check *self)
         const struct pc_step *step = self->job->steps[i];
         PC_TRY(object(self, PROFCONV_JOB_STRICT_STEPS, settled, step->options, step->purpose));
     }
+    if (refines(self) && !work->has_contexts)
+        PC_TRY(object(self, 0, 0, context_options, "profiles with calling contexts"));
     if (work->input_kinds & PROFCONV_TRACE)
         return NULL;
     return object(self, PROFCONV_JOB_STRICT_STEPS, work->steps, trace_options, "recordings");
@@ -171,9 +188,8 @@ static struct profconv_error *check_transforms(const struct check *self)
         PC_TRY(object(self, PROFCONV_JOB_STRICT_OUTPUT, 0, profile_options, "profiles"));
 
     /* A job that loads may share its thresholds with a report. */
-    const struct pc_option trimming = PC_OPTION(refine.trim_cold);
-    if (!self->job->writes || is_listed(self, work->steps, &trimming) ||
-        transform->merge_cold_contexts || transform->trim_cold_contexts)
+    if (!self->job->writes || refines(self) || transform->merge_cold_contexts ||
+        transform->trim_cold_contexts)
         return NULL;
     return object(self, PROFCONV_JOB_STRICT_OUTPUT, work->steps, threshold_options,
                   "trimming, merging and inlining contexts");
@@ -193,7 +209,9 @@ struct profconv_error *pc_check_unused_options(const struct pc_job *job, const s
 
 struct profconv_error *pc_check_options_early(const struct pc_job *job, unsigned input_kinds)
 {
-    struct pc_work work = {.input_kinds = input_kinds, .refines = job->settings.job.refine_samples};
+    struct pc_work work = {.input_kinds = input_kinds};
+    if (job->settings.job.refine_samples)
+        pc_work_add_step(job, &work, &pc_step_refine);
     struct pc_route route;
     PC_TRY(pc_find_route(job, input_kinds, &route));
     while (route.first) {

@@ -6,8 +6,8 @@
 
 /* What a job does. */
 struct pc_work {
-    uint64_t steps; /* bit N stands for job->steps[N] */
-    bool refines;   /* it runs pc_step_refine */
+    uint64_t steps;    /* bit N stands for job->steps[N], and the highest for pc_step_refine */
+    bool has_contexts; /* among the sample profiles that it refines */
     unsigned input_kinds, result_kinds;
     bool skipped_inputs; /* for which an option may have been meant, so none is refused */
 };

@@ -9,6 +9,9 @@ static struct profconv_error *reduce_cold_contexts(const struct profconv_session
                                                    const struct profconv_transform_options *options)
 {
     bool merges = options->merge_cold_contexts && samples->has_contexts;
+    if (options->merge_cold_contexts && !merges)
+        pc_warn(session, "`transform.merge_cold_contexts` has no effect, since the profile has no "
+                         "calling contexts");
     if (!merges && !options->trim_cold_contexts)
         return NULL;
     struct pc_summary summary;

@@ -1,8 +1,8 @@
 #include "simpleperf/simpleperf.h"
 
+#include "encoding/file_end.h"
 #include "model/address_counts/address_counts.h"
 #include "registry.h"
-#include "support/io/lines.h"
 
 enum list { RANGES, ADDRESSES, BRANCHES, LIST_COUNT };
 
@@ -113,9 +113,10 @@ struct profconv_error *pc_is_simpleperf_text(struct profconv_source *source, boo
     return NULL;
 }
 
-static struct profconv_error *read_expected_line(struct pc_line_reader *reader, struct pc_text *ret)
+static struct profconv_error *read_expected_line(const struct profconv_session *session,
+                                                 struct pc_line_reader *reader, struct pc_text *ret)
 {
-    PC_TRY(pc_read_line(reader, ret));
+    PC_TRY(pc_read_profile_line(session, reader, ret));
     return ret->length ? NULL
                        : pc_line_error(reader, MALFORMED,
                                        "the file is cut short before the name of its binary; run "
@@ -123,7 +124,8 @@ static struct profconv_error *read_expected_line(struct pc_line_reader *reader, 
 }
 
 /* `line` gives the list's length. It is replaced by the line after the list. */
-static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc_text *line,
+static struct profconv_error *read_list(const struct profconv_session *session,
+                                        struct pc_line_reader *reader, struct pc_text *line,
                                         enum list list, struct pc_pair_counts *into)
 {
     uint64_t length = 0;
@@ -134,7 +136,7 @@ static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc
                              lists[list].plural, PC_QUOTE(*line));
     for (uint64_t i = 0; i < length; i++) {
         struct profconv_address_count entry;
-        PC_TRY(read_expected_line(reader, line));
+        PC_TRY(read_expected_line(session, reader, line));
         if (!parse_entry(*line, list, &entry))
             return pc_line_error(
                 reader, MALFORMED,
@@ -143,11 +145,12 @@ static struct profconv_error *read_list(struct pc_line_reader *reader, struct pc
         PC_TRY(pc_count_pair(into, (struct pc_address_pair){entry.from, entry.to, PC_NO_CONTEXT},
                              entry.count));
     }
-    return read_expected_line(reader, line);
+    return read_expected_line(session, reader, line);
 }
 
 /* "// build_id: 0x1a2b", which old releases leave out, and "// /system/bin/app". */
-static struct profconv_error *read_binary_name(struct pc_line_reader *reader, struct pc_text line,
+static struct profconv_error *read_binary_name(const struct profconv_session *session,
+                                               struct pc_line_reader *reader, struct pc_text line,
                                                struct pc_counted_binary *ret)
 {
     if (take_comment(&line) && pc_take_prefix(&line, "build_id: 0x")) {
@@ -159,7 +162,7 @@ static struct profconv_error *read_binary_name(struct pc_line_reader *reader, st
                 return pc_line_error(reader, MALFORMED, "the build ID is not in hexadecimal");
             ret->build_id[i] = (uint8_t)byte;
         }
-        PC_TRY(read_expected_line(reader, &line));
+        PC_TRY(read_expected_line(session, reader, &line));
         if (!take_comment(&line))
             return pc_line_error(reader, MALFORMED, "expected \"// PATH\" after the build ID");
     }
@@ -176,15 +179,15 @@ static struct profconv_error *read_binary(const struct profconv_session *session
     PC_TRY(pc_address_counts_create(&runs));
     PC_TRY(pc_address_counts_create(&pointers));
     pointers->form = PC_POINTERS;
-    PC_TRY(read_list(reader, &line, RANGES, &runs->ranges));
-    PC_TRY(read_list(reader, &line, ADDRESSES, &pointers->ranges));
-    PC_TRY(read_list(reader, &line, BRANCHES, &runs->branches));
+    PC_TRY(read_list(session, reader, &line, RANGES, &runs->ranges));
+    PC_TRY(read_list(session, reader, &line, ADDRESSES, &pointers->ranges));
+    PC_TRY(read_list(session, reader, &line, BRANCHES, &runs->branches));
     if (!pc_text_starts_with(line, "//"))
         return pc_line_error(reader, MALFORMED,
                              "expected \"// PATH\" after the branches, not \"%.*s\"",
                              PC_QUOTE(line));
     struct pc_counted_binary binary = {0};
-    PC_TRY(read_binary_name(reader, line, &binary));
+    PC_TRY(read_binary_name(session, reader, line, &binary));
     /* Beside ranges, the addresses are only where the same samples were taken. */
     return pc_address_counts_add_binary(
         session, into, &binary, runs->ranges.count || !pointers->ranges.count ? runs : pointers, 1);
@@ -201,7 +204,7 @@ static struct profconv_error *read_profile(const struct profconv_session *sessio
     for (;;) {
         struct pc_text line;
         PC_TRY(pc_check_cancelled(session));
-        PC_TRY(pc_read_line(&reader, &line));
+        PC_TRY(pc_read_profile_line(session, &reader, &line));
         if (line.length == 0)
             return NULL;
         if (!take_comment(&line))

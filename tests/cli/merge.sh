@@ -204,6 +204,7 @@ test_an_option_that_cannot_apply_is_refused() {
     exits 2 'all-binaries has no effect' profconv line.unsym out --binary=line --all-binaries
     exits 2 'function.* has no effect' profconv line.perfscript out.perfscript --function=main
     exits 2 'pid.* has no effect' profconv merge line.txt line.txt -o out --pid=1
+    exits 2 'for-llvm has no effect' profconv line.txt out.svg --for-llvm=19
     exits 2 'text was asked for' profconv line.txt out --text --format=extbinary
     exits 2 'extbinary was asked for' profconv counters out --extbinary
     [ ! -e out ]
@@ -213,4 +214,15 @@ test_an_option_that_cannot_apply_is_refused() {
     exits 0 'warning: --sparse has no effect' profconv merge line.txt --text -o out --sparse --use-md5
     has stderr 'warning: --use-md5 has no effect on the format text'
     cmp out line.txt
+}
+
+test_options_for_contexts_get_a_warning_where_there_are_none() {
+    unpack recordings/{line,line.perfscript,line.cs.perfscript,line.txt}
+    for option in --csprof-max-context-depth=2 --sample-profile-hot-inline-threshold=9; do
+        exits 0 "warning: ${option%=*} has no effect" profconv line.perfscript out --binary=line $option
+        exits 0 'has no effect' profconv line.cs.perfscript out --binary=line $option --ignore-stack-samples
+        profconv line.cs.perfscript out --binary=line $option 2>stderr
+        lacks stderr 'no effect'
+    done
+    exits 0 'merge-cold-context has no effect' profconv merge line.txt -o out --sample-merge-cold-context
 }

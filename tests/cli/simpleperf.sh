@@ -89,4 +89,6 @@ test_a_cut_text_is_refused() {
     prepare
     head -n -3 one >short
     refuses 'cut short' profconv short out.txt --binary=line
+    head -c -3 one >short
+    exits 0 'may be truncated' profconv short out.txt --binary=line
 }

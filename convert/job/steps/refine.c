@@ -9,6 +9,8 @@ static struct profconv_error *refine(const struct pc_step_call *call, struct pc_
 {
     const struct pc_settings *settings = call->settings;
     call->figures->has_density = true;
+    call->figures->has_contexts |=
+        result->profile->samples && result->profile->samples->has_contexts;
     return profconv_refine(call->session, result->profile,
                            settings->binaries.count == 1 ? settings->binaries.items[0] : NULL, NULL,
                            &settings->refine);

@@ -4,17 +4,20 @@
 
 #include "job/steps/step.h"
 
-/* Not refine.merged_base_profiles, which callers set together with transform's. */
-#define PC_REFINE_OPTIONS                                                                          \
+/* Those that ask for something to be done to calling contexts. Not refine.merged_base_profiles,
+ * which callers set together with transform's. */
+#define PC_CONTEXT_OPTIONS                                                                         \
     PC_NUMBER_OPTION(refine.cold_context_depth), PC_NUMBER_OPTION(refine.hot_inline_size),         \
         PC_NUMBER_OPTION(refine.cold_inline_size), PC_NUMBER_OPTION(refine.inline_growth),         \
         PC_NUMBER_OPTION(refine.min_inline_budget), PC_NUMBER_OPTION(refine.max_inline_budget),    \
         PC_NUMBER_OPTION(refine.was_inlined_multiplier), PC_OPTION(refine.merge_cold_contexts),    \
-        PC_OPTION(refine.trim_cold), PC_OPTION(refine.no_pre_inliner),                             \
+        PC_OPTION(refine.replay_inlining)
+
+#define PC_REFINE_OPTIONS                                                                          \
+    PC_CONTEXT_OPTIONS, PC_OPTION(refine.trim_cold), PC_OPTION(refine.no_pre_inliner),             \
         PC_OPTION(refine.no_code_sizes), PC_OPTION(refine.no_cycle_sorting),                       \
-        PC_OPTION(refine.replay_inlining), PC_OPTION(refine.no_nesting),                           \
-        PC_OPTION(refine.mark_pre_inlined), PC_NUMBER_OPTION(job.density_cutoff),                  \
-        PC_OPTION(job.enough_density)
+        PC_OPTION(refine.no_nesting), PC_OPTION(refine.mark_pre_inlined),                          \
+        PC_NUMBER_OPTION(job.density_cutoff), PC_OPTION(job.enough_density)
 
 /* For job.refine_samples. It stays within one kind, so no route leads through it. */
 extern const struct pc_step pc_step_refine;

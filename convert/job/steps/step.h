@@ -67,6 +67,7 @@ struct pc_step_figures {
     const struct profconv_account *account;
     uint64_t plain_samples; /* without branch records, of the binary that has most */
     bool has_density;       /* the results are sample profiles that are ready for a compiler */
+    bool has_contexts;      /* one of those had calling contexts to refine */
 };
 
 struct pc_step_call {

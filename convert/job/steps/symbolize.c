@@ -1,6 +1,7 @@
 /* From one binary's address counts to a sample profile that is ready for the compiler. */
 #include "binary/binary.h"
 #include "job/steps/refine.h"
+#include "model/address_counts/address_counts.h"
 #include "transform/refine.h"
 
 static struct profconv_error *symbolize(const struct pc_step_call *call, struct pc_result *result)
@@ -11,6 +12,8 @@ static struct profconv_error *symbolize(const struct pc_step_call *call, struct 
     struct profconv_refine_options refine = call->settings->refine;
     recording.for_gcc |= call->settings->follows_producer && pc_binary_gcc_release(result->binary);
     refine.recording = &recording;
+    call->figures->has_contexts |= pc_form_has_contexts(counts->address_counts->form) &&
+                                   !recording.ignore_stacks && !recording.for_gcc;
     PC_TRY(
         pc_skip_if_one_of_many(call, pc_symbolize_and_refine(call->session, result->binary, counts,
                                                              &refine, &result->profile)));
