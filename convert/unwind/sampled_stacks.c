@@ -25,13 +25,16 @@ static struct profconv_error *locate_site(struct pc_locator *locator, uint64_t a
 {
     const struct pc_mapped_range *range = NULL;
     PC_TRY(pc_locate(locator, address, &range));
-    *ret = (struct pc_code_site){address, range->file, range->target != NULL};
+    *ret = (struct pc_code_site){address, range->file, .is_linked = range->target != NULL};
     if (range->target) {
         ret->address += range->bias;
     } else if (range->file != PC_NO_FILE && address <= INT64_MAX) {
         const struct profconv_mapping *mapping =
             profconv_address_space_find(locator->space, address).mapping;
-        ret->address += mapping->offset - mapping->start;
+        if (!pc_is_anonymous(mapping->file))
+            ret->address += mapping->offset - mapping->start;
+        else if (mapping->pid > 0)
+            ret->pid = (uint32_t)mapping->pid & INT32_MAX;
     }
     return NULL;
 }

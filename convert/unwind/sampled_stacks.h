@@ -13,8 +13,9 @@ struct pc_code_site {
     uint64_t address;
     uint32_t file; /* an index, or PC_NO_FILE */
     /* 1: the address is a link-time address in the file's target. 0: it is an offset in the file,
-     * or the running address in the kernel and in no file. */
-    uint32_t is_linked;
+     * or the running address in the kernel, in anonymous memory and in no file. */
+    uint32_t is_linked : 1;
+    uint32_t pid : 31; /* in anonymous memory, where each process has code of its own; or else 0 */
 };
 
 struct pc_located_sample {
@@ -43,7 +44,7 @@ struct profconv_error *pc_locate_stack(struct pc_locator *locator,
 struct pc_code_site_entry {
     struct pc_code_site key;
 };
-#define PC_HASH_OF_SITE(key) pc_hash_pair((key).address, (key).file)
+#define PC_HASH_OF_SITE(key) pc_hash_pair((key).address, (uint64_t)(key).pid << 32 | (key).file)
 PC_DEFINE_TABLE(pc_code_sites, struct pc_code_site_entry, PC_HASH_OF_SITE, PC_SAME_BYTES);
 
 struct pc_sampled_stack {

@@ -2,21 +2,6 @@
 #include "pprof/pprof.h"
 #include "registry.h"
 
-static struct profconv_error *read_profile(const struct profconv_session *session,
-                                           struct profconv_source *source,
-                                           const struct profconv_read_options *options,
-                                           struct profconv_profile *into)
-{
-    (void)options;
-    bool has_labels = false;
-    PC_TRY(pc_read_pprof(session, source, into, &has_labels));
-    if (has_labels)
-        pc_warn(session,
-                "%s: labels are left out, and samples that differ only in them are added up",
-                into->name);
-    return NULL;
-}
-
 static struct profconv_error *read_trace(const struct profconv_session *session,
                                          struct profconv_source *source,
                                          const struct profconv_read_options *options,
@@ -26,7 +11,7 @@ static struct profconv_error *read_trace(const struct profconv_session *session,
         return pc_error(USAGE, "a pprof file has no events to choose from; leave out `read.event`");
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     PC_TRY(profconv_profile_create(profconv_source_name(source), &profile));
-    PC_TRY(pc_read_pprof(session, source, profile, &(bool){false}));
+    PC_TRY(pc_read_pprof(session, source, options, profile));
     return pc_replay_stacks(session, profile, consumer);
 }
 
@@ -38,7 +23,7 @@ const struct profconv_format pc_format_pprof = {
     .kinds = PROFCONV_STACKS,
     .flags = PROFCONV_FORMAT_FOR_COMPILERS,
     .probe = pc_probe_pprof,
-    .read = read_profile,
+    .read = pc_read_pprof,
     .write = pc_write_pprof,
     .read_trace = read_trace,
 };

@@ -1,5 +1,5 @@
-/* Reading a pprof file. Its fields come in any order and refer to each other, so the reader goes
- * over them once for each kind of message, starting with those that refer to none. */
+/* Reading a pprof file. Its fields come in any order and refer to each other, so the reader first
+ * finds where each kind of message lies, and then starts with those that refer to none. */
 #include "model/call_stacks/call_stacks.h"
 #include "model/saturation.h"
 #include "pprof/pprof.h"
@@ -15,7 +15,7 @@ struct field {
     struct pc_cursor bytes; /* if it is */
 };
 
-static struct profconv_error *read_field(struct pc_cursor *message, struct field *ret)
+static inline struct profconv_error *read_field(struct pc_cursor *message, struct field *ret)
 {
     uint64_t tag = 0;
     PC_TRY(pc_read_uleb(message, &tag));
@@ -39,14 +39,19 @@ static struct profconv_error *read_field(struct pc_cursor *message, struct field
 /* The numbers of a message, by field. */
 typedef uint64_t numbers[PC_PPROF_LAST_FIELD + 1];
 
-static struct profconv_error *read_numbers(struct pc_cursor message, numbers ret)
+static void keep_number(const struct field *field, numbers ret)
+{
+    if (field->type != PC_DELIMITED && field->number <= PC_PPROF_LAST_FIELD)
+        ret[field->number] = field->value;
+}
+
+static inline struct profconv_error *read_numbers(struct pc_cursor message, numbers ret)
 {
     memset(ret, 0, sizeof(numbers));
     while (pc_cursor_left(&message)) {
-        struct field field = {0};
+        struct field field;
         PC_TRY(read_field(&message, &field));
-        if (field.type != PC_DELIMITED && field.number <= PC_PPROF_LAST_FIELD)
-            ret[field.number] = field.value;
+        keep_number(&field, ret);
     }
     return NULL;
 }
@@ -97,17 +102,19 @@ typedef PC_VECTOR(uint64_t) number_list;
 
 struct reader {
     const struct profconv_session *session;
-    struct pc_cursor file;
+    size_t frame_limit;
+    /* By the number of a field: from its first occurrence to its last, and its last value. */
+    struct pc_cursor spans[PC_PPROF_LAST_FIELD + 1];
+    numbers settings;
     struct pc_call_stacks *stacks;
     PC_VECTOR(struct pc_text) strings;
     struct pc_map mappings; /* by the file's ids */
     struct functions functions;
     struct locations locations;
     PC_VECTOR(uint32_t) frames;
-    struct pc_map pushed; /* the stack for a caller and a location of several frames */
-    number_list ids, values;
+    number_list comments, ids, values;
     PC_VECTOR(struct pc_map_entry) path; /* the last sample's locations and stacks, from the root */
-    bool has_labels;
+    PC_VECTOR(struct pc_label) labels;
 };
 
 static void reader_deinit(struct reader *self)
@@ -117,8 +124,9 @@ static void reader_deinit(struct reader *self)
     functions_deinit(&self->functions);
     locations_deinit(&self->locations);
     free(self->frames.items);
-    pc_map_deinit(&self->pushed);
+    free(self->labels.items);
     free(self->path.items);
+    free(self->comments.items);
     free(self->ids.items);
     free(self->values.items);
 }
@@ -242,13 +250,14 @@ static struct profconv_error *add_frame(struct reader *self, struct pc_call_fram
 }
 
 /* Leaves a function's id and a line in `values` for each frame. */
-static struct profconv_error *read_lines(struct reader *self, struct pc_cursor message)
+static struct profconv_error *read_lines(struct reader *self, struct pc_cursor message, numbers ret)
 {
     self->values.count = 0;
     while (pc_cursor_left(&message)) {
-        struct field field = {0};
+        struct field field;
         numbers line;
         PC_TRY(read_field(&message, &field));
+        keep_number(&field, ret);
         if (field.number != PC_LOCATION_LINE || field.type != PC_DELIMITED)
             continue;
         PC_TRY(read_numbers(field.bytes, line));
@@ -259,10 +268,9 @@ static struct profconv_error *read_lines(struct reader *self, struct pc_cursor m
 
 static struct profconv_error *read_location(struct reader *self, struct pc_cursor message)
 {
-    numbers fields;
+    numbers fields = {0};
     struct location *location = NULL;
-    PC_TRY(read_numbers(message, fields));
-    PC_TRY(read_lines(self, message));
+    PC_TRY(read_lines(self, message, fields));
     if (locations_find(&self->locations, fields[PC_PPROF_ID]))
         return bad_id("location", fields[PC_PPROF_ID], "defined twice");
     PC_TRY(locations_add(&self->locations, fields[PC_PPROF_ID], &location));
@@ -299,19 +307,9 @@ static struct profconv_error *push_location(struct reader *self, uint64_t id, pc
     const struct location *location = locations_find(&self->locations, id);
     if (!location)
         return bad_id("location", id, "not defined");
-    const uint32_t *frames = &self->frames.items[location->first];
-    if (location->count == 1)
-        return pc_call_stacks_push(self->stacks, *frames, stack);
-    struct pc_map_entry *known = NULL;
-    PC_TRY(pc_map_insert(&self->pushed,
-                         (uint64_t)*stack << 32 | (uint64_t)(location - self->locations.items),
-                         &known));
-    for (size_t i = location->count; !known->value && i-- > 0;)
-        PC_TRY(pc_call_stacks_push(self->stacks, frames[i], stack));
-    if (!known->value)
-        known->value = *stack;
-    *stack = (pc_call_stack)known->value;
-    if (self->stacks->nodes.count > FREE_FRAMES + MAX_FRAMES_PER_BYTE * pc_cursor_left(&self->file))
+    for (size_t i = location->count; i-- > 0;)
+        PC_TRY(pc_call_stacks_push(self->stacks, self->frames.items[location->first + i], stack));
+    if (self->stacks->nodes.count > self->frame_limit)
         return pc_error(LIMIT, "the stacks exceed the limit of %d frames for each byte of the file",
                         MAX_FRAMES_PER_BYTE);
     return NULL;
@@ -335,14 +333,41 @@ static struct profconv_error *push_locations(struct reader *self, pc_call_stack 
     return NULL;
 }
 
+static struct profconv_error *read_label(struct reader *self, struct pc_cursor message)
+{
+    numbers fields;
+    PC_TRY(read_numbers(message, fields));
+    struct pc_label label = {.number = (int64_t)fields[PC_LABEL_NUMBER]};
+    PC_TRY(intern_text(self, fields[PC_LABEL_KEY], &label.key));
+    PC_TRY(intern_text(self, fields[PC_LABEL_TEXT], &label.text));
+    PC_TRY(intern_text(self, fields[PC_LABEL_UNIT], &label.measure));
+    return pc_vector_push(&self->labels, label);
+}
+
+/* Replaces the stack by one that has the sample's labels. */
+static struct profconv_error *attach_labels(struct reader *self, pc_call_stack *stack)
+{
+    uint32_t list = 0;
+    for (size_t i = self->labels.count; i-- > 0;) {
+        self->labels.items[i].next = list;
+        PC_TRY(pc_call_stacks_label(self->stacks, self->labels.items[i], &list));
+    }
+    struct pc_call_frame frame = *pc_call_frame_of(self->stacks, *stack);
+    frame.labels = list & INT32_MAX;
+    *stack = pc_call_node_of(self->stacks, *stack)->key.caller;
+    return pc_call_stacks_push_new(self->stacks, frame, stack);
+}
+
 static struct profconv_error *read_sample(struct reader *self, struct pc_cursor message)
 {
+    self->labels.count = 0;
     self->ids.count = 0;
     self->values.count = 0;
     while (pc_cursor_left(&message)) {
         struct field field = {0};
         PC_TRY(read_field(&message, &field));
-        self->has_labels |= field.number == PC_SAMPLE_LABEL;
+        if (field.number == PC_SAMPLE_LABEL && field.type == PC_DELIMITED)
+            PC_TRY(read_label(self, field.bytes));
         if (field.number <= PC_SAMPLE_VALUES)
             PC_TRY(read_repeated(&field,
                                  field.number == PC_SAMPLE_VALUES ? &self->values : &self->ids));
@@ -361,7 +386,28 @@ static struct profconv_error *read_sample(struct reader *self, struct pc_cursor 
         PC_TRY(add_frame(self, (struct pc_call_frame){0}, NULL));
         PC_TRY(pc_call_stacks_push(self->stacks, self->frames.items[--self->frames.count], &stack));
     }
+    if (self->labels.count)
+        PC_TRY(attach_labels(self, &stack));
     pc_call_stacks_weigh(self->stacks, stack, self->values.items, 1);
+    return NULL;
+}
+
+static struct profconv_error *find_fields(struct reader *self, struct pc_cursor file)
+{
+    self->frame_limit = FREE_FRAMES + MAX_FRAMES_PER_BYTE * pc_cursor_left(&file);
+    while (pc_cursor_left(&file)) {
+        struct pc_cursor start = file;
+        struct field field;
+        PC_TRY(read_field(&file, &field));
+        keep_number(&field, self->settings);
+        if (field.number == PC_PPROF_COMMENT)
+            PC_TRY(read_repeated(&field, &self->comments));
+        if (field.number > PC_PPROF_LAST_FIELD)
+            continue;
+        if (!self->spans[field.number].at)
+            self->spans[field.number] = start;
+        self->spans[field.number].end = file.at;
+    }
     return NULL;
 }
 
@@ -369,7 +415,7 @@ static struct profconv_error *read_each(struct reader *self, uint64_t number,
                                         struct profconv_error *(*read)(struct reader *self,
                                                                        struct pc_cursor message))
 {
-    for (struct pc_cursor rest = self->file; pc_cursor_left(&rest);) {
+    for (struct pc_cursor rest = self->spans[number]; rest.at != rest.end;) {
         struct field field = {0};
         PC_TRY(read_field(&rest, &field));
         if (field.number != number)
@@ -382,15 +428,28 @@ static struct profconv_error *read_each(struct reader *self, uint64_t number,
     return NULL;
 }
 
+static struct profconv_error *read_comments(struct reader *self)
+{
+    struct pc_call_stacks *stacks = self->stacks;
+    for (size_t i = 0; i < self->comments.count; i++) {
+        pc_text_id text = 0;
+        PC_TRY(intern_text(self, self->comments.items[i], &text));
+        if (strcmp(pc_call_stacks_text(stacks, text), PC_PPROF_ESTIMATE_COMMENT) == 0)
+            stacks->is_estimate = true;
+        else
+            PC_TRY(pc_map_insert(&stacks->comments, text, &(struct pc_map_entry *){NULL}));
+    }
+    return NULL;
+}
+
 /* Without a default, pprof shows the last type. */
 static struct profconv_error *read_settings(struct reader *self)
 {
     struct pc_call_stacks *stacks = self->stacks;
     if (stacks->unit_count == 0)
         return pc_error(MALFORMED, "it has no type of samples");
-    numbers fields;
+    const uint64_t *fields = self->settings;
     pc_text_id chosen = 0;
-    PC_TRY(read_numbers(self->file, fields));
     PC_TRY(intern_text(self, fields[PC_PPROF_DEFAULT_TYPE], &chosen));
     while (stacks->main_unit + 1 < stacks->unit_count &&
            (!chosen || stacks->units[stacks->main_unit].name != chosen))
@@ -398,16 +457,22 @@ static struct profconv_error *read_settings(struct reader *self)
     stacks->period = fields[PC_PPROF_PERIOD];
     stacks->start_time = fields[PC_PPROF_TIME];
     stacks->duration = fields[PC_PPROF_DURATION];
-    return NULL;
+    PC_TRY(intern_text(self, fields[PC_PPROF_DROP_FRAMES], &stacks->drop_frames));
+    PC_TRY(intern_text(self, fields[PC_PPROF_KEEP_FRAMES], &stacks->keep_frames));
+    return read_comments(self);
 }
 
 struct profconv_error *pc_read_pprof(const struct profconv_session *session,
-                                     struct profconv_source *source, struct profconv_profile *into,
-                                     bool *ret_has_labels)
+                                     struct profconv_source *source,
+                                     const struct profconv_read_options *options,
+                                     struct profconv_profile *into)
 {
+    (void)options;
     PC_TRY(pc_call_stacks_create(&into->call_stacks));
     PC_CLEANUP(reader_deinit) struct reader self = {session, .stacks = into->call_stacks};
-    PC_TRY(pc_source_cursor(source, &self.file));
+    struct pc_cursor file;
+    PC_TRY(pc_source_cursor(source, &file));
+    PC_TRY(find_fields(&self, file));
     PC_TRY(read_each(&self, PC_PPROF_STRING, read_string));
     PC_TRY(read_each(&self, PC_PPROF_SAMPLE_TYPE, read_sample_type));
     PC_TRY(read_each(&self, PC_PPROF_PERIOD_TYPE, read_period_type));
@@ -418,6 +483,5 @@ struct profconv_error *pc_read_pprof(const struct profconv_session *session,
     PC_TRY(read_each(&self, PC_PPROF_SAMPLE, read_sample));
     if (self.stacks->has_saturated)
         pc_warn_of_saturation(session, into->name);
-    *ret_has_labels = self.has_labels;
     return NULL;
 }

@@ -12,48 +12,61 @@ struct function {
         uint32_t first_line;
     } key;
 };
-PC_DEFINE_TABLE(functions, struct function, PC_HASH_OF_BYTES, PC_SAME_BYTES);
+#define FUNCTION_HASH(key) pc_hash_pair((uint64_t)(key).name << 32 | (key).file, (key).first_line)
+PC_DEFINE_TABLE(functions, struct function, FUNCTION_HASH, PC_SAME_BYTES);
 
 /* The frames from one that is not inlined down to this link's. */
 struct inline_chain {
-    struct pc_call_link key; /* its caller is a chain's index plus one, or 0 */
-    uint32_t location;       /* 0 until a sample needs it */
+    struct pc_call_link link; /* its caller is a chain's id, or 0 */
+    uint32_t location;        /* 0 until a sample needs it */
 };
-PC_DEFINE_TABLE(inline_chains, struct inline_chain, PC_HASH_OF_LINK, PC_SAME_BYTES);
 
 struct step {
-    uint32_t chain;       /* an index plus one */
+    uint32_t chain;
     pc_call_stack caller; /* of the chain's first frame */
+};
+
+struct string {
+    pc_name id;
+    bool is_name; /* or else a text */
 };
 
 enum { HAS_FUNCTIONS = 1, HAS_LINES = 2 };
 
 struct writer {
     const struct pc_call_stacks *stacks;
-    struct profconv_sink file, strings, locations, message, part, ids;
-    uint32_t string_count, location_count;
-    uint32_t *string_of_text, *string_of_name; /* 0 until it is written */
+    struct profconv_sink file, message, part;
+    PC_VECTOR(struct string) strings;
+    uint32_t *string_of_text, *string_of_name; /* 0 until it is needed */
     struct functions functions;
-    struct inline_chains chains;
-    struct step *steps;       /* by stack */
-    uint8_t *mapping_details; /* by its id: HAS_FUNCTIONS and HAS_LINES */
+
+    /* A frame with an address nearly always ends just one chain, whose id is the frame's index plus
+     * one. Any others follow, and are found by their links. */
+    PC_VECTOR(struct inline_chain) chains;
+    struct pc_map other_chains;
+
+    PC_VECTOR(uint32_t) locations; /* their chains */
+    struct step *steps;            /* by stack */
+    uint8_t *mapping_details;      /* by its id: HAS_FUNCTIONS and HAS_LINES */
 };
 
 static void writer_deinit(struct writer *self)
 {
-    struct profconv_sink *buffers[] = {&self->file,    &self->strings, &self->locations,
-                                       &self->message, &self->part,    &self->ids};
-    for (size_t i = 0; i < PC_COUNT_OF(buffers); i++)
-        pc_buffer_deinit(buffers[i]);
+    pc_buffer_deinit(&self->file);
+    pc_buffer_deinit(&self->message);
+    pc_buffer_deinit(&self->part);
+    free(self->strings.items);
     free(self->string_of_text);
     free(self->string_of_name);
     functions_deinit(&self->functions);
-    inline_chains_deinit(&self->chains);
+    free(self->chains.items);
+    pc_map_deinit(&self->other_chains);
+    free(self->locations.items);
     free(self->steps);
     free(self->mapping_details);
 }
 
-static void put_number(struct profconv_sink *sink, unsigned field, uint64_t value)
+static inline void put_number(struct profconv_sink *sink, unsigned field, uint64_t value)
 {
     if (value) {
         pc_put_uleb(sink, field << 3 | PC_VARINT);
@@ -61,33 +74,47 @@ static void put_number(struct profconv_sink *sink, unsigned field, uint64_t valu
     }
 }
 
-/* Empties `content`. */
-static void put_delimited(struct profconv_sink *sink, unsigned field, struct profconv_sink *content)
+static inline void put_length(struct profconv_sink *sink, unsigned field, size_t length)
 {
     pc_put_uleb(sink, field << 3 | PC_DELIMITED);
-    pc_put_uleb(sink, content->used);
+    pc_put_uleb(sink, length);
+}
+
+/* Empties `content`. */
+static inline void put_delimited(struct profconv_sink *sink, unsigned field,
+                                 struct profconv_sink *content)
+{
+    put_length(sink, field, content->used);
     pc_put_buffer(sink, content);
     content->used = 0;
 }
 
-/* Strings must be UTF-8, or strict readers refuse the whole file. */
-static uint32_t add_string(struct writer *self, const struct pc_names *names, pc_name name)
+/* `strings` has room for all. */
+static uint32_t index_of(struct writer *self, struct string string)
 {
-    struct pc_text text = pc_name_text(names, name);
-    PC_BUFFER(string);
-    if (text.bytes)
-        pc_put_printable(&string, text.bytes, text.length);
-    else
-        pc_put_name(&string, names, name);
-    put_delimited(&self->strings, PC_PPROF_STRING, &string);
-    return self->string_count++;
+    uint32_t *index = &(string.is_name ? self->string_of_name : self->string_of_text)[string.id];
+    if (!*index) {
+        self->strings.items[self->strings.count++] = string;
+        *index = (uint32_t)self->strings.count;
+    }
+    return *index;
 }
 
 static uint32_t string_of_text(struct writer *self, pc_text_id text)
 {
-    if (text && !self->string_of_text[text])
-        self->string_of_text[text] = add_string(self, &self->stacks->texts, text);
-    return self->string_of_text[text];
+    return text ? index_of(self, (struct string){.id = text}) : 0;
+}
+
+/* Strings must be UTF-8, or strict readers refuse the whole file. */
+static void put_string(struct writer *self, struct string string)
+{
+    const struct pc_names *names = string.is_name ? &self->stacks->names : &self->stacks->texts;
+    struct pc_text text = pc_name_text(names, string.id);
+    if (text.bytes)
+        pc_put_printable(&self->part, text.bytes, text.length);
+    else
+        pc_put_name(&self->part, names, string.id);
+    put_delimited(&self->file, PC_PPROF_STRING, &self->part);
 }
 
 static void put_unit(struct writer *self, unsigned field, struct pc_unit unit)
@@ -97,61 +124,109 @@ static void put_unit(struct writer *self, unsigned field, struct pc_unit unit)
     put_delimited(&self->file, field, &self->message);
 }
 
+static struct profconv_error *find_chain(struct writer *self, struct pc_call_link link,
+                                         uint32_t *ret)
+{
+    struct inline_chain *first = &self->chains.items[link.frame + 1];
+    if (first->link.frame != link.frame)
+        first->link = link;
+    *ret = link.frame + 1;
+    if (first->link.caller == link.caller)
+        return NULL;
+    struct pc_map_entry *other = NULL;
+    PC_TRY(pc_map_insert(&self->other_chains, (uint64_t)link.caller << 32 | link.frame, &other));
+    if (!other->value) {
+        other->value = self->chains.count;
+        PC_TRY(pc_vector_push(&self->chains, {.link = link}));
+    }
+    *ret = (uint32_t)other->value;
+    return NULL;
+}
+
+/* Samples that differ only in their labels share their locations. */
+static uint32_t without_labels(const struct pc_call_stacks *stacks, uint32_t index)
+{
+    struct pc_call_frame frame = stacks->frames.items[index].key;
+    if (!frame.labels)
+        return index;
+    frame.labels = 0;
+    const struct pc_call_frame_entry *plain = pc_call_frames_find(&stacks->frames, frame);
+    return plain ? (uint32_t)(plain - stacks->frames.items) : index;
+}
+
 static struct profconv_error *find_chains(struct writer *self)
 {
     const struct pc_call_stacks *stacks = self->stacks;
+    PC_TRY(pc_vector_extend_to(&self->chains, stacks->frames.count + 1));
+    for (size_t i = 0; i < self->chains.count; i++)
+        self->chains.items[i].link.frame = UINT32_MAX;
     for (pc_call_stack stack = 1; stack <= stacks->nodes.count; stack++) {
         struct pc_call_link link = pc_call_node_of(stacks, stack)->key;
-        struct step outer = {0, link.caller};
-        if (pc_call_frame_of(stacks, stack)->is_inlined)
-            outer = self->steps[link.caller];
-        struct inline_chain *chain = NULL;
-        PC_TRY(inline_chains_insert(&self->chains, (struct pc_call_link){outer.chain, link.frame},
-                                    &chain));
-        self->steps[stack] =
-            (struct step){(uint32_t)(chain - self->chains.items) + 1, outer.caller};
+        struct step *step = &self->steps[stack];
+        *step = pc_call_frame_of(stacks, stack)->is_inlined ? self->steps[link.caller]
+                                                            : (struct step){0, link.caller};
+        link = (struct pc_call_link){step->chain, without_labels(stacks, link.frame)};
+        PC_TRY(find_chain(self, link, &step->chain));
     }
     return NULL;
 }
 
-static struct profconv_error *add_location(struct writer *self, struct inline_chain *chain)
+static struct profconv_error *put_location(struct writer *self, size_t id)
 {
     const struct pc_call_stacks *stacks = self->stacks;
-    const struct pc_call_frame *frame = &stacks->frames.items[chain->key.frame].key;
+    struct pc_call_link link = self->chains.items[self->locations.items[id - 1]].link;
+    const struct pc_call_frame *frame = &stacks->frames.items[link.frame].key;
     struct profconv_sink *message = &self->message;
-    chain->location = ++self->location_count;
-    put_number(message, PC_PPROF_ID, chain->location);
+    put_number(message, PC_PPROF_ID, id);
     put_number(message, PC_LOCATION_MAPPING, frame->mapping);
     put_number(message, PC_LOCATION_ADDRESS, frame->address);
-    for (;; chain = &self->chains.items[chain->key.caller - 1]) {
-        frame = &stacks->frames.items[chain->key.frame].key;
+    for (;; link = self->chains.items[link.caller].link) {
+        frame = &stacks->frames.items[link.frame].key;
         struct function *function = NULL;
         PC_TRY(functions_insert(
             &self->functions,
             (struct function_key){frame->function, frame->file, frame->first_line}, &function));
-        put_number(&self->part, PC_LINE_FUNCTION, (uint64_t)(function - self->functions.items) + 1);
-        put_number(&self->part, PC_LINE_NUMBER, frame->line);
-        put_delimited(message, PC_LOCATION_LINE, &self->part);
-        bool is_named = !pc_is_unknown_code(stacks, frame->function);
-        self->mapping_details[frame->mapping] |=
-            (is_named ? HAS_FUNCTIONS : 0) | (frame->line ? HAS_LINES : 0);
-        if (!chain->key.caller)
+        /* A line is too short for its length to take a second byte. */
+        put_length(message, PC_LOCATION_LINE, 0);
+        size_t start = message->used;
+        put_number(message, PC_LINE_FUNCTION, (uint64_t)(function - self->functions.items) + 1);
+        put_number(message, PC_LINE_NUMBER, frame->line);
+        pc_buffer_patch(message, start - 1, &(uint8_t){(uint8_t)(message->used - start)}, 1);
+        uint8_t *details = &self->mapping_details[frame->mapping];
+        if (!(*details & HAS_FUNCTIONS) && !pc_is_unknown_code(stacks, frame->function))
+            *details |= HAS_FUNCTIONS;
+        *details |= frame->line ? HAS_LINES : 0;
+        if (!link.caller)
             break;
     }
-    put_delimited(&self->locations, PC_PPROF_LOCATION, message);
+    put_delimited(&self->file, PC_PPROF_LOCATION, message);
     return NULL;
+}
+
+static void put_labels(struct writer *self, uint32_t list)
+{
+    while (list) {
+        struct pc_label label = self->stacks->labels.items[list - 1].key;
+        put_number(&self->part, PC_LABEL_KEY, string_of_text(self, label.key));
+        put_number(&self->part, PC_LABEL_TEXT, string_of_text(self, label.text));
+        put_number(&self->part, PC_LABEL_NUMBER, (uint64_t)label.number);
+        put_number(&self->part, PC_LABEL_UNIT, string_of_text(self, label.measure));
+        put_delimited(&self->message, PC_SAMPLE_LABEL, &self->part);
+        list = label.next;
+    }
 }
 
 static struct profconv_error *put_sample(struct writer *self, pc_call_stack stack)
 {
-    struct inline_chain *chains = self->chains.items;
     for (pc_call_stack at = stack; at; at = self->steps[at].caller) {
-        struct inline_chain *chain = &chains[self->steps[at].chain - 1];
-        if (!chain->location)
-            PC_TRY(add_location(self, chain));
-        pc_put_uleb(&self->ids, chain->location);
+        struct inline_chain *chain = &self->chains.items[self->steps[at].chain];
+        if (!chain->location) {
+            PC_TRY(pc_vector_push(&self->locations, self->steps[at].chain));
+            chain->location = (uint32_t)self->locations.count;
+        }
+        pc_put_uleb(&self->part, chain->location);
     }
-    put_delimited(&self->message, PC_SAMPLE_LOCATIONS, &self->ids);
+    put_delimited(&self->message, PC_SAMPLE_LOCATIONS, &self->part);
     for (size_t unit = 0; unit < self->stacks->unit_count; unit++) {
         uint64_t weight = pc_call_weights(self->stacks, stack)[unit];
         if (weight > INT64_MAX)
@@ -162,6 +237,7 @@ static struct profconv_error *put_sample(struct writer *self, pc_call_stack stac
         pc_put_uleb(&self->part, weight);
     }
     put_delimited(&self->message, PC_SAMPLE_VALUES, &self->part);
+    put_labels(self, pc_call_frame_of(self->stacks, stack)->labels);
     put_delimited(&self->file, PC_PPROF_SAMPLE, &self->message);
     return NULL;
 }
@@ -186,21 +262,49 @@ static void put_mapping(struct writer *self, size_t id)
 static void put_function(struct writer *self, size_t id)
 {
     struct function_key function = self->functions.items[id - 1].key;
-    uint32_t *name = &self->string_of_name[function.name];
-    if (!*name)
-        *name = add_string(self, &self->stacks->names, function.name);
+    uint32_t name = index_of(self, (struct string){function.name, .is_name = true});
     put_number(&self->message, PC_PPROF_ID, id);
-    put_number(&self->message, PC_FUNCTION_NAME, *name);
-    put_number(&self->message, PC_FUNCTION_LINKAGE_NAME, *name);
+    put_number(&self->message, PC_FUNCTION_NAME, name);
+    put_number(&self->message, PC_FUNCTION_LINKAGE_NAME, name);
     put_number(&self->message, PC_FUNCTION_FILE, string_of_text(self, function.file));
     put_number(&self->message, PC_FUNCTION_FIRST_LINE, function.first_line);
     put_delimited(&self->file, PC_PPROF_FUNCTION, &self->message);
 }
 
+static void put_settings(struct writer *self)
+{
+    const struct pc_call_stacks *stacks = self->stacks;
+    struct profconv_sink *file = &self->file;
+    put_number(file, PC_PPROF_DROP_FRAMES, string_of_text(self, stacks->drop_frames));
+    put_number(file, PC_PPROF_KEEP_FRAMES, string_of_text(self, stacks->keep_frames));
+    put_number(file, PC_PPROF_TIME, stacks->start_time);
+    put_number(file, PC_PPROF_DURATION, pc_min(stacks->duration, INT64_MAX));
+    put_unit(self, PC_PPROF_PERIOD_TYPE, stacks->period_unit);
+    put_number(file, PC_PPROF_PERIOD, stacks->period);
+    put_number(file, PC_PPROF_DEFAULT_TYPE,
+               string_of_text(self, stacks->units[stacks->main_unit].name));
+    for (size_t i = 0; i < stacks->comments.count; i++)
+        put_number(file, PC_PPROF_COMMENT,
+                   string_of_text(self, (pc_text_id)stacks->comments.items[i].key));
+}
+
+/* They come last, so that a file which is cut anywhere lacks a string that it needs. */
+static void put_strings(struct writer *self)
+{
+    if (self->stacks->is_estimate)
+        put_number(&self->file, PC_PPROF_COMMENT, self->strings.count + 1);
+    put_length(&self->file, PC_PPROF_STRING, 0);
+    for (size_t i = 0; i < self->strings.count; i++)
+        put_string(self, self->strings.items[i]);
+    if (self->stacks->is_estimate) {
+        pc_put_string(&self->part, PC_PPROF_ESTIMATE_COMMENT);
+        put_delimited(&self->file, PC_PPROF_STRING, &self->part);
+    }
+}
+
 static struct profconv_error *encode(const struct profconv_session *session, struct writer *self)
 {
     const struct pc_call_stacks *stacks = self->stacks;
-    (void)add_string(self, &stacks->texts, 0);
     for (size_t unit = 0; unit < stacks->unit_count; unit++)
         put_unit(self, PC_PPROF_SAMPLE_TYPE, stacks->units[unit]);
     for (pc_call_stack stack = 1; stack <= stacks->nodes.count; stack++) {
@@ -208,19 +312,14 @@ static struct profconv_error *encode(const struct profconv_session *session, str
         if (pc_call_stack_has_weight(stacks, stack))
             PC_TRY(put_sample(self, stack));
     }
+    for (size_t id = 1; id <= self->locations.count; id++)
+        PC_TRY(put_location(self, id));
     for (size_t id = 1; id <= stacks->mappings.count; id++)
         put_mapping(self, id);
-    pc_put_buffer(&self->file, &self->locations);
     for (size_t id = 1; id <= self->functions.count; id++)
         put_function(self, id);
-    put_number(&self->file, PC_PPROF_TIME, stacks->start_time);
-    put_number(&self->file, PC_PPROF_DURATION, pc_min(stacks->duration, INT64_MAX));
-    put_unit(self, PC_PPROF_PERIOD_TYPE, stacks->period_unit);
-    put_number(&self->file, PC_PPROF_PERIOD, stacks->period);
-    put_number(&self->file, PC_PPROF_DEFAULT_TYPE,
-               string_of_text(self, stacks->units[stacks->main_unit].name));
-    /* Last, so that a file which is cut anywhere lacks a string that it needs. */
-    pc_put_buffer(&self->file, &self->strings);
+    put_settings(self);
+    put_strings(self);
     return pc_sink_check(&self->file);
 }
 
@@ -234,6 +333,8 @@ struct profconv_error *pc_write_pprof(const struct profconv_session *session,
     PC_CLEANUP(writer_deinit) struct writer self = {.stacks = stacks};
     PC_TRY(pc_new(&self.string_of_text, pc_names_count(&stacks->texts)));
     PC_TRY(pc_new(&self.string_of_name, pc_names_count(&stacks->names)));
+    PC_TRY(pc_vector_reserve(&self.strings,
+                             pc_names_count(&stacks->texts) + pc_names_count(&stacks->names)));
     PC_TRY(pc_new(&self.steps, stacks->nodes.count + 1));
     PC_TRY(pc_new(&self.mapping_details, stacks->mappings.count + 1));
     PC_TRY(find_chains(&self));

@@ -126,6 +126,26 @@ test_kernel_names_follow_the_kernel_as_it_moves() {
     profconv trace - --format=folded --binary="$LINE" | diff - <(echo 'square;entry;work 1')
 }
 
+test_generated_code_has_the_names_of_its_own_process() {
+    # Above the kernel's highest process ID, so that /tmp has no such maps.
+    for pid in 5000001 5000002 5000003; do
+        echo "PERF_RECORD_MMAP2 $pid/$pid: [0x7f0000000000(0x1000) @ 0 00:00 0 0]: rwxp //anon"
+        sample "vm $pid/$pid 5.000001: 1 cycles:u:" 7f0000000110 7f0000000020
+        sample "vm $pid/$pid 5.000002: 1 cycles:u:" 7f0000000800
+    done >trace
+    printf '%s\n' '7f0000000108 10 discarded' '7f0000000000 20 JS:*run app.js:1' \
+        '7f0000000100 40 newer' '7f0000000' >perf-5000001.map
+    printf '%s\r\n' '0x00007f0000000000 0x0000000000000200 int App.work(long)' >perf-5000002.map
+    profconv trace - --format=folded | diff - <(printf '%s\n' 'JS:*run app.js:1;newer 1' \
+        '[anonymous] 3' '[anonymous];[anonymous] 1' 'int App.work(long);int App.work(long) 1')
+    chown 1 perf-5000002.map 2>/dev/null || return 0
+    profconv trace out.folded 2>stderr
+    has stderr 'perf-5000002.map belongs to another user'
+    lacks out.folded App
+    profconv trace out.folded --force
+    has out.folded App
+}
+
 test_periods_and_processes_count() {
     needs nm
     {

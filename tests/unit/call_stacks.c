@@ -94,9 +94,8 @@ TEST(pprof_keeps_all_of_a_profile)
 
 TEST(pprof_is_read_in_any_of_its_spellings)
 {
-    PC_BUFFER(messages);
     PC_BUFFER(text);
-    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     /* Numbers one to a field, then packed and with a label, then no stack, then an unknown field.
      */
@@ -107,7 +106,56 @@ TEST(pprof_is_read_in_any_of_its_spellings)
                                       "\xfd\x01\x01\x02\x03\x04"),
                          NULL, &profile));
     assert_string_equal(write_as(session, profile, "folded", &text), "[unknown] 1\nf;f 7\n");
-    assert_non_null(strstr(as_string(&messages), "labels are left out"));
+}
+
+TEST(labels_outlast_a_merge_and_a_round_trip)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *read = NULL;
+    PC_OWNED(profile) struct profconv_profile *sum = NULL;
+    PC_OWNED(profile) struct profconv_profile *copy = NULL;
+    PC_BUFFER(file);
+    /* 1 without labels, 2 with k=f and f=5 k, and 4 with f=5 k. */
+    assert_ok(read_bytes(session,
+                         BYTES(TABLES "\x32\x01k"
+                                      "\x12\x04\x08\x07\x10\x01"
+                                      "\x12\x12\x08\x07\x10\x02\x1a\x04\x08\x02\x10\x01"
+                                      "\x1a\x06\x08\x01\x18\x05\x20\x02"
+                                      "\x12\x0c\x08\x07\x10\x04\x1a\x06\x08\x01\x18\x05\x20\x02"),
+                         NULL, &read));
+    assert_ok(profconv_profile_create("sum", &sum));
+    assert_ok(profconv_profile_merge(session, sum, read, 1));
+    assert_ok(profconv_profile_merge(session, sum, read, 2));
+    write_as(session, sum, "pprof", &file);
+    assert_ok(read_bytes(session, pc_buffer_text(&file), NULL, &copy));
+    assert_string_equal(write_as(session, copy, "folded", &file), "f 21\n");
+
+    struct profconv_label label;
+    assert_int_equal(profconv_stacks_count(copy), 3);
+    assert_false(profconv_stacks_label(copy, 1, 0, &label));
+    assert_int_equal(profconv_stacks_weight(copy, 2, 0), 6);
+    assert_true(profconv_stacks_label(copy, 2, 0, &label));
+    assert_string_equal(label.key, "k");
+    assert_string_equal(label.text, "f");
+    assert_true(profconv_stacks_label(copy, 2, 1, &label));
+    assert_true(!label.text && label.number == 5);
+    assert_string_equal(label.measure, "k");
+    assert_false(profconv_stacks_label(copy, 3, 1, &label));
+}
+
+TEST(one_frame_can_be_inlined_at_several_depths)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = timed_profile();
+    PC_OWNED(profile) struct profconv_profile *copy = NULL;
+    PC_BUFFER(file);
+    struct profconv_stack_frame frame = {.size = sizeof frame};
+    assert_true(profconv_stacks_frame(profile, 2, &frame));
+    assert_ok(profconv_stacks_add(profile, 2, &frame, (uint64_t[]){7, 1}, NULL));
+    write_as(session, profile, "pprof", &file);
+    assert_ok(read_bytes(session, pc_buffer_text(&file), NULL, &copy));
+    assert_string_equal(write_as(session, copy, "folded", &file),
+                        "main 100\nmain;mix;[libm.so.6] 500\nmain;mix;mix 7\n");
 }
 
 TEST(a_bad_pprof_file_is_refused)
@@ -224,6 +272,8 @@ int main(void)
         cmocka_unit_test(what_is_built_can_be_walked),
         cmocka_unit_test(pprof_keeps_all_of_a_profile),
         cmocka_unit_test(pprof_is_read_in_any_of_its_spellings),
+        cmocka_unit_test(labels_outlast_a_merge_and_a_round_trip),
+        cmocka_unit_test(one_frame_can_be_inlined_at_several_depths),
         cmocka_unit_test(a_bad_pprof_file_is_refused),
         cmocka_unit_test(a_small_pprof_file_cannot_make_a_huge_tree),
         cmocka_unit_test(folded_has_the_main_unit),

@@ -3,6 +3,7 @@
 #include "model/trace/moved_code.h"
 #include "model/trace/tasks.h"
 #include "support/base/workers.h"
+#include "symbolize/stacks/jit_symbols.h"
 #include "symbolize/stacks/kernel_symbols.h"
 #include "unwind/reading.h"
 
@@ -27,6 +28,7 @@ struct symbolizer {
     struct pc_call_stacks *stacks;
     struct binary_state *binaries; /* by target */
     struct file_state *files;      /* by index */
+    struct pc_jit_symbols jit_symbols;
 
     /* A site's frames, outermost first, run from its entry in `starts` to the next. */
     PC_VECTOR(uint32_t) frames;
@@ -43,6 +45,7 @@ static void symbolizer_deinit(struct symbolizer *self)
         pc_symbol_names_deinit(&self->binaries[i].symbols);
     for (size_t i = 0; self->files && i < self->trace->files.by_index.count; i++)
         pc_symbol_names_deinit(&self->files[i].kernel_symbols);
+    pc_jit_symbols_deinit(&self->jit_symbols);
     free(self->binaries);
     free(self->files);
     free(self->frames.items);
@@ -171,8 +174,9 @@ static struct profconv_error *look_up(struct symbolizer *self, const struct pc_t
     return NULL;
 }
 
-static struct profconv_error *add_frames(struct symbolizer *self, struct pc_code_site site)
+static struct profconv_error *add_frames(struct symbolizer *self, size_t site_index)
 {
+    struct pc_code_site site = self->trace->stacks.sites.items[site_index].key;
     const struct pc_file *file = file_of(self->trace, site);
     const struct pc_segment *segment = NULL;
     const struct pc_target *target = pc_target_of_site(self->trace, site, &segment);
@@ -181,7 +185,9 @@ static struct profconv_error *add_frames(struct symbolizer *self, struct pc_code
     PC_TRY(find_mapping(self, site, &frame.mapping));
     self->found.count = 0;
     PC_TRY(target ? look_up(self, target, site.address) : pc_vector_append(&self->found, NULL, 1));
-    if (file && !site.is_linked)
+    if (site.pid)
+        self->found.items->function = self->jit_symbols.by_site[site_index];
+    else if (file && !site.is_linked)
         self->found.items->function =
             pc_symbol_name_at(&self->files[site.file].kernel_symbols, site.address);
     for (size_t i = self->found.count; i-- > 0; frame.is_inlined = 1) {
@@ -333,10 +339,11 @@ struct profconv_error *pc_symbolize_stacks(const struct pc_trace_counts *trace,
     self.stacks->has_local_paths = true;
     PC_TRY(add_units(&self));
     PC_TRY(prepare_mappings(&self));
+    PC_TRY(pc_jit_symbols_read(trace, &self.jit_symbols));
     PC_TRY(pc_for_each_batch(session, sites->count, read_ahead, pc_unconst(trace)));
     for (size_t i = 0; i < sites->count; i++) {
         PC_TRY(pc_check_cancelled(session));
-        PC_TRY(add_frames(&self, sites->items[i].key));
+        PC_TRY(add_frames(&self, i));
         self.starts[i + 1] = self.frames.count;
     }
     if (sites->count && !self.has_names)

@@ -1,8 +1,9 @@
 /* From the sampled stacks of a trace to a stack profile.
  *
  * Each distinct address is looked up once: in the debug information, which also gives the inlined
- * frames, and failing that in the symbols. An address that neither knows is named for its file, so
- * no sample is lost. A file has one mapping for all processes, at its link-time addresses. */
+ * frames, and failing that in the symbols or a JIT's map. An address that none knows is named for
+ * its file, so no sample is lost. A file has one mapping for all processes, at its link-time
+ * addresses. */
 #ifndef PC_SYMBOLIZE_STACKS_STACKS_H
 #define PC_SYMBOLIZE_STACKS_STACKS_H
 

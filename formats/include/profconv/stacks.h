@@ -56,6 +56,19 @@ PROFCONV_API size_t profconv_stacks_count(const struct profconv_profile *profile
 PROFCONV_API bool profconv_stacks_frame(const struct profconv_profile *profile, size_t stack,
                                         struct profconv_stack_frame *ret);
 
+/* What a pprof file tells of a sample besides its frames, such as its thread. Samples with other
+ * labels are other stacks. */
+struct profconv_label {
+    const char *key;
+    const char *text; /* NULL where the value is a number */
+    int64_t number;
+    const char *measure; /* of the number, or NULL */
+};
+
+/* From index 0. False past the last. */
+PROFCONV_API bool profconv_stacks_label(const struct profconv_profile *profile, size_t stack,
+                                        size_t index, struct profconv_label *ret);
+
 /* Both give 0 for an id or a unit that the profile does not have. */
 PROFCONV_API size_t profconv_stacks_caller(const struct profconv_profile *profile, size_t stack);
 PROFCONV_API uint64_t profconv_stacks_weight(const struct profconv_profile *profile, size_t stack,

@@ -94,6 +94,23 @@ bool profconv_stacks_frame(const struct profconv_profile *profile, size_t stack,
     return true;
 }
 
+bool profconv_stacks_label(const struct profconv_profile *profile, size_t stack, size_t index,
+                           struct profconv_label *ret)
+{
+    const struct pc_call_stacks *stacks = profile->call_stacks;
+    uint32_t id =
+        has_stack(profile, stack) ? pc_call_frame_of(stacks, (pc_call_stack)stack)->labels : 0;
+    for (; id && index; index--)
+        id = stacks->labels.items[id - 1].key.next;
+    if (!id)
+        return false;
+    struct pc_label label = stacks->labels.items[id - 1].key;
+    *ret = (struct profconv_label){pc_call_stacks_text(stacks, label.key),
+                                   text_if_known(stacks, label.text), label.number,
+                                   text_if_known(stacks, label.measure)};
+    return true;
+}
+
 size_t profconv_stacks_caller(const struct profconv_profile *profile, size_t stack)
 {
     return has_stack(profile, stack)

@@ -24,7 +24,10 @@ void pc_call_stacks_destroy(struct pc_call_stacks *self)
     pc_names_deinit(&self->texts);
     pc_code_mappings_deinit(&self->mappings);
     pc_call_frames_deinit(&self->frames);
-    pc_call_nodes_deinit(&self->nodes);
+    pc_labels_deinit(&self->labels);
+    pc_map_deinit(&self->comments);
+    free(self->nodes.items);
+    free(self->forks.items);
     free(self->weights.items);
     free(self);
 }
@@ -71,6 +74,15 @@ struct profconv_error *pc_call_stacks_mapping(struct pc_call_stacks *stacks,
     return NULL;
 }
 
+struct profconv_error *pc_call_stacks_label(struct pc_call_stacks *stacks, struct pc_label label,
+                                            uint32_t *ret)
+{
+    struct pc_label_entry *entry = NULL;
+    PC_TRY(pc_labels_insert(&stacks->labels, label, &entry));
+    *ret = (uint32_t)(entry - stacks->labels.items) + 1;
+    return NULL;
+}
+
 struct profconv_error *pc_call_stacks_frame(struct pc_call_stacks *stacks,
                                             struct pc_call_frame frame, uint32_t *ret)
 {
@@ -80,21 +92,48 @@ struct profconv_error *pc_call_stacks_frame(struct pc_call_stacks *stacks,
     return NULL;
 }
 
+static pc_call_stack find_stack(const struct pc_call_stacks *stacks, struct pc_call_link link)
+{
+    if (link.caller == stacks->nodes.count)
+        return PROFCONV_NO_STACK;
+    if (PC_SAME_BYTES(pc_call_node_of(stacks, link.caller + 1)->key, link))
+        return link.caller + 1;
+    uint32_t hash = (uint32_t)PC_HASH_OF_LINK(link);
+    PC_FOR_EACH_CANDIDATE (slot, &stacks->forks, hash) {
+        if (PC_SAME_BYTES(pc_call_node_of(stacks, slot->entry)->key, link))
+            return slot->entry;
+    }
+    return PROFCONV_NO_STACK;
+}
+
+static struct profconv_error *add_stack(struct pc_call_stacks *stacks, struct pc_call_link link)
+{
+    size_t count = stacks->nodes.count;
+    uint32_t depth = link.caller ? pc_call_node_of(stacks, link.caller)->depth + 1 : 1;
+    if (depth > PC_MAX_NESTING)
+        return pc_error(LIMIT, "a call stack exceeds the limit of %d frames", PC_MAX_NESTING);
+    if (count == INT32_MAX)
+        return pc_error(LIMIT, "the profile exceeds the limit of 2^31 stacks; split the input");
+    if (stacks->fork_count >= stacks->forks.count / 2)
+        PC_TRY(pc_slots_grow(&stacks->forks, 2 * stacks->fork_count + 1));
+    PC_TRY(pc_vector_extend_to(&stacks->weights, (count + 1) * stacks->unit_count));
+    PC_TRY(pc_vector_push(&stacks->nodes, {link, depth}));
+    if (link.caller != count) {
+        uint32_t hash = (uint32_t)PC_HASH_OF_LINK(link);
+        *pc_free_slot(&stacks->forks, hash) = (struct pc_slot){hash, (uint32_t)count + 1};
+        stacks->fork_count++;
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_call_stacks_push(struct pc_call_stacks *stacks, uint32_t frame,
                                            pc_call_stack *stack)
 {
     struct pc_call_link link = {*stack, frame};
-    struct pc_call_node *node = pc_call_nodes_find(&stacks->nodes, link);
-    if (!node) {
-        uint32_t depth = *stack ? pc_call_node_of(stacks, *stack)->depth + 1 : 1;
-        if (depth > PC_MAX_NESTING)
-            return pc_error(LIMIT, "a call stack exceeds the limit of %d frames", PC_MAX_NESTING);
-        PC_TRY(
-            pc_vector_extend_to(&stacks->weights, (stacks->nodes.count + 1) * stacks->unit_count));
-        PC_TRY(pc_call_nodes_add(&stacks->nodes, link, &node));
-        node->depth = depth;
-    }
-    *stack = (pc_call_stack)(node - stacks->nodes.items) + 1;
+    pc_call_stack found = find_stack(stacks, link);
+    if (!found)
+        PC_TRY(add_stack(stacks, link));
+    *stack = found ? found : (pc_call_stack)stacks->nodes.count;
     return NULL;
 }
 

@@ -29,14 +29,23 @@ struct pc_code_mapping {
     pc_text_id path, build_id;
 };
 
-/* The members are those of struct profconv_stack_frame. */
+/* The first of a list of labels. Its members are those of struct profconv_label. */
+struct pc_label {
+    int64_t number;
+    pc_text_id key, text, measure;
+    uint32_t next; /* an index plus one, or 0 */
+};
+
+/* The members are those of struct profconv_stack_frame. The labels of a stack are part of its
+ * innermost frame, so stacks that differ in them stay apart until they are summed by name. */
 struct pc_call_frame {
     uint64_t address;
     pc_name function;
     pc_text_id file;
     uint32_t line, first_line;
-    uint32_t mapping;    /* an index plus one, or 0 */
-    uint32_t is_inlined; /* 0 or 1 */
+    uint32_t mapping;     /* an index plus one, or 0 */
+    uint32_t labels : 31; /* likewise */
+    uint32_t is_inlined : 1;
 };
 
 struct pc_call_link {
@@ -46,6 +55,9 @@ struct pc_call_link {
 
 struct pc_code_mapping_entry {
     struct pc_code_mapping key;
+};
+struct pc_label_entry {
+    struct pc_label key;
 };
 struct pc_call_frame_entry {
     struct pc_call_frame key;
@@ -58,8 +70,8 @@ struct pc_call_node {
 #define PC_HASH_OF_BYTES(key) pc_hash_bytes(&(key), sizeof(key))
 #define PC_HASH_OF_LINK(key) pc_hash_u64((uint64_t)(key).caller << 32 | (key).frame)
 PC_DEFINE_TABLE(pc_code_mappings, struct pc_code_mapping_entry, PC_HASH_OF_BYTES, PC_SAME_BYTES);
+PC_DEFINE_TABLE(pc_labels, struct pc_label_entry, PC_HASH_OF_BYTES, PC_SAME_BYTES);
 PC_DEFINE_TABLE(pc_call_frames, struct pc_call_frame_entry, PC_HASH_OF_BYTES, PC_SAME_BYTES);
-PC_DEFINE_TABLE(pc_call_nodes, struct pc_call_node, PC_HASH_OF_LINK, PC_SAME_BYTES);
 
 struct pc_call_stacks {
     struct pc_names names; /* of functions */
@@ -69,7 +81,11 @@ struct pc_call_stacks {
     bool is_unit_chosen;              /* the main one was asked for by name */
     struct pc_code_mappings mappings; /* the program's first, where that is known */
     struct pc_call_frames frames;
-    struct pc_call_nodes nodes;  /* a stack's id is its index here plus one */
+    struct pc_labels labels;
+    PC_VECTOR(struct pc_call_node) nodes; /* a stack's id is its index here plus one */
+    /* Most nodes directly follow their caller. Only the others need an index, by their links. */
+    struct pc_slots forks;
+    size_t fork_count;
     PC_VECTOR(uint64_t) weights; /* unit_count for each node */
     bool has_saturated;
     bool has_local_paths; /* its files were named by binaries on this machine, not by a profile */
@@ -78,6 +94,8 @@ struct pc_call_stacks {
     /* What a pprof file tells of its recording, or zeros. Times are in nanoseconds. */
     struct pc_unit period_unit;
     uint64_t period, start_time, duration;
+    struct pc_map comments;              /* texts, as keys */
+    pc_text_id drop_frames, keep_frames; /* patterns that pprof applies as it shows the profile */
 };
 
 PC_DEFINE_OWNER(call_stacks, struct pc_call_stacks, pc_call_stacks_destroy);
@@ -123,6 +141,8 @@ size_t pc_call_stacks_find_unit(const struct pc_call_stacks *stacks, struct prof
 /* Each of these finds or adds, and gives what a frame, a link or a caller holds. */
 struct profconv_error *pc_call_stacks_mapping(struct pc_call_stacks *stacks,
                                               struct pc_code_mapping mapping, uint32_t *ret);
+struct profconv_error *pc_call_stacks_label(struct pc_call_stacks *stacks, struct pc_label label,
+                                            uint32_t *ret);
 struct profconv_error *pc_call_stacks_frame(struct pc_call_stacks *stacks,
                                             struct pc_call_frame frame, uint32_t *ret);
 

@@ -11,7 +11,7 @@ struct copy {
     const struct pc_call_stacks *from;
     pc_name *names;
     pc_text_id *texts;
-    uint32_t *mappings;
+    uint32_t *mappings, *labels;
     size_t source_units[PC_MAX_UNITS]; /* for each unit of `into`, the one in `from` */
 };
 
@@ -20,6 +20,7 @@ static void copy_deinit(struct copy *copy)
     free(copy->names);
     free(copy->texts);
     free(copy->mappings);
+    free(copy->labels);
 }
 
 static struct pc_unit copied_unit(const struct copy *copy, struct pc_unit unit)
@@ -30,8 +31,8 @@ static struct pc_unit copied_unit(const struct copy *copy, struct pc_unit unit)
 static void take_units(struct copy *copy)
 {
     struct pc_call_stacks *into = copy->into;
-    pc_call_nodes_clear(&into->nodes);
-    into->weights.count = 0;
+    pc_free_owned(&into->forks.items);
+    into->forks.count = into->fork_count = into->nodes.count = into->weights.count = 0;
     into->unit_count = copy->from->unit_count;
     into->main_unit = copy->from->main_unit;
     into->has_local_paths = copy->from->has_local_paths;
@@ -57,6 +58,20 @@ static struct profconv_error *copy_tables(struct copy *copy)
         mapping.build_id = copy->texts[mapping.build_id];
         PC_TRY(pc_call_stacks_mapping(into, mapping, &copy->mappings[i + 1]));
     }
+    PC_TRY(pc_new(&copy->labels, from->labels.count + 1));
+    for (size_t i = 0; i < from->labels.count; i++) {
+        struct pc_label label = from->labels.items[i].key;
+        label = (struct pc_label){label.number, copy->texts[label.key], copy->texts[label.text],
+                                  copy->texts[label.measure], copy->labels[label.next]};
+        PC_TRY(pc_call_stacks_label(into, label, &copy->labels[i + 1]));
+    }
+    for (size_t i = 0; i < from->comments.count; i++)
+        PC_TRY(pc_map_insert(&into->comments, copy->texts[from->comments.items[i].key],
+                             &(struct pc_map_entry *){NULL}));
+    if (!into->drop_frames) {
+        into->drop_frames = copy->texts[from->drop_frames];
+        into->keep_frames = copy->texts[from->keep_frames];
+    }
     if (!into->period_unit.name) {
         into->period = from->period;
         into->period_unit = copied_unit(copy, from->period_unit);
@@ -65,6 +80,16 @@ static struct profconv_error *copy_tables(struct copy *copy)
         into->start_time = from->start_time;
     pc_add_count(&into->duration, from->duration);
     return NULL;
+}
+
+static struct profconv_error *copy_frame(const struct copy *copy, struct pc_call_frame frame,
+                                         uint32_t *ret)
+{
+    frame.function = copy->names[frame.function];
+    frame.file = copy->texts[frame.file];
+    frame.mapping = copy->mappings[frame.mapping];
+    frame.labels = copy->labels[frame.labels] & INT32_MAX;
+    return pc_call_stacks_frame(copy->into, frame, ret);
 }
 
 /* What is kept of a stack. */
@@ -76,16 +101,19 @@ static struct profconv_error *copy_stacks(const struct copy *copy, const uint8_t
 {
     const struct pc_call_stacks *from = copy->from;
     PC_FREED pc_call_stack *ids = NULL;
+    PC_FREED uint32_t *frames = NULL; /* indexes plus one, or 0 until a stack needs the frame */
     PC_TRY(pc_new(&ids, from->nodes.count + 1));
+    PC_TRY(pc_new(&frames, from->frames.count));
     for (pc_call_stack stack = 1; stack <= from->nodes.count; stack++) {
         if (kept && !kept[stack])
             continue;
-        struct pc_call_frame frame = *pc_call_frame_of(from, stack);
-        frame.function = copy->names[frame.function];
-        frame.file = copy->texts[frame.file];
-        frame.mapping = copy->mappings[frame.mapping];
-        ids[stack] = ids[pc_call_node_of(from, stack)->key.caller];
-        PC_TRY(pc_call_stacks_push_new(copy->into, frame, &ids[stack]));
+        struct pc_call_link link = pc_call_node_of(from, stack)->key;
+        if (!frames[link.frame]) {
+            PC_TRY(copy_frame(copy, *pc_call_frame_of(from, stack), &frames[link.frame]));
+            frames[link.frame]++;
+        }
+        ids[stack] = ids[link.caller];
+        PC_TRY(pc_call_stacks_push(copy->into, frames[link.frame] - 1, &ids[stack]));
         if (kept && !(kept[stack] & KEEPS_WEIGHT))
             continue;
         uint64_t weights[PC_MAX_UNITS];

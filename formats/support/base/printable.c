@@ -25,10 +25,22 @@ size_t pc_character_length(const char *text, size_t length)
     return code >= smallest_of_size[size] && code <= 0x10ffff && !is_surrogate ? size : 0;
 }
 
+static bool are_printable_ascii(const char *eight_bytes)
+{
+    static const uint64_t ones = UINT64_MAX / 255;
+    uint64_t word = 0;
+    memcpy(&word, eight_bytes, sizeof word);
+    /* A top bit comes of a byte above '~' in the sum or the word, and below ' ' in the difference.
+     */
+    return ((word | (word + ones) | (word - ' ' * ones)) & 0x80 * ones) == 0;
+}
+
 static size_t printable_length(const char *text, size_t length)
 {
     const uint8_t *bytes = (const uint8_t *)text;
     size_t at = 0;
+    while (length - at >= 8 && are_printable_ascii(text + at))
+        at += 8;
     while (at < length && bytes[at] >= ' ' && bytes[at] != 0x7f) {
         size_t size = bytes[at] < 0x80 ? 1 : pc_character_length(text + at, length - at);
         bool is_c1_control = size == 2 && bytes[at] == 0xc2 && bytes[at + 1] < 0xa0;
