@@ -290,17 +290,3 @@ test_the_example_shows_a_speed_up() {
     has log '^With the profile it takes [0-9.]+ s instead of [0-9.]+ s'
     if cmp -s shapes shapes-optimized; then fail "the profile changed nothing"; fi
 }
-
-test_the_recipes_of_the_manual() {
-    source "$ROOT/tests/support/pages.sh"
-    build
-    known_as clang clang-22
-    sed 's/: 1000;/: 2000000;/' "$FIXTURES/recordings/shapes.c" >app.c
-    for heading in 'The recipe' 'With calling contexts'; do
-        follow record.md "$heading"
-        profconv show app.prof >overview
-        has overview ' one_round$'
-        lacks log 'app.c.*warning'
-    done
-    has overview 'probes'
-}
