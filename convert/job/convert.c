@@ -4,7 +4,9 @@
 #include "job/output.h"
 #include "job/results.h"
 #include "job/route.h"
+#include "registry.h"
 #include "support/base/workers.h"
+#include "support/io/source.h"
 
 struct call {
     struct pc_job job;
@@ -30,13 +32,44 @@ static struct profconv_error *correlate_with_binaries(struct pc_settings *settin
     return NULL;
 }
 
+/* Leaves *ret as it is for a pipe, which a look would spoil. */
+static struct profconv_error *peek_at_kinds(const struct pc_job *job, const struct pc_input *input,
+                                            unsigned *ret)
+{
+    PC_OWNED(source) struct profconv_source *opened = NULL;
+    struct profconv_source *source = NULL;
+    const struct profconv_format *format = NULL;
+    struct stat status;
+    bool is_file = input->source ? pc_source_is_seekable(input->source)
+                                 : strcmp(input->name, "-") != 0 &&
+                                       stat(input->name, &status) == 0 && S_ISREG(status.st_mode);
+    if (!is_file)
+        return NULL;
+    PC_TRY(pc_input_open(job->session, input, &opened, &source));
+    PC_TRY(pc_input_detect(job->session, source, &job->settings.read, &format));
+    /* The indexed format may hold two kinds, and its name tells which a file is about. */
+    *ret = format == &pc_format_memprof ? PROFCONV_HEAP : format->kinds;
+    return NULL;
+}
+
 static struct profconv_error *open_binaries(struct pc_job *job, struct profconv_correlator **ret)
 {
     const struct profconv_format *format = NULL;
     PC_TRY(pc_requested_format(job, 0, &format));
     unsigned wanted = format ? format->kinds : job->settings.job.result_kinds;
     for (const struct pc_step *const *step = job->steps; *step; step++) {
-        if ((*step)->opens_binaries && (*step)->to == wanted)
+        if (!(*step)->opens_binaries || !((*step)->to & wanted))
+            continue;
+        /* Where the output holds other kinds too, as a page does, the input tells which is meant.
+         */
+        unsigned kinds = 0;
+        for (size_t i = 0; (*step)->to != wanted && !kinds && i < job->inputs.count; i++) {
+            PC_OWNED(error) struct profconv_error *error =
+                peek_at_kinds(job, &job->inputs.items[i], &kinds);
+            if (error && !pc_concerns_one_input(error))
+                return pc_take(&error);
+        }
+        if ((*step)->to == wanted || (kinds & (*step)->from))
             return correlate_with_binaries(&job->settings, ret);
     }
     return pc_job_open_binaries(job);

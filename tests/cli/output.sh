@@ -173,3 +173,11 @@ test_an_extension_is_kept_or_refused() {
     exits 0 'warning: out.gz: the format is extbinary' profconv merge profile -o out.gz
     cmp out.gz expected
 }
+
+test_a_page_of_coverage_takes_the_binaries_that_a_tracefile_takes() {
+    cp "$FIXTURES"/coverage/gate* .
+    profconv coverage gate.profraw --binary=gate -o expected.html
+    profconv gate.profraw out.html --binary=gate
+    has out.html 'gate\.cpp'
+    cmp out.html expected.html
+}

@@ -7,6 +7,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <profconv/profconv.h>
+#include <stdio.h>
+#include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #define SANITIZED 1
@@ -108,7 +110,11 @@ INTERPOSED void free(void *block)
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*)
 
-enum action { WRITE, SHOW, OVERLAP, CHECK };
+enum action { WRITE, SHOW, SHOW_STREAMED, OVERLAP, OVERLAP_PAGE, CHECK, ORDER, ANNOTATE };
+
+/* The paths of inputs that make_inputs writes. */
+typedef char made_path[32];
+static made_path large_counters, large_yaml, simpleperf_text, remapping;
 
 /* Paths are below the fixtures' folder. */
 struct job {
@@ -117,6 +123,8 @@ struct job {
     const char *binary;
     const char *format;
     const char *function;
+    const char *correlated; /* the file that describes raw counters */
+    const char *diff, *remapping;
     enum action action;
     uint32_t llvm_kind;
     enum profconv_layout layout;
@@ -142,6 +150,9 @@ static const struct job jobs[] = {
     {"unsymbolized: of a kernel module", .inputs = {"objects/driver.unsym"}, .binary = "objects/driver.ko"},
     {"unsymbolized: to clusters", .inputs = {"layout/tolls.unsym"}, .binary = "layout/tolls", .format = "propeller"},
     {"trace: to a symbol order", .inputs = {"recordings/gcc-line.data.zst"}, .format = "symbol-order"},
+    {"unsymbolized: of simpleperf", .inputs = {simpleperf_text}, .binary = "objects/driver.ko"},
+    {"samples: rename", .inputs = {"recordings/line.contexts.txt"}, .remapping = remapping},
+    {"samples: difference page", .inputs = {"recordings/line.txt", "recordings/fs.txt"}, .action = OVERLAP_PAGE},
     {"samples: merge", .inputs = {"samples/lines.22.md5", "samples/lines.22.binary", "samples/vtables.txt"}, .threads = 3},
     {"samples: compact", .inputs = {"samples/lines.16.compbinary"}, .binary = "recordings/line", .format = "compbinary"},
     {"samples: nest", .inputs = {"samples/contexts.22.zlib"}, .format = "text", .layout = PROFCONV_LAYOUT_NESTED},
@@ -169,6 +180,13 @@ static const struct job jobs[] = {
     {"counters: show", .inputs = {"instr/ir-22.profdata"}, .action = SHOW},
     {"counters: listing", .inputs = {"instr/ir-22.profdata"}, .action = SHOW, .llvm_kind = PROFCONV_COUNTERS},
     {"counters: overlap", .inputs = {"instr/ir-22.profdata", "instr/ir-14.proftext"}, .action = OVERLAP},
+    {"counters: rename", .inputs = {"instr/ir-22.profdata"}, .remapping = remapping},
+    {"counters: order", .inputs = {"instr/ir-22.profdata"}, .action = ORDER},
+    {"counters: correlated by sections", .inputs = {"correlate/binary.profraw", "correlate/binary.profraw"}, .correlated = "correlate/binary"},
+    {"counters: correlated by DWARF", .inputs = {"correlate/debug-info.profraw"}, .correlated = "correlate/debug-info"},
+    {"counters: streamed merge", .inputs = {large_counters, large_counters}},
+    {"counters: streamed show", .inputs = {large_counters}, .action = SHOW_STREAMED},
+    {"counters: streamed listing", .inputs = {large_counters}, .action = SHOW_STREAMED, .llvm_kind = PROFCONV_COUNTERS},
     {"heap: raw to indexed", .inputs = {"memprof/histogram.memprofraw"}, .binary = "memprof/histogram.debug"},
     {"heap: raw listing", .inputs = {"memprof/histogram.memprofraw"}, .binary = "memprof/histogram.debug", .action = SHOW, .llvm_kind = PROFCONV_HEAP},
     {"heap: merge", .inputs = {"memprof/parts.v2.profdata", "memprof/parts.v4.profdata"}, .format = "memprof-yaml"},
@@ -177,12 +195,18 @@ static const struct job jobs[] = {
     {"heap: overlap", .inputs = {"memprof/parts.v3.profdata", "memprof/parts.v4.profdata"}, .action = OVERLAP},
     {"bolt: from a recording", .inputs = {"recordings/gcc-line.data.zst", "bolt/gcc-line.fdata"}, .binary = "recordings/gcc-line", .format = "bolt", .function = "m"},
     {"bolt: from address counts", .inputs = {"recordings/line.unsym"}, .binary = "recordings/line", .format = "bolt"},
+    {"bolt: of a rewritten binary", .inputs = {"bolt/rewritten.unsym"}, .binary = "bolt/rewritten", .format = "bolt"},
     {"bolt: show", .inputs = {"bolt/line.fdata"}, .action = SHOW, .function = "main"},
     {"bolt: overlap", .inputs = {"bolt/line.fdata", "bolt/gcc-line.fdata"}, .action = OVERLAP},
     {"coverage: lcov", .inputs = {"coverage/gate.profraw", "coverage/gate.profraw"}, .binary = "coverage/gate", .format = "lcov", .threads = 2},
     {"coverage: tracefiles to Cobertura", .inputs = {"coverage/gate.lcov", "coverage/gate.lcov"}, .format = "cobertura"},
     {"coverage: overlap", .inputs = {"coverage/gate.lcov", "coverage/gate.lcov"}, .action = OVERLAP},
     {"coverage: JSON", .inputs = {"coverage/gate.profraw"}, .binary = "coverage/gate", .format = "coverage-json"},
+    {"coverage: of a diff", .inputs = {"coverage/gate.profraw"}, .binary = "coverage/gate", .format = "lcov", .diff = "coverage/gate.diff"},
+    {"coverage: tracefile of a diff", .inputs = {"coverage/gate.lcov"}, .format = "lcov", .diff = "coverage/gate.diff"},
+    {"coverage: html", .inputs = {"coverage/gate.profraw"}, .binary = "coverage/gate", .format = "html"},
+    {"coverage: annotate", .inputs = {"coverage/gate.profraw"}, .binary = "coverage/gate", .action = ANNOTATE},
+    {"contextual: YAML in chunks", .inputs = {large_yaml}, .threads = 2},
     {"contextual: merge", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}},
     {"contextual: overlap", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}, .action = OVERLAP},
     {"contextual: show", .inputs = {"contextual/server.yaml"}, .action = SHOW},
@@ -194,12 +218,16 @@ struct attempt {
     struct profconv_inputs *inputs;
     struct profconv_profile *profiles[2];
     struct profconv_binary *binary;
+    struct profconv_correlator *correlator;
+    struct profconv_source *source;
     struct profconv_sink *sink;
 };
 
 static void attempt_deinit(struct attempt *attempt)
 {
     profconv_sink_close(attempt->sink);
+    profconv_source_close(attempt->source);
+    profconv_correlator_destroy(attempt->correlator);
     profconv_binary_close(attempt->binary);
     profconv_profile_destroy(attempt->profiles[0]);
     profconv_profile_destroy(attempt->profiles[1]);
@@ -220,9 +248,12 @@ static struct profconv_error *choose_inputs(struct attempt *attempt, const char 
 static struct profconv_error *
 report(const struct job *job, const struct profconv_job_options *options, struct attempt *attempt)
 {
-    for (size_t i = 0; i <= (job->action == OVERLAP); i++) {
+    const struct profconv_session *session = attempt->session;
+    struct profconv_profile **profiles = attempt->profiles;
+    struct profconv_sink *sink = attempt->sink;
+    for (size_t i = 0; job->action != SHOW_STREAMED && job->inputs[i]; i++) {
         PC_TRY(choose_inputs(attempt, &job->inputs[i], 1));
-        PC_TRY(profconv_load(attempt->session, attempt->inputs, options, &attempt->profiles[i]));
+        PC_TRY(profconv_load(session, attempt->inputs, options, &profiles[i]));
     }
     struct profconv_print_options print = {.size = sizeof print, .llvm_kind = job->llvm_kind};
     struct profconv_show_options show = {.size = sizeof show,
@@ -230,16 +261,27 @@ report(const struct job *job, const struct profconv_job_options *options, struct
                                          .function = job->function,
                                          .all_functions = job->llvm_kind};
     struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print};
-    double similarity = 0;
-    if (job->action == CHECK) {
-        PC_TRY(profconv_binary_open(attempt->session, job->binary, NULL, &attempt->binary));
-        return profconv_check(attempt->session, attempt->profiles[0], attempt->binary, NULL,
-                              attempt->sink, NULL);
+    bool is_shown = false;
+    switch (job->action) {
+    case CHECK:
+        PC_TRY(profconv_binary_open(session, job->binary, NULL, &attempt->binary));
+        return profconv_check(session, profiles[0], attempt->binary, NULL, sink, NULL);
+    case SHOW:
+        return profconv_show(session, profiles[0], &show, sink);
+    case SHOW_STREAMED:
+        PC_TRY(profconv_source_open_file(session, job->inputs[0], &attempt->source));
+        PC_TRY(profconv_show_streamed(session, attempt->source, &show, sink, &is_shown));
+        return is_shown ? NULL : pc_error(USAGE, "it was not streamed");
+    case ORDER:
+        return profconv_order(session, profiles[0], NULL, sink);
+    case ANNOTATE:
+        PC_TRY(profconv_coverage_table(session, profiles[0], NULL, sink, NULL));
+        return profconv_coverage_annotate(session, profiles[0], NULL, sink);
+    case OVERLAP_PAGE:
+        return profconv_overlap_page(session, profiles[0], profiles[1], NULL, sink, NULL);
+    default:
+        return profconv_overlap(session, profiles[0], profiles[1], &overlap, sink, NULL);
     }
-    if (job->action == SHOW)
-        return profconv_show(attempt->session, attempt->profiles[0], &show, attempt->sink);
-    return profconv_overlap(attempt->session, attempt->profiles[0], attempt->profiles[1], &overlap,
-                            attempt->sink, &similarity);
 }
 
 static void ignore_message(void *data, enum profconv_severity severity, const char *text)
@@ -259,13 +301,30 @@ static struct profconv_error *run_job(const struct job *job, uint64_t *ret_diges
     struct profconv_write_options write = {.size = sizeof write, .format = job->format};
     struct profconv_transform_options transform = {.size = sizeof transform,
                                                    .layout = job->layout,
+                                                   .remapping_file = job->remapping,
                                                    .keep_functions =
                                                        job->action == WRITE ? job->function : NULL};
+    struct profconv_read_options read = {.size = sizeof read};
+    struct profconv_correlation_options correlation = {
+        .size = sizeof correlation, .paths = &job->correlated, .path_count = 1};
+    static const char *const moved[] = {".,coverage"};
+    struct profconv_cover_options coverage = {.size = sizeof coverage,
+                                              .moved_folders = moved,
+                                              .moved_folder_count = 1,
+                                              .diff = job->diff};
     struct profconv_job_options options = {.size = sizeof options,
+                                           .read = &read,
                                            .write = &write,
                                            .transform = &transform,
                                            .binary_paths = &job->binary,
                                            .binary_path_count = job->binary != NULL};
+    if (strncmp(job->name, "coverage", strlen("coverage")) == 0)
+        options.coverage = &coverage;
+    if (job->action == ANNOTATE)
+        options.result_kinds = PROFCONV_COVERAGE;
+    if (job->correlated)
+        PC_TRY(profconv_correlator_create(&correlation, &attempt.correlator));
+    read.correlator = attempt.correlator;
     if (job->edits) {
         static const char *const targets[] = {"square"};
         transform.drop_targets = targets;
@@ -311,6 +370,39 @@ static void fail_each_allocation(void **state)
     assert_true(turn > 10);
 }
 
+/* The file lasts as long as the process. */
+static void make_input(made_path path, struct pc_text content)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    assert_ok(pc_write_fully(fd, content.bytes, content.length));
+    (void)snprintf(path, sizeof(made_path), "/proc/self/fd/%d", fd);
+}
+
+/* The large ones have few parts, and so few allocations to fail. */
+static int make_inputs(void **state)
+{
+    (void)state;
+    enum { PARTS = 4, COUNTERS = 140000, YAML_CHUNK = 64 << 10 };
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_BUFFER(counters);
+    PC_BUFFER(yaml);
+    pc_put_string(&counters, ":ir\n");
+    pc_put_string(&yaml, "---\nFlatProfiles:\n");
+    for (int i = 1; i <= PARTS; i++) {
+        pc_printf(&counters, "f%d\n1\n%d\n", i, COUNTERS);
+        for (int j = 0; j < COUNTERS; j++)
+            pc_put_string(&counters, "1\n");
+        pc_printf(&yaml, "  - Guid: %d\n    Counters: [1] #%*s\n", i, YAML_CHUNK, "");
+    }
+    PC_OWNED(profile) struct profconv_profile *profile = read_string(session, as_string(&counters));
+    (void)write_as(session, profile, "profdata", &counters);
+    make_input(large_counters, pc_buffer_text(&counters));
+    make_input(large_yaml, pc_buffer_text(&yaml));
+    make_input(simpleperf_text, pc_text_of("1\n0-1:10\n0\n1\n1->40:10\n// /driver.ko\n"));
+    make_input(remapping, pc_text_of("main start\nmix start\n"));
+    return 0;
+}
+
 /* An argument such as "heap*" chooses jobs by name. */
 int main(int argc, char **argv)
 {
@@ -321,5 +413,5 @@ int main(int argc, char **argv)
                                        .initial_state = pc_unconst(&jobs[i])};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    return chdir(FIXTURES) == 0 ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
+    return chdir(FIXTURES) == 0 ? cmocka_run_group_tests(tests, make_inputs, NULL) : 1;
 }
