@@ -54,9 +54,9 @@ static struct profconv_error *check_first_word(const char *word, bool is_require
         return NULL;
     for (const struct command *const *command = commands + 1; *command; command++) {
         const char *name = (*command)->name;
-        bool lacks_next_word =
-            strlen(word) == first_word_length(name) && strstr(name, word) == name;
-        if (lacks_next_word || (!strpbrk(word, "./") && profconv_suggest(word, &name, 1)))
+        if (strlen(word) == first_word_length(name) && strstr(name, word) == name)
+            return usage_error("%s takes a second word, as in `profconv %s`", word, name);
+        if (!strpbrk(word, "./") && profconv_suggest(word, &name, 1))
             return usage_error("there is no command or file '%s'; did you mean %s?", word, name);
     }
     return is_required ? usage_error("there is no command '%s'", word) : NULL;

@@ -2,7 +2,7 @@
  *
  * Each command is a descriptor in commands/NAME.c, and a line in command_list.h. It names the
  * groups of options that it takes: its own, and shared ones from options/groups.h. Parsing, help,
- * the manual and completion all read those, so they cannot disagree. */
+ * man pages and completion all read those, so they cannot disagree. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -24,6 +24,8 @@ struct command {
     const char *description;
     const struct example *examples;
     const struct option_group *const *groups;
+    /* Those of `groups` that it takes only because its tool does, to no effect. May be NULL. */
+    const struct option_group *const *unlisted;
     size_t own_size; /* of the struct that its OWN_OPTION rows fill */
     struct profconv_error *(*run)(struct run *run);
 };

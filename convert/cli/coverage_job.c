@@ -6,12 +6,12 @@
 const struct option_group coverage_binary_options = {.title = "Binaries", .options = OPTIONS(
     OWN("arch", WORDS, architectures, "NAME",
         "the part of a universal binary, such as arm64; once, or once for each binary",
-        .field = "coverage.architectures"),
+        .field = "coverage.architectures", RARE),
     OWN("debug-file-directory", WORDS, debug_folders, "FOLDER",
         "find binaries that were not named by their build ID here; may repeat",
-        .field = "coverage.debug_folders"),
+        .field = "coverage.debug_folders", RARE),
     OWN("check-binary-ids", FLAG, coverage.check_binary_ids, NULL,
-        "fail if a binary that wrote counters is not found"))};
+        "fail if a binary that wrote counters is not found", RARE))};
 
 const struct option_group coverage_path_options = {.title = "Source files", .options = OPTIONS(
     OWN("ignore-filename-regex", WORDS, ignored_paths, "REGEX",
@@ -20,17 +20,17 @@ const struct option_group coverage_path_options = {.title = "Source files", .opt
         "the sources under the folder FROM are now under TO; may repeat",
         .field = "coverage.moved_folders"),
     OWN("compilation-dir", STRING, coverage.compilation_dir, "FOLDER",
-        "join relative paths to this folder, in place of the compiler's"))};
+        "join relative paths to this folder, in place of the compiler's", RARE))};
 
 const struct option_group coverage_column_options = {.title = "Table", .options = OPTIONS(
     OWN("show-region-summary", SWITCH, table.regions, NULL,
-        "the columns of regions (default: on)"),
+        "the columns of regions (default: on)", RARE),
     OWN("show-branch-summary", SWITCH, table.branches, NULL,
-        "the columns of branches (default: on)"),
+        "the columns of branches (default: on)", RARE),
     OWN("show-instantiation-summary", SWITCH, table.instantiations, NULL,
-        "the columns of instantiations"),
+        "the columns of instantiations", RARE),
     OWN("show-mcdc-summary", SWITCH, table.conditions, NULL,
-        "the columns of MC/DC conditions"))};
+        "the columns of MC/DC conditions", RARE))};
 // clang-format on
 
 static void complete_options(struct run *run, struct coverage_job *job)

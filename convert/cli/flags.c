@@ -39,7 +39,7 @@ static bool put_flag(struct profconv_sink *sink, const struct table *table, cons
     /* Without a value this one would mean something else. */
     const char *other = option->with_value;
     if (other && field[length + 1] != '=')
-        profconv_sink_printf(sink, "=%s", table_find(table, other, strlen(other))->option.value);
+        profconv_sink_printf(sink, "=%s", table_row(table, other)->option.value);
     return true;
 }
 

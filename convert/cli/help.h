@@ -1,4 +1,4 @@
-/* What the program says about itself, in --help and in the manual. */
+/* What the program says about itself, in --help and in the man pages. */
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
@@ -7,8 +7,9 @@
 void print_help(struct profconv_sink *sink, const struct command *command,
                 const struct table *options, bool includes_rare);
 
-/* Walks the options that are not refused. Set the first two members and zero the rest. */
+/* Walks the options that apply to a command. Set the first three members and zero the rest. */
 struct listing {
+    const struct command *command;
     const struct table *table;
     bool includes_rare;
     const struct row *row;
@@ -23,6 +24,9 @@ extern const char option_syntax[];
 struct phrase {
     char text[256];
 };
+
+/* A sentence that names the tools for which it stands in, or an empty one. */
+struct phrase links_of(const struct command *command);
 
 /* "profconv merge IN... -o OUT" */
 struct phrase usage_of(const struct command *command);

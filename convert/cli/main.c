@@ -35,10 +35,12 @@ static struct profconv_error *read_command_line(struct run *run, char **argv,
     if (!words[1])
         return usage_error(
             "give a file to read and a file to write, as in `profconv perf.data app.prof`");
-    size_t used = 1;
-    run->settings.help = strcmp(words[1], "help") == 0 && !words[2];
-    if (!run->settings.help)
-        TRY(choose_command(run->tool, words + 1, &run->command, &used));
+    /* `help COMMAND` is `COMMAND --help`, unless a file named help is to be converted. */
+    run->settings.help = strcmp(words[1], "help") == 0 && (!words[2] || access("help", F_OK) != 0);
+    size_t skipped = run->settings.help;
+    size_t used = 0;
+    TRY(choose_command(run->tool, words + 1 + skipped, &run->command, &used));
+    used += skipped;
     run->own = calloc(1, run->command->own_size + 1); /* which may be 0 */
     if (!run->own)
         return out_of_memory();

@@ -48,7 +48,7 @@ static struct profconv_error *apply(struct run *run, struct row *row, const char
 {
     const char *other = text ? row->option.with_value : NULL;
     if (other)
-        row = table_find(&run->options, other, strlen(other));
+        row = table_row(&run->options, other);
     note_use(run, row, text);
     return store_value(&row->option, text, member_of(run, &row->option));
 }
@@ -185,7 +185,7 @@ struct profconv_error *check_options(struct run *run)
         const char *needed = row->option.needs;
         if (row->ousted)
             TRY(refuse_unless_llvm(run, contradiction(row)));
-        if (needed && is_given(row) && !is_given(table_find(&run->options, needed, strlen(needed))))
+        if (needed && is_given(row) && !is_given(table_row(&run->options, needed)))
             TRY(refuse_unless_llvm(
                 run, usage_error("--%s has no effect without --%s", row->option.name, needed)));
     }

@@ -19,6 +19,26 @@ bool is_terminal(const char *path)
     return is_tty;
 }
 
+static bool ends_with(const char *text, size_t length, const char *end)
+{
+    return length >= strlen(end) && memcmp(text + length - strlen(end), end, strlen(end)) == 0;
+}
+
+bool has_extension(const char *path, const char *const *extensions)
+{
+    if (!path)
+        return false;
+    size_t length = strlen(path);
+    size_t plain = length;
+    if (ends_with(path, length, ".gz") || ends_with(path, length, ".zst"))
+        plain = (size_t)(strrchr(path, '.') - path);
+    for (; extensions && *extensions; extensions++) {
+        if (ends_with(path, length, *extensions) || ends_with(path, plain, *extensions))
+            return true;
+    }
+    return false;
+}
+
 static void flush_pending(struct printout *printout)
 {
     printout->pending[printout->pending_size] = '\0';

@@ -15,6 +15,10 @@ struct printout {
 /* "-" is standard output. */
 bool is_terminal(const char *path);
 
+/* A further .gz or .zst may follow the extension. Either argument may be NULL. */
+bool has_extension(const char *path, const char *const *extensions);
+#define EXTENSIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Refuses to replace what profconv_output_open does. A terminal gets control characters as \xNN,
  * and a file or a pipe gets the bytes as they are. */
 struct profconv_error *printout_open(struct printout *printout,

@@ -22,20 +22,15 @@ struct profconv_error *load_operand(struct run *run, size_t index, struct profco
     /* A report prints a name as it is stored, and no compiler will look it up. */
     run->settings.read.check_names = PROFCONV_OFF;
     /* Of several operands, an option may be meant for another. */
-    if (!is_llvms_command_line(run) && run->operands.count == 1)
+    if (!is_llvms_command_line(run) && run->operands.count == 1) {
         run->settings.job.flags = PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT;
-    if (!is_llvms_command_line(run) && run->operands.count == 1 && !run->settings.kind &&
-        !run->settings.recording.ignore_stacks)
-        run->settings.job.flags |= PROFCONV_JOB_PREFER_STACKS;
+        if (!run->settings.job.result_kinds && !run->settings.kind &&
+            !run->settings.recording.ignore_stacks)
+            run->settings.job.flags |= PROFCONV_JOB_PREFER_STACKS;
+    }
     if (run->settings.job.stack_unit)
         run->settings.job.result_kinds = PROFCONV_STACKS;
-    struct profconv_inputs *inputs = NULL;
-    TRY(profconv_inputs_create(&inputs));
-    struct profconv_error *error = profconv_inputs_add(inputs, run->operands.items[index], 1);
-    if (!error)
-        error = profconv_load(run->session, inputs, &run->settings.job, ret);
-    profconv_inputs_destroy(inputs);
-    return error;
+    return load_file(run, run->operands.items[index], &run->settings.job, ret);
 }
 
 void choose_listing(struct run *run, const struct profconv_profile *profile)

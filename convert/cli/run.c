@@ -7,6 +7,19 @@ struct profconv_error *add_inputs(struct run *run, const struct words *paths)
     return NULL;
 }
 
+struct profconv_error *load_file(struct run *run, const char *path,
+                                 const struct profconv_job_options *options,
+                                 struct profconv_profile **ret)
+{
+    struct profconv_inputs *inputs = NULL;
+    TRY(profconv_inputs_create(&inputs));
+    struct profconv_error *error = profconv_inputs_add(inputs, path, 1);
+    if (!error)
+        error = profconv_load(run->session, inputs, options, ret);
+    profconv_inputs_destroy(inputs);
+    return error;
+}
+
 struct profconv_error *open_printed(struct run *run, const char *path)
 {
     return printout_open(&run->printed, run->session, path ? path : "-", run->inputs);

@@ -31,6 +31,11 @@ struct run {
 /* Adds to run->inputs, each with weight 1. */
 struct profconv_error *add_inputs(struct run *run, const struct words *paths);
 
+/* Loads one file or folder by itself. */
+struct profconv_error *load_file(struct run *run, const char *path,
+                                 const struct profconv_job_options *options,
+                                 struct profconv_profile **ret);
+
 /* Opens run->printed at a path that is none of run->inputs, or with NULL at standard output. */
 struct profconv_error *open_printed(struct run *run, const char *path);
 

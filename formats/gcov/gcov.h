@@ -1,9 +1,25 @@
-/* GCC's AutoFDO file, which docs/formats/gcov.md describes.
+/* GCC's AutoFDO file.
  *
  * It holds a sample profile by lines. Each release of GCC reads one version, and has its own idea
  * of a discriminator and of a function's name; a dialect says which. The writer first restates the
  * profile in its dialect (adapt.c), so that writing itself loses nothing. The reader takes a file
- * as it is, and notes the GCC that it is for. */
+ * as it is, and notes the GCC that it is for.
+ *
+ * Numbers are little-endian, and nothing is aligned. What is in braces is only in version 3.
+ *
+ *   file       "adcg", u32 version, u32 0, {summary}, names, functions, modules, histogram
+ *   summary    u32 tag, u64 total, u64 largest count, u64 largest head count, u64 counts,
+ *              u64 functions, u64 n, n times (u32 cutoff, u64 least count, u64 counts)
+ *   names      u32 tag, u32 length, {u32 n, n strings of files}, u32 n, n times (string, {u32
+ * file}) functions  u32 tag, u32 length, u32 n, n times (u64 head count, {u64 time}, body) body u32
+ * name, u32 lines, u32 inlinees, the lines, for each inlinee (u32 location, body) line       u32
+ * location, u32 n, u64 count, n times (u32 7, u64 name of a target, u64 count) modules    u32 tag,
+ * u32 0, u32 0 histogram  u32 tag, u32 384, 1,536 bytes string     u32 length in words or bytes,
+ * then the text and at least one zero byte
+ *
+ * A location has the line offset in its upper 16 bits and the discriminator in the lower. A name is
+ * an index into the names, of which the first is empty. The last two sections may be missing. Files
+ * and times are neither kept nor written, so local functions of one name share one profile. */
 #ifndef PC_GCOV_GCOV_H
 #define PC_GCOV_GCOV_H
 

@@ -1,12 +1,17 @@
 # The command line: its forms, its help, and its answers to mistakes.
 
-test_help_begins_with_examples_and_fits_80_columns() {
-    for command in "" merge show overlap formats; do
-        profconv $command --help >help
-        head -n 4 help >top
+test_help_begins_with_examples_and_fits_two_screens() {
+    profconv --help | sed -nE '/^Other commands/,/^$/s/^  (\w+( \w+)?)  .*/\1/p' >commands
+    has commands '^cov show$'
+    { echo && cat commands; } | while read -r command; do
+        profconv $command --help >usual
+        head -n 4 usual >top
         has top '^Examples:'
+        [ "$(wc -l <usual)" -le 60 ] || fail "the help of '$command' is too long"
+        profconv help $command | cmp - usual
         profconv $command --help-hidden >all
         lacks all '^.{81}'
+        has all '^The exit status '
     done
     profconv help >help
     lacks help csspgo-preinliner
@@ -28,6 +33,7 @@ test_mistakes_exit_2_and_say_what_was_meant() {
     exits 2 'did you mean --format\?' profconv line.txt out --fromat=text
     exits 2 'unknown option --use-md' profconv line.txt out --use-md
     exits 2 'did you mean merge\?' profconv marge line.txt -o out
+    exits 2 'cov takes a second word' profconv cov --help
     exits 2 'did you mean extbinary\?' profconv line.txt out --format=extbinray
     exits 2 'option of `profconv show`' profconv line.txt out --hot-func-list
     exits 2 'needs a value' profconv line.txt out --format
@@ -298,6 +304,12 @@ test_each_command_lists_only_its_own_options() {
     has help '^  --use-md5 +extbinary: '
     profconv formats --help-hidden >help
     lacks help 'binary|threads'
+    profconv record --help-hidden >help
+    has help use-md5
+    lacks help 'memprof|lcov'
+    profconv cov export --help-hidden >help
+    has help summary-only
+    lacks help '--name-regex|show-region-summary'
     for command in "" merge show overlap formats; do
         profconv $command --help-hidden | grep -oE '^  (-., )?--[a-z0-9_-]+' | sed 's,.* ,,' |
             sort | uniq -d >repeated
@@ -325,8 +337,7 @@ test_every_field_that_the_library_names_has_a_flag() {
 
 test_no_message_of_the_library_names_a_flag() {
     needs perl
-    sed '/^## LLVM.s options that are refused/q' "$ROOT/docs/commands.md" | grep -oE '^\| `[^`]*`' |
-        grep -oE -e '--[a-z0-9-]+' | sort -u >flags
+    grep -oE -e '--[a-z0-9-]+' "$(dirname "$PROFCONV")/profconv.bash" | sort -u >flags
     has flags '^--force$'
     # A readable report suggests whole command lines. What is in backticks is another program's.
     library_strings ! -path '*/report/readable/*' | sed -E 's/`[^`]*`//g' >strings
@@ -343,11 +354,6 @@ test_color_follows_the_terminal_and_no_color() {
     has terminal $'\033\\[1;31merror'
     NO_COLOR=1 script -qc 'profconv absent out' /dev/null >terminal </dev/null || true
     has terminal 'profconv: error'
-}
-
-test_the_commands_page_is_current() {
-    "$(dirname "$PROFCONV")/profconv-manual" commands.md
-    diff commands.md "$ROOT/docs/commands.md"
 }
 
 test_completion_offers_commands_options_and_values() {

@@ -1,4 +1,4 @@
-# The manual's links lead somewhere, and its guides work as they are printed.
+# The manual's links lead somewhere, and a test runs each command that it prints.
 source "$ROOT/tests/support/pages.sh"
 
 # prose PAGE: its lines outside code blocks.
@@ -47,13 +47,13 @@ EOF
 }
 
 test_no_link_is_broken() {
-    broken_links "$ROOT"/*.md "$ROOT"/docs/*.md "$ROOT"/docs/*/*.md >broken
+    broken_links "$ROOT"/*.md "$ROOT"/docs/*.md >broken
     lacks broken .
 }
 
 test_every_page_is_listed() {
-    { links "$ROOT/README.md" && links "$ROOT/docs/formats.md" | sed 's|^|docs/|'; } >listed
-    for page in "$ROOT"/docs/*.md "$ROOT"/docs/formats/*.md; do
+    links "$ROOT/README.md" >listed
+    for page in "$ROOT"/docs/*.md; do
         has listed "^${page#"$ROOT"/}(#|$)"
     done
 }
@@ -64,67 +64,34 @@ test_every_public_header_is_listed() {
     done
 }
 
-recordable_app() {
-    [ "$(uname -m)" = x86_64 ] || skip "branch records need x86-64"
-    known_as clang clang-22
-    sed 's/: 1000;/: 2000000;/' "$FIXTURES/recordings/shapes.c" >app.c
+test_every_page_that_the_source_names_exists() {
+    grep -rhoIE '(^|[^s] |/)docs/[a-z/-]+\.md' "$ROOT"/{.ci,cmake,convert,examples,formats,run,tests/{bench,cli,unit}} |
+        grep -oE 'docs/.*' | sort -u >named
+    has named formats.md
+    while read -r page; do [ -e "$ROOT/$page" ] || fail "there is no $page"; done <named
 }
 
-test_the_readme() {
-    recordable_app
-    follow ../README.md profconv 2
-    has profile.html one_round
-    profconv app.prof app.txt
-    has app.txt one_round
-}
-
-test_faster_programs() {
-    recordable_app
-    follow faster-programs.md 'The four steps'
-    lacks log 'app.c.*warning'
-    follow faster-programs.md 'When the source changes'
-    has log '^Stale '
-
-    mkdir recordings
-    for host in a b; do profconv record -q -o "recordings/$host.data" -- ./app >/dev/null; done
-    for way in 1 2; do
-        rm app.prof
-        follow faster-programs.md 'Many machines' "$way"
-        profconv app.prof app.txt
-        has app.txt one_round
+# never_run PAGE...: the blocks that no call in the file `calls` runs, and commands that hide in a fence.
+never_run() {
+    local page heading block call
+    for page; do
+        blocks "$page" | cut -f 1,2 | uniq | while IFS=$'\t' read -r heading block; do
+            call="${page##*/} $heading"
+            grep -qxFe "$call" -e "$call $block" calls || echo "$call $block"
+        done
+        awk '/^```/ && (fenced = !fenced) && !/^```(c|text|yaml)$/ || /^\$ / { print FILENAME ": " $0 }' "$page"
     done
-
-    follow faster-programs.md 'With counters in place of samples'
-    lacks log warning
 }
 
-test_reading_a_profile() {
-    recordable_app
-    follow reading-a-profile.md 'Where the time goes'
-    has log '^Callees'
-    follow reading-a-profile.md 'As a picture'
-    has flame.svg one_round
-    follow reading-a-profile.md 'What the compiler will see'
-    has log '^Compile '
-    follow reading-a-profile.md 'What changed'
-    has log '[Ss]imilarity'
-    has change.html one_round
+test_a_command_that_is_never_run_is_found() {
+    printf '%s\n' '# One' '    a' 'Or' '    b' '# Two' '    c' '```text' '    d' '$ e' '```' '```sh' '```' >p.md
+    printf '%s\n' 'p.md One 1' 'p.md Two' >calls
+    diff <(never_run p.md) <(printf '%s\n' 'p.md One 2' 'p.md: $ e' 'p.md: ```sh')
 }
 
-test_heap_profiles() {
-    known_as clang++ clang++-22
-    cp "$FIXTURES/recipes/cold_table.cpp" app.cpp
-    follow heap-profiles.md 'Making one'
-    follow heap-profiles.md 'Reading it'
-    has log '^ *Verdict '
-    has heap.svg main
-    has heap.yaml 'Function: main'
-}
-
-test_code_coverage() {
-    known_as clang clang-22
-    echo 'int main(void) { return 0; }' >app.c
-    follow coverage.md 'Making a report'
-    has log '100\.00%'
-    has app.lcov '^DA:1,1$'
+test_every_command_is_run() {
+    grep -hoE "(follow|printed) \S+\.md ('[^']*'|\w+)( [0-9])?" "$ROOT"/{.ci/*,tests/cli/*} |
+        sed -E "s,^\w+ (\.\./)?,,; s,',,g" >calls
+    never_run "$ROOT"/*.md "$ROOT"/docs/*.md >missed
+    lacks missed .
 }

@@ -248,22 +248,6 @@ test_reports_as_json() {
     jq -e '.base_only_bytes == 20000 and .changed_verdicts == [] and .changed_sizes[0].test == null' report
 }
 
-# blocks LANGUAGE: the fenced blocks of the page.
-blocks() {
-    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$ROOT/docs/fixtures.md"
-}
-
-test_the_page_on_fixtures_works_as_written() {
-    needs clang++-22
-    ln -s "$(command -v clang++-22)" ../bin/clang++
-    blocks sh >page.sh
-    bash -eo pipefail page.sh >printed 2>&1 || fail "$(cat printed)"
-    blocks text >promised
-    has promised '"memprof"="cold"'
-    if grep -vxFf printed promised; then fail "the page promises lines that are not among: $(cat printed)"; fi
-    lacks printed warning
-}
-
 # reads_its_own RELEASE INDEXED_VERSION USE_OPTION: by default, that clang uses what it profiled.
 reads_its_own() {
     needs "clang++-$1"

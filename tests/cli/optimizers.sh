@@ -2,20 +2,19 @@
 source "$ROOT/tests/support/pages.sh"
 source "$ROOT/tests/support/layouts.sh"
 
-# follow_recipe HEADING PROGRAM: afterwards PROGRAM prints what a plain build does.
-follow_recipe() {
-    needs_branch_records
-    sed 's/: 1000;/: 2000000;/' "$FIXTURES/recordings/shapes.c" >app.c
-    cc app.c -o plain
-    follow optimizers.md "$1"
+# still_works PROGRAM: the recipe gave no warning, and PROGRAM prints what a plain build does.
+still_works() {
     lacks log warning
-    [ "$("./$2" 1000)" = "$(./plain 1000)" ]
+    cc app.c -o plain
+    [ "$("./$1" 1000)" = "$(./plain 1000)" ]
 }
 
 test_propeller() {
     needs llvm-readobj-22 ld.lld-22
     known_as clang clang-22
-    follow_recipe Propeller app
+    recordable_app
+    follow optimizers.md Propeller
+    still_works app
     has_clusters app clusters.txt
     is_linked_in_order app order.txt
     has order.txt '^one_round\.cold$'
@@ -23,15 +22,28 @@ test_propeller() {
 
 test_the_linker() {
     needs ld.lld
-    follow_recipe 'The linker' app
+    recordable_app
+    follow optimizers.md 'The linker'
+    still_works app
     is_linked_in_order app order.txt
     has order.txt '^one_round$'
     lacks order.txt complain
 }
 
+test_a_faster_start() {
+    needs ld.lld-22
+    known_as clang clang-22
+    cp "$FIXTURES/recordings/shapes.c" app.c
+    follow optimizers.md 'A faster start'
+    has app.order '^main$'
+    [ "$(./app 1000)" ]
+}
+
 test_gcc() {
     needs gcc
-    follow_recipe GCC app
+    recordable_app
+    follow optimizers.md GCC
+    still_works app
     gcc -O2 -g -fauto-profile=app.afdo -fdump-ipa-afdo app.c -o app
     cat ./*.afdo | grep -aE '<bb [0-9]+> \[count: [1-9]' >counted
 }
@@ -39,7 +51,9 @@ test_gcc() {
 test_bolt() {
     known_as clang clang-22
     known_as llvm-bolt llvm-bolt-22
-    follow_recipe BOLT app.bolt
+    recordable_app
+    follow optimizers.md BOLT
+    still_works app.bolt
     has log ' [1-9][0-9]* out of [0-9]+ functions .* have non-empty execution profile'
     lacks log stale
 }

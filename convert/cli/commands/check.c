@@ -37,14 +37,12 @@ static struct profconv_error *check(struct run *run, struct check_settings *own,
                                     const struct profconv_profile *profile,
                                     const struct profconv_binary *binary)
 {
-    static const char gate[] = "max-stale";
     own->check.size = sizeof own->check;
     own->check.print = &run->settings.print;
     double share = 0;
     TRY(profconv_check(run->session, profile, binary, &own->check, run->printed.sink, &share));
     /* The gate takes the figure as it is printed, to three decimals. */
-    if (!is_given(table_find(&run->options, gate, strlen(gate))) ||
-        share * 100 - 0.0005 < own->max_stale)
+    if (!is_given(table_row(&run->options, "max-stale")) || share * 100 - 0.0005 < own->max_stale)
         return NULL;
     run->status = EXIT_GATE_MISSED;
     return profconv_error_create(PROFCONV_ERROR_MISMATCH,

@@ -179,25 +179,20 @@ const struct command convert_command = {
     .name = "",
     .stands_in_for = TOOLS("llvm-profgen", "create_llvm_prof", "create_gcov"),
     .operands = "IN OUT",
-    .summary = "convert a recording or a profile for LLVM",
+    .summary = "convert a recording or a profile",
     .description =
-        "IN is recognized by its content, compressed with gzip or zstd or not. OUT gets the form "
-        "that compilers read, unless --format or its extension says otherwise; `profconv formats` "
-        "lists the extensions, and a further .gz or .zst compresses. - is standard input, or the "
-        "text form on standard output. The command lines of llvm-profgen, create_llvm_prof and "
-        "create_gcov work "
-        "too.",
-    .examples = EXAMPLES(
-        {"profconv perf.data app.prof", "a profile for clang -fprofile-sample-use"},
-        {"profconv perf.data app.prof --binary build/app", "the same, with the binary named"},
-        {"profconv perf.data app.afdo",
-         "a profile for gcc -fauto-profile, if GCC built the binary"},
-        {"profconv app.prof -", "print a profile as text"},
-        {"profconv app.profraw app.profdata --for-llvm=16", "counters for an older clang"}),
-    .groups = GROUPS(&input_options, &kind_options, &named_input_options, &output_options,
-                     &out_options, &propeller_options, &format_options, &binary_options,
-                     &debug_info_options, &recording_options, &symbolizing_options,
-                     &printing_options, REFINING_GROUPS, &disassembly_options, CLOSING_GROUPS),
+        "IN is recognized by its content. OUT gets the form that compilers read, unless "
+        "its extension or --format names another. The name - is standard input or output. "
+        "llvm-profgen's options work too.",
+    .examples =
+        EXAMPLES({"profconv perf.data app.prof", "a profile for clang -fprofile-sample-use"},
+                 {"profconv perf.data app.html", "a page on where the time goes"},
+                 {"profconv app.prof -", "a profile as text"}),
+    .groups = GROUPS(&input_options, &unit_options, &kind_options, &named_input_options,
+                     &output_options, &out_options, &propeller_options, &format_options,
+                     &declared_options, &binary_options, &debug_info_options, &recording_options,
+                     &counting_options, &symbolizing_options, &printing_options, REFINING_GROUPS,
+                     &disassembly_options, CLOSING_GROUPS),
     .own_size = sizeof(struct convert_settings),
     .run = run_convert,
 };

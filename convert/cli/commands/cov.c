@@ -36,7 +36,7 @@ static const struct option_group cov_input_options = {.title = "Input", .is_llvm
     OWN("instr-profile", STRING, counters, "FILE",
         "the counters: a raw, indexed or text file, or a folder of them"),
     OWN("empty-profile", FLAG, empty_profile, NULL,
-        "take no counters, as if nothing had run"),
+        "take no counters, as if nothing had run", RARE),
     OWN("object", WORDS, objects, "FILE",
         "a further binary; may repeat", .field = "job.binary_paths"),
     OWN("sources", WORDS, job.sources, "PATH",
@@ -47,12 +47,14 @@ static const struct option_group cov_input_options = {.title = "Input", .is_llvm
 static const struct option_group cov_output_options = {.title = "Output", .options = OPTIONS(
     OWN("format", CHOICE, format, "text|lcov|html",
         "the form of the output; for export, text means JSON"),
-    OWN("summary-only", FLAG, summary_only, NULL,
-        "export only the totals of each file"),
     OWN("Xdemangler", WORDS, demangler, "WORD",
-        "a program that demangles names, one a line; repeat it for the arguments"),
+        "a program that demangles names, one a line; repeat it for the arguments", RARE),
     OPTION("use-color", SWITCH, color, NULL,
-           "the same as --color"))};
+           "the same as --color", RARE))};
+
+static const struct option_group cov_summary_options = {.title = "Output", .options = OPTIONS(
+    OWN("summary-only", FLAG, summary_only, NULL,
+        "export only the totals of each file"))};
 
 static const struct option_group cov_function_options = {.title = "Functions to show", .options = OPTIONS(
     OWN("name", WORDS, name_parts, "TEXT",
@@ -60,15 +62,15 @@ static const struct option_group cov_function_options = {.title = "Functions to 
     OWN("name-regex", WORDS, name_patterns, "REGEX",
         "those whose mangled name matches; may repeat"),
     OWN("name-allowlist", WORDS, allowlists, "FILE",
-        "those that a line allowlist_fun:GLOB of this file matches; may repeat"),
+        "those that a line allowlist_fun:GLOB of this file matches; may repeat", RARE),
     OWN("line-coverage-lt", REAL, lines_below, "PERCENT",
         "those with fewer of their lines covered"),
     OWN("line-coverage-gt", REAL, lines_above, "PERCENT",
-        "those with more of their lines covered"),
+        "those with more of their lines covered", RARE),
     OWN("region-coverage-lt", REAL, regions_below, "PERCENT",
-        "those with fewer of their regions covered"),
+        "those with fewer of their regions covered", RARE),
     OWN("region-coverage-gt", REAL, regions_above, "PERCENT",
-        "those with more of their regions covered"))};
+        "those with more of their regions covered", RARE))};
 
 static const struct option_group cov_export_options = {.title = "Output", .options = OPTIONS(
     OWN("skip-functions", FLAG, skip_functions, NULL,
@@ -78,7 +80,7 @@ static const struct option_group cov_export_options = {.title = "Output", .optio
     OWN("skip-expansions", FLAG, skip_expansions, NULL,
         "JSON: leave out the uses of macros"),
     OWN("unify-instantiations", NO_FLAG, branches_apart, NULL,
-        "lcov: add up the branches of a template's instantiations (default: on)"))};
+        "lcov: add up the branches of a template's instantiations (default: on)", RARE))};
 
 static const struct option_group cov_report_options = {.title = "Table", .options = OPTIONS(
     OWN("show-functions", FLAG, job.table.by_function, NULL,
@@ -86,11 +88,11 @@ static const struct option_group cov_report_options = {.title = "Table", .option
 
 static const struct option_group cov_show_options = {.title = "Annotations", .options = OPTIONS(
     OWN("show-line-counts", FLAG, line_counts, NULL,
-        "the count of each line, which is shown unless -show-regions stands alone"),
+        "the count of each line, which is shown unless -show-regions stands alone", RARE),
     OWN("show-regions", FLAG, regions, NULL,
         "mark the regions whose count is not that of their line"),
     OWN("show-line-counts-or-regions", FLAG, line_counts_or_regions, NULL,
-        "both of these"),
+        "both of these", RARE),
     OWN("show-expansions", FLAG, annotation.expansions, NULL,
         "the bodies of macros, where they are used"),
     OWN("show-instantiations", NO_FLAG, annotation.no_instantiations, NULL,
@@ -100,15 +102,15 @@ static const struct option_group cov_show_options = {.title = "Annotations", .op
     OWN("show-mcdc", FLAG, annotation.decisions, NULL,
         "the test vectors of each decision"),
     OWN("binary-counters", FLAG, annotation.binary_counts, NULL,
-        "show every count above 0 as 1"),
+        "show every count above 0 as 1", RARE),
     OWN("output-dir", STRING, folder, "FOLDER",
         "write each file's text and an index into this folder", .alias = "o"),
     OWN("show-directory-coverage", FLAG, annotation.index_by_folder, NULL,
-        "an index for each folder of sources", .needs = "output-dir"),
+        "an index for each folder of sources", .needs = "output-dir", RARE),
     OWN("project-title", STRING, annotation.title, "TEXT",
-        "the heading of each file in the folder"),
+        "the heading of each file in the folder", RARE),
     OWN("show-created-time", NO_FLAG, no_created_time, NULL,
-        "say there when the counters were written (default: on)"),
+        "say there when the counters were written (default: on)", RARE),
     OWN("source-folder", STRING, source_folder, "DIR",
         "HTML: where to look for source files", .field = "write.source-folder", RARE),
     OWN("tab-size", STRING, tab_size, "N",
@@ -120,7 +122,7 @@ static const struct option_group cov_show_options = {.title = "Annotations", .op
 
 static bool was_given(const struct run *run, const char *name)
 {
-    return table_find(&run->options, name, strlen(name))->given != NULL;
+    return table_row(&run->options, name)->given != NULL;
 }
 
 static struct profconv_error *put_first(struct words *words, const char *word)
@@ -311,8 +313,8 @@ static struct profconv_error *run_show(struct run *run)
 #define OPERANDS "BINARY -instr-profile=FILE [SOURCE...]"
 #define COV_GROUPS(own_group)                                                                      \
     GROUPS(&cov_input_options, &coverage_binary_options, &coverage_path_options,                   \
-           &cov_output_options, own_group, &coverage_column_options, &cov_function_options,        \
-           &session_options, &general_options)
+           &cov_output_options, &cov_summary_options, own_group, &coverage_column_options,         \
+           &cov_function_options, &session_options, &general_options)
 
 const struct command cov_export_command = {
     .name = "cov export",
@@ -323,6 +325,7 @@ const struct command cov_export_command = {
     .examples = EXAMPLES(
         {"profconv cov export app -instr-profile=app.profdata -format=lcov", "print a tracefile"}),
     .groups = COV_GROUPS(&cov_export_options),
+    .unlisted = GROUPS(&coverage_column_options, &cov_function_options),
     .own_size = sizeof(struct cov_settings),
     .run = run_export,
 };
@@ -336,6 +339,7 @@ const struct command cov_report_command = {
     .examples = EXAMPLES({"profconv cov report app -instr-profile=app.profdata src/",
                           "a row for each file under src"}),
     .groups = COV_GROUPS(&cov_report_options),
+    .unlisted = GROUPS(&cov_summary_options, &cov_function_options),
     .own_size = sizeof(struct cov_settings),
     .run = run_report,
 };
@@ -349,6 +353,7 @@ const struct command cov_show_command = {
     .examples = EXAMPLES({"profconv cov show app -instr-profile=app.profdata -show-branches=count",
                           "all sources, with their branches"}),
     .groups = COV_GROUPS(&cov_show_options),
+    .unlisted = GROUPS(&cov_summary_options),
     .own_size = sizeof(struct cov_settings),
     .run = run_show,
 };

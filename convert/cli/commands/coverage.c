@@ -30,7 +30,7 @@ static const struct option_group source_options = {.title = "Source files", .opt
 
 static const struct option_group result_options = {.title = "Output", .options = OPTIONS(
     OPTION("format", STRING, write.format, "FORMAT",
-           "write this format, whatever OUT's extension; `profconv formats` lists them"),
+           "write this format; `profconv formats` lists them"),
     OWN("union-instantiations", FLAG, job.coverage.union_instantiations, NULL,
         "count what any instantiation of a template covers, and not only the best one",
         .field = "coverage.union_instantiations"),
@@ -38,20 +38,15 @@ static const struct option_group result_options = {.title = "Output", .options =
         "exit with status 3 if fewer of the lines are covered"))};
 // clang-format on
 
-static bool has_extension(const char *path, const char *extension)
-{
-    for (const char *at = path; (at = strstr(at, extension)); at++) {
-        const char *rest = at + strlen(extension);
-        if (!*rest || strcmp(rest, ".gz") == 0 || strcmp(rest, ".zst") == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Only pages are written into one. */
 static bool names_folder(const char *path)
 {
     return path && *path && path[strlen(path) - 1] == '/';
+}
+
+static bool writes_coverage(const struct profconv_format *format)
+{
+    return format && format->write && (format->kinds & PROFCONV_COVERAGE);
 }
 
 static const struct profconv_format *format_of_path(const struct run *run, const char *path)
@@ -60,10 +55,8 @@ static const struct profconv_format *format_of_path(const struct run *run, const
         return profconv_format_find(run->session, "html");
     const struct profconv_format *format = NULL;
     for (size_t i = 0; (format = profconv_format_at(run->session, i)); i++) {
-        for (const char *const *each = format->extensions; each && *each; each++) {
-            if (format->write && (format->kinds & PROFCONV_COVERAGE) && has_extension(path, *each))
-                return format;
-        }
+        if (writes_coverage(format) && has_extension(path, format->extensions))
+            return format;
     }
     return NULL;
 }
@@ -84,13 +77,12 @@ static struct profconv_error *choose_format(struct run *run)
         return usage_error("--%s has an effect only on a page; give -o NAME.html",
                            run->settings.write.settings[0].name);
     if (!*name)
-        return strcmp(output, "-") == 0 || has_extension(output, ".txt")
+        return strcmp(output, "-") == 0 || has_extension(output, EXTENSIONS(".txt"))
                    ? NULL
                    : usage_error("no format of coverage has the extension of %s; end it in .lcov, "
                                  ".json, .xml, .html, or .txt for the table, or give --format",
                                  output);
-    const struct profconv_format *format = profconv_format_find(run->session, *name);
-    if (!format || !format->write || !(format->kinds & PROFCONV_COVERAGE))
+    if (!writes_coverage(profconv_format_find(run->session, *name)))
         return usage_error("%s is no format of coverage; `profconv formats` lists them", *name);
     FOR_EACH_ROW (row, &run->options) {
         if (row->given && row->group == &coverage_column_options)
@@ -152,18 +144,16 @@ static struct profconv_error *run_coverage(struct run *run)
 const struct command coverage_command = {
     .name = "coverage",
     .operands = "IN... [--binary=FILE] [-o OUT]",
-    .summary = "code coverage, straight from raw or indexed counters",
+    .summary = "report which code ran",
     .description = "The inputs are files and folders of counters, and the binaries are those that "
                    "wrote them. Or the inputs are lcov tracefiles, which are added up. "
                    "OUT's extension chooses the format. With no OUT it prints a table.",
-    .examples = EXAMPLES(
-        {"profconv coverage default.profraw --binary=app", "a table of the source files"},
-        {"profconv coverage runs/ --binary=app --binary=libapp.so -o app.lcov",
-         "a tracefile for genhtml or a coverage service"},
-        {"profconv coverage runs/ --binary=app -o report/", "a folder of HTML pages"},
-        {"profconv coverage a.info b.info -o all.xml", "add up tracefiles, as Cobertura XML"},
-        {"profconv coverage app.lcov --diff=change.patch", "the lines that a change adds"},
-        {"profconv coverage runs/ --binary=app --fail-under=80", "exit 3 below 80% of the lines"}),
+    .examples =
+        EXAMPLES({"profconv coverage runs/ --binary=app", "a table of the source files"},
+                 {"profconv coverage runs/ --binary=app -o app.lcov", "a tracefile"},
+                 {"profconv coverage runs/ --binary=app -o report/", "a folder of pages"},
+                 {"profconv coverage a.info b.info -o all.xml", "their sum, for Cobertura"},
+                 {"profconv coverage app.lcov --diff=change.patch", "the lines of a change"}),
     .groups = GROUPS(&binaries_options, &coverage_binary_options, &source_options,
                      &coverage_path_options, &output_options, &result_options, &page_options,
                      &coverage_column_options, &session_options, &general_options),

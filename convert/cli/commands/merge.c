@@ -26,17 +26,17 @@ static const struct option_group input_list_options = {.title = "Input", .option
     OWN("weighted-input", WORDS, weighted_inputs, "WEIGHT,FILE",
         "an input whose counts are multiplied; may repeat"),
     OWN("input-files", WORDS, input_lists, "LIST",
-        "a file of inputs, one [WEIGHT,]FILE a line; may repeat", .alias = "f"),
+        "a file with one [WEIGHT,]FILE a line; may repeat", .alias = "f"),
     OWN("normalize", FLAG, normalize, NULL,
-        "give each input the total of the largest, before its weight"),
+        "first give each input the total of the largest"),
     OWN("failure-mode", CHOICE, failure_mode, "any|all|warn",
-        "fail if any input is bad (the default), or name the bad ones and go on unless all are",
+        "fail if any input is bad (default), or only if all",
         .field = "job.skip_bad_inputs"),
     OWN("dump-input-file-list", FLAG, list_inputs, NULL,
         "list the inputs with their weights, and stop", RARE),
     OWN("binary-file", WORDS, correlated_files, "FILE",
         "the binary or debug file, for raw profiles that hold counters alone; may repeat",
-        .alias = "debug-info", .field = "correlation.paths"),
+        .alias = "debug-info", .field = "correlation.paths", RARE),
     OWN("debug-file-directory", WORDS, debug_folders, "FOLDER",
         "find those files by build ID here; may repeat", RARE),
     OWN("correlate", STRING, correlation, "binary|debug-info",
@@ -106,22 +106,15 @@ static struct profconv_error *list_inputs(struct run *run)
 static struct profconv_error *load_supplement(struct run *run, const struct merge_settings *own,
                                               struct profconv_profile **ret)
 {
-    static const char share[] = "zero-counter-threshold";
     if (own->zero_share > 1)
-        return usage_error("--%s is a share, from 0 to 1", share);
-    if (is_given(table_find(&run->options, share, strlen(share))))
+        return usage_error("--zero-counter-threshold is a share, from 0 to 1");
+    if (is_given(table_row(&run->options, "zero-counter-threshold")))
         run->settings.transform.supplement_zero_share =
             (struct profconv_number){(uint64_t)lround(own->zero_share * 1e6), true};
 
     struct profconv_job_options options = {.size = sizeof options,
                                            .result_kinds = PROFCONV_SAMPLES};
-    struct profconv_inputs *inputs = NULL;
-    TRY(profconv_inputs_create(&inputs));
-    struct profconv_error *error = profconv_inputs_add(inputs, own->supplement, 1);
-    if (!error)
-        error = profconv_load(run->session, inputs, &options, ret);
-    profconv_inputs_destroy(inputs);
-    return error;
+    return load_file(run, own->supplement, &options, ret);
 }
 
 /* Each file tells by itself where it keeps its records. */
@@ -186,17 +179,18 @@ const struct command merge_command = {
     .operands = "IN... -o OUT",
     .summary = "add up profiles and recordings",
     .description = "The inputs may be any mix of files and folders that lead to one kind of "
-                   "profile. OUT gets the form that compilers read, unless --text or --format says "
-                   "otherwise. llvm-profdata's options work too.",
+                   "profile. OUT gets the form that compilers read, even if it is named .txt, "
+                   "unless --text or --format names another.",
     .examples = EXAMPLES(
         {"profconv merge profiles/ -o app.profdata", "every file in a folder"},
         {"profconv merge *.data --binary=app -o app.prof", "many recordings of one program"},
         {"profconv merge old.prof --weighted-input=3,new.prof -o app.prof",
          "count the newer one three times"}),
-    .groups = GROUPS(&input_options, &input_list_options, &kind_options, &output_options,
-                     &format_options, &profdata_output_options, &profiled_binary_options,
-                     &debug_info_options, &recording_options, &symbolizing_options, REFINING_GROUPS,
-                     &supplement_options, CLOSING_GROUPS),
+    .groups =
+        GROUPS(&input_options, &unit_options, &input_list_options, &kind_options, &output_options,
+               &format_options, &declared_options, &profdata_output_options,
+               &profiled_binary_options, &debug_info_options, &recording_options, &counting_options,
+               &symbolizing_options, REFINING_GROUPS, &supplement_options, CLOSING_GROUPS),
     .own_size = sizeof(struct merge_settings),
     .run = run_merge,
 };

@@ -2,8 +2,6 @@
 #include "options/groups.h"
 #include "report.h"
 
-#include <strings.h>
-
 struct overlap_settings {
     struct profconv_overlap_options overlap;
     double min_similarity;
@@ -27,9 +25,9 @@ static const struct option_group comparison_options = {.title = "Report", .optio
 
 static const struct option_group listing_options = {.title = "llvm-profdata's listings", .is_llvms = true, .options = OPTIONS(
     OWN("similarity-cutoff", U64, overlap.similarity_cutoff, "N",
-        "detail the functions less similar than N millionths"),
+        "detail the functions less similar than N millionths", RARE),
     OWN("value-cutoff", NUMBER, overlap.value_cutoff, "N",
-        "detail the functions with a count of N or more"))};
+        "detail the functions with a count of N or more", RARE))};
 // clang-format on
 
 static bool holds_stacks(const struct profconv_profile *profile)
@@ -53,22 +51,16 @@ static struct profconv_error *load_both(struct run *run, struct profconv_profile
     return load_operand(run, 0, &profiles[0]);
 }
 
-static bool ends_with(const char *path, const char *extension)
-{
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
 static bool wants_page(const struct run *run)
 {
     return !is_llvms_command_line(run) &&
-           (ends_with(run->settings.output, ".html") || ends_with(run->settings.output, ".htm"));
+           has_extension(run->settings.output, EXTENSIONS(".html", ".htm"));
 }
 
-static struct profconv_error *check_options(const struct run *run)
+static struct profconv_error *check_page_options(const struct run *run)
 {
     static const char *const text_only[] = {"function", "topn", "cs", "json", "no-demangle"};
-    if (!is_llvms_command_line(run) && ends_with(run->settings.output, ".svg"))
+    if (!is_llvms_command_line(run) && has_extension(run->settings.output, EXTENSIONS(".svg")))
         return usage_error("overlap draws no picture; end the name in .html for a page");
     FOR_EACH_ROW (row, &run->options) {
         if (row->given && row->group == &page_options && !wants_page(run))
@@ -116,7 +108,7 @@ static struct profconv_error *run_overlap(struct run *run)
         return usage_error("overlap takes two files");
     if (own->min_similarity > 100)
         return usage_error("--min-similarity is a percentage, at most 100");
-    TRY(check_options(run));
+    TRY(check_page_options(run));
     TRY(open_report(run));
     struct profconv_profile *profiles[2] = {NULL, NULL};
     struct profconv_error *error = compare(run, own, profiles);
@@ -136,9 +128,10 @@ const struct command overlap_command = {
         EXAMPLES({"profconv overlap old.prof new.prof", "what changed"},
                  {"profconv overlap old.data new.data -o change.html", "the same as a flame graph"},
                  {"profconv overlap old.prof new.prof --min-similarity=90", "exit 3 on drift"}),
-    .groups = GROUPS(&input_options, &comparison_options, &report_options, &llvm_listing_options,
-                     &listing_options, &output_options, &page_options, &binary_options,
-                     &debug_info_options, &recording_options, CLOSING_GROUPS),
+    .groups = GROUPS(&input_options, &unit_options, &comparison_options, &report_options,
+                     &llvm_listing_options, &listing_options, &output_options, &page_options,
+                     &binary_options, &debug_info_options, &recording_options, &counting_options,
+                     CLOSING_GROUPS),
     .own_size = sizeof(struct overlap_settings),
     .run = run_overlap,
 };

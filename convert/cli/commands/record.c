@@ -35,6 +35,9 @@ static const struct option_group recorder_options = {.title = "Recording", .opti
         "take the ticks from perf events where the kernel allows it (default: on)", RARE))};
 // clang-format on
 
+static const struct option_group recorded_format_options = {
+    .title = "Output", .declared_for_kinds = PROFCONV_SAMPLES | PROFCONV_STACKS};
+
 static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 static struct profconv_recorder *_Atomic active_recorder;
@@ -56,21 +59,6 @@ static void handle_signals(void (*handler)(int))
         catch_unless_ignored(passed_signals[i], handler);
 }
 
-static bool has_extension(const char *path, const char *const *extensions)
-{
-    size_t end = strlen(path);
-    for (const char *const *suffix = TOOLS(".gz", ".zst"); *suffix; suffix++) {
-        if (end >= strlen(*suffix) && strcmp(path + end - strlen(*suffix), *suffix) == 0)
-            end -= strlen(*suffix);
-    }
-    for (; extensions && *extensions; extensions++) {
-        size_t length = strlen(*extensions);
-        if (end >= length && strncmp(path + end - length, *extensions, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* The format of a recording, or NULL if OUT is to be a profile. */
 static const char *recording_format(const struct run *run, const char *output)
 {
@@ -81,7 +69,7 @@ static const char *recording_format(const struct run *run, const char *output)
         return !format || format->open_trace_writer ? settings->write.format : NULL;
     }
     if (settings->write.text || settings->job.sample_format || settings->skip_symbolization ||
-        has_extension(output, TOOLS(".prof", ".afdo", ".profdata")))
+        has_extension(output, EXTENSIONS(".prof", ".afdo", ".profdata")))
         return NULL;
     for (size_t i = 0; (format = profconv_format_at(run->session, i)); i++) {
         if (has_extension(output, format->extensions))
@@ -107,7 +95,9 @@ static struct profconv_error *refuse_conversion_options(const struct run *run)
 {
     FOR_EACH_ROW (row, &run->options) {
         if (is_given(row) && strcmp(row->option.name, "format") != 0 &&
-            has_group(GROUPS(&format_options, &binary_options, &debug_info_options), row->group))
+            has_group(GROUPS(&format_options, &recorded_format_options, &binary_options,
+                             &debug_info_options),
+                      row->group))
             return usage_error(
                 "--%s has no effect on a recording; leave it out, or end OUT in .prof",
                 row->option.name);
@@ -220,7 +210,7 @@ static struct profconv_error *run_record(struct run *run)
 const struct command record_command = {
     .name = "record",
     .operands = "-- PROGRAM ARGUMENTS...",
-    .summary = "record a program's branches, with no perf and no special hardware",
+    .summary = "record a program, without perf or branch hardware",
     .description =
         "OUT is a perf.data file, by default of that name. One that is named like a profile, as "
         "app.prof is, gets the profile instead. The program's threads and children are recorded "
@@ -230,8 +220,8 @@ const struct command record_command = {
         {"profconv record -g -o app.prof -- ./app input", "a profile with calling contexts"},
         {"profconv record -p 4711 --duration=30 -o server.data",
          "half a minute of a running server"}),
-    .groups = GROUPS(&recorder_options, &output_options, &format_options, &binary_options,
-                     &debug_info_options, &session_options, &general_options),
+    .groups = GROUPS(&recorder_options, &output_options, &format_options, &recorded_format_options,
+                     &binary_options, &debug_info_options, &session_options, &general_options),
     .own_size = sizeof(struct record_settings),
     .run = run_record,
 };

@@ -14,13 +14,14 @@ struct show_settings {
 };
 
 #define OWN(...) OWN_OPTION(struct show_settings, __VA_ARGS__)
+#define NO_CORRELATION "merge the raw profile with --debug-info, and show the result"
 
 // clang-format off
 static const struct option_group overview_options = {.title = "Report", .options = OPTIONS(
     OWN("function", STRING, show.function, "REGEX",
         "explain the functions that match; with their binary, in source lines"),
     OWN("source-folder", STRING, show.source_folder, "FOLDER",
-        "where their source files are now", .needs = "function"),
+        "where their source files are now", .needs = "function", RARE),
     OWN("hot-func-list", FLAG, show.hot_functions, NULL,
         "list all hot functions"),
     OWN("topn", NUMBER, show.top, "N",
@@ -28,7 +29,7 @@ static const struct option_group overview_options = {.title = "Report", .options
     OWN("showcs", FLAG, show.context_sensitive, NULL,
         "show the context-sensitive counters", RARE),
     OWN("show-sec-info-only", FLAG, show_sections, NULL,
-        "list the sections of the file, and stop"),
+        "list the sections of the file, and stop", RARE),
     REFUSE("debug-info", NO_CORRELATION),
     REFUSE("max-debug-info-correlation-warnings", NO_CORRELATION))};
 
@@ -39,7 +40,7 @@ static const struct option_group listing_options = {.title = "llvm-profdata's li
     OWN("show-format", CHOICE, show_format, "text|json|yaml",
         "json is for sample profiles, and yaml for heap profiles", RARE),
     OWN("detailed-summary", FLAG, show.detailed_summary, NULL,
-        "add the count at each cutoff"),
+        "add the count at each cutoff", RARE),
     OWN("detailed-summary-cutoffs", STRING, show.summary_cutoffs, "N,...",
         "the cutoffs, in millionths", RARE),
     OWN("show-prof-sym-list", FLAG, show.symbol_list, NULL,
@@ -196,15 +197,15 @@ const struct command show_command = {
     .name = "show",
     .stands_in_for = TOOLS("llvm-profdata show"),
     .operands = "IN",
-    .summary = "say what a profile holds",
+    .summary = "say what a profile or a recording holds",
     .description = "The report fits a screen. With --sample, --instr or --memory it is "
                    "llvm-profdata's listing instead.",
     .examples = EXAMPLES({"profconv show app.prof", "a summary and the hottest functions"},
                          {"profconv show app.prof --hot-func-list", "all hot functions"},
                          {"profconv show app.prof --function=parse", "why a function is hot"}),
-    .groups = GROUPS(&input_options, &overview_options, &report_options, &llvm_listing_options,
-                     &listing_options, &output_options, &binary_options, &debug_info_options,
-                     &recording_options, CLOSING_GROUPS),
+    .groups = GROUPS(&input_options, &unit_options, &overview_options, &report_options,
+                     &llvm_listing_options, &listing_options, &output_options, &binary_options,
+                     &debug_info_options, &recording_options, &counting_options, CLOSING_GROUPS),
     .own_size = sizeof(struct show_settings),
     .run = run_show,
 };

@@ -30,15 +30,13 @@ static void put_options(struct profconv_sink *sink, const struct table *all,
 {
     profconv_sink_printf(sink, "        '%s%s'*) words='", command->name,
                          *command->name ? " " : "");
-    struct listing listing = {.table = all, .includes_rare = true};
-    while (next_listed(&listing)) {
-        if (has_group(command->groups, listing.row->group))
-            profconv_sink_printf(sink, " --%s", listing.row->option.name);
-    }
+    struct listing listing = {.command = command, .table = all, .includes_rare = true};
+    while (next_listed(&listing))
+        profconv_sink_printf(sink, " --%s", listing.row->option.name);
     profconv_sink_printf(sink, "' ;;\n");
 }
 
-void write_completion(struct profconv_sink *sink, const struct table *all)
+static void put_script(struct profconv_sink *sink, const struct table *all)
 {
     profconv_sink_write(sink, opening, strlen(opening));
     FOR_EACH_ROW (row, all) {
@@ -55,4 +53,14 @@ void write_completion(struct profconv_sink *sink, const struct table *all)
     for (const struct command *const *command = commands + 1; *command; command++)
         profconv_sink_printf(sink, " %.*s", (int)strcspn((*command)->name, " "), (*command)->name);
     profconv_sink_printf(sink, "'\n    fi\n%s", closing);
+}
+
+struct profconv_error *write_completion(struct profconv_sink *sink)
+{
+    struct table all = {0};
+    struct profconv_error *error = add_options_of_all_commands(&all);
+    if (!error)
+        put_script(sink, &all);
+    table_deinit(&all);
+    return error;
 }

@@ -1,24 +1,14 @@
-/* profconv-manual FILE writes the page of that name: a man page, profconv.bash or commands.md. */
+/* profconv-manual FILE writes the page of that name: a man page, or profconv.bash. */
 #include "pages.h"
 
 #include <stdio.h>
-
-static struct profconv_error *write_overview(struct profconv_sink *sink, bool is_markdown)
-{
-    struct table all = {0};
-    struct profconv_error *error = add_options_of_all_commands(&all);
-    if (!error)
-        (is_markdown ? write_markdown : write_completion)(sink, &all);
-    table_deinit(&all);
-    return error;
-}
 
 static struct profconv_error *write_page(const char *name, struct profconv_sink *sink)
 {
     const char *extension = strchrnul(name, '.');
     size_t length = (size_t)(extension - name);
-    if (strcmp(extension, ".1") != 0)
-        return write_overview(sink, strcmp(extension, ".md") == 0);
+    if (strcmp(extension, ".bash") == 0)
+        return write_completion(sink);
     for (const struct command *const *command = commands; *command; command++) {
         struct phrase page = page_name_of(*command);
         if (strlen(page.text) == length && strncmp(page.text, name, length) == 0)

@@ -34,7 +34,7 @@ static struct profconv_error *put_options(struct profconv_sink *sink, const stru
     put_line(sink, ".SH OPTIONS\n", option_syntax, "");
     struct table table = {0};
     struct profconv_error *error = table_add(&table, command->groups);
-    struct listing listing = {.table = &table, .includes_rare = true};
+    struct listing listing = {.command = command, .table = &table, .includes_rare = true};
     while (!error && next_listed(&listing)) {
         if (listing.has_new_title)
             put_line(sink, ".SS ", listing.row->group->title, "");
@@ -51,6 +51,7 @@ struct profconv_error *write_man_page(struct profconv_sink *sink, const struct c
     profconv_sink_printf(sink, ".SH NAME\n%s \\- %s\n", name.text, command->summary);
     put_line(sink, ".SH SYNOPSIS\n\\fB", usage_of(command).text, "\\fR [options]");
     put_line(sink, ".SH DESCRIPTION\n", command->description, "");
+    put_line(sink, "", links_of(command).text, "");
     profconv_sink_printf(sink, ".SH EXAMPLES\n");
     for (const struct example *example = command->examples; example->line; example++)
         put_item(sink, example->line, example->meaning);

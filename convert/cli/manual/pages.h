@@ -5,10 +5,7 @@
 #include "help.h"
 
 struct profconv_error *write_man_page(struct profconv_sink *sink, const struct command *command);
-
-/* `all` has the options of every command. */
-void write_markdown(struct profconv_sink *sink, const struct table *all);
-void write_completion(struct profconv_sink *sink, const struct table *all);
+struct profconv_error *write_completion(struct profconv_sink *sink);
 
 /* "profconv" or "profconv-merge". */
 struct phrase page_name_of(const struct command *command);

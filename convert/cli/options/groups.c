@@ -3,12 +3,14 @@
 // clang-format off
 const struct option_group input_options = {.title = "Input", .options = OPTIONS(
     OPTION("from", STRING, read.format, "FORMAT",
-           "read this format instead of recognizing it"),
-    OPTION("unit", STRING, job.stack_unit, "NAME",
-           "weigh call stacks in this unit, such as samples or alloc_objects"),
+           "read this format instead of recognizing it", RARE),
     OPTION("fs-discriminator-pass", CHOICE, discriminator_pass, "Base|Pass1|Pass2|Pass3|PassLast",
            "of flow-sensitive discriminators, keep the bits up to this pass",
            .field = "transform.discriminator_bits", RARE))};
+
+const struct option_group unit_options = {.title = "Input", .options = OPTIONS(
+    OPTION("unit", STRING, job.stack_unit, "NAME",
+           "weigh call stacks in this unit, such as samples or alloc_objects", RARE))};
 
 const struct option_group kind_options = {.title = "Input", .options = OPTIONS(
     OPTION("sample", PRESET, kind, NULL,
@@ -47,11 +49,11 @@ const struct option_group page_options = {.title = "Output", .options = OPTIONS(
     {.name = "title", .type = STRING, .value = "TEXT", .setting = "title",
      .help = "the heading of a page", RARE},
     {.name = "source-folder", .type = STRING, .value = "DIR", .setting = "source-folder",
-     .help = "where to look for the source files of a page"},
+     .help = "where to look for the source files of a page", RARE},
     {.name = "no-source", .type = FLAG, .setting = "no-source",
-     .help = "leave source text out of a page", RARE})};
+     .help = "leave source text out of a page"})};
 
-const struct option_group format_options = {.title = "Output", .has_format_options = true, .options = OPTIONS(
+const struct option_group format_options = {.title = "Output", .options = OPTIONS(
     OPTION("format", STRING, write.format, "FORMAT",
            "write this format; `profconv formats` lists them"),
     OPTION("text", FLAG, write.text, NULL,
@@ -76,14 +78,16 @@ const struct option_group format_options = {.title = "Output", .has_format_optio
            "write vtable names and counts; on unless --match-llvm",
            .alias = "extbinary-write-vtable-type-prof", RARE))};
 
+const struct option_group declared_options = {.title = "Output", .declared_for_kinds = UINT32_MAX};
+
 const struct option_group binary_options = {.title = "Binaries", .options = OPTIONS(
     OPTION("binary", WORDS, binaries, "FILE",
-           "the profiled executable or library; may repeat; it also turns GUIDs back into names",
+           "the profiled executable or library; may repeat",
            .alias = "profiled-binary", .field = "job.binary_paths"))};
 
 const struct option_group debug_info_options = {.title = "Binaries", .options = OPTIONS(
     OPTION("all-binaries", FLAG, recording.all_binaries, NULL,
-           "take every mapped file with debug information; if OUT is a folder, one profile each"),
+           "take every mapped file with debug information; if OUT is a folder, one profile each", RARE),
     OPTION("debug-binary", STRING, binary.debug_binary, "FILE",
            "the binary's separate debug file"),
     OPTION("dwp", STRING, binary.dwp, "FILE",
@@ -93,17 +97,19 @@ const struct option_group debug_info_options = {.title = "Binaries", .options = 
 
 const struct option_group recording_options = {.title = "Recordings", .options = OPTIONS(
     OPTION("event", STRING, read.event, "NAME",
-           "count this event; by default those with branch records"),
+           "count this event; by default the first with branch records", RARE),
     OPTION("pid", WORDS, pids, "PID",
            "count only this process; may repeat", .field = "recording.pids", .llvm_keeps_last = true),
     OPTION("comm", WORDS, process_names, "NAME",
-           "count only the processes of this name; may repeat", .field = "recording.commands"),
+           "count only processes of this name; may repeat", .field = "recording.commands"),
     OPTION("with-children", FLAG, recording.with_children, NULL,
-           "also count the processes that descend from those"),
+           "also count the processes that descend from those", RARE),
     OPTION("kernel", FLAG, recording.kernel, NULL,
-           "the binary is the Linux kernel"),
+           "count the Linux kernel, and find it by its build ID", RARE))};
+
+const struct option_group counting_options = {.title = "Recordings", .options = OPTIONS(
     OPTION("ignore-stack-samples", FLAG, recording.ignore_stacks, NULL,
-           "make a flat profile even from a recording with call stacks"),
+           "use no call stacks, and so no calling contexts"),
     OPTION("use-offset", NO_FLAG, recording.absolute_addresses, NULL,
            "unsymbolized profiles hold offsets, not addresses (default: on)", RARE),
     OPTION("use-first-loadable-segment-as-base", FLAG, recording.offsets_from_first_segment, NULL,
@@ -111,9 +117,9 @@ const struct option_group recording_options = {.title = "Recordings", .options =
 
 const struct option_group symbolizing_options = {.title = "Recordings", .options = OPTIONS(
     OPTION("report", STRING, report, "FILE",
-           "write the account of the samples as JSON"),
+           "write the account of the samples as JSON", RARE),
     OPTION("min-density", REAL, min_density, "DENSITY",
-           "below this density, write no profile and exit with status 3"),
+           "below it, write nothing and exit with status 3"),
     OPTION("profile-density-threshold", REAL, job.enough_density, "DENSITY",
            "below this density, advise recording more (default: 50)", RARE),
     OPTION("profile-density-cutoff-hot", NUMBER, job.density_cutoff, "N",
@@ -173,7 +179,7 @@ const struct option_group pre_inliner_options = {.title = "Pre-inliner", .option
     OPTION("mark-all-context-preinlined", FLAG, refine.mark_pre_inlined, NULL,
            "mark every function and inlinee as to be inlined", RARE))};
 
-const struct option_group transform_options = {.title = "Cutting down and reshaping", .options = OPTIONS(
+const struct option_group transform_options = {.title = "Editing", .options = OPTIONS(
     OPTION("function", WORDS, kept_functions, "REGEX",
            "keep only the functions that match; may repeat",
            .field = "transform.keep_patterns", .llvm_keeps_last = true),
@@ -181,13 +187,13 @@ const struct option_group transform_options = {.title = "Cutting down and reshap
            "drop the functions that match; may repeat",
            .field = "transform.drop_patterns", .llvm_keeps_last = true),
     OPTION("no-call-target", WORDS, dropped_targets, "REGEX",
-           "drop the call targets that match; may repeat", .field = "transform.drop_targets"),
+           "drop the call targets that match; may repeat", .field = "transform.drop_targets", RARE),
     OPTION("scale", REAL, scale, "FACTOR",
            "multiply all counts, as by 0.5", .field = "transform.scale"),
     OPTION("remapping-file", STRING, transform.remapping_file, "FILE",
            "rename functions by the lines OLD NEW of this file", .alias = "r", RARE),
     OPTION("output-size-limit", U64, job.size_limit, "BYTES",
-           "samples: drop the coldest functions until the file fits"),
+           "samples: drop the coldest functions until the file fits", RARE),
     OPTION("trim-cold-profile", FLAG, refine.trim_cold, NULL,
            "recordings: drop cold functions and contexts", RARE),
     OPTION("convert-sample-profile-layout", CHOICE, transform.layout, "keep|nest|flat",
@@ -199,11 +205,11 @@ const struct option_group transform_options = {.title = "Cutting down and reshap
     OPTION("sample-trim-cold-context", FLAG, transform.trim_cold_contexts, NULL,
            "samples: drop cold contexts", RARE),
     OPTION("topn", NUMBER, transform.largest_contexts, "N",
-           "heap: keep the N largest allocation contexts"),
+           "heap: keep the N largest allocation contexts", RARE),
     OPTION("cold-only", FLAG, transform.cold_only, NULL,
-           "heap: keep the cold allocation contexts"),
+           "heap: keep the cold allocation contexts", RARE),
     OPTION("sparse", FLAG, transform.sparse, NULL,
-           "counters: drop functions that never ran"),
+           "counters: drop functions that never ran", RARE),
     OPTION("temporal-profile-max-trace-length", NUMBER, transform.max_trace_length, "N",
            "counters: keep N functions of each temporal trace (default: 10000)", RARE),
     OPTION("temporal-profile-trace-reservoir-size", NUMBER, transform.max_traces, "N",
@@ -225,11 +231,11 @@ const struct option_group session_options = {.title = "General", .options = OPTI
     OPTION("num-threads", U32, session.threads, "N",
            "use N threads; by default one for each core", .alias = "j"),
     OPTION("force", FLAG, session.force, NULL,
-           "go on even if the result would be empty, partial or of another binary"),
+           "accept an empty, partial or foreign result"),
     OPTION("match-llvm", FLAG, session.match_llvm, NULL,
-           "miscount and drop data where LLVM 22 does, to compare with it"),
+           "miscount and drop data where LLVM 22 does, to compare with it", RARE),
     OPTION("show-detailed-warning", FLAG, session.details, NULL,
-           "list each case that a warning sums up"))};
+           "list each case that a warning sums up", RARE))};
 
 const struct option_group general_options = {.title = "General", .options = OPTIONS(
     OPTION("quiet", FLAG, quiet, NULL,
@@ -237,13 +243,13 @@ const struct option_group general_options = {.title = "General", .options = OPTI
     OPTION("color", SWITCH, color, NULL,
            "use colour; by default on a terminal, unless NO_COLOR is set", RARE),
     OPTION("help", FLAG, help, NULL,
-           "show the usual options", .alias = "h"),
+           "show the usual options", .alias = "h", RARE),
     OPTION("help-hidden", FLAG, help_hidden, NULL,
-           "show all options"),
+           "show all options and the exit statuses"),
     OPTION("help-list", FLAG, help_hidden, NULL,
            "the same as --help-hidden", .alias = "help-list-hidden", RARE),
     OPTION("version", FLAG, version, NULL,
-           "show the version"),
+           "show the version", RARE),
     {.name = "print-options", .alias = "print-all-options", .type = FLAG,
      .help = "print nothing, as in LLVM's releases", RARE})};
 // clang-format on

@@ -5,15 +5,18 @@
 #include "options.h"
 
 extern const struct option_group input_options;
+extern const struct option_group unit_options;
 extern const struct option_group kind_options;
 extern const struct option_group report_options;
 extern const struct option_group llvm_listing_options;
 extern const struct option_group output_options;
 extern const struct option_group page_options;
 extern const struct option_group format_options;
+extern const struct option_group declared_options;
 extern const struct option_group binary_options;
 extern const struct option_group debug_info_options;
 extern const struct option_group recording_options;
+extern const struct option_group counting_options;
 extern const struct option_group symbolizing_options;
 extern const struct option_group context_options;
 extern const struct option_group pre_inliner_options;
@@ -27,7 +30,5 @@ extern const struct option_group general_options;
 
 /* From a recording to the profile that is written. */
 #define REFINING_GROUPS &context_options, &pre_inliner_options, &transform_options
-
-#define NO_CORRELATION "merge the raw profile with --debug-info, and show the result"
 
 #endif

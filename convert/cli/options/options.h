@@ -49,8 +49,8 @@ struct cli_option {
 
 struct option_group {
     const char *title;                /* groups in a row that share one are listed together */
-    const struct cli_option *options; /* ends with a zeroed one */
-    bool has_format_options;          /* those that the formats declare follow */
+    const struct cli_option *options; /* ends with a zeroed one; may be NULL */
+    uint32_t declared_for_kinds;      /* it also has what the formats of these kinds declare */
     bool is_llvms;                    /* to use one is to give an LLVM tool's command line */
 };
 

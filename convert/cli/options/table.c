@@ -31,7 +31,7 @@ static struct profconv_error *add_options_of(struct table *table, const struct o
                                     .setting = own->name,
                                     .is_rare = own->is_rare};
         /* Formats may share an option. */
-        struct row *row = table_find(table, own->name, strlen(own->name));
+        struct row *row = table_row(table, own->name);
         if (!row) {
             TRY(add_row(table, group, &option));
             row = &table->rows[table->count - 1];
@@ -51,8 +51,10 @@ static struct profconv_error *add_format_options(struct table *table,
     struct profconv_session_options options = {.size = sizeof options, .threads = 1};
     struct profconv_error *error = profconv_session_create(&options, &session);
     const struct profconv_format *format = NULL;
-    for (size_t i = 0; !error && (format = profconv_format_at(session, i)); i++)
-        error = add_options_of(table, group, format);
+    for (size_t i = 0; !error && (format = profconv_format_at(session, i)); i++) {
+        if (format->kinds & group->declared_for_kinds)
+            error = add_options_of(table, group, format);
+    }
     profconv_session_destroy(session);
     return error;
 }
@@ -72,9 +74,9 @@ struct profconv_error *table_add(struct table *table, const struct option_group 
         const struct option_group *group = *groups;
         if (has_rows_of(table, group))
             continue;
-        for (const struct cli_option *option = group->options; option->name; option++)
+        for (const struct cli_option *option = group->options; option && option->name; option++)
             TRY(add_row(table, group, option));
-        if (group->has_format_options)
+        if (group->declared_for_kinds)
             TRY(add_format_options(table, group));
     }
     return NULL;
@@ -101,7 +103,7 @@ struct row *table_find(const struct table *table, const char *name, size_t lengt
 
 bool has_group(const struct option_group *const *groups, const struct option_group *group)
 {
-    while (*groups && *groups != group)
+    while (groups && *groups && *groups != group)
         groups++;
-    return *groups != NULL;
+    return groups && *groups;
 }

@@ -27,6 +27,11 @@ void table_deinit(struct table *table);
 /* By name or alias, without dashes. NULL where there is none. */
 struct row *table_find(const struct table *table, const char *name, size_t length);
 
+static inline struct row *table_row(const struct table *table, const char *name)
+{
+    return table_find(table, name, strlen(name));
+}
+
 static inline bool is_given(const struct row *row)
 {
     return row && row->given && (takes_value(&row->option) || strcmp(row->given, "false") != 0);
