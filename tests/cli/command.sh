@@ -1,9 +1,13 @@
 # The command line: its forms, its help, and its answers to mistakes.
 
+# One a line, and an empty line for the plain conversion.
+all_commands() {
+    echo
+    profconv --help | sed -nE '/^Other commands/,/^$/s/^  (\w+( \w+)?)  .*/\1/p'
+}
+
 test_help_begins_with_examples_and_fits_two_screens() {
-    profconv --help | sed -nE '/^Other commands/,/^$/s/^  (\w+( \w+)?)  .*/\1/p' >commands
-    has commands '^cov show$'
-    { echo && cat commands; } | while read -r command; do
+    all_commands | while read -r command; do
         profconv $command --help >usual
         head -n 4 usual >top
         has top '^Examples:'
@@ -17,6 +21,25 @@ test_help_begins_with_examples_and_fits_two_screens() {
     lacks help csspgo-preinliner
     profconv --help-hidden >help
     has help csspgo-preinliner
+}
+
+# Their files are missing here, so each example gets as far as opening one.
+test_the_examples_of_the_help_are_good_command_lines() {
+    all_commands | while read -r command; do profconv $command --help; done |
+        sed -nE '/ -p [0-9]/d; s/^  (profconv [^#]*).*/\1/p' >examples
+    has examples '^profconv cov show '
+    while read -r example; do
+        local status=0
+        $example >/dev/null 2>stderr || status=$?
+        [[ $status = [01] || $status = 127 ]] || fail "$example: $(cat stderr)"
+    done <examples
+}
+
+test_merge_says_that_it_ignores_the_extension() {
+    unpack recordings/line.txt
+    exits 0 'note: merge ignores the extension of out.txt' profconv merge line.txt -o out.txt
+    profconv merge line.txt --text -o out.txt 2>stderr
+    lacks stderr .
 }
 
 test_version_and_formats() {

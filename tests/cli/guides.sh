@@ -1,4 +1,4 @@
-# The commands of the manual, run as they are printed. optimizers.sh has those of its own page.
+# The commands of the manual, run as they are printed. installed.sh and optimizers.sh have more.
 source "$ROOT/tests/support/pages.sh"
 
 # profiles FUNCTION: app.prof has samples in it, inlined or not. It is then removed.
@@ -26,25 +26,6 @@ test_the_readme() {
     recordable_app
     follow ../README.md profconv 2
     has profile.html one_round
-    profiles one_round
-}
-
-test_installing_and_embedding() {
-    ln -s "$(dirname "$PROFCONV")" build
-    if grep -q '^PROFCONV_SANITIZE:STRING=.' build/CMakeCache.txt; then
-        skip "a sanitized library needs sanitized clients"
-    fi
-    follow installing.md Installing
-    follow installing.md 'Standing in for other tools'
-    has log '^profconv .* stands in for LLVM'
-
-    LD_LIBRARY_PATH=$(dirname "$(find "$HOME/.local" -name libprofconv.so)")
-    export LD_LIBRARY_PATH PKG_CONFIG_PATH=$LD_LIBRARY_PATH/pkgconfig
-    recorded_app
-    rm app.prof
-    sed -n '/^#include <profconv/,/^}/p' "$ROOT/docs/embedding.md" >app.c
-    follow embedding.md Linking
-    ./app
     profiles one_round
 }
 

@@ -1,12 +1,16 @@
 # What `cmake --install` gives, used from outside the checkout.
+source "$ROOT/tests/support/pages.sh"
 
-install_here() {
-    local build
-    build=$(dirname "$PROFCONV")
-    if grep -q '^PROFCONV_SANITIZE:STRING=.' "$build/CMakeCache.txt"; then
+link_the_build() {
+    ln -sfn "$(dirname "$PROFCONV")" build
+    if grep -q '^PROFCONV_SANITIZE:STRING=.' build/CMakeCache.txt; then
         skip "a sanitized library needs sanitized clients"
     fi
-    cmake --install "$build" --prefix "$PWD/first" "$@" >/dev/null
+}
+
+install_here() {
+    link_the_build
+    cmake --install build --prefix "$PWD/first" "$@" >/dev/null
 }
 
 # An installation works wherever it is moved to.
@@ -95,4 +99,21 @@ test_llvms_names_are_installed_only_on_request() {
     install_here --component llvm-links
     first/libexec/profconv/llvm-profdata merge --text "$FIXTURES/recordings/line.txt" |
         cmp - "$FIXTURES/recordings/line.txt"
+}
+
+test_the_manual_installs_and_embeds() {
+    link_the_build
+    follow installing.md Installing
+    follow installing.md 'Standing in for other tools'
+    has log '^profconv .* stands in for LLVM'
+
+    LD_LIBRARY_PATH=$(dirname "$(find "$HOME/.local" -name libprofconv.so)")
+    export LD_LIBRARY_PATH PKG_CONFIG_PATH=$LD_LIBRARY_PATH/pkgconfig
+    sed -n '/^#include <profconv/,/^}/p' "$ROOT/docs/embedding.md" >app.c
+    follow embedding.md Linking
+    unpack recordings/{line,line.data}
+    mv line.data perf.data
+    ./app
+    profconv app.prof - >profile
+    has profile one_round
 }

@@ -123,15 +123,13 @@ static struct profconv_error *take_autofdo_defaults(struct run *run, struct conv
     struct settings *settings = &run->settings;
     bool is_for_llvm = is_tool(run, "create_llvm_prof");
     bool is_for_gcc = is_tool(run, "create_gcov");
-    bool names_format =
-        settings->write.format || settings->job.sample_format || settings->write.text;
     if (own->gcov_output && settings->output)
         return usage_error("--gcov names the output too; give one name");
     if (own->gcov_output)
         settings->output = own->gcov_output;
     if (is_for_llvm)
-        settings->write.text |= !names_format;
-    else if (!names_format && (is_for_gcc || own->gcov_output))
+        settings->write.text |= !names_format(settings);
+    else if (!names_format(settings) && (is_for_gcc || own->gcov_output))
         settings->write.format = "gcov";
     if (!is_for_llvm && !is_for_gcc)
         return NULL;

@@ -148,6 +148,11 @@ static struct profconv_error *merge_inputs(struct run *run)
     /* Without -o, merge-fdata writes to standard output. */
     if (run->tool && strcmp(run->tool, "merge-fdata") == 0 && !settings->write.format)
         settings->write.format = "bolt";
+    if (!names_format(settings) && !is_llvms_command_line(run) &&
+        has_extension(settings->output, EXTENSIONS(".txt", ".proftext", ".yaml")))
+        profconv_session_tell(run->session, PROFCONV_NOTE,
+                              "merge ignores the extension of %s; give --text for the text form",
+                              settings->output);
     settings->job.skip_bad_inputs = own->failure_mode != FAIL_ON_ANY;
     /* Scripts give llvm-profdata the same output options for every kind, so those only warn. */
     settings->job.flags = PROFCONV_JOB_STRICT_STEPS | (own->normalize ? PROFCONV_JOB_NORMALIZE : 0);

@@ -68,8 +68,7 @@ static const char *recording_format(const struct run *run, const char *output)
         format = profconv_format_find(run->session, settings->write.format);
         return !format || format->open_trace_writer ? settings->write.format : NULL;
     }
-    if (settings->write.text || settings->job.sample_format || settings->skip_symbolization ||
-        has_extension(output, EXTENSIONS(".prof", ".afdo", ".profdata")))
+    if (names_format(settings) || has_extension(output, EXTENSIONS(".prof", ".afdo", ".profdata")))
         return NULL;
     for (size_t i = 0; (format = profconv_format_at(run->session, i)); i++) {
         if (has_extension(output, format->extensions))

@@ -59,6 +59,13 @@ void settings_deinit(struct settings *settings);
 /* Hands what is outside them to the library's structs, once all options are in. */
 struct profconv_error *settings_complete(struct settings *settings);
 
+/* Whether an option chooses the output's format. */
+static inline bool names_format(const struct settings *settings)
+{
+    return settings->write.format || settings->write.text || settings->job.sample_format ||
+           settings->skip_symbolization;
+}
+
 /* Decimal, or hexadecimal after 0x. */
 bool parse_unsigned(const char *text, uint64_t *ret);
 
