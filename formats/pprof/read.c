@@ -20,6 +20,7 @@ static inline struct profconv_error *read_field(struct pc_cursor *message, struc
     uint64_t tag = 0;
     PC_TRY(pc_read_uleb(message, &tag));
     ret->number = tag >> 3;
+    ret->value = 0;
     ret->type = (enum pc_wire_type)(tag & 7);
     switch (ret->number ? tag & 7 : 7) {
     case PC_VARINT:
