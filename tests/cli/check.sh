@@ -44,6 +44,16 @@ test_a_build_that_used_the_profile_fits() {
     profconv check "$R/probe.cs.txt" --binary=new --max-stale=0
 }
 
+test_lines_that_the_optimizer_dropped_are_no_edit() {
+    # Half of the counts lie where this build has no code, and as in a context no cold line is listed.
+    awk '/^triangle/ { print; getline; print; print " 90:", $2; exit }' "$R/line.txt" >sparse.txt
+    profconv check sparse.txt --binary="$R/line" --max-stale=0
+}
+
+test_a_recording_with_stacks_can_be_checked() {
+    profconv check "$R/line.data.zst" --binary="$R/line" --max-stale=0
+}
+
 test_renamed_and_gone() {
     local edit='s/tree_size/leaf_count/g; s/count_even(next_random(state) % 9)/next_random(state)/; /^.. Mutual/,/^.. A loop/d'
     edited "$edit" "${LINES[@]}"
@@ -132,6 +142,20 @@ test_counters_are_stale_where_clang_ignores_them() {
         has report 'in 2 of'
         rm run.profraw
     done
+}
+
+test_counters_of_another_instrumentation_are_refused() {
+    for kind in profile profile-instr; do
+        edited '' -O1 "-f$kind-generate"
+        LLVM_PROFILE_FILE=$kind.profraw ./new >/dev/null
+        mv new $kind
+    done
+    exits 1 'is instrumented in the IR.*-fprofile-instr-generate' \
+        profconv check profile-instr.profraw --binary=profile
+    exits 1 'is instrumented by the front end.*-fprofile-generate' \
+        profconv check profile.profraw --binary=profile-instr
+    edited '' -O1 -fprofile-generate -s
+    exits 1 'as if it were instrumented in the IR' profconv check profile-instr.profraw --binary=new
 }
 
 test_each_set_of_counters_has_its_binary() {

@@ -42,6 +42,8 @@ test_line_0_is_no_line() {
     printf 'one_round:9:0\n %d: 9\n' $((65536 - 90)) >in
     profconv show in --binary="$R/line" --function=one_round >report
     has report ' 9 +no line$'
+    profconv show in --function=one_round >report
+    has report ' 9 +no line\?$'
 }
 
 test_unique_suffixes_show_only_where_names_collide() {

@@ -7,6 +7,10 @@
 
 enum { DEFAULT_FUNCTIONS = 3, DEFAULT_ROWS = 5, NAMED_OTHERS = 10 };
 
+/* Line 0 lies as far above a function as that is into its file. Only the binary tells for sure, but
+ * with clang an offset beyond this many lines hardly ever is anything else. */
+enum { MAX_LINES_ABOVE = 9 };
+
 PC_DEFINE_OWNER(explanation, struct profconv_explanation, profconv_explanation_destroy);
 
 static const struct list_labels {
@@ -29,14 +33,19 @@ struct printer {
 };
 
 static void add_location(struct pc_text_table *table, const struct printer *printer,
-                         struct profconv_location location)
+                         const struct profconv_function_detail *detail)
 {
+    struct profconv_location location = detail->location;
     /* The offset of a line above the function's first has wrapped around in 16 bits. */
     bool is_sample = pc_vocabulary_of(printer->totals->kind)->has_lines;
     int64_t line = location.line;
     if (is_sample && !printer->totals->has_probes && line > INT16_MAX && line <= UINT16_MAX)
         line -= UINT16_MAX + 1;
-    if (is_sample && location.discriminator)
+    if (detail->file && !detail->source_line && !printer->totals->has_probes)
+        pc_cell_string(table, "no line");
+    else if (!detail->file && line < -MAX_LINES_ABOVE)
+        pc_cell_string(table, "no line?");
+    else if (is_sample && location.discriminator)
         pc_cell_printf(table, "%" PRId64 ".%" PRIu32, line, location.discriminator);
     else
         pc_cell_printf(table, "%" PRId64, line);
@@ -60,10 +69,7 @@ static void add_detail(struct pc_text_table *table, const struct printer *printe
                        const struct profconv_function_detail *detail)
 {
     pc_cell_count(table, detail->count);
-    if (detail->file && !detail->source_line && !printer->totals->has_probes)
-        pc_cell_string(table, "no line");
-    else
-        add_location(table, printer, detail->location);
+    add_location(table, printer, detail);
     if (columns.has_source && printer->totals->has_probes && detail->file && !detail->source_line)
         pc_cell_string(table, "no line");
     else if (columns.has_source)

@@ -2,6 +2,7 @@
 #include "model/counters/counters.h"
 
 #include "binary/binary.h"
+#include "encoding/counter_parts.h"
 #include "encoding/name_blob.h"
 #include "instr/raw_layout.h"
 #include "report/figures/subject.h"
@@ -51,6 +52,61 @@ static struct profconv_error *read_functions(const struct profconv_binary *binar
         profconv_binary_path(binary));
 }
 
+/* The word with which the program begins its raw profiles. It stays 0 without symbols. */
+static struct profconv_error *read_version_word(const struct profconv_binary *binary, uint64_t *ret)
+{
+    const struct pc_object *file = pc_binary_object(binary);
+    size_t count = 0;
+    const struct pc_symbol *symbol = pc_binary_symbols(binary, &count);
+    for (; count && !pc_text_is(symbol->name, "__llvm_profile_raw_version"); count--)
+        symbol++;
+    for (size_t i = 0; count && i < file->section_count; i++) {
+        const struct pc_section *section = &file->sections[i];
+        struct pc_cursor content;
+        if (!section->has_address || !section->has_bytes ||
+            symbol->address - section->address >= section->size)
+            continue;
+        PC_TRY(pc_section_cursor(file, section, &content));
+        PC_TRY(pc_cursor_skip(&content, symbol->address - section->address));
+        return pc_read_u64(&content, ret);
+    }
+    return NULL;
+}
+
+/* Edits do not change the hash of every function, in all but the smallest program. */
+static bool has_only_other_hashes(const struct pc_verdicts *verdicts)
+{
+    enum { ENOUGH_FUNCTIONS = 5 };
+    size_t changed = 0;
+    for (size_t i = 0; i < verdicts->by_name.count; i++) {
+        const struct pc_verdict *verdict = &verdicts->by_name.items[i];
+        if (verdict->has_counts && verdict->is_in_binary && !verdict->stale)
+            return false;
+        changed += verdict->has_counts && verdict->is_in_binary;
+    }
+    return changed >= ENOUGH_FUNCTIONS;
+}
+
+/* The front end and the IR pass hash a function each in its own way. */
+static struct profconv_error *check_instrumentation(const struct pc_counters *counters,
+                                                    const struct profconv_binary *binary,
+                                                    const struct pc_verdicts *verdicts)
+{
+    uint64_t word = 0;
+    unsigned flags = 0;
+    PC_TRY(read_version_word(binary, &word));
+    PC_TRY(pc_flags_of_version_word(word, &flags));
+    if (word ? !((flags ^ counters->flags) & PROFCONV_COUNTERS_IR)
+             : !has_only_other_hashes(verdicts))
+        return NULL;
+    bool is_ir = counters->flags & PROFCONV_COUNTERS_IR;
+    return pc_error(
+        MISMATCH, "%s instrumented %s, and the profile was counted %s; give a build with %s",
+        word ? "is" : "has other hashes for all functions, as if it were",
+        is_ir ? "by the front end" : "in the IR", is_ir ? "in the IR" : "by the front end",
+        is_ir ? "-fprofile-generate" : "-fprofile-instr-generate");
+}
+
 /* A binary counts one of the two sets of an IR profile. */
 static enum pc_record_set set_to_check(const struct pc_counters *counters,
                                        const struct built_functions *built)
@@ -67,7 +123,6 @@ struct profconv_error *pc_judge_counters(const struct profconv_session *session,
                                          const struct profconv_binary *binary,
                                          struct pc_verdicts *ret)
 {
-    (void)session;
     const struct pc_counters *counters = profile->counters;
     PC_CLEANUP(built_functions_deinit) struct built_functions built = {0};
     PC_TRY(read_functions(binary, ret, &built));
@@ -95,5 +150,6 @@ struct profconv_error *pc_judge_counters(const struct profconv_session *session,
         verdict->reason = verdict->is_in_binary ? PROFCONV_STALE_CHECKSUM : PROFCONV_STALE_GONE;
         pc_add_count(&verdict->stale, built_functions_find(&built, record->key) ? 0 : sum);
     }
-    return NULL;
+    return pc_unless_forced(session, pc_error_in_file(check_instrumentation(counters, binary, ret),
+                                                      profconv_binary_path(binary)));
 }

@@ -1,10 +1,14 @@
 /* Two builds of one source differ too, since the optimizer merges and deletes code. So a location
  * that the binary lacks proves nothing alone. What does is a call that is now somewhere else, or a
- * function that lacks much of its profile and has new lines instead. */
+ * function that lacks much of its profile and has those lines further up or down, or lacks most of
+ * it and has about as many new lines in their place. */
 #include "report/staleness/locations.h"
 
-/* A function is taken as changed if its missing lines hold more than one in so many counts. */
-enum { TOLERATED_ONE_IN = 3 };
+#include "object/intervals.h"
+#include "support/base/keyed.h"
+
+/* After a longer shift, hardly any line is left in its place. */
+enum { MAX_SHIFT = 32 };
 
 /* The offset of line 0 depends on where in its file the function is, and mostly lies beyond any
  * real one. */
@@ -16,7 +20,6 @@ enum { MIN_SHAPE_LINES = 3 };
 struct built_function {
     uint64_t shape;
     uint32_t line_count;
-    bool has_new_lines; /* that the profile lacks */
 };
 
 struct judging {
@@ -28,6 +31,8 @@ struct judging {
     struct pc_site_table call_locations; /* of those, and their lines with the callee */
     struct pc_map new_calls;          /* the callers and callees of calls that the profile lacks */
     struct pc_site_table new_callees; /* one for each location of those, in `address` */
+    struct pc_site_table profiled_calls;  /* their locations */
+    PC_VECTOR(struct pc_keyed) new_lines; /* that the profile lacks, by function_and_line */
     struct pc_profiled_site **sorted;
 };
 
@@ -38,12 +43,19 @@ static void judging_deinit(struct judging *self)
     pc_site_table_deinit(&self->call_locations);
     pc_map_deinit(&self->new_calls);
     pc_site_table_deinit(&self->new_callees);
+    pc_site_table_deinit(&self->profiled_calls);
+    free(self->new_lines.items);
     free(self->sorted);
 }
 
 static uint64_t caller_and_callee(struct pc_site_key key)
 {
     return (uint64_t)key.function << 32 | key.callee;
+}
+
+static uint64_t function_and_line(struct pc_site_key key)
+{
+    return (uint64_t)key.function << 32 | key.location.line;
 }
 
 static struct pc_site_key with_callee(struct pc_site_key key, pc_name callee)
@@ -80,8 +92,8 @@ static struct profconv_error *survey_site(struct judging *self, const struct pc_
         struct built_function *function = &self->built[key.function];
         function->shape += pc_hash_pair(1, pc_location_order(key.location));
         function->line_count++;
-        function->has_new_lines |= is_new;
-        return NULL;
+        is_new = is_new && !pc_site_table_find(&self->profiled_calls, key);
+        return is_new ? pc_vector_push(&self->new_lines, {.key = function_and_line(key)}) : NULL;
     }
     if (!is_new || !self->verdicts[key.function].is_in_profile)
         return NULL;
@@ -171,26 +183,64 @@ static bool judge_probed_calls(const struct judging *self, struct function funct
     return has_moved;
 }
 
+/* In the binary, from the line of one site to that of another. NULL is the function's start or end.
+ */
+static size_t new_lines_between(const struct judging *self, pc_name function,
+                                const struct pc_profiled_site *first,
+                                const struct pc_profiled_site *last)
+{
+    uint64_t from = first ? function_and_line(first->key) : (uint64_t)function << 32;
+    uint64_t to = last ? function_and_line(last->key) : from | UINT32_MAX;
+    return pc_count_up_to(self->new_lines.items, self->new_lines.count, to) -
+           pc_count_below(self->new_lines.items, self->new_lines.count, from);
+}
+
+/* Whether one shift brings seven of eight counted lines, and at least two, onto code. */
+static bool fits_shifted(const struct judging *self, struct function stretch)
+{
+    for (int shift = -MAX_SHIFT; shift <= MAX_SHIFT; shift++) {
+        size_t lines = 0;
+        size_t fitting = 0;
+        for (size_t i = 0; shift && i < stretch.count; i++) {
+            struct pc_site_key key = stretch.sites[i]->key;
+            key.location.line += (uint32_t)shift;
+            lines += stretch.sites[i]->count > 0;
+            fitting += stretch.sites[i]->count && has_site(self, key);
+        }
+        if (fitting >= 2 && 8 * fitting >= 7 * lines)
+            return true;
+    }
+    return false;
+}
+
 /* From the first line that is missing on, the counts would land on other code or on none. */
 static void judge_lines(const struct judging *self, struct function function, bool has_moved)
 {
     pc_uint128 all = 0;
     pc_uint128 missing = 0;
+    size_t missing_lines = 0;
     size_t first_missing = function.count;
-    size_t end = function.count; /* at the first call after that which stayed */
+    size_t end = function.count;                 /* at the first call after that which stayed */
+    const struct pc_profiled_site *start = NULL; /* the last such call before it */
     for (size_t i = 0; i < function.count; i++) {
         const struct pc_profiled_site *site = function.sites[i];
         bool is_there = has_site(self, site->key);
-        if (site->key.callee != PC_NO_CALLEE && is_there && first_missing < i)
-            end = pc_min(end, i);
+        if (site->key.callee != PC_NO_CALLEE && is_there) {
+            start = first_missing < i ? start : site;
+            end = first_missing < i ? pc_min(end, i) : end;
+        }
         all += site->count;
-        if (site->count && !is_there) {
-            missing += i < end ? site->count : 0;
+        if (site->count && !is_there && i < end) {
+            missing += site->count;
+            missing_lines++;
             first_missing = pc_min(first_missing, i);
         }
     }
-    bool has_changed = missing * TOLERATED_ONE_IN > all &&
-                       self->built[function.sites[0]->key.function].has_new_lines;
+    size_t new_lines = new_lines_between(self, function.sites[0]->key.function, start,
+                                         end < function.count ? function.sites[end] : NULL);
+    struct function stretch = {function.sites + first_missing, end - first_missing};
+    bool has_changed = (3 * missing > 2 * all && 2 * new_lines > missing_lines) ||
+                       (3 * missing > all && fits_shifted(self, stretch));
     for (size_t i = first_missing; i < function.count; i++) {
         struct pc_profiled_site *site = function.sites[i];
         if (site->key.callee == PC_NO_CALLEE)
@@ -240,8 +290,15 @@ struct profconv_error *pc_judge_locations(const struct pc_sites *sites,
 {
     PC_CLEANUP(judging_deinit) struct judging self = {sites, profiled, .verdicts = verdicts};
     PC_TRY(pc_new(&self.built, pc_names_count(&sites->names)));
+    for (size_t i = 0; i < profiled->count; i++) {
+        if (profiled->items[i].key.callee != PC_NO_CALLEE)
+            PC_TRY(pc_site_table_insert(&self.profiled_calls,
+                                        with_callee(profiled->items[i].key, PC_NO_CALLEE),
+                                        &(struct pc_site *){NULL}));
+    }
     for (size_t i = 0; i < sites->table.count; i++)
         PC_TRY(survey_site(&self, &sites->table.items[i]));
+    PC_TRY(pc_sort_keyed(self.new_lines.items, self.new_lines.count));
     for (pc_name name = 0; !sites->by_probes && name < pc_names_count(&sites->names); name++)
         verdicts[name].shape =
             self.built[name].line_count < MIN_SHAPE_LINES ? 0 : self.built[name].shape;
