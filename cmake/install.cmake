@@ -40,7 +40,7 @@ set(links_folder ${CMAKE_INSTALL_LIBEXECDIR}/profconv)
 file(RELATIVE_PATH command_from_links ${CMAKE_INSTALL_FULL_LIBEXECDIR}/profconv
      ${CMAKE_INSTALL_FULL_BINDIR}/profconv)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
-foreach(tool perf2bolt merge-fdata llvm-profgen llvm-profdata llvm-cov create_llvm_prof)
+foreach(tool perf2bolt merge-fdata llvm-profgen llvm-profdata llvm-cov create_llvm_prof create_gcov)
   file(CREATE_LINK ${command_from_links} ${PROJECT_BINARY_DIR}/links/${tool} SYMBOLIC)
   install(FILES ${PROJECT_BINARY_DIR}/links/${tool} DESTINATION ${links_folder}
           COMPONENT llvm-links ${only_on_request})
