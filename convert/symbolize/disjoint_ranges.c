@@ -104,30 +104,59 @@ static struct profconv_error *cut_part(const struct profconv_binary *binary,
 struct cutting {
     const struct profconv_binary *binary;
     const struct pc_disjoint_ranges *disjoint;
-    struct pc_runs *batches;
-    size_t batch_count; /* a multiple of `lanes`, so the last may be empty */
+    pc_runs_fn *visit;
+    void *data;
+    pthread_mutex_t lock; /* for visits */
+    size_t batch_count;   /* a multiple of `lanes`, so the last may be empty */
     size_t lanes;
 };
-
-static void cutting_deinit(struct cutting *job)
-{
-    for (size_t i = 0; job->batches && i < job->batch_count; i++)
-        free(job->batches[i].items);
-    free(job->batches);
-}
 
 /* Workers start far apart, so that they read different units of debug information and do not wait
  * for each other. */
 static struct profconv_error *cut_batch(void *data, unsigned worker, size_t turn)
 {
     (void)worker;
-    const struct cutting *job = data;
+    struct cutting *job = data;
     size_t batch = turn % job->lanes * (job->batch_count / job->lanes) + turn / job->lanes;
+    PC_FREED struct pc_runs runs = {0};
     struct pc_span span = {0};
     size_t end = pc_min((batch + 1) * PARTS_PER_BATCH, job->disjoint->parts.count);
     for (size_t i = batch * PARTS_PER_BATCH; i < end; i++)
-        PC_TRY(cut_part(job->binary, job->disjoint->parts.items[i], &span, &job->batches[batch]));
-    return NULL;
+        PC_TRY(cut_part(job->binary, job->disjoint->parts.items[i], &span, &runs));
+    pthread_mutex_lock(&job->lock);
+    struct profconv_error *error = job->visit(job->data, &runs);
+    pthread_mutex_unlock(&job->lock);
+    return error;
+}
+
+struct profconv_error *pc_disjoint_ranges_visit(const struct profconv_session *session,
+                                                const struct profconv_binary *binary,
+                                                const struct pc_disjoint_ranges *disjoint,
+                                                pc_runs_fn *visit, void *data)
+{
+    size_t batch_count = disjoint->parts.count / PARTS_PER_BATCH + 1;
+    size_t lanes = pc_min(pc_worker_count(session), batch_count);
+    struct cutting job = {
+        .binary = binary,
+        .disjoint = disjoint,
+        .visit = visit,
+        .data = data,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .batch_count = (batch_count + lanes - 1) / lanes * lanes,
+        .lanes = lanes,
+    };
+    return pc_for_each(session, job.batch_count, cut_batch, &job);
+}
+
+static struct profconv_error *append_runs(void *data, const struct pc_runs *runs)
+{
+    return pc_vector_append((struct pc_runs *)data, runs->items, runs->count);
+}
+
+static int compare_runs(const void *a, const void *b, void *data)
+{
+    (void)data;
+    return PC_COMPARE(((const struct pc_run *)a)->address, ((const struct pc_run *)b)->address);
 }
 
 struct profconv_error *pc_disjoint_ranges_runs(const struct profconv_session *session,
@@ -135,21 +164,7 @@ struct profconv_error *pc_disjoint_ranges_runs(const struct profconv_session *se
                                                const struct pc_disjoint_ranges *disjoint,
                                                struct pc_runs *ret)
 {
-    size_t batch_count = disjoint->parts.count / PARTS_PER_BATCH + 1;
-    size_t lanes = pc_min(pc_worker_count(session), batch_count);
-    PC_CLEANUP(cutting_deinit) struct cutting job = {
-        .binary = binary,
-        .disjoint = disjoint,
-        .batch_count = (batch_count + lanes - 1) / lanes * lanes,
-        .lanes = lanes,
-    };
-    PC_TRY(pc_new(&job.batches, job.batch_count));
-    PC_TRY(pc_for_each(session, job.batch_count, cut_batch, &job));
-    size_t count = 0;
-    for (size_t i = 0; i < job.batch_count; i++)
-        count += job.batches[i].count;
-    PC_TRY(pc_vector_reserve(ret, count));
-    for (size_t i = 0; i < job.batch_count; i++)
-        PC_TRY(pc_vector_append(ret, job.batches[i].items, job.batches[i].count));
+    PC_TRY(pc_disjoint_ranges_visit(session, binary, disjoint, append_runs, ret));
+    pc_sort(ret->items, ret->count, sizeof *ret->items, compare_runs, NULL);
     return NULL;
 }

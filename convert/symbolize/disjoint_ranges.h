@@ -42,8 +42,17 @@ struct pc_runs {
     size_t count, capacity;
 };
 
-/* By address, leaving out code that has no frames. *ret must be zeroed, and its items need to be
- * freed even after an error. */
+typedef struct profconv_error *pc_runs_fn(void *data, const struct pc_runs *runs);
+
+/* Finds the runs on all workers, leaving out code that has no frames. `visit` gets one batch at a
+ * time, in no order. */
+struct profconv_error *pc_disjoint_ranges_visit(const struct profconv_session *session,
+                                                const struct profconv_binary *binary,
+                                                const struct pc_disjoint_ranges *disjoint,
+                                                pc_runs_fn *visit, void *data);
+
+/* The same as a list, by address. *ret must be zeroed, and its items need to be freed even after an
+ * error. */
 struct profconv_error *pc_disjoint_ranges_runs(const struct profconv_session *session,
                                                const struct profconv_binary *binary,
                                                const struct pc_disjoint_ranges *disjoint,

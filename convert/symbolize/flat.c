@@ -51,21 +51,33 @@ static struct profconv_error *open_scope(struct pc_generator *generator, struct 
     return NULL;
 }
 
-static struct profconv_error *count_lines(struct pc_generator *generator, struct pc_map *opened)
+struct line_counting {
+    struct pc_generator *generator;
+    struct pc_map *opened;
+};
+
+static struct profconv_error *count_runs(void *data, const struct pc_runs *runs)
 {
-    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
-    PC_FREED struct pc_runs runs = {0};
-    PC_TRY(cut_code(generator, &disjoint));
-    PC_TRY(pc_disjoint_ranges_runs(generator->session, generator->binary, &disjoint, &runs));
-    for (size_t i = 0; i < runs.count; i++) {
-        const struct pc_run *run = &runs.items[i];
-        pc_context function = PC_NO_CONTEXT;
-        PC_TRY(open_scope(generator, opened, run->scope, run->address, &function));
+    const struct line_counting *job = data;
+    struct pc_generator *generator = job->generator;
+    pc_context function = PC_NO_CONTEXT;
+    for (size_t i = 0; i < runs->count; i++) {
+        const struct pc_run *run = &runs->items[i];
+        if (i == 0 || run->scope != run[-1].scope)
+            PC_TRY(open_scope(generator, job->opened, run->scope, run->address, &function));
         PC_TRY(pc_count_line(generator, function, run, run->count));
         pc_add_count(&pc_drafted(&generator->draft, function)->total,
                      pc_saturating_multiply(run->count, run->bytes));
     }
     return NULL;
+}
+
+static struct profconv_error *count_lines(struct pc_generator *generator, struct pc_map *opened)
+{
+    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
+    PC_TRY(cut_code(generator, &disjoint));
+    return pc_disjoint_ranges_visit(generator->session, generator->binary, &disjoint, count_runs,
+                                    &(struct line_counting){generator, opened});
 }
 
 /* Sets the function and location of `key`. The function stays PC_NO_CONTEXT without frames. */
@@ -159,11 +171,13 @@ static struct profconv_error *count_probes(struct pc_generator *generator, pc_co
     const struct pc_probes *probes = &generator->probes;
     PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
     PC_TRY(cut_code(generator, &disjoint));
-    for (size_t i = 0; i < disjoint.parts.count; i++) {
-        struct pc_counted_range part = disjoint.parts.items[i];
-        size_t end = pc_probes_from(probes, part.end);
-        for (size_t rank = pc_probes_from(probes, part.start); rank < end; rank++)
-            PC_TRY(count_probe(generator, opened, pc_probe_in_order(probes, rank), part.count));
+    const struct pc_counted_range *parts = disjoint.parts.items;
+    for (size_t rank = 0, i = 0; rank < probes->by_address.count; rank++) {
+        uint64_t address = probes->by_address.items[rank].key;
+        while (i < disjoint.parts.count && parts[i].end <= address)
+            i++;
+        if (i < disjoint.parts.count && parts[i].start <= address)
+            PC_TRY(count_probe(generator, opened, pc_probe_in_order(probes, rank), parts[i].count));
     }
     return NULL;
 }
@@ -175,8 +189,10 @@ struct profconv_error *pc_generate_flat_probes(struct pc_generator *generator)
     PC_TRY(count_probes(generator, opened));
     for (size_t i = 0; i < generator->sampled.branches.distinct.count; i++) {
         const struct pc_sampled_pair *branch = &generator->sampled.branches.distinct.items[i];
+        if (generator->callees[i] == PC_NO_NAME)
+            continue;
         const struct pc_probe *probe = pc_call_probe_at(&generator->probes, branch->key.from);
-        if (!probe || generator->callees[i] == PC_NO_NAME)
+        if (!probe)
             continue;
         PC_TRY(open_instance(generator, opened, probe->instance));
         struct pc_drafted_key target = {

@@ -4,7 +4,7 @@
 #include "unwind/counting/patch_sites.h"
 
 /* The unwinder has mostly decoded the instructions, so a smaller batch is not worth a thread. */
-enum { PAIRS_PER_BATCH = 16384 };
+enum { PAIRS_PER_BATCH = 2048 };
 
 static void list_deinit(struct pc_sampled_list *list)
 {

@@ -4,6 +4,8 @@
 #include "model/trace/tasks.h"
 #include "unwind/processes.h"
 
+#include <assert.h>
+
 struct profconv_error *pc_touched_files_init(struct pc_touched_files *files,
                                              struct pc_targets *targets, const char *trace_path)
 {
@@ -253,31 +255,6 @@ struct profconv_error *pc_locate_elsewhere(struct pc_locator *locator, uint64_t 
     return NULL;
 }
 
-static inline struct profconv_error *link_address(struct pc_locator *locator,
-                                                  const struct pc_target *target, uint64_t address,
-                                                  uint64_t *ret)
-{
-    const struct pc_mapped_range *range = NULL;
-    PC_TRY(pc_locate(locator, address, &range));
-    *ret = range->target == target ? address + range->bias : PC_EXTERNAL_ADDRESS;
-    return NULL;
-}
-
-/* Links branches for as long as they stay in one range, as most do, and returns how many did. */
-static size_t link_within(struct pc_mapped_range range, const struct profconv_branch *branches,
-                          size_t count, struct profconv_branch *linked)
-{
-    size_t i = 0;
-    for (; i < count; i++) {
-        struct profconv_branch branch = branches[i];
-        if (!pc_mapped_range_holds(&range, branch.from) ||
-            !pc_mapped_range_holds(&range, branch.to))
-            break;
-        linked[i] = (struct profconv_branch){branch.from + range.bias, branch.to + range.bias};
-    }
-    return i;
-}
-
 struct profconv_error *pc_locate_branches(struct pc_locator *locator,
                                           const struct pc_target *target,
                                           const struct profconv_sample *sample, uint32_t *ret)
@@ -296,34 +273,87 @@ struct profconv_error *pc_locate_branches(struct pc_locator *locator,
     return NULL;
 }
 
-static struct profconv_error *link_branches(struct pc_locator *locator,
-                                            const struct pc_target *target,
-                                            struct profconv_sample *sample)
+/* Returns whether every address lay in a range that the locator remembers, as nearly all do. Nobody
+ * can predict where a program calls a library, so this has no branch, and compilers vectorize it.
+ */
+__attribute__((always_inline)) static inline bool
+link_by_known_ranges(const struct pc_locator *restrict locator, const uint64_t *restrict addresses,
+                     size_t count, uint64_t *restrict linked)
 {
-    PC_TRY(pc_vector_reserve(&locator->branches, sample->branch_count));
-    struct profconv_branch *linked = locator->branches.items;
-    size_t kept = 0;
-    if (locator->code.target == target)
-        kept = link_within(locator->code, sample->branches, sample->branch_count, linked);
-    for (size_t i = kept; i < sample->branch_count; i++) {
-        struct profconv_branch branch = sample->branches[i];
-        PC_TRY(link_address(locator, target, branch.from, &branch.from));
-        PC_TRY(link_address(locator, target, branch.to, &branch.to));
-        linked[kept] = branch;
-        kept += branch.from != PC_EXTERNAL_ADDRESS || branch.to != PC_EXTERNAL_ADDRESS;
+    uint64_t bias = locator->code.bias;
+    uint64_t all_known = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t is_code = -(uint64_t)pc_mapped_range_holds(&locator->code, addresses[i]);
+        uint64_t is_known = is_code;
+        for (size_t other = 0; other < PC_OTHER_RANGES; other++)
+            is_known |= -(uint64_t)pc_mapped_range_holds(&locator->others[other], addresses[i]);
+        all_known &= is_known;
+        linked[i] = ((addresses[i] + bias) & is_code) | (PC_EXTERNAL_ADDRESS & ~is_code);
     }
-    sample->branches = linked;
-    sample->branch_count = (uint32_t)kept;
+    return all_known;
+}
+
+/* Only from AVX2 on can an x86 compare enough addresses at once. */
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static bool link_with_avx2(const struct pc_locator *locator,
+                                                           const uint64_t *addresses, size_t count,
+                                                           uint64_t *linked)
+{
+    return link_by_known_ranges(locator, addresses, count, linked);
+}
+#endif
+
+static bool link_quickly(const struct pc_locator *locator, const uint64_t *addresses, size_t count,
+                         uint64_t *linked)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return link_with_avx2(locator, addresses, count, linked);
+#endif
+    return link_by_known_ranges(locator, addresses, count, linked);
+}
+
+static struct profconv_error *link_addresses(struct pc_locator *locator,
+                                             const struct pc_target *target,
+                                             const uint64_t *addresses, size_t count,
+                                             uint64_t *linked)
+{
+    if (!count ||
+        (locator->code.target == target && link_quickly(locator, addresses, count, linked)))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct pc_mapped_range *range = NULL;
+        PC_TRY(pc_locate(locator, addresses[i], &range));
+        linked[i] = range->target == target ? addresses[i] + range->bias : PC_EXTERNAL_ADDRESS;
+    }
     return NULL;
+}
+
+static size_t drop_external_branches(struct profconv_branch *branches, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct profconv_branch branch = branches[i];
+        branches[kept] = branch;
+        kept += ((branch.from ^ PC_EXTERNAL_ADDRESS) | (branch.to ^ PC_EXTERNAL_ADDRESS)) != 0;
+    }
+    return kept;
 }
 
 struct profconv_error *pc_link_sample(struct pc_locator *locator, const struct pc_target *target,
                                       struct profconv_sample *sample)
 {
-    PC_TRY(link_branches(locator, target, sample));
+    static_assert(sizeof(struct profconv_branch) == 2 * sizeof(uint64_t), "it is two addresses");
+    PC_TRY(pc_vector_reserve(&locator->branches, sample->branch_count));
+    PC_TRY(link_addresses(locator, target, (const uint64_t *)sample->branches,
+                          2 * (size_t)sample->branch_count, (uint64_t *)locator->branches.items));
+    sample->branches = locator->branches.items;
+    sample->branch_count =
+        (uint32_t)drop_external_branches(locator->branches.items, sample->branch_count);
+
     PC_TRY(pc_vector_reserve(&locator->stack, sample->stack_depth));
-    for (size_t i = 0; i < sample->stack_depth; i++)
-        PC_TRY(link_address(locator, target, sample->stack[i], &locator->stack.items[i]));
+    PC_TRY(
+        link_addresses(locator, target, sample->stack, sample->stack_depth, locator->stack.items));
     sample->stack = locator->stack.items;
     return NULL;
 }

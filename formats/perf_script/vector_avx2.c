@@ -55,32 +55,59 @@ static inline bool starts_fields_of_taken_branch(const char *fields)
     return (bytes & 0x4002ff) == '/';
 }
 
-AVX2 static inline bool parse_branch(const char *word, struct profconv_branch *ret)
-{
-    const char *from = word + strlen("0x");
-    __m128i from_text = load(from);
-    size_t from_digits = _tzcnt_u32(mask_of(from_text, '/') | 1U << DIGITS);
-    const char *to = from + from_digits + strlen("/0x");
-    __m128i to_text = load(to);
-    size_t to_digits = _tzcnt_u32(mask_of(to_text, '/') | 1U << DIGITS);
+/* How many digits a branch's addresses have, which is mostly as many as those of the last. */
+struct shape {
+    __m256i order;
+    size_t to_at, fields_at; /* in the word */
+};
 
-    __m256i order = _mm256_set_m128i(load(reversals + DIGITS - to_digits),
-                                     load(reversals + DIGITS - from_digits));
+AVX2 static inline bool find_shape(const char *word, struct shape *ret)
+{
+    size_t from_digits = _tzcnt_u32(mask_of(load(word + strlen("0x")), '/') | 1U << DIGITS);
+    ret->to_at = strlen("0x") + from_digits + strlen("/0x");
+    size_t to_digits = _tzcnt_u32(mask_of(load(word + ret->to_at), '/') | 1U << DIGITS);
+    ret->fields_at = ret->to_at + to_digits;
+    ret->order = _mm256_set_m128i(load(reversals + DIGITS - to_digits),
+                                  load(reversals + DIGITS - from_digits));
+    return from_digits && to_digits;
+}
+
+AVX2 static inline bool parse_branch(const char *word, struct shape shape,
+                                     struct profconv_branch *ret)
+{
+    const char *to = word + shape.to_at;
     __m128i addresses;
-    bool is_hex = convert(_mm256_set_m128i(to_text, from_text), order, &addresses);
+    bool is_hex =
+        convert(_mm256_set_m128i(load(to), load(word + strlen("0x"))), shape.order, &addresses);
     memcpy(ret, &addresses, sizeof *ret);
-    return is_hex && from_digits && to_digits && memcmp(word, "0x", 2) == 0 &&
-           from[from_digits] == '/' && memcmp(to - 2, "0x", 2) == 0 &&
-           starts_fields_of_taken_branch(to + to_digits);
+    return __builtin_expect(is_hex, 1) && pc_load_u16(word) == ('0' | 'x' << 8) &&
+           pc_load_u32(to - 4) >> 8 == ('/' | '0' << 8 | 'x' << 16) &&
+           starts_fields_of_taken_branch(word + shape.fields_at);
+}
+
+/* Returns how many of the words are plain branches. */
+AVX2 static inline size_t parse_words(const char *text, const uint16_t *starts, size_t count,
+                                      struct profconv_branch *branches)
+{
+    size_t i = 0;
+    struct shape shape;
+    for (size_t last_try = SIZE_MAX;
+         i < count && i != last_try && find_shape(text + starts[i], &shape);) {
+        last_try = i;
+        while (i < count && parse_branch(text + starts[i], shape, &branches[i]))
+            i++;
+    }
+    return i;
 }
 
 AVX2 static inline uint64_t blanks_of_half_block(const char *bytes, __m256i *wrong_paths)
 {
+    /* Each blank stands at the index of its own low bits. */
+    const __m256i blanks = _mm256_set_epi64x('\t' << 8, ' ', '\t' << 8, ' ');
     __m256i text = _mm256_loadu_si256((const void *)bytes);
     *wrong_paths = _mm256_or_si256(*wrong_paths, _mm256_cmpeq_epi8(text, _mm256_set1_epi8('W')));
     return (uint32_t)_mm256_movemask_epi8(
-        _mm256_or_si256(_mm256_cmpeq_epi8(text, _mm256_set1_epi8(' ')),
-                        _mm256_cmpeq_epi8(text, _mm256_set1_epi8('\t'))));
+        _mm256_cmpeq_epi8(_mm256_shuffle_epi8(blanks, text), text));
 }
 
 /* Lists where words start. Doing so ahead of parsing lets the processor overlap many words. */
@@ -93,8 +120,7 @@ AVX2 static inline size_t find_words(struct pc_text window, uint64_t follows_bla
         const char *block = window.bytes + at;
         uint64_t blanks = blanks_of_half_block(block, &wrong_paths) |
                           blanks_of_half_block(block + 32, &wrong_paths) << 32;
-        uint64_t words = _bzhi_u64(~blanks & (blanks << 1 | follows_blank),
-                                   (unsigned)pc_min(window.length - at, BLOCK));
+        uint64_t words = ~blanks & (blanks << 1 | follows_blank);
         follows_blank = blanks >> (BLOCK - 1);
         uint16_t *next = starts + count;
         count += (size_t)_mm_popcnt_u64(words);
@@ -104,6 +130,8 @@ AVX2 static inline size_t find_words(struct pc_text window, uint64_t follows_bla
         for (; words; words = _blsr_u64(words))
             *next++ = (uint16_t)(at + _tzcnt_u64(words));
     }
+    while (count && starts[count - 1] >= window.length)
+        count--;
     *may_be_unusual |= _mm256_movemask_epi8(wrong_paths) != 0;
     return count;
 }
@@ -116,11 +144,11 @@ AVX2 static size_t take_branches(struct pc_text *text, struct profconv_branch *b
     for (bool follows_blank = true; text->length;) {
         struct pc_text window = {text->bytes, pc_min(text->length, WINDOW)};
         size_t words = find_words(window, follows_blank, starts, may_be_unusual);
-        for (size_t i = 0; i < words; i++, count++) {
-            if (!parse_branch(window.bytes + starts[i], &branches[count])) {
-                *text = pc_text_from(*text, starts[i]);
-                return count;
-            }
+        size_t parsed = parse_words(window.bytes, starts, words, branches + count);
+        count += parsed;
+        if (parsed < words) {
+            *text = pc_text_from(*text, starts[parsed]);
+            break;
         }
         char last = window.bytes[window.length - 1];
         follows_blank = last == ' ' || last == '\t';

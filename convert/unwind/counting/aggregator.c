@@ -11,7 +11,6 @@ struct profconv_error *pc_aggregator_create(const struct profconv_session *sessi
 {
     struct pc_running_code code;
     PC_TRY(pc_running_code_of(session, binary, &code));
-    code.is_flat = options->keep_branch_records;
     PC_TRY(pc_new(ret, 1));
     **ret = (struct pc_aggregator){.session = session, .options = options, .code = code};
     return NULL;
@@ -152,6 +151,7 @@ static struct profconv_error *start_stacks(struct pc_aggregator *aggregator)
         return NULL;
     PC_TRY(pc_target_counts_start_counts(&aggregator->counted, address_base(aggregator),
                                          context_form(aggregator)));
+    PC_TRY(pc_transitions_heed_stacks(&aggregator->transitions, &aggregator->code));
     return pc_stack_replay_create(aggregator->session, aggregator->options, &aggregator->code,
                                   &aggregator->transitions, &aggregator->counted,
                                   &aggregator->stacks);

@@ -3,6 +3,8 @@
 
 #include "binary/code_walk.h"
 
+enum { SLOTS_PER_TRANSITION = 4 };
+
 struct profconv_error *pc_call_before(const struct profconv_binary *binary, uint64_t address,
                                       const struct pc_instruction **ret)
 {
@@ -250,10 +252,19 @@ static struct profconv_error *classify(const struct pc_running_code *code,
     PC_TRY(find_faults(code->binary, &first, &last, run, &faults));
     transition->run = run & 7;
     transition->faults = faults & ((1U << PC_RANGES) - 1);
-    if (code->is_flat)
+    if (!code->has_stacks)
         return NULL;
     PC_TRY(find_effect(code, &source, &first, transition));
     return find_resumption(code->binary, &source, &first, transition);
+}
+
+struct profconv_error *pc_transitions_heed_stacks(struct pc_transitions *transitions,
+                                                  struct pc_running_code *code)
+{
+    code->has_stacks = true;
+    for (size_t i = 0; i < transitions->count; i++)
+        PC_TRY(classify(code, &transitions->items[i]));
+    return NULL;
 }
 
 struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
@@ -262,6 +273,9 @@ struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
                                          struct pc_transition **ret)
 {
     struct pc_transition_key key = {branch.from, branch.to, end};
+    /* Each collision is a mispredicted branch, in the loop that most of the time goes to. */
+    if (transitions->count >= transitions->slots.count / SLOTS_PER_TRANSITION)
+        PC_TRY(pc_slots_grow(&transitions->slots, SLOTS_PER_TRANSITION * transitions->count + 1));
     PC_TRY(pc_transitions_add(transitions, key, ret));
     return classify(code, *ret);
 }

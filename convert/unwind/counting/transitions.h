@@ -45,17 +45,16 @@ struct pc_transition {
     uint8_t from_back, to_ahead, end_back;
 };
 
-/* Three independent multiplications, since this is computed for every branch of a trace. */
+/* One multiplication, since this is computed for every branch of a trace. The addresses differ
+ * mostly in their low bits. */
 static inline uint64_t pc_transition_hash(struct pc_transition_key key)
 {
-    return (key.from * UINT64_C(0x9e3779b97f4a7c15) + key.to * UINT64_C(0xc2b2ae3d27d4eb4f) +
-            key.end * UINT64_C(0xd6e8feb86659fd93)) >>
-           32;
+    return pc_hash_u64(key.from + (key.to << 21) + (key.end << 42));
 }
 
 static inline bool pc_same_transition(struct pc_transition_key a, struct pc_transition_key b)
 {
-    return ((a.from ^ b.from) | (a.to ^ b.to) | (a.end ^ b.end)) == 0;
+    return a.from == b.from && a.to == b.to && a.end == b.end;
 }
 PC_DEFINE_TABLE(pc_transitions, struct pc_transition, pc_transition_hash, pc_same_transition);
 
@@ -63,12 +62,16 @@ PC_DEFINE_TABLE(pc_transitions, struct pc_transition, pc_transition_hash, pc_sam
 struct pc_running_code {
     const struct profconv_binary *binary;
     bool is_patched; /* its patch sites are heeded */
-    bool is_flat; /* no stack will be replayed, so the effects of branches on it are not needed */
+    bool has_stacks; /* are replayed, so the effects of branches on them are needed */
 };
 
 struct profconv_error *pc_running_code_of(const struct profconv_session *session,
                                           const struct profconv_binary *binary,
                                           struct pc_running_code *ret);
+
+/* Gives all transitions, and those that come later, their effects on the stack. */
+struct profconv_error *pc_transitions_heed_stacks(struct pc_transitions *transitions,
+                                                  struct pc_running_code *code);
 
 struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
                                          const struct pc_running_code *code,

@@ -46,7 +46,7 @@ struct profconv_error *pc_read_long_uleb(struct pc_cursor *cursor, uint64_t *ret
     return read_leb(cursor, false, ret, &bits);
 }
 
-struct profconv_error *pc_read_sleb(struct pc_cursor *cursor, int64_t *ret)
+struct profconv_error *pc_read_long_sleb(struct pc_cursor *cursor, int64_t *ret)
 {
     uint64_t value = 0;
     unsigned bits = 7;

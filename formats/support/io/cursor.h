@@ -120,9 +120,15 @@ struct profconv_error *pc_read_long_uleb(struct pc_cursor *cursor, uint64_t *ret
 
 static inline struct profconv_error *pc_read_uleb(struct pc_cursor *cursor, uint64_t *ret)
 {
-    if (cursor->at == cursor->end || *cursor->at >= 0x80)
+    const uint8_t *at = cursor->at;
+    if (at < cursor->end && at[0] < 0x80) {
+        *ret = *cursor->at++;
+    } else if (cursor->end - at >= 2 && at[1] < 0x80) {
+        *ret = (at[0] & 0x7fU) | (uint64_t)at[1] << 7;
+        cursor->at += 2;
+    } else {
         return pc_read_long_uleb(cursor, ret);
-    *ret = *cursor->at++;
+    }
     return NULL;
 }
 
@@ -143,7 +149,15 @@ static inline struct profconv_error *pc_read_uleb_count(struct pc_cursor *cursor
     return pc_cursor_expect(cursor, *ret, item_size);
 }
 
-struct profconv_error *pc_read_sleb(struct pc_cursor *cursor, int64_t *ret);
+struct profconv_error *pc_read_long_sleb(struct pc_cursor *cursor, int64_t *ret);
+
+static inline struct profconv_error *pc_read_sleb(struct pc_cursor *cursor, int64_t *ret)
+{
+    if (cursor->at == cursor->end || *cursor->at >= 0x80)
+        return pc_read_long_sleb(cursor, ret);
+    *ret = (*cursor->at++ ^ 0x40) - 0x40;
+    return NULL;
+}
 
 /* Takes text and the NUL that ends it. */
 struct profconv_error *pc_read_string(struct pc_cursor *cursor, struct pc_text *ret);
