@@ -48,7 +48,7 @@ static bool promises_whole_count(const struct pc_held_thread *thread)
     (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", thread->id.tid, (int)call->rdi);
     if (stat(path, &file) != 0)
         return false;
-    if (call->orig_rax == SYS_read) /* of /dev/zero and /dev/urandom */
+    if (call->orig_rax == SYS_read || call->orig_rax == SYS_readv) /* of /dev/zero and /dev/urandom */
         return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR &&
                minor(file.st_rdev) < 10;
     if (S_ISREG(file.st_mode) || S_ISBLK(file.st_mode))
@@ -58,22 +58,22 @@ static bool promises_whole_count(const struct pc_held_thread *thread)
     return !(flags & O_NONBLOCK);
 }
 
-/* The rest of the piece in which a gathering call has stopped. */
-static bool find_piece(const struct pc_held_thread *thread, uint64_t pieces, uint64_t count,
-                       struct user_regs_struct *next)
+/* At the rest of the buffer in which a vectored call has stopped. Returns its size, or 0. */
+static uint64_t aim_at_buffer(const struct pc_held_thread *thread, uint64_t buffers, uint64_t count,
+                              struct user_regs_struct *next)
 {
     uint64_t done = thread->transferred;
     for (uint64_t i = 0; i < count && i < IOV_MAX; i++) {
-        struct iovec piece;
-        if (!pc_read_memory(thread->id.tid, pieces + i * sizeof piece, &piece, sizeof piece))
-            return false;
-        next->rsi = (uintptr_t)piece.iov_base + done;
-        next->rdx = piece.iov_len - done;
-        if (done < piece.iov_len)
-            return true;
-        done -= piece.iov_len;
+        struct iovec buffer;
+        if (!pc_read_memory(thread->id.tid, buffers + i * sizeof buffer, &buffer, sizeof buffer))
+            return 0;
+        if (done < buffer.iov_len) {
+            next->rsi = (uintptr_t)buffer.iov_base + done;
+            return next->rdx = buffer.iov_len - done;
+        }
+        done -= buffer.iov_len;
     }
-    return false;
+    return 0;
 }
 
 static bool waits_for_all(const struct pc_held_thread *thread, uint64_t flags)
@@ -87,11 +87,27 @@ static bool waits_for_all(const struct pc_held_thread *thread, uint64_t flags)
            (strncmp(protocol, "TCP", 3) == 0 || strcmp(protocol, "UNIX-STREAM") == 0);
 }
 
+static uint64_t plan_message_step(const struct pc_held_thread *thread,
+                                  struct user_regs_struct *next)
+{
+    struct msghdr message;
+    bool receives = next->orig_rax == SYS_recvmsg;
+    next->rax = receives ? SYS_recvfrom : SYS_sendto;
+    next->r10 = next->rdx;
+    next->r8 = next->r9 = 0;
+    if (!pc_read_memory(thread->id.tid, next->rsi, &message, sizeof message))
+        return 0;
+    /* Control data may end a message early anyway, and a further call would discard what comes. */
+    if (receives ? message.msg_control || !waits_for_all(thread, next->r10)
+                 : next->r10 & MSG_DONTWAIT)
+        return 0;
+    return aim_at_buffer(thread, (uintptr_t)message.msg_iov, (uint32_t)message.msg_iovlen, next);
+}
+
 /* Turns the original call into the one for what is left, and returns its size, or 0. */
 static uint64_t plan_step(const struct pc_held_thread *thread, struct user_regs_struct *next)
 {
     uint64_t done = thread->transferred;
-    struct msghdr message;
     next->rax = next->orig_rax;
     switch (next->orig_rax) {
     case SYS_getrandom:
@@ -99,19 +115,13 @@ static uint64_t plan_step(const struct pc_held_thread *thread, struct user_regs_
         return next->rsi -= done;
     case SYS_sendfile:
         return next->r10 -= done;
+    case SYS_readv:
     case SYS_writev:
-        next->rax = SYS_write;
-        return find_piece(thread, next->rsi, next->rdx, next) ? next->rdx : 0;
+        next->rax = next->orig_rax == SYS_readv ? SYS_read : SYS_write;
+        return aim_at_buffer(thread, next->rsi, next->rdx, next);
+    case SYS_recvmsg:
     case SYS_sendmsg:
-        next->rax = SYS_sendto;
-        next->r10 = next->rdx;
-        next->r8 = next->r9 = 0;
-        return !(next->r10 & MSG_DONTWAIT) &&
-                       pc_read_memory(thread->id.tid, next->rsi, &message, sizeof message) &&
-                       find_piece(thread, (uintptr_t)message.msg_iov, (uint32_t)message.msg_iovlen,
-                                  next)
-                   ? next->rdx
-                   : 0;
+        return plan_message_step(thread, next);
     case SYS_recvfrom:
         if (done >= next->rdx || !waits_for_all(thread, next->r10))
             return 0;
