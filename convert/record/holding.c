@@ -8,6 +8,9 @@
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
 
+/* A thread that takes longer to stop is waiting for a processor, as it would have unrecorded. */
+#define LONGEST_WAKING (PC_MILLISECOND / 5)
+
 bool pc_may_trace(pid_t tid)
 {
     /* Reading memory needs the permission that attaching does, but a filter may refuse either. */
@@ -43,6 +46,7 @@ bool pc_interrupt(struct pc_holding *holding, struct pc_thread_id thread)
     } else {
         holding->threads[holding->count++] = (struct pc_held_thread){.id = thread};
         ptrace(PTRACE_INTERRUPT, thread.tid, NULL, NULL);
+        holding->stop_due_at = pc_nanoseconds(CLOCK_MONOTONIC) + LONGEST_WAKING;
     }
     return true;
 }
@@ -63,10 +67,15 @@ static bool handle_stop(struct pc_holding *holding, struct pc_held_thread *threa
 {
     if (thread->is_transferring)
         return pc_continue_transfer(thread, WSTOPSIG(status) == SYSTEM_CALL_STOP);
+    int64_t time_left = holding->stop_due_at - pc_nanoseconds(CLOCK_MONOTONIC);
+    holding->waking_time += LONGEST_WAKING - (time_left > 0 ? time_left : 0);
+    holding->stop_due_at = 0;
     bool is_interrupt = status >> 8 == (SIGTRAP | PTRACE_EVENT_STOP << 8);
     enum pc_stop_place place = pc_examine_stop(thread, !is_interrupt);
-    if (place == PC_IN_USER_CODE && is_interrupt && holding->sampler)
+    if (place == PC_IN_USER_CODE && is_interrupt && holding->sampler) {
         pc_sample_thread(holding->sampler, thread);
+        holding->bursts++;
+    }
     return place == PC_IN_TRANSFER;
 }
 

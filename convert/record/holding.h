@@ -13,6 +13,9 @@ struct pc_holding {
     struct pc_sampler *sampler; /* NULL: threads are only released */
     struct pc_tick_totals *totals;
     struct pc_status_files status_files;
+    uint64_t bursts;
+    int64_t stop_due_at; /* of the thread that was asked last; 0: it has stopped */
+    int64_t waking_time; /* from the requests to stop until the stops were seen, in all */
     size_t count;
     struct pc_held_thread threads[1024];
 };

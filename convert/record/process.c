@@ -118,9 +118,7 @@ struct listing {
 static void add_thread(void *data, int tid)
 {
     struct listing *listing = data;
-    struct pc_thread_list *list = listing->list;
-    if (list->count < PC_COUNT_OF(list->items))
-        list->items[list->count++] = (struct pc_thread_id){listing->process, tid};
+    pc_add_thread(listing->list, (struct pc_thread_id){listing->process, tid});
 }
 
 static void add_process(struct listing *listing, pid_t pid)

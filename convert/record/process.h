@@ -59,6 +59,12 @@ struct pc_thread_list {
     struct pc_thread_id items[1 << 16];
 };
 
+static inline void pc_add_thread(struct pc_thread_list *list, struct pc_thread_id thread)
+{
+    if (list->count < sizeof list->items / sizeof *list->items)
+        list->items[list->count++] = thread;
+}
+
 /* The threads of a process and of all that descend from it, but for the calling process. */
 void pc_list_threads(pid_t root, struct pc_thread_list *list);
 

@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { BURST_FREQUENCY = 100, TIMER_FREQUENCY = 2000, BURST_LENGTH = 500 };
+enum { BURST_FREQUENCY = 100, TIMER_FREQUENCY = 1000, BURST_LENGTH = 1000 };
 enum { CANCELLING_MILLISECONDS = 100, LONGEST_DURATION = 1000000000 };
 
 struct profconv_recorder {
@@ -83,7 +83,7 @@ struct profconv_error *profconv_recorder_create(const struct profconv_session *s
 
     recorder->lacks_branches = !PC_CAN_RUN_AHEAD && !plan->options.timer_only;
     plan->options.timer_only |= !PC_CAN_RUN_AHEAD;
-    plan->limits_cost = !plan->options.frequency && !plan->options.burst_length;
+    plan->limits_cost = !plan->options.frequency;
     if (!plan->options.frequency)
         plan->options.frequency = plan->options.timer_only ? TIMER_FREQUENCY : BURST_FREQUENCY;
     if (!plan->options.burst_length)

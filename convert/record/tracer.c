@@ -16,11 +16,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The tracer's share of the program's time. Interrupts, cold caches and writing take the rest of
- * 5%. */
+/* The share of the program's time for what the tracer can measure: its own work, and the waits for
+ * sleeping processors. Refilling the program's caches and writing cost about half as much again. */
 enum { ALLOWANCE_PER_MILLE = 24 };
 
-/* What may be spent ahead, as on code that is met for the first time. */
+/* What may be saved up, as for code that is met for the first time. */
 #define MOST_CREDIT (5 * PC_MILLISECOND)
 
 #define TIMER_READING_INTERVAL (5 * PC_MILLISECOND)
@@ -29,6 +29,12 @@ enum { ALLOWANCE_PER_MILLE = 24 };
 
 /* Where threads are polled, listing this many anew costs about as much as a tick. */
 enum { THREADS_LISTED_PER_TICK = 6 };
+
+/* The first bursts fill the tracer's caches. Paying for them could leave a short run with one. */
+enum { FREE_BURSTS = 6 };
+
+/* Further ticks are skipped, as where many processors keep the tracer busy. */
+enum { MOST_DUE = 16 };
 
 /* SIGIO tells of ticks, and this of the socket. */
 enum { REQUEST_SIGNAL = SIGURG };
@@ -41,7 +47,8 @@ struct tracer {
     int exit_status;
 
     bool has_clock, stops_threads;
-    int64_t credit, spent; /* processor time */
+    int64_t credit, spent;
+    size_t running_threads; /* that the last poll has found */
     size_t ticks_since_listing;
     uint64_t births; /* that have been seen */
     int64_t last_birth;
@@ -51,6 +58,7 @@ struct tracer {
     struct pc_holding holding;
     struct pc_perf_clock clock;
     struct pc_thread_list threads;
+    struct pc_thread_list due; /* to be stopped, if they still run */
     struct pc_trace_out out;
 };
 
@@ -61,12 +69,8 @@ static _Noreturn void fail(int socket, enum pc_failed_step step)
     _exit(1);
 }
 
-static int64_t allowance(const struct tracer *tracer)
-{
-    return tracer->period * ALLOWANCE_PER_MILLE / 1000;
-}
-
-static bool can_afford_tick(struct tracer *tracer)
+/* The program has run for so many more periods. */
+static bool can_afford_tick(struct tracer *tracer, size_t periods)
 {
     if (!pc_outbox_has_room(&tracer->out.outbox)) {
         tracer->totals.lost++;
@@ -74,9 +78,12 @@ static bool can_afford_tick(struct tracer *tracer)
     }
     if (!tracer->plan->limits_cost)
         return true;
-    int64_t spent = pc_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    tracer->credit += allowance(tracer) - (spent - tracer->spent);
+    /* The tracer wakes when the thread has stopped, and the thread takes as long to wake again. */
+    int64_t spent = pc_nanoseconds(CLOCK_THREAD_CPUTIME_ID) + 2 * tracer->holding.waking_time;
+    int64_t allowance = tracer->period * ALLOWANCE_PER_MILLE / 1000;
+    tracer->credit += allowance * (int64_t)periods - (spent - tracer->spent);
     tracer->credit = tracer->credit < MOST_CREDIT ? tracer->credit : MOST_CREDIT;
+    tracer->credit = tracer->holding.bursts <= FREE_BURSTS ? 0 : tracer->credit;
     tracer->spent = spent;
     return tracer->credit >= 0;
 }
@@ -84,32 +91,43 @@ static bool can_afford_tick(struct tracer *tracer)
 static void on_tick(void *data, const struct pc_taken_sample *tick)
 {
     struct tracer *tracer = data;
+    struct pc_thread_list *due = &tracer->due;
     if (!tracer->stops_threads)
         tracer->totals.lost += !pc_send_sample(&tracer->out, tick);
-    else if (can_afford_tick(tracer))
-        pc_interrupt(&tracer->holding, tick->thread);
+    else if (can_afford_tick(tracer, 1) && !(tracer->plan->limits_cost && due->count >= MOST_DUE))
+        pc_add_thread(due, tick->thread);
 }
 
-static void interrupt_running(struct tracer *tracer, const struct pc_thread_id *threads,
-                              size_t count)
+/* The tracer serves one thread at a time, and others that it had stopped would wait for nothing. */
+static void interrupt_due_threads(struct tracer *tracer)
 {
-    size_t running = 0;
-    for (size_t i = 0; i < count; i++)
-        running += threads[i].tid && pc_interrupt(&tracer->holding, threads[i]);
-    /* The first has been paid for. */
-    if (running > 1)
-        tracer->credit += allowance(tracer) * (int64_t)(pc_min(running, tracer->plan->cores) - 1);
+    struct pc_holding *holding = &tracer->holding;
+    struct pc_thread_list *due = &tracer->due;
+    while (due->count && !(tracer->plan->limits_cost && tracer->out.now < holding->stop_due_at))
+        tracer->running_threads += pc_interrupt(holding, due->items[--due->count]);
+}
+
+static bool can_afford_poll(struct tracer *tracer)
+{
+    if (tracer->due.count)
+        return false;
+    size_t periods = tracer->has_clock ? 1 : pc_min(tracer->running_threads, tracer->plan->cores);
+    if (!can_afford_tick(tracer, pc_max(periods, 1)))
+        return false;
+    tracer->running_threads = 0;
+    return true;
 }
 
 static void poll_all_threads(struct tracer *tracer)
 {
-    if (!can_afford_tick(tracer))
+    if (!can_afford_poll(tracer))
         return;
     if (++tracer->ticks_since_listing * THREADS_LISTED_PER_TICK >= tracer->threads.count) {
         pc_list_threads(tracer->root, &tracer->threads);
         tracer->ticks_since_listing = 0;
     }
-    interrupt_running(tracer, tracer->threads.items, tracer->threads.count);
+    for (size_t i = 0; i < tracer->threads.count; i++)
+        pc_add_thread(&tracer->due, tracer->threads.items[i]);
 }
 
 static bool has_recent_births(const struct tracer *tracer)
@@ -128,8 +146,12 @@ static void poll_new_threads(struct tracer *tracer)
     bool has_any = false;
     for (size_t i = 0; i < PC_COUNT_OF(clock->new_threads); i++)
         has_any |= clock->new_threads[i].tid != 0;
-    if (has_any && has_recent_births(tracer) && can_afford_tick(tracer))
-        interrupt_running(tracer, clock->new_threads, PC_COUNT_OF(clock->new_threads));
+    if (!has_any || !has_recent_births(tracer) || !can_afford_poll(tracer))
+        return;
+    for (size_t i = 0; i < PC_COUNT_OF(clock->new_threads); i++) {
+        if (clock->new_threads[i].tid)
+            pc_add_thread(&tracer->due, clock->new_threads[i]);
+    }
 }
 
 /* Polling varies its period, so that it cannot keep step with a timer of the program's. */
@@ -207,10 +229,9 @@ static void record(struct tracer *tracer)
     tracer->out.now = tracer->last_birth = now;
     int64_t next = now + next_interval(tracer);
     int64_t next_look = now;
-    tracer->credit = MOST_CREDIT;
-    tracer->spent = pc_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     while (!tracer->has_exited && !tracer->is_stopped && !tracer->is_abandoned && now < end) {
-        wait_until(tracer, next < end ? next : end);
+        int64_t waking = tracer->due.count ? tracer->holding.stop_due_at : next;
+        wait_until(tracer, waking < end ? waking : end);
         now = tracer->out.now;
         if (tracer->has_clock)
             pc_perf_clock_read(&tracer->clock, on_tick, tracer);
@@ -218,6 +239,7 @@ static void record(struct tracer *tracer)
             (tracer->has_clock ? poll_new_threads : poll_all_threads)(tracer);
             next = now + next_interval(tracer);
         }
+        interrupt_due_threads(tracer);
         if (!options->command && now >= next_look) {
             tracer->has_exited |= pc_has_ended(tracer->root);
             next_look = now + IDLE_INTERVAL;

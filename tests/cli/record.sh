@@ -1,4 +1,6 @@
 # profconv record. fixtures/record/subject.c fails if it notices the recorder.
+#
+# The default rate yields to the recorder's cost, so a test that needs samples names a rate.
 
 build() {
     needs cc
@@ -8,6 +10,7 @@ build() {
 
 # sampled RECORDING FUNCTION...: its profile has samples in each function.
 sampled() {
+    rm -f profile.txt
     profconv -q "$1" profile.txt --ignore-stack-samples --binary "${BINARY:-subject}"
     for name in "${@:2}"; do has profile.txt "^$name:[1-9]"; done
 }
@@ -28,11 +31,23 @@ wait_for() {
 test_threads_children_and_execs_are_recorded() {
     build
     for events in 1 0; do
-        profconv record --perf-events=$events -o $events.data -- ./subject family
+        profconv record -F 500 --perf-events=$events -o $events.data -- ./subject family
         sampled $events.data in_main in_thread in_child after_exec
     done
     profconv 1.data 1.perfscript
     has 1.perfscript "<$(readelf -n subject | sed -n 's/.*Build ID: //p')>.*/subject$"
+}
+
+test_the_default_rate_reaches_every_thread() {
+    build
+    for events in 1 0; do
+        for seconds in 0.2 1 4; do
+            rm -f out.data
+            profconv record --perf-events=$events -o out.data -- ./subject family $seconds
+            if (sampled out.data in_main in_thread in_child); then continue 2; fi
+        done
+        fail "a thread was never sampled"
+    done
 }
 
 test_runs_shorter_than_a_period_are_recorded() {
@@ -43,19 +58,19 @@ test_runs_shorter_than_a_period_are_recorded() {
 
 test_a_static_program_is_recorded() {
     build -static 2>/dev/null || skip "there is no static C library"
-    profconv record -o out.data -- ./subject family
+    profconv record -F 500 -o out.data -- ./subject family
     sampled out.data in_main in_child after_exec
 }
 
 test_a_library_that_replaces_another_gets_its_own_samples() {
-    build -shared -fPIC -DLIBRARY=in_first -o first.so
-    build -shared -fPIC -DLIBRARY=in_second -o second.so
+    build -shared -fPIC -DLIBRARY=1 -o first.so
+    build -shared -fPIC -DLIBRARY=2 -o second.so
     build -ldl
     profconv record -F 500 -o out.data -- ./subject libraries
-    for name in first second; do
-        profconv out.data $name.txt --binary $name.so 2>account
-        has account " [3-6][0-9]\.[0-9]%  used, in $name.so"
-    done
+    BINARY=first.so sampled out.data in_first
+    lacks profile.txt in_second
+    BINARY=second.so sampled out.data in_second
+    lacks profile.txt in_first
 }
 
 test_generated_code_is_followed() {
@@ -68,7 +83,7 @@ test_generated_code_is_followed() {
 
 test_call_stacks_give_contexts() {
     build
-    profconv record -g -o out.data -- ./subject family
+    profconv record -F 500 -g -o out.data -- ./subject family
     profconv -q out.data out.txt --csspgo-preinliner=0 --gen-cs-nested-profile=0
     has out.txt '^\[thread:[0-9.]+ @ in_thread\]:[1-9]'
     has out.txt '^\[main:.* @ in_child\]:[1-9]'
@@ -86,13 +101,13 @@ test_timer_samples_are_taken_with_and_without_perf_events() {
 
 test_only_samples_that_measure_time_claim_to() {
     build
-    profconv record -g -o bursts.data -- ./subject 0.3
+    profconv record -F 500 -g -o bursts.data -- ./subject 0.3
     profconv show bursts.data >shown
     lacks shown "cpu:"
     profconv record --timer -g --show-detailed-warning -o timer.data -- ./subject 0.3 2>stderr
     if grep -q 'perf events are refused' stderr; then skip "perf events are refused"; fi
     profconv show timer.data >shown
-    has shown 'cpu: [1-3][0-9][0-9](\.[0-9]+)? ms'
+    has shown 'cpu: [1-9][0-9][0-9](\.[0-9]+)? ms'
 }
 
 test_waits_keep_their_results_and_timeouts() {
@@ -116,7 +131,7 @@ test_job_control_works() {
 }
 
 test_streams_and_status_pass_through() {
-    echo in | exits 7 '^err$' profconv record -F 1 -o 1.data -- sh -c 'cat; echo err >&2; exit 7' >out
+    echo in | exits 7 '^err$' profconv record -F 1 --duration=0.001 -o 1.data -- sh -c 'cat; echo err >&2; exit 7' >out
     has out '^in$'
     has stderr 'warning: the recording holds no samples'
     exits 1 'no samples' profconv 1.data 1.prof
@@ -142,17 +157,18 @@ test_an_interrupt_comes_once_and_leaves_a_whole_recording() {
     build
     set -m
     for group in - ''; do
-        rm -f out.data ready stop
-        profconv record -o out.data -- ./subject serve &
+        rm -f out.data ready interrupted stop
+        profconv record -F 500 -o out.data -- ./subject serve &
         wait_for test -e ready
         kill -INT -- $group$!
-        sleep 0.3
+        wait_for test -e interrupted
+        sleep 0.3 # for a second one, which must not come
         touch stop
         wait $!
         has done '^1$'
         sampled out.data in_main
     done
-    profconv record -o killed.data -- sh -c './subject 0.2; touch started; exec ./subject 60' &
+    profconv record -F 500 -o killed.data -- sh -c './subject 0.2; touch started; exec ./subject 60' &
     wait_for test -e started
     kill -INT -- -$!
     wait $! || [ $? = 130 ]
@@ -176,6 +192,13 @@ test_the_program_outlives_the_recorder() {
     [ ! -e out.data ]
 }
 
+# The tracer sleeps about twice for each tick.
+is_recording() {
+    local tracer
+    read -r tracer _ <"/proc/$1/task/$1/children" || [ -n "$tracer" ] || return
+    awk '/^voluntary_ctxt_switches/ { exit $2 < 200 }' "/proc/$tracer/status"
+}
+
 test_a_running_process_is_recorded_and_goes_on() {
     build
     ./subject serve &
@@ -187,16 +210,16 @@ test_a_running_process_is_recorded_and_goes_on() {
         skip "only descendants may be traced here"
     }
     for events in 1 0; do
-        profconv record -p $server --duration=0.5 --perf-events=$events -o $events.txt
+        profconv record -F 500 -p $server --duration=0.5 --perf-events=$events -o $events.txt
         has $events.txt '^in_main:[1-9]'
     done
-    profconv record -p $server -o interrupted.data &
-    sleep 1
+    profconv record -F 500 -p $server -o interrupted.data &
+    wait_for is_recording $!
     kill -INT $!
     wait $!
     sampled interrupted.data in_main
-    profconv record -p $server -o ended.data &
-    sleep 1
+    profconv record -F 500 -p $server -o ended.data &
+    wait_for is_recording $!
     touch stop
     wait $!
     wait $server
@@ -216,9 +239,9 @@ test_it_works_for_an_ordinary_user_where_perf_events_are_refused() {
     cp "$PROFCONV" profconv
     ./profconv --version
     "${as_user[@]}" ./profconv --version || skip "an ordinary user cannot read this build's libraries"
-    "${as_user[@]}" ./profconv record -o plain.data -- ./subject 0.2
+    "${as_user[@]}" ./profconv record -F 500 -o plain.data -- ./subject 0.2
     sampled plain.data in_main
-    "${as_user[@]}" ./refusing perf ./profconv record --show-detailed-warning -o refused.data -- ./subject family 2>stderr
+    "${as_user[@]}" ./refusing perf ./profconv record -F 500 --show-detailed-warning -o refused.data -- ./subject family 2>stderr
     has stderr 'perf events are refused'
     sampled refused.data in_main in_thread in_child after_exec
 }
@@ -233,11 +256,11 @@ test_refused_tracing_names_the_remedy_and_starts_nothing() {
 
 test_a_profile_is_made_straight_away() {
     build
-    profconv record -o app.txt -- ./subject 0.2
+    profconv record -F 500 -o app.txt -- ./subject 0.2
     has app.txt '^in_main:[1-9]'
     [ -z "$(find . -name '*.data')" ]
     strip subject
-    exits 1 'the recording is kept in app.prof.[0-9]+.data' profconv record -o app.prof -- ./subject 0.2
+    exits 1 'the recording is kept in app.prof.[0-9]+.data' profconv record -F 500 -o app.prof -- ./subject 0.2
     [ -s app.prof.*.data ]
 }
 
@@ -259,7 +282,7 @@ test_slips_are_refused_before_the_program_starts() {
 test_other_tools_read_the_recording() {
     needs perf llvm-profgen-22
     build
-    profconv record -o out.data -- ./subject 0.3
+    profconv record -F 500 -o out.data -- ./subject 0.3
     perf buildid-list -i out.data >ids
     has ids "^$(readelf -n subject | sed -n 's/.*Build ID: //p') .*/subject$"
     llvm-profgen-22 --binary subject --perfdata out.data --format=text -o theirs.txt

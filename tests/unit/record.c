@@ -26,7 +26,7 @@ static struct profconv_recorder *recorder_of(const struct profconv_session *sess
 {
     struct profconv_recorder *recorder = NULL;
     struct profconv_record_options options = {
-        .size = sizeof options, .command = command, .duration = duration};
+        .size = sizeof options, .command = command, .frequency = 500, .duration = duration};
     assert_ok(profconv_recorder_create(session, &options, &recorder));
     return recorder;
 }

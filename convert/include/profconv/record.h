@@ -19,10 +19,10 @@ struct profconv_record_options {
     uint32_t pid;
 
     /* Ticks in a second of a thread's running time. 0: 100, or fewer where that many would cost
-     * more than 5% of the time; 2000 for timer samples. */
+     * more than 5% of the time; 1000 for timer samples. */
     uint32_t frequency;
     double duration;       /* in seconds; 0: until the process ends */
-    uint32_t burst_length; /* taken branches after each tick; 0: 500 */
+    uint32_t burst_length; /* taken branches after each tick; 0: 1000 */
 
     bool call_stacks;    /* by frame pointers */
     bool timer_only;     /* take no branch records, as on all processors but x86-64 */

@@ -48,7 +48,8 @@ static bool promises_whole_count(const struct pc_held_thread *thread)
     (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", thread->id.tid, (int)call->rdi);
     if (stat(path, &file) != 0)
         return false;
-    if (call->orig_rax == SYS_read || call->orig_rax == SYS_readv) /* of /dev/zero and /dev/urandom */
+    if (call->orig_rax == SYS_read ||
+        call->orig_rax == SYS_readv) /* of /dev/zero and /dev/urandom */
         return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR &&
                minor(file.st_rdev) < 10;
     if (S_ISREG(file.st_mode) || S_ISBLK(file.st_mode))
