@@ -99,6 +99,10 @@ struct location {
 };
 PC_DEFINE_TABLE(locations, struct location, pc_hash_u64, PC_SAME_VALUE);
 
+/* Most files number their entries from 1, which spares the look into the index. */
+#define FIND_BY_ID(table, self, id) \
+    ((id) - 1 < (self)->count && (self)->items[(id) - 1].key == (id) ? &(self)->items[(id) - 1] : table##_find(self, id))
+
 typedef PC_VECTOR(uint64_t) number_list;
 
 struct reader {
@@ -110,6 +114,7 @@ struct reader {
     struct pc_call_stacks *stacks;
     PC_VECTOR(struct pc_text) strings;
     struct pc_map mappings; /* by the file's ids */
+    struct pc_map addresses; /* how many locations have each digest of an address and a mapping */
     struct functions functions;
     struct locations locations;
     PC_VECTOR(uint32_t) frames;
@@ -122,6 +127,7 @@ static void reader_deinit(struct reader *self)
 {
     free(self->strings.items);
     pc_map_deinit(&self->mappings);
+    pc_map_deinit(&self->addresses);
     functions_deinit(&self->functions);
     locations_deinit(&self->locations);
     free(self->frames.items);
@@ -232,7 +238,7 @@ static struct profconv_error *read_function(struct reader *self, struct pc_curso
 
 /* `function` may be NULL. */
 static struct profconv_error *add_frame(struct reader *self, struct pc_call_frame frame,
-                                        const struct function *function)
+                                        const struct function *function, bool is_new)
 {
     struct pc_call_stacks *stacks = self->stacks;
     if (function) {
@@ -246,8 +252,21 @@ static struct profconv_error *add_frame(struct reader *self, struct pc_call_fram
                                            &frame.function));
     }
     uint32_t index = 0;
-    PC_TRY(pc_call_stacks_frame(stacks, frame, &index));
+    PC_TRY(is_new ? pc_call_stacks_new_frame(stacks, frame, &index)
+ : pc_call_stacks_frame(stacks, frame, &index));
     return pc_vector_push(&self->frames, index);
+}
+
+static struct profconv_error *read_line(struct pc_cursor message, number_list *values)
+{
+    PC_TRY(pc_vector_append(values, NULL, 2));
+    while (pc_cursor_left(&message)) {
+        struct field field;
+        PC_TRY(read_field(&message, &field));
+        if (field.type != PC_DELIMITED && field.number <= PC_LINE_NUMBER)
+            values->items[values->count - 2 + field.number - PC_LINE_FUNCTION] = field.value;
+    }
+    return NULL;
 }
 
 /* Leaves a function's id and a line in `values` for each frame. */
@@ -256,13 +275,11 @@ static struct profconv_error *read_lines(struct reader *self, struct pc_cursor m
     self->values.count = 0;
     while (pc_cursor_left(&message)) {
         struct field field;
-        numbers line;
         PC_TRY(read_field(&message, &field));
         keep_number(&field, ret);
         if (field.number != PC_LOCATION_LINE || field.type != PC_DELIMITED)
             continue;
-        PC_TRY(read_numbers(field.bytes, line));
-        PC_TRY(pc_vector_append(&self->values, &line[PC_LINE_FUNCTION], 2));
+        PC_TRY(read_line(field.bytes, &self->values));
     }
     return pc_vector_extend_to(&self->values, 2);
 }
@@ -280,15 +297,18 @@ static struct profconv_error *read_location(struct reader *self, struct pc_curso
     const struct pc_map_entry *mapping = pc_map_find(&self->mappings, fields[PC_LOCATION_MAPPING]);
     if (!mapping && fields[PC_LOCATION_MAPPING])
         return bad_id("mapping", fields[PC_LOCATION_MAPPING], "not defined");
+    struct pc_map_entry *seen = NULL;
+    PC_TRY(pc_map_insert(&self->addresses, pc_hash_pair(fields[PC_LOCATION_ADDRESS], mapping ? mapping->value : 0), &seen));
+    bool is_new = seen->value++ == 0 && fields[PC_LOCATION_ADDRESS];
     for (size_t i = 0; i < location->count; i++) {
         const uint64_t *line = &self->values.items[2 * i];
-        const struct function *function = functions_find(&self->functions, line[0]);
+        const struct function *function = FIND_BY_ID(functions, &self->functions, line[0]);
         if (!function && line[0])
             return bad_id("function", line[0], "not defined");
         struct pc_call_frame frame = {fields[PC_LOCATION_ADDRESS], .line = line_number(line[1]),
                                       .mapping = mapping ? (uint32_t)mapping->value : 0,
                                       .is_inlined = i + 1 < location->count};
-        PC_TRY(add_frame(self, frame, function));
+        PC_TRY(add_frame(self, frame, function, is_new));
     }
     return NULL;
 }
@@ -305,7 +325,7 @@ static struct profconv_error *read_repeated(struct field *field, number_list *li
 
 static struct profconv_error *push_location(struct reader *self, uint64_t id, pc_call_stack *stack)
 {
-    const struct location *location = locations_find(&self->locations, id);
+    const struct location *location = FIND_BY_ID(locations, &self->locations, id);
     if (!location)
         return bad_id("location", id, "not defined");
     for (size_t i = location->count; i-- > 0;)
@@ -384,7 +404,7 @@ static struct profconv_error *read_sample(struct reader *self, struct pc_cursor 
     pc_call_stack stack = PROFCONV_NO_STACK;
     PC_TRY(push_locations(self, &stack));
     if (!stack) {
-        PC_TRY(add_frame(self, (struct pc_call_frame){0}, NULL));
+        PC_TRY(add_frame(self, (struct pc_call_frame){0}, NULL, false));
         PC_TRY(pc_call_stacks_push(self->stacks, self->frames.items[--self->frames.count], &stack));
     }
     if (self->labels.count)

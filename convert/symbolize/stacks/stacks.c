@@ -203,7 +203,9 @@ static struct profconv_error *add_frames(struct symbolizer *self, size_t site_in
         frame.line = found->line;
         frame.first_line = found->first_line;
         uint32_t index = 0;
-        PC_TRY(pc_call_stacks_frame(self->stacks, frame, &index));
+        /* Only sites without an address, or in anonymous memory, can have the same frames. */
+        PC_TRY(frame.address && !site.pid ? pc_call_stacks_new_frame(self->stacks, frame, &index)
+                                          : pc_call_stacks_frame(self->stacks, frame, &index));
         PC_TRY(pc_vector_push(&self->frames, index));
     }
     return NULL;

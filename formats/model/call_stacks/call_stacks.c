@@ -83,11 +83,26 @@ struct profconv_error *pc_call_stacks_label(struct pc_call_stacks *stacks, struc
     return NULL;
 }
 
+static struct profconv_error *index_new_frames(struct pc_call_stacks *stacks)
+{
+    struct pc_call_frames *frames = &stacks->frames;
+    if (frames->slots.count < 2 * frames->count)
+        PC_TRY(pc_slots_grow(&frames->slots, 2 * frames->count));
+    for (size_t i = stacks->indexed_frames; i < frames->count; i++) {
+        uint32_t hash = (uint32_t)PC_HASH_OF_BYTES(frames->items[i].key);
+        *pc_free_slot(&frames->slots, hash) = (struct pc_slot){hash, (uint32_t)i + 1};
+    }
+    stacks->indexed_frames = frames->count;
+    return NULL;
+}
+
 struct profconv_error *pc_call_stacks_frame(struct pc_call_stacks *stacks,
                                             struct pc_call_frame frame, uint32_t *ret)
 {
     struct pc_call_frame_entry *entry = NULL;
+    PC_TRY(index_new_frames(stacks));
     PC_TRY(pc_call_frames_insert(&stacks->frames, frame, &entry));
+    stacks->indexed_frames = stacks->frames.count;
     *ret = (uint32_t)(entry - stacks->frames.items);
     return NULL;
 }

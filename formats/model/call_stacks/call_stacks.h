@@ -81,6 +81,7 @@ struct pc_call_stacks {
     bool is_unit_chosen;              /* the main one was asked for by name */
     struct pc_code_mappings mappings; /* the program's first, where that is known */
     struct pc_call_frames frames;
+    size_t indexed_frames; /* later ones enter the table's index when a frame is next looked for */
     struct pc_labels labels;
     PC_VECTOR(struct pc_call_node) nodes; /* a stack's id is its index here plus one */
     /* Most nodes directly follow their caller. Only the others need an index, by their links. */
@@ -145,6 +146,15 @@ struct profconv_error *pc_call_stacks_label(struct pc_call_stacks *stacks, struc
                                             uint32_t *ret);
 struct profconv_error *pc_call_stacks_frame(struct pc_call_stacks *stacks,
                                             struct pc_call_frame frame, uint32_t *ret);
+
+/* Adds a frame without looking for it, as suits the frames of an address that has none yet. */
+static inline struct profconv_error *pc_call_stacks_new_frame(struct pc_call_stacks *stacks,
+                                                              struct pc_call_frame frame,
+                                                              uint32_t *ret)
+{
+    *ret = (uint32_t)stacks->frames.count;
+    return pc_vector_push(&stacks->frames, {frame});
+}
 
 /* Puts a frame on top of *stack. */
 struct profconv_error *pc_call_stacks_push(struct pc_call_stacks *stacks, uint32_t frame,
