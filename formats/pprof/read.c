@@ -100,8 +100,9 @@ struct location {
 PC_DEFINE_TABLE(locations, struct location, pc_hash_u64, PC_SAME_VALUE);
 
 /* Most files number their entries from 1, which spares the look into the index. */
-#define FIND_BY_ID(table, self, id) \
-    ((id) - 1 < (self)->count && (self)->items[(id) - 1].key == (id) ? &(self)->items[(id) - 1] : table##_find(self, id))
+#define FIND_BY_ID(table, self, id)                                                                \
+    ((id) - 1 < (self)->count && (self)->items[(id) - 1].key == (id) ? &(self)->items[(id) - 1]    \
+                                                                     : table##_find(self, id))
 
 typedef PC_VECTOR(uint64_t) number_list;
 
@@ -113,7 +114,7 @@ struct reader {
     numbers settings;
     struct pc_call_stacks *stacks;
     PC_VECTOR(struct pc_text) strings;
-    struct pc_map mappings; /* by the file's ids */
+    struct pc_map mappings;  /* by the file's ids */
     struct pc_map addresses; /* how many locations have each digest of an address and a mapping */
     struct functions functions;
     struct locations locations;
@@ -253,7 +254,7 @@ static struct profconv_error *add_frame(struct reader *self, struct pc_call_fram
     }
     uint32_t index = 0;
     PC_TRY(is_new ? pc_call_stacks_new_frame(stacks, frame, &index)
- : pc_call_stacks_frame(stacks, frame, &index));
+                  : pc_call_stacks_frame(stacks, frame, &index));
     return pc_vector_push(&self->frames, index);
 }
 
@@ -298,7 +299,9 @@ static struct profconv_error *read_location(struct reader *self, struct pc_curso
     if (!mapping && fields[PC_LOCATION_MAPPING])
         return bad_id("mapping", fields[PC_LOCATION_MAPPING], "not defined");
     struct pc_map_entry *seen = NULL;
-    PC_TRY(pc_map_insert(&self->addresses, pc_hash_pair(fields[PC_LOCATION_ADDRESS], mapping ? mapping->value : 0), &seen));
+    PC_TRY(pc_map_insert(&self->addresses,
+                         pc_hash_pair(fields[PC_LOCATION_ADDRESS], mapping ? mapping->value : 0),
+                         &seen));
     bool is_new = seen->value++ == 0 && fields[PC_LOCATION_ADDRESS];
     for (size_t i = 0; i < location->count; i++) {
         const uint64_t *line = &self->values.items[2 * i];

@@ -238,7 +238,7 @@ static struct profconv_error *put_sample(struct writer *self, pc_call_stack stac
     }
     put_delimited(&self->message, PC_SAMPLE_VALUES, &self->part);
     if (self->stacks->labels.count)
-    put_labels(self, pc_call_frame_of(self->stacks, stack)->labels);
+        put_labels(self, pc_call_frame_of(self->stacks, stack)->labels);
     put_delimited(&self->file, PC_PPROF_SAMPLE, &self->message);
     return NULL;
 }

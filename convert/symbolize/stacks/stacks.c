@@ -9,6 +9,9 @@
 
 enum { SAMPLES, EVENTS };
 
+/* More than heavily inlined C++ has on average. */
+enum { FRAMES_PER_SITE = 8 };
+
 struct binary_state {
     struct pc_symbol_names symbols;
     bool has_symbols; /* they have been read */
@@ -284,6 +287,11 @@ static struct profconv_error *add_stacks(struct symbolizer *self)
     const struct pc_sampled_tree *tree = &self->trace->stacks.tree;
     PC_FREED pc_call_stack *ids = NULL;
     PC_TRY(pc_new(&ids, tree->count + 1));
+    size_t most = 0;
+    for (size_t i = 0; i < tree->count; i++)
+        most += self->starts[tree->items[i].key.frame + 1] - self->starts[tree->items[i].key.frame];
+    PC_TRY(pc_vector_reserve(&self->stacks->nodes, most));
+    PC_TRY(pc_vector_reserve(&self->stacks->weights, most * self->stacks->unit_count));
     for (size_t i = 0; i < tree->count; i++) {
         const struct pc_sampled_stack *sampled = &tree->items[i];
         const size_t *start = &self->starts[sampled->key.frame];
@@ -338,6 +346,8 @@ struct profconv_error *pc_symbolize_stacks(const struct pc_trace_counts *trace,
     PC_TRY(pc_new(&self.binaries, self.targets->list.count));
     PC_TRY(pc_new(&self.files, trace->files.by_index.count));
     PC_TRY(pc_new(&self.starts, sites->count + 1));
+    /* Room that stays untouched costs nothing, unlike the copies that growth leaves behind. */
+    PC_TRY(pc_vector_reserve(&self.stacks->frames, FRAMES_PER_SITE * sites->count));
     self.stacks->has_local_paths = true;
     PC_TRY(add_units(&self));
     PC_TRY(prepare_mappings(&self));

@@ -148,9 +148,8 @@ struct profconv_error *pc_call_stacks_frame(struct pc_call_stacks *stacks,
                                             struct pc_call_frame frame, uint32_t *ret);
 
 /* Adds a frame without looking for it, as suits the frames of an address that has none yet. */
-static inline struct profconv_error *pc_call_stacks_new_frame(struct pc_call_stacks *stacks,
-                                                              struct pc_call_frame frame,
-                                                              uint32_t *ret)
+static inline struct profconv_error *
+pc_call_stacks_new_frame(struct pc_call_stacks *stacks, struct pc_call_frame frame, uint32_t *ret)
 {
     *ret = (uint32_t)stacks->frames.count;
     return pc_vector_push(&stacks->frames, {frame});
