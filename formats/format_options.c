@@ -108,35 +108,35 @@ struct profconv_error *pc_check_settings(const struct profconv_format *format,
 /* The members of the options that stand for a setting. */
 struct members {
     struct {
-        const char *name;
+        const char *name, *member;
         uint64_t value;
     } items[6];
 };
 
 static struct members members_of(const struct profconv_write_options *options)
 {
+#define MEMBER(name, member)                                                                       \
+    {                                                                                              \
+        name, #member, options->member                                                             \
+    }
     return (struct members){{
-        {"indexed-version", options->indexed_version},
-        {"memprof-version", options->memprof_version},
-        {"use-md5", options->md5_names},
-        {"compress-all-sections", options->compress},
-        {"split-layout", options->split_layout},
-        {"memprof-full-schema", options->memprof_full_schema},
+        MEMBER("indexed-version", indexed_version),
+        MEMBER("memprof-version", memprof_version),
+        MEMBER("use-md5", md5_names),
+        MEMBER("compress-all-sections", compress),
+        MEMBER("split-layout", split_layout),
+        MEMBER("memprof-full-schema", memprof_full_schema),
     }};
 }
 
-const char *pc_format_unused_option(const struct profconv_format *format,
-                                    const struct profconv_write_options *options)
+const char *pc_next_unused_member(const struct profconv_format *format,
+                                  const struct profconv_write_options *options, size_t *next)
 {
-    for (size_t i = 0; i < options->setting_count; i++) {
-        const char *name = options->settings[i].name;
-        if (name && !profconv_format_option_find(format, name))
-            return name;
-    }
     struct members members = members_of(options);
-    for (size_t i = 0; i < PC_COUNT_OF(members.items); i++) {
+    while (*next < PC_COUNT_OF(members.items)) {
+        size_t i = (*next)++;
         if (members.items[i].value && !profconv_format_option_find(format, members.items[i].name))
-            return members.items[i].name;
+            return members.items[i].member;
     }
     return NULL;
 }

@@ -11,9 +11,9 @@ struct profconv_error *pc_check_format_options(const struct profconv_format *for
 struct profconv_error *pc_check_settings(const struct profconv_format *format,
                                          const struct profconv_write_options *options);
 
-/* The name of a setting that the format does not declare, or of one that a member which is set
- * stands for. NULL if there is none. */
-const char *pc_format_unused_option(const struct profconv_format *format,
-                                    const struct profconv_write_options *options);
+/* The name of the next member of the options that is set and stands for a setting which the format
+ * lacks, or NULL. *next starts as 0. */
+const char *pc_next_unused_member(const struct profconv_format *format,
+                                  const struct profconv_write_options *options, size_t *next);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "registry.h"
 #include "support/io/compressing_sink.h"
-#include "support/io/files.h"
 
 #include <strings.h>
 
@@ -16,14 +15,20 @@ static const char *const foreign_extensions[] = {
     ".xlsx",    ".xml",        ".xz",   ".zip",  ".zst",  ".zstd",
 };
 
+struct pc_text pc_plain_output_path(const struct pc_job *job)
+{
+    struct pc_text path = pc_text_of(job->output_path ? job->output_path : "");
+    if (job->name_is_promise)
+        (void)pc_take_compression_suffix(&path);
+    return path;
+}
+
 /* Such as ".txt" for "a.txt.gz". Empty where there is none. */
 static struct pc_text extension_of(const struct pc_job *job)
 {
-    struct pc_text name = pc_text_of(job->output_path ? pc_base_name(job->output_path) : "");
-    if (job->name_is_promise)
-        (void)pc_take_compression_suffix(&name);
-    const char *dot = memrchr(name.bytes, '.', name.length);
-    return pc_text_from(name, dot ? (size_t)(dot - name.bytes) : name.length);
+    struct pc_text path = pc_plain_output_path(job);
+    const char *dot = memrchr(path.bytes, '.', path.length);
+    return pc_text_from(path, dot && !strchr(dot, '/') ? (size_t)(dot - path.bytes) : path.length);
 }
 
 static bool is_foreign(struct pc_text extension)

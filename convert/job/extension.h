@@ -12,6 +12,9 @@ static inline bool pc_may_be_text(const struct profconv_format *format)
     return format->extensions || (format->flags & PROFCONV_FORMAT_TEXT);
 }
 
+/* The output's path without a suffix that asks for compression. Empty for a sink. */
+struct pc_text pc_plain_output_path(const struct pc_job *job);
+
 /* Before any input is read: refuses a name that asks for a format that there is no writer for. */
 struct profconv_error *pc_check_extension_is_known(const struct pc_job *job);
 

@@ -1,17 +1,10 @@
 #include "job/gcc_output.h"
 
 #include "binary/binary.h"
+#include "format_options.h"
+#include "job/extension.h"
 #include "model/samples/samples.h"
 #include "registry.h"
-#include "support/io/compressing_sink.h"
-
-static bool is_named_afdo(const struct pc_job *job)
-{
-    struct pc_text name = pc_text_of(job->output_path ? job->output_path : "");
-    if (job->name_is_promise)
-        (void)pc_take_compression_suffix(&name);
-    return pc_text_ends_with(name, ".afdo");
-}
 
 static bool names_no_format(const struct pc_settings *settings)
 {
@@ -23,8 +16,8 @@ static bool leaves_compiler_open(const struct pc_settings *settings)
 {
     const struct profconv_write_options *write = &settings->write;
     return names_no_format(settings) && !(settings->job.flags & PROFCONV_JOB_FOR_LLVM) &&
-           !write->for_llvm && !write->setting_count && !write->md5_names && !write->compress &&
-           !write->split_layout;
+           !write->for_llvm && !write->setting_count &&
+           !pc_next_unused_member(&pc_format_gcov, write, &(size_t){0});
 }
 
 static bool has_gcc_setting(const struct profconv_write_options *write)
@@ -46,7 +39,8 @@ void pc_plan_gcc_output(struct pc_job *job)
         settings->write.format ? settings->write.format : settings->job.sample_format;
     settings->recording.for_gcc |= format && strcmp(format, pc_format_gcov.name) == 0;
 
-    settings->follows_producer = leaves_compiler_open(settings) && is_named_afdo(job);
+    settings->follows_producer =
+        leaves_compiler_open(settings) && pc_text_ends_with(pc_plain_output_path(job), ".afdo");
     /* Knowing it now spares the work on call stacks. */
     if (settings->follows_producer && settings->binaries.count == 1)
         settings->recording.for_gcc |= pc_binary_gcc_release(settings->binaries.items[0]) != 0;

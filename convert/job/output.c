@@ -1,5 +1,6 @@
 #include "job/output.h"
 
+#include "format_options.h"
 #include "job/extension.h"
 #include "job/gcc_output.h"
 #include "job/output_path.h"
@@ -49,10 +50,9 @@ fit_to_format(const struct pc_job *job, const struct profconv_format *format, se
         PC_TRY(is_lacking ? lacks_option(job, format, setting->name)
                           : pc_vector_push(kept, *setting));
     }
-    if (write->md5_names && !profconv_format_option_find(format, "use-md5"))
-        PC_TRY(lacks_option(job, format, "md5_names"));
-    if (write->compress && !profconv_format_option_find(format, "compress-all-sections"))
-        PC_TRY(lacks_option(job, format, "compress"));
+    size_t next = 0;
+    for (const char *name; (name = pc_next_unused_member(format, write, &next));)
+        PC_TRY(lacks_option(job, format, name));
     return NULL;
 }
 

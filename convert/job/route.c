@@ -1,9 +1,10 @@
 #include "job/route.h"
 
 #include "format_options.h"
+#include "job/extension.h"
 #include "registry.h"
-#include "support/io/compressing_sink.h"
 #include "support/io/files.h"
+#include "support/io/sink.h"
 
 static const struct pc_step *default_step(const struct pc_job *job, unsigned kinds)
 {
@@ -72,10 +73,8 @@ bool pc_is_of_one_binary(const struct pc_job *job, unsigned kinds)
 static struct profconv_error *format_by_extension(const struct pc_job *job, unsigned kinds,
                                                   const struct profconv_format **ret)
 {
-    struct pc_text name = pc_text_of(job->output_path);
+    struct pc_text name = pc_plain_output_path(job);
     PC_FREED char *path = NULL;
-    if (job->name_is_promise)
-        (void)pc_take_compression_suffix(&name);
     PC_TRY(pc_path(&path, "%.*s", (int)name.length, name.bytes));
     unsigned by_default = pc_kinds_by_default(job, kinds);
     *ret = pc_format_for_path(job->session, path, by_default);

@@ -151,7 +151,8 @@ static struct profconv_error *merge_and_transform(const struct profconv_session 
     struct profconv_transform_options transform = {.size = sizeof transform,
                                                    .drop_functions = "b",
                                                    .layout = PROFCONV_LAYOUT_FLAT,
-                                                   .sparse = true};
+                                                   .sparse = true,
+                                                   .scale = 0.3};
     PC_TRY(profconv_profile_create("sum", &sum));
     PC_TRY(profconv_profile_merge(session, sum, profile, 1));
     PC_TRY(profconv_profile_merge(session, sum, profile, 3));

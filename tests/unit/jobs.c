@@ -120,12 +120,31 @@ TEST(added_formats_belong_to_their_session_and_may_not_tie)
                  read_bytes(session, pc_text_of("f:1:1\n"), NULL, &profile));
 }
 
+TEST(each_member_that_the_format_lacks_gets_a_warning)
+{
+    PC_BUFFER(messages);
+    PC_BUFFER(output);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
+    struct profconv_write_options write = {
+        .size = sizeof write, .indexed_version = 9, .memprof_version = 3, .md5_names = true};
+    struct profconv_job_options options = {.size = sizeof options, .write = &write};
+    assert_ok(profconv_inputs_create(&inputs));
+    assert_ok(profconv_inputs_add(inputs, FIXTURES "/samples/lines.txt", 1));
+    assert_ok(profconv_merge_to_sink(session, inputs, &output, &options));
+    assert_string_equal(
+        as_string(&messages),
+        "`write.indexed_version` has no effect on the format extbinary; leave it out\n"
+        "`write.memprof_version` has no effect on the format extbinary; leave it out\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(conversions_at_once_share_a_session_and_a_binary),
         cmocka_unit_test(progress_is_told_and_can_cancel),
         cmocka_unit_test(added_formats_belong_to_their_session_and_may_not_tie),
+        cmocka_unit_test(each_member_that_the_format_lacks_gets_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

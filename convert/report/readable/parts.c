@@ -2,6 +2,7 @@
 
 #include "model/samples/samples.h"
 #include "report/llvm/layout.h"
+#include "support/io/compressing_sink.h"
 #include "support/text/demangle.h"
 
 #include <math.h>
@@ -107,7 +108,7 @@ bool pc_compilers_read(const struct profconv_profile *profile)
 {
     const struct profconv_format *format = profile->format;
     struct pc_text file = pc_text_of(profile->name);
-    if (!format || pc_text_ends_with(file, ".gz") || pc_text_ends_with(file, ".zst"))
+    if (!format || pc_take_compression_suffix(&file) != PC_UNCOMPRESSED)
         return false;
     /* In these two, clang would take a GUID for a name. */
     if (strcmp(format->name, "text") == 0 || strcmp(format->name, "binary") == 0)
