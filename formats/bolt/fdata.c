@@ -49,7 +49,8 @@ static bool take_location(struct pc_text *line, struct spelled_location *ret)
 
 static bool is_at_end(struct pc_text rest)
 {
-    return !pc_take_word(&rest, &rest) || rest.bytes[0] == '#';
+    struct pc_text word;
+    return !pc_take_word(&rest, &word) || word.bytes[0] == '#';
 }
 
 static bool parse_count(struct pc_text line, bool has_samples, struct spelled_count *ret)

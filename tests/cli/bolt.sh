@@ -169,7 +169,7 @@ test_two_binaries_need_a_folder() {
 
 test_merge_adds_both_counts_and_keeps_accesses_last() {
     printf '%s\n' '4 f 4 3 [unknown] 7f00 6' '1 a\ b\\/1 4 0 [unknown] 0 2 9' '1 f 14 1 f 39 7 10' >a
-    printf '# a comment\r\n\r\n2  f\t14 1 f 39 1 5\r\n' >b
+    printf '# a comment\r\n\r\n2  f\t14 1 f 39 1 5 # a remark\r\n' >b
     printf '%s\n' '1 a\ b\\/1 4 0 [unknown] 0 2 9' '1 f 14 1 f 39 10 25' '4 f 4 3 [unknown] 7f00 6' >expected
     profconv merge a --weighted-input=3,b -o sum
     diff expected sum

@@ -39,6 +39,17 @@ static void ignore_message(void *data, enum profconv_severity severity, const ch
     (void)text;
 }
 
+/* The first line stays, so that a run spends its time on the readers that its seeds name. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    (void)seed;
+    const uint8_t *end = memchr(data, '\n', size);
+    size_t kept = end ? (size_t)(end - data) + 1 : 0;
+    if (kept >= max_size)
+        return size;
+    return kept + LLVMFuzzerMutate(data + kept, size - kept, max_size - kept);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct pc_text bytes = {(const char *)data, size};

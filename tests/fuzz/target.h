@@ -18,6 +18,9 @@
 #include <profconv/profconv.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+/* It is libFuzzer's, which a replay lacks. */
+__attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
 void fuzz_format(const struct profconv_session *session, const struct profconv_format *format,
                  struct pc_text bytes);
