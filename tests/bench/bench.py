@@ -88,11 +88,6 @@ JOBS = [
 ]
 
 
-# The options of `profconv record`, whose cost is measured.
-RECORDERS = {"record": "", "record with call stacks": "-g", "record without perf events": "--perf-events=0"}
-MOST_SLOWDOWN, MOST_GROWTH = 1.05, 1.1
-
-
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
@@ -152,28 +147,6 @@ def run(job: Job, runs: int) -> bool:
     return is_met
 
 
-def tracer_megabytes(command: str) -> float:
-    """The recorder's two processes together, as the program ends. It is the tracer's child."""
-    peaks = "grep -h VmHWM /proc/$PPID/status /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/status"
-    (FOLDER / "peaks.sh").write_text(f'"$@" >/dev/null; {peaks} >peaks\n')
-    shell(f"rm -f out; {command.replace(' -- ', ' -- sh peaks.sh ')}")
-    return sum(map(int, re.findall(r"\d+", (FOLDER / "peaks").read_text()))) / 1024
-
-
-def run_recorder(name: str, runs: int) -> bool:
-    """Prints the recorder's row, and says whether it met its targets."""
-    program = with_files("./@lines")
-    record = f"{BUILD}/profconv record {RECORDERS[name]} -o out --"
-    # In turn, and the best of each, since the difference is smaller than a busy machine's noise.
-    pairs = [[measure_once(f"{prefix} {program} {ROUNDS}").seconds for prefix in ("", record)] for _ in range(runs)]
-    plain, recorded = map(min, zip(*pairs))
-    short, long = (tracer_megabytes(f"{record} {program} {rounds}") for rounds in (2 * ROUNDS, 6 * ROUNDS))
-    is_met = recorded <= plain * MOST_SLOWDOWN and long <= short * MOST_GROWTH
-    print(f"| {name} | {plain:.2f} | {recorded:.2f} | {recorded / plain - 1:.1%} | {short:.0f} | {long:.0f} | "
-          f"{MOST_SLOWDOWN - 1:.0%}{'' if is_met else ', missed'} |", flush=True)
-    return is_met
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="time only the jobs whose name matches")
@@ -183,15 +156,14 @@ def main() -> int:
     FOLDER.mkdir(exist_ok=True)
     for job in jobs:
         with_files(job.arguments)
-    recorders = [name for name in RECORDERS if re.search(arguments.pattern, name)]
     if jobs:
         print("| Job | Seconds | With `-j 1` | Library | MB | LLVM seconds | LLVM MB | Faster | Target |")
         print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     results = [run(job, arguments.runs) for job in jobs]
-    if recorders:
-        print("\n| Recorder | Plain seconds | Recorded | Cost | MB | MB, three times as long | Target |")
-        print("|---|--:|--:|--:|--:|--:|--:|")
-    results += [run_recorder(name, arguments.runs) for name in recorders]
+    if re.search(arguments.pattern, "record"):
+        print(flush=True)
+        recorder = [str(HERE / "recorder.py"), str(BUILD / "profconv"), f"./{make('lines')}", f"--runs={arguments.runs}"]
+        results.append(subprocess.call(recorder, cwd=FOLDER) == 0)
     return int(not all(results))
 
 

@@ -39,6 +39,16 @@ test_normalize_gives_each_input_the_largest_total_before_its_weight() {
     has out 'f 1 2 30 50 '
 }
 
+test_many_light_stacks_keep_their_share() {
+    seq -f 'light;f%g 1' 100 >light.folded
+    echo 'heavy 140' >heavy.folded
+    profconv merge light.folded heavy.folded --normalize -o sum.folded
+    [ "$(awk '/^light/ { sum += $2 } END { print sum }' sum.folded)" = 140 ]
+    profconv sum.folded small.folded --scale=0.1
+    has small.folded '^heavy 14$'
+    [ "$(grep -c '^light.* 1$' small.folded)" = 14 ]
+}
+
 test_normalize_weighs_a_recording_like_a_profile() {
     needs zstd
     unpack recordings/line recordings/line.perfscript

@@ -241,6 +241,8 @@ test_show_counts_a_recursion_once() {
     has callers '^9 heavy 3 leaf 1 often$'
     profconv show in --hot-func-list --profile-summary-cutoff-hot=700000 >shown
     has shown '1 of 5'
+    profconv show in --function=. --json >json
+    [ "$(grep -c '"callers"' json)" = 5 ]
     exits 1 'no function matches' profconv show in --function=absent
 }
 

@@ -318,7 +318,9 @@ static struct profconv_error *explain_all(const struct profconv_session *session
 {
     bool is_json = self->options->print->json;
     size_t count =
-        pc_min(pc_row_limit(self->options->top, EXPLAINED_FUNCTIONS), self->functions.count);
+        pc_min(pc_row_limit(self->options->top, is_json ? UINT64_MAX : EXPLAINED_FUNCTIONS),
+               self->functions.count);
+    PC_TRY(pc_stack_sums_index(&self->sums));
     if (is_json)
         pc_json_open_array(&self->json, "functions");
     for (size_t i = 0; i < count; i++) {

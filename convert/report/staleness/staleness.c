@@ -3,17 +3,12 @@
 #include "report/figures/subject.h"
 #include "support/base/workers.h"
 
-void pc_verdicts_deinit(struct pc_verdicts *verdicts)
-{
-    free(verdicts->by_name.items);
-    pc_names_deinit(&verdicts->names);
-}
-
 void profconv_staleness_destroy(struct profconv_staleness *staleness)
 {
     if (!staleness)
         return;
-    pc_verdicts_deinit(&staleness->verdicts);
+    free(staleness->verdicts.by_name.items);
+    pc_names_deinit(&staleness->verdicts.names);
     free(staleness->functions.items);
     free(staleness);
 }

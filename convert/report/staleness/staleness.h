@@ -27,8 +27,6 @@ struct pc_verdicts {
     uint64_t total;
 };
 
-void pc_verdicts_deinit(struct pc_verdicts *verdicts);
-
 typedef struct profconv_error *pc_judge_fn(const struct profconv_session *session,
                                            const struct profconv_profile *profile,
                                            const struct profconv_binary *binary,

@@ -77,9 +77,13 @@ static void visit_contextual(struct profconv_profile *profile, struct pc_count_v
 static void visit_stacks(struct profconv_profile *profile, struct pc_count_visitor *visitor)
 {
     struct pc_call_stacks *stacks = profile->call_stacks;
-    for (size_t i = 0; i < stacks->weights.count; i++)
-        visitor->visit(visitor, &stacks->weights.items[i],
-                       i % stacks->unit_count == stacks->main_unit);
+    for (size_t unit = 0; unit < stacks->unit_count; unit++) {
+        visitor->series = unit + 1;
+        for (pc_call_stack stack = 1; stack <= stacks->nodes.count; stack++)
+            visitor->visit(visitor, &pc_call_weights(stacks, stack)[unit],
+                           unit == stacks->main_unit);
+    }
+    visitor->series = 0;
 }
 
 static void visit_code_counts(struct profconv_profile *profile, struct pc_count_visitor *visitor)

@@ -9,26 +9,33 @@ struct scaling {
     struct pc_count_visitor visitor;
     uint64_t numerator, denominator;
     bool has_saturated;
+    size_t series;      /* of the last count */
+    uint64_t remainder; /* that it left */
 };
 
-/* To a compiler 0 means that the code never ran, so no count is rounded to that. */
+/* To a compiler 0 means that the code never ran, so no count is rounded to that. Most stacks weigh
+ * 1 or 2, and rounding those all alike would shift their sums, so each passes its remainder on. */
 static void scale_count(struct pc_count_visitor *visitor, uint64_t *count, bool is_in_total)
 {
     (void)is_in_total;
     struct scaling *self = (struct scaling *)visitor;
     if (*count == 0)
         return;
-    pc_uint128 scaled =
-        ((pc_uint128)*count * self->numerator + self->denominator / 2) / self->denominator;
+    if (!visitor->series || visitor->series != self->series)
+        self->remainder = self->denominator / 2;
+    pc_uint128 product = (pc_uint128)*count * self->numerator + self->remainder;
+    pc_uint128 scaled = product / self->denominator;
+    self->series = visitor->series;
+    self->remainder = (uint64_t)(product - scaled * self->denominator);
     self->has_saturated |= scaled > UINT64_MAX;
-    *count = pc_max(pc_saturated(scaled), 1);
+    *count = pc_max(pc_saturated(scaled), visitor->series ? 0 : 1);
 }
 
 static struct profconv_error *scale_by(const struct profconv_session *session,
                                        struct profconv_profile *profile, uint64_t numerator,
                                        uint64_t denominator)
 {
-    struct scaling scaling = {{scale_count}, numerator, denominator, false};
+    struct scaling scaling = {{.visit = scale_count}, numerator, .denominator = denominator};
     PC_TRY(pc_visit_counts(profile, &scaling.visitor));
     if (!scaling.has_saturated)
         return NULL;
@@ -78,7 +85,7 @@ struct profconv_error *pc_normalize_next(const struct profconv_session *session,
                                          struct profconv_profile *sum,
                                          struct profconv_profile *profile)
 {
-    struct adding adding = {.visitor = {add_count}};
+    struct adding adding = {.visitor = {.visit = add_count}};
     PC_TRY(pc_visit_counts(profile, &adding.visitor));
     if (adding.total == 0) {
         pc_warn(session, "%s has a total of 0, so it cannot get the share of the others",

@@ -5,6 +5,10 @@ void pc_stack_sums_deinit(struct pc_stack_sums *sums)
     free(sums->total);
     free(sums->size);
     free(sums->order);
+    free(sums->by_function.first);
+    free(sums->by_function.next);
+    free(sums->by_caller.first);
+    free(sums->by_caller.next);
 }
 
 struct profconv_error *pc_stack_sums_init(struct pc_stack_sums *sums,
@@ -32,25 +36,41 @@ struct profconv_error *pc_stack_sums_init(struct pc_stack_sums *sums,
     return NULL;
 }
 
-/* False if the stack's frame has no part in the subject. */
-static bool key_of(const struct pc_call_stacks *stacks, enum pc_share_subject subject,
-                   pc_name function, pc_call_stack stack, uint64_t *ret)
+static struct profconv_error *list_stacks(const struct pc_stack_sums *sums, bool by_caller,
+                                          struct pc_stack_lists *lists)
 {
-    const struct pc_call_frame *frame = pc_call_frame_of(stacks, stack);
-    pc_call_stack caller = pc_call_node_of(stacks, stack)->key.caller;
-    *ret = frame->function;
-    switch (subject) {
-    case PC_CALLERS_OF:
-        *ret = caller ? pc_call_frame_of(stacks, caller)->function : 0;
-        return caller && frame->function == function;
-    case PC_CALLEES_OF:
-        return caller && pc_call_frame_of(stacks, caller)->function == function;
-    case PC_LINES_OF:
-        *ret = (uint64_t)frame->file << 32 | frame->line;
-        return frame->function == function;
-    default:
-        return true;
+    const struct pc_call_stacks *stacks = sums->stacks;
+    PC_TRY(pc_new(&lists->first, pc_names_count(&stacks->names)));
+    PC_TRY(pc_new(&lists->next, stacks->nodes.count + 1));
+    for (uint32_t index = (uint32_t)stacks->nodes.count; index; index--) {
+        pc_call_stack stack = sums->order[index];
+        stack = by_caller ? pc_call_node_of(stacks, stack)->key.caller : stack;
+        if (!stack)
+            continue;
+        uint32_t *first = &lists->first[pc_call_frame_of(stacks, stack)->function];
+        lists->next[index] = *first;
+        *first = index;
     }
+    return NULL;
+}
+
+struct profconv_error *pc_stack_sums_index(struct pc_stack_sums *sums)
+{
+    PC_TRY(list_stacks(sums, false, &sums->by_function));
+    return list_stacks(sums, true, &sums->by_caller);
+}
+
+/* False for a caller that the stack does not have. */
+static bool key_of(const struct pc_call_stacks *stacks, enum pc_share_subject subject,
+                   pc_call_stack stack, uint64_t *ret)
+{
+    if (subject == PC_CALLERS_OF)
+        stack = pc_call_node_of(stacks, stack)->key.caller;
+    if (!stack)
+        return false;
+    const struct pc_call_frame *frame = pc_call_frame_of(stacks, stack);
+    *ret = subject == PC_LINES_OF ? (uint64_t)frame->file << 32 | frame->line : frame->function;
+    return true;
 }
 
 struct profconv_error *pc_stack_shares_of(const struct pc_stack_sums *sums,
@@ -58,11 +78,15 @@ struct profconv_error *pc_stack_shares_of(const struct pc_stack_sums *sums,
                                           struct pc_stack_shares *shares)
 {
     const struct pc_call_stacks *stacks = sums->stacks;
-    for (size_t index = 1; index <= stacks->nodes.count; index++) {
+    const struct pc_stack_lists *list =
+        subject == PC_CALLEES_OF ? &sums->by_caller : &sums->by_function;
+    bool takes_all = subject == PC_FUNCTIONS;
+    for (size_t index = takes_all ? 1 : list->first[function];
+         index && index <= stacks->nodes.count; index = takes_all ? index + 1 : list->next[index]) {
         pc_call_stack stack = sums->order[index];
         uint64_t key = 0;
         struct pc_stack_share *share = NULL;
-        if (!sums->total[stack] || !key_of(stacks, subject, function, stack, &key))
+        if (!sums->total[stack] || !key_of(stacks, subject, stack, &key))
             continue;
         PC_TRY(pc_stack_shares_insert(shares, key, &share));
         pc_add_count(&share->self, pc_call_weights(stacks, stack)[sums->unit]);
