@@ -1,6 +1,7 @@
 /* Printing what came of a job's recordings. */
 #include "support/text/json.h"
 
+#include <math.h>
 #include <profconv/convert.h>
 
 enum { NAMED_FILES = 3 };
@@ -69,7 +70,7 @@ static void put_density(struct profconv_sink *sink, const struct profconv_outcom
         pc_put_string(sink, "enough; there is no need to record more\n");
     else if (outcome->density > 0)
         pc_printf(sink, "low; record %.1fx more samples, for longer or at a higher rate\n",
-                  outcome->enough_density / outcome->density);
+                  fmax(outcome->enough_density / outcome->density, 1.1));
     else
         pc_put_string(sink, "the profile has no counts; record more samples\n");
 }

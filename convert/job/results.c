@@ -242,7 +242,7 @@ static struct profconv_error *tell_outcome(const struct run *self, struct profco
         .is_estimate = figures->plain_samples,
     };
     if (!error)
-        PC_TRY(pc_measure_density(&self->call, self->results, &outcome.density));
+        PC_TRY(pc_measure_density(&self->call, self->results, &outcome));
     PC_OWNED(error) struct profconv_error *objection = options->on_outcome(options->data, &outcome);
     return error ? error : pc_take(&objection);
 }

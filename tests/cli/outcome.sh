@@ -10,6 +10,17 @@ test_the_account_goes_to_standard_error_unless_quiet() {
     lacks stderr .
 }
 
+test_more_samples_are_advised_only_where_they_help() {
+    unpack recordings/{line,line.perfscript}
+    awk '/PERF_RECORD/ || ++samples <= 100' line.perfscript >few.perfscript
+    exits 0 'density: low; record 4\.[0-9]x more' profconv few.perfscript out
+    # Lines that never ran lower the density, and lines that were seen once hint at unseen ones.
+    { echo 'main:900:0'; echo ' 1: 900'; seq -f ' %g: 0' 2 1000; } >cold.txt
+    exits 0 ' 0.9 density: enough' profconv --llvm-sample-profile cold.txt --binary line -o out
+    { echo 'main:1000:0'; echo ' 1: 900'; seq -f ' %g: 1' 2 101; } >thin.txt
+    exits 0 ' 9.9 density: low; record 2.0x more' profconv --llvm-sample-profile thin.txt --binary line -o out
+}
+
 test_the_report_accounts_for_every_sample() {
     unpack recordings/{line,probe,line.data}
     profconv line.data out --report=report.json

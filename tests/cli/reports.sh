@@ -62,7 +62,7 @@ Kind     sample profile: source lines
 Samples  1,051 in 3 functions
 Lines    6, whose counts add up to 1,051
 Hot      2 functions with a count of 40 or more: 99.9% of all samples
-Density  25.0, below 50: record 2.0 times as many samples
+Density  25.0
 Compile  clang -fprofile-sample-use=base.txt -gline-tables-only -fdebug-info-for-profiling
 
 Hottest functions

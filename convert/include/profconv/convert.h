@@ -45,8 +45,8 @@ struct profconv_outcome {
     const struct profconv_account *account; /* NULL: no trace was read */
     const char *refusal;                    /* why there will be no profile, or NULL */
     double density;                         /* see profconv_density; negative: not symbolized */
-    double enough_density;
-    bool is_estimate; /* there were no branch records */
+    double enough_density;                  /* for this program, unless the job names one */
+    bool is_estimate;                       /* there were no branch records */
 };
 
 /* A few lines for a person, or one JSON object. */
@@ -98,7 +98,7 @@ struct profconv_job_options {
     struct profconv_error *(*on_outcome)(void *data, const struct profconv_outcome *outcome);
     void *data;
     struct profconv_number density_cutoff; /* 990000 */
-    double enough_density;                 /* 0: PROFCONV_ENOUGH_DENSITY */
+    double enough_density;                 /* 0: judged from the recording */
 
     uint32_t expected_kinds; /* refuse inputs that lead to none of these; 0: any */
     bool skip_bad_inputs;    /* warn of them, and fail only if none is left */

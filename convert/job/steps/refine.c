@@ -2,7 +2,9 @@
 
 #include "model/address_counts/address_counts.h"
 #include "model/samples/samples.h"
+#include "report/figures/tally.h"
 
+#include <math.h>
 #include <profconv/report.h>
 
 static struct profconv_error *refine(const struct pc_step_call *call, struct pc_result *result)
@@ -62,19 +64,39 @@ static const struct profconv_profile *largest_sample_profile(const pc_results *r
     return largest;
 }
 
-struct profconv_error *pc_measure_density(const struct pc_step_call *call,
-                                          const pc_results *results, double *ret)
+/* How many times the samples a compiler needs. The limits are where more of them stopped making
+ * programs faster; see docs/performance.md. The density alone cannot tell: that point lies between
+ * 0.3 and 7 for branch records. */
+static double samples_needed(const struct pc_step_figures *figures, double density, double unseen)
 {
+    enum { LEAST_SAMPLES = 400, LEAST_PLAIN_SAMPLES = 5000, LEAST_PLAIN_DENSITY = 5 };
+    static const double most_unseen = 0.05;
+    if (figures->plain_samples)
+        return fmax(LEAST_PLAIN_SAMPLES / (double)figures->plain_samples,
+                    LEAST_PLAIN_DENSITY / density);
+    /* A few samples of one loop see all of it many times, and nothing else. */
+    uint64_t used = figures->account ? figures->account->used : 0;
+    return fmax(used ? LEAST_SAMPLES / (double)used : 0, unseen / most_unseen);
+}
+
+struct profconv_error *pc_measure_density(const struct pc_step_call *call,
+                                          const pc_results *results, struct profconv_outcome *ret)
+{
+    const struct pc_step_figures *figures = call->figures;
+    const struct profconv_job_options *options = &call->settings->job;
     const struct profconv_profile *largest =
-        call->figures->has_density ? largest_sample_profile(results) : NULL;
+        figures->has_density ? largest_sample_profile(results) : NULL;
     if (!largest)
         return NULL;
-    uint64_t cutoff = pc_number_or(call->settings->job.density_cutoff, PC_HOT_CUTOFF);
-    PC_TRY(profconv_density(largest, (uint32_t)pc_min(cutoff, PC_CUTOFF_SCALE), ret));
+    uint64_t cutoff = pc_min(pc_number_or(options->density_cutoff, PC_HOT_CUTOFF), PC_CUTOFF_SCALE);
+    double density = 0;
+    double unseen = 0;
+    PC_TRY(pc_profile_density(largest, (uint32_t)cutoff, &density, &unseen));
     /* One plain sample makes a short function look dense. To speak for 99% of the counts, a
      * density must not exceed the samples that make up 1%. */
-    double limit = (double)call->figures->plain_samples / 100;
-    if (call->figures->plain_samples && *ret > limit)
-        *ret = limit;
+    ret->density =
+        figures->plain_samples ? fmin(density, (double)figures->plain_samples / 100) : density;
+    if (density > 0 && !(options->enough_density > 0))
+        ret->enough_density = ret->density * samples_needed(figures, density, unseen);
     return NULL;
 }

@@ -30,8 +30,8 @@ void pc_count_plain_samples(const struct profconv_profile *counts, struct pc_ste
 struct profconv_error *pc_skip_if_one_of_many(const struct pc_step_call *call,
                                               struct profconv_error *error);
 
-/* Leaves *ret as it is where the results have no density. */
+/* Sets the density and how much is enough, where the results have one. */
 struct profconv_error *pc_measure_density(const struct pc_step_call *call,
-                                          const pc_results *results, double *ret);
+                                          const pc_results *results, struct profconv_outcome *ret);
 
 #endif

@@ -44,7 +44,7 @@ struct profconv_error *pc_density_of(const struct pc_tally *tallies, size_t coun
 }
 
 static struct profconv_error *measure(const struct profconv_profile *profile, uint32_t cutoff,
-                                      double *ret)
+                                      double *ret, double *ret_unseen)
 {
     PC_TRY(pc_profile_require(profile, PROFCONV_SAMPLES));
     if (cutoff > PC_CUTOFF_SCALE)
@@ -52,26 +52,38 @@ static struct profconv_error *measure(const struct profconv_profile *profile, ui
     const struct pc_top_levels *functions = &profile->samples->functions;
     PC_FREED struct pc_tally *tallies = NULL;
     PC_TRY(pc_new(&tallies, functions->count));
-    for (size_t i = 0; i < functions->count; i++)
+    uint64_t total = 0;
+    uint64_t seen_once = 0;
+    for (size_t i = 0; i < functions->count; i++) {
         tallies[i] = pc_tally_of(&functions->items[i].function, UINT64_MAX);
+        pc_add_count(&total, tallies[i].sum);
+        seen_once += tallies[i].lines_seen_once;
+    }
+    *ret_unseen = pc_share(seen_once, total);
     return pc_density_of(tallies, functions->count, cutoff, ret);
 }
 
 struct measure_call {
     const struct profconv_profile *profile;
     uint32_t cutoff;
-    double *ret;
+    double *ret, *ret_unseen;
 };
 
 static struct profconv_error *call_measure(void *data)
 {
     const struct measure_call *call = data;
-    return measure(call->profile, call->cutoff, call->ret);
+    return measure(call->profile, call->cutoff, call->ret, call->ret_unseen);
+}
+
+struct profconv_error *pc_profile_density(const struct profconv_profile *profile, uint32_t cutoff,
+                                          double *ret, double *ret_unseen)
+{
+    struct measure_call call = {profile, cutoff, ret, ret_unseen};
+    return pc_with_deep_stack(call_measure, &call);
 }
 
 struct profconv_error *profconv_density(const struct profconv_profile *profile, uint32_t cutoff,
                                         double *ret)
 {
-    struct measure_call call = {profile, cutoff, ret};
-    return pc_with_deep_stack(call_measure, &call);
+    return pc_profile_density(profile, cutoff, ret, &(double){0});
 }

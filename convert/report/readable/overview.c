@@ -39,21 +39,6 @@ static void add_size_facts(struct pc_text_table *facts, const struct profconv_ov
                 pc_vocabulary_of(totals->kind)->unit);
 }
 
-static void add_density_fact(struct pc_text_table *facts, const struct profconv_overview *overview)
-{
-    double density = overview->totals.density;
-    if (density >= PROFCONV_ENOUGH_DENSITY) {
-        pc_add_fact(facts, "Density", "%.1f, which is enough", density);
-        return;
-    }
-    if (density > 0)
-        pc_add_fact(facts, "Density", "%.1f, below %d: record %.1f times as many samples", density,
-                    PROFCONV_ENOUGH_DENSITY, PROFCONV_ENOUGH_DENSITY / density);
-    else
-        pc_add_fact(facts, "Density", "0: there are no samples");
-    pc_cell_style(facts, PC_RED);
-}
-
 static void add_compiler_facts(struct pc_text_table *facts,
                                const struct profconv_overview *overview)
 {
@@ -110,7 +95,7 @@ static struct profconv_error *put_text(struct profconv_sink *sink,
         pc_add_fact(&facts, "Counts", PC_ESTIMATE_NOTICE);
     add_size_facts(&facts, overview);
     if (pc_vocabulary_of(totals->kind)->has_lines)
-        add_density_fact(&facts, overview);
+        pc_add_fact(&facts, "Density", "%.1f", overview->totals.density);
     add_compiler_facts(&facts, overview);
     pc_text_table_print(&facts, sink);
     return rows ? put_hottest(sink, overview, print, rows) : NULL;
