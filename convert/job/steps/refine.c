@@ -69,14 +69,16 @@ static const struct profconv_profile *largest_sample_profile(const pc_results *r
  * 0.3 and 7 for branch records. */
 static double samples_needed(const struct pc_step_figures *figures, double density, double unseen)
 {
-    enum { LEAST_SAMPLES = 400, LEAST_PLAIN_SAMPLES = 5000, LEAST_PLAIN_DENSITY = 5 };
+    static const double least_plain_samples = 5000;
+    static const double least_plain_density = 5;
+    static const double least_samples = 400;
     static const double most_unseen = 0.05;
     if (figures->plain_samples)
-        return fmax(LEAST_PLAIN_SAMPLES / (double)figures->plain_samples,
-                    LEAST_PLAIN_DENSITY / density);
+        return fmax(least_plain_samples / (double)figures->plain_samples,
+                    least_plain_density / density);
     /* A few samples of one loop see all of it many times, and nothing else. */
     uint64_t used = figures->account ? figures->account->used : 0;
-    return fmax(used ? LEAST_SAMPLES / (double)used : 0, unseen / most_unseen);
+    return fmax(used ? least_samples / (double)used : 0, unseen / most_unseen);
 }
 
 struct profconv_error *pc_measure_density(const struct pc_step_call *call,
