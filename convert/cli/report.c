@@ -1,6 +1,9 @@
 #include "report.h"
 
+#include "options/groups.h"
+
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct profconv_error *open_report(struct run *run)
@@ -40,4 +43,29 @@ void choose_listing(struct run *run, const struct profconv_profile *profile)
     for (size_t i = 0; i < COUNT_OF(listed) && !kind && is_llvms_command_line(run); i++)
         kind = profconv_profile_kinds(profile) & listed[i];
     run->settings.print.llvm_kind = kind;
+}
+
+void choose_streamed_listing(struct run *run)
+{
+    uint32_t kind = run->settings.kind;
+    run->settings.print.llvm_kind = !kind && is_llvms_command_line(run) ? PROFCONV_COUNTERS : kind;
+}
+
+/* Options of other groups bear on loading, and only a regular file can be opened twice. */
+bool operands_may_be_streamed(const struct run *run, const struct option_group *const *own_groups)
+{
+    const struct option_group *const *groups =
+        GROUPS(&report_options, &llvm_listing_options, &output_options, &session_options,
+               &general_options);
+    FOR_EACH_ROW (row, &run->options) {
+        if (is_given(row) && !has_group(groups, row->group) && !has_group(own_groups, row->group))
+            return false;
+    }
+    for (size_t i = 0; i < run->operands.count; i++) {
+        const char *path = run->operands.items[i];
+        struct stat status;
+        if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+            return false;
+    }
+    return true;
 }

@@ -1,5 +1,8 @@
 #include "job/counter_inputs.h"
 
+#include "indexed/stream.h"
+#include "indexed/sum.h"
+#include "job/route.h"
 #include "registry.h"
 
 void pc_reused_counters_deinit(struct pc_reused_counters *self)
@@ -33,4 +36,73 @@ void pc_bound_temporal_traces(const struct pc_settings *settings, struct profcon
 {
     if (profile->counters)
         profile->counters->traces.limit = settings->transform.max_traces;
+}
+
+/* An input that may have to be skipped is read whole, since what was added before its damage could
+ * not be taken back. */
+struct profconv_error *pc_open_counters_for_sum(const struct pc_job *job,
+                                                struct profconv_source *source,
+                                                const struct profconv_read_options *options,
+                                                struct profconv_profile **ret)
+{
+    if (strcmp(options->format, pc_format_profdata.name) != 0 || job->settings.job.skip_bad_inputs)
+        return NULL;
+    struct pc_route route;
+    PC_TRY(pc_route_input(job, profconv_source_name(source), PROFCONV_COUNTERS, &route));
+    return route.first ? NULL : pc_indexed_open_stream(job->session, source, options, ret);
+}
+
+/* Any option but these may need the records. */
+static bool has_transforms(const struct profconv_transform_options *options)
+{
+    struct profconv_transform_options others;
+    memcpy(&others, options, sizeof others);
+    others.size = 0;
+    others.thresholds = NULL;
+    others.match_mangled_only = false;
+    const char *bytes = (const char *)&others;
+    for (size_t i = 0; i < sizeof others; i++) {
+        if (bytes[i])
+            return true;
+    }
+    return false;
+}
+
+/* Only a regular file can be opened a second time, if it turns out not to fit. */
+static bool is_large_file(const struct pc_input *input)
+{
+    struct stat status;
+    return !input->source && strcmp(input->name, "-") != 0 && stat(input->name, &status) == 0 &&
+           S_ISREG(status.st_mode) && status.st_size >= PC_LEAST_STREAMED_SIZE;
+}
+
+static bool may_sum_in_files(const struct pc_job *job)
+{
+    const struct pc_settings *settings = &job->settings;
+    if (job->inputs.count > PC_MAX_SLICED_FILES || settings->job.skip_bad_inputs ||
+        settings->job.flags & PROFCONV_JOB_NORMALIZE || has_transforms(&settings->transform))
+        return false;
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        if (!is_large_file(&job->inputs.items[i]))
+            return false;
+    }
+    struct pc_route route;
+    PC_OWNED(error) struct profconv_error *error =
+        pc_route_input(job, job->inputs.items[0].name, PROFCONV_COUNTERS, &route);
+    return !error && route.format && route.format->write == pc_format_profdata.write;
+}
+
+struct profconv_error *pc_sum_counters_in_files(const struct pc_job *job,
+                                                struct profconv_profile **ret)
+{
+    *ret = NULL;
+    if (!may_sum_in_files(job))
+        return NULL;
+    PC_OWNED(indexed_sum) struct pc_indexed_sum *sum = NULL;
+    PC_TRY(pc_new(&sum, 1));
+    bool fits = true;
+    for (size_t i = 0; fits && i < job->inputs.count; i++)
+        PC_TRY(pc_indexed_sum_add(job->session, sum, job->inputs.items[i].name,
+                                  job->inputs.items[i].weight, &job->settings.read, &fits));
+    return fits ? pc_profile_of_sum(&sum, ret) : NULL;
 }

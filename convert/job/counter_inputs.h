@@ -3,7 +3,7 @@
 #define PC_JOB_COUNTER_INPUTS_H
 
 #include "instr/raw.h"
-#include "job/steps/step.h"
+#include "job/job.h"
 
 /* A worker reads each raw profile into the same memory, with the names that it knows from those
  * before. Zeroed it is ready. */
@@ -22,6 +22,17 @@ struct profconv_error *pc_read_reused_counters(const struct profconv_session *se
 
 /* Before a profile of any kind is added up: keeps the sum's temporal traces within their limit. */
 void pc_bound_temporal_traces(const struct pc_settings *settings, struct profconv_profile *profile);
+
+/* Sets *ret if the source is a large indexed profile that can be added to a sum from its file. */
+struct profconv_error *pc_open_counters_for_sum(const struct pc_job *job,
+                                                struct profconv_source *source,
+                                                const struct profconv_read_options *options,
+                                                struct profconv_profile **ret);
+
+/* *ret is NULL unless the job only adds a few large indexed profiles into another. Then it is their
+ * sum, which leaves them in their files until it is written. */
+struct profconv_error *pc_sum_counters_in_files(const struct pc_job *job,
+                                                struct profconv_profile **ret);
 
 /* An instrumented program leaves an empty file when it ends without running its exit handlers, so
  * among its profiles those are no fault. */

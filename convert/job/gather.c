@@ -1,6 +1,5 @@
 #include "job/gather.h"
 
-#include "indexed/stream.h"
 #include "job/counter_inputs.h"
 #include "job/route.h"
 #include "registry.h"
@@ -198,25 +197,19 @@ static struct profconv_error *find_sum(struct pc_gathered *gathered, const struc
     return NULL;
 }
 
-/* A large indexed profile goes straight into a sum that exists, unless it may have to be skipped:
- * what was added before its damage could not be taken back. */
+/* A large input may go straight into a sum that exists, without being held. */
 static struct profconv_error *try_streaming(const struct gathering *self, struct reading *reading)
 {
-    const struct pc_job *job = self->job;
-    if (reading->format != &pc_format_profdata || job->settings.job.skip_bad_inputs ||
-        self->gathered->sums.count != 1 || !self->gathered->sums.items[0].profile ||
-        self->gathered->sums.items[0].next)
+    const struct pc_gathered *gathered = self->gathered;
+    if (gathered->sums.count != 1 || !gathered->sums.items[0].profile ||
+        gathered->sums.items[0].next)
         return NULL;
-    struct pc_route route;
-    PC_TRY(pc_route_input(job, profconv_source_name(reading->source), PROFCONV_COUNTERS, &route));
-    if (!route.first)
-        PC_TRY(pc_indexed_open_stream(job->session, reading->source, &reading->options,
-                                      &reading->result.profile));
-    if (reading->result.profile) {
-        reading->kinds = PROFCONV_COUNTERS;
-        reading->route = route;
-    }
-    return NULL;
+    PC_TRY(pc_open_counters_for_sum(self->job, reading->source, &reading->options,
+                                    &reading->result.profile));
+    if (!reading->result.profile)
+        return NULL;
+    reading->kinds = profconv_profile_kinds(reading->result.profile);
+    return pc_find_route(self->job, reading->kinds, &reading->route);
 }
 
 static struct profconv_error *add_reading(const struct gathering *self, struct worker *worker,
@@ -306,6 +299,15 @@ static struct profconv_session within_descriptor_limit(const struct profconv_ses
 
 struct profconv_error *pc_gather(const struct pc_job *job, struct pc_gathered *gathered)
 {
+    PC_OWNED(profile) struct profconv_profile *unread = NULL;
+    PC_TRY(pc_sum_counters_in_files(job, &unread));
+    if (unread) {
+        struct profconv_profile **sum = NULL;
+        gathered->work.input_kinds = profconv_profile_kinds(unread);
+        PC_TRY(find_sum(gathered, NULL, &sum));
+        *sum = pc_take(&unread);
+        return NULL;
+    }
     struct profconv_session session = within_descriptor_limit(job->session);
     struct gathering self = {.job = job, .gathered = gathered};
     PC_TRY(pc_new(&self.workers, pc_worker_count(&session)));

@@ -4,6 +4,7 @@
  * figures/ for one profile, and compare/ for two. readable/ prints them as tables or JSON with the
  * help of print/, and llvm/ prints what llvm-profdata does. The table below says which reports each
  * kind has; a kind without a row is refused. */
+#include "indexed/slices.h"
 #include "indexed/stream.h"
 #include "model/profile.h"
 #include "report/kinds.h"
@@ -301,4 +302,30 @@ struct profconv_error *profconv_overlap(const struct profconv_session *session,
                                   .sink = sink,
                                   .ret = ret_similarity};
     return pc_with_deep_stack(call_compare, &call);
+}
+
+struct profconv_error *profconv_overlap_streamed(const struct profconv_session *session,
+                                                 struct profconv_source *base,
+                                                 struct profconv_source *test,
+                                                 const struct profconv_overlap_options *options,
+                                                 struct profconv_sink *sink, double *ret_similarity,
+                                                 bool *ret_compared)
+{
+    *ret_compared = false;
+    struct pc_overlap_options full;
+    PC_TRY(pc_overlap_options_init(&full, options));
+    bool as_llvm = full.print.llvm_kind == PROFCONV_COUNTERS && !full.print.json;
+    if (!as_llvm && (full.print.llvm_kind || full.overlap.function))
+        return NULL;
+    struct profconv_read_options read = {.size = sizeof read, .check_names = PROFCONV_OFF};
+    PC_OWNED(profile) struct profconv_profile *first = NULL;
+    PC_OWNED(profile) struct profconv_profile *second = NULL;
+    PC_TRY(pc_indexed_open_stream(session, base, &read, &first));
+    if (first)
+        PC_TRY(pc_indexed_open_stream(session, test, &read, &second));
+    *ret_compared = second && first->counters->origin.stated_summaries &&
+                    second->counters->origin.stated_summaries &&
+                    pc_can_slice(&(struct pc_sliced_files){{first->counters, second->counters}, 2});
+    return *ret_compared ? profconv_overlap(session, first, second, options, sink, ret_similarity)
+                         : NULL;
 }

@@ -1,5 +1,7 @@
 #include "encoding/counter_parts.h"
 
+#include "encoding/disk_order.h"
+
 static const struct {
     unsigned flag, bit;
 } flag_bits[] = {
@@ -187,15 +189,4 @@ struct profconv_error *pc_binary_ids_write(const struct pc_binary_ids *ids,
     }
     pc_buffer_patch_u64(buffer, start, buffer->used - start - sizeof(uint64_t));
     return NULL;
-}
-
-static int compare_texts(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return pc_text_compare(*(const struct pc_text *)a, *(const struct pc_text *)b);
-}
-
-void pc_sort_texts(struct pc_text *texts, size_t count)
-{
-    pc_sort(texts, count, sizeof *texts, compare_texts, NULL);
 }

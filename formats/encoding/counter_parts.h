@@ -16,6 +16,9 @@ uint64_t pc_version_word(uint32_t number, unsigned flags);
 /* Refuses a flag that is not known, since it may change what the counters mean. */
 struct profconv_error *pc_flags_of_version_word(uint64_t word, unsigned *ret);
 
+/* A block without sites, as a little-endian word: its size, and no kinds. */
+enum { PC_EMPTY_VALUE_DATA = 8 };
+
 /* Reads one block into the record's sites. */
 struct profconv_error *pc_value_data_read(struct pc_cursor *cursor, struct pc_arena *arena,
                                           struct pc_counter_record *record);
@@ -33,7 +36,5 @@ struct profconv_error *pc_binary_ids_read(struct pc_cursor ids, struct pc_counte
 /* Appends their size and the sorted IDs to a buffer. */
 struct profconv_error *pc_binary_ids_write(const struct pc_binary_ids *ids,
                                            struct profconv_sink *buffer);
-
-void pc_sort_texts(struct pc_text *texts, size_t count);
 
 #endif

@@ -10,7 +10,7 @@
 enum { FIRST_BUCKET_COUNT = 64, ITEMS_BEFORE_DOUBLING = 48 };
 
 /* Selection ends with a sort, once few items are left or many pivots were poor. */
-enum { FEW_ITEMS = 256, MAX_PARTITIONS = 64 };
+enum { FEW_ITEMS = 128, MAX_PARTITIONS = 64, SAMPLE_SIZE = 512 };
 
 size_t pc_disk_bucket_count(size_t item_count)
 {
@@ -20,122 +20,119 @@ size_t pc_disk_bucket_count(size_t item_count)
     return count;
 }
 
-static inline int compare_arrival(const struct pc_disk_order *order, uint32_t a, uint32_t b)
+static int by_text(const void *a, const void *b, void *unused)
 {
-    int by_key = order->keys ? pc_text_compare(order->keys[a], order->keys[b]) : 0;
-    return by_key ? by_key : PC_COMPARE(a, b);
+    (void)unused;
+    return pc_text_compare(*(const struct pc_text *)a, *(const struct pc_text *)b);
 }
 
-static int by_arrival(const void *a, const void *b, void *order)
+void pc_sort_texts(struct pc_text *texts, size_t count)
 {
-    return compare_arrival(order, *(const uint32_t *)a, *(const uint32_t *)b);
+    pc_sort(texts, count, sizeof *texts, by_text, NULL);
 }
 
-/* Moves the items that arrive before `pivot` to the front, and returns their number. */
-static size_t partition(const struct pc_disk_order *order, uint32_t *items, size_t count,
-                        uint32_t pivot)
+/* Moves the keys before `pivot` to the front, and returns their number. */
+static size_t partition(struct pc_text *keys, size_t count, struct pc_text pivot)
 {
     size_t earlier = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i + 2 * PC_PREFETCH_DISTANCE < count) {
-            __builtin_prefetch(&order->keys[items[i + 2 * PC_PREFETCH_DISTANCE]]);
-            __builtin_prefetch(order->keys[items[i + PC_PREFETCH_DISTANCE]].bytes);
-        }
-        uint32_t item = items[i];
-        items[i] = items[earlier];
-        items[earlier] = item;
-        earlier += compare_arrival(order, item, pivot) < 0;
+        if (i + PC_PREFETCH_DISTANCE < count)
+            __builtin_prefetch(keys[i + PC_PREFETCH_DISTANCE].bytes);
+        struct pc_text key = keys[i];
+        keys[i] = keys[earlier];
+        keys[earlier] = key;
+        earlier += pc_text_compare(key, pivot) < 0;
     }
     return earlier;
 }
 
-/* The item of a small sample that is likeliest to have `wanted` items before it. */
-static uint32_t choose_pivot(const struct pc_disk_order *order, const uint32_t *items, size_t count,
-                             size_t wanted)
+/* A key of a sample whose rank is near `rank`, on the side that leaves fewer keys to go through. */
+static struct pc_text choose_pivot(const struct pc_text *keys, size_t count, size_t rank)
 {
-    uint32_t sample[63];
-    for (size_t i = 0; i < PC_COUNT_OF(sample); i++)
-        sample[i] = items[i * count / PC_COUNT_OF(sample)];
-    pc_sort(sample, PC_COUNT_OF(sample), sizeof *sample, by_arrival, pc_unconst(order));
-    return sample[1 + wanted * (PC_COUNT_OF(sample) - 1) / count];
+    struct pc_text sample[SAMPLE_SIZE];
+    size_t size = count < 64 * (size_t)SAMPLE_SIZE ? SAMPLE_SIZE / 16 : SAMPLE_SIZE;
+    for (size_t i = 0; i < size; i++)
+        sample[i] = keys[i * count / size];
+    pc_sort_texts(sample, size);
+    size_t margin = 1 + size / 32;
+    size_t at = rank * size / count;
+    return sample[rank < count / 2 ? at + margin : at - margin];
 }
 
-/* Moves the `wanted` earliest items to the front. */
-static void select_earliest(const struct pc_disk_order *order, uint32_t *items, size_t count,
-                            size_t wanted)
+/* Moves the key that has `rank` others before it to that index, and those others to the front. */
+static void select_rank(struct pc_text *keys, size_t count, size_t rank)
 {
     for (int round = 0; round < MAX_PARTITIONS && count > FEW_ITEMS; round++) {
-        size_t earlier = partition(order, items, count, choose_pivot(order, items, count, wanted));
-        if (wanted < earlier) {
+        size_t earlier = partition(keys, count, choose_pivot(keys, count, rank));
+        if (rank < earlier) {
             count = earlier;
         } else {
-            items += earlier;
+            keys += earlier;
             count -= earlier;
-            wanted -= earlier;
+            rank -= earlier;
         }
     }
-    pc_sort(items, count, sizeof *items, by_arrival, pc_unconst(order));
+    pc_sort_texts(keys, count);
 }
 
-static void mark_turned(struct pc_disk_order *order)
+void pc_disk_order_init(struct pc_disk_order *order, struct pc_text *keys, size_t item_count)
 {
-    size_t count = order->item_count;
-    for (uint32_t item = 0; item < count; item++)
-        order->items[item] = item;
-    /* A small table is shrunk at the end. */
-    memset(order->is_turned, order->bucket_count < FIRST_BUCKET_COUNT, count);
+    *order = (struct pc_disk_order){item_count, .bucket_count = pc_disk_bucket_count(item_count)};
     for (size_t buckets = order->bucket_count / 2; buckets >= FIRST_BUCKET_COUNT; buckets /= 2) {
         size_t before = buckets / FIRST_BUCKET_COUNT * ITEMS_BEFORE_DOUBLING - 1;
-        if (order->keys)
-            select_earliest(order, order->items, count, before);
-        count = before;
-        for (size_t i = 0; i < count; i++)
-            order->is_turned[order->items[i]] ^= true;
+        struct pc_disk_arrival *resize = &order->resizes[order->resize_count++];
+        resize->index = before;
+        if (keys) {
+            select_rank(keys, item_count, before);
+            resize->key = keys[before];
+        }
+        item_count = before;
     }
 }
 
-struct profconv_error *pc_disk_order_init(struct pc_disk_order *order)
-{
-    order->bucket_count = pc_disk_bucket_count(order->item_count);
-    PC_TRY(pc_new(&order->items, order->item_count));
-    PC_TRY(pc_new(&order->is_turned, order->item_count));
-    PC_TRY(pc_new(&order->starts, order->bucket_count + 1));
-    mark_turned(order);
+struct sorting {
+    const struct pc_disk_order *order;
+    const uint64_t *hashes;
+    const struct pc_text *keys;
+};
 
-    size_t mask = order->bucket_count - 1;
-    for (size_t item = 0; item < order->item_count; item++)
-        order->starts[order->hashes[item] & mask]++;
-    for (size_t bucket = 0; bucket < order->bucket_count; bucket++)
-        order->starts[bucket + 1] += order->starts[bucket];
-    for (uint32_t item = 0; item < order->item_count; item++)
-        order->items[--order->starts[order->hashes[item] & mask]] = item;
-    return NULL;
+static struct pc_disk_arrival arrival_of(const struct sorting *sorting, uint32_t item)
+{
+    return (struct pc_disk_arrival){sorting->keys ? sorting->keys[item] : (struct pc_text){0},
+                                    item};
 }
 
-void pc_disk_order_deinit(struct pc_disk_order *order)
+static bool arrives_before(struct pc_disk_arrival a, struct pc_disk_arrival b)
 {
-    free(order->items);
-    free(order->starts);
-    free(order->is_turned);
+    return a.key.bytes ? pc_text_compare(a.key, b.key) < 0 : a.index < b.index;
+}
+
+/* Whether the table is resized an odd number of times after an item came. A small table is shrunk
+ * at the end. */
+static bool is_turned(const struct pc_disk_order *order, struct pc_disk_arrival item)
+{
+    size_t later = 0;
+    while (later < order->resize_count && arrives_before(item, order->resizes[later]))
+        later++;
+    return (later + (order->bucket_count < FIRST_BUCKET_COUNT)) % 2;
 }
 
 static int by_position(const void *a, const void *b, void *data)
 {
-    const struct pc_disk_order *order = data;
-    uint32_t first = *(const uint32_t *)a;
-    uint32_t second = *(const uint32_t *)b;
+    const struct sorting *sorting = data;
+    struct pc_disk_arrival first = arrival_of(sorting, *(const uint32_t *)a);
+    struct pc_disk_arrival second = arrival_of(sorting, *(const uint32_t *)b);
     /* Shrinking joins buckets, the last one first. */
-    int joined = PC_COMPARE(order->hashes[second] % FIRST_BUCKET_COUNT,
-                            order->hashes[first] % FIRST_BUCKET_COUNT);
+    int joined = PC_COMPARE(sorting->hashes[second.index] % FIRST_BUCKET_COUNT,
+                            sorting->hashes[first.index] % FIRST_BUCKET_COUNT);
     if (joined)
         return joined;
-    int arrival = compare_arrival(order, first, second);
-    return order->is_turned[arrival > 0 ? first : second] ? arrival : -arrival;
+    bool is_earlier = arrives_before(first, second);
+    return is_turned(sorting->order, is_earlier ? second : first) == is_earlier ? -1 : 1;
 }
 
-void pc_disk_order_sort_bucket(const struct pc_disk_order *order, size_t bucket)
+void pc_disk_order_sort(const struct pc_disk_order *order, const uint64_t *hashes,
+                        const struct pc_text *keys, uint32_t *items, size_t count)
 {
-    const uint32_t *start = &order->starts[bucket];
-    pc_sort(order->items + start[0], start[1] - start[0], sizeof *order->items, by_position,
-            pc_unconst(order));
+    pc_sort(items, count, sizeof *items, by_position, &(struct sorting){order, hashes, keys});
 }

@@ -5,25 +5,27 @@
 #include "support/base/memory.h"
 #include "support/base/text.h"
 
-/* Set the first three members, as in struct pc_disk_table, and zero the rest. */
-struct pc_disk_order {
-    size_t item_count;
-    const uint64_t *hashes;
-    const struct pc_text *keys;
-
-    size_t bucket_count;
-    uint32_t *items;  /* by bucket */
-    uint32_t *starts; /* of each bucket in `items`, and the end of the last */
-    bool *is_turned;  /* of each item: the table is resized an odd number of times after it came */
+/* Items arrive in the order of their keys, or where they have none, of their indexes. */
+struct pc_disk_arrival {
+    struct pc_text key;
+    size_t index;
 };
+
+struct pc_disk_order {
+    size_t item_count, bucket_count;
+    size_t resize_count;
+    struct pc_disk_arrival resizes[32]; /* the first item after each, the last resize first */
+};
+
+void pc_sort_texts(struct pc_text *texts, size_t count);
 
 size_t pc_disk_bucket_count(size_t item_count);
 
-/* Finds all of the order but that within each bucket. */
-struct profconv_error *pc_disk_order_init(struct pc_disk_order *order);
-void pc_disk_order_deinit(struct pc_disk_order *order);
+/* Shuffles `keys`, whose bytes must outlast the order. It may be NULL. */
+void pc_disk_order_init(struct pc_disk_order *order, struct pc_text *keys, size_t item_count);
 
-/* Several buckets may be sorted at once. */
-void pc_disk_order_sort_bucket(const struct pc_disk_order *order, size_t bucket);
+/* Sorts the items of one bucket, which are indexes of `hashes` and, unless it is NULL, `keys`. */
+void pc_disk_order_sort(const struct pc_disk_order *order, const uint64_t *hashes,
+                        const struct pc_text *keys, uint32_t *items, size_t count);
 
 #endif

@@ -1,6 +1,5 @@
 #include "encoding/disk_table.h"
 
-#include "encoding/disk_order.h"
 #include "support/io/batched_output.h"
 
 enum { SMALLEST_ITEM = 24 };
@@ -21,25 +20,6 @@ static void put_item(const struct pc_disk_table *table, size_t item, struct prof
     pc_buffer_patch_u64(file, size_position, file->used - data_position);
 }
 
-static struct profconv_error *put_bucket(const struct pc_disk_table *table,
-                                         const struct pc_disk_order *order, size_t bucket,
-                                         struct profconv_sink *file)
-{
-    size_t length = order->starts[bucket + 1] - order->starts[bucket];
-    if (length == 0)
-        return NULL;
-    if (length > UINT16_MAX)
-        return pc_error(LIMIT,
-                        "%zu GUIDs end in the same bits, more than an indexed profile can hold; "
-                        "use real GUIDs, or numbers that differ in their low bits",
-                        length);
-    pc_put_u16(file, (uint16_t)length);
-    pc_disk_order_sort_bucket(order, bucket);
-    for (size_t i = 0; i < length; i++)
-        put_item(table, order->items[order->starts[bucket] + i], file);
-    return NULL;
-}
-
 struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, uint64_t offset,
                                              uint64_t content_size, uint64_t *ret_index_offset,
                                              uint64_t *ret_end)
@@ -58,47 +38,111 @@ struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, 
     return NULL;
 }
 
-struct writing {
+struct profconv_error *pc_disk_writer_init(struct pc_disk_writer *writer, struct pc_text *keys,
+                                           size_t item_count)
+{
+    pc_disk_order_init(&writer->order, keys, item_count);
+    return pc_new(&writer->sizes, writer->order.bucket_count);
+}
+
+/* The items of some buckets. */
+struct buckets {
+    const struct pc_disk_writer *writer;
     const struct pc_disk_table *table;
-    const struct pc_disk_order *order;
-    uint64_t *sizes; /* of the buckets */
+    size_t first;
+    uint32_t *items;  /* by bucket */
+    uint32_t *starts; /* of each bucket in `items`, and the end of the last */
 };
+
+static void buckets_deinit(struct buckets *buckets)
+{
+    free(buckets->items);
+    free(buckets->starts);
+}
+
+static struct profconv_error *fill_buckets(struct buckets *buckets, size_t count)
+{
+    const struct pc_disk_table *table = buckets->table;
+    PC_TRY(pc_new(&buckets->items, table->item_count));
+    PC_TRY(pc_new(&buckets->starts, count + 1));
+    for (size_t item = 0; item < table->item_count; item++)
+        buckets->starts[table->hashes[item] & (count - 1)]++;
+    for (size_t bucket = 0; bucket < count; bucket++)
+        buckets->starts[bucket + 1] += buckets->starts[bucket];
+    for (uint32_t item = (uint32_t)table->item_count; item-- > 0;)
+        buckets->items[--buckets->starts[table->hashes[item] & (count - 1)]] = item;
+    return NULL;
+}
 
 static struct profconv_error *put_buckets(void *data, size_t first, size_t end,
                                           struct profconv_sink *buffer)
 {
-    const struct writing *writing = data;
-    const struct pc_disk_order *order = writing->order;
-    const struct pc_disk_table *table = writing->table;
+    const struct buckets *buckets = data;
+    const struct pc_disk_table *table = buckets->table;
     for (size_t bucket = first; bucket < end; bucket++) {
+        uint32_t *items = buckets->items + buckets->starts[bucket];
+        size_t length = buckets->starts[bucket + 1] - buckets->starts[bucket];
+        if (length == 0)
+            continue;
+        if (length > UINT16_MAX)
+            return pc_error(LIMIT,
+                            "%zu GUIDs end in the same bits, more than an indexed profile can "
+                            "hold; use real GUIDs, or numbers that differ in their low bits",
+                            length);
+        if (length > 1)
+            pc_disk_order_sort(&buckets->writer->order, table->hashes, table->keys, items, length);
         size_t start = buffer->used;
-        PC_TRY(put_bucket(table, order, bucket, buffer));
-        writing->sizes[bucket] = buffer->used - start;
+        pc_put_u16(buffer, (uint16_t)length);
+        for (size_t i = 0; i < length; i++)
+            put_item(table, items[i], buffer);
+        buckets->writer->sizes[buckets->first + bucket] = buffer->used - start;
     }
     return NULL;
+}
+
+struct profconv_error *pc_disk_put_part(const struct pc_disk_writer *writer,
+                                        const struct pc_disk_table *part, size_t first_bucket,
+                                        size_t bucket_count, struct profconv_sink *buffer)
+{
+    PC_CLEANUP(buckets_deinit) struct buckets buckets = {writer, part, .first = first_bucket};
+    PC_TRY(fill_buckets(&buckets, bucket_count));
+    return put_buckets(&buckets, 0, bucket_count, buffer);
+}
+
+uint64_t pc_disk_put_index(const struct pc_disk_writer *writer, uint64_t offset,
+                           struct profconv_sink *file)
+{
+    size_t bucket_count = writer->order.bucket_count;
+    for (size_t bucket = 0; bucket < bucket_count; bucket++) {
+        uint64_t size = writer->sizes[bucket];
+        writer->sizes[bucket] = offset * (size != 0);
+        offset += size;
+    }
+    pc_put_repeated(file, 0, pc_padding(offset, 8));
+    pc_put_u64(file, bucket_count);
+    pc_put_u64(file, writer->order.item_count);
+    pc_put(file, writer->sizes, bucket_count * sizeof *writer->sizes);
+    return offset + pc_padding(offset, 8);
+}
+
+static struct profconv_error *start_writing(const struct pc_disk_table *table,
+                                            struct pc_disk_writer *writer)
+{
+    PC_FREED PC_VECTOR(struct pc_text) keys = {0};
+    PC_TRY(pc_vector_append(&keys, table->keys, table->keys ? table->item_count : 0));
+    return pc_disk_writer_init(writer, keys.items, table->item_count);
 }
 
 struct profconv_error *pc_disk_table_write(const struct profconv_session *session,
                                            const struct pc_disk_table *table, uint64_t offset,
                                            struct profconv_sink *file, uint64_t *ret_index_offset)
 {
-    PC_CLEANUP(pc_disk_order_deinit) struct pc_disk_order order = {
-        .item_count = table->item_count, .hashes = table->hashes, .keys = table->keys};
-    PC_FREED uint64_t *sizes = NULL;
-    PC_TRY(pc_disk_order_init(&order));
-    PC_TRY(pc_new(&sizes, order.bucket_count));
-    uint64_t start = pc_sink_position(file);
-    PC_TRY(pc_put_batches(session, order.bucket_count, put_buckets,
-                          &(struct writing){table, &order, sizes}, file));
-    uint64_t end = offset + pc_sink_position(file) - start;
-    pc_put_repeated(file, 0, pc_padding(end, 8));
-    *ret_index_offset = end + pc_padding(end, 8);
-    pc_put_u64(file, order.bucket_count);
-    pc_put_u64(file, table->item_count);
-    for (size_t bucket = 0; bucket < order.bucket_count; bucket++) {
-        pc_put_u64(file, sizes[bucket] ? offset : 0);
-        offset += sizes[bucket];
-    }
+    PC_CLEANUP(pc_disk_writer_deinit) struct pc_disk_writer writer = {0};
+    PC_CLEANUP(buckets_deinit) struct buckets buckets = {&writer, .table = table};
+    PC_TRY(start_writing(table, &writer));
+    PC_TRY(fill_buckets(&buckets, writer.order.bucket_count));
+    PC_TRY(pc_put_batches(session, writer.order.bucket_count, put_buckets, &buckets, file));
+    *ret_index_offset = pc_disk_put_index(&writer, offset, file);
     return pc_sink_check(file);
 }
 
@@ -116,9 +160,8 @@ struct profconv_error *pc_disk_index_read(struct pc_cursor cursor, uint64_t payl
                                "damaged: a table of %" PRIu64 " bytes cannot have %" PRIu64
                                " items",
                                offset - payload_offset, ret->item_count);
-    PC_TRY(pc_read_bytes(&cursor, pc_saturating_multiply(ret->bucket_count, sizeof(uint64_t)),
-                         &ret->bucket_offsets));
-    ret->end = pc_cursor_offset(&cursor);
+    ret->end = pc_saturating_add(pc_cursor_offset(&cursor),
+                                 pc_saturating_multiply(ret->bucket_count, sizeof(uint64_t)));
     return NULL;
 }
 
@@ -130,31 +173,8 @@ struct profconv_error *pc_disk_table_open(struct pc_cursor payload, uint64_t ind
     struct pc_disk_index index;
     PC_TRY(pc_cursor_seek(&at_index, index_offset));
     PC_TRY(pc_disk_index_read(at_index, pc_cursor_offset(&payload), &index));
+    PC_TRY(pc_cursor_expect(&at_index, index.end - index_offset, 1));
     payload.end = at_index.at;
     *ret = (struct pc_disk_table_reader){index.item_count, payload, key_form, 0, index.end};
-    return NULL;
-}
-
-struct profconv_error *pc_disk_table_next(struct pc_disk_table_reader *reader,
-                                          struct pc_disk_item *ret)
-{
-    struct pc_cursor *payload = &reader->payload;
-    if (reader->left_in_bucket == 0)
-        PC_TRY(pc_read_u16(payload, &reader->left_in_bucket));
-    if (reader->left_in_bucket == 0)
-        return pc_cursor_error(payload, MALFORMED, "damaged: a table's bucket has no items");
-    uint64_t key_size = sizeof ret->hash;
-    uint64_t data_size = 0;
-    PC_TRY(pc_read_u64(payload, &ret->hash));
-    if (reader->key_form == PC_SIZED_KEYS)
-        PC_TRY(pc_read_u64(payload, &key_size));
-    PC_TRY(pc_read_u64(payload, &data_size));
-    PC_TRY(pc_read_part(payload, key_size, &ret->key));
-    PC_TRY(pc_read_part(payload, data_size, &ret->data));
-    reader->left_in_bucket--;
-    reader->items_left--;
-    if (reader->items_left == 0 && pc_disk_table_has_bytes(reader))
-        return pc_cursor_error(payload, MALFORMED,
-                               "damaged: a table has more items than it claims");
     return NULL;
 }

@@ -6,6 +6,7 @@
 #ifndef PC_ENCODING_DISK_TABLE_H
 #define PC_ENCODING_DISK_TABLE_H
 
+#include "encoding/disk_order.h"
 #include "support/base/session.h"
 #include "support/io/cursor.h"
 #include "support/io/sink.h"
@@ -36,14 +37,40 @@ struct profconv_error *pc_disk_table_write(const struct profconv_session *sessio
                                            const struct pc_disk_table *table, uint64_t offset,
                                            struct profconv_sink *file, uint64_t *ret_index_offset);
 
-struct pc_disk_index {
-    uint64_t bucket_count;
-    uint64_t item_count;           /* no more than the table can hold */
-    const uint8_t *bucket_offsets; /* u64 each; 0 for an empty bucket */
-    uint64_t end;                  /* its offset in the file */
+/* For a table that is never held whole. It goes out in parts, and then its index does. */
+struct pc_disk_writer {
+    struct pc_disk_order order;
+    uint64_t *sizes; /* of the buckets */
 };
 
-/* Reads the index at the cursor, of a table whose first bucket is at `payload_offset`. */
+/* Takes the keys of all items, as pc_disk_order_init does. */
+struct profconv_error *pc_disk_writer_init(struct pc_disk_writer *writer, struct pc_text *keys,
+                                           size_t item_count);
+
+static inline void pc_disk_writer_deinit(struct pc_disk_writer *writer)
+{
+    free(writer->sizes);
+}
+
+/* Appends `bucket_count` buckets, a power of two that divides `first_bucket`, of which `part` has
+ * the items. Runs on any worker. */
+struct profconv_error *pc_disk_put_part(const struct pc_disk_writer *writer,
+                                        const struct pc_disk_table *part, size_t first_bucket,
+                                        size_t bucket_count, struct profconv_sink *buffer);
+
+/* Ends a table that started at `offset`, and returns the offset of its index. */
+uint64_t pc_disk_put_index(const struct pc_disk_writer *writer, uint64_t offset,
+                           struct profconv_sink *file);
+
+/* The two counts are followed by each bucket's offset as a u64, which is 0 for an empty one. */
+struct pc_disk_index {
+    uint64_t bucket_count;
+    uint64_t item_count; /* no more than the table can hold */
+    uint64_t end;        /* its offset in the file */
+};
+
+/* Reads the counts at the cursor, of a table whose first bucket is at `payload_offset`. The end may
+ * lie past that of the file. */
 struct profconv_error *pc_disk_index_read(struct pc_cursor cursor, uint64_t payload_offset,
                                           struct pc_disk_index *ret);
 
@@ -79,7 +106,28 @@ static inline bool pc_disk_table_has_bytes(const struct pc_disk_table_reader *re
 }
 
 /* Call it while `items_left` is not 0. */
-struct profconv_error *pc_disk_table_next(struct pc_disk_table_reader *reader,
-                                          struct pc_disk_item *ret);
+__attribute__((always_inline)) static inline struct profconv_error *
+pc_disk_table_next(struct pc_disk_table_reader *reader, struct pc_disk_item *ret)
+{
+    struct pc_cursor *payload = &reader->payload;
+    if (reader->left_in_bucket == 0)
+        PC_TRY(pc_read_u16(payload, &reader->left_in_bucket));
+    if (reader->left_in_bucket == 0)
+        return pc_cursor_error(payload, MALFORMED, "damaged: a table's bucket has no items");
+    uint64_t key_size = sizeof ret->hash;
+    uint64_t data_size = 0;
+    PC_TRY(pc_read_u64(payload, &ret->hash));
+    if (reader->key_form == PC_SIZED_KEYS)
+        PC_TRY(pc_read_u64(payload, &key_size));
+    PC_TRY(pc_read_u64(payload, &data_size));
+    PC_TRY(pc_read_part(payload, key_size, &ret->key));
+    PC_TRY(pc_read_part(payload, data_size, &ret->data));
+    reader->left_in_bucket--;
+    reader->items_left--;
+    if (reader->items_left == 0 && pc_disk_table_has_bytes(reader))
+        return pc_cursor_error(payload, MALFORMED,
+                               "damaged: a table has more items than it claims");
+    return NULL;
+}
 
 #endif

@@ -1,7 +1,9 @@
 /* The indexed profile, which compilers read: a header of offsets, a summary, a hash table of
  * records by name, and sections. One file may hold counters and a heap profile. A compiler reads no
  * version above its own, and takes from the version how to hash a function, so plan.c chooses it
- * with care. The table is most of a file, and is neither read nor written whole. */
+ * with care. The table is most of a file, and is neither read nor written whole. Tables
+ * are ordered by the low bits of their GUIDs, so large files are compared and added up slice by
+ * slice, and never held (slices.h, sum.h). */
 #ifndef PC_INDEXED_INDEXED_H
 #define PC_INDEXED_INDEXED_H
 
@@ -57,34 +59,14 @@ struct pc_indexed_plan {
     bool has_long_hashes;  /* bit 60 of a hash does not mark a context-sensitive record */
 };
 
+struct pc_indexed_survey;
+
 /* Warns of what the file will lack, and refuses one that its reader would misread. */
 struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
                                        const struct profconv_profile *profile,
+                                       const struct pc_indexed_survey *survey,
                                        const struct profconv_write_options *options,
                                        struct pc_indexed_plan *ret);
-
-/* Lends a run of u64 words that follows its length. */
-struct profconv_error *pc_indexed_read_words(struct pc_cursor *cursor, const uint8_t **ret,
-                                             uint32_t *ret_count);
-
-/* The table of records in a seekable source. */
-struct pc_indexed_table {
-    const struct profconv_source *source;
-    uint32_t version;
-    bool checks_names;
-    uint64_t start;            /* the offset of its first bucket */
-    struct pc_cursor at_index; /* which follows the last */
-    struct pc_disk_index index;
-};
-
-struct profconv_error *pc_indexed_read_records(const struct profconv_session *session,
-                                               const struct pc_indexed_table *table,
-                                               struct pc_counters *into);
-
-/* The `stream` of counters, whose data is a struct pc_indexed_table. */
-struct profconv_error *pc_indexed_stream_records(const struct profconv_session *session,
-                                                 const void *table,
-                                                 const struct pc_record_visitor *visitor);
 
 struct profconv_error *pc_indexed_read(const struct profconv_session *session,
                                        struct profconv_source *source,

@@ -1,6 +1,7 @@
 /* Choosing the version of an indexed profile, and saying what that costs. */
 #include "encoding/losses.h"
 #include "indexed/indexed.h"
+#include "indexed/survey.h"
 #include "memprof/section_plan.h"
 
 enum { OLDEST_RELEASE = 5, LOOP_ENTRIES_RELEASE = 20, DEFAULT_RELEASE = 22 };
@@ -31,40 +32,21 @@ struct needs {
     /* The versions of the releases that may have made it; 0 where nothing tells. */
     uint32_t oldest, newest;
     bool is_front_end;
-    size_t long_hashes; /* of over 60 bits */
-    size_t cut_hashes;  /* others that are not packed */
+    size_t long_hashes, cut_hashes; /* as in the survey */
 };
 
-/* Clang's front end packs up to ten statements into a hash, as codes from 1 to 32 in six bits each,
- * and takes 64 bits of MD5 for a larger function. It cuts that to 60 bits if the profile's version
- * is 13 or later, as it always does when it instruments since release 22. */
-static bool is_packed(uint64_t hash)
+static struct needs find_needs(const struct pc_counters *counters,
+                               const struct pc_indexed_survey *survey)
 {
-    for (; hash; hash >>= 6) {
-        if (hash % 64 < 1 || hash % 64 > 32)
-            return false;
-    }
-    return true;
-}
-
-static struct needs find_needs(const struct pc_counters *counters)
-{
-    struct needs needs = {
+    return (struct needs){
         .contents = (counters->binary_ids.count ? PC_LOST_BINARY_IDS : 0) |
-                    (counters->traces.kept.count ? PC_LOST_TRACES : 0),
-        .is_front_end = counters->records.count && !(counters->flags & PROFCONV_COUNTERS_IR),
+                    (counters->traces.kept.count ? PC_LOST_TRACES : 0) |
+                    (survey->bitmap_size ? PC_LOST_BITMAPS : 0) |
+                    (survey->vtable_size ? PC_LOST_VTABLES : 0),
+        .is_front_end = survey->record_count && !(counters->flags & PROFCONV_COUNTERS_IR),
+        .long_hashes = survey->long_hashes,
+        .cut_hashes = survey->cut_hashes,
     };
-    for (size_t i = 0; i < counters->records.count; i++) {
-        const struct pc_counter_record *record = &counters->records.items[i];
-        needs.contents |= (record->bitmap_size ? PC_LOST_BITMAPS : 0) |
-                          (record->site_counts[PROFCONV_VTABLES] ? PC_LOST_VTABLES : 0);
-        bool is_from_clang = needs.is_front_end && !pc_text_starts_with(record->name, "_R");
-        if (is_from_clang && record->key.hash >> 60)
-            needs.long_hashes++;
-        else if (is_from_clang && record->key.hash >> 32 && !is_packed(record->key.hash))
-            needs.cut_hashes++;
-    }
-    return needs;
 }
 
 static const struct {
@@ -210,6 +192,7 @@ static void choose_version(const struct profconv_session *session,
 
 struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
                                        const struct profconv_profile *profile,
+                                       const struct pc_indexed_survey *survey,
                                        const struct profconv_write_options *options,
                                        struct pc_indexed_plan *ret)
 {
@@ -217,9 +200,9 @@ struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
         return pc_error(USAGE, "indexed profiles are written for LLVM %d and later, not for %u",
                         OLDEST_RELEASE, options->for_llvm);
     const struct pc_counters *counters = pc_counters_of(profile);
-    struct needs needs = find_needs(counters);
+    struct needs needs = find_needs(counters, survey);
     struct pc_releases makers =
-        profile->heap && !counters->records.count ? profile->heap->makers : counters->makers;
+        profile->heap && !survey->record_count ? profile->heap->makers : counters->makers;
     if (makers.oldest) {
         needs.oldest = newest_version_for(makers.oldest);
         needs.newest = newest_version_for(makers.newest);
@@ -241,7 +224,7 @@ struct profconv_error *pc_indexed_plan(const struct profconv_session *session,
 
     unsigned losses = find_losses(needs.contents, ret->version);
     ret->has_heap = profile->heap && !(losses & PC_LOST_HEAP);
-    if (losses & PC_LOST_HEAP && counters->records.count == 0)
+    if (losses & PC_LOST_HEAP && survey->record_count == 0)
         return pc_error(UNSUPPORTED,
                         "indexed version %u cannot hold a heap profile; write for a later LLVM",
                         ret->version);

@@ -4,13 +4,11 @@
 #include "encoding/name_blob.h"
 #include "indexed/indexed.h"
 #include "indexed/stream.h"
+#include "indexed/table.h"
 #include "memprof/section.h"
 #include "model/heap/heap.h"
 #include "registry.h"
 #include "support/io/source.h"
-
-/* A smaller table is read whole, which costs little and finds any damage before it is used. */
-enum { LEAST_STREAMED_SIZE = 4 << 20 };
 
 static struct profconv_error *read_header(struct pc_cursor *file, struct pc_indexed_header *header)
 {
@@ -35,14 +33,43 @@ static struct profconv_error *read_header(struct pc_cursor *file, struct pc_inde
     return NULL;
 }
 
-/* Summaries are computed anew from the records wherever one is needed. */
-static struct profconv_error *skip_summary(struct pc_cursor *file)
+/* One of another shape than today's is passed over, and clears *is_whole. */
+static struct profconv_error *read_summary(struct pc_cursor *file, struct pc_summary *ret,
+                                           bool *is_whole)
 {
+    uint64_t *fields[] = {&ret->function_count, &ret->count_count,        &ret->max_function_count,
+                          &ret->max_count,      &ret->max_internal_count, &ret->total};
     uint64_t field_count = 0;
     uint64_t cutoff_count = 0;
     PC_TRY(pc_read_u64_count(file, sizeof(uint64_t), &field_count));
     PC_TRY(pc_read_u64_count(file, 3 * sizeof(uint64_t), &cutoff_count));
-    return pc_cursor_skip(file, (field_count + 3 * cutoff_count) * sizeof(uint64_t));
+    if (field_count != PC_COUNT_OF(fields) || cutoff_count != PC_CUTOFF_COUNT) {
+        *is_whole = false;
+        return pc_cursor_skip(file, (field_count + 3 * cutoff_count) * sizeof(uint64_t));
+    }
+    for (size_t i = 0; i < PC_COUNT_OF(fields); i++)
+        PC_TRY(pc_read_u64(file, fields[i]));
+    for (struct pc_cutoff *entry = ret->cutoffs; entry < ret->cutoffs + PC_CUTOFF_COUNT; entry++) {
+        uint64_t cutoff = 0;
+        PC_TRY(pc_read_u64(file, &cutoff));
+        entry->cutoff = (uint32_t)cutoff;
+        PC_TRY(pc_read_u64(file, &entry->min_count));
+        PC_TRY(pc_read_u64(file, &entry->count_count));
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_summaries(struct pc_cursor *file, struct pc_counters *counters)
+{
+    struct pc_summary *summaries = NULL;
+    PC_TRY(pc_arena_new(&counters->arena, &summaries, PC_ALL_RECORDS));
+    bool are_whole = counters->origin.version >= PC_INDEXED_SUMMARY;
+    if (are_whole)
+        PC_TRY(read_summary(file, &summaries[PC_PLAIN_RECORDS], &are_whole));
+    if (counters->flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE)
+        PC_TRY(read_summary(file, &summaries[PC_CONTEXT_SENSITIVE_RECORDS], &are_whole));
+    counters->origin.stated_summaries = are_whole ? summaries : NULL;
+    return NULL;
 }
 
 static struct profconv_error *read_binary_ids(struct pc_cursor *file, struct pc_counters *counters)
@@ -87,10 +114,7 @@ static struct profconv_error *read_head(struct profconv_source *source,
     PC_TRY(pc_flags_of_version_word(header->version, &counters->flags));
     uint32_t release = pc_indexed_first_release((uint32_t)header->version);
     counters->makers = (struct pc_releases){release, release};
-    if (counters->origin.version >= PC_INDEXED_SUMMARY)
-        PC_TRY(skip_summary(&head));
-    if (counters->flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE)
-        PC_TRY(skip_summary(&head));
+    PC_TRY(read_summaries(&head, counters));
     *ret_size = pc_cursor_offset(&head);
     return header->table > pc_source_size(source)
                ? pc_error(MALFORMED,
@@ -135,19 +159,21 @@ static struct profconv_error *check_end(const struct profconv_session *session,
                                  : NULL;
 }
 
+/* *ret_tail is all that follows it. */
 static struct profconv_error *locate_table(struct profconv_source *source,
                                            const struct profconv_read_options *options,
                                            struct pc_indexed_header *header,
                                            struct pc_counters *counters,
-                                           struct pc_indexed_table *ret)
+                                           struct pc_indexed_table *ret, struct pc_cursor *ret_tail)
 {
     PC_TRY(read_head(source, header, counters, &ret->start));
     ret->source = source;
     ret->version = (uint32_t)header->version;
     ret->checks_names = pc_switch_or(options->check_names, true);
-    pc_source_seek(source, header->table);
-    PC_TRY(pc_source_cursor(source, &ret->at_index));
-    return pc_disk_index_read(ret->at_index, ret->start, &ret->index);
+    ret->end = header->table;
+    PC_TRY(pc_indexed_read_index(ret, &counters->arena));
+    pc_source_seek(source, ret->index.end);
+    return pc_source_cursor(source, ret_tail);
 }
 
 static struct profconv_error *read_seekable(const struct profconv_session *session,
@@ -159,9 +185,9 @@ static struct profconv_error *read_seekable(const struct profconv_session *sessi
     struct pc_indexed_table table = {0};
     PC_OWNED(counters) struct pc_counters *counters = NULL;
     PC_TRY(pc_counters_create(&counters));
-    PC_TRY(locate_table(source, options, &header, counters, &table));
+    struct pc_cursor tail;
+    PC_TRY(locate_table(source, options, &header, counters, &table, &tail));
     PC_TRY(pc_indexed_read_records(session, &table, counters));
-    struct pc_cursor tail = table.at_index;
     uint64_t end = table.index.end;
     PC_TRY(read_sections(tail, &header, counters, &end));
     PC_TRY(pc_counters_settle(session, counters));
@@ -186,12 +212,13 @@ static struct profconv_error *open_stream(const struct profconv_session *session
     struct pc_indexed_header header = {0};
     struct pc_indexed_table *table = NULL;
     PC_TRY(pc_arena_new(&counters->arena, &table, 1));
-    PC_TRY(locate_table(source, options, &header, counters, table));
+    struct pc_cursor tail;
+    PC_TRY(locate_table(source, options, &header, counters, table, &tail));
     counters->origin.stream = pc_indexed_stream_records;
     counters->origin.stream_data = table;
     uint64_t end = table->index.end;
-    PC_TRY(read_sections(table->at_index, &header, counters, &end));
-    return check_end(session, table->at_index, end);
+    PC_TRY(read_sections(tail, &header, counters, &end));
+    return check_end(session, tail, end);
 }
 
 struct profconv_error *pc_indexed_open_stream(const struct profconv_session *session,
@@ -200,7 +227,7 @@ struct profconv_error *pc_indexed_open_stream(const struct profconv_session *ses
                                               struct profconv_profile **ret)
 {
     *ret = NULL;
-    if (!pc_source_is_seekable(source) || pc_source_size(source) < LEAST_STREAMED_SIZE ||
+    if (!pc_source_is_seekable(source) || pc_source_size(source) < PC_LEAST_STREAMED_SIZE ||
         (options->format && strcmp(options->format, pc_format_profdata.name) != 0))
         return NULL;
     const void *prefix = NULL;

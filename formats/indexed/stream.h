@@ -4,6 +4,9 @@
 
 #include <profconv/format.h>
 
+/* A smaller file is read whole, which costs little and finds any damage before it is used. */
+enum { PC_LEAST_STREAMED_SIZE = 4 << 20 };
+
 /* *ret has streamed counters, which need `source` for as long as they live. It is NULL, and nothing
  * is consumed, unless the source is a large, seekable, indexed profile of counters alone. */
 struct profconv_error *pc_indexed_open_stream(const struct profconv_session *session,

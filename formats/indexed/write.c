@@ -4,7 +4,10 @@
 #include "encoding/losses.h"
 #include "encoding/name_blob.h"
 #include "indexed/indexed.h"
+#include "indexed/items.h"
+#include "indexed/sum.h"
 #include "memprof/section.h"
+#include "support/base/workers.h"
 
 static void put_summary(const struct pc_summary *summary, struct profconv_sink *file)
 {
@@ -22,102 +25,79 @@ static void put_summary(const struct pc_summary *summary, struct profconv_sink *
     }
 }
 
-static struct profconv_error *write_summaries(const struct profconv_session *session,
-                                              const struct pc_counters *counters,
+static struct profconv_error *write_summaries(struct pc_indexed_survey *survey,
                                               const struct pc_indexed_plan *plan,
                                               struct profconv_sink *file)
 {
+    struct pc_histogram *plain = &survey->histograms[PC_PLAIN_RECORDS];
+    const struct pc_histogram *sensitive = &survey->histograms[PC_CONTEXT_SENSITIVE_RECORDS];
     struct pc_summary summary;
-    PC_TRY(pc_counters_summarize(
-        session, counters, plan->has_long_hashes ? PC_ALL_RECORDS : PC_PLAIN_RECORDS, &summary));
+    if (plan->has_long_hashes)
+        PC_TRY(pc_histogram_merge(plain, sensitive));
+    PC_TRY(pc_histogram_summarize(plain, &summary));
     put_summary(&summary, file);
     if (plan->flags & PROFCONV_COUNTERS_CONTEXT_SENSITIVE) {
-        PC_TRY(pc_counters_summarize(session, counters, PC_CONTEXT_SENSITIVE_RECORDS, &summary));
+        PC_TRY(pc_histogram_summarize(sensitive, &summary));
         put_summary(&summary, file);
     }
     return NULL;
 }
 
-static unsigned value_kinds_of(uint32_t version)
-{
-    return version >= PC_INDEXED_VTABLES ? PROFCONV_VALUE_KINDS : PROFCONV_VTABLES;
-}
-
-static size_t record_size(const struct pc_counter_record *record, uint32_t version)
-{
-    size_t words = 2 + (size_t)record->count_count;
-    if (version >= PC_INDEXED_UNIFORMITY)
-        words += 2 + ((size_t)record->bitmap_size + 7) / 8;
-    else if (version >= PC_INDEXED_BITMAPS)
-        words += 1 + (size_t)record->bitmap_size;
-    return words * sizeof(uint64_t) + pc_value_data_size(record, value_kinds_of(version));
-}
-
-static void put_record(const struct pc_counter_record *record, uint32_t version,
-                       struct profconv_sink *file)
-{
-    pc_put_u64(file, record->key.hash);
-    pc_put_u64(file, record->count_count);
-    pc_put(file, record->counts, record->count_count * sizeof *record->counts);
-    if (version >= PC_INDEXED_UNIFORMITY) {
-        pc_put_u64(file, record->bitmap_size);
-        pc_put(file, record->bitmap, record->bitmap_size);
-        pc_put_repeated(file, 0, pc_padding(record->bitmap_size, 8));
-        pc_put_u64(file, 0); /* bytes of uniformity */
-    } else if (version >= PC_INDEXED_BITMAPS) {
-        pc_put_u64(file, record->bitmap_size);
-        for (size_t i = 0; i < record->bitmap_size; i++)
-            pc_put_u64(file, record->bitmap[i]);
-    }
-    pc_value_data_write(record, value_kinds_of(version), file);
-}
-
-/* An item of the table holds all records of one name. */
-struct items {
-    uint32_t version;
-    const struct pc_counter_record **records;
-    size_t *starts; /* each item's first record, and the end of the last */
-    uint64_t *guids;
-    struct pc_text *names;
-    size_t count;
-    uint64_t size; /* of their names and records in the file */
+/* The functions to write. */
+struct functions {
+    const struct pc_indexed_sum *sum; /* NULL: they are in memory, and listed in `items` */
+    struct pc_indexed_items items;
+    struct pc_sum_names names;
+    struct pc_disk_table table; /* of a sum, it can only be measured */
+    pc_indexed_surveys surveys;
 };
 
-static void items_deinit(struct items *items)
+static void functions_deinit(struct functions *functions)
 {
-    free(items->records);
-    free(items->starts);
-    free(items->guids);
-    free(items->names);
+    pc_indexed_items_deinit(&functions->items);
+    pc_sum_names_deinit(&functions->names);
+    pc_indexed_surveys_deinit(&functions->surveys);
 }
 
-static struct profconv_error *list_items(const struct pc_counters *counters, struct items *items)
+static struct profconv_error *survey_functions(const struct profconv_session *session,
+                                               const struct pc_counters *counters,
+                                               struct functions *ret)
 {
-    size_t record_count = counters->records.count;
-    PC_TRY(pc_counters_grouped(counters, &items->records));
-    PC_TRY(pc_new(&items->starts, record_count + 1));
-    PC_TRY(pc_new(&items->guids, record_count));
-    PC_TRY(pc_new(&items->names, record_count));
-    for (size_t i = 0; i < record_count; i++) {
-        const struct pc_counter_record *record = items->records[i];
-        items->size += record_size(record, items->version);
-        if (items->count && items->guids[items->count - 1] == record->key.guid)
-            continue;
-        items->starts[items->count] = i;
-        items->guids[items->count] = record->key.guid;
-        items->names[items->count++] = record->name;
-        items->size += record->name.length;
+    PC_TRY(pc_vector_append(&ret->surveys, NULL, pc_worker_count(session)));
+    ret->sum = pc_indexed_sum_of(counters);
+    if (ret->sum) {
+        PC_TRY(pc_survey_sum(session, ret->sum, &ret->surveys, &ret->names));
+        ret->table = (struct pc_disk_table){ret->names.guids.count, ret->names.guids.items,
+                                            .keys = ret->names.texts.items};
+        return NULL;
     }
-    items->starts[items->count] = record_count;
-
-    return NULL;
+    PC_TRY(pc_indexed_items_list(&ret->items, counters));
+    ret->table = pc_table_of_items(&ret->items);
+    return pc_survey_counters(session, counters, &ret->surveys);
 }
 
-static void put_item(void *data, size_t item, struct profconv_sink *file)
+static uint64_t content_size(const struct functions *functions, uint32_t version)
 {
-    const struct items *items = data;
-    for (size_t i = items->starts[item]; i < items->starts[item + 1]; i++)
-        put_record(items->records[i], items->version, file);
+    uint64_t size = pc_surveyed_size(functions->surveys.items, version);
+    for (size_t i = 0; i < functions->table.item_count; i++)
+        size += functions->table.keys[i].length;
+    return size;
+}
+
+static struct profconv_error *write_table(const struct profconv_session *session,
+                                          struct functions *functions, uint32_t version,
+                                          uint64_t start, uint64_t index_offset,
+                                          struct profconv_sink *sink)
+{
+    uint64_t found = 0;
+    functions->items.version = version;
+    if (!functions->sum)
+        return pc_disk_table_write(session, &functions->table, start, sink, &found);
+    PC_TRY(pc_write_sum_table(session, functions->sum, version, &functions->names, start, sink,
+                              &found));
+    return found == index_offset
+               ? NULL
+               : pc_error(IO, "an input changed while it was read; merge it once it is complete");
 }
 
 static struct profconv_error *write_vtable_names(const struct pc_counters *counters, bool are_kept,
@@ -173,17 +153,10 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
                                         struct profconv_sink *sink)
 {
     const struct pc_counters *counters = pc_counters_of(from);
+    PC_CLEANUP(functions_deinit) struct functions functions = {0};
     struct pc_indexed_plan plan;
-    PC_TRY(pc_indexed_plan(session, from, options, &plan));
-    PC_CLEANUP(items_deinit) struct items items = {.version = plan.version};
-    PC_TRY(list_items(counters, &items));
-    struct pc_disk_table table = {
-        .item_count = items.count,
-        .hashes = items.guids,
-        .keys = items.names,
-        .put_data = put_item,
-        .data = &items,
-    };
+    PC_TRY(survey_functions(session, counters, &functions));
+    PC_TRY(pc_indexed_plan(session, from, functions.surveys.items, options, &plan));
     struct pc_indexed_header header = {
         .magic = PC_INDEXED_MAGIC,
         .version = pc_version_word(plan.version, plan.flags),
@@ -191,9 +164,10 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
     size_t header_size = pc_indexed_header_size(plan.version);
     PC_BUFFER(summaries);
     PC_BUFFER(tail);
-    PC_TRY(write_summaries(session, counters, &plan, &summaries));
+    PC_TRY(write_summaries(functions.surveys.items, &plan, &summaries));
     uint64_t start = header_size + summaries.used;
-    PC_TRY(pc_disk_table_measure(&table, start, items.size, &header.table, &tail.flushed));
+    PC_TRY(pc_disk_table_measure(&functions.table, start, content_size(&functions, plan.version),
+                                 &header.table, &tail.flushed));
     PC_OWNED(memprof_section) struct pc_memprof_section *heap = NULL;
     if (plan.has_heap) {
         header.version |= PC_VERSION_MEMPROF;
@@ -205,7 +179,7 @@ struct profconv_error *pc_indexed_write(const struct profconv_session *session,
 
     pc_put(sink, &header, header_size);
     pc_put_buffer(sink, &summaries);
-    PC_TRY(pc_disk_table_write(session, &table, start, sink, &header.table));
+    PC_TRY(write_table(session, &functions, plan.version, start, header.table, sink));
     if (heap)
         PC_TRY(pc_memprof_section_write(session, heap, sink));
     pc_put_buffer(sink, &tail);

@@ -1,4 +1,11 @@
-/* The text form of instrumentation profiles. */
+/* The text form of instrumentation profiles.
+ *
+ * One item stands on each line, and # starts a comment. Flags such as :ir come first. A record is a
+ * name, a hash, the number of counters and the counters; then any $N and N bitmap bytes; then any
+ * number of value kinds, each with its kind (0 call targets, 1 memory sizes, 2 vtables), its number
+ * of sites, and for each site the number of values and a VALUE:COUNT line for each. It cannot hold
+ * binary IDs, the flag for function entry coverage, a name that would pass for a number, flag or
+ * comment, or a traced name with a comma. */
 #ifndef PC_INSTR_TEXT_H
 #define PC_INSTR_TEXT_H
 

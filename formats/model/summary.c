@@ -8,6 +8,19 @@ static const uint32_t standard_cutoffs[PC_CUTOFF_COUNT] = {
     800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999,
 };
 
+/* With so many distinct counts, an array's pages cost less than hashing does. */
+enum { MANY_COUNTS = 4096 };
+
+struct profconv_error *pc_histogram_add_large(struct pc_histogram *histogram, uint64_t count,
+                                              uint64_t times)
+{
+    struct pc_map_entry *entry = NULL;
+    PC_TRY(pc_map_insert(&histogram->large, count, &entry));
+    entry->value += times;
+    bool wants_array = histogram->large.count >= MANY_COUNTS && !histogram->medium;
+    return wants_array ? pc_new(&histogram->medium, PC_MEDIUM_COUNTS) : NULL;
+}
+
 struct filling {
     pc_histogram_fn *add;
     const void *data;
@@ -29,13 +42,18 @@ static struct profconv_error *add_batch(void *data, unsigned worker, size_t firs
                         worker ? &filling->others.items[worker - 1] : filling->whole);
 }
 
-static struct profconv_error *add_part(struct pc_histogram *whole, const struct pc_histogram *part)
+struct profconv_error *pc_histogram_merge(struct pc_histogram *whole,
+                                          const struct pc_histogram *part)
 {
     whole->function_count += part->function_count;
     whole->max_function_count = pc_max(whole->max_function_count, part->max_function_count);
     whole->max_internal_count = pc_max(whole->max_internal_count, part->max_internal_count);
     for (size_t count = 0; count < PC_SMALL_COUNTS; count++)
         whole->small[count] += part->small[count];
+    for (size_t count = 0; part->medium && count < PC_MEDIUM_COUNTS; count++) {
+        if (part->medium[count])
+            PC_TRY(pc_histogram_add(whole, count, part->medium[count]));
+    }
     for (size_t i = 0; i < part->large.count; i++)
         PC_TRY(pc_histogram_add(whole, part->large.items[i].key, part->large.items[i].value));
     return NULL;
@@ -50,11 +68,11 @@ struct profconv_error *pc_histogram_fill(struct pc_histogram *histogram,
     PC_TRY(pc_vector_append(&filling.others, NULL, pc_worker_count(session) - 1));
     PC_TRY(pc_for_each_batch(session, count, add_batch, &filling));
     for (size_t i = 0; i < filling.others.count; i++)
-        PC_TRY(add_part(histogram, &filling.others.items[i]));
+        PC_TRY(pc_histogram_merge(histogram, &filling.others.items[i]));
     return NULL;
 }
 
-/* Each count that occurs, from the smallest up, and how often it does. */
+/* Each count that occurs, from the smallest up, and how often it does. It may be listed twice. */
 typedef PC_VECTOR(struct pc_keyed) occurrences;
 
 static struct profconv_error *list_counts(const struct pc_histogram *histogram, occurrences *ret)
@@ -62,6 +80,10 @@ static struct profconv_error *list_counts(const struct pc_histogram *histogram, 
     for (size_t count = 0; count < PC_SMALL_COUNTS; count++) {
         if (histogram->small[count])
             PC_TRY(pc_vector_push(ret, {count, histogram->small[count]}));
+    }
+    for (size_t count = 0; histogram->medium && count < PC_MEDIUM_COUNTS; count++) {
+        if (histogram->medium[count])
+            PC_TRY(pc_vector_push(ret, {count, histogram->medium[count]}));
     }
     for (size_t i = 0; i < histogram->large.count; i++)
         PC_TRY(
@@ -87,7 +109,9 @@ static void complete_cutoffs(const occurrences *counts, struct pc_cutoff *cutoff
     for (size_t i = 0; i < cutoff_count; i++) {
         reached.cutoff = cutoffs[i].cutoff;
         uint64_t wanted = (uint64_t)((pc_uint128)total * reached.cutoff / PC_CUTOFF_SCALE);
-        for (; sum < wanted && left; left--) {
+        for (; left && (sum < wanted ||
+                        (reached.count_count && counts->items[left - 1].key == reached.min_count));
+             left--) {
             struct pc_keyed largest = counts->items[left - 1];
             reached.min_count = largest.key;
             reached.count_count += largest.value;

@@ -27,31 +27,42 @@ struct pc_summary {
     struct pc_cutoff cutoffs[PC_CUTOFF_COUNT];
 };
 
-/* Most counts are small, and those are tallied without hashing. */
-enum { PC_SMALL_COUNTS = 1024 };
+/* Most counts are small, and those are tallied without hashing. In a large profile, so are those of
+ * medium size. */
+enum { PC_SMALL_COUNTS = 1024, PC_MEDIUM_COUNTS = 1 << 18 };
 
 /* What a summary is made from. Zeroed it is empty. */
 struct pc_histogram {
     uint64_t small[PC_SMALL_COUNTS]; /* how often each count occurs */
-    struct pc_map large;
+    uint64_t *medium;                /* the same, or NULL */
+    struct pc_map large;             /* the others, and those that came before `medium` did */
     uint64_t function_count, max_function_count, max_internal_count;
 };
 
 static inline void pc_histogram_deinit(struct pc_histogram *histogram)
 {
     pc_map_deinit(&histogram->large);
+    pc_free_owned(&histogram->medium);
 }
+
+/* Where a count is tallied without hashing, or NULL. */
+static inline uint64_t *pc_histogram_cell(struct pc_histogram *histogram, uint64_t count)
+{
+    if (histogram->medium)
+        return count < PC_MEDIUM_COUNTS ? &histogram->medium[count] : NULL;
+    return count < PC_SMALL_COUNTS ? &histogram->small[count] : NULL;
+}
+
+struct profconv_error *pc_histogram_add_large(struct pc_histogram *histogram, uint64_t count,
+                                              uint64_t times);
 
 static inline struct profconv_error *pc_histogram_add(struct pc_histogram *histogram,
                                                       uint64_t count, uint64_t times)
 {
-    if (count < PC_SMALL_COUNTS) {
-        histogram->small[count] += times;
-        return NULL;
-    }
-    struct pc_map_entry *entry = NULL;
-    PC_TRY(pc_map_insert(&histogram->large, count, &entry));
-    entry->value += times;
+    uint64_t *cell = pc_histogram_cell(histogram, count);
+    if (!cell)
+        return pc_histogram_add_large(histogram, count, times);
+    *cell += times;
     return NULL;
 }
 
@@ -60,6 +71,9 @@ static inline void pc_histogram_add_function(struct pc_histogram *histogram, uin
     histogram->function_count++;
     histogram->max_function_count = pc_max(histogram->max_function_count, entry_count);
 }
+
+struct profconv_error *pc_histogram_merge(struct pc_histogram *whole,
+                                          const struct pc_histogram *part);
 
 /* Adds the items from `first` up to `end` to a histogram, on any worker. */
 typedef struct profconv_error *pc_histogram_fn(const void *data, size_t first, size_t end,

@@ -64,10 +64,82 @@ test_damage_in_a_streamed_table_is_an_error() {
     make_large large 1
     cp large damaged
     head -c 2000 /dev/zero | tr '\0' '\377' | dd of=damaged bs=1000 seek=3000 conv=notrunc 2> /dev/null
-    for command in 'show' 'show --instr --all-functions' 'merge large'; do
+    for command in 'show' 'show --instr --all-functions' 'merge large' 'overlap large'; do
         refuses 'damaged.*: (damaged|truncated)' profconv $command damaged -o out
     done
     profconv merge large damaged -o skipped --failure-mode=all
     profconv merge large -o alone
     cmp skipped alone
+}
+
+# make_sized NAME FIRST COUNT: front-end counters, half of whose hashes LLVM's summary leaves out.
+make_sized() {
+    awk -v first="$2" -v count="$3" 'BEGIN {
+        for (f = first; f < first + count; f++) {
+            printf "g%d\n%s%d\n30\n", f, f % 2 ? "1152921504607" : "", 100000 + f
+            for (i = 0; i < 30; i++)
+                print f % 4 == 0 ? 0 : (f * (i + first)) % 300007
+            print (f % 11 ? "" : "$1\n0x" 1 + first % 9 "\n")
+        }
+    }' > "$1.proftext"
+    profconv "$1.proftext" "$1"
+    test "$(wc -c < "$1")" -gt $((4 << 20))
+}
+
+merges_alike() {
+    profconv merge "$@" -o loaded --failure-mode=all 2> loaded.log
+    for threads in 1 3; do
+        profconv merge "$@" -o streamed --num-threads=$threads 2> streamed.log
+        cmp streamed loaded
+        cmp streamed.log loaded.log
+    done
+}
+
+overlaps_alike() {
+    profconv overlap "$@" --from=profdata > loaded
+    for threads in 1 3; do
+        profconv overlap "$@" --num-threads=$threads > streamed
+        cmp streamed loaded
+    done
+}
+
+test_sums_of_tables_of_different_sizes() {
+    make_sized small 1 15000
+    make_sized other 14001 15000
+    make_sized big 7003 40000
+    merges_alike small
+    merges_alike small other
+    merges_alike --weighted-input=2,big small other --indexed-version=14
+    merges_alike small big --indexed-version=7
+    merges_alike small big --match-llvm
+    profconv show streamed --instr > listing
+    has listing '^Total functions: 47002$'
+}
+
+test_streamed_overlap_equals_a_loaded_one() {
+    make_large first 1
+    make_large second 40
+    overlaps_alike first second
+    has streamed 'Functions whose share moved most \(10 of '
+    overlaps_alike second first --topn=500
+    overlaps_alike first second --value-cutoff=11000
+    overlaps_alike first second --instr --function=f1999
+    has streamed 'MemOP profile overlap'
+}
+
+test_overlap_does_not_trust_a_stated_summary() {
+    make_sized small 1 15000
+    make_sized big 7003 40000
+    profconv merge big -o partly_summed --match-llvm
+    overlaps_alike small partly_summed
+    overlaps_alike partly_summed small --instr --value-cutoff=300000
+    overlaps_alike small partly_summed --instr --value-cutoff=300000
+}
+
+test_large_text_output_and_filters_still_see_all_records() {
+    make_large large 1
+    profconv merge large large --sparse -o sparse
+    test "$(wc -c < sparse)" -lt $((3 << 20))
+    profconv merge large large --text -o text
+    test "$(grep -c '^# Func Hash' text)" = 20400
 }

@@ -74,8 +74,26 @@ static struct profconv_error *check_page_options(const struct run *run)
     return NULL;
 }
 
-static struct profconv_error *compare(struct run *run, struct overlap_settings *own,
-                                      struct profconv_profile *profiles[2])
+static struct profconv_error *compare_streamed(struct run *run, const struct overlap_settings *own,
+                                               double *ret_similarity, bool *ret_compared)
+{
+    choose_streamed_listing(run);
+    struct profconv_source *base = NULL;
+    struct profconv_source *test = NULL;
+    TRY(profconv_source_open_file(run->session, run->operands.items[0], &base));
+    struct profconv_error *error =
+        profconv_source_open_file(run->session, run->operands.items[1], &test);
+    if (!error)
+        error = profconv_overlap_streamed(run->session, base, test, &own->overlap,
+                                          run->printed.sink, ret_similarity, ret_compared);
+    profconv_source_close(base);
+    profconv_source_close(test);
+    return error;
+}
+
+static struct profconv_error *compare_loaded(struct run *run, const struct overlap_settings *own,
+                                             struct profconv_profile *profiles[2],
+                                             double *ret_similarity)
 {
     if (wants_page(run))
         run->settings.job.result_kinds = PROFCONV_STACKS;
@@ -83,15 +101,26 @@ static struct profconv_error *compare(struct run *run, struct overlap_settings *
     for (size_t i = 0; i < 2 && own->ignore_unique_suffix; i++)
         TRY(profconv_drop_unique_suffixes(run->session, profiles[i]));
     choose_listing(run, profiles[0]);
+    return wants_page(run)
+               ? profconv_overlap_page(run->session, profiles[0], profiles[1], &run->settings.write,
+                                       run->printed.sink, ret_similarity)
+               : profconv_overlap(run->session, profiles[0], profiles[1], &own->overlap,
+                                  run->printed.sink, ret_similarity);
+}
+
+static struct profconv_error *compare(struct run *run, struct overlap_settings *own,
+                                      struct profconv_profile *profiles[2])
+{
     own->overlap.size = sizeof own->overlap;
     own->overlap.print = &run->settings.print;
     own->overlap.thresholds = &run->settings.thresholds;
     double similarity = 0;
-    TRY(wants_page(run)
-            ? profconv_overlap_page(run->session, profiles[0], profiles[1], &run->settings.write,
-                                    run->printed.sink, &similarity)
-            : profconv_overlap(run->session, profiles[0], profiles[1], &own->overlap,
-                               run->printed.sink, &similarity));
+    bool is_compared = false;
+    if (!wants_page(run) && !own->ignore_unique_suffix &&
+        operands_may_be_streamed(run, GROUPS(&comparison_options, &listing_options)))
+        TRY(compare_streamed(run, own, &similarity, &is_compared));
+    if (!is_compared)
+        TRY(compare_loaded(run, own, profiles, &similarity));
     /* The gate takes the figure as it is printed, to three decimals. */
     if (similarity * 100 + 0.0005 >= own->min_similarity)
         return NULL;

@@ -3,7 +3,6 @@
 #include "report.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum show_format { SHOW_TEXT, SHOW_JSON, SHOW_YAML };
 
@@ -103,29 +102,17 @@ static void complete_options(struct run *run, struct show_settings *own)
     own->show.thresholds = &run->settings.thresholds;
 }
 
-/* Options of other groups bear on loading, and only a regular file can be opened twice. */
 static bool may_stream(const struct run *run, const struct show_settings *own)
 {
-    const struct option_group *const *groups =
-        GROUPS(&overview_options, &report_options, &llvm_listing_options, &listing_options,
-               &output_options, &session_options, &general_options);
-    FOR_EACH_ROW (row, &run->options) {
-        if (is_given(row) && !has_group(groups, row->group))
-            return false;
-    }
-    const char *path = run->operands.items[0];
-    struct stat status;
     return own->show_format == SHOW_TEXT && !run->settings.transform.cold_only &&
-           !run->settings.transform.mark_flow_sensitive && strcmp(path, "-") != 0 &&
-           stat(path, &status) == 0 && S_ISREG(status.st_mode);
+           !run->settings.transform.mark_flow_sensitive &&
+           operands_may_be_streamed(run, GROUPS(&overview_options, &listing_options));
 }
 
 static struct profconv_error *show_streamed(struct run *run, struct show_settings *own,
                                             bool *ret_shown)
 {
-    struct settings *settings = &run->settings;
-    settings->print.llvm_kind =
-        !settings->kind && is_llvms_command_line(run) ? PROFCONV_COUNTERS : settings->kind;
+    choose_streamed_listing(run);
     complete_options(run, own);
     struct profconv_source *source = NULL;
     TRY(profconv_source_open_file(run->session, run->operands.items[0], &source));

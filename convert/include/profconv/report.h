@@ -85,6 +85,15 @@ PROFCONV_API struct profconv_error *profconv_overlap(const struct profconv_sessi
                                                      struct profconv_sink *sink,
                                                      double *ret_similarity);
 
+/* The same for two large indexed profiles of counters, which it never
+ * holds. For other sources or reports, *ret_compared is false and nothing is printed; the sources
+ * must then be opened anew. */
+PROFCONV_API struct profconv_error *
+profconv_overlap_streamed(const struct profconv_session *session, struct profconv_source *base,
+                          struct profconv_source *test,
+                          const struct profconv_overlap_options *options,
+                          struct profconv_sink *sink, double *ret_similarity, bool *ret_compared);
+
 /* Changes a profile for comparison with one from a build at another path. Names lose their
  * ".__uniq.N", and instrumented local functions their directory; functions that then share a name
  * are added up. The result is of no use to a compiler. After an error it can only be destroyed. */
@@ -93,7 +102,8 @@ profconv_drop_unique_suffixes(const struct profconv_session *session,
                               struct profconv_profile *profile);
 
 /* The samples for each location that a sample profile has in its hottest functions, those that hold
- * `cutoff` millionths of all samples. Below PROFCONV_ENOUGH_DENSITY, recording more would help. */
+ * `cutoff` millionths of all samples. llvm-profgen asks for PROFCONV_ENOUGH_DENSITY, which is far
+ * more than a compiler needs: see profconv_outcome. */
 PROFCONV_API struct profconv_error *profconv_density(const struct profconv_profile *profile,
                                                      uint32_t cutoff, double *ret);
 #define PROFCONV_ENOUGH_DENSITY 50

@@ -6,8 +6,6 @@
 #include "support/base/workers.h"
 #include "support/text/quantities.h"
 
-#include <math.h>
-
 /* *ret, to be freed, says for each function whether the pattern means it. */
 static struct profconv_error *find_matches(const struct profconv_comparison *comparison,
                                            const struct profconv_session *session,
@@ -34,14 +32,12 @@ static void measure_moves(struct profconv_comparison *comparison, bool by_totals
 {
     for (size_t i = 0; i < comparison->functions.count; i++) {
         struct pc_change_figures *function = &comparison->functions.items[i];
-        const struct profconv_change *change = &function->lent;
-        function->move = fabs(by_totals ? change->test_total_share - change->base_total_share
-                                        : change->test_share - change->base_share);
+        function->move = pc_move_of(&function->lent, by_totals);
     }
 }
 
-static bool is_listed(const struct pc_change_figures *function,
-                      const struct profconv_overlap_options *options)
+bool pc_change_is_listed(const struct pc_change_figures *function,
+                         const struct profconv_overlap_options *options)
 {
     const struct profconv_change *change = &function->lent;
     if (!pc_chooses_changes(options))
@@ -52,13 +48,20 @@ static bool is_listed(const struct pc_change_figures *function,
            (options->value_cutoff.given && function->max_test_count >= options->value_cutoff.value);
 }
 
-static int by_falling_move(const void *functions, uint64_t first, uint64_t second)
+int pc_by_falling_move(const void *first, const void *second, void *unused)
 {
-    const struct pc_change_figures *a = &((const struct pc_change_figures *)functions)[first];
-    const struct pc_change_figures *b = &((const struct pc_change_figures *)functions)[second];
+    (void)unused;
+    const struct pc_change_figures *a = first;
+    const struct pc_change_figures *b = second;
     int order = PC_COMPARE(b->move, a->move);
     order = order ? order : PC_COMPARE(b->lent.base_share, a->lent.base_share);
     return order ? order : pc_public_name_compare(a->lent.name, b->lent.name);
+}
+
+static int by_falling_move(const void *data, uint64_t first, uint64_t second)
+{
+    const struct pc_change_figures *functions = data;
+    return pc_by_falling_move(&functions[first], &functions[second], NULL);
 }
 
 /* Roughly that order, in few bits. Those of a positive float rise with it. */
@@ -78,10 +81,11 @@ static struct profconv_error *rank_changes(struct profconv_comparison *compariso
     const struct pc_change_figures *functions = comparison->functions.items;
     PC_TRY(pc_vector_reserve(&comparison->ranking, comparison->functions.count));
     for (size_t i = 0; i < comparison->functions.count; i++) {
-        if ((matches && matches[i]) || is_listed(&functions[i], options))
+        if ((matches && matches[i]) || pc_change_is_listed(&functions[i], options))
             PC_TRY(pc_vector_push(&comparison->ranking, {key_of(&functions[i]), i}));
     }
-    size_t count = comparison->totals.changes = comparison->ranking.count;
+    size_t count = comparison->ranking.count;
+    comparison->totals.changes = pc_max(comparison->totals.changes, count);
     comparison->ranking.count = pc_min(count, pc_row_limit(options->top, count));
     return pc_rank_keyed(comparison->ranking.items, count, comparison->ranking.count,
                          by_falling_move, functions);
@@ -111,8 +115,12 @@ static struct profconv_error *create(const struct profconv_session *session,
     const struct pc_subject *sides = comparison->sides;
     struct profconv_comparison_totals *totals = &comparison->totals;
     PC_TRY(pc_sides_init(comparison->sides, session, base, test, &full.overlap));
-    PC_TRY(
-        (sides[PC_BASE].samples ? pc_compare_samples : pc_compare_counters)(session, comparison));
+    if (sides[PC_BASE].samples)
+        PC_TRY(pc_compare_samples(session, comparison));
+    else if (base->counters && pc_counters_are_streamed(base->counters))
+        PC_TRY(pc_compare_slices(session, comparison, &full.overlap));
+    else
+        PC_TRY(pc_compare_counters(session, comparison));
     totals->kind = sides[PC_BASE].kind;
     totals->has_contexts = sides[PC_BASE].has_contexts;
     PC_TRY(require_counts(session, &sides[PC_BASE], totals->base_count));
@@ -156,6 +164,7 @@ void profconv_comparison_destroy(struct profconv_comparison *comparison)
     pc_sides_deinit(&comparison->sides);
     free(comparison->functions.items);
     free(comparison->ranking.items);
+    pc_arena_deinit(&comparison->arena);
     free(comparison);
 }
 

@@ -8,6 +8,8 @@
 #include "report/compare/sharing.h"
 #include "support/base/keyed.h"
 
+#include <math.h>
+
 struct pc_change_figures {
     struct profconv_change lent;
     uint64_t max_test_count;
@@ -19,6 +21,7 @@ struct profconv_comparison {
     struct profconv_comparison_totals totals;
     PC_VECTOR(struct pc_change_figures) functions; /* of either side */
     PC_VECTOR(struct pc_keyed) ranking;            /* whose values are indexes of `functions` */
+    struct pc_arena arena;                         /* for names from streamed counters */
 };
 
 PC_DEFINE_OWNER(comparison, struct profconv_comparison, profconv_comparison_destroy);
@@ -35,5 +38,23 @@ struct profconv_error *pc_compare_samples(const struct profconv_session *session
                                           struct profconv_comparison *comparison);
 struct profconv_error *pc_compare_counters(const struct profconv_session *session,
                                            struct profconv_comparison *comparison);
+
+/* For streamed counters, it fills in only the functions that may rank, and counts the changes. */
+struct profconv_error *pc_compare_slices(const struct profconv_session *session,
+                                         struct profconv_comparison *comparison,
+                                         const struct profconv_overlap_options *options);
+
+static inline double pc_move_of(const struct profconv_change *change, bool by_totals)
+{
+    return fabs(by_totals ? change->test_total_share - change->base_total_share
+                          : change->test_share - change->base_share);
+}
+
+/* By all options but `function`. */
+bool pc_change_is_listed(const struct pc_change_figures *function,
+                         const struct profconv_overlap_options *options);
+
+/* The order of the ranking, for pc_sort over struct pc_change_figures. */
+int pc_by_falling_move(const void *first, const void *second, void *unused);
 
 #endif

@@ -79,6 +79,19 @@ static void add_sharing(struct profconv_sharing *sum, const struct profconv_shar
     sum->overlap = pc_share(sum->both, sum->both + sum->base_only + sum->test_only);
 }
 
+void pc_add_to_totals(struct profconv_comparison_totals *totals, const struct pc_pair_sums *sums,
+                      uint64_t *larger)
+{
+    pc_add_count(&totals->counts.both, sums->smaller);
+    pc_add_count(&totals->counts.base_only, sums->unique[PC_BASE]);
+    pc_add_count(&totals->counts.test_only, sums->unique[PC_TEST]);
+    pc_add_count(larger, sums->larger);
+    add_sharing(&totals->functions, &sums->functions);
+    add_sharing(&totals->hot_functions, &sums->hot_functions);
+    add_sharing(&totals->hot_blocks, &sums->hot_blocks);
+    totals->counts.overlap = pc_share(totals->counts.both, *larger);
+}
+
 struct profconv_error *pc_compare_all(const struct profconv_session *session, size_t pair_count,
                                       pc_compare_fn *compare, void *data,
                                       struct profconv_comparison_totals *totals)
@@ -89,16 +102,7 @@ struct profconv_error *pc_compare_all(const struct profconv_session *session, si
                              &(struct comparing){compare, data, workers}));
 
     uint64_t larger = 0;
-    for (unsigned i = 0; i < pc_worker_count(session); i++) {
-        const struct pc_pair_sums *sums = &workers[i].sums;
-        pc_add_count(&totals->counts.both, sums->smaller);
-        pc_add_count(&totals->counts.base_only, sums->unique[PC_BASE]);
-        pc_add_count(&totals->counts.test_only, sums->unique[PC_TEST]);
-        pc_add_count(&larger, sums->larger);
-        add_sharing(&totals->functions, &sums->functions);
-        add_sharing(&totals->hot_functions, &sums->hot_functions);
-        add_sharing(&totals->hot_blocks, &sums->hot_blocks);
-    }
-    totals->counts.overlap = pc_share(totals->counts.both, larger);
+    for (unsigned i = 0; i < pc_worker_count(session); i++)
+        pc_add_to_totals(totals, &workers[i].sums, &larger);
     return NULL;
 }

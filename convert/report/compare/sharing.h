@@ -67,6 +67,10 @@ static inline double pc_similarity_of(double distance)
     return similarity < PC_SIMILARITY_NOISE ? 0 : similarity;
 }
 
+/* Adds to the four sharings. *larger starts at 0, and is kept between calls. */
+void pc_add_to_totals(struct profconv_comparison_totals *totals, const struct pc_pair_sums *sums,
+                      uint64_t *larger);
+
 /* Compares the pairs from `first` up to `end`, on any worker. */
 typedef struct profconv_error *pc_compare_fn(void *data, size_t first, size_t end,
                                              struct pc_pair_sums *sums);

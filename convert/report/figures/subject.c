@@ -29,6 +29,11 @@ static struct profconv_error *take_samples(struct pc_subject *subject,
 bool pc_has_only_context_counters(const struct profconv_profile *profile)
 {
     const struct pc_counters *counters = profile->counters;
+    if (counters && pc_counters_are_streamed(counters)) {
+        const struct pc_summary *stated = counters->origin.stated_summaries;
+        return stated && !stated[PC_PLAIN_RECORDS].function_count &&
+               stated[PC_CONTEXT_SENSITIVE_RECORDS].function_count;
+    }
     for (size_t i = 0; counters && i < counters->records.count; i++) {
         if (pc_record_is_in(pc_counters_set(counters, false), &counters->records.items[i]))
             return false;
@@ -53,7 +58,13 @@ static struct profconv_error *take_counters(struct pc_subject *subject,
     const struct pc_counters *counters = subject->profile->counters;
     context_sensitive = context_sensitive || pc_has_only_context_counters(subject->profile);
     subject->is_ir_level = counters->flags & PROFCONV_COUNTERS_IR;
-    return take_records(subject, session, counters, pc_counters_set(counters, context_sensitive));
+    subject->set = pc_counters_set(counters, context_sensitive);
+    if (!pc_counters_are_streamed(counters))
+        return take_records(subject, session, counters, subject->set);
+    subject->summary =
+        counters->origin.stated_summaries[subject->set == PC_CONTEXT_SENSITIVE_RECORDS];
+    subject->entry_count = subject->summary.function_count;
+    return NULL;
 }
 
 static struct profconv_error *take_contextual(struct pc_subject *subject,
@@ -110,7 +121,12 @@ struct profconv_error *pc_subject_init(struct pc_subject *subject,
                                 profile->name);
     subject->kind = view->kind;
     PC_TRY(view->take(subject, session, options->context_sensitive));
+    return pc_subject_find_hot_count(subject, options);
+}
 
+struct profconv_error *pc_subject_find_hot_count(struct pc_subject *subject,
+                                                 const struct pc_subject_options *options)
+{
     struct pc_hot_and_cold counts = {0};
     PC_TRY(pc_thresholds_of(&subject->summary, options->thresholds, &counts));
     subject->hot_count = options->as_llvm ? counts.hot : pc_max(counts.hot, 1);

@@ -18,6 +18,7 @@ struct pc_subject {
     size_t entry_count;         /* of top-level functions, or contexts of samples */
     struct pc_summary summary;
     uint64_t hot_count;
+    enum pc_record_set set; /* of an instrumentation profile */
     bool has_contexts, has_probes, is_ir_level;
 };
 
@@ -28,12 +29,17 @@ struct pc_subject_options {
     bool is_compared;
 };
 
-/* `subject` starts zeroed, and needs pc_subject_deinit even after an error. */
+/* `subject` starts zeroed, and needs pc_subject_deinit even after an error. Streamed counters get
+ * no functions, and the summary that their file must state. */
 struct profconv_error *pc_subject_init(struct pc_subject *subject,
                                        const struct profconv_session *session,
                                        const struct profconv_profile *profile,
                                        const struct pc_subject_options *options);
 void pc_subject_deinit(struct pc_subject *subject);
+
+/* Once more, for a summary that has changed. */
+struct profconv_error *pc_subject_find_hot_count(struct pc_subject *subject,
+                                                 const struct pc_subject_options *options);
 
 /* Whether the profile has context-sensitive counters and no others, as a raw one may. Reports then
  * look at those unasked. */

@@ -1,7 +1,8 @@
 /* What llvm-profdata overlap prints for two instrumentation profiles. */
-#include "model/counters/counters.h"
+#include "indexed/slices.h"
 #include "report/compare/edge_overlap.h"
 #include "report/kinds.h"
+#include "support/base/workers.h"
 #include "support/io/sink.h"
 
 /* A figure for each kind of value, and last one for the counters. */
@@ -18,18 +19,18 @@ struct comparison {
     struct figures shared, mismatched, unique; /* shares of them */
 };
 
+/* The comparison of all functions, or of a slice of them. */
 struct overlapping {
-    const struct pc_counters *base;
     const struct profconv_overlap_options *options;
-    struct profconv_sink *sink;
-    const struct pc_counter_record *last_found;
+    enum pc_record_set test_set;
     struct comparison program;
+    double similarity;
 };
 
 static void add_sums(struct figures *sums, const struct pc_counter_record *record)
 {
     sums->of[EDGES] += (double)pc_record_sum(record);
-    for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++) {
+    for (unsigned kind = 0; record->sites && kind < PROFCONV_VALUE_KINDS; kind++) {
         uint64_t sum = 0;
         for (size_t i = 0; i < record->site_counts[kind]; i++) {
             const struct profconv_value_site *site = pc_record_site(record, kind, i);
@@ -40,15 +41,30 @@ static void add_sums(struct figures *sums, const struct pc_counter_record *recor
     }
 }
 
-static struct figures sums_of(const struct pc_counters *counters, bool context_sensitive)
+struct summing {
+    enum pc_record_set set;
+    struct figures *sums;
+};
+
+static struct profconv_error *add_batch(void *data, unsigned worker,
+                                        const struct pc_counter_record *records, size_t count)
 {
-    struct figures sums = {0};
-    const struct pc_counter_records *records = pc_counters_listing(counters);
-    for (size_t i = 0; i < records->count; i++) {
-        if (pc_record_is_in(pc_counters_set(counters, context_sensitive), &records->items[i]))
-            add_sums(&sums, &records->items[i]);
+    (void)worker;
+    const struct summing *self = data;
+    for (size_t i = 0; i < count; i++) {
+        if (pc_record_is_in(self->set, &records[i]))
+            add_sums(self->sums, &records[i]);
     }
-    return sums;
+    return NULL;
+}
+
+static struct profconv_error *add_up(const struct profconv_session *session,
+                                     const struct pc_counters *counters, bool context_sensitive,
+                                     struct figures *sums)
+{
+    struct summing self = {pc_counters_set(counters, context_sensitive), sums};
+    return pc_counters_visit(session, counters,
+                             &(struct pc_record_visitor){&self, .take = add_batch});
 }
 
 static double common_share(const struct comparison *level, unsigned figure, uint64_t base,
@@ -152,16 +168,15 @@ static void put_function(const struct pc_counter_record *base, const struct pc_c
 }
 
 /* Returns what the function adds to the overlap of the counters. */
-static double compare_function(struct overlapping *self, const struct pc_counter_record *test)
+static double compare_function(struct overlapping *self, const struct pc_counters *all_base,
+                               const struct pc_counter_record *base,
+                               const struct pc_counter_record *test, struct profconv_sink *sink)
 {
     const struct profconv_overlap_options *options = self->options;
     struct comparison *program = &self->program;
-    const struct pc_counter_record *base =
-        pc_counters_find_next(self->base, self->last_found, test->key);
-    self->last_found = base;
     struct figures sums = {0};
     add_sums(&sums, test);
-    if (!base && !pc_counters_find_name(self->base, test->key.guid)) {
+    if (!base && !pc_counters_find_name(all_base, test->key.guid)) {
         add_unmatched(&program->unique, &sums, &program->test);
         return 0;
     }
@@ -175,9 +190,87 @@ static double compare_function(struct overlapping *self, const struct pc_counter
     }
     if (pc_record_max(test) >= pc_number_or(options->value_cutoff, UINT64_MAX) ||
         (options->function && *options->function && pc_text_find(test->name, options->function)))
-        put_function(base, test, self->sink);
+        put_function(base, test, sink);
     program->shared.items++;
     return add_shared(program, base, test);
+}
+
+static void compare_functions(struct overlapping *self, const struct pc_counters *base,
+                              const struct pc_counters *test, struct profconv_sink *sink)
+{
+    const struct pc_counter_records *records = pc_counters_listing(test);
+    const struct pc_counter_record *found = NULL;
+    for (size_t i = 0; i < records->count; i++) {
+        found = pc_counters_find_next(base, found, records->items[i].key);
+        double share = compare_function(self, base, found, &records->items[i], sink);
+        /* The listing counts both sets against the sums of one, and so may pass 100%. */
+        if (pc_record_is_in(self->test_set, &records->items[i]))
+            self->similarity += share;
+    }
+}
+
+/* ---- Profiles that stay in their files */
+
+struct slicing {
+    struct overlapping *whole;
+    struct overlapping start; /* with the sums alone */
+    struct profconv_sink *sink;
+    PC_VECTOR(struct worker {
+        struct overlapping slice;
+        struct profconv_sink output;
+        char apart[PC_CACHE_LINE];
+    })
+    workers;
+};
+
+static void slicing_deinit(struct slicing *self)
+{
+    for (size_t i = 0; i < self->workers.count; i++)
+        pc_buffer_deinit(&self->workers.items[i].output);
+    free(self->workers.items);
+}
+
+static void add_figures(struct figures *into, const struct figures *more)
+{
+    into->items += more->items;
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
+        into->of[figure] += more->of[figure];
+}
+
+static struct profconv_error *compare_slice(void *data, unsigned worker, struct pc_slice *slice)
+{
+    const struct slicing *self = data;
+    struct worker *own = &self->workers.items[worker];
+    own->slice = self->start;
+    own->output.used = 0;
+    compare_functions(&own->slice, &slice->parts[0], &slice->parts[1], &own->output);
+    return NULL;
+}
+
+static struct profconv_error *take_shares(void *data, unsigned worker, struct pc_slice *slice)
+{
+    (void)slice;
+    const struct slicing *self = data;
+    const struct worker *own = &self->workers.items[worker];
+    struct comparison *program = &self->whole->program;
+    add_figures(&program->shared, &own->slice.program.shared);
+    add_figures(&program->mismatched, &own->slice.program.mismatched);
+    add_figures(&program->unique, &own->slice.program.unique);
+    self->whole->similarity += own->slice.similarity;
+    pc_put_buffer(self->sink, &own->output);
+    return pc_sink_check(self->sink);
+}
+
+static struct profconv_error *compare_slices(const struct profconv_session *session,
+                                             const struct pc_counters *base,
+                                             const struct pc_counters *test,
+                                             struct overlapping *whole, struct profconv_sink *sink)
+{
+    PC_CLEANUP(slicing_deinit) struct slicing self = {whole, *whole, .sink = sink};
+    PC_TRY(pc_vector_append(&self.workers, NULL, pc_worker_count(session)));
+    struct pc_slice_visitor visitor = {pc_bucket_count_of(test), .is_again = true, &self,
+                                       compare_slice, take_shares};
+    return pc_visit_slices(session, &(struct pc_sliced_files){{base, test}, 2}, &visitor);
 }
 
 struct profconv_error *pc_overlap_counters_as_llvm(const struct profconv_session *session,
@@ -188,27 +281,20 @@ struct profconv_error *pc_overlap_counters_as_llvm(const struct profconv_session
                                                    double *ret_similarity)
 {
     struct overlapping self = {
-        .base = base->counters,
-        .options = options,
-        .sink = sink,
-        .program.base = sums_of(base->counters, options->context_sensitive),
-        .program.test = sums_of(test->counters, options->context_sensitive),
-    };
+        options, .test_set = pc_counters_set(test->counters, options->context_sensitive)};
     *ret_similarity = 0;
-    PC_TRY(pc_check_cancelled(session));
+    PC_TRY(add_up(session, base->counters, options->context_sensitive, &self.program.base));
+    PC_TRY(add_up(session, test->counters, options->context_sensitive, &self.program.test));
     if (self.program.base.of[EDGES] < 1 || self.program.test.of[EDGES] < 1) {
         pc_printf(sink, "Sum of edge counts for profile %s is 0.\n",
                   self.program.base.of[EDGES] < 1 ? base->name : test->name);
         return NULL;
     }
-    const struct pc_counter_records *records = pc_counters_listing(test->counters);
-    for (size_t i = 0; i < records->count; i++) {
-        double share = compare_function(&self, &records->items[i]);
-        /* The listing counts both sets against the sums of one, and so may pass 100%. */
-        if (pc_record_is_in(pc_counters_set(test->counters, options->context_sensitive),
-                            &records->items[i]))
-            *ret_similarity += share;
-    }
+    if (pc_counters_are_streamed(test->counters))
+        PC_TRY(compare_slices(session, base->counters, test->counters, &self, sink));
+    else
+        compare_functions(&self, base->counters, test->counters, sink);
+    *ret_similarity = self.similarity;
     pc_printf(sink,
               "Profile overlap information for base_profile: %s and test_profile: %s\n"
               "Program level:\n",

@@ -10,21 +10,29 @@ struct profconv_error *pc_counters_create(struct pc_counters **ret)
 
 void pc_counters_destroy(struct pc_counters *self)
 {
-    pc_counters_clear(self);
-    free(self->records.items);
+    pc_counters_deinit(self);
     free(self);
+}
+
+void pc_counters_deinit(struct pc_counters *counters)
+{
+    pc_counters_clear(counters);
+    free(counters->records.items);
+    pc_arena_deinit(&counters->arena);
 }
 
 void pc_counters_clear(struct pc_counters *counters)
 {
+    if (counters->origin.close_stream)
+        counters->origin.close_stream(counters->origin.stream_data);
     free(counters->index.items);
     pc_counter_symbols_deinit(&counters->symbols);
     pc_binary_ids_deinit(&counters->binary_ids);
     pc_temporal_traces_deinit(&counters->traces);
-    pc_arena_deinit(&counters->arena);
+    pc_arena_clear(&counters->arena);
     free(counters->origin.listing.items);
     counters->records.count = 0;
-    *counters = (struct pc_counters){.records = counters->records};
+    *counters = (struct pc_counters){.records = counters->records, .arena = counters->arena};
 }
 
 unsigned pc_record_kind_count(const struct pc_counter_record *record)

@@ -97,15 +97,21 @@ struct pc_counters {
         bool is_raw;
         struct pc_counter_records listing; /* its records, if it repeats a key */
 
+        /* Of each set, as the head of the file has them, or NULL. LLVM's may leave records out. */
+        const struct pc_summary *stated_summaries;
+
         /* Unless NULL, the counters are streamed: `records` is empty, and each visit reads them
          * from the file. Such counters can be visited or be the `from` of a merge, and no more. */
         struct profconv_error *(*stream)(const struct profconv_session *session, const void *data,
                                          const struct pc_record_visitor *visitor);
-        const void *stream_data;
+        void *stream_data;
+        void (*close_stream)(void *data); /* may be NULL */
     } origin;
 };
 
 PC_DEFINE_OWNER(counters, struct pc_counters, pc_counters_destroy);
+
+void pc_counters_deinit(struct pc_counters *counters);
 
 /* Empties it, and keeps some memory for the next use. */
 void pc_counters_clear(struct pc_counters *counters);
@@ -244,11 +250,6 @@ struct profconv_error *pc_histogram_add_records(struct pc_histogram *histogram,
                                                 const struct pc_counter_record *records,
                                                 size_t count, enum pc_record_set set);
 
-/* Fills an empty histogram. */
-struct profconv_error *pc_counters_histogram(const struct profconv_session *session,
-                                             const struct pc_counter_records *records,
-                                             enum pc_record_set set,
-                                             struct pc_histogram *histogram);
 struct profconv_error *pc_counters_summarize(const struct profconv_session *session,
                                              const struct pc_counters *counters,
                                              enum pc_record_set set, struct pc_summary *ret);
@@ -261,6 +262,9 @@ struct profconv_error *pc_counters_set_origin(struct pc_counters *counters, cons
 /* Indexes the records and adds up those of one key. */
 struct profconv_error *pc_counters_settle(const struct profconv_session *session,
                                           struct pc_counters *counters);
+
+/* Only indexes them, and stops where a key repeats. */
+struct profconv_error *pc_counters_index(struct pc_counters *counters, bool *ret_repeats);
 
 /* Gives settled counters a record under a new key. Its name and arrays are not copied. */
 struct profconv_error *pc_counters_append(struct pc_counters *counters,
@@ -290,6 +294,10 @@ struct profconv_error *pc_counters_merge(const struct profconv_session *session,
                                          struct pc_counters *into, const struct pc_counters *from,
                                          uint64_t weight);
 
+/* The part of a merge that concerns no records or traces. */
+struct profconv_error *pc_counters_merge_labels(struct pc_counters *into,
+                                                const struct pc_counters *from);
+
 /* Adds one record, whose shape must be that of any present under its key. */
 struct profconv_error *pc_counters_add(struct pc_counters *into,
                                        const struct pc_counter_record *record);
@@ -301,7 +309,31 @@ bool pc_records_have_one_shape(const struct pc_counter_record *a,
 struct profconv_error *pc_counters_check_flags(const struct profconv_session *session,
                                                unsigned into, unsigned from);
 
-/* Adds records that may repeat keys, with one warning for each kind of trouble. */
+enum pc_merge_trouble { PC_OTHER_SHAPE, PC_SATURATED, PC_TOO_MANY_VALUES, PC_TROUBLE_COUNT };
+
+/* What went amiss in adding the records of one input. Zeroed it is empty. */
+struct pc_merge_troubles {
+    size_t record_count;
+    struct {
+        size_t records;
+        char first_name[128];
+    } of[PC_TROUBLE_COUNT];
+};
+
+void pc_merge_troubles_add(struct pc_merge_troubles *into, const struct pc_merge_troubles *later);
+
+/* One warning for each kind. `file` may be NULL. */
+void pc_warn_of_troubles(const struct profconv_session *session,
+                         const struct pc_merge_troubles *troubles, const char *file);
+
+/* Adds records that may repeat keys. */
+struct profconv_error *pc_counters_add_records(const struct profconv_session *session,
+                                               struct pc_counters *into,
+                                               const struct pc_counter_record *records,
+                                               size_t count, uint64_t weight,
+                                               struct pc_merge_troubles *troubles);
+
+/* The same, with the warnings. */
 struct profconv_error *pc_counters_add_all(const struct profconv_session *session,
                                            struct pc_counters *into,
                                            const struct pc_counter_records *records,

@@ -98,14 +98,22 @@ static bool file_all(struct pc_counters *counters)
     return true;
 }
 
+struct profconv_error *pc_counters_index(struct pc_counters *counters, bool *ret_repeats)
+{
+    empty_index(counters);
+    PC_TRY(reserve_slots(counters, counters->records.count));
+    *ret_repeats = !file_all(counters);
+    return NULL;
+}
+
 struct profconv_error *pc_counters_settle(const struct profconv_session *session,
                                           struct pc_counters *counters)
 {
     free(counters->origin.listing.items);
     counters->origin.listing = (struct pc_counter_records){0};
-    empty_index(counters);
-    PC_TRY(reserve_slots(counters, counters->records.count));
-    if (file_all(counters))
+    bool repeats = false;
+    PC_TRY(pc_counters_index(counters, &repeats));
+    if (!repeats)
         return NULL;
     counters->origin.listing = counters->records;
     counters->records = (struct pc_counter_records){0};

@@ -12,7 +12,7 @@ static struct profconv_error *merge(const struct profconv_session *session,
 
 static bool is_empty(const struct profconv_profile *profile)
 {
-    return profile->counters->records.count == 0;
+    return profile->counters->records.count == 0 && !pc_counters_are_streamed(profile->counters);
 }
 
 static struct profconv_name name_of_record(const void *records, size_t index,

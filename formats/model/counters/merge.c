@@ -2,33 +2,31 @@
 #include "model/counters/counters.h"
 #include "model/saturation.h"
 
-enum trouble { OTHER_SHAPE, SATURATED, TOO_MANY_VALUES, TROUBLE_COUNT };
+#include <stdio.h>
 
-static const char *const trouble_texts[TROUBLE_COUNT] = {
-    [OTHER_SHAPE] = "counters or sites do not match an earlier record's, and were left out",
-    [SATURATED] = "a count overflowed and stays at the maximum",
-    [TOO_MANY_VALUES] = "a site has over 255 values, so the rarest were left out",
+static const char *const trouble_texts[PC_TROUBLE_COUNT] = {
+    [PC_OTHER_SHAPE] = "counters or sites do not match an earlier record's, and were left out",
+    [PC_SATURATED] = "a count overflowed and stays at the maximum",
+    [PC_TOO_MANY_VALUES] = "a site has over 255 values, so the rarest were left out",
 };
 
 struct merge {
     struct pc_counters *into;
     uint64_t weight;
     uint64_t new_value_weight; /* for a value that its site has not seen yet */
-    size_t record_count;
-    struct {
-        uint64_t first_guid;
-        const struct pc_counter_record *last;
-        size_t records;
-    } troubles[TROUBLE_COUNT];
+    struct pc_merge_troubles *troubles;
+    const struct pc_counter_record *last_troubled[PC_TROUBLE_COUNT];
 };
 
-static void note_trouble(struct merge *merge, enum trouble trouble,
+static void note_trouble(struct merge *merge, enum pc_merge_trouble trouble,
                          const struct pc_counter_record *record)
 {
-    if (!merge->troubles[trouble].records)
-        merge->troubles[trouble].first_guid = record->key.guid;
-    merge->troubles[trouble].records += merge->troubles[trouble].last != record;
-    merge->troubles[trouble].last = record;
+    if (!merge->troubles->of[trouble].records)
+        (void)snprintf(merge->troubles->of[trouble].first_name,
+                       sizeof merge->troubles->of[trouble].first_name, "%.*s",
+                       PC_QUOTE(record->name));
+    merge->troubles->of[trouble].records += merge->last_troubled[trouble] != record;
+    merge->last_troubled[trouble] = record;
 }
 
 static uint64_t add_value(struct merge *merge, uint64_t count, uint64_t more, uint64_t weight,
@@ -37,7 +35,7 @@ static uint64_t add_value(struct merge *merge, uint64_t count, uint64_t more, ui
     bool has_saturated = false;
     pc_add_weighted(&count, more, weight, &has_saturated);
     if (has_saturated)
-        note_trouble(merge, SATURATED, record);
+        note_trouble(merge, PC_SATURATED, record);
     return count;
 }
 
@@ -81,7 +79,7 @@ static struct profconv_error *merge_site(struct merge *merge, struct profconv_va
     }
     pc_sort_values(values, count, PC_BY_FALLING_COUNT_THEN_VALUE);
     if (count > PROFCONV_MAX_SITE_VALUES)
-        note_trouble(merge, TOO_MANY_VALUES, record);
+        note_trouble(merge, PC_TOO_MANY_VALUES, record);
     return store_values(&merge->into->arena, into, values, pc_min(count, PROFCONV_MAX_SITE_VALUES));
 }
 
@@ -90,7 +88,7 @@ static struct profconv_error *merge_sites(struct merge *merge, struct pc_counter
 {
     for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++) {
         if (into->site_counts[kind] != from->site_counts[kind]) {
-            note_trouble(merge, OTHER_SHAPE, from);
+            note_trouble(merge, PC_OTHER_SHAPE, from);
             continue;
         }
         for (size_t i = 0; i < from->site_counts[kind]; i++) {
@@ -117,7 +115,7 @@ static void add_counts(struct merge *merge, uint64_t *into, const struct pc_coun
         into[i] = sum;
     }
     if (has_saturated)
-        note_trouble(merge, SATURATED, from);
+        note_trouble(merge, PC_SATURATED, from);
 }
 
 static struct profconv_error *merge_record(struct merge *merge, struct pc_counter_record *into,
@@ -125,7 +123,7 @@ static struct profconv_error *merge_record(struct merge *merge, struct pc_counte
 {
     if (into->count_count != from->count_count ||
         pc_record_is_pseudo(into) != pc_record_is_pseudo(from)) {
-        note_trouble(merge, OTHER_SHAPE, from);
+        note_trouble(merge, PC_OTHER_SHAPE, from);
         return NULL;
     }
     if (pc_record_is_pseudo(into)) {
@@ -134,7 +132,7 @@ static struct profconv_error *merge_record(struct merge *merge, struct pc_counte
     }
     add_counts(merge, into->counts, from);
     if (into->bitmap_size != from->bitmap_size) {
-        note_trouble(merge, OTHER_SHAPE, from);
+        note_trouble(merge, PC_OTHER_SHAPE, from);
         return NULL;
     }
     for (size_t i = 0; i < from->bitmap_size; i++)
@@ -169,15 +167,10 @@ static struct profconv_error *copy_record(struct merge *merge, const struct pc_c
     return pc_counters_append(into, &copy);
 }
 
-static struct profconv_error *add_records(void *data, unsigned worker,
+static struct profconv_error *add_records(struct merge *merge,
                                           const struct pc_counter_record *added, size_t count)
 {
-    (void)worker;
-    struct merge *merge = data;
-    merge->record_count += count;
-    /* A batch may lie where the one before it did. */
-    for (size_t i = 0; i < TROUBLE_COUNT; i++)
-        merge->troubles[i].last = NULL;
+    merge->troubles->record_count += count;
     const struct pc_counter_record *present = NULL;
     for (size_t i = 0; i < count; i++) {
         present = pc_counters_find_next(merge->into, present, added[i].key);
@@ -196,9 +189,12 @@ bool pc_records_have_one_shape(const struct pc_counter_record *a, const struct p
 struct profconv_error *pc_counters_add(struct pc_counters *into,
                                        const struct pc_counter_record *record)
 {
-    struct merge merge = {.into = into, .weight = 1, .new_value_weight = 1};
+    struct merge merge = {.into = into,
+                          .weight = 1,
+                          .new_value_weight = 1,
+                          .troubles = &(struct pc_merge_troubles){0}};
     into->origin.listing.count = 0;
-    return add_records(&merge, 0, record, 1);
+    return add_records(&merge, record, 1);
 }
 
 /* LLVM forgets an input's weight for a value that is new to a site that it already has. */
@@ -207,25 +203,36 @@ static uint64_t weight_of_new_values(const struct profconv_session *session, uin
     return session->options.match_llvm ? 1 : weight;
 }
 
-static struct merge start_merge(const struct profconv_session *session, struct pc_counters *into,
-                                uint64_t weight)
+struct profconv_error *pc_counters_add_records(const struct profconv_session *session,
+                                               struct pc_counters *into,
+                                               const struct pc_counter_record *records,
+                                               size_t count, uint64_t weight,
+                                               struct pc_merge_troubles *troubles)
 {
-    return (struct merge){
-        .into = into,
-        .weight = weight,
-        .new_value_weight = weight_of_new_values(session, weight),
-    };
+    struct merge merge = {into, weight, weight_of_new_values(session, weight),
+                          .troubles = troubles};
+    return add_records(&merge, records, count);
 }
 
-static void warn_of_troubles(const struct profconv_session *session, const struct merge *merge,
-                             const char *file)
+void pc_merge_troubles_add(struct pc_merge_troubles *into, const struct pc_merge_troubles *later)
 {
-    for (size_t i = 0; i < TROUBLE_COUNT; i++) {
-        if (!merge->troubles[i].records)
-            continue;
-        struct pc_text name = pc_counters_name(merge->into, merge->troubles[i].first_guid);
-        pc_warn(session, "%s: in %zu of %zu functions, first in %.*s, %s", file ? file : "merging",
-                merge->troubles[i].records, merge->record_count, PC_QUOTE(name), trouble_texts[i]);
+    into->record_count += later->record_count;
+    for (size_t i = 0; i < PC_TROUBLE_COUNT; i++) {
+        if (into->of[i].records)
+            into->of[i].records += later->of[i].records;
+        else
+            into->of[i] = later->of[i];
+    }
+}
+
+void pc_warn_of_troubles(const struct profconv_session *session,
+                         const struct pc_merge_troubles *troubles, const char *file)
+{
+    for (size_t i = 0; i < PC_TROUBLE_COUNT; i++) {
+        if (troubles->of[i].records)
+            pc_warn(session, "%s: in %zu of %zu functions, first in %s, %s",
+                    file ? file : "merging", troubles->of[i].records, troubles->record_count,
+                    troubles->of[i].first_name, trouble_texts[i]);
     }
 }
 
@@ -234,10 +241,27 @@ struct profconv_error *pc_counters_add_all(const struct profconv_session *sessio
                                            const struct pc_counter_records *records,
                                            uint64_t weight, const char *file)
 {
-    struct merge merge = start_merge(session, into, weight);
-    PC_TRY(add_records(&merge, 0, records->items, records->count));
-    warn_of_troubles(session, &merge, file);
+    struct pc_merge_troubles troubles = {0};
+    PC_TRY(
+        pc_counters_add_records(session, into, records->items, records->count, weight, &troubles));
+    pc_warn_of_troubles(session, &troubles, file);
     return NULL;
+}
+
+struct streamed_merge {
+    const struct profconv_session *session;
+    struct pc_counters *into;
+    uint64_t weight;
+    struct pc_merge_troubles troubles;
+};
+
+static struct profconv_error *add_batch(void *data, unsigned worker,
+                                        const struct pc_counter_record *records, size_t count)
+{
+    (void)worker;
+    struct streamed_merge *self = data;
+    return pc_counters_add_records(self->session, self->into, records, count, self->weight,
+                                   &self->troubles);
 }
 
 /* The other workers read ahead while one adds. */
@@ -245,10 +269,10 @@ static struct profconv_error *add_streamed(const struct profconv_session *sessio
                                            struct pc_counters *into, const struct pc_counters *from,
                                            uint64_t weight)
 {
-    struct merge merge = start_merge(session, into, weight);
+    struct streamed_merge merge = {session, into, .weight = weight};
     PC_TRY(pc_counters_visit(session, from,
-                             &(struct pc_record_visitor){.data = &merge, .take = add_records}));
-    warn_of_troubles(session, &merge, from->origin.name);
+                             &(struct pc_record_visitor){.data = &merge, .take = add_batch}));
+    pc_warn_of_troubles(session, &merge.troubles, from->origin.name);
     return NULL;
 }
 
@@ -312,20 +336,27 @@ static struct profconv_error *merge_flags(const struct profconv_session *session
     return NULL;
 }
 
+struct profconv_error *pc_counters_merge_labels(struct pc_counters *into,
+                                                const struct pc_counters *from)
+{
+    if (has_records(from))
+        pc_releases_widen(&into->makers, from->makers);
+    for (size_t i = 0; i < from->symbols.count; i++)
+        PC_TRY(pc_counters_add_symbol(into, from->symbols.items[i]));
+    for (size_t i = 0; i < from->binary_ids.count; i++)
+        PC_TRY(pc_counters_add_binary_id(into, from->binary_ids.items[i].key));
+    return NULL;
+}
+
 struct profconv_error *pc_counters_merge(const struct profconv_session *session,
                                          struct pc_counters *into, const struct pc_counters *from,
                                          uint64_t weight)
 {
     PC_TRY(merge_flags(session, into, from));
-    if (has_records(from))
-        pc_releases_widen(&into->makers, from->makers);
     free(into->origin.listing.items);
     into->origin = (struct pc_counters_origin){0};
 
-    for (size_t i = 0; i < from->symbols.count; i++)
-        PC_TRY(pc_counters_add_symbol(into, from->symbols.items[i]));
-    for (size_t i = 0; i < from->binary_ids.count; i++)
-        PC_TRY(pc_counters_add_binary_id(into, from->binary_ids.items[i].key));
+    PC_TRY(pc_counters_merge_labels(into, from));
     /* A trace gets its weight once, as it leaves its raw file. */
     PC_TRY(
         pc_temporal_traces_merge(&into->traces, &from->traces, from->origin.is_raw ? weight : 1));

@@ -29,8 +29,11 @@ static struct profconv_error *add_waiting(struct waiting_counts *waiting)
 
 static inline struct profconv_error *add_count(struct waiting_counts *waiting, uint64_t count)
 {
-    if (count < PC_SMALL_COUNTS)
-        return pc_histogram_add(waiting->histogram, count, 1);
+    uint64_t *cell = pc_histogram_cell(waiting->histogram, count);
+    if (cell) {
+        ++*cell;
+        return NULL;
+    }
     if (waiting->count == PC_COUNT_OF(waiting->items))
         PC_TRY(add_waiting(waiting));
     pc_prefetch_slot(&waiting->histogram->large.slots, (uint32_t)pc_hash_u64(count));
@@ -75,12 +78,17 @@ static struct profconv_error *add_records(const void *data, size_t first, size_t
                                     chosen->set);
 }
 
-struct profconv_error *pc_counters_histogram(const struct profconv_session *session,
-                                             const struct pc_counter_records *records,
-                                             enum pc_record_set set, struct pc_histogram *histogram)
+struct streamed_histogram {
+    struct pc_histogram *histogram;
+    enum pc_record_set set;
+};
+
+static struct profconv_error *add_streamed(void *data, unsigned worker,
+                                           const struct pc_counter_record *records, size_t count)
 {
-    return pc_histogram_fill(histogram, session, records->count, add_records,
-                             &(struct chosen_records){records, set});
+    (void)worker;
+    const struct streamed_histogram *self = data;
+    return pc_histogram_add_records(self->histogram, records, count, self->set);
 }
 
 struct profconv_error *pc_counters_summarize(const struct profconv_session *session,
@@ -88,6 +96,11 @@ struct profconv_error *pc_counters_summarize(const struct profconv_session *sess
                                              enum pc_record_set set, struct pc_summary *ret)
 {
     PC_CLEANUP(pc_histogram_deinit) struct pc_histogram histogram = {0};
-    PC_TRY(pc_counters_histogram(session, &counters->records, set, &histogram));
+    const struct pc_record_visitor visitor = {&(struct streamed_histogram){&histogram, set},
+                                              .take = add_streamed};
+    PC_TRY(pc_counters_are_streamed(counters)
+               ? pc_counters_visit(session, counters, &visitor)
+               : pc_histogram_fill(&histogram, session, counters->records.count, add_records,
+                                   &(struct chosen_records){&counters->records, set}));
     return pc_histogram_summarize(&histogram, ret);
 }

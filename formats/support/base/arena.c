@@ -6,6 +6,7 @@ enum { SMALLEST_BLOCK = 4096, LARGEST_BLOCK = 4 << 20 };
 
 struct pc_arena_block {
     struct pc_arena_block *older;
+    size_t size;
 };
 
 void *pc_arena_alloc_block(struct pc_arena *arena, size_t size)
@@ -14,14 +15,14 @@ void *pc_arena_alloc_block(struct pc_arena *arena, size_t size)
         return NULL;
     size_t used = sizeof(struct pc_arena_block) + size + pc_padding(size, 8);
     size_t block_size = SMALLEST_BLOCK;
-    while (block_size < pc_min(arena->reserved, LARGEST_BLOCK))
+    while (block_size < pc_min(arena->reserved + 1, LARGEST_BLOCK))
         block_size *= 2;
     block_size = pc_max(block_size, used);
 
     struct pc_arena_block *block = malloc(block_size);
     if (!block)
         return NULL;
-    block->older = arena->blocks;
+    *block = (struct pc_arena_block){arena->blocks, block_size};
     arena->blocks = block;
     arena->reserved += block_size;
     if (block_size - used > arena->room) {
@@ -39,6 +40,17 @@ void pc_arena_deinit(struct pc_arena *arena)
         arena->blocks = older;
     }
     *arena = (struct pc_arena){0};
+}
+
+void pc_arena_clear(struct pc_arena *arena)
+{
+    struct pc_arena_block *newest = arena->blocks;
+    if (!newest)
+        return;
+    arena->blocks = pc_take(&newest->older);
+    pc_arena_deinit(arena);
+    *arena = (struct pc_arena){newest, (char *)(newest + 1), newest->size - sizeof *newest,
+                               newest->size};
 }
 
 void pc_arena_adopt(struct pc_arena *into, struct pc_arena *from)

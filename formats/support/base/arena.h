@@ -15,6 +15,9 @@ struct pc_arena {
 
 void pc_arena_deinit(struct pc_arena *arena);
 
+/* Empties it, and keeps its newest block for the next use. */
+void pc_arena_clear(struct pc_arena *arena);
+
 /* Moves all memory of `from`, such as a worker's arena, to `into`. */
 void pc_arena_adopt(struct pc_arena *into, struct pc_arena *from);
 
