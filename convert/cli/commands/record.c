@@ -28,9 +28,9 @@ static const struct option_group recorder_options = {.title = "Recording", .opti
     OWN("frequency", U32, record.frequency, "N",
         "ticks in a second of running time; by default 100, or fewer if costly", .alias = "F"),
     OWN("burst-length", U32, record.burst_length, "N",
-        "taken branches to follow after each tick (default: 500)"),
+        "taken branches to follow after each tick (default: 1000)"),
     OWN("timer", FLAG, record.timer_only, NULL,
-        "take timer samples and no branch records, 2000 a second by default"),
+        "take timer samples and no branch records, 1000 a second by default"),
     OWN("perf-events", NO_FLAG, record.no_perf_events, NULL,
         "take the ticks from perf events where the kernel allows it (default: on)", RARE))};
 // clang-format on

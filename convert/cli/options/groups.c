@@ -121,7 +121,7 @@ const struct option_group symbolizing_options = {.title = "Recordings", .options
     OPTION("min-density", REAL, min_density, "DENSITY",
            "below it, write nothing and exit with status 3"),
     OPTION("profile-density-threshold", REAL, job.enough_density, "DENSITY",
-           "below this density, advise recording more (default: 50)", RARE),
+           "below this density, advise recording more (default: as the program needs)", RARE),
     OPTION("profile-density-cutoff-hot", NUMBER, job.density_cutoff, "N",
            "the millionths of all samples that density is measured over (default: 990000)", RARE),
     OPTION("load-function-from-symbol", NO_FLAG, binary.no_functions_from_symbols, NULL,
