@@ -4,13 +4,6 @@
 #include "support/base/workers.h"
 #include "support/io/files.h"
 
-#include <sys/mman.h>
-
-/* Newer than some C libraries. A kernel before 5.14 refuses the advice, which does no harm. */
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 enum { READ_CHUNK = 1 << 20 };
 
 struct content {
@@ -145,14 +138,6 @@ struct profconv_error *pc_section_read(const struct pc_object *file,
     return NULL;
 }
 
-/* Asks for pages in one call, which is cheaper than a fault for each. It changes no byte. */
-static void populate(char *bytes, size_t size)
-{
-    size_t unaligned = pc_padding((uintptr_t)bytes, (uint64_t)getpagesize());
-    if (size >= READ_CHUNK)
-        madvise(bytes + unaligned, size - unaligned, MADV_POPULATE_WRITE);
-}
-
 static struct profconv_error *start_load(struct load *load)
 {
     uint64_t size = load->section->size;
@@ -166,7 +151,7 @@ static struct profconv_error *read_chunk(struct load *load, size_t offset)
 {
     char *bytes = (load->stream ? load->stream : load->plain) + offset;
     size_t size = pc_min(READ_CHUNK, load->section->size - offset);
-    populate(bytes, size);
+    pc_populate(bytes, size);
     return pc_section_read(load->file, load->section, offset, bytes, size);
 }
 
@@ -322,7 +307,7 @@ static struct profconv_error *add_reads(struct loader *loader, struct load *load
 static struct profconv_error *fetch_pages(struct load *load, size_t offset)
 {
     for (; offset < load->packed.plain_size; offset += READ_CHUNK)
-        populate(load->plain + offset, pc_min(READ_CHUNK, load->packed.plain_size - offset));
+        pc_populate(load->plain + offset, pc_min(READ_CHUNK, load->packed.plain_size - offset));
     return NULL;
 }
 

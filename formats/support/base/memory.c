@@ -2,6 +2,25 @@
 
 #include "support/base/numbers.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Newer than some C libraries. A kernel before 5.14 refuses the advice, which does no harm. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+enum { LEAST_POPULATED = 32 << 10 };
+
+void pc_populate(void *bytes, size_t size)
+{
+    if (size < LEAST_POPULATED)
+        return;
+    size_t unaligned = pc_padding((uintptr_t)bytes, (uint64_t)getpagesize());
+    madvise((char *)bytes + unaligned, pc_saturating_subtract(size, unaligned),
+            MADV_POPULATE_WRITE);
+}
+
 struct profconv_error *pc_grow_items(void *items, size_t *capacity, size_t count, size_t more,
                                      size_t item_size)
 {

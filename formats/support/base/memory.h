@@ -60,6 +60,10 @@ static inline struct profconv_error *pc_copy_string(const char *string, char **r
     return pc_store_allocation(ret, strdup(string));
 }
 
+/* Asks for pages that are about to be written, which is cheaper than a fault for each. It changes
+ * no byte. */
+void pc_populate(void *bytes, size_t size);
+
 /* A growable array. Zeroed it is empty, and free(items) releases it. */
 #define PC_VECTOR(type)                                                                            \
     struct {                                                                                       \

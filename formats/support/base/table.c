@@ -18,6 +18,7 @@ struct profconv_error *pc_slots_grow(struct pc_slots *slots, size_t least)
     /* Pages from calloc would fault twice, since a slot is read before it is written. */
     size_t size = grown.count * sizeof *grown.items;
     PC_TRY(pc_store_allocation(&grown.items, malloc(size)));
+    pc_populate(grown.items, size);
     explicit_bzero(grown.items, size);
     /* Gathering the slots in use first saves a branch that no processor could predict. */
     size_t used = 0;
