@@ -29,6 +29,18 @@ struct profconv_error *pc_binary_open_mapped(const struct profconv_session *sess
                                              const struct profconv_binary_options *options,
                                              struct profconv_binary **ret);
 
+/* A debug file that was given is that of one binary, and the others find their own. Where *error
+ * says that it is another's, this frees the error and takes the file out of the options. */
+static inline bool pc_drop_foreign_debug_file(struct profconv_error **error,
+                                              struct profconv_binary_options *options)
+{
+    if (!*error || !options->debug_binary || profconv_error_code(*error) != PROFCONV_ERROR_MISMATCH)
+        return false;
+    profconv_error_destroy(pc_take(error));
+    options->debug_binary = NULL;
+    return true;
+}
+
 /* Whether that is its build ID, as perf records one. */
 bool pc_binary_has_build_id(const struct profconv_binary *binary, const uint8_t *id, size_t size);
 

@@ -42,11 +42,6 @@ static bool is_direct_jump(const struct pc_instruction *instruction)
     return instruction->is_direct && instruction->class != PC_CALL;
 }
 
-static uint64_t target_of(const struct pc_instruction *instruction)
-{
-    return instruction->address + (uint64_t)(int64_t)instruction->displacement;
-}
-
 /* Marks where the jumps and the exceptions of `part` lead. */
 static struct profconv_error *mark_targets(struct pc_blocks *blocks,
                                            const struct pc_bolt_functions *functions,
@@ -59,7 +54,7 @@ static struct profconv_error *mark_targets(struct pc_blocks *blocks,
     PC_TRY(pc_code_walk_start(&walk, binary, part->start));
     while (walk.at && walk.at->address < part->end) {
         if (is_direct_jump(walk.at))
-            mark(blocks, target_of(walk.at), marks);
+            mark(blocks, pc_direct_target(*walk.at), marks);
         may_switch |= walk.at->class == PC_INDIRECT_JUMP;
         /* The next step would decode the next function. */
         if (walk.at->address + walk.at->size >= part->end)
@@ -88,7 +83,7 @@ static void mark_arrivals(struct pc_blocks *blocks, const struct pc_bolt_functio
 static bool jumps_within(const struct pc_bolt_function *function,
                          const struct pc_instruction *instruction, enum pc_instruction_class class)
 {
-    return instruction->class == class && holds(function, target_of(instruction));
+    return instruction->class == class && holds(function, pc_direct_target(*instruction));
 }
 
 /* BOLT lets a block end in a conditional jump and an unconditional one. */

@@ -254,18 +254,13 @@ struct profconv_error *profconv_count_code(const struct profconv_session *sessio
                                            const struct profconv_recording_options *options,
                                            struct profconv_profile **ret)
 {
-    struct profconv_recording_options full;
-    PC_TRY(pc_copy_options(&full, options));
-    PC_TRY(pc_profile_require(counts, PROFCONV_ADDRESS_COUNTS));
-    if (pc_form_has_contexts(counts->address_counts->form))
+    PC_CLEANUP(pc_binary_counts_deinit) struct pc_binary_counts own = {0};
+    PC_TRY(pc_counts_of_binary(session, counts, binary, options, &own));
+    if (pc_form_has_contexts(own.counts->form))
         return pc_error_in_file(pc_error(UNSUPPORTED,
                                          "counts in contexts are cut at each inlined call; convert "
                                          "the recording itself"),
                                 counts->name);
-    uint64_t base = pc_address_base(binary, &full);
-    PC_OWNED(address_counts) struct pc_address_counts *chosen = NULL;
-    if (counts->address_counts->form == PC_BY_BINARY)
-        PC_TRY(pc_counts_of_binary(session, counts, binary, base, &chosen));
 
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     PC_TRY(profconv_profile_create(counts->name, &profile));
@@ -273,9 +268,9 @@ struct profconv_error *profconv_count_code(const struct profconv_session *sessio
     PC_CLEANUP(counting_deinit) struct counting self = {
         .session = session,
         .binary = binary,
-        .counts = chosen ? chosen : counts->address_counts,
+        .counts = own.counts,
         .input = counts->name,
-        .base = base,
+        .base = own.base,
         .into = profile->code_counts,
     };
     PC_TRY(pc_error_in_file(count_all(&self, binary), profconv_binary_path(binary)));

@@ -1,7 +1,6 @@
 #include "bolt/jump_tables.h"
 
 #include "binary/code_walk.h"
-#include "bolt/sections.h"
 
 /* Data that may be a table. Only its entries tell whether it is one, and where it ends. */
 struct table {

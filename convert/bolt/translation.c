@@ -18,14 +18,6 @@ void pc_translation_deinit(struct pc_translation *translation)
     free(translation->entries.items);
 }
 
-static struct profconv_error *skip_numbers(struct reader *self, uint64_t count)
-{
-    uint64_t unused = 0;
-    for (; count; count--)
-        PC_TRY(pc_read_uleb(&self->bytes, &unused));
-    return NULL;
-}
-
 static struct profconv_error *read_address(struct reader *self)
 {
     uint64_t step = 0;
@@ -59,7 +51,7 @@ static struct profconv_error *read_entries(struct reader *self, struct pc_moved_
         value += (uint64_t)step;
         if (value % 2 == 0) {
             PC_TRY(pc_cursor_skip(&self->bytes, HASH_SIZE));
-            PC_TRY(skip_numbers(self, 1)); /* the block's index */
+            PC_TRY(pc_skip_ulebs(&self->bytes, 1)); /* the block's index */
         }
         PC_TRY(
             pc_vector_push(&translation->entries, {self->address, (uint32_t)value / 2, value % 2}));
@@ -72,11 +64,11 @@ static struct profconv_error *read_hot_part(struct reader *self)
     uint64_t secondary_entries = 0;
     PC_TRY(read_address(self));
     PC_TRY(pc_cursor_skip(&self->bytes, HASH_SIZE));
-    PC_TRY(skip_numbers(self, 1)); /* how many blocks it had */
+    PC_TRY(pc_skip_ulebs(&self->bytes, 1)); /* how many blocks it had */
     PC_TRY(pc_read_uleb(&self->bytes, &secondary_entries));
     PC_TRY(read_entries(
         self, (struct pc_moved_part){.start = self->address, .hot_start = self->address}, 0));
-    return skip_numbers(self, secondary_entries);
+    return pc_skip_ulebs(&self->bytes, secondary_entries);
 }
 
 static struct profconv_error *read_parts(struct reader *self)

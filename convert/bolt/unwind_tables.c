@@ -1,6 +1,5 @@
 #include "bolt/unwind_tables.h"
 
-#include "bolt/sections.h"
 #include "support/base/table.h"
 #include "support/io/cursor.h"
 

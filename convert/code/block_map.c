@@ -60,13 +60,6 @@ static struct profconv_error *read_version(struct decoder *self)
     return NULL;
 }
 
-static struct profconv_error *skip_numbers(struct pc_cursor *cursor, uint64_t count)
-{
-    for (uint64_t skipped = 0; count > 0; count--)
-        PC_TRY(pc_read_uleb(cursor, &skipped));
-    return NULL;
-}
-
 /* It comes in steps: one to the end of each call, and the rest. */
 static struct profconv_error *read_size(struct decoder *self, uint64_t *ret)
 {
@@ -139,14 +132,14 @@ static struct profconv_error *skip_analysis(const struct decoder *self)
 {
     bool has_counts = self->features & POST_LINK_COUNTS;
     bool has_frequencies = self->features & FREQUENCIES;
-    PC_TRY(skip_numbers(self->cursor, (self->features & ENTRY_COUNT) != 0));
+    PC_TRY(pc_skip_ulebs(self->cursor, (self->features & ENTRY_COUNT) != 0));
     for (size_t i = 0; (self->features & (FREQUENCIES | SUCCESSORS)) && i < self->blocks->count;
          i++) {
         uint32_t successors = 0;
-        PC_TRY(skip_numbers(self->cursor, (uint64_t)has_frequencies + has_counts));
+        PC_TRY(pc_skip_ulebs(self->cursor, (uint64_t)has_frequencies + has_counts));
         if (self->features & SUCCESSORS)
             PC_TRY(pc_read_uleb32(self->cursor, &successors));
-        PC_TRY(skip_numbers(self->cursor, (uint64_t)successors * (has_counts ? 3 : 2)));
+        PC_TRY(pc_skip_ulebs(self->cursor, (uint64_t)successors * (has_counts ? 3 : 2)));
     }
     return NULL;
 }

@@ -25,6 +25,11 @@ struct pc_instruction {
     bool is_trap; /* ud2 or hlt, which are of the class PC_PLAIN */
 };
 
+static inline uint64_t pc_direct_target(struct pc_instruction instruction)
+{
+    return instruction.address + (uint64_t)(int64_t)instruction.displacement;
+}
+
 typedef PC_VECTOR(struct pc_instruction) pc_instructions;
 
 struct pc_machine {

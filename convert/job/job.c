@@ -15,21 +15,18 @@ static struct profconv_error *add_binary(struct pc_job *job, const char *path,
     return NULL;
 }
 
-/* A debug file that was given must be that of one binary, and the others find their own. */
 struct profconv_error *pc_job_open_binaries(struct pc_job *job)
 {
     const struct profconv_job_options *options = &job->settings.job;
-    const struct profconv_binary_options *given = &job->settings.binary;
-    struct profconv_binary_options searching = *given;
-    searching.debug_binary = NULL;
-
     PC_TRY(pc_vector_append(&job->settings.binaries, options->binaries, options->binary_count));
     for (size_t i = 0, mismatches = 0; i < options->binary_path_count; i++) {
-        struct profconv_error *error = add_binary(job, options->binary_paths[i], given);
-        if (error && given->debug_binary && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH &&
-            ++mismatches < options->binary_path_count) {
-            profconv_error_destroy(error);
-            error = add_binary(job, options->binary_paths[i], &searching);
+        struct profconv_binary_options own = job->settings.binary;
+        struct profconv_error *error = add_binary(job, options->binary_paths[i], &own);
+        /* A debug file that was given must fit at least one. */
+        if (mismatches + 1 < options->binary_path_count &&
+            pc_drop_foreign_debug_file(&error, &own)) {
+            mismatches++;
+            error = add_binary(job, options->binary_paths[i], &own);
         }
         PC_TRY(error);
     }

@@ -1,7 +1,6 @@
 #include "layout/hot_code.h"
 
 #include "unwind/counting/estimate.h"
-#include "unwind/counting/transitions.h"
 
 #define NO_FUNCTION UINT32_MAX
 

@@ -79,20 +79,15 @@ static struct profconv_error *read_map(struct job *job)
 }
 
 static struct profconv_error *find_hot_code(struct job *job, const struct profconv_binary *binary,
-                                            const struct profconv_profile *profile, uint64_t base)
+                                            const struct pc_address_counts *counts, uint64_t base,
+                                            const char *input)
 {
     const struct profconv_session *session = job->session;
-    const struct pc_address_counts *counts = profile->address_counts;
-    PC_OWNED(address_counts) struct pc_address_counts *chosen = NULL;
-    if (counts->form == PC_BY_BINARY) {
-        PC_TRY(pc_counts_of_binary(session, profile, binary, base, &chosen));
-        counts = chosen;
-    }
     PC_CLEANUP(pc_sampled_deinit) struct pc_sampled sampled = {0};
     PC_TRY(pc_sampled_collect(binary, counts, base, &sampled));
     PC_TRY(pc_sampled_decode(session, binary, &sampled));
-    PC_TRY(pc_unless_forced(
-        session, pc_error_in_file(pc_sampled_check_fit(binary, &sampled), profile->name)));
+    PC_TRY(
+        pc_unless_forced(session, pc_error_in_file(pc_sampled_check_fit(binary, &sampled), input)));
     PC_TRY(counts->form == PC_POINTERS ? pc_hot_code_add_pointers(session, &job->code, counts, base)
                                        : pc_hot_code_add_branches(&job->code, &sampled));
     if (job->code.functions.count)
@@ -235,10 +230,9 @@ struct profconv_error *profconv_lay_out(const struct profconv_session *session,
                                         const struct profconv_recording_options *options,
                                         struct profconv_profile **ret)
 {
-    struct profconv_recording_options full;
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
-    PC_TRY(pc_copy_options(&full, options));
-    PC_TRY(pc_profile_require(counts, PROFCONV_ADDRESS_COUNTS));
+    PC_CLEANUP(pc_binary_counts_deinit) struct pc_binary_counts own = {0};
+    PC_TRY(pc_counts_of_binary(session, counts, binary, options, &own));
     PC_TRY(profconv_profile_create(counts->name, &profile));
     PC_TRY(pc_code_layout_create(&profile->code_layout));
 
@@ -246,7 +240,7 @@ struct profconv_error *profconv_lay_out(const struct profconv_session *session,
     job.code = (struct pc_hot_code){.symbols = &job.symbols, .map = &job.map};
     PC_TRY(pc_function_symbols_read(session, binary, &job.symbols));
     PC_TRY(read_map(&job));
-    PC_TRY(find_hot_code(&job, binary, counts, pc_address_base(binary, &full)));
+    PC_TRY(find_hot_code(&job, binary, own.counts, own.base, counts->name));
     PC_TRY(check_map_covers_work(&job));
     PC_TRY(fill_layout(&job));
     *ret = pc_take(&profile);

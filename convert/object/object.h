@@ -107,6 +107,19 @@ const struct pc_section *pc_object_section(const struct pc_object *file, const c
 const struct pc_section *pc_next_section(const struct pc_object *file, const char *name,
                                          const struct pc_section *previous);
 
+/* The section whose bytes are loaded at `address`, or NULL. */
+static inline const struct pc_section *pc_section_around(const struct pc_object *file,
+                                                         uint64_t address)
+{
+    for (size_t i = 0; i < file->section_count; i++) {
+        const struct pc_section *section = &file->sections[i];
+        if (section->has_address && section->has_bytes &&
+            address - section->address < section->size)
+            return section;
+    }
+    return NULL;
+}
+
 /* A whole section, decompressed, which the file keeps. NULs follow it, so that a last string
  * without one still ends. A NULL section is empty, as is one without bytes. */
 struct profconv_error *pc_section_content(const struct pc_object *file,

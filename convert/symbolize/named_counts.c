@@ -69,10 +69,18 @@ static enum match match_of(const struct pc_address_counts *counts, size_t index,
 
 struct profconv_error *pc_counts_of_binary(const struct profconv_session *session,
                                            const struct profconv_profile *profile,
-                                           const struct profconv_binary *binary, uint64_t base,
-                                           struct pc_address_counts **ret)
+                                           const struct profconv_binary *binary,
+                                           const struct profconv_recording_options *options,
+                                           struct pc_binary_counts *ret)
 {
-    const struct pc_address_counts *counts = profile->address_counts;
+    struct profconv_recording_options full;
+    PC_TRY(pc_copy_options(&full, options));
+    PC_TRY(pc_profile_require(profile, PROFCONV_ADDRESS_COUNTS));
+    const struct pc_address_counts *counts = ret->counts = profile->address_counts;
+    ret->base = pc_address_base(binary, &full);
+    if (counts->form != PC_BY_BINARY)
+        return NULL;
+
     const char *path = profconv_binary_path(binary);
     enum match best = NO_MATCH;
     for (size_t i = 0; i < counts->by_binary.count; i++) {
@@ -82,8 +90,8 @@ struct profconv_error *pc_counts_of_binary(const struct profconv_session *sessio
     if (best == NO_MATCH)
         return pc_error_in_file(refuse_binary(counts, path), profile->name);
 
-    PC_OWNED(address_counts) struct pc_address_counts *sum = NULL;
-    PC_TRY(pc_address_counts_create(&sum));
+    PC_TRY(pc_address_counts_create(&ret->chosen));
+    ret->counts = ret->chosen;
     for (size_t i = 0; i < counts->by_binary.count; i++) {
         struct pc_counted_binary counted = pc_counted_binary_at(counts, i);
         if (match_of(counts, i, binary) != best)
@@ -96,8 +104,13 @@ struct profconv_error *pc_counts_of_binary(const struct profconv_session *sessio
                          path, counted.path.bytes);
             PC_TRY(pc_unless_forced(session, pc_error_in_file(refusal, profile->name)));
         }
-        PC_TRY(add_counts(session, sum, counts->by_binary.items[i], binary, base));
+        PC_TRY(add_counts(session, ret->chosen, counts->by_binary.items[i], binary, ret->base));
     }
-    *ret = pc_take(&sum);
     return NULL;
+}
+
+void pc_binary_counts_deinit(struct pc_binary_counts *self)
+{
+    if (self->chosen)
+        pc_address_counts_destroy(self->chosen);
 }

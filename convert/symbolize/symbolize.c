@@ -272,19 +272,16 @@ struct profconv_error *profconv_symbolize(const struct profconv_session *session
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     PC_TRY(pc_copy_options(&full, options));
     full.ignore_stacks |= full.for_gcc;
-    PC_TRY(pc_profile_require(counts, PROFCONV_ADDRESS_COUNTS));
+    PC_CLEANUP(pc_binary_counts_deinit) struct pc_binary_counts own = {0};
+    PC_TRY(pc_counts_of_binary(session, counts, binary, options, &own));
     PC_TRY(profconv_profile_create(counts->name, &profile));
     PC_TRY(pc_samples_create(&profile->samples));
 
-    PC_OWNED(address_counts) struct pc_address_counts *chosen = NULL;
-    if (counts->address_counts->form == PC_BY_BINARY)
-        PC_TRY(
-            pc_counts_of_binary(session, counts, binary, pc_address_base(binary, &full), &chosen));
     PC_CLEANUP(generator_deinit) struct pc_generator generator = {
         .session = session,
         .binary = binary,
         .options = &full,
-        .counts = chosen ? chosen : counts->address_counts,
+        .counts = own.counts,
         .names = &profile->samples->names,
     };
     PC_TRY(pc_with_deep_stack(fill, &(struct filling){&generator, counts->name, profile->samples}));

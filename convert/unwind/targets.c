@@ -78,14 +78,9 @@ struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const s
     PC_TRY(pc_copy_options(&options, targets->options->binary));
     struct profconv_error *error = pc_binary_open_mapped(targets->session, &file->recorded,
                                                          trace_path, &options, &target->opened);
-    /* A debug file that was given is that of one binary, and the others find their own. */
-    if (error && origin == PC_DISCOVERED && options.debug_binary &&
-        profconv_error_code(error) == PROFCONV_ERROR_MISMATCH) {
-        profconv_error_destroy(error);
-        options.debug_binary = NULL;
+    if (origin == PC_DISCOVERED && pc_drop_foreign_debug_file(&error, &options))
         error = pc_binary_open_mapped(targets->session, &file->recorded, trace_path, &options,
                                       &target->opened);
-    }
     PC_TRY(error);
     target->binary = target->opened;
     targets->list.items[targets->list.count++] = pc_take(&target);

@@ -193,17 +193,6 @@ static struct profconv_error *read_sections(struct pc_object *file, const struct
     return NULL;
 }
 
-static const struct pc_section *section_at(const struct pc_object *file, uint64_t address)
-{
-    for (size_t i = 0; i < file->section_count; i++) {
-        const struct pc_section *section = &file->sections[i];
-        if (section->has_address && section->has_bytes &&
-            address - section->address < section->size)
-            return section;
-    }
-    return NULL;
-}
-
 /* It is the GUID of the CodeView record, which is also what the profile runtime writes. */
 static struct profconv_error *read_build_id(struct pc_object *file, const struct header *header,
                                             struct pc_arena *scratch)
@@ -216,7 +205,7 @@ static struct profconv_error *read_build_id(struct pc_object *file, const struct
         char signature[4], guid[GUID_SIZE];
     } record;
     uint64_t address = header->image_base + header->debug_directory[0];
-    const struct pc_section *holder = section_at(file, address);
+    const struct pc_section *holder = pc_section_around(file, address);
     struct pc_cursor entries;
     if (!holder)
         return NULL;

@@ -50,7 +50,7 @@ static struct profconv_error *add_site(struct pc_sites *sites, struct pc_site si
 static struct profconv_error *add_call(struct pc_sites *sites, struct pc_site site,
                                        const struct pc_instruction *instruction)
 {
-    uint64_t target = instruction->address + (uint64_t)(int64_t)instruction->displacement;
+    uint64_t target = pc_direct_target(*instruction);
     const struct pc_function_range *range = NULL;
     if (!instruction->is_direct) {
         site.key.callee = PC_ANY_CALLEE;

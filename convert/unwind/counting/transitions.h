@@ -147,11 +147,6 @@ struct profconv_error *pc_target_counts_add_run(const struct profconv_session *s
                                                 const struct pc_transition *transition,
                                                 uint64_t count);
 
-static inline uint64_t pc_direct_target(struct pc_instruction instruction)
-{
-    return instruction.address + (uint64_t)(int64_t)instruction.displacement;
-}
-
 /* The instruction that `address` is any byte of, or NULL. */
 struct profconv_error *pc_instruction_around(const struct profconv_binary *binary, uint64_t address,
                                              const struct pc_instruction **ret);

@@ -149,6 +149,13 @@ static inline struct profconv_error *pc_read_uleb_count(struct pc_cursor *cursor
     return pc_cursor_expect(cursor, *ret, item_size);
 }
 
+static inline struct profconv_error *pc_skip_ulebs(struct pc_cursor *cursor, uint64_t count)
+{
+    for (uint64_t skipped = 0; count > 0; count--)
+        PC_TRY(pc_read_uleb(cursor, &skipped));
+    return NULL;
+}
+
 struct profconv_error *pc_read_long_sleb(struct pc_cursor *cursor, int64_t *ret);
 
 static inline struct profconv_error *pc_read_sleb(struct pc_cursor *cursor, int64_t *ret)
