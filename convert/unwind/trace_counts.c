@@ -164,6 +164,14 @@ static uint64_t period_of(const struct pc_targets *targets, const struct profcon
     return weighs ? details->period : 0;
 }
 
+/* Call stacks need instructions only to show that the binary is the one that ran, which a build ID
+ * does without decoding any. */
+static bool is_vouched_for(const struct pc_locator *locator, uint32_t file)
+{
+    return locator->files->targets->keeps_stacks && file != PC_NO_FILE &&
+           locator->shares.items[file].file->has_same_build_id;
+}
+
 /* Leaves the group that it went to as the worker's last. */
 static struct profconv_error *count_in_group(struct pc_trace_counts_worker *worker,
                                              const struct pc_target *target,
@@ -179,6 +187,10 @@ static struct profconv_error *count_in_group(struct pc_trace_counts_worker *work
         PC_TRY(pc_locate_branches(locator, target, &sample, &key.file));
     PC_TRY(open_group(worker, target, key));
     struct pc_aggregator *aggregator = worker->last_group->aggregator;
+    if (!key.has_branches && is_vouched_for(locator, key.file)) {
+        *ret = PC_SAMPLE_USED;
+        return NULL;
+    }
     if (!key.has_branches)
         return pc_count_pointer(aggregator, where_taken(&sample) + locator->code.bias,
                                 sample.weight, ret);

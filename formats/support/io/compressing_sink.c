@@ -144,7 +144,7 @@ struct profconv_error *pc_put_gzipped(struct profconv_sink *sink, struct pc_text
     PC_FREED char *packed = NULL;
     PC_TRY(pc_store_allocation(&deflater, libdeflate_alloc_compressor(FASTEST_LEVEL)));
     size_t bound = libdeflate_gzip_compress_bound(deflater, plain.length);
-    PC_TRY(pc_new(&packed, bound));
+    PC_TRY(pc_store_allocation(&packed, malloc(bound)));
     pc_put(sink, packed,
            libdeflate_gzip_compress(deflater, plain.bytes, plain.length, packed, bound));
     return pc_sink_check(sink);
