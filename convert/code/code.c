@@ -34,7 +34,8 @@ static struct profconv_error *add_blocks(struct pc_code_map *map, struct pc_inte
     return NULL;
 }
 
-const struct pc_machine *pc_machine_of(const struct pc_object *file)
+/* NULL for a processor whose instructions cannot be decoded. */
+static const struct pc_machine *machine_of(const struct pc_object *file)
 {
     if (file->processor == PC_X86_64)
         return &pc_x86_64;
@@ -44,7 +45,7 @@ const struct pc_machine *pc_machine_of(const struct pc_object *file)
 struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_object *file,
                                         const pc_symbols *symbols)
 {
-    *map = (struct pc_code_map){.file = file, .machine = pc_machine_of(file)};
+    *map = (struct pc_code_map){.file = file, .machine = machine_of(file)};
     for (size_t i = 0; i < file->code.count; i++)
         PC_TRY(add_blocks(map, file->code.items[i], symbols));
     return pc_directory_create(map->blocks.items, map->blocks.count, sizeof *map->blocks.items,

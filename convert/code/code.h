@@ -31,9 +31,6 @@ struct pc_code_map {
     struct pc_directory *directory; /* of the blocks */
 };
 
-/* NULL for a processor whose instructions cannot be decoded. */
-const struct pc_machine *pc_machine_of(const struct pc_object *file);
-
 struct profconv_error *pc_code_map_init(struct pc_code_map *map, const struct pc_object *file,
                                         const pc_symbols *symbols);
 void pc_code_map_deinit(struct pc_code_map *map);

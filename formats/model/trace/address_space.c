@@ -126,7 +126,8 @@ static struct profconv_error *join(struct edit edit, struct pc_space_node **tree
     return NULL;
 }
 
-static struct profconv_error *append(struct edit edit, struct pc_space_node **tree,
+/* The region lies in a gap. */
+static struct profconv_error *insert(struct edit edit, struct pc_space_node **tree,
                                      struct profconv_region region)
 {
     struct pc_space_node *node = NULL;
@@ -135,7 +136,25 @@ static struct profconv_error *append(struct edit edit, struct pc_space_node **tr
     node->version = edit.version;
     /* No input can predict this, so none can unbalance the tree. The shape shows in no result. */
     node->priority = (uint32_t)pc_hash_u64(pc_hash_pointer(node));
-    return join(edit, tree, node);
+    while (*tree && (*tree)->priority > node->priority) {
+        PC_TRY(make_changeable(edit, tree));
+        tree = (*tree)->region.last < region.first ? &(*tree)->higher : &(*tree)->lower;
+    }
+    PC_TRY(split(edit, *tree, region.first, &node->lower, &node->higher));
+    *tree = node;
+    return NULL;
+}
+
+/* Takes out the regions that end from `first` to `last`. */
+static struct profconv_error *remove_regions(struct edit edit, struct pc_space_node **tree,
+                                             uint64_t first, uint64_t last)
+{
+    struct pc_space_node *removed = NULL;
+    struct pc_space_node *above = NULL;
+    PC_TRY(split(edit, *tree, first, tree, &removed));
+    if (last < UINT64_MAX)
+        PC_TRY(split(edit, removed, last + 1, &removed, &above));
+    return join(edit, tree, above);
 }
 
 struct profconv_error *pc_space_map(struct pc_space_store *store, struct pc_space_builder *builder,
@@ -152,21 +171,16 @@ struct profconv_error *pc_space_map(struct pc_space_store *store, struct pc_spac
         builder->version = ++store->last_version;
     builder->snapshot = NULL;
     struct edit edit = {&store->arena, builder->version};
-    struct pc_space_node *replaced = NULL;
-    struct pc_space_node *above = NULL;
     uint64_t last_replaced = tail.mapping ? tail.last : last;
-    PC_TRY(split(edit, builder->root, first, &builder->root, &replaced));
-    if (last_replaced < UINT64_MAX)
-        PC_TRY(split(edit, replaced, last_replaced + 1, &replaced, &above));
-
+    if (head.mapping || head.last < last)
+        PC_TRY(remove_regions(edit, &builder->root, first, last_replaced));
     if (head.mapping && head.first < first)
-        PC_TRY(append(edit, &builder->root,
+        PC_TRY(insert(edit, &builder->root,
                       (struct profconv_region){head.first, first - 1, head.mapping}));
-    PC_TRY(append(edit, &builder->root, (struct profconv_region){first, last, mapping}));
     if (last_replaced > last)
-        PC_TRY(append(edit, &builder->root,
+        PC_TRY(insert(edit, &builder->root,
                       (struct profconv_region){last + 1, tail.last, tail.mapping}));
-    return join(edit, &builder->root, above);
+    return insert(edit, &builder->root, (struct profconv_region){first, last, mapping});
 }
 
 struct pc_space_builder pc_space_fork(struct pc_space_builder *builder)

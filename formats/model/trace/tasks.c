@@ -97,7 +97,7 @@ static struct profconv_error *intern_mapping(struct pc_tasks *tasks,
     return NULL;
 }
 
-struct profconv_error *pc_tasks_intern(struct pc_tasks *tasks, const struct pc_change *change,
+static struct profconv_error *intern_change(struct pc_tasks *tasks, const struct pc_change *change,
                                        const struct profconv_mapping **ret)
 {
     struct profconv_mapping mapping = {
@@ -179,7 +179,7 @@ struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_ch
     if (!tasks->is_complete && change->pid >= 0 && change->tid > 0 && change->tid != change->pid)
         PC_TRY(set_task(tasks, (struct pc_task){.key = change->tid, .pid = change->pid}));
     if (change->kind == PC_CHANGE_MAP) {
-        PC_TRY(pc_tasks_intern(tasks, change, ret));
+        PC_TRY(intern_change(tasks, change, ret));
         return map(tasks, *ret);
     }
     PC_TRY(pc_threads_apply(&tasks->threads, change));

@@ -77,10 +77,6 @@ void pc_tasks_deinit(struct pc_tasks *tasks);
 struct profconv_error *pc_tasks_apply(struct pc_tasks *tasks, const struct pc_change *change,
                                       const struct profconv_mapping **ret);
 
-/* The lasting record of a mapping, which is not applied. */
-struct profconv_error *pc_tasks_intern(struct pc_tasks *tasks, const struct pc_change *change,
-                                       const struct profconv_mapping **ret);
-
 /* Whether the change would take something away from its process, recorded or not. */
 bool pc_tasks_would_unmap(const struct pc_tasks *tasks, const struct pc_change *change);
 
