@@ -102,6 +102,23 @@ test_contexts_are_written_in_the_order_of_their_texts() {
     done
 }
 
+test_functions_inlined_at_one_call_site_keep_their_own_counts() {
+    [ "$(uname -m)" = x86_64 ] || skip "the program is to be x86-64"
+    cat >pair.c <<'END'
+volatile int v;
+static inline __attribute__((always_inline)) void first(void) { v = 1; }
+static inline __attribute__((always_inline)) void second(void) { v = 2; }
+void _start(void) { for (;;) { first(); second(); } }
+END
+    cc -O1 -g -nostdlib -static pair.c -o pair
+    local top jump
+    top=$(at pair _start mov) jump=$(at pair _start jmp)
+    printf '\t%s\n 0x%s/0x%s/P/-/-/0  0x%s/0x%s/P/-/-/0\n' "$top" "$jump" "$top" "$jump" "$top" >in
+    profconv in got --binary pair --format=text "${EVERY_CONTEXT[@]}"
+    has got '^\[_start:[0-9.]+ @ first\]:[1-9]'
+    has got '^\[_start:[0-9.]+ @ second\]:[1-9]'
+}
+
 test_counts_with_contexts_give_a_flat_profile_on_request() {
     unpack recordings/line
     entry=$(at line square) return=$(at line square ret)

@@ -168,9 +168,14 @@ static uint32_t line_offset(struct pc_position position)
     return position.line_offset & UINT16_MAX;
 }
 
-static bool inlined_alike(const struct pc_scope *a, const struct pc_scope *b)
+/* LLVM leaves the innermost names out, and so counts two functions that were inlined at one call
+ * site as the first. */
+static bool inlined_alike(const struct profconv_session *session, const struct pc_scope *a,
+                          const struct pc_scope *b)
 {
     if (!a || !b || a->depth != b->depth)
+        return false;
+    if (a != b && !session->options.match_llvm && !pc_text_equal(a->name, b->name))
         return false;
     for (; a != b && a->caller; a = a->caller, b = b->caller) {
         if (line_offset(a->call_site) != line_offset(b->call_site) ||
@@ -191,7 +196,7 @@ static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t f
         const struct pc_scope *previous = span.scope;
         if (address >= span.end)
             PC_TRY(pc_binary_span_at(self->binary, address, &span));
-        if (inlined_alike(previous, span.scope))
+        if (inlined_alike(self->session, previous, span.scope))
             self->parts.items[self->parts.count - 1].last = address;
         else
             PC_TRY(pc_vector_push(&self->parts, {address, address, span.scope}));
