@@ -125,7 +125,6 @@ static struct profconv_error *rejoin_outlined(const struct profconv_session *ses
     PC_TRY(pc_sort_keyed(outlining->candidates.items, outlining->candidates.count));
     PC_TRY(pc_probe_descriptors_visit(binary, take_if_origin, outlining));
     pc_probes_deinit(probes);
-    *probes = (struct pc_probes){0};
     PC_TRY(read_chosen(session, binary, outlining->choice, probes));
     for (size_t i = 0; i < outlining->origins.count; i++) {
         struct pc_probe_descriptor origin = outlining->origins.items[i];

@@ -26,6 +26,7 @@ void pc_probes_deinit(struct pc_probes *probes)
     free(probes->instances.items);
     free(probes->probes.items);
     free(probes->by_address.items);
+    *probes = (struct pc_probes){0};
 }
 
 static void count_from_symbol(struct decoder *decoder, uint64_t guid)

@@ -8,14 +8,20 @@
 
 #include <profconv/symbolize.h>
 
-static void generator_deinit(struct pc_generator *generator)
+/* Frees all but the draft, whose sealing is the peak of memory. */
+static void end_drafting(struct pc_generator *generator)
 {
-    pc_address_counts_destroy(generator->estimates);
     pc_sampled_deinit(&generator->sampled);
     pc_probes_deinit(&generator->probes);
-    free(generator->callees);
-    free(generator->probe_names);
-    free(generator->last_path.items);
+    pc_free_owned(&generator->callees);
+    pc_free_owned(&generator->probe_names);
+    pc_free_owned(&generator->last_path.items);
+}
+
+static void generator_deinit(struct pc_generator *generator)
+{
+    end_drafting(generator);
+    pc_address_counts_destroy(generator->estimates);
     pc_sample_draft_deinit(&generator->draft);
 }
 
@@ -254,6 +260,7 @@ static struct profconv_error *fill(void *data)
     samples->is_estimate = generator->estimates != NULL;
     PC_TRY(pc_copy_string(profconv_binary_path(binary), &samples->binary_path));
     PC_TRY(generate(generator, samples));
+    end_drafting(generator);
     PC_TRY(pc_sample_draft_seal(&generator->draft, samples));
     finish_functions(samples, generator->options->update_totals);
     if (generator->uses_gcc_functions)
