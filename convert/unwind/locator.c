@@ -57,9 +57,9 @@ static struct profconv_error *add_discovered(struct pc_touched_files *files, str
         return pc_error(UNSUPPORTED, "%s has no debug information", file->recorded.path);
     }
     file->target = target;
-    file->has_same_build_id =
-        file->recorded.build_id_size &&
-        pc_binary_has_build_id(target->binary, file->recorded.build_id, file->recorded.build_id_size);
+    file->has_same_build_id = file->recorded.build_id_size &&
+                              pc_binary_has_build_id(target->binary, file->recorded.build_id,
+                                                     file->recorded.build_id_size);
     return NULL;
 }
 

@@ -98,7 +98,7 @@ static struct profconv_error *intern_mapping(struct pc_tasks *tasks,
 }
 
 static struct profconv_error *intern_change(struct pc_tasks *tasks, const struct pc_change *change,
-                                       const struct profconv_mapping **ret)
+                                            const struct profconv_mapping **ret)
 {
     struct profconv_mapping mapping = {
         .start = change->start,
