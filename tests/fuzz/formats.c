@@ -189,5 +189,7 @@ void fuzz_format(const struct profconv_session *session, const struct profconv_f
         write_and_read_back(session, profile);
         report(session, profile);
         (void)succeeds(merge_and_transform(session, profile));
+        if (profile->call_stacks)
+            break;
     }
 }

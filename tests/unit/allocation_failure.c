@@ -110,7 +110,17 @@ INTERPOSED void free(void *block)
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*)
 
-enum action { WRITE, SHOW, SHOW_STREAMED, OVERLAP, OVERLAP_PAGE, CHECK, ORDER, ANNOTATE };
+enum action {
+    WRITE,
+    SHOW,
+    SHOW_STREAMED,
+    OVERLAP,
+    OVERLAP_STREAMED,
+    OVERLAP_PAGE,
+    CHECK,
+    ORDER,
+    ANNOTATE
+};
 
 /* The paths of inputs that make_inputs writes. */
 typedef char made_path[32];
@@ -185,6 +195,9 @@ static const struct job jobs[] = {
     {"counters: correlated by sections", .inputs = {"correlate/binary.profraw", "correlate/binary.profraw"}, .correlated = "correlate/binary"},
     {"counters: correlated by DWARF", .inputs = {"correlate/debug-info.profraw"}, .correlated = "correlate/debug-info"},
     {"counters: streamed merge", .inputs = {large_counters, large_counters}},
+    {"counters: streamed into a sum", .inputs = {"instr/ir-22.profraw", large_counters}},
+    {"counters: streamed overlap", .inputs = {large_counters, large_counters}, .action = OVERLAP_STREAMED},
+    {"counters: streamed overlap listing", .inputs = {large_counters, large_counters}, .action = OVERLAP_STREAMED, .llvm_kind = PROFCONV_COUNTERS},
     {"counters: streamed show", .inputs = {large_counters}, .action = SHOW_STREAMED},
     {"counters: streamed listing", .inputs = {large_counters}, .action = SHOW_STREAMED, .llvm_kind = PROFCONV_COUNTERS},
     {"heap: raw to indexed", .inputs = {"memprof/histogram.memprofraw"}, .binary = "memprof/histogram.debug"},
@@ -219,14 +232,15 @@ struct attempt {
     struct profconv_profile *profiles[2];
     struct profconv_binary *binary;
     struct profconv_correlator *correlator;
-    struct profconv_source *source;
+    struct profconv_source *sources[2];
     struct profconv_sink *sink;
 };
 
 static void attempt_deinit(struct attempt *attempt)
 {
     profconv_sink_close(attempt->sink);
-    profconv_source_close(attempt->source);
+    profconv_source_close(attempt->sources[0]);
+    profconv_source_close(attempt->sources[1]);
     profconv_correlator_destroy(attempt->correlator);
     profconv_binary_close(attempt->binary);
     profconv_profile_destroy(attempt->profiles[0]);
@@ -251,7 +265,12 @@ report(const struct job *job, const struct profconv_job_options *options, struct
     const struct profconv_session *session = attempt->session;
     struct profconv_profile **profiles = attempt->profiles;
     struct profconv_sink *sink = attempt->sink;
-    for (size_t i = 0; job->action != SHOW_STREAMED && job->inputs[i]; i++) {
+    struct profconv_source **sources = attempt->sources;
+    for (size_t i = 0; job->inputs[i]; i++) {
+        if (job->action == SHOW_STREAMED || job->action == OVERLAP_STREAMED) {
+            PC_TRY(profconv_source_open_file(session, job->inputs[i], &sources[i]));
+            continue;
+        }
         PC_TRY(choose_inputs(attempt, &job->inputs[i], 1));
         PC_TRY(profconv_load(session, attempt->inputs, options, &profiles[i]));
     }
@@ -261,7 +280,7 @@ report(const struct job *job, const struct profconv_job_options *options, struct
                                          .function = job->function,
                                          .all_functions = job->llvm_kind};
     struct profconv_overlap_options overlap = {.size = sizeof overlap, .print = &print};
-    bool is_shown = false;
+    bool is_streamed = false;
     switch (job->action) {
     case CHECK:
         PC_TRY(profconv_binary_open(session, job->binary, NULL, &attempt->binary));
@@ -269,9 +288,12 @@ report(const struct job *job, const struct profconv_job_options *options, struct
     case SHOW:
         return profconv_show(session, profiles[0], &show, sink);
     case SHOW_STREAMED:
-        PC_TRY(profconv_source_open_file(session, job->inputs[0], &attempt->source));
-        PC_TRY(profconv_show_streamed(session, attempt->source, &show, sink, &is_shown));
-        return is_shown ? NULL : pc_error(USAGE, "it was not streamed");
+        PC_TRY(profconv_show_streamed(session, sources[0], &show, sink, &is_streamed));
+        return is_streamed ? NULL : pc_error(USAGE, "it was not streamed");
+    case OVERLAP_STREAMED:
+        PC_TRY(profconv_overlap_streamed(session, sources[0], sources[1], &overlap, sink, NULL,
+                                         &is_streamed));
+        return is_streamed ? NULL : pc_error(USAGE, "it was not streamed");
     case ORDER:
         return profconv_order(session, profiles[0], NULL, sink);
     case ANNOTATE:
@@ -382,18 +404,19 @@ static void make_input(made_path path, struct pc_text content)
 static int make_inputs(void **state)
 {
     (void)state;
-    enum { PARTS = 4, COUNTERS = 140000, YAML_CHUNK = 64 << 10 };
+    enum { FUNCTIONS = 32, COUNTERS = 17000, YAML_CHUNKS = 4, YAML_CHUNK_SIZE = 64 << 10 };
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
     PC_BUFFER(counters);
     PC_BUFFER(yaml);
     pc_put_string(&counters, ":ir\n");
     pc_put_string(&yaml, "---\nFlatProfiles:\n");
-    for (int i = 1; i <= PARTS; i++) {
+    for (int i = 1; i <= FUNCTIONS; i++) {
         pc_printf(&counters, "f%d\n1\n%d\n", i, COUNTERS);
         for (int j = 0; j < COUNTERS; j++)
             pc_put_string(&counters, "1\n");
-        pc_printf(&yaml, "  - Guid: %d\n    Counters: [1] #%*s\n", i, YAML_CHUNK, "");
     }
+    for (int i = 1; i <= YAML_CHUNKS; i++)
+        pc_printf(&yaml, "  - Guid: %d\n    Counters: [1] #%*s\n", i, YAML_CHUNK_SIZE, "");
     PC_OWNED(profile) struct profconv_profile *profile = read_string(session, as_string(&counters));
     (void)write_as(session, profile, "profdata", &counters);
     make_input(large_counters, pc_buffer_text(&counters));
