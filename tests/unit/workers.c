@@ -1,5 +1,6 @@
 #include "support/base/workers.h"
 
+#include "support/io/batched_output.h"
 #include "testing.h"
 
 enum { ITEMS = 2000 };
@@ -69,12 +70,44 @@ TEST(a_cancelled_session_runs_nothing)
     assert_int_equal(log.order.count, 0);
 }
 
+/* Items differ so much in size that batches are finished out of turn. */
+static struct profconv_error *put_items(void *first_failure, size_t first, size_t end,
+                                        struct profconv_sink *buffer)
+{
+    for (size_t item = first; item < end; item++) {
+        if (item >= *(const size_t *)first_failure)
+            return pc_error(MALFORMED, "item %zu.", item);
+        pc_put_repeated(buffer, (char)item, item % 5000 ? 3 : 1 << 20);
+    }
+    return NULL;
+}
+
+TEST(batches_of_output_keep_their_order_up_to_the_first_error)
+{
+    enum { COUNT = 30000 };
+    PC_BUFFER(expected);
+    assert_ok(put_items(&(size_t){COUNT}, 0, COUNT, &expected));
+    for (uint32_t threads = 1; threads < 10; threads += 2) {
+        PC_OWNED(session) struct profconv_session *session =
+            test_session(&(struct profconv_session_options){.threads = threads}, NULL);
+        PC_BUFFER(whole);
+        PC_BUFFER(cut);
+        assert_ok(pc_put_batches(session, COUNT, put_items, &(size_t){COUNT}, &whole));
+        assert_true(pc_text_equal(pc_buffer_text(&whole), pc_buffer_text(&expected)));
+        assert_fails(MALFORMED, "item 12345.",
+                     pc_put_batches(session, COUNT, put_items, &(size_t){12345}, &cut));
+        assert_in_range(cut.used, 3 << 20, 4 << 20);
+        assert_memory_equal(cut.bytes, expected.bytes, cut.used);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_ordered_stage_sees_items_in_order),
         cmocka_unit_test(the_earliest_error_wins),
         cmocka_unit_test(a_cancelled_session_runs_nothing),
+        cmocka_unit_test(batches_of_output_keep_their_order_up_to_the_first_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,19 +1,30 @@
 #include "support/io/batched_output.h"
 
 /* A batch of output ends at about this size, so that it stays in the cache. */
-enum { OUTPUT_SIZE = 64 << 10, USUAL_ITEM_SIZE = 256 };
+enum { OUTPUT_SIZE = 96 << 10, USUAL_ITEM_SIZE = 256 };
 
-struct worker {
+/* A worker does not wait for its turn at the sink: it leaves its batch to whoever appends the one
+ * before, and goes on until this much is waiting. */
+enum { BATCHES_PER_WORKER = 8, WAITING_BYTES_PER_WORKER = 512 << 10 };
+
+struct batch {
     size_t first, end;
     struct profconv_sink buffer;
-    char apart[PC_CACHE_LINE];
+    bool is_full;
 };
 
 struct putting {
     const struct pc_batched_output *output;
     struct profconv_sink *sink;
-    size_t taken;
-    struct worker *workers;
+    size_t worker_count, next_item;
+
+    pthread_mutex_t lock;
+    pthread_cond_t has_room;
+    struct batch *ring;
+    size_t ring_size, taken, appended, waiting_bytes;
+    struct profconv_sink *spares; /* the one that was used last on top */
+    size_t spare_count;
+    bool is_appending, has_failed;
 };
 
 static size_t end_of_batch(const struct pc_batched_output *output, size_t item)
@@ -25,33 +36,73 @@ static size_t end_of_batch(const struct pc_batched_output *output, size_t item)
 
 static struct profconv_error *take_batch(void *data, unsigned worker, bool *ret_taken)
 {
-    struct putting *putting = data;
-    struct worker *own = &putting->workers[worker];
-    own->first = putting->taken;
-    own->end = putting->taken = end_of_batch(putting->output, own->first);
-    *ret_taken = own->first < own->end;
+    (void)worker;
+    struct putting *self = data;
+    size_t first = self->next_item;
+    self->next_item = end_of_batch(self->output, first);
+    pthread_mutex_lock(&self->lock);
+    while (!self->has_failed &&
+           (self->taken - self->appended == self->ring_size ||
+            self->waiting_bytes > WAITING_BYTES_PER_WORKER * self->worker_count))
+        pthread_cond_wait(&self->has_room, &self->lock);
+    *ret_taken = first < self->next_item && !self->has_failed;
+    if (*ret_taken) {
+        struct batch *batch = &self->ring[self->taken++ % self->ring_size];
+        *batch = (struct batch){.first = first, .end = self->next_item};
+        if (self->spare_count)
+            batch->buffer = self->spares[--self->spare_count];
+    }
+    pthread_mutex_unlock(&self->lock);
     return NULL;
 }
 
-static struct profconv_error *fill_buffer(void *data, unsigned worker, size_t batch)
+/* Holds the lock, except while it writes. */
+static struct profconv_error *append_full_batches(struct putting *self)
 {
-    (void)batch;
-    const struct putting *putting = data;
-    struct worker *own = &putting->workers[worker];
-    own->buffer.used = 0;
-    return putting->output->put(putting->output->data, own->first, own->end, &own->buffer);
+    struct profconv_error *error = NULL;
+    self->is_appending = true;
+    for (struct batch *batch;
+         !error && (batch = &self->ring[self->appended % self->ring_size])->is_full;) {
+        pthread_mutex_unlock(&self->lock);
+        if (self->output->on_position)
+            self->output->on_position(self->output->data, batch->first, batch->end,
+                                      pc_sink_position(self->sink));
+        pc_put_buffer(self->sink, &batch->buffer);
+        error = pc_sink_check(self->sink);
+        pthread_mutex_lock(&self->lock);
+        self->waiting_bytes -= batch->buffer.used;
+        if (self->spare_count < self->worker_count)
+            self->spares[self->spare_count++] = batch->buffer;
+        else
+            pc_buffer_deinit(&batch->buffer);
+        *batch = (struct batch){0};
+        self->appended++;
+        pthread_cond_broadcast(&self->has_room);
+    }
+    self->is_appending = error != NULL; /* so that nothing follows */
+    return error;
 }
 
-static struct profconv_error *append_buffer(void *data, unsigned worker, size_t batch)
+static struct profconv_error *put_batch(void *data, unsigned worker, size_t index)
 {
-    (void)batch;
-    const struct putting *putting = data;
-    const struct worker *own = &putting->workers[worker];
-    if (putting->output->on_position)
-        putting->output->on_position(putting->output->data, own->first, own->end,
-                                     pc_sink_position(putting->sink));
-    pc_put_buffer(putting->sink, &own->buffer);
-    return pc_sink_check(putting->sink);
+    (void)worker;
+    struct putting *self = data;
+    struct batch *batch = &self->ring[index % self->ring_size];
+    struct profconv_sink buffer = batch->buffer; /* apart from those of other workers */
+    buffer.used = 0;
+    struct profconv_error *error =
+        self->output->put(self->output->data, batch->first, batch->end, &buffer);
+    pthread_mutex_lock(&self->lock);
+    batch->buffer = buffer;
+    batch->is_full = !error;
+    self->waiting_bytes += buffer.used;
+    if (!error && !self->is_appending)
+        error = append_full_batches(self);
+    self->has_failed |= error != NULL;
+    if (error)
+        pthread_cond_broadcast(&self->has_room);
+    pthread_mutex_unlock(&self->lock);
+    return error;
 }
 
 struct profconv_error *pc_put_batched(const struct profconv_session *session,
@@ -60,16 +111,27 @@ struct profconv_error *pc_put_batched(const struct profconv_session *session,
 {
     struct profconv_session alone = pc_single_threaded(session);
     session = end_of_batch(output, 0) == output->count ? &alone : session;
-    struct putting putting = {.output = output, .sink = sink};
-    PC_TRY(pc_new(&putting.workers, pc_worker_count(session)));
-    struct pc_pipeline pipeline = {
-        .data = &putting,
-        .take = take_batch,
-        .stages = {{.run = fill_buffer}, {.run = append_buffer, .in_order = true}},
+    size_t ring_size = (size_t)pc_worker_count(session) * BATCHES_PER_WORKER;
+    PC_FREED struct batch *ring = NULL;
+    PC_FREED struct profconv_sink *spares = NULL;
+    PC_TRY(pc_new(&ring, ring_size));
+    PC_TRY(pc_new(&spares, pc_worker_count(session)));
+    struct putting self = {
+        .output = output,
+        .sink = sink,
+        .worker_count = pc_worker_count(session),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_room = PTHREAD_COND_INITIALIZER,
+        .ring = ring,
+        .ring_size = ring_size,
+        .spares = spares,
     };
+    struct pc_pipeline pipeline = {
+        .data = &self, .take = take_batch, .stages = {{.run = put_batch}}};
     struct profconv_error *error = pc_pipeline_run(session, &pipeline);
-    for (unsigned i = 0; i < pc_worker_count(session); i++)
-        pc_buffer_deinit(&putting.workers[i].buffer);
-    free(putting.workers);
+    for (size_t i = 0; i < ring_size; i++)
+        pc_buffer_deinit(&ring[i].buffer);
+    for (size_t i = 0; i < self.spare_count; i++)
+        pc_buffer_deinit(&spares[i]);
     return error;
 }
