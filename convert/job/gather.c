@@ -3,6 +3,7 @@
 #include "job/counter_inputs.h"
 #include "job/route.h"
 #include "registry.h"
+#include "sample_binary/packed.h"
 #include "support/base/workers.h"
 #include "support/io/source.h"
 #include "unwind/reading.h"
@@ -204,8 +205,15 @@ static struct profconv_error *try_streaming(const struct gathering *self, struct
     if (gathered->sums.count != 1 || !gathered->sums.items[0].profile ||
         gathered->sums.items[0].next)
         return NULL;
-    PC_TRY(pc_open_counters_for_sum(self->job, reading->source, &reading->options,
-                                    &reading->result.profile));
+    /* A skipped input must leave nothing in the sum, not even names. */
+    struct profconv_profile *sum = gathered->sums.items[0].profile;
+    if (sum->samples && reading->format == &pc_format_extbinary &&
+        !self->job->settings.job.skip_bad_inputs)
+        PC_TRY(pc_open_packed_samples(self->job->session, reading->source, sum,
+                                      &reading->result.profile));
+    else
+        PC_TRY(pc_open_counters_for_sum(self->job, reading->source, &reading->options,
+                                        &reading->result.profile));
     if (!reading->result.profile)
         return NULL;
     reading->kinds = profconv_profile_kinds(reading->result.profile);

@@ -9,6 +9,7 @@
 #include "model/profile.h"
 #include "report/kinds.h"
 #include "report/options.h"
+#include "sample_binary/packed.h"
 #include "support/base/workers.h"
 #include "support/text/json.h"
 
@@ -215,7 +216,9 @@ struct profconv_error *profconv_show_streamed(const struct profconv_session *ses
     /* A report prints a name as it is stored. */
     struct profconv_read_options read = {.size = sizeof read, .check_names = PROFCONV_OFF};
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
-    if (takes_one_walk(&full.show))
+    if (full.print.llvm_kind == PROFCONV_SAMPLES)
+        PC_TRY(pc_open_packed_samples(session, source, NULL, &profile));
+    else if (takes_one_walk(&full.show))
         PC_TRY(pc_indexed_open_stream(session, source, &read, &profile));
     *ret_shown = profile != NULL;
     return profile ? profconv_show(session, profile, options, sink) : NULL;
@@ -304,6 +307,37 @@ struct profconv_error *profconv_overlap(const struct profconv_session *session,
     return pc_with_deep_stack(call_compare, &call);
 }
 
+/* These two leave ret[1] NULL unless they have opened both. */
+
+static struct profconv_error *open_both_packed(const struct profconv_session *session,
+                                               struct profconv_source *base,
+                                               struct profconv_source *test,
+                                               struct profconv_profile *ret[2])
+{
+    bool may_pack_test = false;
+    PC_TRY(pc_may_pack_samples(test, &may_pack_test));
+    if (may_pack_test)
+        PC_TRY(pc_open_packed_samples(session, base, NULL, &ret[0]));
+    return ret[0] ? pc_open_packed_samples(session, test, NULL, &ret[1]) : NULL;
+}
+
+static struct profconv_error *open_both_streamed(const struct profconv_session *session,
+                                                 struct profconv_source *base,
+                                                 struct profconv_source *test,
+                                                 struct profconv_profile *ret[2])
+{
+    struct profconv_read_options read = {.size = sizeof read, .check_names = PROFCONV_OFF};
+    PC_TRY(pc_indexed_open_stream(session, base, &read, &ret[0]));
+    if (!ret[0])
+        return NULL;
+    PC_TRY(pc_indexed_open_stream(session, test, &read, &ret[1]));
+    if (ret[1] &&
+        !(ret[0]->counters->origin.stated_summaries && ret[1]->counters->origin.stated_summaries &&
+          pc_can_slice(&(struct pc_sliced_files){{ret[0]->counters, ret[1]->counters}, 2})))
+        profconv_profile_destroy(pc_take(&ret[1]));
+    return NULL;
+}
+
 struct profconv_error *profconv_overlap_streamed(const struct profconv_session *session,
                                                  struct profconv_source *base,
                                                  struct profconv_source *test,
@@ -314,18 +348,17 @@ struct profconv_error *profconv_overlap_streamed(const struct profconv_session *
     *ret_compared = false;
     struct pc_overlap_options full;
     PC_TRY(pc_overlap_options_init(&full, options));
-    bool as_llvm = full.print.llvm_kind == PROFCONV_COUNTERS && !full.print.json;
-    if (!as_llvm && (full.print.llvm_kind || full.overlap.function))
-        return NULL;
-    struct profconv_read_options read = {.size = sizeof read, .check_names = PROFCONV_OFF};
-    PC_OWNED(profile) struct profconv_profile *first = NULL;
-    PC_OWNED(profile) struct profconv_profile *second = NULL;
-    PC_TRY(pc_indexed_open_stream(session, base, &read, &first));
-    if (first)
-        PC_TRY(pc_indexed_open_stream(session, test, &read, &second));
-    *ret_compared = second && first->counters->origin.stated_summaries &&
-                    second->counters->origin.stated_summaries &&
-                    pc_can_slice(&(struct pc_sliced_files){{first->counters, second->counters}, 2});
-    return *ret_compared ? profconv_overlap(session, first, second, options, sink, ret_similarity)
-                         : NULL;
+    unsigned listing = full.print.json ? 0 : full.print.llvm_kind;
+    struct profconv_profile *both[2] = {0};
+    struct profconv_error *error = NULL;
+    if (listing == PROFCONV_SAMPLES)
+        error = open_both_packed(session, base, test, both);
+    else if (listing == PROFCONV_COUNTERS || (!full.print.llvm_kind && !full.overlap.function))
+        error = open_both_streamed(session, base, test, both);
+    *ret_compared = !error && both[1];
+    if (*ret_compared)
+        error = profconv_overlap(session, both[0], both[1], options, sink, ret_similarity);
+    profconv_profile_destroy(both[0]);
+    profconv_profile_destroy(both[1]);
+    return error;
 }

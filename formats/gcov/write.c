@@ -158,13 +158,15 @@ static struct profconv_error *put_body(const struct writer *self,
 }
 
 static struct profconv_error *put_function(const void *data, const struct pc_top_level *entry,
+                                           const struct profconv_function *function,
                                            struct profconv_sink *out)
 {
     const struct writer *self = data;
-    put_count(out, pc_function_head(&entry->function));
+    (void)entry;
+    put_count(out, pc_function_head(function));
     if (self->dialect->has_summary)
         pc_put_u64(out, 0); /* the time of its first sample, which is not known */
-    return put_body(self, &entry->function, out);
+    return put_body(self, function, out);
 }
 
 static struct profconv_error *put_functions(const struct profconv_session *session,

@@ -5,6 +5,12 @@
 #include "support/base/limits.h"
 #include "support/text/put_name.h"
 
+struct profconv_error *pc_contexts_reserve(struct pc_contexts *contexts, size_t count)
+{
+    PC_TRY(pc_vector_reserve(contexts, pc_saturating_subtract(count, contexts->count)));
+    return contexts->slots.count < 2 * count ? pc_slots_grow(&contexts->slots, 2 * count) : NULL;
+}
+
 struct profconv_error *pc_context_intern(struct pc_contexts *contexts, struct pc_context_key key,
                                          pc_context *ret)
 {
@@ -53,7 +59,8 @@ size_t pc_context_frames(const struct pc_contexts *contexts, pc_context context,
 static struct pc_context_key translated(struct pc_context_key key, const pc_context *ids,
                                         const pc_name *name_ids)
 {
-    return (struct pc_context_key){ids[key.caller], key.call_site, name_ids[key.name]};
+    return (struct pc_context_key){ids[key.caller], key.call_site,
+                                   name_ids ? name_ids[key.name] : key.name};
 }
 
 struct profconv_error *pc_contexts_import_all(struct pc_contexts *contexts,
@@ -62,8 +69,7 @@ struct profconv_error *pc_contexts_import_all(struct pc_contexts *contexts,
 {
     PC_FREED pc_context *ids = NULL;
     PC_TRY(pc_new(&ids, other->count + 1));
-    if (contexts->slots.count < 2 * other->count)
-        PC_TRY(pc_slots_grow(&contexts->slots, 2 * other->count));
+    PC_TRY(pc_contexts_reserve(contexts, other->count));
     for (size_t i = 0; i < other->count; i++) {
         /* This fetches in vain for a context whose caller has no id yet. */
         size_t ahead = pc_min(i + PC_PREFETCH_DISTANCE, other->count - 1);
@@ -116,15 +122,6 @@ struct profconv_error *pc_contexts_rank(const struct pc_contexts *contexts,
     }
     *ret = pc_take(&ranks);
     return NULL;
-}
-
-void pc_put_location(struct profconv_sink *sink, struct profconv_location location)
-{
-    pc_put_decimal(sink, location.line);
-    if (location.discriminator) {
-        pc_put_char(sink, '.');
-        pc_put_decimal(sink, location.discriminator);
-    }
 }
 
 void pc_put_call(struct profconv_sink *sink, const struct pc_names *names,

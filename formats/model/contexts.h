@@ -70,6 +70,9 @@ struct pc_frame {
     struct profconv_location location; /* of the call to the next frame; zero on the leaf */
 };
 
+/* Makes room for `count` contexts in all, which saves growing by steps. */
+struct profconv_error *pc_contexts_reserve(struct pc_contexts *contexts, size_t count);
+
 /* Refuses a context deeper than PC_MAX_NESTING. */
 struct profconv_error *pc_context_intern(struct pc_contexts *contexts, struct pc_context_key key,
                                          pc_context *ret);
@@ -94,7 +97,14 @@ struct profconv_error *pc_contexts_rank(const struct pc_contexts *contexts,
                                         const struct pc_names *names, uint32_t **ret);
 
 /* "3" or "3.1". */
-void pc_put_location(struct profconv_sink *sink, struct profconv_location location);
+static inline void pc_put_location(struct profconv_sink *sink, struct profconv_location location)
+{
+    pc_put_decimal(sink, location.line);
+    if (location.discriminator) {
+        pc_put_char(sink, '.');
+        pc_put_decimal(sink, location.discriminator);
+    }
+}
 
 /* What a context adds to its caller's text and a colon: "3.1 @ name", or just the name. */
 void pc_put_call(struct profconv_sink *sink, const struct pc_names *names,

@@ -2,9 +2,10 @@
 #include "sample_binary/decode.h"
 
 #include "encoding/file_end.h"
+#include "model/samples/packed.h"
 #include "sample_binary/decode_function.h"
 
-enum { CHUNK_SIZE = 64 << 10, NAMES_PER_BATCH = 256 };
+enum { CHUNK_SIZE = 64 << 10, NAME_BYTES_PER_LOAD = 128 << 10, NAMES_PER_BATCH = 256 };
 
 struct profconv_error *pc_decoder_init(struct pc_decoder *decoder,
                                        const struct profconv_session *session,
@@ -12,23 +13,26 @@ struct profconv_error *pc_decoder_init(struct pc_decoder *decoder,
 {
     PC_TRY(pc_samples_create(&into->samples));
     PC_TRY(pc_samples_filler_init(&decoder->filler, session, into->samples));
-    return pc_new(&decoder->buffers, pc_worker_count(session));
+    decoder->interned = &into->samples->names;
+    return pc_new(&decoder->workers, pc_worker_count(session));
 }
 
 static void metadata_deinit(struct pc_metadata *metadata)
 {
     pc_buffer_deinit(&metadata->buffer);
-    pc_map_deinit(&metadata->offsets);
+    free(metadata->by_key);
     *metadata = (struct pc_metadata){0};
 }
 
 void pc_decoder_deinit(struct pc_decoder *decoder)
 {
-    for (unsigned i = 0; decoder->buffers && i < pc_worker_count(decoder->filler.session); i++)
-        pc_buffer_deinit(&decoder->buffers[i]);
+    for (unsigned i = 0; decoder->workers && i < pc_worker_count(decoder->filler.session); i++) {
+        pc_buffer_deinit(&decoder->workers[i].buffer);
+        pc_arena_deinit(&decoder->workers[i].scratch);
+    }
     for (size_t i = 0; i < decoder->chunks.count; i++)
         free(decoder->chunks.items[i].functions.items);
-    free(decoder->buffers);
+    free(decoder->workers);
     free(decoder->chunks.items);
     metadata_deinit(&decoder->metadata);
     free(decoder->name_ids);
@@ -71,7 +75,7 @@ static struct profconv_error *read_offsets(const struct pc_decoder *decoder,
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = 0;
         uint64_t offset = 0;
-        PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &index));
+        PC_TRY(pc_read_index(cursor, pc_decoder_syntax(decoder).key_count, &index));
         PC_TRY(pc_read_uleb(cursor, &offset));
         offset -= origin;
         if (offset >= size)
@@ -108,41 +112,65 @@ struct profconv_error *pc_decoder_add_functions(struct pc_decoder *decoder,
     return NULL;
 }
 
-/* The table is read straight into the arena, where the names then stay. */
-static struct profconv_error *decode_texts(struct pc_decoder *decoder, struct pc_cursor *cursor)
+static bool has_names_of_sum(const struct pc_decoder *decoder)
 {
-    struct pc_names *names = &decoder->filler.samples->names;
-    void *bytes = NULL;
-    PC_TRY(pc_store_allocation(&bytes, pc_arena_alloc(&names->arena, decoder->names.size)));
-    PC_TRY(pc_region_copy(decoder->names, bytes, cursor));
-    PC_TRY(pc_names_reserve(names, decoder->name_count));
-    for (size_t first = 0; first < decoder->name_count; first += NAMES_PER_BATCH) {
-        struct pc_spelling batch[NAMES_PER_BATCH];
-        size_t count = pc_min(NAMES_PER_BATCH, decoder->name_count - first);
-        for (size_t i = 0; i < count; i++) {
-            struct pc_text text;
-            PC_TRY(pc_read_string(cursor, &text));
-            if (text.length > UINT32_MAX)
-                return pc_cursor_error(cursor, LIMIT, "a name exceeds the limit of 4 GiB");
-            batch[i] = pc_spelling_of(text);
-        }
-        PC_TRY(pc_names_intern_spellings(names, batch, count, PC_TEXT_IN_ARENA,
-                                         &decoder->name_ids[first]));
-    }
-    return pc_names_take_numbers_for_guids(names);
+    return decoder->interned != &decoder->filler.samples->names;
 }
 
-static struct profconv_error *decode_guids(struct pc_decoder *decoder, struct profconv_sink *buffer,
-                                           struct pc_cursor *cursor)
+/* Takes the names that end within the cursor, from index *next on. */
+static struct profconv_error *intern_texts(struct pc_decoder *decoder, struct pc_cursor *cursor,
+                                           uint32_t *next)
 {
-    PC_TRY(pc_region_load(decoder->names, buffer, cursor));
-    for (uint32_t i = 0; i < decoder->name_count; i++) {
-        uint64_t guid = 0;
-        PC_TRY(decoder->name_encoding == PC_NAMES_AS_U64 ? pc_read_u64(cursor, &guid)
-                                                         : pc_read_uleb(cursor, &guid));
-        PC_TRY(pc_names_intern_guid(&decoder->filler.samples->names, guid, &decoder->name_ids[i]));
+    for (size_t count = NAMES_PER_BATCH; count == NAMES_PER_BATCH; *next += (uint32_t)count) {
+        struct pc_spelling batch[NAMES_PER_BATCH];
+        for (count = 0; count < pc_min(NAMES_PER_BATCH, decoder->name_count - *next); count++) {
+            const uint8_t *end = memchr(cursor->at, '\0', pc_cursor_left(cursor));
+            if (!end)
+                break;
+            struct pc_text text = pc_text_between((const char *)cursor->at, (const char *)end);
+            if (text.length > UINT32_MAX)
+                return pc_cursor_error(cursor, LIMIT, "a name exceeds the limit of 4 GiB");
+            batch[count] = pc_spelling_of(text);
+            cursor->at = end + 1;
+        }
+        PC_TRY(
+            pc_names_intern_spellings(decoder->interned, batch, count, &decoder->name_ids[*next]));
     }
     return NULL;
+}
+
+/* A little at a time, so that a name is hashed and compared while it is in the cache. */
+static struct profconv_error *decode_texts(struct pc_decoder *decoder, struct profconv_sink *buffer)
+{
+    if (pc_names_count(decoder->interned) == 0)
+        PC_TRY(pc_names_reserve(decoder->interned, decoder->name_count));
+    struct pc_region rest = decoder->names;
+    struct pc_cursor cursor;
+    uint64_t size = NAME_BYTES_PER_LOAD;
+    for (uint32_t next = 0; next < decoder->name_count;) {
+        PC_TRY(pc_region_load(pc_region_part(rest, 0, size), buffer, &cursor));
+        PC_TRY(intern_texts(decoder, &cursor, &next));
+        if (next < decoder->name_count && size >= rest.size)
+            return pc_cursor_truncated(&cursor, pc_cursor_left(&cursor) + 1);
+        size *= cursor.at == cursor.start ? 2 : 1;
+        rest = pc_region_part(rest, pc_cursor_offset(&cursor) - rest.offset, UINT64_MAX);
+    }
+    PC_TRY(pc_region_load(rest, buffer, &cursor));
+    PC_TRY(pc_expect_end(&cursor, "the names"));
+    return has_names_of_sum(decoder) ? NULL : pc_names_take_numbers_for_guids(decoder->interned);
+}
+
+static struct profconv_error *decode_guids(struct pc_decoder *decoder, struct profconv_sink *buffer)
+{
+    struct pc_cursor cursor;
+    PC_TRY(pc_region_load(decoder->names, buffer, &cursor));
+    for (uint32_t i = 0; i < decoder->name_count; i++) {
+        uint64_t guid = 0;
+        PC_TRY(decoder->name_encoding == PC_NAMES_AS_U64 ? pc_read_u64(&cursor, &guid)
+                                                         : pc_read_uleb(&cursor, &guid));
+        PC_TRY(pc_names_intern_guid(decoder->interned, guid, &decoder->name_ids[i]));
+    }
+    return pc_expect_end(&cursor, "the names");
 }
 
 static struct profconv_error *decode_context(struct pc_decoder *decoder, struct pc_cursor *cursor,
@@ -169,9 +197,8 @@ static struct profconv_error *decode_tables(struct pc_decoder *decoder,
 {
     struct pc_cursor cursor;
     PC_TRY(pc_new(&decoder->name_ids, decoder->name_count));
-    PC_TRY(decoder->name_encoding == PC_NAMES_AS_TEXT ? decode_texts(decoder, &cursor)
-                                                      : decode_guids(decoder, buffer, &cursor));
-    PC_TRY(pc_expect_end(&cursor, "the names"));
+    PC_TRY(decoder->name_encoding == PC_NAMES_AS_TEXT ? decode_texts(decoder, buffer)
+                                                      : decode_guids(decoder, buffer));
     if (!decoder->contexts.source)
         return NULL;
     PC_TRY(pc_new(&decoder->context_ids, decoder->context_count));
@@ -181,45 +208,159 @@ static struct profconv_error *decode_tables(struct pc_decoder *decoder,
     return pc_expect_end(&cursor, "the contexts");
 }
 
-/* Item 0 is the tables, and the others are the chunks, which wait here for the first of them. */
-static struct profconv_error *prepare_item(void *decoder, unsigned worker, size_t item)
+/* What stays packed is read into the profile's arena, and anything else into `buffer`. */
+static struct profconv_error *load(struct pc_decoder *decoder, unsigned worker,
+                                   struct pc_region region, struct profconv_sink *buffer,
+                                   struct pc_cursor *ret)
 {
-    (void)worker;
-    return item == 1 ? pc_index_metadata(decoder) : NULL;
+    if (!decoder->keeps_packed)
+        return pc_region_load(region, buffer, ret);
+    void *bytes = pc_arena_alloc(&decoder->filler.workers[worker].arena, region.size);
+    return bytes ? pc_region_copy(region, bytes, ret) : pc_out_of_memory();
 }
 
+/* Item 0 is the tables, and the others are the chunks, which wait here for the first of them to
+ * note where the entries of the metadata lie. */
+static struct profconv_error *index_metadata(void *data, unsigned worker, size_t item)
+{
+    struct pc_decoder *decoder = data;
+    struct pc_metadata *metadata = &decoder->metadata;
+    if (item != 1 || metadata->region.size == 0)
+        return NULL;
+    struct pc_function_syntax syntax = pc_decoder_syntax(decoder);
+    PC_TRY(load(decoder, worker, metadata->region, &metadata->buffer, &metadata->entries));
+    PC_TRY(pc_new(&metadata->by_key, syntax.key_count));
+    for (struct pc_cursor cursor = metadata->entries; pc_cursor_left(&cursor);) {
+        uint32_t key = 0;
+        PC_TRY(pc_read_index(&cursor, syntax.key_count, &key));
+        metadata->by_key[key] = cursor.at;
+        PC_TRY(pc_decode_metadata(&syntax, &cursor, NULL));
+    }
+    return NULL;
+}
+
+/* `entry` may be NULL. */
+static struct profconv_error *apply_metadata(const struct pc_function_syntax *syntax,
+                                             struct pc_cursor entries, const uint8_t *entry,
+                                             struct profconv_function *function)
+{
+    entries.at = entry;
+    return entry ? pc_decode_metadata(syntax, &entries, function) : NULL;
+}
+
+static const uint8_t *metadata_of(const struct pc_decoder *decoder, uint32_t key)
+{
+    return decoder->metadata.by_key ? decoder->metadata.by_key[key] : NULL;
+}
+
+/* A function that stays packed is decoded too, so that damage shows before any of it is used. */
 static struct profconv_error *decode_item(void *data, unsigned worker, size_t item)
 {
     struct pc_decoder *decoder = data;
+    struct pc_decoder_worker *own = &decoder->workers[worker];
     if (item == 0)
-        return decode_tables(decoder, &decoder->buffers[worker]);
+        return decode_tables(decoder, &own->buffer);
     struct pc_function_chunk *chunk = &decoder->chunks.items[item - 1];
+    struct pc_function_syntax syntax = pc_decoder_syntax(decoder);
+    struct pc_adder *lasting = &decoder->filler.workers[worker].adder;
+    struct pc_adder passing = pc_absorbing_adder(&own->scratch);
     struct pc_cursor cursor;
-    PC_TRY(pc_region_load(chunk->region, &decoder->buffers[worker], &cursor));
+    PC_TRY(load(decoder, worker, chunk->region, &own->buffer, &cursor));
     while (pc_cursor_left(&cursor)) {
-        struct profconv_function function;
-        PC_TRY(pc_decode_function(decoder, &decoder->filler.workers[worker].adder, &cursor,
-                                  &function));
-        PC_TRY(pc_vector_append(&chunk->functions, &function, 1));
+        struct pc_decoded_function decoded = {.bytes = cursor.at};
+        struct profconv_function *function = &decoded.function;
+        PC_TRY(pc_decode_function(&syntax, decoder->keeps_packed ? &passing : lasting, &cursor,
+                                  function));
+        decoded.size = (size_t)(cursor.at - decoded.bytes);
+        if (decoder->keeps_packed) {
+            function->lines = NULL;
+            function->linkage = NULL;
+            function->inlinees = NULL;
+            pc_arena_clear(&own->scratch);
+        } else {
+            PC_TRY(apply_metadata(&syntax, decoder->metadata.entries,
+                                  metadata_of(decoder, function->name), function));
+        }
+        PC_TRY(pc_vector_append(&chunk->functions, &decoded, 1));
     }
+    pc_sum_losses_add(&lasting->losses, passing.losses);
+    return NULL;
+}
+
+static struct profconv_error *intern_key(struct pc_decoder *decoder, uint32_t index,
+                                         pc_context *ret)
+{
+    struct pc_samples *samples = decoder->filler.samples;
+    if (!samples->has_contexts)
+        return pc_context_intern(&samples->contexts,
+                                 (struct pc_context_key){.name = decoder->name_ids[index]}, ret);
+    *ret = decoder->context_ids[index];
     return NULL;
 }
 
 static struct profconv_error *hand_in(struct pc_decoder *decoder,
                                       struct profconv_function *function)
 {
-    struct pc_samples *samples = decoder->filler.samples;
     /* A name's index is its id, unless the table holds a name twice. */
-    if (pc_names_count(&samples->names) != decoder->name_count)
+    if (pc_names_count(decoder->interned) != decoder->name_count)
         PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids, function));
     pc_context key = PC_NO_CONTEXT;
-    if (samples->has_contexts)
-        key = decoder->context_ids[function->name];
-    else
-        PC_TRY(pc_context_intern(&samples->contexts,
-                                 (struct pc_context_key){.name = decoder->name_ids[function->name]},
-                                 &key));
+    PC_TRY(intern_key(decoder, function->name, &key));
     return pc_samples_filler_put(&decoder->filler, 0, key, function);
+}
+
+struct packed_file {
+    struct pc_packed_functions base;
+    struct pc_function_syntax syntax;
+    struct pc_cursor metadata;
+    struct packed_function {
+        const uint8_t *bytes, *metadata;
+        size_t size;
+    } *functions;
+};
+
+static struct profconv_error *unpack(const struct pc_packed_functions *self, size_t index,
+                                     struct pc_adder *adder, struct profconv_function *ret)
+{
+    const struct packed_file *file = (const struct packed_file *)self;
+    const struct packed_function *function = &file->functions[index];
+    struct pc_cursor cursor = pc_cursor_over(NULL, function->bytes, function->size);
+    PC_TRY(pc_decode_function(&file->syntax, adder, &cursor, ret));
+    return apply_metadata(&file->syntax, file->metadata, function->metadata, ret);
+}
+
+static struct profconv_error *start_packed_file(struct pc_decoder *decoder, size_t count,
+                                                struct packed_file **ret)
+{
+    struct pc_arena *arena = &decoder->filler.workers[0].arena;
+    struct packed_file file = {.base = {unpack, has_names_of_sum(decoder)},
+                               .syntax = pc_decoder_syntax(decoder),
+                               .metadata = decoder->metadata.entries};
+    file.metadata.file = NULL;
+    PC_TRY(pc_arena_new(arena, &file.functions, count));
+    if (has_names_of_sum(decoder) || pc_names_count(decoder->interned) != decoder->name_count)
+        PC_TRY(pc_arena_copy(arena, &file.syntax.name_ids, decoder->name_ids, decoder->name_count));
+    PC_TRY(pc_arena_copy(arena, ret, &file, 1));
+    decoder->filler.samples->packed = &(*ret)->base;
+    return NULL;
+}
+
+static struct profconv_error *hand_in_packed(struct pc_decoder *decoder, struct packed_file *file,
+                                             const struct pc_decoded_function *decoded)
+{
+    struct pc_samples *samples = decoder->filler.samples;
+    size_t index = samples->functions.count;
+    pc_context key = PC_NO_CONTEXT;
+    struct profconv_function *function = NULL;
+    PC_TRY(intern_key(decoder, decoded->function.name, &key));
+    PC_TRY(pc_samples_function(samples, key, &function));
+    decoder->is_irregular |= samples->functions.count == index; /* it came before */
+    function->total = decoded->function.total;
+    function->line_count = decoded->function.line_count;
+    function->inlinee_count = decoded->function.inlinee_count;
+    file->functions[index] = (struct packed_function){
+        decoded->bytes, metadata_of(decoder, decoded->function.name), decoded->size};
+    return NULL;
 }
 
 /* Nothing else shows that a raw file was cut between two functions. */
@@ -245,19 +386,30 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder, const char *fi
     struct pc_pipeline pipeline = {
         .data = decoder,
         .item_count = decoder->chunks.count + 1,
-        .stages = {{.run = prepare_item, .in_order = true}, {.run = decode_item}},
+        .stages = {{.run = index_metadata, .in_order = true}, {.run = decode_item}},
     };
     PC_TRY(pc_pipeline_run(is_small ? &alone : session, &pipeline));
-    metadata_deinit(&decoder->metadata);
 
     size_t found = 0;
+    for (size_t i = 0; i < decoder->chunks.count; i++)
+        found += decoder->chunks.items[i].functions.count;
+    struct packed_file *packed = NULL;
+    if (decoder->keeps_packed)
+        PC_TRY(start_packed_file(decoder, found, &packed));
+    else
+        metadata_deinit(&decoder->metadata);
+    PC_TRY(pc_samples_reserve(decoder->filler.samples, found));
+    PC_TRY(pc_contexts_reserve(&decoder->filler.samples->contexts, found));
     for (size_t i = 0; i < decoder->chunks.count; i++) {
         struct pc_function_chunk *chunk = &decoder->chunks.items[i];
         for (size_t j = 0; j < chunk->functions.count; j++)
-            PC_TRY(hand_in(decoder, &chunk->functions.items[j]));
-        found += chunk->functions.count;
+            PC_TRY(packed ? hand_in_packed(decoder, packed, &chunk->functions.items[j])
+                          : hand_in(decoder, &chunk->functions.items[j].function));
         free(pc_take(&chunk->functions.items));
     }
+    decoder->is_irregular |= packed && found < decoder->promised_functions;
+    if (decoder->is_irregular)
+        return NULL;
     PC_TRY(check_count(decoder, found, file));
     return pc_samples_filler_finish(&decoder->filler, file);
 }

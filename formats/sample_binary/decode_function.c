@@ -9,10 +9,9 @@
 enum { LINE_SIZE = 4, TARGET_SIZE = 2, INLINEE_SIZE = 6, SITE_SIZE = 3 };
 
 struct body_decoder {
-    struct pc_cursor *cursor;
+    struct pc_cursor cursor;
     struct pc_adder *adder;
-    uint32_t name_count;
-    bool has_vtables;
+    struct pc_function_syntax syntax;
     PC_VECTOR(struct pc_call_target) targets; /* whose number the file does not give beforehand */
 };
 
@@ -27,6 +26,15 @@ static struct profconv_error *too_deep(const struct pc_cursor *cursor)
                            PC_MAX_NESTING);
 }
 
+static inline struct profconv_error *read_name(const struct pc_function_syntax *syntax,
+                                               struct pc_cursor *cursor, pc_name *ret)
+{
+    PC_TRY(pc_read_index(cursor, syntax->name_count, ret));
+    if (syntax->name_ids)
+        *ret = syntax->name_ids[*ret];
+    return NULL;
+}
+
 static inline struct profconv_error *read_line_location(struct pc_cursor *cursor,
                                                         struct profconv_location *ret)
 {
@@ -37,15 +45,15 @@ static inline struct profconv_error *read_line_location(struct pc_cursor *cursor
     return NULL;
 }
 
-static inline struct profconv_error *read_targets(struct body_decoder *decoder,
-                                                  struct profconv_location location)
+static struct profconv_error *read_targets(struct body_decoder *decoder,
+                                           struct profconv_location location)
 {
     uint32_t count = 0;
-    PC_TRY(pc_read_uleb_count(decoder->cursor, TARGET_SIZE, &count));
+    PC_TRY(pc_read_uleb_count(&decoder->cursor, TARGET_SIZE, &count));
     for (uint32_t i = 0; i < count; i++) {
         struct pc_call_target target = {.location = location};
-        PC_TRY(pc_read_index(decoder->cursor, decoder->name_count, &target.name));
-        PC_TRY(pc_read_uleb(decoder->cursor, &target.count));
+        PC_TRY(read_name(&decoder->syntax, &decoder->cursor, &target.name));
+        PC_TRY(pc_read_uleb(&decoder->cursor, &target.count));
         PC_TRY(pc_vector_append(&decoder->targets, &target, 1));
     }
     return NULL;
@@ -56,7 +64,7 @@ static struct profconv_error *keep_targets(struct body_decoder *decoder,
                                            struct profconv_function *function, bool are_vtables)
 {
     if (decoder->targets.count > UINT32_MAX)
-        return pc_cursor_error(decoder->cursor, LIMIT, "a function has more than 2^32 entries");
+        return pc_cursor_error(&decoder->cursor, LIMIT, "a function has more than 2^32 entries");
     struct pc_calls calls = pc_function_calls(function);
     PC_TRY(pc_arena_copy(decoder->adder->arena, are_vtables ? &calls.vtables : &calls.targets,
                          decoder->targets.items, decoder->targets.count));
@@ -65,22 +73,31 @@ static struct profconv_error *keep_targets(struct body_decoder *decoder,
     return pc_function_set_calls(decoder->adder->arena, function, calls);
 }
 
+/* Clears *is_normal unless the lines rise and have no targets. */
 static inline struct profconv_error *read_lines(struct body_decoder *decoder,
-                                                struct profconv_function *function)
+                                                struct profconv_function *function, bool *is_normal)
 {
-    PC_TRY(pc_read_uleb_count(decoder->cursor, LINE_SIZE, &function->line_count));
+    struct pc_cursor *cursor = &decoder->cursor;
+    PC_TRY(pc_read_uleb_count(cursor, LINE_SIZE, &function->line_count));
     if (function->line_count == 0)
         return NULL;
-    function->lines =
-        pc_arena_alloc(decoder->adder->arena, function->line_count * sizeof *function->lines);
-    if (!function->lines)
+    struct pc_line *line =
+        pc_arena_alloc(decoder->adder->arena, function->line_count * sizeof *line);
+    if (!line)
         return pc_out_of_memory();
-    for (struct pc_line *line = function->lines; line < function->lines + function->line_count;
-         line++) {
-        PC_TRY(read_line_location(decoder->cursor, &line->location));
-        PC_TRY(pc_read_uleb(decoder->cursor, &line->count));
-        PC_TRY(read_targets(decoder, line->location));
+    function->lines = line;
+    uint64_t least = 0;
+    for (const struct pc_line *end = line + function->line_count; line < end; line++) {
+        PC_TRY(read_line_location(cursor, &line->location));
+        PC_TRY(pc_read_count(cursor, &line->count));
+        *is_normal &= pc_location_order(line->location) >= least;
+        least = pc_location_order(line->location) + 1;
+        if (pc_cursor_left(cursor) && *cursor->at == 0)
+            cursor->at++;
+        else
+            PC_TRY(read_targets(decoder, line->location));
     }
+    *is_normal &= decoder->targets.count == 0;
     return decoder->targets.count ? keep_targets(decoder, function, false) : NULL;
 }
 
@@ -88,10 +105,10 @@ static struct profconv_error *read_vtables(struct body_decoder *decoder,
                                            struct profconv_function *function)
 {
     uint32_t site_count = 0;
-    PC_TRY(pc_read_uleb_count(decoder->cursor, SITE_SIZE, &site_count));
+    PC_TRY(pc_read_uleb_count(&decoder->cursor, SITE_SIZE, &site_count));
     for (uint32_t i = 0; i < site_count; i++) {
         struct profconv_location location = {0};
-        PC_TRY(read_line_location(decoder->cursor, &location));
+        PC_TRY(read_line_location(&decoder->cursor, &location));
         PC_TRY(read_targets(decoder, location));
     }
     return decoder->targets.count ? keep_targets(decoder, function, true) : NULL;
@@ -101,12 +118,13 @@ static struct profconv_error *read_vtables(struct body_decoder *decoder,
 static struct profconv_error *read_body(struct body_decoder *decoder,
                                         struct profconv_function *function, unsigned depth)
 {
-    PC_TRY(pc_read_uleb(decoder->cursor, &function->total));
-    PC_TRY(read_lines(decoder, function));
-    PC_TRY(pc_read_uleb_count(decoder->cursor, INLINEE_SIZE, &function->inlinee_count));
+    bool is_normal = !decoder->syntax.has_vtables;
+    PC_TRY(pc_read_count(&decoder->cursor, &function->total));
+    PC_TRY(read_lines(decoder, function, &is_normal));
+    PC_TRY(pc_read_uleb_count(&decoder->cursor, INLINEE_SIZE, &function->inlinee_count));
     if (function->inlinee_count) {
         if (depth == PC_MAX_NESTING)
-            return too_deep(decoder->cursor);
+            return too_deep(&decoder->cursor);
         function->inlinees = pc_arena_alloc(decoder->adder->arena,
                                             function->inlinee_count * sizeof *function->inlinees);
         if (!function->inlinees)
@@ -115,28 +133,29 @@ static struct profconv_error *read_body(struct body_decoder *decoder,
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
         struct profconv_function *inlinee = &function->inlinees[i];
         *inlinee = (struct profconv_function){0};
-        PC_TRY(pc_read_location(decoder->cursor, &inlinee->location));
-        PC_TRY(pc_read_index(decoder->cursor, decoder->name_count, &inlinee->name));
+        PC_TRY(pc_read_location(&decoder->cursor, &inlinee->location));
+        PC_TRY(read_name(&decoder->syntax, &decoder->cursor, &inlinee->name));
+        is_normal &= i == 0 || pc_inlinee_key(inlinee - 1) < pc_inlinee_key(inlinee);
         PC_TRY(read_body(decoder, inlinee, depth + 1));
     }
-    if (decoder->has_vtables)
+    if (decoder->syntax.has_vtables)
         PC_TRY(read_vtables(decoder, function));
-    return pc_adder_normalize(decoder->adder, function);
+    return is_normal ? NULL : pc_adder_normalize(decoder->adder, function);
 }
 
 /* What belongs to a function without samples is read and dropped: `function` is then NULL. */
-static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
+static struct profconv_error *read_metadata(const struct pc_function_syntax *syntax,
                                             struct pc_cursor *cursor,
                                             struct profconv_function *function, unsigned depth)
 {
     uint64_t checksum = 0;
     uint32_t attributes = 0;
     uint32_t count = 0;
-    if (decoder->metadata.flags & PC_METADATA_CHECKSUMS)
-        PC_TRY(pc_read_uleb(cursor, &checksum));
-    if (decoder->metadata.flags & PC_METADATA_ATTRIBUTES)
+    if (syntax->metadata_flags & PC_METADATA_CHECKSUMS)
+        PC_TRY(pc_read_count(cursor, &checksum));
+    if (syntax->metadata_flags & PC_METADATA_ATTRIBUTES)
         PC_TRY(pc_read_uleb32(cursor, &attributes));
-    if (!decoder->filler.samples->has_contexts)
+    if (!syntax->has_contexts)
         PC_TRY(pc_read_uleb32(cursor, &count));
     if (count && depth == PC_MAX_NESTING)
         return too_deep(cursor);
@@ -149,37 +168,27 @@ static struct profconv_error *read_metadata(const struct pc_decoder *decoder,
     }
     for (uint32_t i = 0; i < count; i++) {
         struct profconv_location location = {0};
-        uint32_t index = 0;
+        pc_name name = 0;
         PC_TRY(pc_read_location(cursor, &location));
-        PC_TRY(pc_read_index(cursor, decoder->name_count, &index));
+        PC_TRY(read_name(syntax, cursor, &name));
         struct profconv_function *inlinee =
-            function ? pc_find_key(&inlinees, pc_key_of(location, index)) : NULL;
-        PC_TRY(read_metadata(decoder, cursor, inlinee, depth + 1));
+            function ? pc_find_key(&inlinees, pc_key_of(location, name)) : NULL;
+        PC_TRY(read_metadata(syntax, cursor, inlinee, depth + 1));
     }
     return NULL;
 }
 
-struct profconv_error *pc_index_metadata(struct pc_decoder *decoder)
+struct profconv_error *pc_decode_metadata(const struct pc_function_syntax *syntax,
+                                          struct pc_cursor *cursor,
+                                          struct profconv_function *function)
 {
-    struct pc_metadata *metadata = &decoder->metadata;
-    if (metadata->region.size)
-        PC_TRY(pc_region_load(metadata->region, &metadata->buffer, &metadata->entries));
-    for (struct pc_cursor cursor = metadata->entries; pc_cursor_left(&cursor);) {
-        uint32_t index = 0;
-        struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_read_index(&cursor, pc_decoder_key_count(decoder), &index));
-        PC_TRY(pc_map_insert(&metadata->offsets, index, &entry));
-        entry->value = pc_cursor_offset(&cursor);
-        PC_TRY(read_metadata(decoder, &cursor, NULL, 0));
-    }
-    return NULL;
+    return read_metadata(syntax, cursor, function, 0);
 }
 
-struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, struct pc_adder *adder,
-                                          struct pc_cursor *cursor, struct profconv_function *ret)
+struct profconv_error *pc_decode_function(const struct pc_function_syntax *syntax,
+                                          struct pc_adder *adder, struct pc_cursor *cursor,
+                                          struct profconv_function *ret)
 {
-    PC_CLEANUP(body_decoder_deinit) struct body_decoder body = {
-        cursor, adder, decoder->name_count, decoder->has_vtables, {0}};
     *ret = (struct profconv_function){0};
     uint64_t head = 0;
     uint64_t start = pc_cursor_offset(cursor);
@@ -188,14 +197,9 @@ struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, stru
     if (head >> 8 == PC_SAMPLE_MAGIC >> 8)
         return pc_joined_files(cursor->file, start);
     PC_TRY(pc_function_set_head(adder->arena, ret, head));
-    PC_TRY(pc_read_index(cursor, pc_decoder_key_count(decoder), &ret->name));
+    PC_TRY(pc_read_index(cursor, syntax->key_count, &ret->name));
+    PC_CLEANUP(body_decoder_deinit) struct body_decoder body = {*cursor, adder, *syntax, {0}};
     PC_TRY(read_body(&body, ret, 0));
-
-    /* The metadata is applied while the function is still in the cache. */
-    const struct pc_map_entry *offset = pc_map_find(&decoder->metadata.offsets, ret->name);
-    if (!offset)
-        return NULL;
-    struct pc_cursor metadata = decoder->metadata.entries;
-    PC_TRY(pc_cursor_seek(&metadata, offset->value));
-    return read_metadata(decoder, &metadata, ret, 0);
+    *cursor = body.cursor;
+    return NULL;
 }

@@ -4,11 +4,14 @@
 
 #include "sample_binary/decoder.h"
 
-/* Loads the metadata and notes where its entries lie. It comes before pc_decode_function. */
-struct profconv_error *pc_index_metadata(struct pc_decoder *decoder);
+/* Decodes one top-level function, whose name is then the index of its key. */
+struct profconv_error *pc_decode_function(const struct pc_function_syntax *syntax,
+                                          struct pc_adder *adder, struct pc_cursor *cursor,
+                                          struct profconv_function *ret);
 
-/* Decodes one top-level function, with indexes of the file for names. */
-struct profconv_error *pc_decode_function(const struct pc_decoder *decoder, struct pc_adder *adder,
-                                          struct pc_cursor *cursor, struct profconv_function *ret);
+/* Takes an entry of the metadata, after its key. If `function` is NULL, it is dropped. */
+struct profconv_error *pc_decode_metadata(const struct pc_function_syntax *syntax,
+                                          struct pc_cursor *cursor,
+                                          struct profconv_function *function);
 
 #endif

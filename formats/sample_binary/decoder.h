@@ -3,12 +3,30 @@
 #define PC_SAMPLE_BINARY_DECODER_H
 
 #include "model/samples/filler.h"
+#include "sample_binary/numbers.h"
 #include "sample_binary/region.h"
+
+/* What the bytes of a file's functions mean. */
+struct pc_function_syntax {
+    uint32_t name_count;
+    uint32_t
+        key_count; /* top-level functions go by an index of the contexts, or else of the names */
+    bool has_contexts, has_vtables;
+    uint64_t metadata_flags;
+    const pc_name *name_ids; /* NULL: a name is its index in the file */
+};
+
+struct pc_decoded_function {
+    struct profconv_function
+        function; /* named by its key's index; without arrays if it stays packed */
+    const uint8_t *bytes;
+    size_t size;
+};
 
 /* Whole functions, which one worker decodes. */
 struct pc_function_chunk {
     struct pc_region region;
-    PC_VECTOR(struct profconv_function) functions; /* named by their index in the file */
+    PC_VECTOR(struct pc_decoded_function) functions;
 };
 
 /* The checksums and attributes of an extensible file. Zeroed there are none. */
@@ -18,11 +36,16 @@ struct pc_metadata {
 
     struct profconv_sink buffer;
     struct pc_cursor entries;
-    struct pc_map offsets; /* by a top-level function's index, since the entries are in any order */
+    const uint8_t *
+        *by_key; /* where each entry goes on after its index, since they are in any order */
 };
 
 struct pc_decoder {
     struct pc_samples_filler filler;
+    struct pc_names *interned; /* the profile's, or those of a sum */
+    bool keeps_packed;
+    bool is_irregular; /* so it cannot stay packed, and the profile is incomplete */
+
     struct pc_region names; /* the table, after its count */
     enum pc_name_encoding name_encoding;
     uint32_t name_count;
@@ -36,32 +59,23 @@ struct pc_decoder {
     /* For each index in the file, once the tables are decoded. */
     pc_name *name_ids;
     pc_context *context_ids;
-    struct profconv_sink *buffers; /* one for each worker */
+    struct pc_decoder_worker {
+        struct profconv_sink buffer;
+        struct pc_arena scratch; /* for a function that is only checked */
+        char apart[PC_CACHE_LINE];
+    } *workers;
 };
 
-/* Top-level functions are known by an index of the contexts, or else of the names. */
-static inline uint32_t pc_decoder_key_count(const struct pc_decoder *decoder)
+static inline struct pc_function_syntax pc_decoder_syntax(const struct pc_decoder *decoder)
 {
-    return decoder->filler.samples->has_contexts ? decoder->context_count : decoder->name_count;
-}
-
-static inline struct profconv_error *pc_read_index(struct pc_cursor *cursor, uint32_t count,
-                                                   uint32_t *ret)
-{
-    PC_TRY(pc_read_uleb32(cursor, ret));
-    if (*ret >= count)
-        return pc_cursor_error(cursor, MALFORMED,
-                               "damaged: index %" PRIu32 " exceeds the table of %" PRIu32
-                               " names or contexts; copy or make the file again",
-                               *ret, count);
-    return NULL;
-}
-
-static inline struct profconv_error *pc_read_location(struct pc_cursor *cursor,
-                                                      struct profconv_location *ret)
-{
-    PC_TRY(pc_read_uleb32(cursor, &ret->line));
-    return pc_read_uleb32(cursor, &ret->discriminator);
+    bool has_contexts = decoder->filler.samples->has_contexts;
+    return (struct pc_function_syntax){
+        .name_count = decoder->name_count,
+        .key_count = has_contexts ? decoder->context_count : decoder->name_count,
+        .has_contexts = has_contexts,
+        .has_vtables = decoder->has_vtables,
+        .metadata_flags = decoder->metadata.flags,
+    };
 }
 
 #endif

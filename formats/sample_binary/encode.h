@@ -10,6 +10,7 @@ struct pc_encoder {
     const struct profconv_session *session;
     const struct pc_samples *samples;
     struct pc_survey survey;
+    struct pc_summary summary;
     bool has_vtables; /* every body ends with its vtable sites */
 
     uint32_t *order;          /* of the top-level functions */
@@ -34,15 +35,14 @@ struct profconv_error *pc_encoder_init(struct pc_encoder *encoder,
                                        bool holds_vtables);
 
 void pc_encode_magic(struct profconv_sink *out, enum pc_sample_variant variant);
-struct profconv_error *pc_encode_summary(const struct pc_encoder *encoder,
-                                         struct profconv_sink *out);
+void pc_encode_summary(const struct pc_encoder *encoder, struct profconv_sink *out);
 
 /* Refuses names that would not read back in this encoding, and makes ready for it. `format` is for
  * messages. */
 struct profconv_error *pc_prepare_names(const struct pc_encoder *encoder,
                                         enum pc_name_encoding encoding, const char *format);
-void pc_encode_names(const struct pc_encoder *encoder, enum pc_name_encoding encoding,
-                     struct profconv_sink *out);
+struct profconv_error *pc_encode_names(const struct pc_encoder *encoder,
+                                       enum pc_name_encoding encoding, struct profconv_sink *out);
 
 /* Each takes `count` indexes of top-level functions. */
 struct profconv_error *pc_encode_functions(const struct pc_encoder *encoder, const uint32_t *order,
@@ -52,11 +52,5 @@ void pc_encode_offsets(const struct pc_encoder *encoder, const uint32_t *order, 
                        uint64_t origin, struct profconv_sink *out);
 struct profconv_error *pc_encode_metadata(const struct pc_encoder *encoder, uint64_t flags,
                                           struct profconv_sink *out);
-
-static inline void pc_encode_location(struct profconv_sink *out, struct profconv_location location)
-{
-    pc_put_uleb(out, location.line);
-    pc_put_uleb(out, location.discriminator);
-}
 
 #endif

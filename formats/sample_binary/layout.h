@@ -29,6 +29,8 @@ enum pc_section_type {
     PC_SECTION_METADATA = 5,
     PC_SECTION_CONTEXTS = 6,
     PC_SECTION_FUNCTIONS = 32,
+    /* profconv's own: some counts are estimates. It is empty, so that every reader skips it. */
+    PC_SECTION_ESTIMATE = 0x70630001,
 };
 
 /* The low half of the flags is common to all sections, and the high half is their type's own. */

@@ -1,5 +1,7 @@
 /* Reading the extensible format. */
+#include "registry.h"
 #include "sample_binary/decode.h"
+#include "sample_binary/packed.h"
 #include "sample_binary/sample_binary.h"
 #include "sample_binary/sections.h"
 #include "support/io/compression.h"
@@ -44,6 +46,7 @@ static struct profconv_error *list_sections(struct reader *reader, struct pc_reg
                             name, pc_unknown_section_flags(header));
         reader->sections[i].header = *header;
         reader->sections[i].content = pc_region_part(file, header->offset, name ? header->size : 0);
+        reader->decoder->filler.samples->is_estimate |= header->type == PC_SECTION_ESTIMATE;
         unknown += !name && header->size;
     }
     if (unknown)
@@ -206,6 +209,44 @@ static struct profconv_error *read_symbol_list(struct reader *reader)
     return NULL;
 }
 
+/* A packed profile is never summarized. And whether small numbers among its names are GUIDs depends
+ * on all of them, so those must not meet the names of a sum. */
+static struct profconv_error *check_regular(struct reader *reader)
+{
+    struct pc_decoder *decoder = reader->decoder;
+    struct pc_cursor first;
+    PC_TRY(pc_region_load(pc_region_part(decoder->names, 0, 1), &reader->buffer, &first));
+    decoder->is_irregular = !decoder->filler.samples->stored_summary ||
+                            (decoder->name_encoding == PC_NAMES_AS_TEXT && pc_cursor_left(&first) &&
+                             pc_is_digit((char)*first.at));
+    return NULL;
+}
+
+static struct profconv_error *read_file(const struct profconv_session *session,
+                                        struct profconv_source *source, struct pc_decoder *decoder)
+{
+    PC_CLEANUP(reader_deinit) struct reader reader = {.session = session, .decoder = decoder};
+    struct pc_region file;
+    PC_TRY(pc_region_of_source(source, &file));
+    PC_TRY(list_sections(&reader, file));
+    PC_TRY(inflate_sections(&reader));
+    PC_TRY(read_summary(&reader));
+    PC_TRY(find_tables(&reader));
+    if (decoder->keeps_packed)
+        PC_TRY(check_regular(&reader));
+    if (decoder->is_irregular)
+        return NULL;
+    PC_TRY(find_functions(&reader));
+    PC_TRY(find_metadata(&reader));
+    PC_TRY(pc_decoder_run(decoder, profconv_source_name(source)));
+    PC_TRY(read_symbol_list(&reader));
+    /* Chunks are loaded by their offsets, which the source does not count as progress. */
+    if (!file.bytes)
+        pc_report_progress(session, profconv_source_name(source), pc_source_size(source),
+                           pc_source_size(source));
+    return NULL;
+}
+
 struct profconv_error *pc_read_extensible_samples(const struct profconv_session *session,
                                                   struct profconv_source *source,
                                                   const struct profconv_read_options *options,
@@ -213,21 +254,41 @@ struct profconv_error *pc_read_extensible_samples(const struct profconv_session 
 {
     (void)options;
     PC_DECODER(decoder);
-    PC_CLEANUP(reader_deinit) struct reader reader = {.session = session, .decoder = &decoder};
-    struct pc_region file;
     PC_TRY(pc_decoder_init(&decoder, session, into));
-    PC_TRY(pc_region_of_source(source, &file));
-    PC_TRY(list_sections(&reader, file));
-    PC_TRY(inflate_sections(&reader));
-    PC_TRY(read_summary(&reader));
-    PC_TRY(find_tables(&reader));
-    PC_TRY(find_functions(&reader));
-    PC_TRY(find_metadata(&reader));
-    PC_TRY(pc_decoder_run(&decoder, profconv_source_name(source)));
-    PC_TRY(read_symbol_list(&reader));
-    /* Chunks are loaded by their offsets, which the source does not count as progress. */
-    if (!file.bytes)
-        pc_report_progress(session, profconv_source_name(source), pc_source_size(source),
-                           pc_source_size(source));
+    return read_file(session, source, &decoder);
+}
+
+struct profconv_error *pc_may_pack_samples(struct profconv_source *source, bool *ret)
+{
+    const void *prefix = NULL;
+    size_t size = 0;
+    if (pc_source_is_seekable(source))
+        PC_TRY(profconv_source_peek(source, PROFCONV_PROBE_SIZE, &prefix, &size));
+    *ret = pc_format_extbinary.probe(prefix, size) > 0;
+    return NULL;
+}
+
+struct profconv_error *pc_open_packed_samples(const struct profconv_session *session,
+                                              struct profconv_source *source,
+                                              struct profconv_profile *sum,
+                                              struct profconv_profile **ret)
+{
+    *ret = NULL;
+    bool may_pack = false;
+    PC_TRY(pc_may_pack_samples(source, &may_pack));
+    if (!may_pack)
+        return NULL;
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    PC_TRY(profconv_profile_create(profconv_source_name(source), &profile));
+    PC_DECODER(decoder);
+    PC_TRY(pc_decoder_init(&decoder, session, profile));
+    decoder.keeps_packed = true;
+    if (sum)
+        decoder.interned = &sum->samples->names;
+    PC_TRY(pc_error_in_file(read_file(session, source, &decoder), profile->name));
+    profile->format = &pc_format_extbinary;
+    profile->file_size = pc_source_size(source);
+    if (!decoder.is_irregular)
+        *ret = pc_take(&profile);
     return NULL;
 }

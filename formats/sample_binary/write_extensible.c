@@ -6,7 +6,7 @@
 #include "support/io/compression.h"
 #include "support/text/canonical_name.h"
 
-enum { MAX_SECTIONS = 8, FIRST_LLVM_WITHOUT_SUFFIX_FLAG_ON_MD5 = 19 };
+enum { MAX_SECTIONS = 9, FIRST_LLVM_WITHOUT_SUFFIX_FLAG_ON_MD5 = 19 };
 
 struct section {
     struct pc_section_header header;
@@ -57,7 +57,7 @@ static void add_offsets(struct writer *writer, uint64_t flags, const uint32_t *o
     writer->table[at] = section;
 }
 
-static struct profconv_error *add_summary(struct writer *writer)
+static void add_summary(struct writer *writer)
 {
     const struct pc_samples *samples = writer->encoder.samples;
     uint64_t flags = flag_if(samples->is_partial, PC_SUMMARY_PARTIAL) |
@@ -65,8 +65,7 @@ static struct profconv_error *add_summary(struct writer *writer)
                      flag_if(samples->is_flow_sensitive, PC_SUMMARY_FLOW_SENSITIVE) |
                      flag_if(samples->is_pre_inlined, PC_SUMMARY_PRE_INLINED) |
                      flag_if(writer->encoder.has_vtables, PC_SUMMARY_VTABLES);
-    return pc_encode_summary(&writer->encoder,
-                             &add_section(writer, PC_SECTION_SUMMARY, flags)->content);
+    pc_encode_summary(&writer->encoder, &add_section(writer, PC_SECTION_SUMMARY, flags)->content);
 }
 
 static bool has_unique_suffix(const struct pc_encoder *encoder)
@@ -126,7 +125,7 @@ static struct profconv_error *add_names(struct writer *writer)
     if (section->is_streamed)
         section->header.size = size_of_texts(encoder);
     else
-        pc_encode_names(encoder, writer->name_encoding, &section->content);
+        PC_TRY(pc_encode_names(encoder, writer->name_encoding, &section->content));
     return NULL;
 }
 
@@ -154,7 +153,8 @@ static void put_frames(const struct pc_encoder *encoder, struct profconv_sink *o
     if (key->caller)
         put_frames(encoder, out, key->caller, key->call_site);
     pc_put_uleb(out, encoder->name_indexes[key->name]);
-    pc_encode_location(out, location);
+    pc_put_uleb(out, location.line);
+    pc_put_uleb(out, location.discriminator);
 }
 
 static void add_contexts(struct writer *writer, const uint32_t *order, size_t count)
@@ -303,7 +303,7 @@ static struct profconv_error *put_file(struct writer *writer, struct profconv_si
         pc_put(sink, &writer->table[i]->header, sizeof(struct pc_section_header));
     for (size_t i = 0; i < writer->count; i++) {
         if (writer->sections[i].is_streamed)
-            pc_encode_names(&writer->encoder, writer->name_encoding, sink);
+            PC_TRY(pc_encode_names(&writer->encoder, writer->name_encoding, sink));
         else
             pc_put_buffer(sink, &writer->sections[i].content);
     }
@@ -333,10 +333,12 @@ struct profconv_error *pc_write_extensible_samples(const struct profconv_session
     };
     PC_TRY(pc_encoder_init(&writer.encoder, session, from->samples, options,
                            may_hold_vtables(session, options)));
-    PC_TRY(add_summary(&writer));
+    add_summary(&writer);
     PC_TRY(add_names(&writer));
     PC_TRY(is_split ? add_split_layout(&writer) : add_default_layout(&writer));
     PC_TRY(add_metadata(&writer));
+    if (from->samples->is_estimate)
+        add_section(&writer, PC_SECTION_ESTIMATE, 0)->header.flags = 0;
     mark_flow_sensitivity(&writer);
     if (writer.compresses)
         PC_TRY(pc_for_each(session, writer.count, compress_section, &writer));

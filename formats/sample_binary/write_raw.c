@@ -25,8 +25,8 @@ static struct profconv_error *begin_file(struct pc_encoder *encoder,
         pc_warn(session, "the format binary spells GUIDs as names, which compilers match with no "
                          "function; for them, write extbinary");
     pc_encode_magic(out, variant);
-    PC_TRY(pc_encode_summary(encoder, out));
-    pc_encode_names(encoder, encoding, out);
+    pc_encode_summary(encoder, out);
+    PC_TRY(pc_encode_names(encoder, encoding, out));
     return NULL;
 }
 

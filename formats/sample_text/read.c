@@ -87,7 +87,7 @@ static struct profconv_error *intern_names(void *data, unsigned worker, size_t i
     struct worker *own = &reader->workers[worker];
     PC_TRY(pc_vector_reserve(&own->name_ids, own->parser.names.count));
     PC_TRY(pc_names_intern_spellings(&samples->names, own->parser.names.items,
-                                     own->parser.names.count, PC_COPY_TEXT, own->name_ids.items));
+                                     own->parser.names.count, own->name_ids.items));
     for (size_t i = 0; i < own->parser.functions.count; i++) {
         struct pc_parsed_function *parsed = &own->parser.functions.items[i];
         PC_TRY(pc_error_at_line(intern_key(samples, parsed), reader->file, parsed->line_number, 0));

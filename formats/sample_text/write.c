@@ -54,24 +54,18 @@ static bool can_spell(struct pc_text name, unsigned roles)
            !pc_is_blank(name.bytes[0]);
 }
 
-static struct profconv_error *check_names(const struct pc_survey *survey)
+static struct profconv_error *check_name(struct pc_text name, unsigned roles, const char *format)
 {
-    const struct pc_names *names = &survey->samples->names;
-    for (pc_name name = 0; name < pc_names_count(names); name++) {
-        struct pc_text text = pc_name_text(names, name);
-        unsigned roles = pc_survey_roles(survey, name);
-        if (roles && text.bytes && !can_spell(text, roles))
-            return pc_error(UNSUPPORTED,
-                            "the name '%.*s' would not read back from text; write extbinary",
-                            PC_QUOTE(text));
-    }
-    return pc_survey_check_numbers(survey, "text");
+    if (can_spell(name, roles))
+        return NULL;
+    return pc_error(UNSUPPORTED, "the name '%.*s' would not read back from %s; write extbinary",
+                    PC_QUOTE(name), format);
 }
 
 static inline void put_line_start(struct profconv_sink *out, size_t indent,
                                   struct profconv_location location)
 {
-    pc_put_repeated(out, ' ', indent);
+    pc_put_indent(out, indent);
     pc_put_location(out, location);
     pc_put_string(out, ": ");
 }
@@ -167,7 +161,7 @@ static void put_lines(const struct writer *writer, struct profconv_sink *out,
 static void put_metadata(struct profconv_sink *out, size_t indent, const char *label,
                          uint64_t value)
 {
-    pc_put_repeated(out, ' ', indent);
+    pc_put_indent(out, indent);
     pc_put_string(out, label);
     pc_put_decimal(out, value);
     pc_put_char(out, '\n');
@@ -215,21 +209,22 @@ static struct profconv_error *check_line_lengths(struct pc_text text)
 }
 
 static struct profconv_error *put_function(const void *data, const struct pc_top_level *entry,
+                                           const struct profconv_function *function,
                                            struct profconv_sink *out)
 {
     const struct writer *writer = data;
     const struct pc_samples *samples = writer->samples;
     size_t start = out->used;
-    pc_prefetch_inlinee_names(&samples->names, &entry->function);
+    pc_prefetch_inlinee_names(&samples->names, function);
     pc_put_string(out, samples->has_contexts ? "[" : "");
     pc_put_context(out, &samples->contexts, &samples->names, entry->key);
     pc_put_string(out, samples->has_contexts ? "]:" : ":");
-    pc_put_decimal(out, entry->function.total);
+    pc_put_decimal(out, function->total);
     pc_put_char(out, ':');
-    pc_put_decimal(out, pc_function_head(&entry->function));
+    pc_put_decimal(out, pc_function_head(function));
     pc_put_char(out, '\n');
-    PC_TRY(put_body(writer, out, &entry->function, 1));
-    if (writer->marks_flat && entry->function.inlinee_count == 0)
+    PC_TRY(put_body(writer, out, function, 1));
+    if (writer->marks_flat && function->inlinee_count == 0)
         pc_put_string(out, " " PC_TEXT_FLAT "\n");
     return check_line_lengths(pc_text_from(pc_buffer_text(out), start));
 }
@@ -246,7 +241,7 @@ struct profconv_error *pc_write_sample_text(const struct profconv_session *sessi
                                      "cannot be read back; write extbinary")));
     PC_SURVEY(survey);
     PC_TRY(pc_survey_init(&survey, session, samples, options, true));
-    PC_TRY(check_names(&survey));
+    PC_TRY(pc_survey_check_names(&survey, session, check_name, "text"));
     PC_TRY(pc_survey_check_lines(&survey, PC_FEATURE_FAR_BARE_LINE));
 
     unsigned lost = PC_FEATURE_SYMBOL_LIST | PC_FEATURE_FLOW_SENSITIVE | PC_FEATURE_PARTIAL |

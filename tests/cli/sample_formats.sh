@@ -154,3 +154,38 @@ test_llvm_14_reads_what_is_written() {
 test_llvm_22_reads_what_is_written() {
     llvm_reads 22
 }
+
+# A file stays packed for these reports, and a pipe does not.
+test_packed_functions_are_listed_and_compared_as_others_are() {
+    for file in "$S"/*.{extbinary,split,zlib,md5}; do
+        for options in --hot-func-list "--topn=2 --function=main"; do
+            profconv show --sample $options "$file" >packed
+            cat "$file" | profconv show --sample $options - | cmp - packed
+        done
+        cat "$file" | profconv overlap --sample --similarity-cutoff=1000000 - "$file" | tail -n +2 >whole
+        profconv overlap --sample --similarity-cutoff=1000000 "$file" "$file" | tail -n +2 | cmp - whole
+    done
+}
+
+# large_text FIRST: over 4 MiB of names, one of them longer than what is loaded at a time.
+large_text() {
+    awk -v first="$1" 'BEGIN {
+        for (long = "x"; length(long) < 300000;) long = long long
+        for (i = first; i < first + 5000; i++) {
+            name = substr(long, 1, i == 2000 ? 300000 : 900) i
+            printf "%s:%d:1\n 1: %d g%d:2 h:1\n", name, i, first, i % 7
+            printf " 2: g%d:4\n  %d: 4\n  !Attributes: 2\n 2: h:1\n  1: 1\n", (i + first) % 7, first
+        }
+    }'
+}
+
+test_large_files_are_added_while_packed() {
+    large_text 1 >a.txt
+    large_text 1000 >b.txt
+    profconv merge --sample a.txt -o a.prof
+    profconv merge --sample b.txt -o b.prof
+    profconv merge --sample --text a.txt --weighted-input=3,b.txt a.txt -o expected
+    for threads in 1 3; do
+        profconv merge --sample --text a.prof --weighted-input=3,b.prof a.prof -j $threads -o - | cmp - expected
+    done
+}

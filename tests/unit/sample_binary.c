@@ -2,7 +2,9 @@
  * damage. */
 #include "testing.h"
 
+#include "model/samples/samples.h"
 #include "sample_binary/layout.h"
+#include "sample_binary/numbers.h"
 
 #define BYTES(literal) {literal, sizeof(literal) - 1}
 
@@ -114,12 +116,47 @@ TEST(an_unknown_flag_is_not_guessed_at)
     assert_fails(UNSUPPORTED, "newer LLVM", read_with(NAMES, names, &output));
 }
 
+TEST(an_estimate_stays_one)
+{
+    PC_BUFFER(messages);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    for (int is_estimate = 0; is_estimate <= 1; is_estimate++) {
+        PC_BUFFER(file);
+        PC_OWNED(profile) struct profconv_profile *profile = read_string(session, "f:5:0\n 1: 5\n");
+        PC_OWNED(profile) struct profconv_profile *again = NULL;
+        profile->samples->is_estimate = is_estimate;
+        (void)write_as(session, profile, "extbinary", &file);
+        assert_ok(read_bytes(session, pc_buffer_text(&file), NULL, &again));
+        assert_int_equal(again->samples->is_estimate, is_estimate);
+    }
+    assert_string_equal(as_string(&messages), "");
+}
+
+TEST(counts_of_every_length_are_spelled_as_uleb)
+{
+    for (unsigned i = 0; i < 2 * 64; i++) {
+        uint64_t value = (UINT64_MAX >> i / 2) + i % 2;
+        uint64_t read = 0;
+        char bytes[PC_ULEB_ROOM] = {0};
+        PC_BUFFER(expected);
+        pc_put_uleb(&expected, value);
+        assert_int_equal(pc_store_count(bytes, value) - bytes, expected.used);
+        assert_memory_equal(bytes, expected.bytes, expected.used);
+        struct pc_cursor cursor = pc_cursor_over("", bytes, sizeof bytes);
+        assert_ok(pc_read_count(&cursor, &read));
+        assert_int_equal(read, value);
+        assert_int_equal(pc_cursor_offset(&cursor), expected.used);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unusual_files_are_read),
         cmocka_unit_test(damage_is_named),
         cmocka_unit_test(an_unknown_flag_is_not_guessed_at),
+        cmocka_unit_test(an_estimate_stays_one),
+        cmocka_unit_test(counts_of_every_length_are_spelled_as_uleb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -259,6 +259,27 @@ TEST(a_builder_sums_totals_and_refuses_misuse)
     }
 }
 
+TEST(a_builder_that_saturates_is_heard_of_when_the_profile_is_written)
+{
+    PC_BUFFER(messages);
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    struct profconv_samples_builder *builder = NULL;
+    profconv_function_id function = 0;
+    assert_ok(profconv_profile_create("built", &profile));
+    assert_ok(profconv_samples_builder_create(0, &builder));
+    assert_ok(profconv_samples_builder_enter(builder, PROFCONV_NO_CALLER,
+                                             (struct profconv_location){0},
+                                             profconv_name_of_text("f"), &function));
+    assert_ok(profconv_samples_builder_add_head(builder, function, UINT64_MAX));
+    assert_ok(profconv_samples_builder_add_head(builder, function, 1));
+    assert_ok(profconv_samples_builder_finish(builder, profile));
+    profconv_samples_builder_destroy(builder);
+    assert_string_equal(write_as(session, profile, "text", &text), "f:0:18446744073709551615\n");
+    assert_non_null(strstr(as_string(&messages), "overflowed"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +295,7 @@ int main(void)
         cmocka_unit_test(both_sorts_of_names_agree),
         cmocka_unit_test(a_query_takes_a_name_or_a_guid),
         cmocka_unit_test(a_builder_sums_totals_and_refuses_misuse),
+        cmocka_unit_test(a_builder_that_saturates_is_heard_of_when_the_profile_is_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

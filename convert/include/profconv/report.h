@@ -58,9 +58,10 @@ PROFCONV_API struct profconv_error *profconv_show(const struct profconv_session 
                                                   const struct profconv_show_options *options,
                                                   struct profconv_sink *sink);
 
-/* The same for a large indexed profile of counters, which it reads once and never holds. For any
- * other source, or a report that needs the whole profile, *ret_shown is false and nothing is read
- * or printed. A listing may be under way when damage is found. */
+/* The same in less memory, for a large indexed profile of counters, or LLVM's listing of an
+ * extensible sample profile. For any other source, or a report that needs the whole profile,
+ * *ret_shown is false and nothing is consumed or printed. A listing may be under way when damage is
+ * found. */
 PROFCONV_API struct profconv_error *
 profconv_show_streamed(const struct profconv_session *session, struct profconv_source *source,
                        const struct profconv_show_options *options, struct profconv_sink *sink,
@@ -85,9 +86,8 @@ PROFCONV_API struct profconv_error *profconv_overlap(const struct profconv_sessi
                                                      struct profconv_sink *sink,
                                                      double *ret_similarity);
 
-/* The same for two large indexed profiles of counters, which it never
- * holds. For other sources or reports, *ret_compared is false and nothing is printed; the sources
- * must then be opened anew. */
+/* The same in less memory, for two files such as profconv_show_streamed takes. For other sources or
+ * reports, *ret_compared is false and nothing is printed; the sources must then be opened anew. */
 PROFCONV_API struct profconv_error *
 profconv_overlap_streamed(const struct profconv_session *session, struct profconv_source *base,
                           struct profconv_source *test,

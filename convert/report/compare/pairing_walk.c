@@ -1,4 +1,5 @@
 /* One function against its counterpart, by the formulas of llvm-profdata. */
+#include "model/samples/packed.h"
 #include "model/samples/prefetch.h"
 #include "report/compare/pairing.h"
 #include "report/figures/tally.h"
@@ -10,6 +11,7 @@ struct walk {
     const struct pc_subject *sides;
     const struct pc_pair *pair;
     struct pc_pair_sums *sums;
+    struct pc_unpacker unpackers[2];
     bool by_guid; /* some name has no text */
     /* The inlinees of each open level, in an order that both sides share. */
     PC_VECTOR(const struct profconv_function *) inlinees[2];
@@ -137,34 +139,35 @@ static struct profconv_error *compare_functions(struct walk *walk,
 
 static void walk_deinit(struct walk *walk)
 {
-    free(walk->inlinees[PC_BASE].items);
-    free(walk->inlinees[PC_TEST].items);
+    for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
+        free(walk->inlinees[side].items);
+        pc_unpacker_deinit(&walk->unpackers[side]);
+    }
 }
 
 static struct profconv_error *compare_pair(struct walk *walk, struct pc_pair *pair)
 {
     struct pc_tally tallies[2] = {0};
-
+    const struct profconv_function *functions[2] = {0};
     for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
         if (!pair->entries[side])
             continue;
-        const struct profconv_function *function = &pair->entries[side]->function;
-        tallies[side] = pc_tally_of(function, walk->sides[side].hot_count);
-
+        PC_TRY(pc_unpack(&walk->unpackers[side], walk->sides[side].samples, pair->entries[side],
+                         &functions[side]));
+        tallies[side] = pc_tally_of(functions[side], walk->sides[side].hot_count);
         pair->sums[side] = tallies[side].sum;
         if (pc_pair_is_matched(pair))
-            pc_prefetch_inlinee_names(&walk->sides[side].samples->names, function);
+            pc_prefetch_inlinee_names(&walk->sides[side].samples->names, functions[side]);
     }
     walk->pair = pair;
     pair->max_test_count = tallies[PC_TEST].max_count;
     pc_add_function(walk->sums, walk->sides, pair->entries[PC_BASE] ? &tallies[PC_BASE] : NULL,
                     pair->entries[PC_TEST] ? &tallies[PC_TEST] : NULL);
-    if (!pc_pair_is_matched(pair))
+    if (!functions[PC_BASE] || !functions[PC_TEST])
         return NULL;
 
     double distance = 0;
-    PC_TRY(compare_functions(walk, &pair->entries[PC_BASE]->function,
-                             &pair->entries[PC_TEST]->function, &distance));
+    PC_TRY(compare_functions(walk, functions[PC_BASE], functions[PC_TEST], &distance));
     pair->similarity = pc_similarity_of(distance);
     return NULL;
 }

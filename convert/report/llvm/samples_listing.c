@@ -1,5 +1,6 @@
 /* Every function of a sample profile, as llvm-profdata lists it in text and in JSON. */
 #include "model/samples/listing.h"
+#include "model/samples/packed.h"
 #include "model/samples/prefetch.h"
 #include "report/llvm/samples.h"
 #include "support/text/json.h"
@@ -7,14 +8,14 @@
 
 static inline void put_line(struct profconv_sink *out, size_t indent, const char *text)
 {
-    pc_put_repeated(out, ' ', indent);
+    pc_put_indent(out, indent);
     pc_put_string(out, text);
 }
 
 static inline void put_located(struct profconv_sink *out, size_t indent,
                                struct profconv_location location, const char *text)
 {
-    pc_put_repeated(out, ' ', indent);
+    pc_put_indent(out, indent);
     pc_put_location(out, location);
     pc_put_string(out, text);
 }
@@ -119,23 +120,36 @@ static struct profconv_error *put_function(struct profconv_sink *out, const stru
     return NULL;
 }
 
+struct lister {
+    const struct pc_samples *samples;
+    const uint32_t *order;
+    struct pc_listed_figures *figures;
+};
+
+static struct profconv_error *put_text_entry(const void *data, const struct pc_top_level *entry,
+                                             const struct profconv_function *function,
+                                             struct profconv_sink *out)
+{
+    const struct lister *lister = data;
+    const struct pc_samples *samples = lister->samples;
+    pc_prefetch_inlinee_names(&samples->names, function);
+    if (lister->figures)
+        lister->figures[entry - samples->functions.items] = pc_listed_figures_of(samples, function);
+    pc_put_string(out, "Function: ");
+    if (entry)
+        pc_put_context(out, &samples->contexts, &samples->names, entry->key);
+    return put_function(out, &samples->names, function, 0);
+}
+
 struct profconv_error *pc_list_function(const struct pc_samples *samples,
                                         const struct pc_top_level *entry,
                                         struct profconv_sink *sink)
 {
-    static const struct profconv_function empty = {0};
-    pc_put_string(sink, "Function: ");
+    PC_UNPACKER(unpacker);
+    const struct profconv_function *function = &(struct profconv_function){0};
     if (entry)
-        pc_put_context(sink, &samples->contexts, &samples->names, entry->key);
-    return put_function(sink, &samples->names, entry ? &entry->function : &empty, 0);
-}
-
-static struct profconv_error *put_text_entry(const void *data, const struct pc_top_level *entry,
-                                             struct profconv_sink *out)
-{
-    const struct pc_listing *listing = data;
-    pc_prefetch_inlinee_names(&listing->samples->names, &entry->function);
-    return pc_list_function(listing->samples, entry, out);
+        PC_TRY(pc_unpack(&unpacker, samples, entry, &function));
+    return put_text_entry(&(struct lister){.samples = samples}, entry, function, sink);
 }
 
 static void put_json_name(struct pc_json *json, const char *key, const struct pc_names *names,
@@ -215,32 +229,36 @@ static struct profconv_error *put_json_function(struct pc_json *json, const stru
 }
 
 static struct profconv_error *put_json_entry(const void *data, const struct pc_top_level *entry,
+                                             const struct profconv_function *function,
                                              struct profconv_sink *out)
 {
-    const struct pc_listing *listing = data;
-    pc_prefetch_inlinee_names(&listing->samples->names, &entry->function);
-    bool is_first = entry == &listing->samples->functions.items[listing->order[0]];
+    const struct lister *lister = data;
+    pc_prefetch_inlinee_names(&lister->samples->names, function);
+    bool is_first = entry == &lister->samples->functions.items[lister->order[0]];
     struct pc_json json = {.sink = out, .depth = 1, .follows_value = !is_first};
-    return put_json_function(&json, &listing->samples->names, &entry->function, true);
+    return put_json_function(&json, &lister->samples->names, function, true);
 }
 
 static struct profconv_error *list_sorted(const struct profconv_session *session,
-                                          struct pc_listing listing, struct profconv_sink *sink)
+                                          struct pc_listing listing,
+                                          struct pc_listed_figures *figures,
+                                          struct profconv_sink *sink)
 {
     PC_FREED uint32_t *order = NULL;
     PC_TRY(pc_samples_sorted(listing.samples, &order));
     listing.order = order;
     listing.count = listing.samples->functions.count;
-    listing.data = &listing;
+    listing.data = &(struct lister){listing.samples, order, figures};
     return pc_put_listing(session, &listing, sink);
 }
 
 struct profconv_error *pc_list_functions(const struct profconv_session *session,
                                          const struct pc_samples *samples,
+                                         struct pc_listed_figures *figures,
                                          struct profconv_sink *sink)
 {
     return list_sorted(session, (struct pc_listing){.samples = samples, .put = put_text_entry},
-                       sink);
+                       figures, sink);
 }
 
 struct profconv_error *pc_list_functions_as_json(const struct profconv_session *session,
@@ -249,8 +267,8 @@ struct profconv_error *pc_list_functions_as_json(const struct profconv_session *
 {
     struct pc_json json = {.sink = sink};
     pc_json_open_array(&json, NULL);
-    PC_TRY(
-        list_sorted(session, (struct pc_listing){.samples = samples, .put = put_json_entry}, sink));
+    PC_TRY(list_sorted(session, (struct pc_listing){.samples = samples, .put = put_json_entry},
+                       NULL, sink));
     json.follows_value = samples->functions.count > 0;
     pc_json_close_array(&json);
     return NULL;

@@ -1,5 +1,6 @@
 /* The public functions that build a sample profile, over a draft. */
 #include "model/samples/draft.h"
+#include "model/saturation.h"
 #include "support/base/workers.h"
 
 enum {
@@ -111,7 +112,7 @@ static struct profconv_error *add_to_target(struct profconv_samples_builder *bui
     PC_TRY(open_function(builder, function));
     PC_TRY(intern(builder, target.name, &key.name));
     PC_TRY(target_sums_insert(sums, key, &sum));
-    pc_add_count(&sum->count, target.count);
+    pc_add_weighted(&sum->count, target.count, 1, &builder->draft.has_saturated);
     return NULL;
 }
 
@@ -134,7 +135,8 @@ struct profconv_error *profconv_samples_builder_add_head(struct profconv_samples
                                                          uint64_t count)
 {
     PC_TRY(open_function(builder, function));
-    pc_add_count(&pc_drafted(&builder->draft, function)->head, count);
+    pc_add_weighted(&pc_drafted(&builder->draft, function)->head, count, 1,
+                    &builder->draft.has_saturated);
     return NULL;
 }
 
@@ -183,6 +185,7 @@ static struct profconv_error *finish(struct profconv_samples_builder *builder,
         PC_TRY(pc_sample_draft_add_vtable(&builder->draft, builder->vtables.items[i].key,
                                           builder->vtables.items[i].count));
     PC_TRY(pc_sample_draft_seal(&builder->draft, samples));
+    samples->has_saturated_unheard = builder->draft.has_saturated;
     into->samples = pc_take(&samples);
     return NULL;
 }

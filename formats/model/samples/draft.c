@@ -1,5 +1,8 @@
 #include "model/samples/draft.h"
 
+#include "model/saturation.h"
+#include "model/table_prefetch.h"
+
 /* Most functions have no more, and searching them is cheaper than a large table's cache miss. */
 enum { FIRST_LINES = 16 };
 
@@ -72,8 +75,8 @@ struct profconv_error *pc_sample_draft_add_to_line(struct pc_sample_draft *draft
 {
     uint64_t *line = NULL;
     PC_TRY(pc_sample_draft_line(draft, function, location, &line));
-    pc_add_count(line, count);
-    pc_add_count(&pc_drafted(draft, function)->total, count);
+    pc_add_weighted(line, count, 1, &draft->has_saturated);
+    pc_add_weighted(&pc_drafted(draft, function)->total, count, 1, &draft->has_saturated);
     return NULL;
 }
 
@@ -93,7 +96,7 @@ struct profconv_error *pc_sample_draft_add_vtable(struct pc_sample_draft *draft,
 /* The items of function f lie from ends[f - 1] up to ends[f]. */
 struct grouped_targets {
     struct pc_call_target *items;
-    size_t *ends;
+    uint32_t *ends;
 };
 
 struct sealing {
@@ -102,11 +105,13 @@ struct sealing {
     struct grouped_targets targets, vtables;
 };
 
-static struct profconv_error *group_targets(const struct sealing *job,
-                                            const pc_drafted_targets *drafted,
+/* Frees `drafted`. */
+static struct profconv_error *group_targets(const struct sealing *job, pc_drafted_targets *drafted,
                                             struct grouped_targets *ret)
 {
     size_t function_count = job->draft->functions.count;
+    if (drafted->count > UINT32_MAX)
+        return pc_error(LIMIT, "a profile has more than 2^32 call targets");
     PC_TRY(pc_arena_new(&job->samples->arena, &ret->items, drafted->count));
     for (size_t i = 0; i < drafted->count; i++)
         ret->ends[drafted->items[i].key.function + 1]++;
@@ -117,6 +122,8 @@ static struct profconv_error *group_targets(const struct sealing *job,
         ret->items[ret->ends[key.function]++] =
             (struct pc_call_target){key.location, drafted->items[i].count, key.name};
     }
+    free(drafted->items);
+    *drafted = (pc_drafted_targets){0};
     return NULL;
 }
 
@@ -128,15 +135,15 @@ static struct profconv_error *complete(const struct sealing *job, pc_context id,
     struct pc_arena *arena = &job->samples->arena;
     struct pc_calls calls = {
         .targets = job->targets.items + job->targets.ends[id - 1],
-        .target_count = (uint32_t)(job->targets.ends[id] - job->targets.ends[id - 1]),
+        .target_count = job->targets.ends[id] - job->targets.ends[id - 1],
         .vtables = job->vtables.items + job->vtables.ends[id - 1],
-        .vtable_count = (uint32_t)(job->vtables.ends[id] - job->vtables.ends[id - 1]),
+        .vtable_count = job->vtables.ends[id] - job->vtables.ends[id - 1],
     };
     function->attributes = drafted->attributes;
     function->checksum = drafted->checksum;
     function->lines = drafted->lines;
     function->line_count = drafted->line_count;
-    pc_add_count(&function->total, drafted->total);
+    pc_add_weighted(&function->total, drafted->total, 1, &job->draft->has_saturated);
     PC_TRY(pc_function_set_head(arena, function, drafted->head));
     PC_TRY(pc_function_set_calls(arena, function, calls));
     return pc_function_normalize(arena, function);
@@ -146,8 +153,16 @@ static struct profconv_error *seal_contexts(const struct sealing *job)
 {
     job->samples->contexts = job->draft->tree;
     job->draft->tree = (struct pc_contexts){0};
-    for (pc_context id = 1; id < job->draft->functions.count; id++) {
+    size_t count = job->draft->functions.count;
+    size_t existing = 0;
+    for (pc_context id = 1; id < count; id++)
+        existing += pc_drafted(job->draft, id)->exists;
+    PC_TRY(pc_samples_reserve(job->samples, existing));
+    for (pc_context id = 1; id < count; id++) {
         struct profconv_function *function = NULL;
+        pc_context ahead = (pc_context)pc_min(id + PC_PREFETCH_DISTANCE, count - 1);
+        pc_prefetch_slot(&job->samples->functions.slots, (uint32_t)pc_hash_u64(ahead));
+        __builtin_prefetch(pc_drafted(job->draft, ahead)->lines);
         if (!pc_drafted(job->draft, id)->exists)
             continue;
         PC_TRY(pc_samples_function(job->samples, id, &function));
@@ -173,7 +188,7 @@ static struct profconv_error *seal_with_inlinees(const struct sealing *job,
         inlinee->name = key.name;
         inlinee->location = key.call_site;
         PC_TRY(seal_with_inlinees(job, links, next, inlinee));
-        pc_add_count(&function->total, inlinee->total);
+        pc_add_weighted(&function->total, inlinee->total, 1, &job->draft->has_saturated);
     }
     return complete(job, id, function);
 }
@@ -203,7 +218,7 @@ static struct profconv_error *seal_nested(const struct sealing *job)
 struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft,
                                             struct pc_samples *samples)
 {
-    PC_FREED size_t *ends = NULL;
+    PC_FREED uint32_t *ends = NULL;
     size_t end_count = draft->functions.count + 1;
     PC_TRY(pc_new(&ends, 2 * end_count));
     struct sealing job = {draft, samples, {.ends = ends}, {.ends = ends + end_count}};

@@ -47,6 +47,7 @@ struct pc_sample_draft {
     PC_VECTOR(struct pc_drafted_function) functions;
     struct pc_drafted_lines later_lines; /* all but the first few of each function */
     pc_drafted_targets targets, vtables; /* with repeats */
+    bool has_saturated;
 };
 
 void pc_sample_draft_deinit(struct pc_sample_draft *draft);

@@ -3,10 +3,11 @@
 #include "model/samples/function_sum.h"
 
 #include "model/samples/function.h"
+#include "model/samples/prefetch.h"
 #include "model/saturation.h"
 #include "support/text/put_name.h"
 
-enum { LARGE_ARRAY = 64, CROWD = 2048 };
+enum { SHORT_ARRAY = 24, LARGE_ARRAY = 64, CROWD = 2048 };
 
 enum array_kind { LINES, TARGETS, VTABLES, INLINEES, ARRAY_KINDS };
 
@@ -137,9 +138,16 @@ static struct profconv_error *sort_in(struct pc_adder *adder, struct pc_finder a
 static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_function *into,
                                         const struct profconv_function *from)
 {
+    /* Profiles of one program mostly have the same lines. */
+    uint32_t same = 0;
+    for (; same < pc_min(into->line_count, from->line_count) &&
+           PC_SAME_BYTES(into->lines[same].location, from->lines[same].location);
+         same++)
+        add_count(adder, &into->lines[same].count, from->lines[same].count);
     struct pc_finder old = PC_FINDER(into->lines, into->line_count, pc_line_key);
     size_t missing = 0;
-    for (uint32_t i = 0; i < from->line_count; i++) {
+    old.next = same;
+    for (uint32_t i = same; i < from->line_count; i++) {
         struct pc_line *line = pc_find_key(&old, pc_line_key(&from->lines[i]));
         if (line)
             add_count(adder, &line->count, from->lines[i].count);
@@ -149,7 +157,7 @@ static struct profconv_error *add_lines(struct pc_adder *adder, struct profconv_
         return NULL;
 
     PC_TRY(enlarge(adder, into, LINES, &old, missing, &into->lines));
-    for (uint32_t i = 0; i < from->line_count; i++) {
+    for (uint32_t i = same; i < from->line_count; i++) {
         struct pc_line added = {.location = from->lines[i].location};
         if (!pc_find_key(&old, pc_line_key(&added))) {
             add_count(adder, &added.count, from->lines[i].count);
@@ -229,8 +237,9 @@ static struct profconv_error *add_inlinees(struct pc_adder *adder, struct profco
     return sort_in(adder, old, missing);
 }
 
-bool pc_adder_admits(struct pc_adder *adder, struct profconv_function *into,
-                     const struct profconv_function *from)
+/* Whether the checksums agree. `into` then has it; otherwise a loss is noted. */
+static bool admits(struct pc_adder *adder, struct profconv_function *into,
+                   const struct profconv_function *from)
 {
     if (into->checksum == 0)
         into->checksum = from->checksum;
@@ -244,8 +253,9 @@ bool pc_adder_admits(struct pc_adder *adder, struct profconv_function *into,
 struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_function *into,
                                     const struct profconv_function *from)
 {
-    if (!pc_adder_admits(adder, into, from))
+    if (!admits(adder, into, from))
         return NULL;
+    pc_prefetch_walk(into);
     add_count(adder, &into->total, from->total);
     PC_TRY(add_lines(adder, into, from));
     if (from->linkage)
@@ -279,11 +289,34 @@ __attribute__((always_inline)) static inline bool is_normal(struct pc_finder arr
     return true;
 }
 
+/* Most arrays are too short to be worth qsort's calls. */
+__attribute__((always_inline)) static inline void
+sort_array(struct pc_finder array, int (*compare)(const void *, const void *, void *))
+{
+    if (array.count > SHORT_ARRAY) {
+        pc_sort(array.items, array.count, array.item_size, compare, NULL);
+        return;
+    }
+    char *first = array.items;
+    size_t size = array.item_size;
+    for (char *next = first + size; next < first + array.count * size; next += size) {
+        union {
+            struct pc_line line;
+            struct pc_call_target target;
+        } moved;
+        char *at = next;
+        memcpy(&moved, next, size);
+        for (; at > first && compare(at - size, &moved, NULL) > 0; at -= size)
+            memcpy(at, at - size, size);
+        memcpy(at, &moved, size);
+    }
+}
+
 static void normalize_lines(struct pc_adder *adder, struct pc_line *lines, uint32_t *count)
 {
     if (is_normal(PC_FINDER(lines, *count, pc_line_key)))
         return;
-    pc_sort(lines, *count, sizeof *lines, compare_lines, NULL);
+    sort_array(PC_FINDER(lines, *count, pc_line_key), compare_lines);
     uint32_t last = 0;
     for (uint32_t i = 1; i < *count; i++) {
         if (pc_line_key(&lines[i]) == pc_line_key(&lines[last]))
@@ -299,7 +332,7 @@ static void normalize_targets(struct pc_adder *adder, struct pc_call_target *tar
 {
     if (is_normal(PC_FINDER(targets, *count, pc_target_key)))
         return;
-    pc_sort(targets, *count, sizeof *targets, compare_targets, NULL);
+    sort_array(PC_FINDER(targets, *count, pc_target_key), compare_targets);
     uint32_t last = 0;
     for (uint32_t i = 1; i < *count; i++) {
         if (pc_target_key(&targets[i]) == pc_target_key(&targets[last]))
@@ -339,7 +372,7 @@ static struct profconv_error *start_part(struct pc_arena *arena, struct profconv
 struct profconv_error *pc_adder_accumulate(struct pc_adder *adder, struct profconv_function *into,
                                            const struct profconv_function *from)
 {
-    if (!pc_adder_admits(adder, into, from))
+    if (!admits(adder, into, from))
         return NULL;
     const struct pc_growth *growth = growth_of(into);
     adder->shifted_entries = 0;

@@ -28,12 +28,8 @@ static inline struct pc_adder pc_absorbing_adder(struct pc_arena *arena)
     return (struct pc_adder){.arena = arena, .weight = 1, .takes_arrays = true};
 }
 
-/* Whether the checksums agree, as 0 does with any. `into` then has it; otherwise a loss is noted.
- */
-bool pc_adder_admits(struct pc_adder *adder, struct profconv_function *into,
-                     const struct profconv_function *from);
-
-/* Adds what is admitted, inlinees and all. `into` keeps its name, location and attributes. */
+/* Adds `from`, inlinees and all, unless the checksums differ; 0 agrees with any. `into` keeps its
+ * name, location and attributes. */
 struct profconv_error *pc_adder_add(struct pc_adder *adder, struct profconv_function *into,
                                     const struct profconv_function *from);
 

@@ -1,5 +1,6 @@
 /* Putting out a sample profile in LLVM's order, on all workers. */
 #include "model/samples/listing.h"
+#include "model/samples/packed.h"
 #include "support/io/batched_output.h"
 
 /* For guessing the size of a function's output. */
@@ -84,10 +85,13 @@ static struct profconv_error *put_functions(void *data, size_t first, size_t end
                                             struct profconv_sink *buffer)
 {
     const struct pc_listing *listing = data;
+    PC_UNPACKER(unpacker);
     for (size_t i = first; i < end; i++) {
+        const struct profconv_function *function = NULL;
+        PC_TRY(pc_unpack(&unpacker, listing->samples, entry_at(listing, i), &function));
         if (listing->offsets)
             listing->offsets[listing->order[i]] = buffer->used;
-        PC_TRY(listing->put(listing->data, entry_at(listing, i), buffer));
+        PC_TRY(listing->put(listing->data, entry_at(listing, i), function, buffer));
     }
     return NULL;
 }

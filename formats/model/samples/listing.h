@@ -15,10 +15,10 @@ struct pc_view {
 
 static inline void pc_view_deinit(struct pc_view *view)
 {
-    for (size_t i = 0; i < PC_COUNT_OF(view->copies); i++) {
-        if (view->copies[i])
-            free(view->copies[i]);
-    }
+    if (!view->copies[0] && !view->copies[1] && !view->copies[2])
+        return;
+    for (size_t i = 0; i < PC_COUNT_OF(view->copies); i++)
+        free(view->copies[i]);
 }
 
 #define PC_VIEW(name) PC_CLEANUP(pc_view_deinit) struct pc_view name = {0}
@@ -32,8 +32,11 @@ static inline struct profconv_error *pc_view_init(struct pc_view *view,
                                                   const struct profconv_function *function)
 {
     view->inlinees = function->inlinees;
-    return function->linkage || function->inlinee_count > 1 ? pc_view_sort(view, names, function)
-                                                            : NULL;
+    bool is_in_order = !function->linkage;
+    for (uint32_t i = 1; i < function->inlinee_count; i++)
+        is_in_order &= pc_location_order(function->inlinees[i - 1].location) !=
+                       pc_location_order(function->inlinees[i].location);
+    return is_in_order ? NULL : pc_view_sort(view, names, function);
 }
 
 /* Where the targets at `location` end, among those that begin at index `first`. */
@@ -46,12 +49,26 @@ static inline uint32_t pc_targets_end(const struct pc_call_target *targets, uint
     return first;
 }
 
+/* Most indents take a few stores of a fixed size, and no call. */
+static inline void pc_put_indent(struct profconv_sink *sink, size_t width)
+{
+    enum { STEP = 64 };
+    char *room = pc_sink_reserve(sink, width + STEP);
+    if (!room)
+        return;
+    memset(room, ' ', STEP);
+    if (width > STEP)
+        memset(room + STEP, ' ', width - STEP);
+    sink->used += width;
+}
+
 struct pc_listing {
     const struct pc_samples *samples;
     const uint32_t *order; /* indexes of top-level functions, as from pc_samples_sorted */
     size_t count;
-    /* Runs on any worker. */
+    /* Runs on any worker. `function` is that of `entry`, unpacked. */
     struct profconv_error *(*put)(const void *data, const struct pc_top_level *entry,
+                                  const struct profconv_function *function,
                                   struct profconv_sink *out);
     const void *data;
     uint64_t *offsets; /* unless NULL, gets each function's position in the sink, by its index */

@@ -1,5 +1,6 @@
 /* Merging one sample profile into another. */
 #include "model/samples/filler.h"
+#include "model/samples/packed.h"
 #include "support/base/workers.h"
 
 /* Less waste than this is not worth a copy of the profile. */
@@ -72,8 +73,10 @@ static struct profconv_error *add_functions(void *data, unsigned worker, size_t 
 {
     const struct merge *merge = data;
     struct pc_adder *adder = &merge->filler->workers[worker].adder;
+    PC_UNPACKER(unpacker);
     for (size_t i = first; i < end; i++) {
-        const struct profconv_function *from = &merge->from->functions.items[i].function;
+        const struct profconv_function *from = NULL;
+        PC_TRY(pc_unpack(&unpacker, merge->from, &merge->from->functions.items[i], &from));
         struct profconv_function *into =
             &merge->filler->samples->functions.items[merge->indexes[i]].function;
         PC_TRY(merge->indexes[i] < merge->old_count ? pc_adder_add(adder, into, from)
@@ -90,7 +93,8 @@ static struct profconv_error *merge_functions(const struct profconv_session *ses
     PC_FREED pc_name *name_ids = NULL;
     PC_FREED uint32_t *indexes = NULL;
     PC_TRY(pc_samples_filler_init(&filler, session, into));
-    PC_TRY(pc_names_import_all(&into->names, &from->names, &name_ids));
+    if (!from->packed || !from->packed->has_names_of_sum)
+        PC_TRY(pc_names_import_all(&into->names, &from->names, &name_ids));
     PC_TRY(pc_new(&indexes, from->functions.count));
     for (unsigned i = 0; i < pc_worker_count(session); i++)
         filler.workers[i].adder = (struct pc_adder){
@@ -130,6 +134,7 @@ struct profconv_error *pc_samples_merge(const struct profconv_session *session,
     if (into->functions.count && from->functions.count)
         PC_TRY(check_compatible(into, from));
     merge_flags(into, from);
+    into->has_saturated_unheard |= from->has_saturated_unheard;
     into->is_estimate |= from->is_estimate;
     free(pc_take(&into->stored_summary));
     PC_FREED pc_name *symbol_ids = NULL;

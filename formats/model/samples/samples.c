@@ -33,6 +33,13 @@ struct profconv_error *pc_samples_function(struct pc_samples *samples, pc_contex
     return NULL;
 }
 
+struct profconv_error *pc_samples_reserve(struct pc_samples *samples, size_t count)
+{
+    PC_TRY(pc_vector_reserve(&samples->functions, count));
+    struct pc_slots *slots = &samples->functions.slots;
+    return slots->count < 2 * count ? pc_slots_grow(slots, 2 * count) : NULL;
+}
+
 struct profconv_error *pc_samples_retain(struct pc_samples *samples, const bool *keep)
 {
     size_t count = samples->functions.count;

@@ -84,7 +84,9 @@ struct pc_samples {
     struct pc_arena arena;
     size_t abandoned_bytes;         /* of the arena, in arrays that merges have outgrown */
     struct pc_top_levels functions; /* in order of arrival */
-    struct pc_names symbol_list;    /* all functions of the binary, sampled or not */
+    /* Unless it is NULL, `functions` have their totals and counts but no arrays: see packed.h. */
+    const struct pc_packed_functions *packed;
+    struct pc_names symbol_list; /* all functions of the binary, sampled or not */
 
     struct pc_releases gcc_makers; /* that built the binary, or that the file was for */
     bool is_from_gcc_file;
@@ -95,10 +97,11 @@ struct pc_samples {
     bool is_flow_sensitive;
     bool flow_sensitivity_is_known; /* text and raw binary files do not say */
     bool is_partial;
-    bool is_estimate; /* some counts come from samples without branch records; files do not say */
+    bool is_estimate; /* some counts come from samples without branch records; extbinary says so */
     bool summarizes_each_context;
     bool guids_have_unique_suffixes; /* some GUID is that of a name with .__uniq.N */
     bool has_saturated;              /* in a merge, which has warned of it */
+    bool has_saturated_unheard;      /* in a builder, which has no session; writers warn of it */
 
     char *file;                        /* that it was read from, for warnings; may be NULL */
     char *binary_path;                 /* that it was symbolized with; may be NULL */
@@ -108,6 +111,9 @@ struct pc_samples {
 /* Finds a top-level function, or adds an empty one. The pointer lasts until the next is added. */
 struct profconv_error *pc_samples_function(struct pc_samples *samples, pc_context context,
                                            struct profconv_function **ret);
+
+/* Makes room for `count` top-level functions in a profile that has none. */
+struct profconv_error *pc_samples_reserve(struct pc_samples *samples, size_t count);
 
 /* Keeps the top-level functions whose index is set in `keep`, in their order. */
 struct profconv_error *pc_samples_retain(struct pc_samples *samples, const bool *keep);
@@ -134,6 +140,15 @@ struct profconv_error *pc_samples_sorted(const struct pc_samples *samples, uint3
 struct profconv_error *pc_samples_summarize(const struct profconv_session *session,
                                             const struct pc_samples *samples,
                                             struct pc_summary *ret);
+
+/* The same, and it shows each top-level function to `visit`, on any worker, while that is in the
+ * cache. */
+typedef void pc_top_level_fn(void *data, const struct pc_top_level *entry);
+
+struct profconv_error *pc_samples_summarize_and_visit(const struct profconv_session *session,
+                                                      const struct pc_samples *samples,
+                                                      pc_top_level_fn *visit, void *data,
+                                                      struct pc_summary *ret);
 
 /* NULL where there is none. */
 struct pc_line *pc_function_line(const struct profconv_function *function,

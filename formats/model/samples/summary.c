@@ -1,5 +1,6 @@
 /* The summary of a sample profile. */
 #include "model/samples/prefetch.h"
+#include "model/table_prefetch.h"
 #include "support/base/keyed.h"
 
 /* Stands for the name where a key is that of a line. */
@@ -11,6 +12,20 @@ struct summed {
     uint64_t count; /* of a top-level function, its head count */
 };
 PC_DEFINE_TABLE(sums, struct summed, pc_context_key_hash, PC_SAME_BYTES);
+
+struct summing {
+    const struct pc_top_levels *functions;
+    const struct pc_keyed *by_name; /* their indexes, where contexts are added up */
+    pc_top_level_fn *visit;         /* may be NULL */
+    void *data;
+};
+
+static const struct profconv_function *visited(const struct summing *job, size_t index)
+{
+    if (job->visit)
+        job->visit(job->data, &job->functions->items[index]);
+    return &job->functions->items[index].function;
+}
 
 /* Its samples are counted in its base profile. */
 static bool is_duplicate(const struct profconv_function *inlinee)
@@ -34,10 +49,10 @@ static struct profconv_error *add_lines(struct pc_histogram *histogram,
 static struct profconv_error *add_functions(const void *data, size_t first, size_t end,
                                             struct pc_histogram *histogram)
 {
-    const struct pc_top_level *entries = data;
     for (size_t i = first; i < end; i++) {
-        pc_histogram_add_function(histogram, pc_function_head(&entries[i].function));
-        PC_TRY(add_lines(histogram, &entries[i].function));
+        const struct profconv_function *function = visited(data, i);
+        pc_histogram_add_function(histogram, pc_function_head(function));
+        PC_TRY(add_lines(histogram, function));
     }
     return NULL;
 }
@@ -63,30 +78,39 @@ static struct profconv_error *sum_function(struct sums *sums, struct pc_context_
     return NULL;
 }
 
-/* The top-level functions, ordered by name. */
-struct by_name {
-    const struct pc_top_level *entries;
-    const struct pc_keyed *order;
-    size_t count;
-};
-
-static bool starts_name(const struct by_name *contexts, size_t rank)
+static bool starts_name(const struct summing *job, size_t rank)
 {
-    return rank == 0 || rank == contexts->count ||
-           contexts->order[rank].key != contexts->order[rank - 1].key;
+    return rank == 0 || rank == job->functions->count ||
+           job->by_name[rank].key != job->by_name[rank - 1].key;
+}
+
+/* The contexts of a name lie all over the profile. */
+static void prefetch_contexts(const struct summing *job, size_t rank)
+{
+    const struct pc_top_level *entries = job->functions->items;
+    size_t last = job->functions->count - 1;
+    const struct pc_top_level *far =
+        &entries[job->by_name[pc_min(rank + 2 * (size_t)PC_PREFETCH_DISTANCE, last)].value];
+    const struct pc_top_level *near =
+        &entries[job->by_name[pc_min(rank + PC_PREFETCH_DISTANCE, last)].value];
+    __builtin_prefetch(&far->function.name);
+    __builtin_prefetch(&far->function.inlinee_count);
+    __builtin_prefetch(near->function.lines);
+    __builtin_prefetch(near->function.linkage);
+    __asm__ volatile(""); /* as in prefetch.h */
 }
 
 /* Takes all contexts of each name whose first lies in the batch. */
 static struct profconv_error *add_contexts(const void *data, size_t first, size_t end,
                                            struct pc_histogram *histogram)
 {
-    const struct by_name *contexts = data;
-    while (first < end && !starts_name(contexts, first))
+    const struct summing *job = data;
+    while (first < end && !starts_name(job, first))
         first++;
     PC_CLEANUP(sums_deinit) struct sums sums = {0};
-    for (size_t i = first; first < end && (i < end || !starts_name(contexts, i)); i++) {
-        const struct profconv_function *function =
-            &contexts->entries[contexts->order[i].value].function;
+    for (size_t i = first; first < end && (i < end || !starts_name(job, i)); i++) {
+        prefetch_contexts(job, i);
+        const struct profconv_function *function = visited(job, job->by_name[i].value);
         PC_TRY(sum_function(&sums, (struct pc_context_key){.name = function->name}, function));
     }
     for (size_t i = 0; i < sums.count; i++) {
@@ -98,28 +122,29 @@ static struct profconv_error *add_contexts(const void *data, size_t first, size_
     return NULL;
 }
 
-static struct profconv_error *fill_by_name(struct pc_histogram *histogram,
-                                           const struct profconv_session *session,
-                                           const struct pc_top_levels *functions)
+struct profconv_error *pc_samples_summarize_and_visit(const struct profconv_session *session,
+                                                      const struct pc_samples *samples,
+                                                      pc_top_level_fn *visit, void *data,
+                                                      struct pc_summary *ret)
 {
-    PC_FREED struct pc_keyed *order = NULL;
-    PC_TRY(pc_new(&order, functions->count));
-    for (size_t i = 0; i < functions->count; i++)
-        order[i] = (struct pc_keyed){functions->items[i].function.name, i};
-    PC_TRY(pc_sort_keyed(order, functions->count));
-    return pc_histogram_fill(histogram, session, functions->count, add_contexts,
-                             &(struct by_name){functions->items, order, functions->count});
+    const struct pc_top_levels *functions = &samples->functions;
+    PC_FREED struct pc_keyed *by_name = NULL;
+    if (samples->has_contexts && !samples->summarizes_each_context) {
+        PC_TRY(pc_new(&by_name, functions->count));
+        for (size_t i = 0; i < functions->count; i++)
+            by_name[i] = (struct pc_keyed){functions->items[i].function.name, i};
+        PC_TRY(pc_sort_keyed(by_name, functions->count));
+    }
+    PC_CLEANUP(pc_histogram_deinit) struct pc_histogram histogram = {0};
+    PC_TRY(pc_histogram_fill(&histogram, session, functions->count,
+                             by_name ? add_contexts : add_functions,
+                             &(struct summing){functions, by_name, visit, data}));
+    return pc_histogram_summarize(&histogram, ret);
 }
 
 struct profconv_error *pc_samples_summarize(const struct profconv_session *session,
                                             const struct pc_samples *samples,
                                             struct pc_summary *ret)
 {
-    const struct pc_top_levels *functions = &samples->functions;
-    PC_CLEANUP(pc_histogram_deinit) struct pc_histogram histogram = {0};
-    bool adds_up = samples->has_contexts && !samples->summarizes_each_context;
-    PC_TRY(adds_up ? fill_by_name(&histogram, session, functions)
-                   : pc_histogram_fill(&histogram, session, functions->count, add_functions,
-                                       functions->items));
-    return pc_histogram_summarize(&histogram, ret);
+    return pc_samples_summarize_and_visit(session, samples, NULL, NULL, ret);
 }

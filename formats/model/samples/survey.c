@@ -3,6 +3,7 @@
 
 #include "model/left_out.h"
 #include "model/samples/prefetch.h"
+#include "model/saturation.h"
 #include "support/base/workers.h"
 
 enum { FIRST_LLVM_WITH_VTABLES = 22 };
@@ -63,27 +64,31 @@ static unsigned survey_body(const struct pc_survey *survey,
     return features;
 }
 
+static void survey_function(void *data, const struct pc_top_level *entry)
+{
+    struct surveyor *surveyor = data;
+    const struct pc_survey *survey = surveyor->survey;
+    const struct pc_samples *samples = survey->samples;
+    give_role(survey, entry->function.name, PC_ROLE_TOP_LEVEL);
+    for (pc_context context = entry->key; samples->has_contexts && context;) {
+        const struct pc_context_key *key = &pc_context_node(&samples->contexts, context)->key;
+        give_role(survey, key->name, PC_ROLE_FRAME);
+        context = key->caller;
+    }
+    unsigned features =
+        features_of_metadata(&entry->function, PC_FEATURE_ATTRIBUTES, PC_FEATURE_CHECKSUMS) |
+        survey_body(survey, &entry->function);
+    if (features & ~atomic_load_explicit(&surveyor->features, memory_order_relaxed))
+        atomic_fetch_or_explicit(&surveyor->features, features, memory_order_relaxed);
+}
+
 static struct profconv_error *survey_functions(void *data, unsigned worker, size_t first,
                                                size_t end)
 {
     (void)worker;
-    struct surveyor *surveyor = data;
-    const struct pc_survey *survey = surveyor->survey;
-    const struct pc_samples *samples = survey->samples;
-    unsigned features = 0;
-    for (size_t i = first; i < end; i++) {
-        const struct pc_top_level *entry = &samples->functions.items[i];
-        give_role(survey, entry->function.name, PC_ROLE_TOP_LEVEL);
-        for (pc_context context = entry->key; samples->has_contexts && context;) {
-            const struct pc_context_key *key = &pc_context_node(&samples->contexts, context)->key;
-            give_role(survey, key->name, PC_ROLE_FRAME);
-            context = key->caller;
-        }
-        features |=
-            features_of_metadata(&entry->function, PC_FEATURE_ATTRIBUTES, PC_FEATURE_CHECKSUMS);
-        features |= survey_body(survey, &entry->function);
-    }
-    atomic_fetch_or_explicit(&surveyor->features, features, memory_order_relaxed);
+    const struct surveyor *surveyor = data;
+    for (size_t i = first; i < end; i++)
+        survey_function(data, &surveyor->survey->samples->functions.items[i]);
     return NULL;
 }
 
@@ -102,12 +107,17 @@ struct profconv_error *pc_survey_init(struct pc_survey *survey,
                                       const struct profconv_write_options *options,
                                       bool holds_vtables)
 {
+    if (samples->has_saturated_unheard)
+        pc_warn_of_saturation(session, NULL);
     survey->samples = samples;
     survey->writes_vtables = holds_vtables && options->vtables != PROFCONV_OFF &&
                              !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_VTABLES);
     PC_TRY(pc_new(&survey->roles, pc_names_count(&samples->names)));
     struct surveyor surveyor = {.survey = survey};
-    PC_TRY(pc_for_each_batch(session, samples->functions.count, survey_functions, &surveyor));
+    PC_TRY(survey->summary
+               ? pc_samples_summarize_and_visit(session, samples, survey_function, &surveyor,
+                                                survey->summary)
+               : pc_for_each_batch(session, samples->functions.count, survey_functions, &surveyor));
     survey->features = surveyor.features | features_of_flags(samples, surveyor.features);
     for (pc_name name = 0; name < pc_names_count(&samples->names); name++) {
         if (pc_survey_roles(survey, name))
@@ -125,7 +135,7 @@ static struct profconv_error *ambiguous_number(uint64_t number, const char *form
                     format, number);
 }
 
-struct profconv_error *pc_survey_check_numbers(const struct pc_survey *survey, const char *format)
+static struct profconv_error *check_numbers(const struct pc_survey *survey, const char *format)
 {
     const struct pc_names *names = &survey->samples->names;
     size_t numbers = 0;
@@ -141,6 +151,38 @@ struct profconv_error *pc_survey_check_numbers(const struct pc_survey *survey, c
             return ambiguous_number(number, format);
     }
     return NULL;
+}
+
+struct name_check {
+    const struct pc_survey *survey;
+    pc_name_check_fn *check;
+    const char *format;
+    atomic_bool has_number; /* a text that might be taken for a GUID */
+};
+
+static struct profconv_error *check_names(void *data, unsigned worker, size_t first, size_t end)
+{
+    (void)worker;
+    struct name_check *job = data;
+    for (pc_name name = (pc_name)first; name < end; name++) {
+        struct pc_text text = pc_name_text(&job->survey->samples->names, name);
+        unsigned roles = pc_survey_roles(job->survey, name);
+        if (!roles || !text.bytes)
+            continue;
+        PC_TRY(job->check(text, roles, job->format));
+        if (pc_is_digit(text.bytes[0]))
+            job->has_number = true;
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_survey_check_names(const struct pc_survey *survey,
+                                             const struct profconv_session *session,
+                                             pc_name_check_fn *check, const char *format)
+{
+    struct name_check job = {.survey = survey, .check = check, .format = format};
+    PC_TRY(pc_for_each_batch(session, pc_names_count(&survey->samples->names), check_names, &job));
+    return job.has_number || survey->guid_count ? check_numbers(survey, format) : NULL;
 }
 
 struct profconv_error *pc_survey_check_lines(const struct pc_survey *survey,

@@ -38,6 +38,7 @@ struct pc_survey {
     unsigned features;      /* a mask of enum pc_feature */
     size_t text_count, guid_count; /* of the names that have a role */
     bool writes_vtables;
+    struct pc_summary *summary; /* if it is set beforehand, the same walk fills it */
 };
 
 static inline void pc_survey_deinit(struct pc_survey *survey)
@@ -59,8 +60,15 @@ static inline unsigned pc_survey_roles(const struct pc_survey *survey, pc_name n
     return atomic_load_explicit(&survey->roles[name], memory_order_relaxed);
 }
 
-/* For a format that spells GUIDs in decimal: refuses names that would read back as the other. */
-struct profconv_error *pc_survey_check_numbers(const struct pc_survey *survey, const char *format);
+/* Refuses a name with text, given its mask of roles. Runs on any worker. */
+typedef struct profconv_error *pc_name_check_fn(struct pc_text name, unsigned roles,
+                                                const char *format);
+
+/* For a format that spells GUIDs in decimal: refuses what `check` does, and names that would read
+ * back as the other. */
+struct profconv_error *pc_survey_check_names(const struct pc_survey *survey,
+                                             const struct profconv_session *session,
+                                             pc_name_check_fn *check, const char *format);
 
 /* Refuses the profile if it has `feature`, one of the two far lines. */
 struct profconv_error *pc_survey_check_lines(const struct pc_survey *survey,

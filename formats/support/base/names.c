@@ -48,7 +48,6 @@ static struct profconv_error *add_record(struct pc_names *names, uint64_t guid, 
 struct arrival {
     struct pc_text text;
     uint32_t hash;
-    enum pc_name_storage storage;
     uint64_t guid; /* saves hashing the text, unless it is 0 */
 };
 
@@ -88,8 +87,7 @@ static struct profconv_error *give_text(struct pc_names *names, pc_name name,
 {
     struct pc_text text = arrival->text;
     PC_TRY(reserve_slots(names, 0));
-    if (arrival->storage == PC_COPY_TEXT)
-        PC_TRY(pc_arena_copy_text(&names->arena, text.bytes, text.length, &text.bytes));
+    PC_TRY(pc_arena_copy_text(&names->arena, text.bytes, text.length, &text.bytes));
     *pc_free_slot(&names->by_text, arrival->hash) = (struct pc_slot){arrival->hash, name + 1};
     names->records.items[name].text = text;
     names->bare_guids--;
@@ -129,8 +127,24 @@ struct profconv_error *pc_names_intern_guid(struct pc_names *names, uint64_t gui
         *ret = (pc_name)known->value;
         return NULL;
     }
+    struct pc_map_entry *entry = NULL;
     PC_TRY(add_record(names, guid, ret));
-    return index_by_guid(names, *ret);
+    PC_TRY(pc_map_add(&names->by_guid, guid, &entry));
+    entry->value = *ret;
+    return NULL;
+}
+
+struct profconv_error *pc_names_intern_guids(struct pc_names *names, const uint8_t *guids,
+                                             size_t count, size_t stride, pc_name *ids)
+{
+    if (names->by_guid.slots.count < 2 * count)
+        PC_TRY(pc_slots_grow(&names->by_guid.slots, 2 * count));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t later = pc_load_u64(guids + pc_min(i + 2 * (size_t)LOOKAHEAD, count - 1) * stride);
+        pc_prefetch_slot(&names->by_guid.slots, (uint32_t)pc_hash_u64(later));
+        PC_TRY(pc_names_intern_guid(names, pc_load_u64(guids + i * stride), &ids[i]));
+    }
+    return NULL;
 }
 
 static bool find_bare_guid(const struct pc_names *names, uint64_t guid, pc_name *ret)
@@ -208,14 +222,13 @@ struct profconv_error *pc_names_take_numbers_for_guids(struct pc_names *names)
 
 struct profconv_error *pc_names_intern_spellings(struct pc_names *names,
                                                  const struct pc_spelling *spellings, size_t count,
-                                                 enum pc_name_storage storage, pc_name *ids)
+                                                 pc_name *ids)
 {
     for (size_t i = 0; i < count; i++) {
         if (i + LOOKAHEAD < count)
             pc_prefetch_slot(&names->by_text, spellings[i + LOOKAHEAD].hash);
         struct pc_text text = {spellings[i].bytes, spellings[i].length};
-        PC_TRY(
-            intern_spelled(names, (struct arrival){text, spellings[i].hash, storage, 0}, &ids[i]));
+        PC_TRY(intern_spelled(names, (struct arrival){text, spellings[i].hash, 0}, &ids[i]));
     }
     return NULL;
 }
@@ -227,7 +240,7 @@ static struct profconv_error *import_hashed(struct pc_names *names,
     uint64_t guid = atomic_load_explicit(&record->guid, memory_order_relaxed);
     if (!record->text.bytes)
         return pc_names_intern_guid(names, guid, ret);
-    return intern_text(names, (struct arrival){record->text, hash, PC_COPY_TEXT, guid}, ret);
+    return intern_text(names, (struct arrival){record->text, hash, guid}, ret);
 }
 
 struct profconv_error *pc_names_import(struct pc_names *names, const struct pc_names *other,

@@ -32,6 +32,10 @@ void pc_names_deinit(struct pc_names *names);
 struct profconv_error *pc_names_intern(struct pc_names *names, struct pc_text text, pc_name *ret);
 struct profconv_error *pc_names_intern_guid(struct pc_names *names, uint64_t guid, pc_name *ret);
 
+/* The same for many, whose cache misses then overlap. Each is `stride` bytes after the last. */
+struct profconv_error *pc_names_intern_guids(struct pc_names *names, const uint8_t *guids,
+                                             size_t count, size_t stride, pc_name *ids);
+
 /* Interns one name of another table. */
 struct profconv_error *pc_names_import(struct pc_names *names, const struct pc_names *other,
                                        pc_name name, pc_name *ret);
@@ -114,15 +118,10 @@ static inline struct pc_spelling pc_spelling_of(struct pc_text text)
     return (struct pc_spelling){text.bytes, (uint32_t)text.length, (uint32_t)pc_text_hash(text)};
 }
 
-enum pc_name_storage {
-    PC_COPY_TEXT,
-    PC_TEXT_IN_ARENA, /* it lies in the table's own arena already, followed by a NUL */
-};
-
 /* pc_names_intern_spelled for many names, whose cache misses then overlap. */
 struct profconv_error *pc_names_intern_spellings(struct pc_names *names,
                                                  const struct pc_spelling *spellings, size_t count,
-                                                 enum pc_name_storage storage, pc_name *ids);
+                                                 pc_name *ids);
 
 /* Makes room for `more` names with text. */
 struct profconv_error *pc_names_reserve(struct pc_names *names, size_t more);

@@ -1,0 +1,18 @@
+/* Opening an extensible profile so that its functions stay packed (model/samples/packed.h). */
+#ifndef PC_SAMPLE_BINARY_PACKED_H
+#define PC_SAMPLE_BINARY_PACKED_H
+
+#include <profconv/format.h>
+
+/* Whether the source is a seekable, extensible profile. */
+struct profconv_error *pc_may_pack_samples(struct profconv_source *source, bool *ret);
+
+/* *ret is NULL, and nothing is consumed, unless the source is that, and has a summary and no
+ * function twice. If `sum` is not NULL, *ret can only be merged into that sample profile, which
+ * takes on its names at once. */
+struct profconv_error *pc_open_packed_samples(const struct profconv_session *session,
+                                              struct profconv_source *source,
+                                              struct profconv_profile *sum,
+                                              struct profconv_profile **ret);
+
+#endif
