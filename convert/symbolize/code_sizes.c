@@ -3,11 +3,12 @@
  * copy is left. */
 #include "symbolize/code_sizes.h"
 
+#include "encoding/name_guids.h"
 #include "symbolize/generator.h"
 
 struct size {
-    uint64_t bytes;
-    bool is_measured;
+    uint64_t bytes : 63;
+    uint64_t is_measured : 1;
 };
 
 struct outward_node {
@@ -20,8 +21,8 @@ struct outward_node {
 
 struct pc_code_sizes {
     struct pc_names names;
-    pc_name *name_ids; /* for each name of the profile */
-    struct pc_contexts copies;
+    pc_name *name_ids;            /* for each name of the profile */
+    struct pc_contexts copies;    /* without its index, once all are measured */
     PC_VECTOR(struct size) sizes; /* for each of `copies` */
     /* A key's `caller` is the frame inside, and its `call_site` is in the key's own function. */
     struct pc_contexts outward;
@@ -62,8 +63,8 @@ static struct profconv_error *add_bytes(struct pc_code_sizes *sizes, pc_context 
                                         uint64_t bytes)
 {
     PC_TRY(pc_vector_extend_to(&sizes->sizes, sizes->copies.count + 1));
-    sizes->sizes.items[copy].bytes += bytes;
-    sizes->sizes.items[copy].is_measured = true;
+    sizes->sizes.items[copy] =
+        (struct size){(sizes->sizes.items[copy].bytes + bytes) & INT64_MAX, true};
     return NULL;
 }
 
@@ -95,20 +96,25 @@ static struct profconv_error *intern_scope(struct job *job, const struct pc_scop
     return NULL;
 }
 
+static struct profconv_error *add_runs(void *data, const struct pc_runs *runs)
+{
+    struct job *job = data;
+    pc_context copy = PC_NO_CONTEXT;
+    for (size_t i = 0; i < runs->count; i++) {
+        if (i == 0 || runs->items[i].scope != runs->items[i - 1].scope)
+            PC_TRY(intern_scope(job, runs->items[i].scope, &copy));
+        PC_TRY(add_bytes(job->sizes, copy, runs->items[i].bytes));
+    }
+    return NULL;
+}
+
 static struct profconv_error *measure_code(struct job *job)
 {
     PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
-    PC_FREED struct pc_runs runs = {0};
     PC_TRY(pc_disjoint_ranges_add_functions(&disjoint, job->sampled.functions.items,
                                             job->sampled.functions.count));
     PC_TRY(pc_disjoint_ranges_cut(&disjoint));
-    PC_TRY(pc_disjoint_ranges_runs(job->session, job->binary, &disjoint, &runs));
-    for (size_t i = 0; i < runs.count; i++) {
-        pc_context copy = PC_NO_CONTEXT;
-        PC_TRY(intern_scope(job, runs.items[i].scope, &copy));
-        PC_TRY(add_bytes(job->sizes, copy, runs.items[i].bytes));
-    }
-    return NULL;
+    return pc_disjoint_ranges_visit(job->session, job->binary, &disjoint, add_runs, job);
 }
 
 /* For each descriptor, the top-level instance that counts, plus one. A function in several parts
@@ -144,6 +150,7 @@ static struct profconv_error *measure_vanished_code(const struct job *job)
     for (size_t i = 0; i < probes->descriptors.count; i++)
         PC_TRY(pc_names_intern(&job->sizes->names, probes->descriptors.items[i].name, &names[i]));
 
+    PC_TRY(pc_contexts_reserve(&job->sizes->copies, probes->instances.count));
     for (size_t i = 0; i < probes->instances.count; i++) {
         const struct pc_probe_instance *instance = &probes->instances.items[i];
         bool is_inlined = instance->caller != PC_NOT_INLINED;
@@ -212,6 +219,7 @@ static struct profconv_error *index_copies(struct pc_code_sizes *sizes)
         if (sizes->sizes.items[copy].is_measured)
             PC_TRY(index_copy(sizes, copy));
     }
+    pc_hash_names(&sizes->names, NULL, pc_names_count(&sizes->names));
     for (pc_context id = (pc_context)sizes->outward.count; id != PC_NO_CONTEXT; id--) {
         struct pc_context_key key = pc_context_node(&sizes->outward, id)->key;
         struct outward_node *inner = &sizes->nodes.items[key.caller];
@@ -255,11 +263,16 @@ static struct profconv_error *measure(struct job *job, struct pc_code_sizes **re
     PC_TRY(pc_vector_append(&job->sizes->sizes, NULL, 1));
     PC_TRY(pc_vector_append(&job->sizes->nodes, NULL, 1));
     PC_TRY(measure_code(job));
+    pc_map_deinit(&job->scopes);
     if (pc_binary_layout(job->binary)->uses_probes && sampled->functions.count) {
         PC_TRY(pc_probes_decode(job->session, job->binary, sampled->functions.items,
                                 sampled->functions.count, &job->probes));
         PC_TRY(measure_vanished_code(job));
     }
+    /* The symbolizer is growing meanwhile, and can use this memory. */
+    pc_probes_deinit(&job->probes);
+    job->probes = (struct pc_probes){0};
+    pc_free_owned(&job->sizes->copies.slots.items);
     PC_TRY(index_copies(job->sizes));
     *ret = pc_take(&job->sizes);
     return NULL;

@@ -1,5 +1,7 @@
 #include "transform/contexts/context_tree.h"
 
+#include <assert.h>
+
 /* Most nodes have no more, and going through them is cheaper than a large table's cache miss. */
 enum { FEW_CHILDREN = 6 };
 
@@ -97,17 +99,20 @@ struct profconv_error *pc_context_tree_init(struct pc_context_tree *tree,
     tree->adder = pc_absorbing_adder(&samples->arena);
     PC_FREED pc_node *nodes = NULL;
     PC_TRY(pc_new(&nodes, samples->contexts.count + 1));
-    PC_TRY(pc_new(&tree->node_samples, samples->functions.count));
+    static_assert(sizeof(struct pc_node_samples) == sizeof(struct pc_top_level),
+                  "they share memory");
+    size_t count = samples->functions.count;
+    tree->node_samples = pc_take(&samples->functions.items);
+    pc_top_levels_deinit(&samples->functions);
     PC_TRY(pc_vector_reserve(&tree->nodes, samples->contexts.count + 1));
     PC_TRY(pc_vector_append(&tree->nodes, NULL, 1));
-    for (size_t i = 0; i < samples->functions.count; i++) {
-        const struct pc_top_level *entry = &samples->functions.items[i];
-        PC_TRY(node_of(tree, nodes, entry->key));
-        tree->node_samples[i].function = entry->function;
-        tree->node_samples[i].node = nodes[entry->key];
-        pc_tree_node(tree, nodes[entry->key])->samples = &tree->node_samples[i];
+    for (struct pc_node_samples *own = tree->node_samples; count > 0; count--, own++) {
+        struct pc_top_level entry;
+        memcpy(&entry, own, sizeof entry);
+        PC_TRY(node_of(tree, nodes, entry.key));
+        *own = (struct pc_node_samples){.node = nodes[entry.key], .function = entry.function};
+        pc_tree_node(tree, own->node)->samples = own;
     }
-    pc_top_levels_deinit(&samples->functions);
     pc_contexts_deinit(&samples->contexts);
     pc_free_owned(&samples->stored_summary);
     return NULL;
@@ -159,7 +164,7 @@ struct profconv_error *pc_tree_children(const struct pc_context_tree *tree, pc_n
     for (pc_node child = pc_tree_node(tree, node)->first_child; child;
          child = pc_tree_node(tree, child)->next)
         PC_TRY(pc_vector_push(list, child));
-    if (list->count > first)
+    if (list->count > first + 1)
         pc_sort(list->items + first, list->count - first, sizeof *list->items, compare_siblings,
                 pc_unconst(tree));
     return NULL;

@@ -9,12 +9,13 @@
 typedef uint32_t pc_node;
 #define PC_ROOT 0U
 
-/* What was one top-level function. */
+/* What was one top-level function, in the same memory. */
 struct pc_node_samples {
-    struct profconv_function function;
     pc_node node;    /* where it is now */
     bool is_used_up; /* by being added to another */
     bool is_inlined;
+    bool is_unsettled; /* others have been added to it */
+    struct profconv_function function;
 };
 
 struct pc_tree_node {
@@ -58,7 +59,10 @@ static inline struct pc_tree_node *pc_tree_node(const struct pc_context_tree *tr
 static inline struct profconv_error *pc_tree_settle(struct pc_context_tree *tree, pc_node node)
 {
     struct pc_node_samples *samples = pc_tree_node(tree, node)->samples;
-    return samples ? pc_adder_settle(&tree->adder, &samples->function) : NULL;
+    if (!samples || !samples->is_unsettled)
+        return NULL;
+    samples->is_unsettled = false;
+    return pc_adder_settle(&tree->adder, &samples->function);
 }
 
 /* PC_ROOT where there is none. */

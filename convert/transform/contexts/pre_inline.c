@@ -1,5 +1,7 @@
 #include "transform/contexts/pre_inline.h"
 
+#include "encoding/name_guids.h"
+#include "model/table_prefetch.h"
 #include "support/base/priority.h"
 #include "support/base/workers.h"
 #include "transform/contexts/call_order.h"
@@ -18,19 +20,14 @@ struct candidate {
     uint64_t weight, size, guid;
 };
 
-/* A function's contexts, level by level as the tree first was. */
-struct context_link {
-    struct pc_node_samples *samples;
-    struct context_link *next;
-};
-
 struct inliner {
     const struct profconv_session *session;
     const struct pc_inlining_policy *policy;
     struct pc_context_tree tree;
     pc_name_list order; /* of the functions' turns */
-    struct context_link *links;
-    struct context_link **contexts_of;      /* by name */
+    /* By name, and then level by level as the tree first was. */
+    struct pc_node_samples **contexts;
+    uint32_t *starts;                       /* of each name's, and the end of the last */
     PC_VECTOR(struct candidate) candidates; /* a priority queue */
     pc_node_list children;
 };
@@ -39,8 +36,8 @@ static void inliner_deinit(struct inliner *self)
 {
     pc_context_tree_deinit(&self->tree);
     free(self->order.items);
-    free(self->links);
-    free(self->contexts_of);
+    free(self->contexts);
+    free(self->starts);
     free(self->candidates.items);
     free(self->children.items);
 }
@@ -75,6 +72,8 @@ static struct profconv_error *offer_callees(struct inliner *self, pc_node caller
     self->children.count = 0;
     PC_TRY(pc_tree_children(tree, caller, &self->children));
     PC_TRY(pc_vector_reserve(&self->candidates, self->children.count));
+    for (size_t i = 0; i < self->children.count; i++)
+        __builtin_prefetch(pc_tree_node(tree, self->children.items[i])->samples);
     for (size_t i = 0; i < self->children.count; i++) {
         pc_node node = self->children.items[i];
         const struct pc_tree_node *callee = pc_tree_node(tree, node);
@@ -144,39 +143,45 @@ static struct profconv_error *take_turn(struct inliner *self, pc_name name)
 {
     struct pc_context_tree *tree = &self->tree;
     PC_TRY(pc_check_cancelled(self->session));
-    for (const struct context_link *link = self->contexts_of[name]; link; link = link->next) {
-        const struct pc_node_samples *samples = link->samples;
-        bool is_top_level = pc_tree_node(tree, samples->node)->key.caller == PC_ROOT;
-        if (!samples->is_inlined && !samples->is_used_up && !is_top_level)
+    for (size_t i = self->starts[name], end = self->starts[name + 1]; i < end; i++) {
+        const struct pc_node_samples *samples = self->contexts[i];
+        __builtin_prefetch(self->contexts[pc_min(i + PC_PREFETCH_DISTANCE, end - 1)]);
+        if (!samples->is_inlined && !samples->is_used_up &&
+            pc_tree_node(tree, samples->node)->key.caller != PC_ROOT)
             PC_TRY(pc_promote(self->session, tree, samples->node));
     }
     pc_node own = pc_tree_find(tree, (struct pc_context_key){.name = name});
     return own && pc_tree_node(tree, own)->samples ? inline_into(self, own) : NULL;
 }
 
-static struct profconv_error *link_contexts(struct inliner *self)
+static struct profconv_error *list_contexts(struct inliner *self)
 {
     PC_FREED pc_node_list nodes = {0};
+    size_t name_count = pc_names_count(&self->tree.samples->names);
+    pc_hash_names(&self->tree.samples->names, NULL, name_count);
     PC_TRY(pc_tree_breadth_first(&self->tree, &nodes));
-    PC_TRY(pc_new(&self->links, nodes.count));
-    PC_TRY(pc_new(&self->contexts_of, pc_names_count(&self->tree.samples->names)));
+    PC_TRY(pc_new(&self->contexts, nodes.count));
+    PC_TRY(pc_new(&self->starts, name_count + 1));
+    for (size_t i = 0; i < self->tree.nodes.count; i++)
+        self->starts[self->tree.nodes.items[i].key.name] +=
+            self->tree.nodes.items[i].samples != NULL;
+    for (size_t name = 0; name < name_count; name++)
+        self->starts[name + 1] += self->starts[name];
     for (size_t i = nodes.count; i-- > 0;) {
         const struct pc_tree_node *node = pc_tree_node(&self->tree, nodes.items[i]);
-        if (!node->samples)
-            continue;
-        self->links[i] = (struct context_link){node->samples, self->contexts_of[node->key.name]};
-        self->contexts_of[node->key.name] = &self->links[i];
+        if (node->samples)
+            self->contexts[--self->starts[node->key.name]] = node->samples;
     }
     return NULL;
 }
 
-static struct profconv_error *link_or_order(void *inliner, unsigned worker, size_t step)
+static struct profconv_error *list_or_order(void *inliner, unsigned worker, size_t step)
 {
     (void)worker;
     struct inliner *self = inliner;
     struct profconv_session session = pc_single_threaded(self->session);
     if (step == 0)
-        return link_contexts(self);
+        return list_contexts(self);
     return pc_call_order(&session, &self->tree, self->policy->cold,
                          !self->policy->options->no_cycle_sorting, &self->order);
 }
@@ -187,7 +192,7 @@ struct profconv_error *pc_pre_inline(const struct profconv_session *session,
 {
     PC_CLEANUP(inliner_deinit) struct inliner self = {.session = session, .policy = policy};
     PC_TRY(pc_context_tree_init(&self.tree, samples));
-    PC_TRY(pc_for_each(session, 2, link_or_order, &self));
+    PC_TRY(pc_for_each(session, 2, list_or_order, &self));
     for (size_t i = 0; i < self.order.count; i++)
         PC_TRY(take_turn(&self, self.order.items[i]));
 

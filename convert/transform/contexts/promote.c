@@ -13,7 +13,8 @@ static struct profconv_error *add_samples(struct pc_context_tree *tree, pc_node 
     }
     added->is_used_up = true;
     (*sum)->function.attributes |= added->function.attributes & PROFCONV_SHOULD_BE_INLINED;
-    PC_TRY(pc_adder_settle(&tree->adder, &added->function));
+    (*sum)->is_unsettled = true;
+    PC_TRY(pc_tree_settle(tree, from));
     return pc_adder_accumulate(&tree->adder, &(*sum)->function, &added->function);
 }
 
