@@ -1,6 +1,9 @@
-/* Symbolizing a raw heap profile: each address becomes the inlined frames that DWARF has for it. */
+/* Symbolizing a raw heap profile: each address becomes the inlined frames that DWARF has for it.
+ * While one worker reads those, another finds the callers that stacks share, so that each is turned
+ * into frames once. */
 #include "model/heap/heap.h"
 #include "object/intervals.h"
+#include "support/base/workers.h"
 #include "support/io/sink.h"
 #include "symbolize/heap_modules.h"
 
@@ -8,12 +11,11 @@
 
 /* One distinct address of the process being symbolized. */
 struct site {
-    uint64_t key;
+    bool is_known;
     uint32_t first_frame, frame_count; /* without frames, it is left out of stacks */
     uint32_t callers_from; /* the frames from this one on have been given their call site */
     const struct pc_raw_segment *missing; /* its segment, if no binary was given for that */
 };
-PC_DEFINE_TABLE(sites, struct site, pc_hash_u64, PC_SAME_VALUE);
 
 struct call {
     pc_name function;
@@ -25,12 +27,18 @@ struct symbolizer {
     const struct pc_raw_heap *raw;
     struct pc_heap *heap;
 
+    /* Of the process being symbolized. */
     const struct pc_raw_process *process;
+    size_t first_context, end_context;
     struct pc_module *modules;
-    struct sites sites;
-    PC_VECTOR(uint32_t) frames; /* of all sites, each innermost first */
+    PC_VECTOR(struct site) sites;              /* for each of its addresses */
+    PC_VECTOR(uint32_t) frames;                /* of all sites, each innermost first */
+    PC_VECTOR(profconv_heap_stack) symbolized; /* for each stack of `tree`; 0 if not known yet */
+    PC_VECTOR(profconv_heap_stack) path;       /* within `tree` */
+    char apart[PC_CACHE_LINE];
+    struct pc_stacks tree;        /* whose frames are sites */
+    profconv_heap_stack *in_tree; /* for each context of any process */
 
-    PC_VECTOR(uint32_t) stack;    /* the frames of one context */
     PC_VECTOR(struct call) calls; /* added last, so that records which allocate come first */
     size_t calls_of_first_process;
 
@@ -41,9 +49,12 @@ struct symbolizer {
 static void symbolizer_deinit(struct symbolizer *self)
 {
     free(self->modules);
-    sites_deinit(&self->sites);
+    free(self->sites.items);
     free(self->frames.items);
-    free(self->stack.items);
+    free(self->symbolized.items);
+    free(self->path.items);
+    pc_stacks_deinit(&self->tree);
+    free(self->in_tree);
     free(self->calls.items);
 }
 
@@ -90,10 +101,12 @@ static const struct pc_module *module_at(const struct symbolizer *self, uint64_t
     return module && address <= module->segment->end ? module : NULL;
 }
 
-static struct profconv_error *add_site(struct symbolizer *self, uint64_t address, struct site **ret)
+static struct profconv_error *look_up_site(struct symbolizer *self, uint32_t index)
 {
-    PC_TRY(sites_add(&self->sites, address, ret));
-    struct site *site = *ret;
+    uint64_t address = self->raw->addresses.items[self->process->first_address + index];
+    struct site *site = &self->sites.items[index];
+    PC_TRY(pc_check_cancelled(self->session));
+    site->is_known = true;
     site->first_frame = (uint32_t)self->frames.count;
     const struct pc_module *module = module_at(self, address);
     if (module && module->binary)
@@ -101,6 +114,23 @@ static struct profconv_error *add_site(struct symbolizer *self, uint64_t address
     else if (module)
         site->missing = module->segment;
     site->callers_from = site->frame_count = (uint32_t)self->frames.count - site->first_frame;
+    return NULL;
+}
+
+/* Item 0 looks up the sites, and item 1 builds the tree. */
+static struct profconv_error *prepare_contexts(void *data, unsigned worker, size_t item)
+{
+    (void)worker;
+    struct symbolizer *self = data;
+    for (size_t i = self->first_context; i < self->end_context; i++) {
+        struct pc_raw_context context = self->raw->contexts.items[i];
+        if (item == 1)
+            PC_TRY(pc_stacks_push(&self->tree, context.frames, context.depth, &self->in_tree[i]));
+        for (size_t j = 0; item == 0 && j < context.depth; j++) {
+            if (!self->sites.items[context.frames[j]].is_known)
+                PC_TRY(look_up_site(self, context.frames[j]));
+        }
+    }
     return NULL;
 }
 
@@ -129,29 +159,43 @@ static struct profconv_error *note_calls(struct symbolizer *self, struct site *s
     return NULL;
 }
 
-/* Sets `stack`. Code without a binary is a gap only below a frame: every stack starts in libc. */
-static struct profconv_error *gather_frames(struct symbolizer *self,
-                                            const struct pc_raw_context *context)
+/* Code without a binary is a gap only below a frame: every stack starts in libc. */
+static struct profconv_error *note_calls_and_gaps(struct symbolizer *self,
+                                                  const struct pc_raw_context *context)
 {
     const struct pc_raw_segment *missing = NULL;
     const struct pc_raw_segment *gap = NULL;
-    self->stack.count = 0;
+    uint32_t first_caller = 1; /* the very first frame allocates */
     for (size_t i = 0; i < context->depth; i++) {
-        struct site *site = sites_find(&self->sites, context->addresses[i]);
-        if (!site)
-            PC_TRY(add_site(self, context->addresses[i], &site));
+        struct site *site = &self->sites.items[context->frames[i]];
         missing = missing ? missing : site->missing;
         if (site->frame_count == 0)
             continue;
         gap = missing;
-        uint32_t first_caller = self->stack.count == 0; /* the very first frame allocates */
         if (first_caller < site->callers_from)
             PC_TRY(note_calls(self, site, first_caller));
-        PC_TRY(pc_vector_append(&self->stack, &self->frames.items[site->first_frame],
-                                site->frame_count));
+        first_caller = 0;
     }
     if (gap && self->contexts_with_gaps++ == 0)
         self->first_gap = gap;
+    return NULL;
+}
+
+static struct profconv_error *symbolize_stack(struct symbolizer *self, profconv_heap_stack stack,
+                                              profconv_heap_stack *ret)
+{
+    self->path.count = 0;
+    for (; stack && !self->symbolized.items[stack]; stack = pc_stack_callers(&self->tree, stack))
+        PC_TRY(pc_vector_push(&self->path, stack));
+    *ret = self->symbolized.items[stack];
+    for (size_t i = self->path.count; i-- > 0;) {
+        const struct site *site =
+            &self->sites.items[pc_stack_frame_id(&self->tree, self->path.items[i])];
+        if (site->frame_count)
+            PC_TRY(pc_stacks_push(&self->heap->stacks, &self->frames.items[site->first_frame],
+                                  site->frame_count, ret));
+        self->symbolized.items[self->path.items[i]] = *ret;
+    }
     return NULL;
 }
 
@@ -160,8 +204,8 @@ static struct profconv_error *add_context(struct symbolizer *self, size_t index)
     struct pc_heap *heap = self->heap;
     struct pc_heap_allocation allocation = {.block = (uint32_t)index};
     PC_TRY(pc_check_cancelled(self->session));
-    PC_TRY(gather_frames(self, &self->raw->contexts.items[index]));
-    PC_TRY(pc_stacks_push(&heap->stacks, self->stack.items, self->stack.count, &allocation.stack));
+    PC_TRY(note_calls_and_gaps(self, &self->raw->contexts.items[index]));
+    PC_TRY(symbolize_stack(self, self->in_tree[index], &allocation.stack));
     if (allocation.stack && self->raw->contexts.items[index].histogram)
         heap->had_histograms = true;
     return pc_heap_add_context(heap, allocation);
@@ -183,21 +227,38 @@ static struct profconv_error *add_calls(struct symbolizer *self)
     return NULL;
 }
 
+static struct profconv_error *add_process(struct symbolizer *self, size_t process)
+{
+    const struct pc_raw_heap *raw = self->raw;
+    self->first_context = self->end_context;
+    while (self->end_context < raw->contexts.count &&
+           raw->contexts.items[self->end_context].process == process)
+        self->end_context++;
+    size_t end_address =
+        process + 1 < raw->processes.count ? self->process[1].first_address : raw->addresses.count;
+    self->sites.count = self->frames.count = self->symbolized.count = 0;
+    PC_TRY(pc_vector_extend_to(&self->sites, end_address - self->process->first_address));
+    PC_TRY(pc_for_each(self->session, 2, prepare_contexts, self));
+    PC_TRY(pc_vector_extend_to(&self->symbolized, pc_stack_id_count(&self->tree)));
+    for (size_t i = self->first_context; i < self->end_context; i++)
+        PC_TRY(add_context(self, i));
+    pc_stacks_deinit(&self->tree);
+    self->tree = (struct pc_stacks){0};
+    return NULL;
+}
+
 static struct profconv_error *add_processes(struct symbolizer *self,
                                             const struct profconv_binary *const *binaries,
                                             size_t binary_count)
 {
     const struct pc_raw_heap *raw = self->raw;
-    for (size_t process = 0, context = 0; process < raw->processes.count; process++) {
+    PC_TRY(pc_new(&self->in_tree, raw->contexts.count));
+    for (size_t process = 0; process < raw->processes.count; process++) {
         self->process = &raw->processes.items[process];
         free(pc_take(&self->modules));
-        sites_deinit(&self->sites);
-        self->frames.count = 0;
         PC_TRY(
             pc_find_modules(self->session, self->process, binaries, binary_count, &self->modules));
-        for (; context < raw->contexts.count && raw->contexts.items[context].process == process;
-             context++)
-            PC_TRY(add_context(self, context));
+        PC_TRY(add_process(self, process));
         if (process == 0)
             self->calls_of_first_process = self->calls.count;
     }

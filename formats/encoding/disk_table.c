@@ -13,11 +13,12 @@ static void put_item(const struct pc_disk_table *table, size_t item, struct prof
     if (table->key_form == PC_SIZED_KEYS)
         pc_put_u64(file, key.length);
     size_t size_position = file->used;
-    pc_put_u64(file, 0);
+    pc_put_u64(file, table->data_size ? table->data_size(table->data, item) : 0);
     pc_put_text(file, key);
     size_t data_position = file->used;
     table->put_data(table->data, item, file);
-    pc_buffer_patch_u64(file, size_position, file->used - data_position);
+    if (!table->data_size)
+        pc_buffer_patch_u64(file, size_position, file->used - data_position);
 }
 
 struct profconv_error *pc_disk_table_measure(const struct pc_disk_table *table, uint64_t offset,
@@ -91,11 +92,11 @@ static struct profconv_error *put_buckets(void *data, size_t first, size_t end,
                             length);
         if (length > 1)
             pc_disk_order_sort(&buckets->writer->order, table->hashes, table->keys, items, length);
-        size_t start = buffer->used;
+        uint64_t start = pc_sink_position(buffer);
         pc_put_u16(buffer, (uint16_t)length);
         for (size_t i = 0; i < length; i++)
             put_item(table, items[i], buffer);
-        buckets->writer->sizes[buckets->first + bucket] = buffer->used - start;
+        buckets->writer->sizes[buckets->first + bucket] = pc_sink_position(buffer) - start;
     }
     return NULL;
 }
@@ -141,7 +142,9 @@ struct profconv_error *pc_disk_table_write(const struct profconv_session *sessio
     PC_CLEANUP(buckets_deinit) struct buckets buckets = {&writer, .table = table};
     PC_TRY(start_writing(table, &writer));
     PC_TRY(fill_buckets(&buckets, writer.order.bucket_count));
-    PC_TRY(pc_put_batches(session, writer.order.bucket_count, put_buckets, &buckets, file));
+    PC_TRY(table->data_size
+               ? put_buckets(&buckets, 0, writer.order.bucket_count, file)
+               : pc_put_batches(session, writer.order.bucket_count, put_buckets, &buckets, file));
     *ret_index_offset = pc_disk_put_index(&writer, offset, file);
     return pc_sink_check(file);
 }

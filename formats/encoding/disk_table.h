@@ -24,6 +24,9 @@ struct pc_disk_table {
     /* Appends the data of one item to a buffer. Runs on any worker. */
     void (*put_data)(void *data, size_t item, struct profconv_sink *buffer);
     void *data;
+    /* Unless NULL, the size of that data. One thread then puts it straight into the file, which
+     * suits items of megabytes. */
+    uint64_t (*data_size)(void *data, size_t item);
 };
 
 /* Where the index and the end of a table will be, if it starts at `offset` and its keys and data

@@ -15,18 +15,20 @@ enum pc_memprof_version {
     PC_MEMPROF_CALLEES, /* and the summary, and data-access profiles */
 };
 
+/* A frame is a u64 GUID, a u32 line offset, a u32 column and a byte that says if it is inlined. */
+enum { PC_MEMPROF_FRAME_SIZE = 17 };
+
 /* The radix tree is an array of u32. A stack is its depth and then its frames, innermost first. A
  * negative element jumps ahead, to where the remaining frames are shared with another stack. */
 
 struct pc_radix_reader {
     struct pc_cursor elements;
-    const uint32_t *frames; /* the interned frame for each index that the elements use */
-    size_t frame_count;
+    size_t frame_count;              /* a frame has its index for its id */
     profconv_heap_stack *stack_from; /* what the frames from each element on make, once known */
     PC_VECTOR(uint32_t) path;
 };
 
-/* Set the first three members, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 struct profconv_error *pc_radix_reader_init(struct pc_radix_reader *reader);
 void pc_radix_reader_deinit(struct pc_radix_reader *reader);
 

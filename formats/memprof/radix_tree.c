@@ -59,7 +59,7 @@ struct profconv_error *pc_radix_read_stack(struct pc_radix_reader *reader, struc
     PC_TRY(trace_path(reader, record, start, ret));
     for (size_t i = reader->path.count; i-- > 0;) {
         uint32_t at = reader->path.items[i];
-        PC_TRY(pc_stacks_push(stacks, &reader->frames[element_at(reader, at)], 1, ret));
+        PC_TRY(pc_stacks_push(stacks, &(uint32_t){element_at(reader, at)}, 1, ret));
         reader->stack_from[at] = *ret;
     }
     if (pc_stack_depth(stacks, *ret) != element_at(reader, start))

@@ -14,6 +14,11 @@ struct offsets {
     uint64_t radix_tree, data_access;
 };
 
+struct read_block {
+    const uint8_t *bytes; /* in the file */
+    profconv_heap_stack stack;
+};
+
 struct reader {
     const struct profconv_session *session;
     struct pc_heap *heap;
@@ -21,20 +26,24 @@ struct reader {
     uint64_t version;
     uint64_t end; /* of the last table */
     uint8_t schema[PC_HEAP_FIELD_COUNT];
-    size_t schema_length;
+    size_t schema_length, block_size;
 
     struct pc_map frames_by_id, stacks_by_id; /* before version 3 */
-    PC_VECTOR(uint32_t) frames_by_index;
     struct pc_radix_reader radix;
-    PC_VECTOR(uint32_t) ids; /* the frames or callees being read */
+    /* A context is in the record of each function that it was inlined into, and they share a block.
+     */
+    PC_VECTOR(struct read_block) blocks;
+    PC_VECTOR(uint32_t) last_blocks; /* for each element of the radix tree, an id plus one */
+    PC_VECTOR(uint32_t) ids;         /* the frames or callees being read */
 };
 
 static void reader_deinit(struct reader *reader)
 {
     pc_map_deinit(&reader->frames_by_id);
     pc_map_deinit(&reader->stacks_by_id);
-    free(reader->frames_by_index.items);
     pc_radix_reader_deinit(&reader->radix);
+    free(reader->blocks.items);
+    free(reader->last_blocks.items);
     free(reader->ids.items);
 }
 
@@ -94,6 +103,7 @@ static struct profconv_error *read_schema(struct reader *reader)
             return pc_cursor_error(&reader->file, MALFORMED,
                                    "the schema has an unknown or repeated field, %" PRIu64, field);
         reader->heap->fields |= UINT32_C(1) << field;
+        reader->block_size += pc_heap_fields[field].size;
         reader->schema[reader->schema_length++] = (uint8_t)field;
     }
     return NULL;
@@ -107,17 +117,20 @@ static struct profconv_error *read_function(struct reader *reader, struct pc_cur
     return pc_names_intern_guid(&reader->heap->names, guid, ret);
 }
 
+static struct pc_heap_frame frame_at(const uint8_t *bytes, pc_name function)
+{
+    return (struct pc_heap_frame){function, pc_load_u32(bytes + 8), pc_load_u32(bytes + 12),
+                                  bytes[16] != 0};
+}
+
 static struct profconv_error *read_frame(struct reader *reader, struct pc_cursor *cursor,
                                          uint32_t *ret)
 {
-    struct pc_heap_frame frame = {0};
-    uint8_t is_inline = 0;
-    PC_TRY(read_function(reader, cursor, &frame.function));
-    PC_TRY(pc_read_u32(cursor, &frame.line_offset));
-    PC_TRY(pc_read_u32(cursor, &frame.column));
-    PC_TRY(pc_read_u8(cursor, &is_inline));
-    frame.is_inline = is_inline != 0;
-    return pc_stacks_intern_frame(&reader->heap->stacks, frame, ret);
+    const uint8_t *bytes = NULL;
+    pc_name function = 0;
+    PC_TRY(pc_read_bytes(cursor, PC_MEMPROF_FRAME_SIZE, &bytes));
+    PC_TRY(pc_names_intern_guid(&reader->heap->names, pc_load_u64(bytes), &function));
+    return pc_stacks_intern_frame(&reader->heap->stacks, frame_at(bytes, function), ret);
 }
 
 static struct profconv_error *read_reference(struct pc_cursor *cursor, const struct pc_map *by_id,
@@ -156,21 +169,42 @@ static struct profconv_error *read_stack(struct reader *reader, struct pc_cursor
     return read_frame_list(reader, record, depth, ret);
 }
 
+/* Where the last block with the stack that `data` begins with is noted, or NULL. */
+static uint32_t *last_block_of(const struct reader *reader, const struct pc_cursor *data)
+{
+    if (pc_cursor_left(data) < sizeof(uint32_t) + reader->block_size ||
+        pc_load_u32(data->at) >= reader->last_blocks.count)
+        return NULL;
+    return &reader->last_blocks.items[pc_load_u32(data->at)];
+}
+
 static struct profconv_error *read_allocation(struct reader *reader, struct pc_cursor *data,
                                               struct pc_heap_record *record)
 {
+    uint32_t *last = last_block_of(reader, data);
+    const struct read_block *known = last && *last ? &reader->blocks.items[*last - 1] : NULL;
+    if (known && memcmp(known->bytes, data->at + sizeof(uint32_t), reader->block_size) == 0) {
+        data->at += sizeof(uint32_t) + reader->block_size;
+        return pc_vector_push(&record->allocations, {known->stack, *last - 1});
+    }
+
     struct pc_heap_allocation allocation = {0};
     struct pc_heap_block *block = NULL;
+    const uint8_t *value = NULL;
     PC_TRY(read_stack(reader, data, &allocation.stack));
     if (!allocation.stack)
         return pc_cursor_error(data, MALFORMED, "an allocation has an empty call stack");
+    PC_TRY(pc_read_bytes(data, reader->block_size, &value));
     PC_TRY(pc_heap_new_block(reader->heap, &allocation.block, &block));
+    if (last) {
+        PC_TRY(pc_vector_push(&reader->blocks, {value, allocation.stack}));
+        *last = allocation.block + 1;
+    }
     for (size_t i = 0; i < reader->schema_length; i++) {
         unsigned field = reader->schema[i];
-        const uint8_t *value = NULL;
-        PC_TRY(pc_read_bytes(data, pc_heap_fields[field].size, &value));
         pc_heap_set(block, field,
                     pc_heap_fields[field].size == 4 ? pc_load_u32(value) : pc_load_u64(value));
+        value += pc_heap_fields[field].size;
     }
     return pc_vector_push(&record->allocations, allocation);
 }
@@ -269,13 +303,19 @@ static struct profconv_error *open_radix_tree(struct reader *reader, const struc
 {
     struct pc_cursor frames = {0};
     PC_TRY(read_up_to(&reader->file, offsets->radix_tree, &frames));
-    for (uint32_t frame = 0; pc_cursor_left(&frames);) {
-        PC_TRY(read_frame(reader, &frames, &frame));
-        PC_TRY(pc_vector_push(&reader->frames_by_index, frame));
-    }
-    reader->radix.frames = reader->frames_by_index.items;
-    reader->radix.frame_count = reader->frames_by_index.count;
+    size_t count = (pc_cursor_left(&frames) + PC_MEMPROF_FRAME_SIZE - 1) / PC_MEMPROF_FRAME_SIZE;
+    PC_FREED pc_name *functions = NULL;
+    PC_TRY(pc_cursor_expect(&frames, count, PC_MEMPROF_FRAME_SIZE));
+    PC_TRY(pc_new(&functions, count));
+    PC_TRY(pc_names_intern_guids(&reader->heap->names, frames.at, count, PC_MEMPROF_FRAME_SIZE,
+                                 functions));
+    for (size_t i = 0; i < count; i++)
+        PC_TRY(pc_stacks_add_frame(&reader->heap->stacks,
+                                   frame_at(frames.at + i * PC_MEMPROF_FRAME_SIZE, functions[i])));
+    reader->radix.frame_count = count;
     PC_TRY(read_up_to(&reader->file, offsets->record_payload, &reader->radix.elements));
+    PC_TRY(pc_vector_extend_to(&reader->last_blocks,
+                               pc_cursor_left(&reader->radix.elements) / sizeof(uint32_t)));
     return pc_radix_reader_init(&reader->radix);
 }
 

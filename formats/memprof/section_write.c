@@ -3,8 +3,10 @@
 #include "encoding/disk_table.h"
 #include "memprof/section.h"
 #include "memprof/section_plan.h"
+#include "model/table_prefetch.h"
+#include "support/base/workers.h"
 
-enum { WORD = sizeof(uint64_t), FRAME_SIZE = 17, MAX_TABLES = 3 };
+enum { WORD = sizeof(uint64_t), MAX_TABLES = 3 };
 
 /* Neighbouring fields of the schema, as bytes of a block. */
 struct run {
@@ -142,6 +144,11 @@ static void put_record(void *data, size_t item, struct profconv_sink *file)
     pc_put_u64(file, record->allocations.count);
     for (size_t i = 0; i < record->allocations.count; i++) {
         const uint8_t *block = heap->blocks.items[record->allocations.items[i].block].bytes;
+        const struct pc_heap_allocation *later =
+            &record->allocations
+                 .items[pc_min(i + PC_PREFETCH_DISTANCE, record->allocations.count - 1)];
+        for (size_t at = 0; at < PC_HEAP_BLOCK_SIZE; at += PC_CACHE_LINE)
+            __builtin_prefetch(heap->blocks.items[later->block].bytes + at);
         put_reference(self, record->allocations.items[i].stack, file);
         for (size_t j = 0; j < self->run_count; j++)
             pc_put(file, block + self->runs[j].offset, self->runs[j].size);
@@ -158,9 +165,10 @@ static void put_record(void *data, size_t item, struct profconv_sink *file)
     }
 }
 
-static uint64_t record_size(const struct pc_memprof_section *self,
-                            const struct pc_heap_record *record)
+static uint64_t record_size(void *data, size_t item)
 {
+    const struct pc_memprof_section *self = data;
+    const struct pc_heap_record *record = &self->heap->records.items[item];
     uint64_t size = WORD + record->allocations.count * self->block_size + WORD;
     for (size_t i = 0; i < record->allocations.count; i++)
         size += reference_size(self, record->allocations.items[i].stack);
@@ -248,9 +256,10 @@ static struct profconv_error *add_record_table(struct pc_memprof_section *self)
     uint64_t size = 0;
     for (size_t i = 0; i < records->count; i++) {
         guids[i] = records->items[i].key;
-        size += record_size(self, &records->items[i]);
+        size += record_size(self, i);
     }
-    struct pc_disk_table items = {.item_count = records->count, .put_data = put_record};
+    struct pc_disk_table items = {
+        .item_count = records->count, .put_data = put_record, .data_size = record_size};
     return add_table(self, items, &guids, size);
 }
 
@@ -269,7 +278,8 @@ static struct profconv_error *add_id_table(struct pc_memprof_section *self,
 static struct profconv_error *add_frame_table(struct pc_memprof_section *self)
 {
     struct pc_disk_table items = {.item_count = self->frames.count, .put_data = put_frame};
-    return add_id_table(self, items, self->frames.items, self->frames.count * FRAME_SIZE);
+    return add_id_table(self, items, self->frames.items,
+                        self->frames.count * PC_MEMPROF_FRAME_SIZE);
 }
 
 static struct profconv_error *add_stack_table(struct pc_memprof_section *self)

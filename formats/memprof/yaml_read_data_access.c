@@ -19,7 +19,7 @@ static void sampled_deinit(struct sampled *sampled)
 static struct profconv_error *read_name(struct pc_yaml *yaml, struct pc_text *ret)
 {
     PC_TRY(pc_yaml_read_text(yaml, ret));
-    if (strcspn(ret->bytes, "\x01") == ret->length)
+    if (!memchr(ret->bytes, 0, ret->length) && !memchr(ret->bytes, 1, ret->length))
         return NULL;
     return pc_yaml_error(yaml, pc_yaml_here(yaml), MALFORMED,
                          "a name cannot hold the bytes 0x00 and 0x01");

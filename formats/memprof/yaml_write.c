@@ -1,25 +1,25 @@
 /* Printing a heap profile as YAML, in LLVM's layout. */
 #include "memprof/yaml.h"
+#include "model/heap/listing.h"
 #include "support/text/canonical_name.h"
 #include "yaml/writer.h"
 
-enum { WRAP_COLUMN = 80, MAX_KEPT_BYTES = 4 << 20 };
+enum { WRAP_COLUMN = 80, MAX_KEPT_FRAMES = 1 << 15 };
 
 struct printer {
     const struct pc_heap *heap;
     enum pc_memprof_yaml_style style;
-    struct profconv_sink *sink;
-    /* Nearly all of the output is the same frames over and over, so their lines are kept. */
+    /* Nearly all of the output is the same frames over and over, so the lines of the first are
+     * kept. */
     struct profconv_sink kept;
-    struct line {
-        size_t start, length;
-    } *lines; /* for each frame; empty unless it is kept */
+    size_t kept_count;
+    size_t *starts; /* of each line, and the end of the last */
 };
 
 static void printer_deinit(struct printer *printer)
 {
     pc_buffer_deinit(&printer->kept);
-    free(printer->lines);
+    free(printer->starts);
 }
 
 static void put_function(const struct printer *printer, struct profconv_sink *sink, pc_name name)
@@ -27,8 +27,8 @@ static void put_function(const struct printer *printer, struct profconv_sink *si
     const struct pc_names *names = &printer->heap->names;
     struct pc_text text = pc_name_text(names, name);
     /* A reader would take the suffix off, and arrive at another GUID. */
-    bool has_suffix = pc_canonical_name(text).length != text.length;
-    if (printer->style == PC_YAML_FOR_EDITING && !has_suffix && pc_yaml_put_name(sink, names, name))
+    if (printer->style == PC_YAML_FOR_EDITING && pc_canonical_name(text).length == text.length &&
+        pc_yaml_put_name(sink, names, name))
         return;
     pc_put_string(sink, "0x");
     pc_put_hex(sink, pc_name_guid(names, name));
@@ -55,21 +55,29 @@ static void put_frame_line(const struct printer *printer, struct profconv_sink *
     pc_yaml_flow_close(&flow);
 }
 
-static void put_stack(struct printer *printer, profconv_heap_stack stack)
+static struct profconv_error *keep_lines(struct printer *printer)
+{
+    const struct pc_heap_frames *frames = &printer->heap->stacks.frames;
+    printer->kept_count = pc_min(frames->count, MAX_KEPT_FRAMES);
+    PC_TRY(pc_new(&printer->starts, printer->kept_count + 1));
+    for (size_t i = 0; i < printer->kept_count; i++) {
+        put_frame_line(printer, &printer->kept, frames->items[i].key);
+        printer->starts[i + 1] = printer->kept.used;
+    }
+    return pc_sink_check(&printer->kept);
+}
+
+static void put_stack(const struct printer *printer, profconv_heap_stack stack,
+                      struct profconv_sink *sink)
 {
     const struct pc_stacks *stacks = &printer->heap->stacks;
-    struct profconv_sink *kept = &printer->kept;
     for (; stack; stack = pc_stack_callers(stacks, stack)) {
-        struct line *line = &printer->lines[pc_stack_frame_id(stacks, stack)];
-        if (line->length == 0 && kept->used < MAX_KEPT_BYTES) {
-            line->start = kept->used;
-            put_frame_line(printer, kept, pc_stack_frame(stacks, stack));
-            line->length = kept->used - line->start;
-        }
-        if (line->length)
-            pc_put(printer->sink, pc_buffer_text(kept).bytes + line->start, line->length);
+        uint32_t frame = pc_stack_frame_id(stacks, stack);
+        if (frame < printer->kept_count)
+            pc_put(sink, printer->kept.bytes + printer->starts[frame],
+                   printer->starts[frame + 1] - printer->starts[frame]);
         else
-            put_frame_line(printer, printer->sink, pc_stack_frame(stacks, stack));
+            put_frame_line(printer, sink, pc_stack_frame(stacks, stack));
     }
 }
 
@@ -85,47 +93,42 @@ static struct pc_yaml_flow open_list(struct profconv_sink *sink, const char *lea
     return pc_yaml_flow_open(sink, '[', put_key(sink, lead, key), WRAP_COLUMN);
 }
 
-static void put_allocation(struct printer *printer, struct pc_heap_allocation allocation)
+static void put_allocation(const void *data, struct pc_heap_allocation allocation,
+                           struct profconv_sink *sink)
 {
+    const struct printer *printer = data;
     const struct pc_heap *heap = printer->heap;
-    pc_put_string(printer->sink, "      - Callstack:\n");
-    put_stack(printer, allocation.stack);
-    pc_put_string(printer->sink, "        MemInfoBlock:\n");
+    pc_put_string(sink, "      - Callstack:\n");
+    put_stack(printer, allocation.stack, sink);
+    pc_put_string(sink, "        MemInfoBlock:\n");
     for (uint32_t fields = heap->fields; fields;) {
         unsigned field = pc_take_heap_field(&fields);
-        pc_yaml_put_number_line(printer->sink, 10, pc_heap_field_names[field - 1],
+        pc_yaml_put_number_line(sink, 10, pc_heap_field_names[field - 1],
                                 pc_heap_get(&heap->blocks.items[allocation.block], field));
     }
 }
 
-static void put_call(struct printer *printer, const struct pc_heap_call *call)
+static void put_call(const void *data, const struct pc_heap_call *call, struct profconv_sink *sink)
 {
-    pc_put_string(printer->sink, "      - Frames:\n");
-    put_stack(printer, call->stack);
+    const struct printer *printer = data;
+    pc_put_string(sink, "      - Frames:\n");
+    put_stack(printer, call->stack, sink);
     if (call->callees.count == 0)
         return;
-    struct pc_yaml_flow flow = open_list(printer->sink, "        ", "CalleeGuids");
+    struct pc_yaml_flow flow = open_list(sink, "        ", "CalleeGuids");
     for (size_t i = 0; i < call->callees.count; i++) {
         pc_yaml_flow_next(&flow);
-        put_function(printer, printer->sink, call->callees.items[i]);
+        put_function(printer, sink, call->callees.items[i]);
     }
     pc_yaml_flow_close(&flow);
 }
 
-static void put_record(struct printer *printer, const struct pc_heap_record *record)
+static void put_head(const void *printer, const struct pc_heap_record *record,
+                     struct profconv_sink *sink)
 {
-    struct profconv_sink *sink = printer->sink;
     put_key(sink, "  - ", "GUID");
     put_function(printer, sink, record->function);
     pc_put_char(sink, '\n');
-    if (record->allocations.count)
-        pc_put_string(sink, "    AllocSites:\n");
-    for (size_t i = 0; i < record->allocations.count; i++)
-        put_allocation(printer, record->allocations.items[i]);
-    if (record->calls.count)
-        pc_put_string(sink, "    CallSites:\n");
-    for (size_t i = 0; i < record->calls.count; i++)
-        put_call(printer, &record->calls.items[i]);
 }
 
 static void put_text_line(struct profconv_sink *sink, const char *lead, const char *key,
@@ -208,21 +211,19 @@ struct profconv_error *pc_memprof_yaml_print(const struct profconv_session *sess
                                              enum pc_memprof_yaml_style style,
                                              struct profconv_sink *sink)
 {
-    PC_CLEANUP(printer_deinit) struct printer printer = {
-        .heap = heap, .style = style, .sink = sink};
-    PC_TRY(pc_new(&printer.lines, heap->stacks.frames.count));
+    PC_CLEANUP(printer_deinit) struct printer printer = {.heap = heap, .style = style};
+    PC_TRY(keep_lines(&printer));
     bool has_data_access = !pc_data_access_is_empty(&heap->data_access);
     pc_put_string(sink, "---\n");
     if (heap->records.count)
         pc_put_string(sink, "HeapProfileRecords:\n");
     else if (!has_data_access)
         pc_put_string(sink, style == PC_YAML_AS_LLVM ? "{}\n" : "HeapProfileRecords: []\n");
-    for (size_t i = 0; i < heap->records.count; i++) {
-        PC_TRY(pc_check_cancelled(session));
-        put_record(&printer, &heap->records.items[i]);
-    }
+    PC_TRY(pc_put_heap_listing(
+        session, &(struct pc_heap_listing){heap, &printer, put_head, put_allocation, put_call},
+        sink));
     if (has_data_access)
         PC_TRY(put_data_access(sink, &heap->data_access));
     pc_put_string(sink, "...\n");
-    return pc_sink_check(&printer.kept);
+    return NULL;
 }

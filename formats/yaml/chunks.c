@@ -1,7 +1,9 @@
 #include "yaml/chunks.h"
 
 #include "support/base/limits.h"
+#include "support/base/table.h"
 #include "support/base/workers.h"
+#include "yaml/simple_mappings.h"
 
 #include <stdio.h>
 
@@ -17,6 +19,7 @@ struct pc_yaml_chunk {
     size_t lists_before, lists_after;       /* that are open */
     PC_VECTOR(struct pc_yaml_event) events; /* none if the chunk does not count */
     struct pc_arena texts;
+    struct pc_simple_mappings simple;
     char apart[PC_CACHE_LINE];
 };
 
@@ -53,6 +56,7 @@ void pc_yaml_chunks_deinit(struct pc_yaml_chunks *chunks)
     for (size_t i = 0; i < chunks->round.count; i++) {
         free(chunks->round.items[i].events.items);
         pc_arena_deinit(&chunks->round.items[i].texts);
+        pc_simple_mappings_deinit(&chunks->round.items[i].simple);
     }
     free(chunks->round.items);
     free(chunks->text.items);
@@ -82,6 +86,7 @@ struct parsing {
     bool has_parser;
     yaml_event_t parsed;
     size_t depth;
+    size_t filled;        /* of the simple mappings */
     size_t regular_depth; /* to which the last mappings and lists to begin are as in a lead */
 };
 
@@ -147,6 +152,24 @@ static void reopen_lists(struct pc_yaml_chunk *chunk, size_t regular_depth)
     chunk->events.count = fits ? chunk->events.count - closing : 0;
 }
 
+/* Follows the start of a mapping with its words, if it is the next of those that were emptied. */
+static struct profconv_error *fill_mapping(struct pc_yaml_chunk *chunk, struct parsing *parsing,
+                                           struct pc_yaml_position position)
+{
+    const struct pc_simple_mappings *simple = &chunk->simple;
+    if (parsing->filled == simple->mappings.count ||
+        parsing->parsed.data.mapping_start.style != YAML_FLOW_MAPPING_STYLE ||
+        !PC_SAME_BYTES(simple->mappings.items[parsing->filled].position, position))
+        return NULL;
+    const struct pc_simple_mapping *mapping = &simple->mappings.items[parsing->filled++];
+    for (size_t i = mapping->first_word; i < mapping->end_word; i++) {
+        const struct pc_yaml_word *word = &simple->words.items[i];
+        PC_TRY(pc_vector_push(&chunk->events,
+                              {YAML_SCALAR_EVENT, true, word->position, .text = word->text}));
+    }
+    return NULL;
+}
+
 static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t item)
 {
     (void)worker;
@@ -157,6 +180,9 @@ static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t it
     parsing.has_parser = yaml_parser_initialize(&parsing.parser);
     if (!parsing.has_parser)
         return pc_out_of_memory();
+    PC_TRY(pc_simple_mappings_find(&chunk->simple, chunk->input.body,
+                                   (uint32_t)chunk->lists_before + 1));
+    chunk->input.body = pc_buffer_text(&chunk->simple.rest);
     yaml_parser_set_input(&parsing.parser, read_chunk, &chunk->input);
     pc_arena_deinit(&chunk->texts);
     chunk->events.count = 0;
@@ -173,9 +199,13 @@ static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t it
             PC_TRY(pc_arena_copy_text(&chunk->texts, event.text.bytes, event.text.length,
                                       &event.text.bytes));
         PC_TRY(pc_vector_push(&chunk->events, event));
+        if (event.type == YAML_MAPPING_START_EVENT)
+            PC_TRY(fill_mapping(chunk, &parsing, event.position));
     }
     chunk->lines = parsing.parsed.start_mark.line - chunk->lists_before;
     reopen_lists(chunk, parsing.regular_depth);
+    if (parsing.filled < chunk->simple.mappings.count) /* one lay within a text */
+        chunk->events.count = 0;
     return NULL;
 }
 

@@ -170,13 +170,8 @@ struct pc_yaml_flow pc_yaml_flow_open(struct profconv_sink *sink, char bracket, 
     return flow;
 }
 
-void pc_yaml_flow_next(struct pc_yaml_flow *flow)
+void pc_yaml_flow_wrap(struct pc_yaml_flow *flow)
 {
-    if (flow->has_items)
-        pc_put_string(flow->sink, ", ");
-    flow->has_items = true;
-    if (pc_sink_position(flow->sink) - flow->line_start <= flow->wrap)
-        return;
     pc_put_char(flow->sink, '\n');
     flow->line_start = pc_sink_position(flow->sink);
     pc_put_repeated(flow->sink, ' ', flow->indent);

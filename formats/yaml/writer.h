@@ -32,8 +32,18 @@ struct pc_yaml_flow {
 /* `bracket` is '[' or '{', and `column` the characters before it on its line. */
 struct pc_yaml_flow pc_yaml_flow_open(struct profconv_sink *sink, char bracket, size_t column,
                                       size_t wrap);
+void pc_yaml_flow_wrap(struct pc_yaml_flow *flow);
+
 /* Call it before printing each item. */
-void pc_yaml_flow_next(struct pc_yaml_flow *flow);
+static inline void pc_yaml_flow_next(struct pc_yaml_flow *flow)
+{
+    if (flow->has_items)
+        pc_put_string(flow->sink, ", ");
+    flow->has_items = true;
+    if (pc_sink_position(flow->sink) - flow->line_start > flow->wrap)
+        pc_yaml_flow_wrap(flow);
+}
+
 /* Ends the line too. */
 void pc_yaml_flow_close(const struct pc_yaml_flow *flow);
 

@@ -62,7 +62,7 @@ TEST(dumps_of_one_process_fold)
         assert_ok(read_file(pc_buffer_text(&file), &profile));
         const struct pc_raw_heap *raw = profile->raw_heap;
         assert_int_equal(raw->contexts.count, 1);
-        assert_int_equal(raw->contexts.items[0].addresses[0], 0x1100);
+        assert_int_equal(raw->addresses.items[raw->contexts.items[0].frames[0]], 0x1100);
         assert_int_equal(pc_heap_get(raw->blocks.items, PROFCONV_HEAP_TOTAL_SIZE), 50);
         assert_int_equal(pc_heap_get(raw->blocks.items, PROFCONV_HEAP_MIN_SIZE), 20);
         assert_int_equal(pc_heap_get(raw->blocks.items, PROFCONV_HEAP_NUM_SAME_ALLOC_CPU), 1);
@@ -154,7 +154,7 @@ TEST(version_2_finds_a_moved_program_by_its_mapping)
     struct pc_raw_segment mapping = {.start = process->segments[0].start / 4096 * 4096,
                                      .end = (process->segments[0].end + 4095) / 4096 * 4096,
                                      .offset = code->offset / 4096 * 4096 + 4096};
-    *process = (struct pc_raw_process){2, &mapping, 1};
+    *process = (struct pc_raw_process){2, &mapping, 1, 0};
     assert_fails(MISMATCH, "has code of another",
                  profconv_symbolize_heap(session, binaries, 1, old));
     mapping.offset -= 4096;

@@ -285,6 +285,39 @@ TEST(chunks_reach_the_end_of_a_file_in_llvms_layout)
     assert_true(chunks.passed_bytes > file.used / 20 * 19);
 }
 
+TEST(simple_mappings_read_as_libyaml_reads_them)
+{
+    /* One thread leaves all to libyaml. Each case is a middle, and what the outcome must hold. */
+    static const char *const cases[][2] = {
+        {"", "Column: 799,"},
+        {"          - { Function: f, LineOffset: 1, \n              Column: x, IsInlineFrame: no "
+         "}\n",
+         "Column needs"},
+        {"          - { Function: f, LineOffset: 1, Column: 2 }\n", "a frame needs"},
+        {"          - { Function: f, LineOffset: 1, Column: 2, IsInlineFrame: no } x\n",
+         "did not find expected"},
+        {"  - GUID: 'a\n    - { b: c }\n    '\n    CallSites:\n      - Frames:\n", "a - { b: c } "},
+    };
+    for (size_t i = 0; i < PC_COUNT_OF(cases); i++) {
+        PC_BUFFER(file);
+        PC_BUFFER(alone);
+        PC_BUFFER(together);
+        pc_put_string(&file, "HeapProfileRecords:\n  - GUID: f\n    CallSites:\n");
+        for (unsigned line = 0; line < 2000; line++) {
+            pc_put_string(&file, line == 300 ? cases[i][0] : "");
+            pc_printf(&file,
+                      "%s          - { Function: f, LineOffset: 1, %sColumn: %u, IsInlineFrame: "
+                      "false }\n",
+                      line % 3 == 1 || line == 0 ? "      - Frames:\n" : "",
+                      line % 3 || line == 0 ? "\n              " : "", line);
+        }
+        put_outcome(pc_buffer_text(&file), 1, &alone);
+        put_outcome(pc_buffer_text(&file), 2, &together);
+        assert_string_equal(as_string(&together), as_string(&alone));
+        assert_non_null(strstr(as_string(&alone), cases[i][1]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +330,7 @@ int main(void)
         cmocka_unit_test(any_text_reads_back_as_it_was_printed),
         cmocka_unit_test(chunks_reach_the_end_of_a_file_in_llvms_layout),
         cmocka_unit_test(a_large_file_reads_alike_on_any_number_of_threads),
+        cmocka_unit_test(simple_mappings_read_as_libyaml_reads_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

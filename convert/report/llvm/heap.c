@@ -1,5 +1,6 @@
 /* What `llvm-profdata show --memory` prints: YAML, or for a raw profile a listing of its own. */
 #include "memprof/yaml.h"
+#include "model/heap/listing.h"
 #include "model/raw_heap/raw_heap.h"
 #include "report/figures/heap_overview.h"
 #include "report/kinds.h"
@@ -115,21 +116,27 @@ static void put_block(struct profconv_sink *sink, const struct profconv_profile 
     pc_put_char(sink, '\n');
 }
 
-static void put_raw_record(struct profconv_sink *sink, const struct profconv_profile *profile,
-                           const struct pc_heap_record *record)
+static void put_raw_head(const void *profile, const struct pc_heap_record *record,
+                         struct profconv_sink *sink)
 {
+    (void)profile;
     put_number(sink, "  -\n    FunctionGUID: ", record->key);
-    if (record->allocations.count)
-        pc_put_string(sink, "    AllocSites:\n");
-    for (size_t i = 0; i < record->allocations.count; i++) {
-        pc_put_string(sink, "    -\n      Callstack:\n");
-        put_frames(sink, profile->heap, record->allocations.items[i].stack, "");
-        put_block(sink, profile, record->allocations.items[i].block);
-    }
-    if (record->calls.count)
-        pc_put_string(sink, "    CallSites:\n");
-    for (size_t i = 0; i < record->calls.count; i++)
-        put_frames(sink, profile->heap, record->calls.items[i].stack, "    -\n");
+}
+
+static void put_raw_allocation(const void *data, struct pc_heap_allocation allocation,
+                               struct profconv_sink *sink)
+{
+    const struct profconv_profile *profile = data;
+    pc_put_string(sink, "    -\n      Callstack:\n");
+    put_frames(sink, profile->heap, allocation.stack, "");
+    put_block(sink, profile, allocation.block);
+}
+
+static void put_raw_call(const void *data, const struct pc_heap_call *call,
+                         struct profconv_sink *sink)
+{
+    const struct profconv_profile *profile = data;
+    put_frames(sink, profile->heap, call->stack, "    -\n");
 }
 
 static struct profconv_error *put_raw_listing(const struct profconv_session *session,
@@ -144,11 +151,9 @@ static struct profconv_error *put_raw_listing(const struct profconv_session *ses
             put_segment(sink, &raw->processes.items[i].segments[j]);
     }
     pc_put_string(sink, "  Records:\n");
-    for (size_t i = 0; i < profile->heap->records.count; i++) {
-        PC_TRY(pc_check_cancelled(session));
-        put_raw_record(sink, profile, &profile->heap->records.items[i]);
-    }
-    return NULL;
+    struct pc_heap_listing listing = {profile->heap, profile, put_raw_head, put_raw_allocation,
+                                      put_raw_call};
+    return pc_put_heap_listing(session, &listing, sink);
 }
 
 struct profconv_error *pc_show_heap_as_llvm(const struct profconv_session *session,

@@ -4,14 +4,31 @@ void pc_stacks_deinit(struct pc_stacks *stacks)
 {
     pc_heap_frames_deinit(&stacks->frames);
     free(stacks->links.items);
-    pc_map_deinit(&stacks->branches);
+    free(stacks->branches.items);
+}
+
+static struct profconv_error *index_frames(struct pc_stacks *stacks)
+{
+    struct pc_heap_frames *frames = &stacks->frames;
+    if (frames->slots.count < 2 * frames->count)
+        PC_TRY(pc_slots_grow(&frames->slots, 2 * frames->count));
+    for (size_t i = stacks->indexed_frames; i < frames->count; i++) {
+        if (pc_heap_frames_find(frames, frames->items[i].key))
+            continue; /* a damaged file may repeat one */
+        uint32_t hash = (uint32_t)pc_heap_frame_hash(frames->items[i].key);
+        *pc_free_slot(&frames->slots, hash) = (struct pc_slot){hash, (uint32_t)i + 1};
+    }
+    return NULL;
 }
 
 struct profconv_error *pc_stacks_intern_frame(struct pc_stacks *stacks, struct pc_heap_frame frame,
                                               uint32_t *ret)
 {
     struct pc_heap_frame_entry *entry = NULL;
+    if (stacks->indexed_frames < stacks->frames.count)
+        PC_TRY(index_frames(stacks));
     PC_TRY(pc_heap_frames_insert(&stacks->frames, frame, &entry));
+    stacks->indexed_frames = stacks->frames.count;
     *ret = (uint32_t)(entry - stacks->frames.items);
     return NULL;
 }
@@ -26,25 +43,39 @@ static struct profconv_error *add_link(struct pc_stacks *stacks, uint32_t frame,
     return NULL;
 }
 
-static struct profconv_error *push_frame(struct pc_stacks *stacks, uint32_t frame,
-                                         profconv_heap_stack *stack)
+/* `first_callee` is taken, so a stack that is not found here is new. */
+static struct profconv_error *push_branch(struct pc_stacks *stacks, uint32_t frame,
+                                          profconv_heap_stack *stack)
+{
+    uint32_t hash = (uint32_t)pc_hash_u64((uint64_t)frame << 32 | *stack);
+    PC_FOR_EACH_CANDIDATE (slot, &stacks->branches, hash) {
+        const struct pc_stack_link *link = &stacks->links.items[slot->entry - 1];
+        if (link->frame == frame && link->callers == *stack) {
+            *stack = slot->entry;
+            return NULL;
+        }
+    }
+    if (stacks->branch_count >= stacks->branches.count / 2)
+        PC_TRY(pc_slots_grow(&stacks->branches, 2 * stacks->branch_count + 1));
+    PC_TRY(add_link(stacks, frame, stack));
+    *pc_free_slot(&stacks->branches, hash) = (struct pc_slot){hash, *stack};
+    stacks->branch_count++;
+    return NULL;
+}
+
+static inline struct profconv_error *push_frame(struct pc_stacks *stacks, uint32_t frame,
+                                                profconv_heap_stack *stack)
 {
     profconv_heap_stack callers = *stack;
     profconv_heap_stack first = callers ? stacks->links.items[callers - 1].first_callee : 0;
     if (first && pc_stack_frame_id(stacks, first) == frame) {
         *stack = first;
-    } else if (callers && !first) {
-        PC_TRY(add_link(stacks, frame, stack));
-        stacks->links.items[callers - 1].first_callee = *stack;
-    } else {
-        struct pc_map_entry *branch = NULL;
-        PC_TRY(pc_map_insert(&stacks->branches, (uint64_t)frame << 32 | callers, &branch));
-        if (branch->value)
-            *stack = (profconv_heap_stack)branch->value;
-        else
-            PC_TRY(add_link(stacks, frame, stack));
-        branch->value = *stack;
+        return NULL;
     }
+    if (first || !callers)
+        return push_branch(stacks, frame, stack);
+    PC_TRY(add_link(stacks, frame, stack));
+    stacks->links.items[callers - 1].first_callee = *stack;
     return NULL;
 }
 

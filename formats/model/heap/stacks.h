@@ -35,15 +35,24 @@ struct pc_stack_link {
 /* Zeroed it is empty. */
 struct pc_stacks {
     struct pc_heap_frames frames;
+    size_t indexed_frames;
     PC_VECTOR(struct pc_stack_link) links; /* a stack's id is its index here plus one */
-    /* Most stacks have one callee. The others are found here, by their frame and callers. */
-    struct pc_map branches;
+    /* Most stacks have one callee. The others are found here, by the hash of frame and callers. */
+    struct pc_slots branches;
+    size_t branch_count;
 };
 
 void pc_stacks_deinit(struct pc_stacks *stacks);
 
 struct profconv_error *pc_stacks_intern_frame(struct pc_stacks *stacks, struct pc_heap_frame frame,
                                               uint32_t *ret);
+
+/* Adds a frame that is known to be new. It is only indexed once another is interned. */
+static inline struct profconv_error *pc_stacks_add_frame(struct pc_stacks *stacks,
+                                                         struct pc_heap_frame frame)
+{
+    return pc_vector_push(&stacks->frames, {frame});
+}
 
 /* Puts frames, given innermost first, on top of *stack. */
 struct profconv_error *pc_stacks_push(struct pc_stacks *stacks, const uint32_t *frames,

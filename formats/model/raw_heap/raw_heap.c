@@ -8,6 +8,7 @@ struct profconv_error *pc_raw_heap_create(struct pc_raw_heap **ret)
 void pc_raw_heap_destroy(struct pc_raw_heap *self)
 {
     free(self->processes.items);
+    free(self->addresses.items);
     free(self->contexts.items);
     free(self->blocks.items);
     pc_arena_deinit(&self->arena);

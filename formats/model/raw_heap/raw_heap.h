@@ -25,17 +25,19 @@ struct pc_raw_process {
     uint64_t version;
     const struct pc_raw_segment *segments;
     size_t segment_count;
+    size_t first_address; /* its distinct addresses begin there, and end at the next one's */
 };
 
 struct pc_raw_context {
-    const uint64_t *addresses; /* innermost first */
-    size_t depth;
-    size_t process;
+    const uint32_t *frames; /* innermost first, each an index among its process's addresses */
+    uint32_t depth;
+    uint32_t process;
     uint64_t *histogram; /* of the size that the block states */
 };
 
 struct pc_raw_heap {
     PC_VECTOR(struct pc_raw_process) processes;
+    PC_VECTOR(uint64_t) addresses;
     PC_VECTOR(struct pc_raw_context) contexts;
     /* One for each context. Symbolizing moves them to the heap profile. */
     pc_heap_blocks blocks;
