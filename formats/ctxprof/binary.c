@@ -1,6 +1,6 @@
 /* The contextual profile as compilers read it: a bitstream with one block for each node, nested as
  * the call tree is. bitstream.h knows the container and this file the blocks. yaml.c spells the
- * same tree as text. Profiles are small, so each is held whole and handled on one thread. */
+ * same tree as text. A file is held whole, and handled on one thread. */
 #include "ctxprof/bitstream.h"
 #include "encoding/file_end.h"
 #include "model/contextual/contextual.h"
@@ -307,6 +307,7 @@ static struct profconv_error *write_ctxprof(const struct profconv_session *sessi
         return pc_error(UNSUPPORTED,
                         "contextual profiles are written for LLVM %d and later, not for %u",
                         FIRST_RELEASE, options->for_llvm);
+    pc_contextual_warn_if_saturated(session, from->contextual);
     PC_BUFFER(file);
     PC_CLEANUP(pc_contextual_tree_deinit) struct pc_contextual_tree tree = {0};
     PC_TRY(pc_contextual_tree_init(&tree, from->contextual, by_arrival));

@@ -25,20 +25,21 @@ static inline struct profconv_error *read_fixed(struct pc_bit_reader *reader, un
     return NULL;
 }
 
-static struct profconv_error *read_variable(struct pc_bit_reader *reader, unsigned width,
-                                            uint64_t *ret)
+static inline struct profconv_error *read_variable(struct pc_bit_reader *reader, unsigned width,
+                                                   uint64_t *ret)
 {
     uint64_t more = UINT64_C(1) << (width - 1);
     uint64_t chunk = more;
-    *ret = 0;
+    uint64_t value = 0;
     for (unsigned shift = 0; chunk & more; shift += width - 1) {
         PC_TRY(read_fixed(reader, width, &chunk));
         uint64_t payload = chunk & (more - 1);
-        if (shift >= 64 || payload << shift >> shift != payload)
+        if (shift > 64 - width && (shift >= 64 || payload << shift >> shift != payload))
             return pc_cursor_error(&reader->words, MALFORMED,
                                    "damaged: a number does not fit 64 bits");
-        *ret |= payload << shift;
+        value |= payload << shift;
     }
+    *ret = value;
     return NULL;
 }
 

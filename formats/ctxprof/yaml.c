@@ -2,6 +2,7 @@
 #include "model/contextual/contextual.h"
 #include "registry.h"
 #include "support/base/limits.h"
+#include "support/io/batched_output.h"
 #include "yaml/reader.h"
 #include "yaml/writer.h"
 
@@ -164,14 +165,24 @@ static unsigned probe(const void *prefix, size_t size)
 
 /* ---- Writing */
 
+/* A node's lines depend only on its previous sibling, so any worker can write any node. */
 struct writer {
     const struct pc_contextual_tree *tree;
-    struct profconv_sink *sink;
     bool writes_names;
+    const uint32_t **entries; /* of the tree's order, each parent before its children */
+    size_t count;
 };
 
-static void put_nodes(const struct writer *writer, struct pc_contextual_span span, size_t indent,
-                      bool is_indented);
+static void list_nodes(struct writer *writer, uint32_t parent, enum profconv_node_role role)
+{
+    struct pc_contextual_span span = pc_contextual_children(writer->tree, parent, role);
+    for (; span.at < span.end; span.at++) {
+        writer->entries[writer->count++] = span.at;
+        if (role == PROFCONV_NODE_ROOT)
+            list_nodes(writer, *span.at, PROFCONV_NODE_UNHANDLED);
+        list_nodes(writer, *span.at, PROFCONV_NODE_CALLEE);
+    }
+}
 
 static void put_heading(struct profconv_sink *sink, size_t indent, const char *key)
 {
@@ -180,30 +191,31 @@ static void put_heading(struct profconv_sink *sink, size_t indent, const char *k
     pc_put_string(sink, ":\n");
 }
 
-static void put_list(const struct writer *writer, const char *key, struct pc_contextual_span span,
-                     size_t indent)
+/* All before a node's first key, whose column it returns. Among the siblings of its role it
+ * may be the first, and `site` is the next call site that has no line yet. */
+static size_t put_lead(struct profconv_sink *sink, const struct pc_contextual_node *node,
+                       bool is_first, uint32_t site)
 {
-    if (span.at == span.end)
-        return;
-    put_heading(writer->sink, indent, key);
-    put_nodes(writer, span, indent + 2, false);
-}
-
-static void put_call_sites(const struct writer *writer, struct pc_contextual_span callees,
-                           size_t indent)
-{
-    const struct pc_contextual_node *nodes = writer->tree->profile->nodes.items;
-    if (callees.at < callees.end)
-        put_heading(writer->sink, indent, node_names[CALL_SITES]);
-    for (uint32_t call_site = 0; callees.at < callees.end; call_site++) {
-        struct pc_contextual_span here = {callees.at, callees.at};
-        while (here.end < callees.end && nodes[*here.end].key.call_site == call_site)
-            here.end++;
-        pc_put_repeated(writer->sink, ' ', indent + 2);
-        pc_put_string(writer->sink, here.at == here.end ? "- [  ]\n" : "- ");
-        put_nodes(writer, here, indent + 4, true);
-        callees.at = here.end;
+    if (node->key.role != PROFCONV_NODE_CALLEE) {
+        size_t indent = node->key.role == PROFCONV_NODE_UNHANDLED ? 4 : 0;
+        const char *top =
+            top_names[node->key.role == PROFCONV_NODE_ROOT ? CONTEXTS : FLAT_PROFILES];
+        if (is_first)
+            put_heading(sink, indent, indent ? node_names[UNHANDLED] : top);
+        pc_put_repeated(sink, ' ', indent);
+        pc_put_string(sink, "  - ");
+        return indent + 4;
     }
+    size_t indent = 6 * (size_t)node->depth - 2; /* of its parent's keys */
+    if (is_first)
+        put_heading(sink, indent, node_names[CALL_SITES]);
+    for (; site < node->key.call_site; site++) {
+        pc_put_repeated(sink, ' ', indent);
+        pc_put_string(sink, "  - [  ]\n");
+    }
+    pc_put_repeated(sink, ' ', indent);
+    pc_put(sink, site == node->key.call_site ? "  - - " : "    - ", 6);
+    return indent + 6;
 }
 
 static void put_counts(struct profconv_sink *sink, const struct pc_contextual_node *node,
@@ -219,33 +231,28 @@ static void put_counts(struct profconv_sink *sink, const struct pc_contextual_no
     pc_yaml_flow_close(&flow);
 }
 
-/* The first key goes on the line that is open. */
-static void put_node(const struct writer *writer, uint32_t index, size_t indent)
+static struct profconv_error *put_nodes(void *data, size_t first, size_t end,
+                                        struct profconv_sink *sink)
 {
+    const struct writer *writer = data;
     const struct pc_contextual *profile = writer->tree->profile;
-    const struct pc_contextual_node *node = &profile->nodes.items[index];
-    struct profconv_sink *sink = writer->sink;
-    (void)pc_yaml_put_key(sink, node_names[GUID]);
-    if (!writer->writes_names || !pc_yaml_put_name(sink, &profile->names, node->name))
-        pc_put_decimal(sink, node->key.guid);
-    pc_put_char(sink, '\n');
-    if (node->key.role == PROFCONV_NODE_ROOT)
-        pc_yaml_put_number_line(sink, indent, node_names[ROOT_ENTRIES], node->root_entries);
-    put_counts(sink, node, indent);
-    put_list(writer, node_names[UNHANDLED],
-             pc_contextual_children(writer->tree, index, PROFCONV_NODE_UNHANDLED), indent);
-    put_call_sites(writer, pc_contextual_children(writer->tree, index, PROFCONV_NODE_CALLEE),
-                   indent);
-}
-
-static void put_nodes(const struct writer *writer, struct pc_contextual_span span, size_t indent,
-                      bool is_indented)
-{
-    for (const uint32_t *at = span.at; at < span.end; at++) {
-        pc_put_repeated(writer->sink, ' ', is_indented && at == span.at ? 0 : indent);
-        pc_put_string(writer->sink, "- ");
-        put_node(writer, *at, indent + 2);
+    for (size_t i = first; i < end; i++) {
+        const uint32_t *entry = writer->entries[i];
+        const struct pc_contextual_node *node = &profile->nodes.items[*entry];
+        struct pc_contextual_key before =
+            profile->nodes.items[entry[-(entry > writer->tree->order)]].key;
+        bool is_first = entry == writer->tree->order || before.parent != node->key.parent ||
+                        before.role != node->key.role;
+        size_t indent = put_lead(sink, node, is_first, is_first ? 0 : before.call_site + 1);
+        (void)pc_yaml_put_key(sink, node_names[GUID]);
+        if (!writer->writes_names || !pc_yaml_put_name(sink, &profile->names, node->name))
+            pc_put_decimal(sink, node->key.guid);
+        pc_put_char(sink, '\n');
+        if (node->key.role == PROFCONV_NODE_ROOT)
+            pc_yaml_put_number_line(sink, indent, node_names[ROOT_ENTRIES], node->root_entries);
+        put_counts(sink, node, indent);
     }
+    return NULL;
 }
 
 static int by_guid(const struct pc_contextual_node *a, const struct pc_contextual_node *b)
@@ -263,14 +270,15 @@ static struct profconv_error *write_yaml(const struct profconv_session *session,
         PC_TRY(check_depth(&from->contextual->nodes.items[i]));
     PC_CLEANUP(pc_contextual_tree_deinit) struct pc_contextual_tree tree = {0};
     PC_TRY(pc_contextual_tree_init(&tree, from->contextual, by_guid));
+    PC_FREED const uint32_t **entries = NULL;
+    PC_TRY(pc_new(&entries, from->contextual->nodes.count));
     /* LLVM writes and reads GUIDs only. */
-    struct writer writer = {&tree, sink, .writes_names = !session->options.match_llvm};
-    pc_put_string(sink, from->contextual->nodes.count ? "\n" : "{}\n");
-    put_list(&writer, top_names[CONTEXTS],
-             pc_contextual_children(&tree, PC_NO_NODE, PROFCONV_NODE_ROOT), 0);
-    put_list(&writer, top_names[FLAT_PROFILES],
-             pc_contextual_children(&tree, PC_NO_NODE, PROFCONV_NODE_FLAT), 0);
-    return NULL;
+    struct writer writer = {&tree, .writes_names = !session->options.match_llvm, entries, 0};
+    list_nodes(&writer, PC_NO_NODE, PROFCONV_NODE_ROOT);
+    list_nodes(&writer, PC_NO_NODE, PROFCONV_NODE_FLAT);
+    pc_contextual_warn_if_saturated(session, from->contextual);
+    pc_put_string(sink, writer.count ? "\n" : "{}\n");
+    return pc_put_batches(session, writer.count, put_nodes, &writer, sink);
 }
 
 const struct profconv_format pc_format_ctxprof_yaml = {

@@ -133,6 +133,24 @@ TEST(a_refused_merge_changes_nothing)
     assert_fails(USAGE, "parent", add(into, PROFCONV_NODE_CALLEE, 2, 1));
 }
 
+TEST(additions_that_saturate_are_heard_of_when_the_profile_is_written)
+{
+    static const char *const formats[] = {"ctxprof", "ctxprof-yaml"};
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    struct profconv_contextual_node node = {
+        .size = sizeof node, .guid = 1, .counts = &(uint64_t){UINT64_MAX}, .count_count = 1};
+    assert_ok(profconv_profile_create("built", &profile));
+    assert_ok(profconv_contextual_add(profile, &node, NULL));
+    assert_ok(profconv_contextual_add(profile, &node, NULL));
+    for (size_t i = 0; i < PC_COUNT_OF(formats); i++) {
+        PC_BUFFER(messages);
+        PC_BUFFER(file);
+        PC_OWNED(session) struct profconv_session *session = test_session(NULL, &messages);
+        (void)write_as(session, profile, formats[i], &file);
+        assert_non_null(strstr(as_string(&messages), "overflowed"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +158,7 @@ int main(void)
         cmocka_unit_test(damaged_bitstreams_are_refused_or_stay_sound),
         cmocka_unit_test(nesting_is_bounded),
         cmocka_unit_test(a_refused_merge_changes_nothing),
+        cmocka_unit_test(additions_that_saturate_are_heard_of_when_the_profile_is_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

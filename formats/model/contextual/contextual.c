@@ -140,16 +140,23 @@ static struct profconv_error *check_counters(const struct pc_contextual *into,
     return NULL;
 }
 
+void pc_contextual_warn_if_saturated(const struct profconv_session *session,
+                                     const struct pc_contextual *profile)
+{
+    if (profile->has_saturated && !profile->has_warned)
+        pc_warn_of_saturation(session, NULL);
+}
+
 struct profconv_error *pc_contextual_merge(const struct profconv_session *session,
                                            struct pc_contextual *into,
                                            const struct pc_contextual *from, uint64_t weight)
 {
     PC_TRY(pc_check_cancelled(session));
     PC_TRY(check_counters(into, from));
-    bool had_saturated = into->has_saturated;
     PC_TRY(add_nodes(into, from, NULL, weight));
-    if (into->has_saturated && !had_saturated)
-        pc_warn_of_saturation(session, NULL);
+    into->has_saturated |= from->has_saturated && !from->has_warned;
+    pc_contextual_warn_if_saturated(session, into);
+    into->has_warned = into->has_saturated;
     return NULL;
 }
 
@@ -158,6 +165,7 @@ struct profconv_error *pc_contextual_rebuild(struct pc_contextual **profile, con
     PC_OWNED(contextual) struct pc_contextual *copy = NULL;
     PC_TRY(pc_contextual_create(&copy));
     PC_TRY(add_nodes(copy, *profile, is_kept, 1));
+    copy->has_saturated |= (*profile)->has_saturated && !(*profile)->has_warned;
     pc_contextual_destroy(*profile);
     *profile = pc_take(&copy);
     return NULL;

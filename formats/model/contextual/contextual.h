@@ -46,7 +46,7 @@ struct pc_contextual {
     PC_VECTOR(struct pc_contextual_node) nodes; /* a parent comes before its children */
     struct pc_contextual_index index;
     struct pc_arena arena;
-    bool has_saturated;
+    bool has_saturated, has_warned; /* of that */
 };
 
 PC_DEFINE_OWNER(contextual, struct pc_contextual, pc_contextual_destroy);
@@ -77,6 +77,10 @@ struct profconv_error *pc_contextual_add(struct pc_contextual *profile,
 struct profconv_error *pc_contextual_merge(const struct profconv_session *session,
                                            struct pc_contextual *into,
                                            const struct pc_contextual *from, uint64_t weight);
+
+/* For writers: a program's additions have no session that could hear of it. */
+void pc_contextual_warn_if_saturated(const struct profconv_session *session,
+                                     const struct pc_contextual *profile);
 
 /* Replaces *profile by a copy in which nodes of one key are added up. If `is_kept` is given, it has
  * only the nodes marked there, whose parents must be marked too. */
