@@ -1,6 +1,6 @@
 /* The ways through a reader that only large files take. A fuzzer makes small ones, so they are
  * blown up: in text each form feed stands for a chunk's worth of blanks, and an indexed profile
- * gets a long tail. */
+ * gets a long tail. An extensible profile takes those ways at any size, if it is a file. */
 #include "target.h"
 #include "testing.h"
 
@@ -78,26 +78,33 @@ static struct profconv_error *report(const struct profconv_session *session, con
 }
 
 /* The bytes are one profile, or two in a row. */
-static void stream(const struct profconv_session *session, struct pc_text bytes)
+static void stream(const struct profconv_session *session, const struct profconv_format *format,
+                   struct pc_text bytes)
 {
-    const char *second = pc_text_find(pc_text_from(bytes, bytes.length > 0), "\xfflprofi");
+    enum { MAGIC_SIZE = 8 };
+    if (bytes.length < MAGIC_SIZE)
+        return;
+    const char *second = memmem(bytes.bytes + 1, bytes.length - 1, bytes.bytes, MAGIC_SIZE);
     MEMORY_FILE(base, second ? pc_text_between(bytes.bytes, second) : bytes);
     MEMORY_FILE(test, second ? pc_text_from(bytes, (size_t)(second - bytes.bytes)) : bytes);
     PC_BUFFER(output);
-    lengthen(&test);
-    /* It is added to a sum in memory, and then file is added to file. */
-    (void)succeeds(convert(session, &pc_format_profdata, base.path, test.path, &output));
-    lengthen(&base);
-    (void)succeeds(convert(session, &pc_format_profdata, base.path, test.path, &output));
+    if (format == &pc_format_profdata) {
+        /* It is added to a sum in memory, before file is added to file. */
+        lengthen(&test);
+        (void)succeeds(convert(session, format, base.path, test.path, &output));
+        lengthen(&base);
+    }
+    (void)succeeds(convert(session, format, base.path, test.path, &output));
+    unsigned kind = format->kinds & (PROFCONV_COUNTERS | PROFCONV_SAMPLES);
     for (unsigned i = 0; i < 4; i++)
-        (void)succeeds(report(session, base.path, test.path, i & 1 ? PROFCONV_COUNTERS : 0, i & 2));
+        (void)succeeds(report(session, base.path, test.path, i & 1 ? kind : 0, i & 2));
 }
 
 void fuzz_large(const struct profconv_session *session, const struct profconv_format *format,
                 struct pc_text bytes)
 {
-    if (format == &pc_format_profdata)
-        stream(session, bytes);
+    if (format == &pc_format_profdata || format == &pc_format_extbinary)
+        stream(session, format, bytes);
     else if (format == &pc_format_memprof_yaml || format == &pc_format_ctxprof_yaml)
         read_in_parallel(session, format, bytes);
 }

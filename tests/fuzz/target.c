@@ -1,5 +1,7 @@
 #include "target.h"
 
+#include "job/inputs.h"
+#include "model/profile.h"
 #include "support/io/files.h"
 
 #include <stdio.h>
@@ -30,6 +32,31 @@ static void fuzz_diff(const struct profconv_session *session, struct pc_text byt
 {
     MEMORY_FILE(diff, bytes);
     fuzz_coverage(session, FIXTURES "/coverage/gate", diff.path);
+}
+
+/* A map is found by its name, beside the trace. */
+static void fuzz_jit_map(const struct profconv_session *session, struct pc_text bytes)
+{
+    char folder[] = "/tmp/profconv-fuzz-XXXXXX";
+    PC_FREED char *trace = NULL;
+    PC_FREED char *map = NULL;
+    PC_OWNED(inputs) struct profconv_inputs *inputs = NULL;
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    struct profconv_job_options options = {.size = sizeof options, .result_kinds = PROFCONV_STACKS};
+    MEMORY_FILE(content, bytes);
+    if (!mkdtemp(folder))
+        abort();
+    require(pc_path(&trace, "%s/trace", folder));
+    require(pc_path(&map, "%s/perf-5000001.map", folder));
+    if (symlink(FIXTURES "/jit/trace.perfscript", trace) != 0 || symlink(content.path, map) != 0)
+        abort();
+    require(profconv_inputs_create(&inputs));
+    require(profconv_inputs_add(inputs, trace, 1));
+    /* No map may cost the recording its stacks. */
+    require(profconv_load(session, inputs, &options, &profile));
+    unlink(map);
+    unlink(trace);
+    rmdir(folder);
 }
 
 static void ignore_message(void *data, enum profconv_severity severity, const char *text)
@@ -80,6 +107,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_object(detail, bytes);
     else if (pc_text_is(name, "diff"))
         fuzz_diff(session, bytes);
+    else if (pc_text_is(name, "jit-map"))
+        fuzz_jit_map(session, bytes);
     else
         fuzz_binary(session, name, detail, bytes);
     return 0;

@@ -5,6 +5,7 @@
  *   BINARY               a replacement for that binary of the fixtures, which binaries.c lists
  *   BINARY SECTION       a replacement for one of its sections
  *   object [ARCH]        an object file of any format, or an archive
+ *   jit-map              a replacement for the map in fixtures/jit
  *   diff                 a unified diff of fixtures/coverage
  *
  * Any error is fine. A crash, a leak or a hang is a finding, and so is an output that cannot be

@@ -171,6 +171,7 @@ static const struct job jobs[] = {
     {"samples: from GCC", .inputs = {"gcov/tariff-16.afdo", "gcov/tariff-16.afdo"}, .format = "gcov"},
     {"samples: folded", .inputs = {"recordings/line.contexts.txt"}, .format = "folded", .function = "count"},
     {"stacks: of a recording", .inputs = {"recordings/line.data.zst"}, .format = "pprof", .function = "count"},
+    {"stacks: of generated code", .inputs = {"jit/trace.perfscript"}, .format = "pprof"},
     {"stacks: of a heap profile", .inputs = {"memprof/parts.yaml"}, .format = "folded"},
     {"stacks: merge", .inputs = {"stacks/line.pb.gz", "stacks/line.folded"}, .format = "folded"},
     {"stacks: show", .inputs = {"stacks/line.pb.gz"}, .action = SHOW, .function = "mix"},
