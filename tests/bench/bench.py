@@ -70,7 +70,7 @@ JOBS = [
     Job("perf.data to lines", GEN, "--binary @lines --perfdata @lines.data", 10, "@lines @lines.data"),
     Job("perf.data to folded, beside perf script", "perf", "@lines.cs.data --format=folded", 20,
         rival=f"{HERE}/collapse @lines.cs.data out"),
-    Job("pprof to pprof, beside Go's pprof", "go", "@lines.cs.pb.gz --format=pprof", 10,
+    Job("pprof to pprof, beside Go's pprof", "go", "@lines.cs.pb.gz --format=pprof", 10, "'' @lines.cs.pb.gz",
         rival="go tool pprof -symbolize=none -proto -output=out @lines.cs.pb.gz"),
     Job("text to extbinary", DATA, "merge --sample @big.txt", 10, "'' @big.txt"),
     Job("extbinary to text", DATA, "merge --sample --text @big.prof", 8),

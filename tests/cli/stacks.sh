@@ -224,6 +224,23 @@ test_a_cpu_profile_is_a_recording() {
     refuses truncated profconv short out --binary="$LINE"
 }
 
+test_pprof_keeps_comments_and_the_mark_of_an_estimate() {
+    unpack recordings/line.perfscript
+    awk '/PERF_RECORD/ { print; next } { print $1 }' line.perfscript >addresses
+    profconv addresses estimate.prof --binary="$LINE"
+    for file in estimate.prof "$LINE.txt"; do profconv "$file" "$(basename "$file").pb.gz"; done
+    profconv show estimate.prof.pb.gz >shown
+    has shown estimated
+    profconv show line.txt.pb.gz >shown
+    lacks shown estimated
+
+    # One more string after the empty one and the type's, as a comment.
+    printf '\x32\0\x32\1f\x32\4note\x0a\2\x08\1\x12\2\x10\1\x68\2' >noted
+    profconv merge noted noted -o sum.pb.gz
+    needs go
+    go tool pprof -symbolize=none -comments sum.pb.gz | diff - <(echo note)
+}
+
 test_a_heap_profile_has_three_units() {
     profconv show "$FIXTURES/memprof/parts.yaml" --json >heap
     for pair in alloc_objects:allocations alloc_space:bytes cold_space:cold_bytes; do

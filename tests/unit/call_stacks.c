@@ -1,5 +1,6 @@
 /* The stack profile: its interface, its merge and filter, and its formats. */
 #include "support/base/limits.h"
+#include "support/base/printable.h"
 #include "testing.h"
 
 #include <profconv/profconv.h>
@@ -251,6 +252,19 @@ TEST(folded_reads_what_it_writes)
     assert_string_equal(write_as(session, profile, "folded", &text), odd);
 }
 
+TEST(an_unprintable_byte_is_found_anywhere_in_a_long_name)
+{
+    for (unsigned byte = 0; byte < 256; byte++) {
+        for (size_t at = 0; at < 17; at++) {
+            char name[17];
+            memset(name, at % 2 ? '~' : ' ', sizeof name);
+            name[at] = (char)byte;
+            bool is_printable = byte >= ' ' && byte <= '~';
+            assert_int_equal(pc_escape(name, sizeof name, NULL), is_printable ? 17 : 20);
+        }
+    }
+}
+
 TEST(a_bad_folded_line_is_named)
 {
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
@@ -280,6 +294,7 @@ int main(void)
         cmocka_unit_test(a_merge_keeps_the_common_units),
         cmocka_unit_test(a_filter_keeps_whole_stacks),
         cmocka_unit_test(folded_reads_what_it_writes),
+        cmocka_unit_test(an_unprintable_byte_is_found_anywhere_in_a_long_name),
         cmocka_unit_test(a_bad_folded_line_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
