@@ -4,7 +4,7 @@
 #include "cover/narrowing.h"
 #include "cover/other_names.h"
 #include "cover/selection.h"
-#include "model/coverage/record.h"
+#include "model/coverage/walk.h"
 
 /* `file_of_path` is NULL for a path that is not selected. */
 static struct profconv_error *check_records(const struct pc_covering *covering,
@@ -24,7 +24,10 @@ static struct profconv_error *check_records(const struct pc_covering *covering,
     PC_TRY(pc_arena_copy(&coverage->arena, &coverage->is_listed, is_selected, count));
     PC_FREED bool *lacks_bitmap = NULL;
     PC_TRY(pc_new(&lacks_bitmap, count));
-    PC_TRY(pc_check_records(covering->session, coverage, coverage->is_listed, lacks_bitmap));
+    if (covering->options.for_summaries && !covering->options.union_instantiations)
+        PC_TRY(pc_new(&coverage->briefs, count));
+    PC_TRY(pc_check_records(covering->session, coverage, coverage->is_listed, lacks_bitmap,
+                            coverage->briefs));
     const bool *first = memchr(lacks_bitmap, true, count);
     if (first)
         pc_warn(covering->session,

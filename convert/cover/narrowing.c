@@ -55,14 +55,16 @@ static struct profconv_error *mark_files(void *data, unsigned worker, size_t fir
     PC_CLEANUP(pc_source_text_deinit) struct pc_source_text text = {0};
     for (size_t i = first; i < end; i++) {
         PC_OWNED(error) struct profconv_error *error =
-            pc_source_text_read(&text, self->coverage->files.items[i].text_path);
+            pc_source_text_load(&text, self->coverage->files.items[i].text_path);
         if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
             return pc_take(&error);
         self->files[i].is_unread = error;
-        if (error || !pc_text_find((struct pc_text){text.bytes.items, text.bytes.count}, MARKER))
+        struct pc_text rest = {text.bytes.items, text.bytes.count};
+        if (error || !pc_text_find(rest, MARKER))
             continue;
-        for (size_t line = 0; line < text.lines.count; line++)
-            PC_TRY(read_markers(text.lines.items[line], (uint32_t)line + 1, &self->files[i],
+        uint32_t number = 0;
+        for (struct pc_text line; pc_take_line(&rest, &line);)
+            PC_TRY(read_markers(line, ++number, &self->files[i],
                                 &self->coverage->exclusions.items[i]));
     }
     return NULL;

@@ -19,17 +19,27 @@ bool pc_can_reuse_counters(const struct profconv_format *format)
 struct profconv_error *pc_read_reused_counters(const struct profconv_session *session,
                                                struct pc_reused_counters *self,
                                                struct profconv_source *source,
-                                               const struct profconv_read_options *options)
+                                               const struct profconv_read_options *options,
+                                               bool is_large)
 {
     struct profconv_profile *profile = &self->profile;
     if (!profile->counters)
         PC_TRY(pc_counters_create(&profile->counters));
     pc_counters_clear(profile->counters);
     self->reader.drops_overwritten = options->flags & PROFCONV_READ_DROP_OVERWRITTEN;
+    self->reader.defers_names = is_large;
     self->reader.correlator = options->correlator;
     PC_TRY(pc_raw_read(session, &self->reader, source, profile->counters));
     profile->name = pc_unconst(profile->counters->origin.name);
     return NULL;
+}
+
+struct profconv_error *pc_complete_reused_counters(const struct profconv_session *session,
+                                                   struct pc_reused_counters *self,
+                                                   const struct profconv_profile *sum)
+{
+    return pc_raw_name_records(session, &self->reader, sum ? sum->counters : NULL,
+                               self->profile.counters);
 }
 
 void pc_bound_temporal_traces(const struct pc_settings *settings, struct profconv_profile *profile)

@@ -18,7 +18,13 @@ bool pc_can_reuse_counters(const struct profconv_format *format);
 struct profconv_error *pc_read_reused_counters(const struct profconv_session *session,
                                                struct pc_reused_counters *self,
                                                struct profconv_source *source,
-                                               const struct profconv_read_options *options);
+                                               const struct profconv_read_options *options,
+                                               bool is_large);
+
+/* When its turn has come. A large one takes the names that `sum`, which may be NULL, knows. */
+struct profconv_error *pc_complete_reused_counters(const struct profconv_session *session,
+                                                   struct pc_reused_counters *self,
+                                                   const struct profconv_profile *sum);
 
 /* Before a profile of any kind is added up: keeps the sum's temporal traces within their limit. */
 void pc_bound_temporal_traces(const struct pc_settings *settings, struct profconv_profile *profile);

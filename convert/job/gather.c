@@ -11,8 +11,8 @@
 #include <sys/resource.h>
 
 /* Smaller files are read side by side, one to a worker. Larger ones and traces take turns, each on
- * all workers, so that only one of them is in memory. Raw counter profiles always go side by side,
- * since most of their reading takes one thread. */
+ * all workers, so that only one of them is in memory. Raw counter profiles after the first always
+ * go side by side, since all of their reading but that of names takes one thread. */
 enum { SMALL_FILE_SIZE = 4 << 20 };
 
 /* The input that a worker holds. */
@@ -133,8 +133,9 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
     /* A large first file becomes the sum, which saves a copy of it. */
     reading->is_reused = is_raw && (is_small || input != job->inputs.items);
     if (reading->is_reused)
-        return pc_read_reused_counters(&alone, &worker->reused, reading->source, &reading->options);
-    bool is_read_now = reading->kinds != PROFCONV_TRACE && (is_small || is_raw);
+        return pc_read_reused_counters(&alone, &worker->reused, reading->source, &reading->options,
+                                       !is_small);
+    bool is_read_now = reading->kinds != PROFCONV_TRACE && is_small;
     return is_read_now ? read_profile(job, &alone, reading) : NULL;
 }
 
@@ -239,8 +240,10 @@ static struct profconv_error *add_reading(const struct gathering *self, struct w
         PC_TRY(read_profile(job, session, reading));
     PC_TRY(find_sum(self->gathered, reading->route.first, &sum));
     pc_bound_temporal_traces(&job->settings, *profile ? *profile : &worker->reused.profile);
-    if (reading->is_reused)
+    if (reading->is_reused) {
+        PC_TRY(pc_complete_reused_counters(session, &worker->reused, *sum));
         return merge_into_sum(session, sum, &worker->reused.profile, weight);
+    }
     struct profconv_error *error = pc_add_to_sum(session, sum, profile, weight);
     if (session != &alone)
         profconv_profile_destroy(pc_take(profile));

@@ -315,7 +315,7 @@ static struct profconv_error *choose_functions(const struct profconv_session *se
     PC_TRY(pc_new(&self->is_written, count));
     for (size_t i = 0; i < count; i++)
         self->is_written[i] = !coverage->is_listed[i];
-    PC_TRY(pc_check_records(session, coverage, self->is_written, NULL));
+    PC_TRY(pc_check_records(session, coverage, self->is_written, NULL, NULL));
     for (size_t i = count; i-- > 0;) {
         self->is_written[i] |= coverage->is_listed[i];
         self->first_record = self->is_written[i] ? i : self->first_record;

@@ -3,13 +3,24 @@
 
 #include <profconv/base.h>
 
-enum { WIDTH = 4, VECTORS = 3, LANES = WIDTH * VECTORS, BLOCK_SIZE = 64, WORDS = 16 };
+enum {
+    WIDTH = 8,
+    VECTORS = 3,
+    LANES = WIDTH * VECTORS,
+    BLOCK_SIZE = 64,
+    WORDS = 16,
+    FEWEST_NAMES = 8
+};
 
 typedef uint32_t vector __attribute__((vector_size(WIDTH * sizeof(uint32_t))));
 
 union lanes {
     vector vectors[VECTORS];
     uint32_t of[LANES];
+};
+
+struct block {
+    uint32_t words[WORDS];
 };
 
 static const uint32_t first_state[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
@@ -26,16 +37,22 @@ static const uint32_t sines[64] = {
     0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
 };
 
-static inline vector mix(unsigned round, vector b, vector c, vector d)
-{
-    if (round < 2)
-        return round == 0 ? d ^ (b & (c ^ d)) : c ^ (d & (b ^ c));
-    return round == 2 ? b ^ (c ^ d) : c ^ (b | ~d);
-}
+#define MIX(round, b, c, d)                                                                        \
+    ((round) == 0   ? (d) ^ ((b) & ((c) ^ (d)))                                                    \
+     : (round) == 1 ? (c) ^ ((d) & ((b) ^ (c)))                                                    \
+     : (round) == 2 ? (b) ^ ((c) ^ (d))                                                            \
+                    : (c) ^ ((b) | ~(d)))
 
 /* Unrolled, all but the data is constant. */
-static void add_blocks(union lanes state[4], const union lanes words[WORDS])
+__attribute__((always_inline)) static inline void add_blocks(union lanes state[4],
+                                                             const struct block blocks[LANES])
 {
+    union lanes words[WORDS];
+    for (size_t word = 0; word < WORDS; word++) {
+#pragma GCC unroll 32
+        for (size_t lane = 0; lane < LANES; lane++)
+            words[word].of[lane] = blocks[lane].words[word];
+    }
     static const unsigned first_words[4] = {0, 1, 5, 0};
     static const unsigned strides[4] = {1, 5, 3, 7};
     union lanes next[4];
@@ -51,7 +68,7 @@ static void add_blocks(union lanes state[4], const union lanes words[WORDS])
             vector b = next[(65 - step) % 4].vectors[i];
             vector sum =
                 *a + word->vectors[i] + sines[step] +
-                mix(round, b, next[(66 - step) % 4].vectors[i], next[(67 - step) % 4].vectors[i]);
+                MIX(round, b, next[(66 - step) % 4].vectors[i], next[(67 - step) % 4].vectors[i]);
             *a = b + (sum << rotation | sum >> (32 - rotation));
         }
     }
@@ -59,6 +76,25 @@ static void add_blocks(union lanes state[4], const union lanes words[WORDS])
         for (size_t i = 0; i < VECTORS; i++)
             state[part].vectors[i] += next[part].vectors[i];
     }
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static void add_blocks_with_avx2(union lanes state[4],
+                                                                 const struct block blocks[LANES])
+{
+    add_blocks(state, blocks);
+}
+#endif
+
+static void add_blocks_fastest(union lanes state[4], const struct block blocks[LANES])
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        add_blocks_with_avx2(state, blocks);
+        return;
+    }
+#endif
+    add_blocks(state, blocks);
 }
 
 /* The name is followed by a set bit, zeros, and at the end of a block its length in bits. */
@@ -99,28 +135,22 @@ static void start_lane(struct hashing *self, size_t lane, size_t name)
 
 void pc_guids_of(const struct pc_text *names, size_t count, uint64_t *guids)
 {
-    if (count < WIDTH) {
+    if (count < FEWEST_NAMES) {
         for (size_t i = 0; i < count; i++)
             guids[i] = profconv_guid(names[i].bytes, names[i].length);
         return;
     }
     struct hashing self;
-    uint32_t blocks[LANES][WORDS] = {0};
+    struct block blocks[LANES] = {0};
     size_t started = 0;
     for (size_t lane = 0; lane < LANES; lane++)
         start_lane(&self, lane, started++);
     while (started < count + LANES) {
         for (size_t lane = 0; lane < LANES; lane++) {
             if (self.names[lane] < count)
-                load_block(names[self.names[lane]], self.offsets[lane], (uint8_t *)blocks[lane]);
+                load_block(names[self.names[lane]], self.offsets[lane], (uint8_t *)&blocks[lane]);
         }
-        union lanes words[WORDS];
-        for (size_t word = 0; word < WORDS; word++) {
-#pragma GCC unroll 16
-            for (size_t lane = 0; lane < LANES; lane++)
-                words[word].of[lane] = blocks[lane][word];
-        }
-        add_blocks(self.state, words);
+        add_blocks_fastest(self.state, blocks);
         for (size_t lane = 0; lane < LANES; lane++) {
             size_t name = self.names[lane];
             if (name < count && is_last_block(names[name], self.offsets[lane])) {

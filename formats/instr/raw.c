@@ -34,6 +34,7 @@ void pc_raw_reader_deinit(struct pc_raw_reader *reader)
     pc_raw_names_deinit(&reader->names);
     pc_raw_addresses_deinit(&reader->addresses);
     free(reader->first_calls.items);
+    free(reader->unnamed.items);
 }
 
 /* The runtime writes the header and the compiler the records, whose layouts change with releases.
@@ -259,16 +260,25 @@ static const struct pc_counter_symbol *find_name(struct reading *reading, uint64
     return symbol;
 }
 
+static inline struct profconv_error *take_name(struct reading *reading, const struct pc_cursor *at,
+                                               struct pc_counter_record *record)
+{
+    const struct pc_counter_symbol *symbol = find_name(reading, record->key.guid);
+    if (!symbol)
+        return unfit_record(at, "no name has the GUID of a function");
+    record->name = symbol->name;
+    return NULL;
+}
+
 static struct profconv_error *read_record(struct reading *reading, const struct pc_cursor *stored,
                                           struct pc_cursor *value_data,
                                           struct pc_counter_record *record)
 {
     struct pc_counter_key key = {field_at(stored, PC_RAW_GUID, 8),
                                  field_at(stored, PC_RAW_HASH, 8)};
-    const struct pc_counter_symbol *symbol = find_name(reading, key.guid);
-    if (!symbol)
-        return unfit_record(stored, "no name has the GUID of a function");
-    *record = (struct pc_counter_record){.key = key, .name = symbol->name};
+    *record = (struct pc_counter_record){.key = key, .name = pc_text_of("a function")};
+    if (reading->names)
+        PC_TRY(take_name(reading, stored, record));
     PC_TRY(read_counts(reading, stored, record));
     PC_TRY(read_bitmap(reading, stored, record));
     PC_TRY(read_values(reading, stored, value_data, record));
@@ -397,9 +407,16 @@ static struct profconv_error *read_module(struct reading *reading, struct pc_cur
     PC_TRY(pc_binary_ids_read(reading->module.binary_ids, into));
     pc_raw_addresses_clear(&reading->reader->addresses);
     PC_TRY(read_vtables(reading));
-    PC_TRY(pc_raw_names_decode(reading->session, &reading->reader->names, reading->module.names,
-                               &reading->names));
+    struct pc_raw_reader *reader = reading->reader;
+    bool defers_names = reader->defers_names && !reading->module.lacks_records;
+    reading->names = NULL;
+    if (!defers_names)
+        PC_TRY(pc_raw_names_decode(reading->session, &reader->names, reading->module.names,
+                                   &reading->names));
     PC_TRY(reading->module.lacks_records ? read_correlated(reading) : read_records(reading, file));
+    if (defers_names)
+        PC_TRY(pc_vector_push(&reader->unnamed,
+                              {reading->module.names, first_record, into->records.count}));
     pc_raw_addresses_resolve(&reading->reader->addresses, &into->records, first_record);
     if (reading->module.has_uniform_counters)
         pc_warn(reading->session, "%s: the uniformity counters of GPU code were left out",
@@ -447,6 +464,31 @@ static struct profconv_error *load_file(struct pc_raw_reader *reader,
     return pc_vector_append(&reader->file, bytes, size);
 }
 
+struct profconv_error *pc_raw_name_records(const struct profconv_session *session,
+                                           struct pc_raw_reader *reader,
+                                           const struct pc_counters *known,
+                                           struct pc_counters *into)
+{
+    const struct pc_counter_record *found = NULL;
+    for (size_t i = 0; i < reader->unnamed.count; i++) {
+        const struct pc_unnamed_module *module = &reader->unnamed.items[i];
+        struct reading reading = {0};
+        for (size_t at = module->first_record; at < module->record_end; at++) {
+            struct pc_counter_record *record = &into->records.items[at];
+            found = known ? pc_counters_find_next(known, found, record->key) : NULL;
+            if (found) {
+                record->name = found->name;
+                continue;
+            }
+            if (!reading.names)
+                PC_TRY(pc_raw_names_decode(session, &reader->names, module->names, &reading.names));
+            PC_TRY(take_name(&reading, &module->names, record));
+        }
+    }
+    reader->unnamed.count = 0;
+    return NULL;
+}
+
 static struct profconv_error *treat_huge_counts(const struct reading *reading, const char *file)
 {
     if (!reading->reader->drops_overwritten)
@@ -455,6 +497,7 @@ static struct profconv_error *treat_huge_counts(const struct reading *reading, c
             pc_error_in_file(pc_error(MALFORMED, "a count is over 2^56, so the program's memory or "
                                                  "the file was overwritten; run the program again"),
                              file));
+    PC_TRY(pc_raw_name_records(reading->session, reading->reader, NULL, reading->into));
     struct pc_counter_records *records = &reading->into->records;
     size_t kept = 0;
     for (size_t i = 0; i < records->count; i++) {
@@ -480,7 +523,7 @@ struct profconv_error *pc_raw_read(const struct profconv_session *session,
     PC_TRY(pc_counters_set_origin(into, file.file));
     into->origin.is_raw = true;
     pc_raw_names_trim(&reader->names, pc_cursor_left(&file));
-    reader->first_calls.count = 0;
+    reader->first_calls.count = reader->unnamed.count = 0;
     do {
         PC_TRY(pc_error_in_file(read_module(&reading, &file), file.file));
         while (pc_cursor_left(&file) && *file.at == 0)

@@ -10,6 +10,7 @@ struct reader {
     struct pc_coverage *coverage;
     struct profconv_sink path, label;
     struct pc_points *points; /* of the open section, or NULL */
+    size_t added;             /* in it */
     struct pc_map leaders;    /* the line of each FNL, by its index */
     bool lists_lines, claims_lines;
     bool has_saturated;
@@ -65,9 +66,13 @@ static struct profconv_error *parse_u32(struct pc_text field, const char *what, 
     return NULL;
 }
 
-static struct profconv_error *take_line_number(struct pc_text *rest, uint32_t *ret)
+static struct profconv_error *take_line_number(struct pc_text *rest,
+                                               struct pc_coverage_point *point)
 {
-    return parse_u32(take_field(rest), "a line number", PC_MAX_SOURCE_LINES, ret);
+    uint32_t line = 0;
+    PC_TRY(parse_u32(take_field(rest), "a line number", PC_MAX_SOURCE_LINES, &line));
+    point->line = line & (2 * PC_MAX_SOURCE_LINES - 1);
+    return NULL;
 }
 
 /* Counters that raced give negative counts, which llvm-cov prints modulo 2^64. */
@@ -87,6 +92,7 @@ static struct profconv_error *parse_count(struct reader *self, struct pc_text fi
 static struct profconv_error *add(struct reader *self, struct pc_coverage_point *point)
 {
     bool conflicts = false;
+    self->added++;
     point->key.line = point->key.measure == PROFCONV_FUNCTIONS ? 0 : point->line;
     PC_TRY(pc_add_point(self->points, point, 1, &self->has_saturated, &conflicts));
     return conflicts ? pc_other_version(pc_buffer_text(&self->path)) : NULL;
@@ -111,7 +117,7 @@ static uint32_t checksum_of(struct pc_text text)
 static struct profconv_error *read_line_count(struct reader *self, struct pc_text rest)
 {
     struct pc_coverage_point point = {.key.measure = PROFCONV_LINES};
-    PC_TRY(take_line_number(&rest, &point.line));
+    PC_TRY(take_line_number(&rest, &point));
     PC_TRY(parse_count(self, take_field(&rest), &point));
     point.checksum = checksum_of(take_field(&rest));
     self->lists_lines = true;
@@ -129,7 +135,7 @@ static struct profconv_error *read_version(struct reader *self, struct pc_text r
 static struct profconv_error *read_function(struct reader *self, struct pc_text rest)
 {
     struct pc_coverage_point point = {.key.measure = PROFCONV_FUNCTIONS};
-    PC_TRY(take_line_number(&rest, &point.line));
+    PC_TRY(take_line_number(&rest, &point));
     struct pc_text name = pc_text_trim(rest);
     bool has_end =
         pc_take_decimal(&name, &(uint64_t){0}) && pc_take_prefix(&name, ",") && name.length;
@@ -139,7 +145,8 @@ static struct profconv_error *read_function(struct reader *self, struct pc_text 
 static struct profconv_error *add_function_count(struct reader *self, uint32_t line,
                                                  struct pc_text rest)
 {
-    struct pc_coverage_point point = {.key.measure = PROFCONV_FUNCTIONS, .line = line};
+    struct pc_coverage_point point = {.key.measure = PROFCONV_FUNCTIONS,
+                                      .line = line & (2 * PC_MAX_SOURCE_LINES - 1)};
     PC_TRY(parse_count(self, take_field(&rest), &point));
     return add_labelled(self, &point, rest);
 }
@@ -154,12 +161,12 @@ static struct profconv_error *read_function_count(struct reader *self, struct pc
 static struct profconv_error *read_leader(struct reader *self, struct pc_text rest)
 {
     uint64_t index = 0;
-    uint32_t line = 0;
+    struct pc_coverage_point point = {0};
     struct pc_map_entry *leader = NULL;
     PC_TRY(parse_number(take_field(&rest), "an index", UINT32_MAX, &index));
-    PC_TRY(take_line_number(&rest, &line));
+    PC_TRY(take_line_number(&rest, &point));
     PC_TRY(pc_map_insert(&self->leaders, index, &leader));
-    leader->value = line;
+    leader->value = point.line;
     return NULL;
 }
 
@@ -176,10 +183,10 @@ static struct profconv_error *read_alias(struct reader *self, struct pc_text res
 /* LINE,[e|f][U]BLOCK */
 static struct profconv_error *take_block(struct pc_text *rest, struct pc_coverage_point *point)
 {
-    PC_TRY(take_line_number(rest, &point->line));
+    PC_TRY(take_line_number(rest, point));
     struct pc_text block = take_field(rest);
     if (pc_take_prefix(&block, "e") || pc_take_prefix(&block, "f"))
-        point->edge = block.bytes[-1];
+        point->edge = block.bytes[-1] == PC_EDGE_LETTERS[1] ? 1 : 2;
     point->is_unreachable = pc_take_prefix(&block, "U");
     return parse_u32(block, "a block number", UINT32_MAX, &point->key.block);
 }
@@ -279,8 +286,10 @@ static struct profconv_error *read_record(struct reader *self, struct pc_text li
         return records[i].read ? records[i].read(self, line) : NULL;
     }
     /* Files that were joined may lack the line end between them. */
-    if (pc_take_prefix(&line, "end_of_record"))
-        self->points = NULL;
+    if (pc_take_prefix(&line, "end_of_record") && self->points) {
+        pc_points_close(pc_take(&self->points), self->added);
+        self->added = 0;
+    }
     if (pc_take_prefix(&line, "SF:") || pc_take_prefix(&line, "KF:"))
         return open_section(self, line);
     if (line.length == 0 || pc_text_starts_with(line, "TN:"))

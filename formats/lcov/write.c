@@ -19,12 +19,30 @@ static struct profconv_error *put_last_field(struct profconv_sink *out, struct p
     return NULL;
 }
 
-static inline void put_field(struct profconv_sink *out, const char *before, uint64_t number,
-                             char after)
+/* Most of a file is such fields, and most of their numbers are below 10,000. Their lengths cannot
+ * be predicted, so no branch depends on them. */
+__attribute__((always_inline)) static inline void
+put_field(struct profconv_sink *out, const char *before, uint64_t number, char after)
 {
-    pc_put_string(out, before);
-    pc_put_decimal(out, number);
-    pc_put_char(out, after);
+    if (number >= 10000) {
+        pc_put_string(out, before);
+        pc_put_decimal(out, number);
+        pc_put_char(out, after);
+        return;
+    }
+    size_t length = strlen(before);
+    char *room = pc_sink_reserve(out, length + 5);
+    if (!room)
+        return;
+    uint32_t pairs = (uint32_t)number / 100 | (uint32_t)number % 100 << 16;
+    uint32_t tens = pairs * 103 >> 10 & 0x000f000f;
+    uint32_t digits = tens | (pairs - 10 * tens) << 8;
+    unsigned zeros = (unsigned)__builtin_ctz(digits | 1 << 24) / 8;
+    digits = (digits | 0x30303030) >> 8 * zeros;
+    memcpy(mempcpy(room, before, length), &digits, sizeof digits);
+    length += sizeof digits - zeros;
+    room[length] = after;
+    out->used += length + 1;
 }
 
 static struct profconv_error *put_functions(struct profconv_sink *out,
@@ -68,7 +86,7 @@ static void put_point(const struct writer *writer, struct profconv_sink *out,
     bool is_branch = point->key.measure == PROFCONV_BRANCHES;
     size_t before_count = is_branch ? label.length : 1;
     put_field(out, is_branch ? "BRDA:" : "MCDC:", point->line, ',');
-    pc_put(out, &point->edge, point->edge != 0);
+    pc_put(out, &PC_EDGE_LETTERS[point->edge], point->edge != 0);
     put_field(out, point->is_unreachable ? "U" : "", point->key.block, ',');
     pc_put(out, label.bytes, before_count);
     pc_put_char(out, ',');

@@ -9,11 +9,27 @@
 /* A condition is quoted up to this many bytes. */
 enum { LONGEST_QUOTE = 72 };
 
+struct macro_text {
+    uint64_t key; /* its path */
+    struct pc_source_text text;
+};
+PC_DEFINE_TABLE(macro_texts, struct macro_text, pc_hash_u64, PC_SAME_VALUE);
+
 struct annotating {
     const struct pc_file_coverage *file;
     const struct pc_source_text *text;
     struct profconv_sink *out;
+    const struct pc_coverage_pages *pages;
+    struct pc_coverage_room *room;
+    struct macro_texts *macro_texts; /* of the files whose macros this one uses */
 };
+
+static void forget_macro_texts(struct macro_texts *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        pc_source_text_deinit(&texts->items[i].text);
+    macro_texts_deinit(texts);
+}
 
 /* Columns count bytes, but in a file that has changed they may fall within a character. */
 static size_t offset_of_column(struct pc_text line, uint64_t column)
@@ -172,6 +188,88 @@ static struct profconv_error *put_decisions(const struct annotating *self)
     return NULL;
 }
 
+static bool has_code_that_never_ran(const struct pc_line_walk *walk)
+{
+    bool has_some = walk->carried && walk->carried->has_count && !walk->carried->count;
+    for (const struct pc_text_segment *segment = walk->first; segment < walk->rest; segment++)
+        has_some |= segment->has_count && !segment->count;
+    return has_some;
+}
+
+/* The lines of one function or macro that have a count. Where `self` is of the page's own file, a
+ * line that ran whole or not at all goes without its text, which the page has already. */
+static void put_counted_lines(const struct annotating *self, const struct pc_view *view,
+                              bool is_own_text)
+{
+    struct pc_line_walk walk = pc_walk_lines(view);
+    pc_put_char(self->out, '[');
+    for (uint32_t line = 0; walk.rest < walk.end; line++) {
+        bool has_text = line - 1 < self->text->lines.count;
+        if (!walk.first || !walk.rest[-1].has_count || !has_text)
+            line = pc_line_of(walk.rest->start);
+        pc_walk_to_line(&walk, line);
+        if (!walk.has_count)
+            continue;
+        open_line(self->out, line, &(struct profconv_line_count){line, walk.count});
+        if (line - 1 < self->text->lines.count &&
+            (!is_own_text || (walk.count && has_code_that_never_ran(&walk))))
+            put_regions(self->out, self->text->lines.items[line - 1], &walk);
+        pc_put_char(self->out, ']');
+    }
+    pc_put_char(self->out, ']');
+}
+
+/* *ret lasts as long as the buffers do, which the table only points at. */
+static struct profconv_error *find_macro_text(const struct annotating *self, pc_name path,
+                                              struct pc_source_text *ret)
+{
+    struct macro_text *known = macro_texts_find(self->macro_texts, path);
+    if (!known) {
+        PC_TRY(macro_texts_add(self->macro_texts, path, &known));
+        PC_TRY(pc_find_source(&self->pages->search, self->pages->coverage->text_paths[path],
+                              &known->text, NULL));
+    }
+    *ret = known->text;
+    return NULL;
+}
+
+static struct profconv_error *put_expansions(const struct annotating *self,
+                                             const struct pc_view *view)
+{
+    pc_put_char(self->out, '[');
+    for (size_t i = 0; self->pages->expands_macros && i < view->expansion_count; i++) {
+        const struct pc_function *function = view->expansions[i].function;
+        const struct pc_region *use = view->expansions[i].region;
+        struct pc_source_text text;
+        struct pc_view body;
+        struct annotating inner = *self;
+        inner.text = &text;
+        PC_TRY(find_macro_text(self, function->files[use->expanded].path, &text));
+        PC_TRY(pc_view_of_file_id(function, use->expanded, &self->room->segmenter,
+                                  &self->room->arena, &body));
+        pc_put_separator(self->out);
+        pc_printf(self->out, "[%" PRIu32 ",", pc_line_of(use->start));
+        put_quote(self, use->start, use->end);
+        pc_put_char(self->out, ',');
+        put_counted_lines(&inner, &body, false);
+        pc_put_char(self->out, ',');
+        PC_TRY(put_expansions(&inner, &body));
+        pc_put_char(self->out, ']');
+    }
+    pc_put_char(self->out, ']');
+    return NULL;
+}
+
+static struct profconv_error *put_instantiation(const struct annotating *self,
+                                                const struct pc_function *function)
+{
+    struct pc_view view;
+    PC_TRY(pc_view_of_file_id(function, 0, &self->room->segmenter, &self->room->arena, &view));
+    pc_put_char(self->out, ',');
+    put_counted_lines(self, &view, true);
+    return NULL;
+}
+
 /* A local function's name begins with its file, which the page shows anyway. */
 static struct pc_text without_file(struct pc_text name)
 {
@@ -195,6 +293,8 @@ static struct profconv_error *put_functions(const struct annotating *self)
             pc_printf(self->out, "[%" PRIu32 ",", pc_line_of(function->start));
             pc_put_page_string(self->out, pc_buffer_text(&name));
             pc_put_page_number(self->out, function->count);
+            if (group->count > 1 && self->pages->shows_instantiations && function->regions)
+                PC_TRY(put_instantiation(self, function));
             pc_put_char(self->out, ']');
         }
     }
@@ -210,12 +310,15 @@ struct profconv_error *pc_put_file_data(struct pc_coverage_pages *pages,
     const struct pc_file_coverage *file = visit->file;
     PC_TRY(pc_find_source(&pages->search, file->source->text_path, text, NULL));
     pages->lacks_text[file->index] = !text->lines.count;
-    struct annotating self = {file, text, buffer};
+    PC_CLEANUP(forget_macro_texts) struct macro_texts macro_texts = {0};
+    struct annotating self = {file, text, buffer, pages, visit->room, &macro_texts};
     pc_printf(buffer, PC_DATA_START("file-%zu") "{\"textLines\":%zu,", id, text->lines.count);
     put_lines(&self);
     put_branches(&self);
     PC_TRY(put_decisions(&self));
     PC_TRY(put_functions(&self));
+    pc_put_string(buffer, ",\"expansions\":");
+    PC_TRY(put_expansions(&self, &file->view));
     pc_put_string(buffer, "}" PC_DATA_END);
     return NULL;
 }
@@ -286,6 +389,10 @@ struct profconv_error *pc_coverage_pages_init(const struct profconv_session *ses
                                         .page = {pc_page_title(options, "Coverage"),
                                                  pc_coverage_html, .scripts = {pc_coverage_js},
                                                  profconv_setting_number(options, "tab-size")}};
+    pages->expands_macros = profconv_setting_flag(options, "expand-macros");
+    pages->shows_instantiations = !profconv_setting_flag(options, "no-instantiations");
+    if (pages->expands_macros)
+        PC_TRY(pc_require_regions(coverage, "`write.expand-macros`"));
     PC_TRY(read_watermarks(pages, profconv_setting_text(options, "coverage-watermark")));
     /* Without records it was read from a file, and no binary names its sources. */
     PC_TRY(pc_source_search_init(&pages->search, options, coverage->records.count > 0));

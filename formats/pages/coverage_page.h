@@ -11,6 +11,7 @@ struct pc_coverage_pages {
     const struct pc_coverage *coverage;
     struct pc_page page;
     struct pc_source_search search;
+    bool expands_macros, shows_instantiations;
     uint64_t high, low; /* the percentages from which coverage is good, and fair */
     struct profconv_coverage_summary *summaries; /* by file */
     bool *lacks_text;                            /* by file */

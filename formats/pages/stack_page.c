@@ -79,9 +79,15 @@ struct profconv_error *pc_write_stack_page(const struct profconv_session *sessio
 {
     PC_CLEANUP(pc_drawing_deinit) struct pc_drawing drawing = {0};
     PC_BUFFER(data);
+    const char *unused = NULL;
     if (profconv_setting_text(options, "coverage-watermark"))
-        return pc_error(USAGE,
-                        "`write.coverage-watermark` has no effect on call stacks; leave it out");
+        unused = "coverage-watermark";
+    if (profconv_setting_flag(options, "expand-macros"))
+        unused = "expand-macros";
+    if (profconv_setting_flag(options, "no-instantiations"))
+        unused = "no-instantiations";
+    if (unused)
+        return pc_error(USAGE, "`write.%s` has no effect on call stacks; leave it out", unused);
     PC_TRY(pc_drawing_init(session, &drawing, page->stacks));
     pc_printf(&data, PC_DATA_START("profile") "{\"isEstimate\":%s,\"similarity\":",
               page->stacks->is_estimate ? "true" : "false");

@@ -91,3 +91,29 @@ await test("a file without text still has its counts", () =>
     assert.deepEqual((await cellsOf(page, ".block .line"))[0], ["5", "2", ""]);
     assert.equal(await lineAfter(page, "n"), 12);
   }));
+
+await test("instantiations and macros open in place", () =>
+  withPage("shapes.html", async (page) => {
+    await page.getByRole("link", { name: "shapes.cpp" }).click();
+    await page.getByText("2 instantiations").click();
+    await page.getByText("size_of<long>(long): 4 of 5 lines ran").click();
+    await page.locator(".inset .line").first().waitFor();
+    assert.deepEqual((await cellsOf(page, ".inset .line"))[2], ["8", "0", "        return 2;"]);
+
+    await page.getByText("MAGNITUDE: 1 of 1 lines ran").click();
+    await page.getByText("NEGATIVE: 1 of 1 lines ran").click();
+    await page.locator(".inset .line", { hasText: "#define NEGATIVE" }).waitFor();
+    const marks = await page.locator(".inset mark").allInnerTexts();
+    assert.deepEqual(marks.slice(-2), ["-(x)", "1"]);
+  }));
+
+await test("a tracefile has lines, branches and functions", () =>
+  withPage("traced.html", async (page) => {
+    await page.getByRole("link", { name: "gate.c" }).click();
+    await page.locator(".source").waitFor();
+    const lines = await cellsOf(page, ".block .line");
+    assert.deepEqual(lines[5], ["6", "2", "    if (age >= LIMIT && has_ticket)"]);
+    assert.equal(await page.locator(".branch.partial").count(), 2);
+    assert.equal(await lineAfter(page, "n"), 12);
+    await page.getByLabel("Go to a function").selectOption({ label: "never (never ran)" });
+  }));

@@ -143,3 +143,17 @@ test_large_text_output_and_filters_still_see_all_records() {
     profconv merge large large --text -o text
     test "$(grep -c '^# Func Hash' text)" = 20400
 }
+
+# Zeros may follow a raw profile. A large one takes the names that the sum knows, and decodes its own
+# for the others.
+test_large_raw_profiles_merge_as_small_ones_do() {
+    for name in gate shapes; do
+        cp "$FIXTURES/pages/$name.profraw" "$name"
+        { cat "$name" && head -c $((4 << 20)) /dev/zero; } > "large_$name"
+    done
+    cat gate large_shapes > large_both
+    profconv merge gate gate shapes gate shapes --text -o small
+    profconv merge large_gate large_both large_gate large_shapes --text -o large
+    cmp small large
+    has large '^_Z7size_ofIlEiT_$'
+}

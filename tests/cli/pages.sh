@@ -139,10 +139,26 @@ test_the_profile_page_works_in_a_browser() {
     in_browser profile
 }
 
+test_macros_and_instantiations_can_be_shown_apart() {
+    local shapes=("$FIXTURES/pages/shapes.profraw" --binary="$FIXTURES/pages/shapes.o" --source-folder="$FIXTURES/pages")
+    profconv coverage "${shapes[@]}" -o usual.html
+    has usual.html '\(long\)",1,\[\[6,1\],\[7,1.*\[8,0\],\[9,1\]'
+    has usual.html '"expansions":\[\]'
+    profconv coverage "${shapes[@]}" -o other.html --expand-macros --no-instantiations
+    has other.html '\(long\)",1\]'
+    has other.html '"expansions":\[\[14,"MAGNITUDE",\[\[3,1,.*\[3,"NEGATIVE",\[\[2,1,'
+    profconv coverage "${shapes[@]:0:2}" -o shapes.lcov
+    exits 1 'needs regions' profconv coverage shapes.lcov -o traced.html --expand-macros
+}
+
 test_the_coverage_pages_work_in_a_browser() {
     profconv coverage "${GATE[@]}" -o one.html --source-folder="$FIXTURES/pages"
     exits 0 'no text of 3 source files' profconv coverage "${GATE[@]}" -o bare.html
     profconv cov show "$FIXTURES/pages/gate.o" -instr-profile="${GATE[0]}" -format=html -output-dir=folder \
         -path-equivalence=/project,"$FIXTURES/pages" -project-title='<Gate>' -tab-size=2 -coverage-watermark=60,10
+    profconv cov show "$FIXTURES/pages/shapes.o" -instr-profile="$FIXTURES/pages/shapes.profraw" -format=html \
+        -show-expansions -source-folder="$FIXTURES/pages" >shapes.html
+    profconv coverage "${GATE[@]}" -o gate.lcov
+    profconv coverage gate.lcov -o traced.html --source-folder="$FIXTURES/pages"
     in_browser coverage
 }

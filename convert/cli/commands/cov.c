@@ -211,7 +211,8 @@ static struct profconv_error *export(struct run *run, struct profconv_profile *p
 
 static struct profconv_error *run_export(struct run *run)
 {
-    const struct cov_settings *own = run->own;
+    struct cov_settings *own = run->own;
+    own->job.coverage.for_summaries = own->summary_only;
     if (own->format == HTML)
         return usage_error("export writes -format=text, which is JSON, or -format=lcov");
     TRY(prepare(run));
@@ -230,7 +231,8 @@ static struct profconv_error *report(struct run *run, struct profconv_profile *p
 
 static struct profconv_error *run_report(struct run *run)
 {
-    const struct cov_settings *own = run->own;
+    struct cov_settings *own = run->own;
+    own->job.coverage.for_summaries = !own->job.table.by_function;
     if (own->format != TEXT)
         return usage_error("report prints only -format=text");
     TRY(prepare(run));
@@ -282,10 +284,13 @@ static struct profconv_error *show(struct run *run, struct profconv_profile *pro
 static struct profconv_error *show_as_html(struct run *run, struct profconv_profile *profile)
 {
     const struct cov_settings *own = run->own;
-    const struct profconv_setting all[] = {{"title", own->annotation.title},
-                                           {"source-folder", own->source_folder},
-                                           {"tab-size", own->tab_size},
-                                           {"coverage-watermark", own->watermarks}};
+    const struct profconv_setting all[] = {
+        {"title", own->annotation.title},
+        {"source-folder", own->source_folder},
+        {"tab-size", own->tab_size},
+        {"coverage-watermark", own->watermarks},
+        {"expand-macros", own->annotation.expansions ? "true" : NULL},
+        {"no-instantiations", own->annotation.no_instantiations ? "true" : NULL}};
     struct profconv_setting given[COUNT_OF(all)];
     struct profconv_write_options write = {sizeof write, "html", .settings = given};
     for (size_t i = 0; i < COUNT_OF(all); i++) {

@@ -34,6 +34,10 @@ static const struct option_group result_options = {.title = "Output", .options =
     OWN("union-instantiations", FLAG, job.coverage.union_instantiations, NULL,
         "count what any instantiation of a template covers, and not only the best one",
         .field = "coverage.union_instantiations"),
+    {.name = "expand-macros", .type = FLAG, .setting = "expand-macros",
+     .help = "in a page, show each use of a macro with its own counts"},
+    {.name = "no-instantiations", .type = FLAG, .setting = "no-instantiations",
+     .help = "in a page, do not show a template's instantiations apart", RARE},
     OWN("fail-under", REAL, fail_under, "PERCENT",
         "exit with status 3 if fewer of the lines are covered"))};
 // clang-format on
@@ -124,13 +128,14 @@ static struct profconv_error *write_result(struct run *run, struct profconv_prof
 
 static struct profconv_error *run_coverage(struct run *run)
 {
-    const struct coverage_settings *own = run->own;
+    struct coverage_settings *own = run->own;
     if (run->operands.count == 0)
         return usage_error("name the counters, as in `profconv coverage default.profraw "
                            "--binary=app`");
     if (own->fail_under > 100)
         return usage_error("--fail-under is a percentage, at most 100");
     TRY(choose_format(run));
+    own->job.coverage.for_summaries = !run->settings.write.format;
     if (run->settings.write.format) {
         TRY(add_inputs(run, &run->operands));
         if (!names_folder(run->settings.output))

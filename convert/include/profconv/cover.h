@@ -42,6 +42,8 @@ struct profconv_cover_options {
     enum profconv_switch exclusion_markers;
     /* A file with a unified diff: only the lines that it adds are reported. */
     const char *diff;
+    /* Changes no result. It makes tables and totals quicker, and other reports slower. */
+    bool for_summaries;
 };
 
 /* Replaces the counters of `profile` by their coverage. In a profile without counters nothing ran.

@@ -125,7 +125,8 @@ struct profconv_error *pc_pair_counted(const struct pc_counted_functions *base,
         PC_TRY(pc_vector_push(ret, {{i, PC_ABSENT}}));
     size_t match = SIZE_MAX;
     for (uint32_t i = 0; i < test->count; i++) {
-        if (pc_find_counted_function(base, pc_counted_name(test, i).guid, match + 1, &match))
+        if (base->count &&
+            pc_find_counted_function(base, pc_counted_name(test, i).guid, match + 1, &match))
             ret->items[match].index[PC_TEST] = i;
         else
             PC_TRY(pc_vector_push(ret, {{PC_ABSENT, i}}));

@@ -62,11 +62,14 @@ static struct profconv_error *compare_file(struct comparison *self, size_t side,
     PC_TRY(pc_vector_extend_to(&self->files, (size_t)name + 1));
     self->files.items[name].path = path;
     struct difference *only = &self->files.items[name].only[side];
+    PC_CLEANUP(pc_points_view_deinit) struct pc_points theirs = {0};
+    if (is_shared)
+        PC_TRY(pc_points_view(&other->tracefile.of_path.items[in_other], &theirs));
     PC_TRY(pc_sort_points(points, &self->arena, &only->points));
     for (size_t i = 0; i < points->count; i++) {
         const struct pc_coverage_point *point = only->points[i];
         const struct pc_coverage_point *same =
-            is_shared ? pc_same_point(&own->tracefile, point, &other->tracefile, in_other) : NULL;
+            pc_same_point(&own->tracefile, point, &other->tracefile, &theirs);
         if (pc_checksums_differ(point, same))
             return pc_other_version(path);
         if (!point->count || point->is_unreachable ||

@@ -10,6 +10,8 @@ static const char *const trouble_texts[PC_TROUBLE_COUNT] = {
     [PC_TOO_MANY_VALUES] = "a site has over 255 values, so the rarest were left out",
 };
 
+enum { RECORDS_AHEAD = 16 };
+
 struct merge {
     struct pc_counters *into;
     uint64_t weight;
@@ -118,8 +120,18 @@ static void add_counts(struct merge *merge, uint64_t *into, const struct pc_coun
         note_trouble(merge, PC_SATURATED, from);
 }
 
-static struct profconv_error *merge_record(struct merge *merge, struct pc_counter_record *into,
-                                           const struct pc_counter_record *from)
+static inline bool has_counts(const struct pc_counter_record *record)
+{
+    for (size_t i = 0; i < record->count_count; i++) {
+        if (record->counts[i])
+            return true;
+    }
+    return false;
+}
+
+static inline struct profconv_error *merge_record(struct merge *merge,
+                                                  struct pc_counter_record *into,
+                                                  const struct pc_counter_record *from)
 {
     if (into->count_count != from->count_count ||
         pc_record_is_pseudo(into) != pc_record_is_pseudo(from)) {
@@ -130,7 +142,9 @@ static struct profconv_error *merge_record(struct merge *merge, struct pc_counte
         into->counts[0] = pc_max(into->counts[0], from->counts[0]);
         return NULL;
     }
-    add_counts(merge, into->counts, from);
+    /* Most functions never ran. Memory that is only read stays in the caches of all workers. */
+    if (has_counts(from))
+        add_counts(merge, into->counts, from);
     if (into->bitmap_size != from->bitmap_size) {
         note_trouble(merge, PC_OTHER_SHAPE, from);
         return NULL;
@@ -167,6 +181,18 @@ static struct profconv_error *copy_record(struct merge *merge, const struct pc_c
     return pc_counters_append(into, &copy);
 }
 
+/* The worker that added the last input has these counters in its cache. */
+__attribute__((always_inline)) static inline void
+prefetch_later(const struct pc_counter_records *records, const struct pc_counter_record *record)
+{
+    if (!record || (size_t)(record - records->items) + RECORDS_AHEAD >= records->count)
+        return;
+    record += RECORDS_AHEAD;
+    __builtin_prefetch(record->counts, 1);
+    __builtin_prefetch(record->counts + record->count_count / 2, 1);
+    __builtin_prefetch(record->counts + record->count_count - 1, 1);
+}
+
 static struct profconv_error *add_records(struct merge *merge,
                                           const struct pc_counter_record *added, size_t count)
 {
@@ -174,6 +200,7 @@ static struct profconv_error *add_records(struct merge *merge,
     const struct pc_counter_record *present = NULL;
     for (size_t i = 0; i < count; i++) {
         present = pc_counters_find_next(merge->into, present, added[i].key);
+        prefetch_later(&merge->into->records, present);
         PC_TRY(present ? merge_record(merge, pc_unconst(present), &added[i])
                        : copy_record(merge, &added[i]));
     }

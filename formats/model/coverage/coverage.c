@@ -22,6 +22,7 @@ void pc_coverage_destroy(struct pc_coverage *self)
     free(self->blocks.items);
     free(self->files.items);
     free(self->records.items);
+    free(self->briefs);
     free(self->tables.items);
     free(self->sections.items);
     free(self->other_names.blobs.items);
@@ -94,7 +95,7 @@ struct profconv_error *pc_points_of_path(struct pc_coverage *coverage, struct pc
                               {name, .text_path = pc_coverage_path(coverage, name).bytes}));
     }
     *ret = &coverage->tracefile.of_path.items[name];
-    return NULL;
+    return pc_points_open(*ret);
 }
 
 static int compare_files(const void *a, const void *b, void *paths)
@@ -120,11 +121,15 @@ static struct profconv_error *check_versions(const struct pc_coverage *into,
         pc_name same = 0;
         if (!pc_names_find(&into->paths, path, &same))
             continue;
+        PC_CLEANUP(pc_points_view_deinit) struct pc_points view = {0};
         for (size_t j = 0; j < points->count; j++) {
             const struct pc_coverage_point *point = &points->items[j];
-            if (point->checksum &&
-                pc_checksums_differ(point,
-                                    pc_same_point(&from->tracefile, point, &into->tracefile, same)))
+            if (!point->checksum)
+                continue;
+            if (!view.items)
+                PC_TRY(pc_points_view(&into->tracefile.of_path.items[same], &view));
+            if (pc_checksums_differ(
+                    point, pc_same_point(&from->tracefile, point, &into->tracefile, &view)))
                 return pc_other_version(path);
         }
     }
@@ -155,6 +160,7 @@ static struct profconv_error *merge(const struct profconv_session *session,
             if (!pc_is_excluded(file->exclusions, point.key.measure, point.line))
                 PC_TRY(pc_add_point(sums, &point, weight, &has_saturated, &(bool){false}));
         }
+        pc_points_close(sums, points->count);
     }
     pc_sort_source_files(into);
     if (has_saturated)

@@ -36,6 +36,13 @@ struct pc_mapping_record {
     pc_name path; /* of its main file */
 };
 
+/* All that a summary needs of a function. */
+struct pc_function_brief {
+    uint64_t start; /* a pc_position */
+    uint64_t count;
+    uint32_t covered[PROFCONV_FUNCTIONS], totals[PROFCONV_FUNCTIONS]; /* by measure */
+};
+
 struct pc_source_file {
     pc_name path;
     const char *text_path; /* where its text is read */
@@ -59,6 +66,7 @@ struct pc_coverage {
 
     PC_VECTOR(struct pc_mapping_record) records; /* in load order */
     bool *is_listed; /* for each: `files` lists it, and it is known to decode and to fit */
+    struct pc_function_brief *briefs; /* for each that is listed, to save decoding it; or NULL */
     PC_VECTOR(struct pc_file_table) tables;
     PC_VECTOR(struct pc_cursor) sections; /* eight bytes that may be read follow each */
     struct pc_names paths;
@@ -99,7 +107,7 @@ static inline bool pc_coverage_has_regions(const struct pc_coverage *coverage)
 /* Refuses what was read from tracefiles. `purpose` is as in "llvm-cov's JSON". */
 struct profconv_error *pc_require_regions(const struct pc_coverage *coverage, const char *purpose);
 
-/* Finds or adds a source file of a tracefile. *ret lasts until the next call. */
+/* Finds or adds a source file of a tracefile, and opens it. *ret lasts until the next call. */
 struct profconv_error *pc_points_of_path(struct pc_coverage *coverage, struct pc_text path,
                                          struct pc_points **ret);
 

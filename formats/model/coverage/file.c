@@ -1,6 +1,7 @@
 #include "model/coverage/file.h"
 
 #include "model/coverage/sort.h"
+#include "support/base/keyed.h"
 
 struct computing {
     const struct pc_coverage *coverage;
@@ -90,12 +91,29 @@ static struct profconv_error *add_own(struct computing *self, const struct pc_fu
     return NULL;
 }
 
+static void add_brief(struct pc_coverage_room *room, const struct pc_function_brief *brief,
+                      size_t index)
+{
+    struct pc_file_function *own = &room->functions.items[room->functions.count++];
+    own->function = (struct pc_function){
+        .record = (uint32_t)index, .count = brief->count, .start = brief->start};
+    for (size_t i = 0; i < PROFCONV_FUNCTIONS; i++)
+        own->summary.of[i] =
+            (struct profconv_covered){.covered = brief->covered[i], .total = brief->totals[i]};
+    for (size_t i = PROFCONV_FUNCTIONS; i < PROFCONV_MEASURES; i++)
+        own->summary.of[i] = (struct profconv_covered){.covered = brief->count > 0, .total = 1};
+}
+
 static struct profconv_error *add_record(struct computing *self, size_t index)
 {
     struct pc_coverage_room *room = self->room;
     bool is_own = self->coverage->records.items[index].path == self->source->path;
     if (!is_own && !wants_view(self))
         return NULL;
+    if (self->coverage->briefs && self->parts == PC_FILE_SUMMARY && !self->source->exclusions) {
+        add_brief(room, &self->coverage->briefs[index], index);
+        return NULL;
+    }
     bool wants_decisions = self->parts & (is_own ? PC_FILE_VIEW | PC_FILE_SUMMARY : PC_FILE_VIEW);
     struct pc_function function;
     PC_TRY(pc_record_decode(self->coverage, index, &room->decoder,
@@ -105,24 +123,28 @@ static struct profconv_error *add_record(struct computing *self, size_t index)
     return is_own ? add_own(self, &function) : NULL;
 }
 
-static int compare_starts(const void *left, const void *right, void *data)
+static inline int compare_starts(const struct pc_keyed *a, const struct pc_keyed *b)
 {
-    (void)data;
-    const struct pc_function *a = &(*(const struct pc_file_function *const *)left)->function;
-    const struct pc_function *b = &(*(const struct pc_file_function *const *)right)->function;
-    return a->start != b->start ? PC_COMPARE(a->start, b->start) : PC_COMPARE(a->record, b->record);
+    return a->key != b->key ? PC_COMPARE(a->key, b->key) : PC_COMPARE(a->value, b->value);
 }
+
+/* No two are equal. */
+#define KEEP_BOTH(into, other) (void)(other)
+PC_DEFINE_COMBINING_SORT(sort_starts, struct pc_keyed, compare_starts, KEEP_BOTH);
 
 static struct profconv_error *group_functions(struct pc_coverage_room *room)
 {
     const struct pc_file_function **sorted = NULL;
     size_t count = room->functions.count;
     PC_TRY(pc_arena_new(&room->arena, &sorted, count));
+    struct pc_keyed *starts = NULL;
+    PC_TRY(pc_arena_new(&room->arena, &starts, 2 * count));
     for (size_t i = 0; i < count; i++)
-        sorted[i] = &room->functions.items[i];
-    pc_sort((void *)sorted, count, sizeof *sorted, compare_starts, NULL);
+        starts[i] = (struct pc_keyed){room->functions.items[i].function.start, i};
+    (void)sort_starts(starts, starts + count, count);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || sorted[i]->function.start != sorted[i - 1]->function.start)
+        sorted[i] = &room->functions.items[starts[i].value];
+        if (i == 0 || starts[i].key != starts[i - 1].key)
             PC_TRY(pc_vector_push(&room->groups, {.members = &sorted[i]}));
         room->groups.items[room->groups.count - 1].count++;
     }
@@ -216,7 +238,7 @@ struct profconv_error *pc_file_coverage_compute(const struct pc_coverage *covera
         (struct pc_file_coverage){source, index, .path = pc_coverage_path(coverage, source->path)};
     pc_map_deinit(&room->united.seen);
     room->united = (struct pc_instantiation_union){0};
-    pc_arena_deinit(&room->arena);
+    pc_arena_clear(&room->arena);
     room->functions.count = room->groups.count = room->branches.count = 0;
     room->decisions.count = room->expansions.count = room->lines.count = 0;
     PC_TRY(pc_vector_reserve(&room->functions, source->record_count));

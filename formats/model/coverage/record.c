@@ -1,7 +1,6 @@
 #include "model/coverage/record.h"
 
 #include "support/base/limits.h"
-#include "support/base/workers.h"
 
 /* A value is an index, and below it a tag. The operator belongs to the use of an expression. */
 enum { ZERO_TAG, COUNTER_TAG, DIFFERENCE_TAG, SUM_TAG, TAG_COUNT };
@@ -389,37 +388,6 @@ struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size
     return pc_cursor_locate(&self.cursor, pc_make_decisions(decoder->mcdc_regions.items,
                                                             decoder->mcdc_regions.count,
                                                             record->counters, arena, ret));
-}
-
-struct checking {
-    const struct pc_coverage *coverage;
-    bool *is_marked, *lacks_bitmap;
-};
-
-static struct profconv_error *check_batch(void *data, unsigned worker, size_t first, size_t end)
-{
-    (void)worker;
-    const struct checking *self = data;
-    PC_CLEANUP(pc_record_decoder_deinit) struct pc_record_decoder decoder = {0};
-    PC_CLEANUP(pc_arena_deinit) struct pc_arena arena = {0};
-    for (size_t i = first; i < end; i++) {
-        if (!self->is_marked[i])
-            continue;
-        struct pc_function function;
-        PC_TRY(
-            pc_record_decode(self->coverage, i, &decoder, &arena, &function, &self->is_marked[i]));
-        if (self->lacks_bitmap)
-            self->lacks_bitmap[i] = self->is_marked[i] && function.lacks_bitmap;
-    }
-    return NULL;
-}
-
-struct profconv_error *pc_check_records(const struct profconv_session *session,
-                                        const struct pc_coverage *coverage, bool *is_marked,
-                                        bool *lacks_bitmap)
-{
-    return pc_for_each_batch(session, coverage->records.count, check_batch,
-                             &(struct checking){coverage, is_marked, lacks_bitmap});
 }
 
 struct profconv_error *pc_function_keep(struct pc_function *function, struct pc_arena *arena)

@@ -10,6 +10,37 @@ void pc_tracefile_deinit(struct pc_tracefile *tracefile)
     pc_names_deinit(&tracefile->labels);
 }
 
+struct profconv_error *pc_points_open(struct pc_points *points)
+{
+    if (points->slots.count || points->count == 0)
+        return NULL;
+    PC_TRY(pc_slots_grow(&points->slots, 2 * points->count + 1));
+    for (uint32_t i = 0; i < points->count; i++) {
+        uint32_t hash = (uint32_t)pc_hash_point(points->items[i].key);
+        *pc_free_slot(&points->slots, hash) = (struct pc_slot){hash, i + 1};
+    }
+    return NULL;
+}
+
+void pc_points_close(struct pc_points *points, size_t added)
+{
+    if (points->count == 0 || added < points->count / 8)
+        return;
+    free(points->slots.items);
+    points->slots = (struct pc_slots){0};
+    struct pc_coverage_point *items = reallocarray(points->items, points->count, sizeof *items);
+    if (items) {
+        points->items = items;
+        points->capacity = points->count;
+    }
+}
+
+struct profconv_error *pc_points_view(const struct pc_points *points, struct pc_points *ret)
+{
+    *ret = (struct pc_points){.items = points->items, .count = points->count};
+    return pc_points_open(ret);
+}
+
 struct profconv_error *pc_other_version(struct pc_text path)
 {
     return pc_error(MISMATCH, "the checksums tell of two versions of %.*s; use runs of one build",
@@ -36,12 +67,13 @@ struct profconv_error *pc_add_point(struct pc_points *points, const struct pc_co
 
 const struct pc_coverage_point *pc_same_point(const struct pc_tracefile *from,
                                               const struct pc_coverage_point *point,
-                                              const struct pc_tracefile *to, pc_name path)
+                                              const struct pc_tracefile *to,
+                                              const struct pc_points *view)
 {
     struct pc_point_key key = point->key;
     bool is_known = key.measure == PROFCONV_LINES ||
                     pc_names_find(&to->labels, pc_name_text(&from->labels, key.label), &key.label);
-    return is_known ? pc_points_find(&to->of_path.items[path], key) : NULL;
+    return is_known ? pc_points_find(view, key) : NULL;
 }
 
 static int compare_points(const void *left, const void *right, void *data)
@@ -52,7 +84,7 @@ static int compare_points(const void *left, const void *right, void *data)
     if (a->key.measure != b->key.measure)
         return PC_COMPARE(a->key.measure, b->key.measure);
     if (a->line != b->line)
-        return PC_COMPARE(a->line, b->line);
+        return a->line < b->line ? -1 : 1;
     return a->key.block != b->key.block ? PC_COMPARE(a->key.block, b->key.block) : PC_COMPARE(a, b);
 }
 

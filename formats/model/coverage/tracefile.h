@@ -1,5 +1,6 @@
 /* Coverage that was read from tracefiles: counts of lines, functions and branches, and no regions.
- * Each source file has one table of them, so that merging and comparing are lookups. */
+ * Each source file has one table of them, so that merging and comparing are lookups. A table
+ * has its slots only while it is in use, which halves the memory. */
 #ifndef PC_MODEL_COVERAGE_TRACEFILE_H
 #define PC_MODEL_COVERAGE_TRACEFILE_H
 
@@ -15,15 +16,18 @@ struct pc_point_key {
     pc_name label;  /* of a branch; for a condition, "SENSE,INDEX,EXPRESSION" */
 };
 
+/* For none, an exception, and falling through. */
+#define PC_EDGE_LETTERS " ef"
+
 /* One thing that a run may cover. */
 struct pc_coverage_point {
     struct pc_point_key key;
     uint64_t count;
-    uint32_t line;     /* also of a function, unless it is unknown */
-    uint32_t checksum; /* of the source text, or 0 */
-    char edge;         /* of a branch: 'e' for an exception, 'f' for falling through, or 0 */
-    bool was_evaluated;
-    bool is_unreachable; /* and so it is in no summary */
+    uint32_t checksum;  /* of the source text, or 0 */
+    uint32_t line : 28; /* also of a function, unless it is unknown */
+    uint32_t edge : 2;  /* of a branch: its index in PC_EDGE_LETTERS */
+    uint32_t was_evaluated : 1;
+    uint32_t is_unreachable : 1; /* and so it is in no summary */
 };
 
 static inline uint64_t pc_hash_point(struct pc_point_key key)
@@ -41,6 +45,20 @@ struct pc_tracefile {
 
 void pc_tracefile_deinit(struct pc_tracefile *tracefile);
 
+/* Gives it slots, if it has none. */
+struct profconv_error *pc_points_open(struct pc_points *points);
+
+/* Frees its slots and spare room, unless so few were added that opening would cost too much. */
+void pc_points_close(struct pc_points *points, size_t added);
+
+/* *ret shares the points, and has slots of its own. */
+struct profconv_error *pc_points_view(const struct pc_points *points, struct pc_points *ret);
+
+static inline void pc_points_view_deinit(struct pc_points *view)
+{
+    free(view->slots.items);
+}
+
 static inline bool pc_checksums_differ(const struct pc_coverage_point *a,
                                        const struct pc_coverage_point *b)
 {
@@ -54,10 +72,11 @@ struct profconv_error *pc_other_version(struct pc_text path);
 struct profconv_error *pc_add_point(struct pc_points *points, const struct pc_coverage_point *point,
                                     uint64_t weight, bool *has_saturated, bool *ret_conflicts);
 
-/* The point of `to` that is the same as one of `from`, or NULL. */
+/* The point in a view of a file of `to` that is the same as one of `from`, or NULL. */
 const struct pc_coverage_point *pc_same_point(const struct pc_tracefile *from,
                                               const struct pc_coverage_point *point,
-                                              const struct pc_tracefile *to, pc_name path);
+                                              const struct pc_tracefile *to,
+                                              const struct pc_points *view);
 
 /* By measure and line, and then as they were read. *ret lies in the arena. */
 struct profconv_error *pc_sort_points(const struct pc_points *points, struct pc_arena *arena,

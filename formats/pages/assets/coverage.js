@@ -12,13 +12,19 @@
  * @property {string[]} vectors T, F or - for each condition, and then the result
  */
 
+/** Number, count, and then a text and a count by region. @typedef {(string | number | null)[]} Line */
+
+/** The line and text of its use, its own lines, and the macros that it uses. @typedef {[number, string, Line[], Expansion[]]} Expansion */
+
 /**
  * @typedef {object} FileData
  * @property {number} textLines how many lines its text has
- * @property {(string | number | null)[][]} lines number, count, and then a text and a count by region
+ * @property {Line[]} lines
  * @property {[number, string, number | null, number | null][]} branches line, text, true, false
  * @property {Decision[]} decisions
- * @property {[number, string, number][]} functions line, name, count
+ * @property {[number, string, number, Line[]?][]} functions line, name, count, and for one of several
+ *     instantiations its lines, where those without regions have the file's text
+ * @property {Expansion[]} expansions
  */
 
 /**
@@ -207,7 +213,7 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
     ]);
   }
 
-  /** @param {FileData["lines"][0]} line @returns {Omit<SourceLine, "notes"> & {notes: HTMLElement[]}} */
+  /** @param {Line} line @returns {Omit<SourceLine, "notes"> & {notes: HTMLElement[]}} */
   function lineOf([number, count, ...regions]) {
     /** @type {Content[]} */
     const code = [];
@@ -229,6 +235,65 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
       className,
       notes: [],
     };
+  }
+
+  /** A note whose content is made when it is opened. @param {string} caption @param {() => Content[]} fill */
+  function inset(caption, fill) {
+    const view = element("details", { className: "inset" }, [element("summary", {}, [caption])]);
+    view.ontoggle = () => {
+      if (view.childElementCount === 1) view.append(...fill());
+      view.style.display = view.open ? "block" : "";
+    };
+    return view;
+  }
+
+  /** @param {string} name @param {Line[]} lines @param {Expansion[]} expansions */
+  function linesInset(name, lines, expansions) {
+    const ran = lines.filter(([, count]) => count).length;
+    return inset(`${name}: ${ran} of ${lines.length} lines ran`, () => {
+      const shown = lines.map(lineOf);
+      noteExpansions(expansions, (number) => shown.find((line) => line.number === number)?.notes);
+      const { view } = sourceView(["Count"], shown);
+      view.firstChild?.remove();
+      return [view];
+    });
+  }
+
+  /** @typedef {(line: number) => HTMLElement[] | undefined} NotesOf */
+
+  /** Instantiations often count a macro alike. @param {Expansion[]} expansions @param {NotesOf} notesOf */
+  function noteExpansions(expansions, notesOf) {
+    for (const [line, name, lines, inner] of distinct(expansions))
+      notesOf(line)?.push(linesInset(name || "Macro", lines, inner));
+  }
+
+  /** @param {FileData} file @param {NotesOf} notesOf */
+  function noteInstantiations({ functions, lines, textLines }, notesOf) {
+    /** @param {Line} line @returns {Line} */
+    const withText = (line) => {
+      const number = Number(line[0]);
+      if (line.length > 2 || number > textLines) return line;
+      const texts = lines[number - 1].filter((part) => typeof part === "string");
+      return [...line, texts.join(""), line[1]];
+    };
+    /** @type {Map<number, [string, Line[]][]>} */
+    const groups = new Map();
+    for (const [line, name, , own] of functions) {
+      if (own && !groups.has(line)) groups.set(line, []);
+      if (own) groups.get(line)?.push([name, own]);
+    }
+    for (const [line, members] of groups) {
+      notesOf(line)?.push(
+        inset(`${grouped(members.length)} instantiations`, () =>
+          members.map(([name, own]) => linesInset(name, own.map(withText), [])),
+        ),
+      );
+    }
+  }
+
+  /** @template T @param {T[]} items */
+  function distinct(items) {
+    return new Map(items.map((each) => [JSON.stringify(each), each])).values();
   }
 
   /**
@@ -265,11 +330,10 @@ function showCoverage({ files, indexPage, watermarks, isBinary }) {
     const notesOf = (number) => lines[indexOf.get(number) ?? -1]?.notes;
     for (const branch of file.branches) notesOf(branch[0])?.push(branchView(branch));
     // The instantiations of a template often have the same test vectors.
-    for (const decision of new Map(
-      file.decisions.map((each) => [JSON.stringify(each), each]),
-    ).values()) {
+    for (const decision of distinct(file.decisions))
       notesOf(decision.line)?.push(decisionView(decision));
-    }
+    noteExpansions(file.expansions, notesOf);
+    noteInstantiations(file, notesOf);
     const stops = findStops(lines);
     const { view, rows } = sourceView(["Count"], lines);
     const position = element("output", {}, [stops.code.length ? "" : "All code ran."]);

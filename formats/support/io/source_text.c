@@ -62,10 +62,15 @@ static struct profconv_error *read_bytes(struct pc_source_text *text, const char
     return pc_read_fully_at(fd, 0, text->bytes.items, (size_t)status.st_size, &text->bytes.count);
 }
 
-struct profconv_error *pc_source_text_read(struct pc_source_text *text, const char *path)
+struct profconv_error *pc_source_text_load(struct pc_source_text *text, const char *path)
 {
     text->bytes.count = text->lines.count = 0;
-    PC_TRY(pc_error_in_file(read_bytes(text, path), path));
+    return pc_error_in_file(read_bytes(text, path), path);
+}
+
+struct profconv_error *pc_source_text_read(struct pc_source_text *text, const char *path)
+{
+    PC_TRY(pc_source_text_load(text, path));
     struct pc_text rest = {text->bytes.items, text->bytes.count};
     for (struct pc_text line; pc_take_line(&rest, &line);)
         PC_TRY(pc_vector_push(&text->lines, line));

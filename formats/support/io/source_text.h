@@ -19,4 +19,7 @@ void pc_source_text_deinit(struct pc_source_text *text);
 /* A file that cannot be read gives PROFCONV_ERROR_IO. */
 struct profconv_error *pc_source_text_read(struct pc_source_text *text, const char *path);
 
+/* The same, without its lines. */
+struct profconv_error *pc_source_text_load(struct pc_source_text *text, const char *path);
+
 #endif
