@@ -2,7 +2,10 @@
 
 #include "support/base/limits.h"
 
+#include <sched.h>
 #include <signal.h>
+
+enum { YIELDS_BEFORE_SLEEP = 200 };
 
 /* Room for recursion to PC_MAX_NESTING, whatever the C library's default. */
 enum { NEEDED_STACK = 6 << 20, STACK_SIZE = 8 << 20 };
@@ -35,7 +38,7 @@ struct run {
 
     pthread_mutex_t turn_lock;
     pthread_cond_t turn_changed;
-    size_t turns[PC_MAX_STAGES]; /* the item that each ordered stage waits for */
+    atomic_size_t turns[PC_MAX_STAGES]; /* the item that each ordered stage waits for */
     atomic_size_t failed_item;   /* the earliest; those before it still run to their end */
     struct profconv_error *error;
 };
@@ -55,6 +58,12 @@ static void fail(struct run *run, size_t item, struct profconv_error *error)
 
 static void wait_for_turn(struct run *run, size_t stage, size_t item)
 {
+    /* Most turns are over sooner than a sleeping processor would wake. */
+    for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
+        if (run->turns[stage] == item)
+            return;
+        sched_yield();
+    }
     pthread_mutex_lock(&run->turn_lock);
     while (run->turns[stage] != item && item < run->failed_item)
         pthread_cond_wait(&run->turn_changed, &run->turn_lock);
