@@ -6,6 +6,7 @@
 #include "signals.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,8 +118,17 @@ static void do_nothing(int signal)
     (void)signal;
 }
 
+/* Left to itself, glibc holds on to ever larger freed blocks, which adds a fifth to the peak. */
+static void return_large_blocks(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
+}
+
 int main(int argc, char **argv)
 {
+    return_large_blocks();
     if (argc < 1 || !occupy_closed_streams())
         return EXIT_FAULT;
     /* A closed pipe or a file size limit is then an I/O error like any other. */

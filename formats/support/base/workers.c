@@ -39,7 +39,7 @@ struct run {
     pthread_mutex_t turn_lock;
     pthread_cond_t turn_changed;
     atomic_size_t turns[PC_MAX_STAGES]; /* the item that each ordered stage waits for */
-    atomic_size_t failed_item;   /* the earliest; those before it still run to their end */
+    atomic_size_t failed_item;          /* the earliest; those before it still run to their end */
     struct profconv_error *error;
 };
 
