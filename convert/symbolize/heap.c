@@ -239,6 +239,7 @@ static struct profconv_error *add_process(struct symbolizer *self, size_t proces
     self->sites.count = self->frames.count = self->symbolized.count = 0;
     PC_TRY(pc_vector_extend_to(&self->sites, end_address - self->process->first_address));
     PC_TRY(pc_for_each(self->session, 2, prepare_contexts, self));
+    pc_free_owned(&self->tree.branches.items); /* nothing more is pushed */
     PC_TRY(pc_vector_extend_to(&self->symbolized, pc_stack_id_count(&self->tree)));
     for (size_t i = self->first_context; i < self->end_context; i++)
         PC_TRY(add_context(self, i));

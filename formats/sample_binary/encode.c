@@ -148,8 +148,8 @@ static inline char *store_targets(const struct pc_encoder *encoder, char *at,
 {
     at = pc_store_uleb(at, end - first);
     for (uint32_t i = first; i < end; i++)
-        at = pc_store_count(pc_store_count(at, encoder->name_indexes[targets[i].name]),
-                            targets[i].count);
+        at = pc_store_uleb(pc_store_uleb(at, encoder->name_indexes[targets[i].name]),
+                           targets[i].count);
     return at;
 }
 
@@ -179,8 +179,8 @@ static inline struct profconv_error *encode_call(const struct pc_encoder *encode
     char *at = pc_sink_reserve(out, 3 * PC_ULEB_ROOM);
     if (!at)
         return pc_out_of_memory();
-    at = pc_store_count(pc_store_location(at, inlinee->location),
-                        encoder->name_indexes[inlinee->name]);
+    at = pc_store_uleb(pc_store_location(at, inlinee->location),
+                       encoder->name_indexes[inlinee->name]);
     out->used = (size_t)(at - out->bytes);
     return NULL;
 }
@@ -193,16 +193,22 @@ static struct profconv_error *encode_body(const struct pc_encoder *encoder,
     PC_VIEW(view);
     PC_TRY(pc_view_init(&view, &encoder->samples->names, function));
     pc_prefetch_walk(function);
+    /* Functions go by their totals, so this walk mostly waits for memory. */
+    for (uint32_t i = 0; i < function->inlinee_count; i++) {
+        __builtin_prefetch(&encoder->name_indexes[view.inlinees[i].name]);
+        __builtin_prefetch(view.inlinees[i].lines);
+        __builtin_prefetch(view.inlinees[i].inlinees);
+    }
     char *at = pc_sink_reserve(
         out, PC_ULEB_ROOM * (3 + 4 * (size_t)function->line_count + 2 * (size_t)view.target_count));
     if (!at)
         return pc_out_of_memory();
-    at = pc_store_uleb(pc_store_count(at, function->total), function->line_count);
+    at = pc_store_uleb(pc_store_uleb(at, function->total), function->line_count);
     for (uint32_t i = 0, target = 0; i < function->line_count; i++) {
         struct pc_line line = function->lines[i];
         if (pc_is_wide_discriminator(line.location) && !encoder->has_wide_discriminators)
             ((struct pc_encoder *)pc_unconst(encoder))->has_wide_discriminators = true;
-        at = pc_store_count(pc_store_location(at, line.location), line.count);
+        at = pc_store_uleb(pc_store_location(at, line.location), line.count);
         uint32_t end = pc_targets_end(view.targets, view.target_count, target, line.location);
         at = store_targets(encoder, at, view.targets, target, end);
         target = end;

@@ -1,6 +1,6 @@
 /* ULEB128 for the millions of numbers in a profile's functions. A location nearly always takes two
- * bytes, which a branch learns. The length of a count or an index cannot be foreseen, so those go
- * through one 64-bit word, with no branch on their length. */
+ * bytes, which a branch learns. The length of a count or an index cannot be foreseen, so those are
+ * read as one 64-bit word, with no branch on their length. */
 #ifndef PC_SAMPLE_BINARY_NUMBERS_H
 #define PC_SAMPLE_BINARY_NUMBERS_H
 
@@ -61,20 +61,6 @@ static inline char *pc_store_uleb(char *at, uint64_t value)
         *at++ = (char)(value | 0x80);
     *at++ = (char)value;
     return at;
-}
-
-static inline char *pc_store_count(char *at, uint64_t value)
-{
-    if (value >> 56)
-        return pc_store_uleb(at, value);
-    uint64_t word = (value & UINT64_C(0x000000000fffffff)) | (value & UINT64_C(0x00fffffff0000000))
-                                                                 << 4;
-    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x0fffc0000fffc000)) << 2;
-    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x3f803f803f803f80)) << 1;
-    unsigned last = (unsigned)(63 - __builtin_clzll(word | 1)) / 8;
-    word |= PC_CONTINUATION_BITS & ((UINT64_C(1) << 8 * last) - 1);
-    memcpy(at, &word, sizeof word);
-    return at + last + 1;
 }
 
 static inline char *pc_store_location(char *at, struct profconv_location location)

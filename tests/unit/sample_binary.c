@@ -140,7 +140,7 @@ TEST(counts_of_every_length_are_spelled_as_uleb)
         char bytes[PC_ULEB_ROOM] = {0};
         PC_BUFFER(expected);
         pc_put_uleb(&expected, value);
-        assert_int_equal(pc_store_count(bytes, value) - bytes, expected.used);
+        assert_int_equal(pc_store_uleb(bytes, value) - bytes, expected.used);
         assert_memory_equal(bytes, expected.bytes, expected.used);
         struct pc_cursor cursor = pc_cursor_over("", bytes, sizeof bytes);
         assert_ok(pc_read_count(&cursor, &read));

@@ -134,6 +134,34 @@ TEST(a_sink_reports_its_first_failure_and_stops_writing)
     assert_int_equal(calls, 1);
 }
 
+static struct profconv_error *take_blocks(void *received, const void *bytes, size_t size)
+{
+    /* Only the last write may end within a block. */
+    assert_int_equal(((struct profconv_sink *)received)->used % (256 << 10), 0);
+    pc_put(received, bytes, size);
+    return NULL;
+}
+
+TEST(output_leaves_in_whole_blocks_and_in_order)
+{
+    PC_BUFFER(expected);
+    PC_BUFFER(received);
+    PC_OWNED(sink) struct profconv_sink *sink = NULL;
+    uint64_t seed = 1;
+    assert_ok(profconv_sink_open_callback("out", take_blocks, &received, &sink));
+    for (int i = 0; i < 400; i++) {
+        size_t size = random_below(&seed, 2U << random_below(&seed, 20));
+        pc_put_repeated(&expected, (char)i, size);
+        if (i % 3)
+            pc_put(sink, pc_buffer_text(&expected).bytes + expected.used - size, size);
+        else
+            pc_put_repeated(sink, (char)i, size);
+        assert_int_equal(pc_sink_position(sink), expected.used);
+    }
+    assert_ok(profconv_sink_commit(sink));
+    assert_true(pc_text_equal(pc_buffer_text(&received), pc_buffer_text(&expected)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +171,7 @@ int main(void)
         cmocka_unit_test(lines_are_the_same_however_they_were_saved_or_cut),
         cmocka_unit_test(an_endless_line_is_refused_early),
         cmocka_unit_test(a_sink_reports_its_first_failure_and_stops_writing),
+        cmocka_unit_test(output_leaves_in_whole_blocks_and_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,9 @@
 /* Buffering, and the life of a sink. */
 #include "support/io/sink.h"
 
-enum { FLUSH_SIZE = 256 << 10 };
+/* Output leaves in whole blocks, which cost the kernel half of what unaligned ones do. The buffer
+ * has some slack beyond one, so that little is left over. */
+enum { BLOCK = 256 << 10, SLACK = 8 << 10 };
 
 static void pass_on(struct profconv_sink *sink, const void *bytes, size_t size)
 {
@@ -12,35 +14,49 @@ static void pass_on(struct profconv_sink *sink, const void *bytes, size_t size)
     sink->flushed += size;
 }
 
-static void flush(struct profconv_sink *sink)
+static void flush(struct profconv_sink *sink, size_t size)
 {
-    pass_on(sink, sink->bytes, sink->used);
-    sink->used = 0;
+    if (size == 0)
+        return;
+    pass_on(sink, sink->bytes, size);
+    sink->used -= size;
+    memmove(sink->bytes, sink->bytes + size, sink->used);
 }
 
 bool pc_sink_make_room(struct profconv_sink *sink, size_t size)
 {
-    if (sink->write && sink->capacity >= FLUSH_SIZE)
-        flush(sink);
-    if (!sink->failed) {
-        size_t room = pc_max(pc_saturating_add(size, 1), 256);
-        sink->failed = pc_reserve_items(&sink->bytes, &sink->capacity, sink->used, room, 1) != NULL;
-    }
+    if (sink->write)
+        flush(sink, sink->used - sink->used % BLOCK);
+    size_t room = pc_max(pc_saturating_add(size, 1), 256);
+    if (sink->failed || room <= sink->capacity - sink->used)
+        return !sink->failed;
+    if (sink->write && sink->capacity < BLOCK / 2 && sink->used + size > SLACK)
+        room = pc_max(room, BLOCK + SLACK - sink->used);
+    sink->failed = pc_reserve_items(&sink->bytes, &sink->capacity, sink->used, room, 1) != NULL;
     return !sink->failed;
 }
 
-void profconv_sink_write(struct profconv_sink *sink, const void *bytes, size_t size)
+static void append(struct profconv_sink *sink, const void *bytes, size_t size)
 {
-    if (sink->write && size >= FLUSH_SIZE / 4) {
-        flush(sink);
-        pass_on(sink, bytes, size);
-        return;
-    }
     char *room = pc_sink_reserve(sink, size);
     if (room && size) {
         memcpy(room, bytes, size);
         sink->used += size;
     }
+}
+
+void profconv_sink_write(struct profconv_sink *sink, const void *bytes, size_t size)
+{
+    size_t filling = pc_padding(sink->used, BLOCK);
+    if (!sink->write || size <= filling) {
+        append(sink, bytes, size);
+        return;
+    }
+    size_t rest = (size - filling) % BLOCK;
+    append(sink, bytes, filling);
+    flush(sink, sink->used);
+    pass_on(sink, (const char *)bytes + filling, size - filling - rest);
+    append(sink, (const char *)bytes + size - rest, rest);
 }
 
 void pc_put_buffer(struct profconv_sink *sink, const struct profconv_sink *buffer)
@@ -90,7 +106,7 @@ void profconv_sink_close(struct profconv_sink *sink)
 struct profconv_error *profconv_sink_commit(struct profconv_sink *sink)
 {
     if (sink->write)
-        flush(sink);
+        flush(sink, sink->used);
     PC_TRY(pc_sink_check(sink));
     return sink->commit ? pc_error_in_file(sink->commit(sink->data), sink->name) : NULL;
 }
