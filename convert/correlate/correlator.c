@@ -74,8 +74,8 @@ static struct profconv_error *lacks_file(struct pc_text id)
     pc_put_hex_bytes(&wanted, id.bytes, id.length);
     PC_TRY(pc_sink_check(&wanted));
     return pc_error(MISMATCH,
-                    "it holds counters without their functions, and no ELF file that describes "
-                    "functions has %.*s; name the build that wrote it, or its debug file",
+                    "it holds counters without their functions, and no ELF or dSYM file that "
+                    "describes functions has %.*s; name the build that wrote it, or its debug file",
                     PC_QUOTE(pc_buffer_text(&wanted)));
 }
 

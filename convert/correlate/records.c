@@ -31,6 +31,9 @@ struct pc_counter_areas pc_counter_areas_of(const struct pc_object *file)
 
 bool pc_may_hold_records(const struct pc_object *file)
 {
+    /* Only ELF has the records of binary correlation at addresses that need no fixing up. */
+    if (file->container == PC_MACH_O)
+        return pc_counter_areas_of(file).counters && pc_object_section(file, ".debug_info");
     return file->container == PC_ELF && pc_counter_areas_of(file).counters &&
            (pc_object_section(file, RECORDS_SECTION) || pc_object_section(file, ".debug_info"));
 }
@@ -194,7 +197,7 @@ struct profconv_error *pc_read_counter_records(const struct profconv_session *se
     PC_CLEANUP(reading_deinit) struct reading self = {
         module, pc_next_section(file, "__llvm_prf_cnts", NULL),
         pc_next_section(file, "__llvm_prf_bits", NULL), arena, .functions = functions};
-    if (pc_object_section(file, RECORDS_SECTION)) {
+    if (file->container == PC_ELF && pc_object_section(file, RECORDS_SECTION)) {
         PC_TRY(read_sections(session, file, &self));
     } else {
         PC_OWNED(debug_source) struct pc_debug_source *source = NULL;

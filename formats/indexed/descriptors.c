@@ -35,26 +35,21 @@ static const struct profconv_format_option options[] = {
     {0},
 };
 
+#define INDEXED_FORMAT                                                                             \
+    .size = sizeof(struct profconv_format), .kinds = PROFCONV_COUNTERS | PROFCONV_HEAP,            \
+    .flags = PROFCONV_FORMAT_FOR_COMPILERS, .read = pc_indexed_read, .write = pc_indexed_write,    \
+    .options = options
+
 const struct profconv_format pc_format_profdata = {
-    .size = sizeof(struct profconv_format),
+    INDEXED_FORMAT,
     .name = "profdata",
     .description = "indexed instrumentation profile, for -fprofile-use",
-    .kinds = PROFCONV_COUNTERS | PROFCONV_HEAP,
-    .flags = PROFCONV_FORMAT_FOR_COMPILERS,
     .probe = probe_profdata,
-    .read = pc_indexed_read,
-    .write = pc_indexed_write,
-    .options = options,
 };
 
 const struct profconv_format pc_format_memprof = {
-    .size = sizeof(struct profconv_format),
+    INDEXED_FORMAT,
     .name = "memprof",
     .description = "indexed heap profile, for -fmemory-profile-use",
-    .kinds = PROFCONV_COUNTERS | PROFCONV_HEAP,
-    .flags = PROFCONV_FORMAT_FOR_COMPILERS,
     .probe = probe_memprof,
-    .read = pc_indexed_read,
-    .write = pc_indexed_write,
-    .options = options,
 };

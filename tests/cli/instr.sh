@@ -200,7 +200,7 @@ test_correlated_profiles_find_their_functions() {
         refuses 'without their functions.*--binary-file' profconv $mode.profraw out
         profconv merge -q $mode.profraw $mode.profraw --binary-file=$mode --text | cmp - expected
     done
-    refuses 'no ELF file.* has the build ID' profconv merge binary.profraw --debug-info=debug-info -o out
+    refuses 'no ELF or dSYM file.* has the build ID' profconv merge binary.profraw --debug-info=debug-info -o out
 
     id=$(readelf -n binary | awk '/Build ID/ { print $3 }')
     install -D binary "ids/.build-id/${id:0:2}/${id:2}.debug"
@@ -208,6 +208,23 @@ test_correlated_profiles_find_their_functions() {
     profconv merge -q binary.profraw debug-info.profraw --debug-info=anonymous --debug-file-directory=ids \
         --text | cmp - expected
     exits 0 'binary-file has no effect' profconv merge "$FIXTURES/samples/lines.txt" --binary-file=binary -o samples
+}
+
+# The counters lie alike in both programs, so a run of the one for Linux stands for the other's.
+test_a_dsym_file_correlates() {
+    needs clang-22 ld64.lld-22 dsymutil-22
+    echo 'static int odd(int n) { return n & 1 ? 1 : 0; } int main(void) { return odd(2) + odd(4); }' > a.c
+    local build=(clang-22 -fprofile-generate -mllvm -disable-vp -mllvm -profile-correlate=debug-info a.c)
+    "${build[@]}" -g -Wl,--build-id=none -o linux
+    LLVM_PROFILE_FILE=raw ./linux
+    profconv merge raw --debug-info=linux --text -o expected
+    has expected '^a.c;odd$'
+    for version in 4 5; do
+        "${build[@]}" -gdwarf-$version --target=arm64-apple-macos13 -c -o a.o
+        ld64.lld-22 -arch arm64 -platform_version macos 13 13 -undefined dynamic_lookup a.o -o mac
+        dsymutil-22 mac
+        profconv merge raw --debug-info=mac.dSYM/Contents/Resources/DWARF/mac --text | cmp - expected
+    done
 }
 
 test_continuous_mode_without_value_data_needs_force() {

@@ -26,6 +26,17 @@ static bool recognizes(struct pc_text first_bytes)
     return is_magic(word) || is_magic(__builtin_bswap32(word));
 }
 
+/* DWARF's sections go by the names that they have in ELF, of which one does not fit here. */
+static const char *usual_name(char *name)
+{
+    if (strcmp(name, "__debug_str_offs") == 0)
+        return ".debug_str_offsets";
+    if (!pc_text_starts_with(pc_text_of(name), "__debug_"))
+        return name;
+    name[1] = '.';
+    return name + 1;
+}
+
 static struct profconv_error *read_section(struct pc_object *file, struct pc_cursor *segment,
                                            struct pc_section *section)
 {
@@ -33,6 +44,7 @@ static struct profconv_error *read_section(struct pc_object *file, struct pc_cur
     uint32_t flags = 0;
     PC_TRY(pc_read_bytes(segment, NAME_SIZE + NAME_SIZE, &names));
     PC_TRY(pc_arena_copy_text(&file->arena, (const char *)names, NAME_SIZE, &section->name));
+    section->name = usual_name(pc_unconst(section->name));
     PC_TRY(pc_read_uint(segment, file->address_size, &section->address));
     PC_TRY(pc_read_uint(segment, file->address_size, &section->size));
     PC_TRY(pc_read_uint(segment, WORDS(1), &section->offset));
