@@ -1,6 +1,6 @@
 /* The ways through a reader that only large files take. A fuzzer makes small ones, so they are
- * blown up: in text each form feed stands for a chunk's worth of blanks, and an indexed profile
- * gets a long tail. An extensible profile takes those ways at any size, if it is a file. */
+ * blown up: in text each form feed stands for a chunk's worth of blanks, and a binary profile
+ * gets a long tail. */
 #include "target.h"
 #include "testing.h"
 
@@ -88,12 +88,10 @@ static void stream(const struct profconv_session *session, const struct profconv
     MEMORY_FILE(base, second ? pc_text_between(bytes.bytes, second) : bytes);
     MEMORY_FILE(test, second ? pc_text_from(bytes, (size_t)(second - bytes.bytes)) : bytes);
     PC_BUFFER(output);
-    if (format == &pc_format_profdata) {
-        /* It is added to a sum in memory, before file is added to file. */
-        lengthen(&test);
-        (void)succeeds(convert(session, format, base.path, test.path, &output));
-        lengthen(&base);
-    }
+    /* It is added to a sum in memory, and then file is added to file. */
+    lengthen(&test);
+    (void)succeeds(convert(session, format, base.path, test.path, &output));
+    lengthen(&base);
     (void)succeeds(convert(session, format, base.path, test.path, &output));
     unsigned kind = format->kinds & (PROFCONV_COUNTERS | PROFCONV_SAMPLES);
     for (unsigned i = 0; i < 4; i++)

@@ -124,7 +124,8 @@ enum action {
 
 /* The paths of inputs that make_inputs writes. */
 typedef char made_path[32];
-static made_path large_counters, large_yaml, simpleperf_text, remapping;
+static made_path large_counters, large_samples, large_yaml, large_heap_yaml, simpleperf_text,
+    remapping;
 
 /* Paths are below the fixtures' folder. */
 struct job {
@@ -164,6 +165,9 @@ static const struct job jobs[] = {
     {"samples: rename", .inputs = {"recordings/line.contexts.txt"}, .remapping = remapping},
     {"samples: difference page", .inputs = {"recordings/line.txt", "recordings/fs.txt"}, .action = OVERLAP_PAGE},
     {"samples: merge", .inputs = {"samples/lines.22.md5", "samples/lines.22.binary", "samples/vtables.txt"}, .threads = 3},
+    {"samples: packed merge", .inputs = {"samples/lines.22.extbinary", large_samples}},
+    {"samples: packed listing", .inputs = {"samples/lines.22.extbinary"}, .action = SHOW_STREAMED, .llvm_kind = PROFCONV_SAMPLES},
+    {"samples: packed overlap", .inputs = {"samples/lines.22.extbinary", "samples/lines.22.split"}, .action = OVERLAP_STREAMED, .llvm_kind = PROFCONV_SAMPLES},
     {"samples: compact", .inputs = {"samples/lines.16.compbinary"}, .binary = "recordings/line", .format = "compbinary"},
     {"samples: nest", .inputs = {"samples/contexts.22.zlib"}, .format = "text", .layout = PROFCONV_LAYOUT_NESTED},
     {"samples: flatten", .inputs = {"recordings/line.txt"}, .format = "binary", .layout = PROFCONV_LAYOUT_FLAT},
@@ -205,6 +209,8 @@ static const struct job jobs[] = {
     {"heap: raw listing", .inputs = {"memprof/histogram.memprofraw"}, .binary = "memprof/histogram.debug", .action = SHOW, .llvm_kind = PROFCONV_HEAP},
     {"heap: merge", .inputs = {"memprof/parts.v2.profdata", "memprof/parts.v4.profdata"}, .format = "memprof-yaml"},
     {"heap: from YAML", .inputs = {"memprof/parts.yaml"}, .function = "main"},
+    {"heap: YAML in chunks", .inputs = {large_heap_yaml}, .threads = 2},
+    {"heap: listing", .inputs = {"memprof/parts.v4.profdata"}, .action = SHOW, .llvm_kind = PROFCONV_HEAP, .threads = 2},
     {"heap: show", .inputs = {"memprof/parts.v3.profdata"}, .action = SHOW},
     {"heap: overlap", .inputs = {"memprof/parts.v3.profdata", "memprof/parts.v4.profdata"}, .action = OVERLAP},
     {"bolt: from a recording", .inputs = {"recordings/gcc-line.data.zst", "bolt/gcc-line.fdata"}, .binary = "recordings/gcc-line", .format = "bolt", .function = "m"},
@@ -222,6 +228,7 @@ static const struct job jobs[] = {
     {"coverage: annotate", .inputs = {"coverage/gate.profraw"}, .binary = "coverage/gate", .action = ANNOTATE},
     {"contextual: YAML in chunks", .inputs = {large_yaml}, .threads = 2},
     {"contextual: merge", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}},
+    {"contextual: to YAML", .inputs = {"contextual/server.yaml"}, .format = "ctxprof-yaml", .threads = 2},
     {"contextual: overlap", .inputs = {"contextual/server.yaml", "contextual/server.yaml"}, .action = OVERLAP},
     {"contextual: show", .inputs = {"contextual/server.yaml"}, .action = SHOW},
 };
@@ -401,27 +408,44 @@ static void make_input(made_path path, struct pc_text content)
     (void)snprintf(path, sizeof(made_path), "/proc/self/fd/%d", fd);
 }
 
+/* Converts the text, which it uses as its buffer. */
+static void make_converted(made_path path, struct profconv_sink *text, const char *format)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = read_string(session, as_string(text));
+    (void)write_as(session, profile, format, text);
+    make_input(path, pc_buffer_text(text));
+}
+
 /* The large ones have few parts, and so few allocations to fail. */
 static int make_inputs(void **state)
 {
     (void)state;
-    enum { FUNCTIONS = 32, COUNTERS = 17000, YAML_CHUNKS = 4, YAML_CHUNK_SIZE = 64 << 10 };
-    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    enum { FUNCTIONS = 32, FUNCTION_SIZE = 136000, YAML_CHUNKS = 3, YAML_CHUNK_SIZE = 64 << 10 };
     PC_BUFFER(counters);
+    PC_BUFFER(samples);
     PC_BUFFER(yaml);
+    PC_BUFFER(heap);
     pc_put_string(&counters, ":ir\n");
-    pc_put_string(&yaml, "---\nFlatProfiles:\n");
     for (int i = 1; i <= FUNCTIONS; i++) {
-        pc_printf(&counters, "f%d\n1\n%d\n", i, COUNTERS);
-        for (int j = 0; j < COUNTERS; j++)
+        pc_printf(&counters, "f%d\n1\n%d\n", i, FUNCTION_SIZE / 8);
+        for (int j = 0; j < FUNCTION_SIZE / 8; j++)
             pc_put_string(&counters, "1\n");
+        pc_printf(&samples, "f%0*d:5:1\n 1: 5\n", FUNCTION_SIZE, i);
     }
-    for (int i = 1; i <= YAML_CHUNKS; i++)
+    pc_put_string(&yaml, "---\nFlatProfiles:\n");
+    pc_put_string(&heap, "---\nHeapProfileRecords:\n");
+    for (int i = 1; i <= YAML_CHUNKS; i++) {
         pc_printf(&yaml, "  - Guid: %d\n    Counters: [1] #%*s\n", i, YAML_CHUNK_SIZE, "");
-    PC_OWNED(profile) struct profconv_profile *profile = read_string(session, as_string(&counters));
-    (void)write_as(session, profile, "profdata", &counters);
-    make_input(large_counters, pc_buffer_text(&counters));
+        pc_printf(&heap,
+                  "  - GUID: f%d\n    CallSites:\n      - Frames:\n          - { Function: f%d, "
+                  "LineOffset: 1, Column: 1, IsInlineFrame: false }\n#%*s\n",
+                  i, i, YAML_CHUNK_SIZE, "");
+    }
+    make_converted(large_counters, &counters, "profdata");
+    make_converted(large_samples, &samples, "extbinary");
     make_input(large_yaml, pc_buffer_text(&yaml));
+    make_input(large_heap_yaml, pc_buffer_text(&heap));
     make_input(simpleperf_text, pc_text_of("1\n0-1:10\n0\n1\n1->40:10\n// /driver.ko\n"));
     make_input(remapping, pc_text_of("main start\nmix start\n"));
     return 0;
