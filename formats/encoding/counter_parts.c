@@ -36,7 +36,8 @@ struct profconv_error *pc_flags_of_version_word(uint64_t word, unsigned *ret)
 /* The sites of one kind, as they lie in a block. */
 struct stored_sites {
     const uint8_t *value_counts;
-    struct pc_cursor values;
+    const uint8_t *values;
+    size_t value_count;
 };
 
 static struct profconv_error *locate_kind(struct pc_cursor *block, struct pc_counter_record *record,
@@ -53,18 +54,20 @@ static struct profconv_error *locate_kind(struct pc_cursor *block, struct pc_cou
     size_t value_count = 0;
     for (size_t i = 0; i < site_count; i++)
         value_count += kinds[kind].value_counts[i];
-    return pc_read_part(block, value_count * sizeof(struct profconv_value), &kinds[kind].values);
+    kinds[kind].value_count = value_count;
+    return pc_read_bytes(block, value_count * sizeof(struct profconv_value), &kinds[kind].values);
 }
 
 static struct profconv_error *load_sites(const struct stored_sites *stored, size_t site_count,
-                                         struct pc_arena *arena, struct profconv_value_site *sites)
+                                         bool is_big_endian, struct pc_arena *arena,
+                                         struct profconv_value_site *sites)
 {
     struct profconv_value *values = NULL;
-    size_t value_count = pc_cursor_left(&stored->values) / sizeof *values;
+    size_t value_count = stored->value_count;
     if (value_count == 0)
         return NULL;
-    PC_TRY(pc_arena_copy(arena, &values, stored->values.at, value_count));
-    for (size_t i = 0; stored->values.big_endian && i < value_count; i++) {
+    PC_TRY(pc_arena_copy(arena, &values, stored->values, value_count));
+    for (size_t i = 0; is_big_endian && i < value_count; i++) {
         values[i].value = __builtin_bswap64(values[i].value);
         values[i].count = __builtin_bswap64(values[i].count);
     }
@@ -75,21 +78,21 @@ static struct profconv_error *load_sites(const struct stored_sites *stored, size
     return NULL;
 }
 
-static struct profconv_error *read_kinds(struct pc_cursor block, uint32_t kind_count,
+static struct profconv_error *read_kinds(struct pc_cursor *block, uint32_t kind_count,
                                          struct pc_arena *arena, struct pc_counter_record *record)
 {
     struct stored_sites kinds[PROFCONV_VALUE_KINDS] = {0};
     for (size_t i = 0; i < kind_count; i++)
-        PC_TRY(locate_kind(&block, record, kinds));
-    if (pc_cursor_left(&block))
-        return pc_cursor_error(&block, MALFORMED, "damaged: value data is longer than its sites");
+        PC_TRY(locate_kind(block, record, kinds));
+    if (pc_cursor_left(block))
+        return pc_cursor_error(block, MALFORMED, "damaged: value data is longer than its sites");
 
     size_t site_count = pc_sites_before(record, PROFCONV_VALUE_KINDS);
     if (site_count)
         PC_TRY(pc_arena_new(arena, &record->sites, site_count));
     for (unsigned kind = 0; kind < PROFCONV_VALUE_KINDS; kind++) {
         if (record->site_counts[kind])
-            PC_TRY(load_sites(&kinds[kind], record->site_counts[kind], arena,
+            PC_TRY(load_sites(&kinds[kind], record->site_counts[kind], block->big_endian, arena,
                               pc_record_site(record, kind, 0)));
     }
     return NULL;
@@ -100,13 +103,14 @@ struct profconv_error *pc_value_data_read(struct pc_cursor *cursor, struct pc_ar
 {
     uint32_t size = 0;
     uint32_t kind_count = 0;
-    struct pc_cursor block;
+    struct pc_cursor block = *cursor;
     PC_TRY(pc_read_u32(cursor, &size));
     if (size == 0 || size % 8)
         return pc_cursor_error(cursor, MALFORMED, "damaged: value data cannot be %u bytes", size);
-    PC_TRY(pc_read_part(cursor, size - sizeof size, &block));
+    PC_TRY(pc_read_bytes(cursor, size - sizeof size, &block.at));
+    block.end = cursor->at;
     PC_TRY(pc_read_u32(&block, &kind_count));
-    return kind_count || pc_cursor_left(&block) ? read_kinds(block, kind_count, arena, record)
+    return kind_count || pc_cursor_left(&block) ? read_kinds(&block, kind_count, arena, record)
                                                 : NULL;
 }
 

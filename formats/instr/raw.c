@@ -155,8 +155,11 @@ static void prepare_counters(struct reading *reading)
         counts[i] = __builtin_bswap64(counts[i]);
     area->big_endian = false;
     uint64_t all_bits = 0;
-    for (size_t i = 0; i < count; i++)
-        all_bits |= counts[i];
+    size_t at = 0;
+    for (; at + 4 <= count; at += 4)
+        all_bits |= (counts[at] | counts[at + 1]) | (counts[at + 2] | counts[at + 3]);
+    for (; at < count; at++)
+        all_bits |= counts[at];
     for (size_t i = 0; all_bits > LARGEST_REAL_COUNT && i < count; i++) {
         reading->has_huge_count |= counts[i] > LARGEST_REAL_COUNT;
         counts[i] = pc_min(counts[i], PC_MAX_COUNT);
@@ -271,7 +274,6 @@ static inline struct profconv_error *take_name(struct reading *reading, const st
 }
 
 static struct profconv_error *read_record(struct reading *reading, const struct pc_cursor *stored,
-                                          struct pc_cursor *value_data,
                                           struct pc_counter_record *record)
 {
     struct pc_counter_key key = {field_at(stored, PC_RAW_GUID, 8),
@@ -280,10 +282,49 @@ static struct profconv_error *read_record(struct reading *reading, const struct 
     if (reading->names)
         PC_TRY(take_name(reading, stored, record));
     PC_TRY(read_counts(reading, stored, record));
-    PC_TRY(read_bitmap(reading, stored, record));
-    PC_TRY(read_values(reading, stored, value_data, record));
-    uint64_t address = pointer_at(&reading->module, stored, reading->module.record.function);
-    return pc_raw_addresses_add_function(&reading->reader->addresses, address, key.guid);
+    return read_bitmap(reading, stored, record);
+}
+
+/* What a record of the commonest layout needs. A copy on the stack stays in registers. */
+struct usual_module {
+    const uint8_t *counters;
+    uint64_t counters_size;
+    const struct pc_counter_symbol *names;
+    size_t name_count;
+    struct pc_raw_record_layout layout;
+};
+
+static bool is_usual(const struct reading *reading, struct usual_module *ret)
+{
+    const struct pc_raw_module *module = &reading->module;
+    *ret = (struct usual_module){module->counters.at, pc_cursor_left(&module->counters),
+                                 reading->names ? reading->names->items : NULL,
+                                 reading->names ? reading->names->count : 0, module->record};
+    return module->pointer_size == 8 && module->counter_size == 8 && !module->records.big_endian &&
+           !(module->flags & PROFCONV_COUNTERS_TEMPORAL);
+}
+
+/* Takes a sound record without a bitmap, whose name is the next, up to its values. */
+static inline bool take_usual_record(struct reading *reading, const struct usual_module *usual,
+                                     struct pc_counter_record *record)
+{
+    const uint8_t *stored = reading->module.records.at;
+    struct pc_counter_key key = {pc_load_u64(stored + PC_RAW_GUID),
+                                 pc_load_u64(stored + PC_RAW_HASH)};
+    uint64_t offset = pc_load_u64(stored + PC_RAW_COUNTERS) - reading->module.counters_delta;
+    uint32_t count = pc_load_u32(stored + usual->layout.count_count);
+    uint64_t size = count * sizeof(uint64_t);
+    size_t name = reading->next_name;
+    if (name >= usual->name_count || usual->names[name].key != key.guid || count == 0 ||
+        offset % sizeof(uint64_t) || offset > usual->counters_size ||
+        size > usual->counters_size - offset || size > reading->bytes_left ||
+        (usual->layout.bitmap && pc_load_u32(stored + usual->layout.bitmap_size)))
+        return false;
+    reading->next_name++;
+    reading->bytes_left -= size;
+    *record = (struct pc_counter_record){
+        key, usual->names[name].name, pc_unconst(usual->counters + offset), .count_count = count};
+    return true;
 }
 
 static struct profconv_error *read_records(struct reading *reading, struct pc_cursor *value_data)
@@ -298,8 +339,16 @@ static struct profconv_error *read_records(struct reading *reading, struct pc_cu
     size_t step = module->has_relative_pointers ? module->record.size : 0;
     reading->bytes_left =
         MAX_SHARING * (pc_cursor_left(&module->counters) + pc_cursor_left(&module->bitmap));
+    struct usual_module usual;
+    bool has_usual_layout = is_usual(reading, &usual);
     while (pc_cursor_left(&module->records)) {
-        PC_TRY(read_record(reading, &module->records, value_data, &records->items[records->count]));
+        struct pc_counter_record *record = &records->items[records->count];
+        if (!has_usual_layout || !take_usual_record(reading, &usual, record))
+            PC_TRY(read_record(reading, &module->records, record));
+        PC_TRY(read_values(reading, &module->records, value_data, record));
+        PC_TRY(pc_raw_addresses_add_function(
+            &reading->reader->addresses,
+            pointer_at(module, &module->records, usual.layout.function), record->key.guid));
         records->count++;
         module->records.at += module->record.size;
         module->counters_delta -= step;

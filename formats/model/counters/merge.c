@@ -65,6 +65,28 @@ static struct profconv_error *copy_site(struct merge *merge, struct profconv_val
     return store_values(&merge->into->arena, into, values, from->value_count);
 }
 
+/* The usual merge of two runs: the same values in the same order, which the sums keep. */
+static bool add_to_same_values(const struct merge *merge, struct profconv_value_site *into,
+                               const struct profconv_value_site *from)
+{
+    if (into->value_count != from->value_count || merge->weight != 1)
+        return false;
+    uint64_t last = UINT64_MAX;
+    for (size_t i = 0; i < from->value_count; i++) {
+        struct profconv_value ours = into->values[i];
+        struct profconv_value theirs = from->values[i];
+        /* A value that repeats pairs off in order only if ours are sorted. */
+        if (ours.value != theirs.value || (i && ours.count > into->values[i - 1].count) ||
+            (ours.count | theirs.count) >> 62 || ours.count + theirs.count >= last)
+            return false;
+        last = ours.count + theirs.count;
+    }
+    struct profconv_value *sums = pc_unconst(into->values);
+    for (size_t i = 0; i < from->value_count; i++)
+        sums[i].count += from->values[i].count;
+    return true;
+}
+
 static struct profconv_error *merge_site(struct merge *merge, struct profconv_value_site *into,
                                          const struct profconv_value_site *from,
                                          const struct pc_counter_record *record)
@@ -96,7 +118,8 @@ static struct profconv_error *merge_sites(struct merge *merge, struct pc_counter
         for (size_t i = 0; i < from->site_counts[kind]; i++) {
             struct profconv_value_site *ours = pc_record_site(into, kind, i);
             const struct profconv_value_site *theirs = pc_record_site(from, kind, i);
-            if (ours->value_count || theirs->value_count)
+            if ((ours->value_count || theirs->value_count) &&
+                !add_to_same_values(merge, ours, theirs))
                 PC_TRY(merge_site(merge, ours, theirs, from));
         }
     }
@@ -118,6 +141,21 @@ static void add_counts(struct merge *merge, uint64_t *into, const struct pc_coun
     }
     if (has_saturated)
         note_trouble(merge, PC_SATURATED, from);
+}
+
+/* Adds without a check of each sum, and takes all back unless none can have come near the limit. */
+static inline bool add_small_counts(uint64_t *into, const struct pc_counter_record *from)
+{
+    const uint64_t *added = from->counts;
+    size_t count = from->count_count;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits |= into[i] | added[i];
+        into[i] += added[i];
+    }
+    for (size_t i = 0; bits >> 62 && i < count; i++)
+        into[i] -= added[i];
+    return bits >> 62 == 0;
 }
 
 static inline bool has_counts(const struct pc_counter_record *record)
@@ -143,7 +181,7 @@ static inline struct profconv_error *merge_record(struct merge *merge,
         return NULL;
     }
     /* Most functions never ran. Memory that is only read stays in the caches of all workers. */
-    if (has_counts(from))
+    if (has_counts(from) && !(merge->weight == 1 && add_small_counts(into->counts, from)))
         add_counts(merge, into->counts, from);
     if (into->bitmap_size != from->bitmap_size) {
         note_trouble(merge, PC_OTHER_SHAPE, from);
@@ -188,8 +226,8 @@ prefetch_later(const struct pc_counter_records *records, const struct pc_counter
     if (!record || (size_t)(record - records->items) + RECORDS_AHEAD >= records->count)
         return;
     record += RECORDS_AHEAD;
-    __builtin_prefetch(record->counts, 1);
-    __builtin_prefetch(record->counts + record->count_count / 2, 1);
+    for (size_t i = 0; i < pc_min(record->count_count, 256); i += 8)
+        __builtin_prefetch(record->counts + i, 1);
     __builtin_prefetch(record->counts + record->count_count - 1, 1);
 }
 
