@@ -1,7 +1,8 @@
 /* LLVM's three binary formats for sample profiles: raw, compact and extensible. They spell a
  * function alike (layout.h), so each reader only says where the parts lie, for one decoder, and
  * each writer only arranges what one encoder makes. The table of offsets lets workers load and
- * decode chunks of functions side by side, without holding the file. */
+ * decode chunks of functions side by side, without holding the file. For some jobs the functions
+ * stay as they are (packed.h). */
 #ifndef PC_SAMPLE_BINARY_H
 #define PC_SAMPLE_BINARY_H
 

@@ -152,8 +152,8 @@ static struct profconv_error *compare_pair(struct walk *walk, struct pc_pair *pa
     for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
         if (!pair->entries[side])
             continue;
-        PC_TRY(pc_unpack(&walk->unpackers[side], walk->sides[side].samples, pair->entries[side],
-                         &functions[side]));
+        PC_TRY(pc_unpack_function(&walk->unpackers[side], walk->sides[side].samples,
+                                  pair->entries[side], &functions[side]));
         tallies[side] = pc_tally_of(functions[side], walk->sides[side].hot_count);
         pair->sums[side] = tallies[side].sum;
         if (pc_pair_is_matched(pair))

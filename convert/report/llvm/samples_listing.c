@@ -148,7 +148,7 @@ struct profconv_error *pc_list_function(const struct pc_samples *samples,
     PC_UNPACKER(unpacker);
     const struct profconv_function *function = &(struct profconv_function){0};
     if (entry)
-        PC_TRY(pc_unpack(&unpacker, samples, entry, &function));
+        PC_TRY(pc_unpack_function(&unpacker, samples, entry, &function));
     return put_text_entry(&(struct lister){.samples = samples}, entry, function, sink);
 }
 

@@ -40,7 +40,8 @@ static struct profconv_error *measure(void *data, unsigned worker, size_t first,
     PC_UNPACKER(unpacker);
     for (size_t i = first; i < end; i++) {
         const struct profconv_function *function = NULL;
-        PC_TRY(pc_unpack(&unpacker, job->samples, &job->samples->functions.items[i], &function));
+        PC_TRY(pc_unpack_function(&unpacker, job->samples, &job->samples->functions.items[i],
+                                  &function));
         job->figures[i] = pc_listed_figures_of(job->samples, function);
     }
     return NULL;

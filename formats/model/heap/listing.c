@@ -65,6 +65,6 @@ struct profconv_error *pc_put_heap_listing(const struct profconv_session *sessio
     for (size_t i = 0; i < records->count; i++)
         ends[i] = count += 1 + records->items[i].allocations.count + records->items[i].calls.count;
     struct pc_batched_output output = {count, put_items, &(struct lister){listing, ends},
-                                       likely_size, NULL};
+                                       .size_of = likely_size};
     return pc_put_batched(session, &output, sink);
 }

@@ -24,6 +24,7 @@ void pc_samples_filler_deinit(struct pc_samples_filler *filler)
     samples->arena = filler->workers[0].arena;
     for (unsigned i = 0; i < pc_worker_count(filler->session); i++) {
         samples->abandoned_bytes += filler->workers[i].adder.abandoned_bytes;
+        pc_unpacker_deinit(&filler->workers[i].unpacker);
         if (i > 0) {
             samples->abandoned_bytes += filler->workers[i].arena.room;
             pc_arena_adopt(&samples->arena, &filler->workers[i].arena);

@@ -2,12 +2,13 @@
 #ifndef PC_MODEL_SAMPLES_FILLER_H
 #define PC_MODEL_SAMPLES_FILLER_H
 
-#include "model/samples/function_sum.h"
+#include "model/samples/packed.h"
 #include "support/base/workers.h"
 
 struct pc_filler_worker {
     struct pc_arena arena;
-    struct pc_adder adder; /* over `arena`, and absorbing at first */
+    struct pc_adder adder;       /* over `arena`, and absorbing at first */
+    struct pc_unpacker unpacker; /* for what is added */
     char padding[PC_CACHE_LINE];
 };
 

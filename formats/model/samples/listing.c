@@ -74,8 +74,15 @@ static const struct pc_top_level *entry_at(const struct pc_listing *listing, siz
     return &listing->samples->functions.items[listing->order[rank]];
 }
 
-static size_t likely_size(void *listing, size_t rank)
+struct worker {
+    const struct pc_listing *listing;
+    struct pc_unpacker unpacker;
+    char apart[PC_CACHE_LINE];
+};
+
+static size_t likely_size(void *data, size_t rank)
 {
+    const struct pc_listing *listing = ((const struct worker *)data)->listing;
     const struct profconv_function *function = &entry_at(listing, rank)->function;
     return BYTES_PER_LINE *
            (1 + function->line_count + (size_t)function->inlinee_count * LINES_PER_INLINEE);
@@ -84,11 +91,12 @@ static size_t likely_size(void *listing, size_t rank)
 static struct profconv_error *put_functions(void *data, size_t first, size_t end,
                                             struct profconv_sink *buffer)
 {
-    const struct pc_listing *listing = data;
-    PC_UNPACKER(unpacker);
+    struct worker *own = data;
+    const struct pc_listing *listing = own->listing;
     for (size_t i = first; i < end; i++) {
         const struct profconv_function *function = NULL;
-        PC_TRY(pc_unpack(&unpacker, listing->samples, entry_at(listing, i), &function));
+        PC_TRY(
+            pc_unpack_function(&own->unpacker, listing->samples, entry_at(listing, i), &function));
         if (listing->offsets)
             listing->offsets[listing->order[i]] = buffer->used;
         PC_TRY(listing->put(listing->data, entry_at(listing, i), function, buffer));
@@ -98,7 +106,7 @@ static struct profconv_error *put_functions(void *data, size_t first, size_t end
 
 static void move_offsets(void *data, size_t first, size_t end, uint64_t position)
 {
-    const struct pc_listing *listing = data;
+    const struct pc_listing *listing = ((const struct worker *)data)->listing;
     for (size_t i = first; listing->offsets && i < end; i++)
         listing->offsets[listing->order[i]] += position;
 }
@@ -106,7 +114,14 @@ static void move_offsets(void *data, size_t first, size_t end, uint64_t position
 struct profconv_error *pc_put_listing(const struct profconv_session *session,
                                       const struct pc_listing *listing, struct profconv_sink *sink)
 {
-    struct pc_batched_output output = {listing->count, put_functions, pc_unconst(listing),
-                                       likely_size, move_offsets};
-    return pc_put_batched(session, &output, sink);
+    PC_FREED struct worker *workers = NULL;
+    PC_TRY(pc_new(&workers, pc_worker_count(session)));
+    for (unsigned i = 0; i < pc_worker_count(session); i++)
+        workers[i].listing = listing;
+    struct pc_batched_output output = {listing->count, put_functions, workers,
+                                       likely_size,    move_offsets,  sizeof *workers};
+    struct profconv_error *error = pc_put_batched(session, &output, sink);
+    for (unsigned i = 0; i < pc_worker_count(session); i++)
+        pc_unpacker_deinit(&workers[i].unpacker);
+    return error;
 }

@@ -1,6 +1,5 @@
 /* Merging one sample profile into another. */
 #include "model/samples/filler.h"
-#include "model/samples/packed.h"
 #include "support/base/workers.h"
 
 /* Less waste than this is not worth a copy of the profile. */
@@ -73,10 +72,10 @@ static struct profconv_error *add_functions(void *data, unsigned worker, size_t 
 {
     const struct merge *merge = data;
     struct pc_adder *adder = &merge->filler->workers[worker].adder;
-    PC_UNPACKER(unpacker);
+    struct pc_unpacker *unpacker = &merge->filler->workers[worker].unpacker;
     for (size_t i = first; i < end; i++) {
         const struct profconv_function *from = NULL;
-        PC_TRY(pc_unpack(&unpacker, merge->from, &merge->from->functions.items[i], &from));
+        PC_TRY(pc_unpack_function(unpacker, merge->from, &merge->from->functions.items[i], &from));
         struct profconv_function *into =
             &merge->filler->samples->functions.items[merge->indexes[i]].function;
         PC_TRY(merge->indexes[i] < merge->old_count ? pc_adder_add(adder, into, from)

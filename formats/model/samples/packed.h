@@ -30,10 +30,10 @@ static inline void pc_unpacker_deinit(struct pc_unpacker *unpacker)
 #define PC_UNPACKER(name) PC_CLEANUP(pc_unpacker_deinit) struct pc_unpacker name = {0}
 
 /* The whole of a top-level function, in any profile. It lasts until the unpacker's next use. */
-static inline struct profconv_error *pc_unpack(struct pc_unpacker *unpacker,
-                                               const struct pc_samples *samples,
-                                               const struct pc_top_level *entry,
-                                               const struct profconv_function **ret)
+static inline struct profconv_error *pc_unpack_function(struct pc_unpacker *unpacker,
+                                                        const struct pc_samples *samples,
+                                                        const struct pc_top_level *entry,
+                                                        const struct profconv_function **ret)
 {
     *ret = samples->packed ? &unpacker->function : &entry->function;
     if (!samples->packed)

@@ -22,7 +22,7 @@ struct putting {
     pthread_cond_t has_room;
     struct batch *ring;
     size_t ring_size, taken, appended, waiting_bytes;
-    struct profconv_sink *spares; /* the one that was used last on top */
+    struct profconv_sink *spares; /* by rising capacity */
     size_t spare_count;
     bool is_appending, has_failed;
 };
@@ -56,6 +56,15 @@ static struct profconv_error *take_batch(void *data, unsigned worker, bool *ret_
     return NULL;
 }
 
+/* The largest go out first, so that few buffers ever grow large. */
+static void keep_spare(struct putting *self, struct profconv_sink buffer)
+{
+    size_t at = self->spare_count++;
+    for (; at > 0 && self->spares[at - 1].capacity > buffer.capacity; at--)
+        self->spares[at] = self->spares[at - 1];
+    self->spares[at] = buffer;
+}
+
 /* Holds the lock, except while it writes. */
 static struct profconv_error *append_full_batches(struct putting *self)
 {
@@ -71,10 +80,7 @@ static struct profconv_error *append_full_batches(struct putting *self)
         error = pc_sink_check(self->sink);
         pthread_mutex_lock(&self->lock);
         self->waiting_bytes -= batch->buffer.used;
-        if (self->spare_count < self->worker_count)
-            self->spares[self->spare_count++] = batch->buffer;
-        else
-            pc_buffer_deinit(&batch->buffer);
+        keep_spare(self, batch->buffer);
         *batch = (struct batch){0};
         self->appended++;
         pthread_cond_broadcast(&self->has_room);
@@ -85,13 +91,13 @@ static struct profconv_error *append_full_batches(struct putting *self)
 
 static struct profconv_error *put_batch(void *data, unsigned worker, size_t index)
 {
-    (void)worker;
     struct putting *self = data;
     struct batch *batch = &self->ring[index % self->ring_size];
     struct profconv_sink buffer = batch->buffer; /* apart from those of other workers */
     buffer.used = 0;
     struct profconv_error *error =
-        self->output->put(self->output->data, batch->first, batch->end, &buffer);
+        self->output->put((char *)self->output->data + worker * self->output->worker_data_size,
+                          batch->first, batch->end, &buffer);
     pthread_mutex_lock(&self->lock);
     batch->buffer = buffer;
     batch->is_full = !error;
@@ -115,7 +121,7 @@ struct profconv_error *pc_put_batched(const struct profconv_session *session,
     PC_FREED struct batch *ring = NULL;
     PC_FREED struct profconv_sink *spares = NULL;
     PC_TRY(pc_new(&ring, ring_size));
-    PC_TRY(pc_new(&spares, pc_worker_count(session)));
+    PC_TRY(pc_new(&spares, ring_size));
     struct putting self = {
         .output = output,
         .sink = sink,

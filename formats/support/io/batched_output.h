@@ -18,6 +18,8 @@ struct pc_batched_output {
     size_t (*size_of)(void *data, size_t item);
     /* Unless NULL, it is told where in the sink each batch begins. */
     void (*on_position)(void *data, size_t first, size_t end, uint64_t position);
+    /* Unless 0, `data` is an array of elements this large, and `put` gets that of its worker. */
+    size_t worker_data_size;
 };
 
 struct profconv_error *pc_put_batched(const struct profconv_session *session,
