@@ -34,7 +34,10 @@ struct reader {
      */
     PC_VECTOR(struct read_block) blocks;
     PC_VECTOR(uint32_t) last_blocks; /* for each element of the radix tree, an id plus one */
-    PC_VECTOR(uint32_t) ids;         /* the frames or callees being read */
+    PC_VECTOR(uint64_t) record_guids;
+    pc_name *record_functions; /* for each of those */
+    size_t next_record;
+    PC_VECTOR(uint32_t) ids; /* the frames or callees being read */
 };
 
 static void reader_deinit(struct reader *reader)
@@ -44,6 +47,8 @@ static void reader_deinit(struct reader *reader)
     pc_radix_reader_deinit(&reader->radix);
     free(reader->blocks.items);
     free(reader->last_blocks.items);
+    free(reader->record_guids.items);
+    free(reader->record_functions);
     free(reader->ids.items);
 }
 
@@ -229,13 +234,22 @@ static struct profconv_error *read_call(struct reader *reader, struct pc_cursor 
 
 typedef struct profconv_error *item_fn(struct reader *reader, struct pc_disk_item *item);
 
+static struct profconv_error *read_record_key(struct reader *reader, struct pc_disk_item *item)
+{
+    uint64_t guid = 0;
+    PC_TRY(pc_read_u64(&item->key, &guid));
+    return pc_vector_push(&reader->record_guids, guid);
+}
+
 static struct profconv_error *read_record_item(struct reader *reader, struct pc_disk_item *item)
 {
-    pc_name function = 0;
+    pc_name function = reader->record_functions[reader->next_record++];
     struct pc_heap_record *record = NULL;
     uint64_t count = 0;
     PC_TRY(pc_check_cancelled(reader->session));
-    PC_TRY(read_function(reader, &item->key, &function));
+    if (reader->next_record < reader->record_guids.count)
+        __builtin_prefetch(
+            &reader->heap->names.records.items[reader->record_functions[reader->next_record]].guid);
     PC_TRY(pc_heap_record(reader->heap, function, &record));
     PC_TRY(pc_read_u64(&item->data, &count));
     for (; count > 0; count--)
@@ -332,6 +346,18 @@ static struct profconv_error *read_stacks(struct reader *reader, const struct of
                       read_stack_item);
 }
 
+/* Their functions come first, so that the cache misses of finding those overlap. */
+static struct profconv_error *read_records(struct reader *reader, uint64_t index_offset)
+{
+    uint64_t start = pc_cursor_offset(&reader->file);
+    PC_TRY(read_table(reader, start, index_offset, PC_SIZED_KEYS, read_record_key));
+    PC_TRY(pc_new(&reader->record_functions, reader->record_guids.count));
+    PC_TRY(pc_names_intern_guids(&reader->heap->names, (const uint8_t *)reader->record_guids.items,
+                                 reader->record_guids.count, sizeof(uint64_t),
+                                 reader->record_functions));
+    return read_table(reader, start, index_offset, PC_SIZED_KEYS, read_record_item);
+}
+
 struct profconv_error *pc_memprof_section_read(const struct profconv_session *session,
                                                struct pc_cursor file, struct pc_heap **ret,
                                                uint64_t *end)
@@ -347,8 +373,7 @@ struct profconv_error *pc_memprof_section_read(const struct profconv_session *se
         PC_TRY(read_summary(&reader.file, &heap->stored_summary));
     PC_TRY(read_schema(&reader));
     PC_TRY(read_stacks(&reader, &offsets));
-    PC_TRY(read_table(&reader, pc_cursor_offset(&reader.file), offsets.record_index, PC_SIZED_KEYS,
-                      read_record_item));
+    PC_TRY(read_records(&reader, offsets.record_index));
     if (offsets.data_access) {
         PC_TRY(pc_cursor_seek(&file, offsets.data_access));
         PC_TRY(pc_data_access_read(&file, &heap->data_access));

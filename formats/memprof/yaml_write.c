@@ -67,10 +67,21 @@ static struct profconv_error *keep_lines(struct printer *printer)
     return pc_sink_check(&printer->kept);
 }
 
+/* Among many frames each is a cache miss, and so is its function. This lets those overlap. */
+static void prefetch_functions(const struct pc_heap *heap, profconv_heap_stack stack)
+{
+    for (; stack; stack = pc_stack_callers(&heap->stacks, stack))
+        __builtin_prefetch(
+            &heap->names.records.items[pc_stack_frame(&heap->stacks, stack).function].guid);
+    __asm__ volatile(""); /* or GCC finds that the function has no effect, and drops it */
+}
+
 static void put_stack(const struct printer *printer, profconv_heap_stack stack,
                       struct profconv_sink *sink)
 {
     const struct pc_stacks *stacks = &printer->heap->stacks;
+    if (stacks->frames.count > printer->kept_count)
+        prefetch_functions(printer->heap, stack);
     for (; stack; stack = pc_stack_callers(stacks, stack)) {
         uint32_t frame = pc_stack_frame_id(stacks, stack);
         if (frame < printer->kept_count)

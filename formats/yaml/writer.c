@@ -179,5 +179,5 @@ void pc_yaml_flow_wrap(struct pc_yaml_flow *flow)
 
 void pc_yaml_flow_close(const struct pc_yaml_flow *flow)
 {
-    pc_put(flow->sink, (char[]){' ', flow->closing, '\n'}, 3);
+    pc_put(flow->sink, flow->closing == ']' ? " ]\n" : " }\n", 3);
 }
