@@ -235,10 +235,9 @@ struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, u
     return pc_debug_info_span_at(binary->debug, address, ret);
 }
 
-struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
-                                         struct pc_text *ret)
+struct pc_source_location pc_binary_location(const struct profconv_binary *binary, uint64_t address)
 {
-    return pc_debug_info_file_at(binary->debug, address, ret);
+    return (struct pc_source_location){.info = binary->debug, .address = address};
 }
 
 struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary, uint64_t address,
@@ -250,12 +249,6 @@ struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary,
 uint32_t pc_binary_gcc_release(const struct profconv_binary *binary)
 {
     return binary->debug ? pc_debug_info_gcc_release(binary->debug) : 0;
-}
-
-struct profconv_error *pc_binary_source_frames(const struct profconv_binary *binary,
-                                               uint64_t address, pc_source_frames *frames)
-{
-    return pc_debug_info_source_frames(binary->debug, address, frames);
 }
 
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,

@@ -117,17 +117,13 @@ const struct pc_binary_function *const *pc_binary_functions(const struct profcon
 struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
                                          struct pc_span *ret);
 
-/* The source file of the innermost frame, with or without its folders. Empty where unknown. */
-struct profconv_error *pc_binary_file_at(const struct profconv_binary *binary, uint64_t address,
-                                         struct pc_text *ret);
+/* One that has yet to be completed, as by pc_locate_code. */
+struct pc_source_location pc_binary_location(const struct profconv_binary *binary,
+                                             uint64_t address);
 
 /* As pc_debug_info_unit_name. */
 struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary, uint64_t address,
                                            struct pc_text *ret);
-
-/* As pc_debug_info_source_frames. */
-struct profconv_error *pc_binary_source_frames(const struct profconv_binary *binary,
-                                               uint64_t address, pc_source_frames *frames);
 
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,
                                                 const struct profconv_binary *binary,

@@ -14,6 +14,7 @@
 #include "object/object.h"
 
 struct pc_debug_info;
+struct pc_unit;
 
 /* What it points to, but the path, must outlive the information. */
 struct pc_debug_input {
@@ -99,8 +100,30 @@ struct pc_span {
 
 struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, uint64_t address,
                                              struct pc_span *ret);
-struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
-                                             struct pc_text *ret);
+
+/* Single addresses */
+
+/* One that is not known, or not yet, has only its first two members set. */
+struct pc_source_location {
+    const struct pc_debug_info *info; /* NULL: it is in no binary */
+    uint64_t address;
+    const struct pc_scope *scope; /* these two as in a span */
+    struct pc_position position;
+    uint32_t file, line;        /* of its row in the line table */
+    const struct pc_unit *unit; /* NULL: it has no row */
+};
+
+/* Completes many locations at once, on all workers. Those in units that cannot be read stay
+ * unknown, and *ret_fault, to be destroyed, is NULL or tells of the first such. */
+struct profconv_error *pc_locate_code(const struct profconv_session *session,
+                                      struct pc_source_location *locations, size_t count,
+                                      struct profconv_error **ret_fault);
+
+/* Completes one, in a function whose spans are needed anyway. */
+struct profconv_error *pc_locate_by_spans(struct pc_source_location *location);
+
+/* The source file of the innermost frame, with or without its folders. Empty where unknown. */
+struct pc_text pc_file_of_location(const struct pc_source_location *location);
 
 /* A frame as people look it up: by its file, and a line of that. What is not known is empty or 0.
  */
@@ -112,9 +135,9 @@ struct pc_source_frame {
 
 typedef PC_VECTOR(struct pc_source_frame) pc_source_frames;
 
-/* Replaces `frames` with those of the address, innermost first. There is at least one. */
-struct profconv_error *pc_debug_info_source_frames(const struct pc_debug_info *info,
-                                                   uint64_t address, pc_source_frames *frames);
+/* Replaces `frames` with those of the location, innermost first. There is at least one. */
+struct profconv_error *pc_frames_of_location(const struct pc_source_location *location,
+                                             pc_source_frames *frames);
 
 /* Discriminators */
 

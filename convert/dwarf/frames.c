@@ -1,7 +1,5 @@
 /* Inline frames: a subprogram's tree of inlined calls, laid over its line rows once. */
-#include "dwarf/entries.h"
-#include "dwarf/units.h"
-#include "support/base/limits.h"
+#include "dwarf/scopes.h"
 
 /* A span that ends where the next starts. */
 struct stored_span {
@@ -16,18 +14,11 @@ struct span_list {
     struct stored_span items[];
 };
 
-struct found_scope {
-    const struct pc_scope *scope;
-    size_t depth;  /* of its entry */
-    size_t caller; /* an index among the scopes */
-};
-
 struct overlay {
     struct pc_unit *unit;
     uint64_t start, end;
-    uint64_t entry_offset;                /* of the subprogram to read next */
-    PC_VECTOR(struct found_scope) scopes; /* in pre-order, so that an inner one comes later */
-    pc_intervals ranges;                  /* owned by scopes */
+    PC_VECTOR(const struct pc_scope *) scopes; /* in pre-order, so that an inner one comes later */
+    pc_intervals ranges;                       /* owned by scopes */
     pc_line_rows rows;
     PC_VECTOR(struct stored_span) spans;
 };
@@ -40,70 +31,23 @@ static void overlay_deinit(struct overlay *overlay)
     free(overlay->spans.items);
 }
 
-/* Adds the walk's entry, whose root is a subprogram. */
-static struct profconv_error *add_scope(struct overlay *overlay, struct pc_entry_walk *walk,
-                                        size_t caller)
-{
-    struct pc_attributes attributes;
-    struct pc_declaration declaration;
-    struct pc_scope *scope = NULL;
-    PC_TRY(pc_read_attributes(walk, &attributes));
-    PC_TRY(pc_read_declaration(walk->reader, &attributes, &declaration));
-    PC_TRY(pc_arena_new(&walk->reader->arena, &scope, 1));
-    scope->name = pc_declared_name(&declaration);
-    scope->first_line = declaration.line;
-    scope->depth = 1;
-    scope->has_plain_discriminators = overlay->unit->is_from_gcc;
-    if (walk->depth) {
-        const struct found_scope *outer = &overlay->scopes.items[caller];
-        scope->caller = outer->scope;
-        scope->depth += outer->scope->depth;
-        scope->call_file = (uint32_t)pc_attribute_number(&attributes.call_file);
-        scope->call_site = (struct pc_position){
-            (uint32_t)pc_attribute_number(&attributes.call_line) - outer->scope->first_line,
-            (uint32_t)pc_attribute_number(&attributes.call_column),
-            (uint32_t)pc_attribute_number(&attributes.discriminator),
-        };
-    }
-    PC_TRY(pc_read_ranges(walk->reader, &walk->entry, &attributes, overlay->scopes.count,
-                          &overlay->ranges));
-    if (scope->depth > PC_MAX_NESTING)
-        return pc_error_in_file(
-            pc_error(LIMIT, "calls are inlined more than %d deep", PC_MAX_NESTING),
-            walk->reader->source->file->path);
-    return pc_vector_push(&overlay->scopes, {scope, walk->depth, caller});
-}
-
-static struct profconv_error *read_scopes(struct pc_debug_reader *reader, void *data)
+static struct profconv_error *add_scope(void *data, struct pc_scope_walk *walk,
+                                        const pc_intervals *ranges)
 {
     struct overlay *overlay = data;
-    struct pc_entry_walk walk;
-    PC_TRY(pc_entry_walk_start(&walk, reader, overlay->entry_offset));
-    size_t current = overlay->scopes.count;
-    PC_TRY(add_scope(overlay, &walk, current));
-    for (bool descend = true;;) {
-        PC_TRY(pc_entry_walk_on(&walk, descend));
-        if (walk.depth == 0)
-            return NULL;
-        while (overlay->scopes.items[current].depth >= walk.depth)
-            current = overlay->scopes.items[current].caller;
-        descend = walk.tag != DW_TAG_subprogram;
-        if (walk.tag != DW_TAG_inlined_subroutine)
-            continue;
-        PC_TRY(add_scope(overlay, &walk, current));
-        current = overlay->scopes.count - 1;
-        descend = overlay->scopes.items[current].scope->name.length != 0;
-    }
+    const struct pc_scope *scope = NULL;
+    PC_TRY(pc_visited_scope(walk, &scope));
+    for (size_t i = 0; scope && i < ranges->count; i++)
+        PC_TRY(pc_vector_push(&overlay->ranges, {ranges->items[i].start, ranges->items[i].end,
+                                                 overlay->scopes.count}));
+    return pc_vector_push(&overlay->scopes, scope);
 }
 
 static struct profconv_error *add_span(struct overlay *overlay, uint64_t start,
-                                       const struct found_scope *found, struct pc_line_row row)
+                                       const struct pc_scope *scope, struct pc_line_row row)
 {
-    struct stored_span span = {
-        start, found->scope, {row.line - found->scope->first_line, row.column, row.discriminator}};
-    /* Inlined code without a name counts as its call. */
-    if (span.scope->name.length == 0)
-        span = (struct stored_span){start, span.scope->caller, span.scope->call_site};
+    struct pc_span frames = pc_span_of_row(scope, row);
+    struct stored_span span = {start, frames.scope, frames.position};
     const struct stored_span *last =
         overlay->spans.count ? &overlay->spans.items[overlay->spans.count - 1] : NULL;
     if (last && last->scope == span.scope && PC_SAME_BYTES(last->position, span.position))
@@ -124,20 +68,12 @@ static struct profconv_error *lay_over(struct overlay *overlay)
             row.end = overlay->rows.items[next_row].start;
         while (at < row.end) {
             struct pc_interval scope = overlay->ranges.items[range];
-            PC_TRY(add_span(overlay, at, &overlay->scopes.items[scope.owner], row));
+            PC_TRY(add_span(overlay, at, overlay->scopes.items[scope.owner], row));
             at = pc_min(row.end, scope.end);
             range += at == scope.end;
         }
     }
     return NULL;
-}
-
-static struct profconv_error *read_subprogram(const struct pc_debug_info *info,
-                                              struct overlay *overlay, uint64_t entry_offset)
-{
-    uint64_t root = 0;
-    overlay->entry_offset = entry_offset;
-    return pc_with_reader(pc_unit_source(info, overlay->unit, &root), read_scopes, overlay);
 }
 
 static struct profconv_error *store_spans(struct overlay *overlay, const struct pc_lazy *slot)
@@ -166,7 +102,7 @@ static struct profconv_error *read_ranges(const struct pc_debug_info *info, stru
 {
     PC_CLEANUP(overlay_deinit) struct overlay overlay = {.unit = unit};
     PC_FREED pc_intervals own = {0};
-    PC_TRY(read_subprogram(info, &overlay, entry_offset));
+    PC_TRY(pc_visit_scopes(info, unit, entry_offset, add_scope, &overlay));
     for (size_t i = 0; i < overlay.ranges.count && overlay.ranges.items[i].owner == 0; i++)
         PC_TRY(pc_vector_push(&own, overlay.ranges.items[i]));
     PC_TRY(pc_intervals_flatten(&overlay.ranges, PC_LAST_OWNER_WINS));
@@ -209,7 +145,7 @@ static struct profconv_error *read_discarded(const struct pc_debug_info *info, s
     PC_CLEANUP(overlay_deinit) struct overlay overlay = {
         .unit = unit, .start = PC_EXTERNAL_ADDRESS, .end = PC_EXTERNAL_ADDRESS + 1};
     for (size_t i = 0; i < unit->discarded.count; i++)
-        PC_TRY(read_subprogram(info, &overlay, unit->discarded.items[i]));
+        PC_TRY(pc_visit_scopes(info, unit, unit->discarded.items[i], add_scope, &overlay));
     keep_external_range(&overlay.ranges);
     return store_spans(&overlay, &unit->external_spans);
 }
@@ -254,58 +190,5 @@ struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, u
         .scope = span->scope,
         .position = span->position,
     };
-    return NULL;
-}
-
-/* *ret_unit is NULL where no line table has a row for the address. */
-static struct profconv_error *row_at(const struct pc_debug_info *info, uint64_t address,
-                                     const struct pc_unit **ret_unit, struct pc_line_row *ret)
-{
-    struct pc_unit *unit = pc_unit_at(info, address);
-    PC_FREED pc_line_rows rows = {0};
-    if (unit)
-        PC_TRY(pc_unit_open(info, unit));
-    if (unit && unit->lines)
-        PC_TRY(pc_line_table_rows(unit->lines, address, address + 1, &rows));
-    *ret_unit = rows.count ? unit : NULL;
-    *ret = rows.count ? rows.items[0] : (struct pc_line_row){0};
-    return NULL;
-}
-
-struct profconv_error *pc_debug_info_file_at(const struct pc_debug_info *info, uint64_t address,
-                                             struct pc_text *ret)
-{
-    const struct pc_unit *unit = NULL;
-    struct pc_line_row row;
-    PC_TRY(row_at(info, address, &unit, &row));
-    *ret = pc_text_of(unit ? pc_line_table_file(unit->lines, row.file) : "");
-    return NULL;
-}
-
-static struct pc_source_path path_in(const struct pc_unit *unit, uint32_t file)
-{
-    return unit ? pc_line_table_path(unit->lines, file, unit->compiled_in)
-                : (struct pc_source_path){0};
-}
-
-struct profconv_error *pc_debug_info_source_frames(const struct pc_debug_info *info,
-                                                   uint64_t address, pc_source_frames *frames)
-{
-    const struct pc_unit *unit = NULL;
-    struct pc_line_row row;
-    struct pc_span span;
-    PC_TRY(row_at(info, address, &unit, &row));
-    PC_TRY(pc_debug_info_span_at(info, address, &span));
-    frames->count = 0;
-    if (!span.scope)
-        return pc_vector_push(frames, {.file = path_in(unit, row.file), .line = row.line});
-    uint32_t file = row.file;
-    uint32_t offset = span.position.line_offset;
-    for (const struct pc_scope *scope = span.scope; scope; scope = scope->caller) {
-        PC_TRY(pc_vector_push(frames, {scope->name, path_in(unit, file), scope->first_line + offset,
-                                       scope->first_line}));
-        file = scope->call_file;
-        offset = scope->call_site.line_offset;
-    }
     return NULL;
 }

@@ -32,6 +32,7 @@ struct symbolizer {
     size_t first_context, end_context;
     struct pc_module *modules;
     PC_VECTOR(struct site) sites;              /* for each of its addresses */
+    struct pc_source_location *locations;      /* of those */
     PC_VECTOR(uint32_t) frames;                /* of all sites, each innermost first */
     PC_VECTOR(profconv_heap_stack) symbolized; /* for each stack of `tree`; 0 if not known yet */
     PC_VECTOR(profconv_heap_stack) path;       /* within `tree` */
@@ -50,6 +51,7 @@ static void symbolizer_deinit(struct symbolizer *self)
 {
     free(self->modules);
     free(self->sites.items);
+    free(self->locations);
     free(self->frames.items);
     free(self->symbolized.items);
     free(self->path.items);
@@ -70,18 +72,12 @@ static bool is_runtime_file(struct pc_text file)
 }
 
 static struct profconv_error *add_frames(struct symbolizer *self,
-                                         const struct profconv_binary *binary, uint64_t address)
+                                         const struct pc_source_location *location)
 {
-    struct pc_span span;
-    struct pc_text file = {0};
-    PC_TRY(pc_binary_span_at(binary, address, &span));
-    if (!span.scope || span.scope->name.length == 0)
+    if (!location->scope || is_runtime_file(pc_file_of_location(location)))
         return NULL;
-    PC_TRY(pc_binary_file_at(binary, address, &file));
-    if (is_runtime_file(file))
-        return NULL;
-    struct pc_position position = span.position;
-    for (const struct pc_scope *scope = span.scope; scope; scope = scope->caller) {
+    struct pc_position position = location->position;
+    for (const struct pc_scope *scope = location->scope; scope; scope = scope->caller) {
         struct pc_heap_frame frame = {0, position.line_offset, position.column,
                                       scope->caller != NULL};
         uint32_t id = 0;
@@ -101,18 +97,30 @@ static const struct pc_module *module_at(const struct symbolizer *self, uint64_t
     return module && address <= module->segment->end ? module : NULL;
 }
 
+static struct profconv_error *locate_sites(struct symbolizer *self)
+{
+    const uint64_t *addresses = &self->raw->addresses.items[self->process->first_address];
+    pc_free_owned(&self->locations);
+    PC_TRY(pc_new(&self->locations, self->sites.count));
+    for (size_t i = 0; i < self->sites.count; i++) {
+        const struct pc_module *module = module_at(self, addresses[i]);
+        if (module && module->binary)
+            self->locations[i] = pc_binary_location(module->binary, addresses[i] - module->bias);
+        else if (module)
+            self->sites.items[i].missing = module->segment;
+    }
+    struct profconv_error *fault = NULL;
+    PC_TRY(pc_locate_code(self->session, self->locations, self->sites.count, &fault));
+    return fault;
+}
+
 static struct profconv_error *look_up_site(struct symbolizer *self, uint32_t index)
 {
-    uint64_t address = self->raw->addresses.items[self->process->first_address + index];
     struct site *site = &self->sites.items[index];
     PC_TRY(pc_check_cancelled(self->session));
     site->is_known = true;
     site->first_frame = (uint32_t)self->frames.count;
-    const struct pc_module *module = module_at(self, address);
-    if (module && module->binary)
-        PC_TRY(add_frames(self, module->binary, address - module->bias));
-    else if (module)
-        site->missing = module->segment;
+    PC_TRY(add_frames(self, &self->locations[index]));
     site->callers_from = site->frame_count = (uint32_t)self->frames.count - site->first_frame;
     return NULL;
 }
@@ -122,6 +130,8 @@ static struct profconv_error *prepare_contexts(void *data, unsigned worker, size
 {
     (void)worker;
     struct symbolizer *self = data;
+    if (item == 0)
+        PC_TRY(locate_sites(self));
     for (size_t i = self->first_context; i < self->end_context; i++) {
         struct pc_raw_context context = self->raw->contexts.items[i];
         if (item == 1)

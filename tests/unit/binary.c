@@ -196,14 +196,56 @@ TEST(main_has_a_range_a_file_and_a_name)
         assert_true(range->is_entry && pc_text_is(range->function->name, "main"));
         assert_int_equal(range->start, symbol.address);
         assert_int_equal(range->end, symbol.address + symbol.size);
-        struct pc_text file = {0};
-        assert_ok(pc_binary_file_at(binary, symbol.address, &file));
-        assert_true(pc_text_ends_with(file, "shapes.c"));
+        struct pc_source_location location = pc_binary_location(binary, symbol.address);
+        assert_ok(pc_locate_by_spans(&location));
+        assert_true(pc_text_ends_with(pc_file_of_location(&location), "shapes.c"));
         size_t found = 0;
         assert_ok(pc_binary_visit_names(session, binary, find_main, &found));
         assert_int_equal(found, 2); /* a symbol and a subprogram */
         assert_ok(pc_binary_range_at(binary, symbol_named(binary, "_start").address, &range));
         assert_null(range);
+    }
+}
+
+/* Returns how many frames it has. */
+static size_t check_against_spans(const struct pc_source_location *location)
+{
+    struct pc_source_location expected = {.info = location->info, .address = location->address};
+    PC_FREED pc_source_frames got = {0};
+    PC_FREED pc_source_frames wanted = {0};
+    assert_ok(pc_locate_by_spans(&expected));
+    assert_ok(pc_frames_of_location(location, &got));
+    assert_ok(pc_frames_of_location(&expected, &wanted));
+    assert_memory_equal(&location->position, &expected.position, sizeof expected.position);
+    assert_int_equal(got.count, wanted.count);
+    for (size_t i = 0; i < pc_min(got.count, wanted.count); i++) {
+        assert_true(pc_text_equal(got.items[i].function, wanted.items[i].function));
+        assert_ptr_equal(got.items[i].file.parts[2], wanted.items[i].file.parts[2]);
+        assert_int_equal(got.items[i].line, wanted.items[i].line);
+    }
+    return got.count;
+}
+
+TEST(single_addresses_get_the_frames_of_their_spans)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    static const char *const paths[] = {RECORDED("line"), RECORDED("fs"), RECORDED("gcc-line")};
+    uint64_t seed = 7;
+    for (size_t i = 0; i < PC_COUNT_OF(paths); i++) {
+        PC_OWNED(binary) struct profconv_binary *binary = open_binary(session, paths[i]);
+        const pc_intervals *code = &pc_binary_object(binary)->code;
+        uint64_t start = code->items[0].start;
+        uint32_t size = (uint32_t)(code->items[code->count - 1].end - start);
+        struct pc_source_location locations[300];
+        for (size_t k = 0; k < PC_COUNT_OF(locations); k++)
+            locations[k] = pc_binary_location(binary, start + random_below(&seed, size));
+        struct profconv_error *fault = NULL;
+        assert_ok(pc_locate_code(session, locations, PC_COUNT_OF(locations), &fault));
+        assert_ok(fault);
+        size_t inlined = 0;
+        for (size_t k = 0; k < PC_COUNT_OF(locations); k++)
+            inlined += check_against_spans(&locations[k]) > 1;
+        assert_true(inlined > 0);
     }
 }
 
@@ -325,6 +367,7 @@ int main(void)
         cmocka_unit_test(symbols_lose_the_suffixes_of_parts_and_clones),
         cmocka_unit_test(discriminators_are_read_as_their_compiler_wrote_them),
         cmocka_unit_test(main_has_a_range_a_file_and_a_name),
+        cmocka_unit_test(single_addresses_get_the_frames_of_their_spans),
         cmocka_unit_test(without_debug_information_functions_come_from_symbols),
         cmocka_unit_test(threads_get_the_answers_that_one_does),
         cmocka_unit_test(damage_ends_in_an_answer_or_an_error_that_names_the_file),

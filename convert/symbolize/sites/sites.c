@@ -244,7 +244,9 @@ struct profconv_error *pc_sites_frame(struct pc_sites *sites, pc_name function, 
                                       struct pc_source_frame *ret)
 {
     PC_FREED pc_source_frames frames = {0};
-    PC_TRY(pc_binary_source_frames(sites->binary, address, &frames));
+    struct pc_source_location location = pc_binary_location(sites->binary, address);
+    PC_TRY(pc_locate_by_spans(&location));
+    PC_TRY(pc_frames_of_location(&location, &frames));
     *ret = (struct pc_source_frame){0};
     for (size_t i = 0; i < frames.count; i++) {
         pc_name name = 0;

@@ -2,7 +2,6 @@
 
 #include "model/trace/moved_code.h"
 #include "model/trace/tasks.h"
-#include "support/base/workers.h"
 #include "symbolize/stacks/jit_symbols.h"
 #include "symbolize/stacks/kernel_symbols.h"
 #include "unwind/reading.h"
@@ -15,7 +14,6 @@ enum { FRAMES_PER_SITE = 8 };
 struct binary_state {
     struct pc_symbol_names symbols;
     bool has_symbols; /* they have been read */
-    bool has_warned;
 };
 
 struct file_state {
@@ -29,8 +27,9 @@ struct symbolizer {
     const struct pc_trace_counts *trace;
     const struct pc_targets *targets;
     struct pc_call_stacks *stacks;
-    struct binary_state *binaries; /* by target */
-    struct file_state *files;      /* by index */
+    struct binary_state *binaries;        /* by target */
+    struct file_state *files;             /* by index */
+    struct pc_source_location *locations; /* by site */
     struct pc_jit_symbols jit_symbols;
 
     /* A site's frames, outermost first, run from its entry in `starts` to the next. */
@@ -51,6 +50,7 @@ static void symbolizer_deinit(struct symbolizer *self)
     pc_jit_symbols_deinit(&self->jit_symbols);
     free(self->binaries);
     free(self->files);
+    free(self->locations);
     free(self->frames.items);
     free(self->starts);
     free(self->found.items);
@@ -79,19 +79,23 @@ const struct pc_target *pc_target_of_site(const struct pc_trace_counts *trace,
     return NULL;
 }
 
-/* Reads what the look-ups will need on all workers. Its faults come up again in those. */
-static struct profconv_error *read_ahead(void *data, unsigned worker, size_t first, size_t end)
+/* Debug information that cannot be read costs only the lines and the inlined frames. */
+static struct profconv_error *locate_sites(struct symbolizer *self)
 {
-    (void)worker;
-    const struct pc_trace_counts *trace = data;
-    for (size_t i = first; i < end; i++) {
-        struct pc_code_site site = trace->stacks.sites.items[i].key;
+    const struct pc_code_sites *sites = &self->trace->stacks.sites;
+    PC_TRY(pc_new(&self->locations, sites->count));
+    for (size_t i = 0; i < sites->count; i++) {
         const struct pc_segment *segment = NULL;
-        const struct pc_target *target = pc_target_of_site(trace, site, &segment);
-        struct pc_span span;
+        const struct pc_target *target =
+            pc_target_of_site(self->trace, sites->items[i].key, &segment);
         if (target)
-            PC_TRY(pc_unless_incidental(pc_binary_span_at(target->binary, site.address, &span)));
+            self->locations[i] = pc_binary_location(target->binary, sites->items[i].key.address);
     }
+    PC_OWNED(error) struct profconv_error *fault = NULL;
+    PC_TRY(pc_locate_code(self->targets->session, self->locations, sites->count, &fault));
+    if (fault)
+        pc_warn(self->targets->session, "some frames have no lines: %s",
+                profconv_error_message(fault));
     return NULL;
 }
 
@@ -150,30 +154,18 @@ static struct profconv_error *intern_path(struct symbolizer *self, struct pc_sou
     return intern_buffer(self, ret);
 }
 
-/* Debug information that cannot be read costs only the lines and the inlined frames. */
 static struct profconv_error *look_up(struct symbolizer *self, const struct pc_target *target,
-                                      uint64_t address)
+                                      const struct pc_source_location *location)
 {
     struct binary_state *state = &self->binaries[target->index];
-    PC_OWNED(error) struct profconv_error *error =
-        pc_binary_source_frames(target->binary, address, &self->found);
-    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
-        return pc_take(&error);
-    if (error) {
-        if (!state->has_warned)
-            pc_warn(self->targets->session, "some frames have no lines: %s",
-                    profconv_error_message(error));
-        state->has_warned = true;
-        self->found.count = 0;
-        PC_TRY(pc_vector_append(&self->found, NULL, 1));
-    }
+    PC_TRY(pc_frames_of_location(location, &self->found));
     struct pc_text *outermost = &self->found.items[self->found.count - 1].function;
     if (outermost->length)
         return NULL;
     if (!state->has_symbols)
         PC_TRY(pc_symbol_names_init(&state->symbols, target->binary));
     state->has_symbols = true;
-    *outermost = pc_symbol_name_at(&state->symbols, address);
+    *outermost = pc_symbol_name_at(&state->symbols, location->address);
     return NULL;
 }
 
@@ -187,7 +179,8 @@ static struct profconv_error *add_frames(struct symbolizer *self, size_t site_in
     struct pc_call_frame frame = {.address = site.is_linked && !target ? 0 : site.address};
     PC_TRY(find_mapping(self, site, &frame.mapping));
     self->found.count = 0;
-    PC_TRY(target ? look_up(self, target, site.address) : pc_vector_append(&self->found, NULL, 1));
+    PC_TRY(target ? look_up(self, target, &self->locations[site_index])
+                  : pc_vector_append(&self->found, NULL, 1));
     if (site.pid)
         self->found.items->function = self->jit_symbols.by_site[site_index];
     else if (file && !site.is_linked)
@@ -352,12 +345,13 @@ struct profconv_error *pc_symbolize_stacks(const struct pc_trace_counts *trace,
     PC_TRY(add_units(&self));
     PC_TRY(prepare_mappings(&self));
     PC_TRY(pc_jit_symbols_read(trace, &self.jit_symbols));
-    PC_TRY(pc_for_each_batch(session, sites->count, read_ahead, pc_unconst(trace)));
+    PC_TRY(locate_sites(&self));
     for (size_t i = 0; i < sites->count; i++) {
         PC_TRY(pc_check_cancelled(session));
         PC_TRY(add_frames(&self, i));
         self.starts[i + 1] = self.frames.count;
     }
+    pc_free_owned(&self.locations);
     if (sites->count && !self.has_names)
         PC_TRY(pc_unless_forced(session, refuse_without_names(trace)));
     tell_of_missing_callers(trace);
