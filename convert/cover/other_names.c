@@ -47,9 +47,10 @@ static struct profconv_error *list_blobs(struct finding *self)
     return NULL;
 }
 
-static struct profconv_error *try_name(void *data, struct pc_text name, uint64_t guid)
+static struct profconv_error *try_name(void *data, struct pc_text name)
 {
     struct worker *worker = data;
+    uint64_t guid = profconv_guid(name.bytes, name.length);
     if (!pc_function_names_find(worker->wanted, guid))
         return NULL;
     PC_TRY(pc_arena_copy_text(&worker->arena, name.bytes, name.length, &name.bytes));
@@ -60,7 +61,7 @@ static struct profconv_error *search_blob(void *data, unsigned worker, size_t it
 {
     const struct finding *self = data;
     self->workers.items[worker].wanted = &self->coverage->other_names.found;
-    return pc_name_blobs_hash(self->blobs.items[item], try_name, &self->workers.items[worker]);
+    return pc_name_blobs_read(self->blobs.items[item], try_name, &self->workers.items[worker]);
 }
 
 static struct profconv_error *check_names(const struct pc_coverage *coverage)

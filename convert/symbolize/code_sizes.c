@@ -3,7 +3,6 @@
  * copy is left. */
 #include "symbolize/code_sizes.h"
 
-#include "encoding/name_guids.h"
 #include "symbolize/generator.h"
 
 struct size {
@@ -219,7 +218,6 @@ static struct profconv_error *index_copies(struct pc_code_sizes *sizes)
         if (sizes->sizes.items[copy].is_measured)
             PC_TRY(index_copy(sizes, copy));
     }
-    pc_hash_names(&sizes->names, NULL, pc_names_count(&sizes->names));
     for (pc_context id = (pc_context)sizes->outward.count; id != PC_NO_CONTEXT; id--) {
         struct pc_context_key key = pc_context_node(&sizes->outward, id)->key;
         struct outward_node *inner = &sizes->nodes.items[key.caller];

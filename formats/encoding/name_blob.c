@@ -1,36 +1,17 @@
 #include "encoding/name_blob.h"
 
-#include "encoding/guids.h"
 #include "support/io/compression.h"
 
 #define SEPARATOR '\x01'
 
-/* It has one of the two functions. */
-struct visitor {
-    pc_blob_name_fn *visit;
-    pc_hashed_name_fn *visit_hashed;
-    void *data;
-};
-
-static struct profconv_error *visit_names(struct pc_text names, const struct visitor *visitor)
+static struct profconv_error *visit_names(struct pc_text names, pc_blob_name_fn *visit, void *data)
 {
-    struct pc_text batch[PC_GUID_BATCH];
-    uint64_t guids[PC_GUID_BATCH];
-    for (bool has_more = true; has_more;) {
-        size_t count = 0;
-        for (; has_more && count < PC_GUID_BATCH; count++) {
-            const char *end = memchr(names.bytes, SEPARATOR, names.length);
-            has_more = end != NULL;
-            batch[count] = end ? pc_text_between(names.bytes, end) : names;
-            names = pc_text_from(names, batch[count].length + has_more);
-        }
-        if (visitor->visit_hashed)
-            pc_guids_of(batch, count, guids);
-        for (size_t i = 0; i < count; i++)
-            PC_TRY(visitor->visit_hashed ? visitor->visit_hashed(visitor->data, batch[i], guids[i])
-                                         : visitor->visit(visitor->data, batch[i]));
+    for (const char *end = NULL; (end = memchr(names.bytes, SEPARATOR, names.length));) {
+        struct pc_text name = pc_text_between(names.bytes, end);
+        PC_TRY(visit(data, name));
+        names = pc_text_from(names, name.length + 1);
     }
-    return NULL;
+    return visit(data, names);
 }
 
 struct blob {
@@ -58,7 +39,8 @@ struct profconv_error *pc_name_blobs_take(struct pc_cursor *blobs, size_t wanted
     return NULL;
 }
 
-static struct profconv_error *visit_blobs(struct pc_cursor blobs, const struct visitor *visitor)
+struct profconv_error *pc_name_blobs_read(struct pc_cursor blobs, pc_blob_name_fn *visit,
+                                          void *data)
 {
     while (pc_cursor_left(&blobs)) {
         struct blob blob;
@@ -67,21 +49,9 @@ static struct profconv_error *visit_blobs(struct pc_cursor blobs, const struct v
         if (blob.packed_size)
             PC_TRY(pc_read_zlib(&blob.bytes, blob.packed_size, blob.plain_size, &inflated));
         const uint8_t *plain = inflated ? inflated : blob.bytes.at;
-        PC_TRY(visit_names((struct pc_text){(const char *)plain, blob.plain_size}, visitor));
+        PC_TRY(visit_names((struct pc_text){(const char *)plain, blob.plain_size}, visit, data));
     }
     return NULL;
-}
-
-struct profconv_error *pc_name_blobs_read(struct pc_cursor blobs, pc_blob_name_fn *visit,
-                                          void *data)
-{
-    return visit_blobs(blobs, &(struct visitor){.visit = visit, .data = data});
-}
-
-struct profconv_error *pc_name_blobs_hash(struct pc_cursor blobs, pc_hashed_name_fn *visit,
-                                          void *data)
-{
-    return visit_blobs(blobs, &(struct visitor){.visit_hashed = visit, .data = data});
 }
 
 struct profconv_error *pc_name_blob_read(struct pc_cursor *cursor, pc_blob_name_fn *visit,

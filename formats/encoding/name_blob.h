@@ -25,9 +25,4 @@ struct profconv_error *pc_name_blob_write(const struct pc_text *names, size_t co
 struct profconv_error *pc_name_blob_read(struct pc_cursor *cursor, pc_blob_name_fn *visit,
                                          void *data);
 
-/* As pc_name_blobs_read, with the GUID of each name. */
-typedef struct profconv_error *pc_hashed_name_fn(void *data, struct pc_text name, uint64_t guid);
-struct profconv_error *pc_name_blobs_hash(struct pc_cursor blobs, pc_hashed_name_fn *visit,
-                                          void *data);
-
 #endif

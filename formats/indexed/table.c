@@ -1,7 +1,6 @@
 #include "indexed/table.h"
 
 #include "encoding/counter_parts.h"
-#include "encoding/guids.h"
 #include "indexed/indexed.h"
 #include "support/base/workers.h"
 #include "support/io/source.h"
@@ -140,55 +139,22 @@ static inline struct profconv_error *read_record(struct pc_bucket_reading *readi
     return pc_value_data_read(data, &reading->into->arena, record);
 }
 
-/* Names in a buffer that wait to be checked together. */
-struct unchecked {
-    const struct pc_cursor *buffer;
-    size_t count;
-    struct pc_text names[PC_GUID_BATCH];
-    uint64_t guids[PC_GUID_BATCH];
-};
-
-static struct profconv_error *wrong_name(const struct pc_cursor *buffer, struct pc_text name)
-{
-    struct pc_cursor at_name = *buffer;
-    at_name.at = (const uint8_t *)name.bytes;
-    return pc_cursor_error(&at_name, MALFORMED, "damaged: the name '%.*s' does not match its hash",
-                           PC_QUOTE(name));
-}
-
-static struct profconv_error *check_names(struct unchecked *unchecked)
-{
-    uint64_t guids[PC_GUID_BATCH];
-    pc_guids_of(unchecked->names, unchecked->count, guids);
-    for (size_t i = 0; i < unchecked->count; i++) {
-        if (guids[i] != unchecked->guids[i])
-            return wrong_name(unchecked->buffer, unchecked->names[i]);
-    }
-    unchecked->count = 0;
-    return NULL;
-}
-
-static struct profconv_error *check_later(struct unchecked *unchecked,
-                                          const struct pc_counters *known, struct pc_text name,
-                                          uint64_t guid)
+/* A name that `known` has with that hash need not be hashed again. */
+static bool has_hash(const struct pc_counters *known, struct pc_text name, uint64_t guid)
 {
     const struct pc_counter_record *namesake = known ? pc_counters_find_name(known, guid) : NULL;
-    if (namesake && pc_text_equal(namesake->name, name))
-        return NULL;
-    unchecked->names[unchecked->count] = name;
-    unchecked->guids[unchecked->count++] = guid;
-    return unchecked->count == PC_GUID_BATCH ? check_names(unchecked) : NULL;
+    return (namesake && pc_text_equal(namesake->name, name)) ||
+           profconv_guid(name.bytes, name.length) == guid;
 }
 
-static inline struct profconv_error *
-read_item(struct pc_bucket_reading *reading, struct pc_disk_item *item, struct unchecked *unchecked)
+static inline struct profconv_error *read_item(struct pc_bucket_reading *reading,
+                                               struct pc_disk_item *item)
 {
     struct pc_counter_records *records = &reading->into->records;
     struct pc_text name = {(const char *)item->key.at, pc_cursor_left(&item->key)};
-    if (name.length == 0)
-        return wrong_name(&item->key, name);
-    if (reading->checks_names)
-        PC_TRY(check_later(unchecked, reading->known, name, item->hash));
+    if (name.length == 0 || (reading->checks_names && !has_hash(reading->known, name, item->hash)))
+        return pc_cursor_error(&item->key, MALFORMED,
+                               "damaged: the name '%.*s' does not match its hash", PC_QUOTE(name));
     if (reading->copies_names)
         PC_TRY(pc_arena_copy_text(&reading->into->arena, name.bytes, name.length, &name.bytes));
     do {
@@ -209,16 +175,15 @@ struct profconv_error *pc_indexed_read_buckets(struct pc_bucket_reading *reading
     struct pc_cursor buckets;
     PC_TRY(read_at(reading->table, start, end - start, buffer, &buckets));
     struct pc_disk_table_reader table = pc_disk_table_over_buckets(buckets, PC_SIZED_KEYS);
-    struct unchecked unchecked = {.buffer = &buckets};
     while (pc_disk_table_has_bytes(&table)) {
         struct pc_disk_item item;
         PC_TRY(pc_disk_table_next(&table, &item));
         if ((item.hash & reading->mask) != reading->wanted)
             continue;
         reading->tally.item_count++;
-        PC_TRY(read_item(reading, &item, &unchecked));
+        PC_TRY(read_item(reading, &item));
     }
-    return check_names(&unchecked);
+    return NULL;
 }
 
 void pc_table_tally_add(struct pc_table_tally *into, struct pc_table_tally more)

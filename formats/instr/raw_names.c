@@ -54,13 +54,13 @@ static struct profconv_error *take_blobs(void *data, unsigned worker, bool *ret_
                               &decoding->workers.items[worker].blobs);
 }
 
-static struct profconv_error *keep_name(void *data, struct pc_text name, uint64_t guid)
+static struct profconv_error *hash_name(void *data, struct pc_text name)
 {
     struct worker *worker = data;
     if (name.length == 0)
         return NULL;
     PC_TRY(pc_arena_copy_text(&worker->arena, name.bytes, name.length, &name.bytes));
-    return pc_vector_push(&worker->symbols, {guid, name, false});
+    return pc_vector_push(&worker->symbols, {profconv_guid(name.bytes, name.length), name, false});
 }
 
 static struct profconv_error *hash_names(void *data, unsigned worker_index, size_t item)
@@ -68,7 +68,7 @@ static struct profconv_error *hash_names(void *data, unsigned worker_index, size
     (void)item;
     struct worker *worker = &((struct decoding *)data)->workers.items[worker_index];
     worker->symbols.count = 0;
-    return pc_name_blobs_hash(worker->blobs, keep_name, worker);
+    return pc_name_blobs_read(worker->blobs, hash_name, worker);
 }
 
 static struct profconv_error *add_names(void *data, unsigned worker_index, size_t item)

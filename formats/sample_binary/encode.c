@@ -1,7 +1,6 @@
 /* Encoding the summary, the name table and the functions. */
 #include "sample_binary/encode.h"
 
-#include "encoding/name_guids.h"
 #include "model/samples/prefetch.h"
 #include "sample_binary/numbers.h"
 #include "support/io/batched_output.h"
@@ -85,7 +84,8 @@ static struct profconv_error *hash_names(void *data, unsigned worker, size_t fir
 {
     (void)worker;
     const struct pc_encoder *encoder = data;
-    pc_hash_names(&encoder->samples->names, encoder->table.items + first, end - first);
+    for (size_t i = first; i < end; i++)
+        (void)pc_name_guid(&encoder->samples->names, encoder->table.items[i]);
     return NULL;
 }
 

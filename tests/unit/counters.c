@@ -1,6 +1,5 @@
 /* The instrumentation profile: its interface, its merge, and its text and indexed forms. */
 #include "encoding/disk_table.h"
-#include "encoding/guids.h"
 #include "indexed/indexed.h"
 #include "support/io/source.h"
 
@@ -342,22 +341,6 @@ TEST(only_large_profiles_are_compared_in_their_files)
     }
 }
 
-TEST(guids_of_many_names_are_those_of_each)
-{
-    char bytes[600];
-    struct pc_text names[300];
-    uint64_t guids[PC_COUNT_OF(names)];
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (char)pc_hash_u64(i);
-    for (size_t i = 0; i < PC_COUNT_OF(names); i++)
-        names[i] = (struct pc_text){bytes + i, i * 7 % PC_COUNT_OF(names)};
-    for (size_t count = 0; count <= PC_COUNT_OF(names); count += count < 20 ? 1 : 140) {
-        pc_guids_of(names, count, guids);
-        for (size_t i = 0; i < count; i++)
-            assert_int_equal(guids[i], profconv_guid(names[i].bytes, names[i].length));
-    }
-}
-
 TEST(repeated_values_pair_off_in_order)
 {
     struct profconv_value ours[] = {{0, 1}, {7, 5}, {0, 9}};
@@ -390,7 +373,6 @@ int main(void)
         cmocka_unit_test(names_that_text_would_misread_are_refused),
         cmocka_unit_test(only_a_large_profile_is_streamed_and_its_listing_is_the_same),
         cmocka_unit_test(only_large_profiles_are_compared_in_their_files),
-        cmocka_unit_test(guids_of_many_names_are_those_of_each),
         cmocka_unit_test(repeated_values_pair_off_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,5 @@
 #include "transform/contexts/pre_inline.h"
 
-#include "encoding/name_guids.h"
 #include "model/table_prefetch.h"
 #include "support/base/priority.h"
 #include "support/base/workers.h"
@@ -158,7 +157,6 @@ static struct profconv_error *list_contexts(struct inliner *self)
 {
     PC_FREED pc_node_list nodes = {0};
     size_t name_count = pc_names_count(&self->tree.samples->names);
-    pc_hash_names(&self->tree.samples->names, NULL, name_count);
     PC_TRY(pc_tree_breadth_first(&self->tree, &nodes));
     PC_TRY(pc_new(&self->contexts, nodes.count));
     PC_TRY(pc_new(&self->starts, name_count + 1));
