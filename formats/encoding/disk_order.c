@@ -1,7 +1,7 @@
 /* LLVM puts each item at the front of its bucket, and reverses all buckets whenever it resizes the
  * table. So of two items the later comes first, unless an odd number of resizes followed it. That
  * needs no sort of all keys: only which items come between which resizes (benchmark:
- * instr/merge-large). */
+ * "merge of large counter files"). */
 #include "encoding/disk_order.h"
 
 #include "model/table_prefetch.h"

@@ -1,5 +1,5 @@
 /* Going through several indexed profiles side by side, without holding any (benchmark:
- * instr/overlap-large, instr/merge-large). A slice is the functions whose GUIDs, modulo a power of
+ * "large counter files"). A slice is the functions whose GUIDs, modulo a power of
  * two, lie in one range. Each file has them in a few runs of buckets. */
 #ifndef PC_INDEXED_SLICES_H
 #define PC_INDEXED_SLICES_H

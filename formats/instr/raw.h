@@ -1,7 +1,8 @@
 /* Instrumentation profiles have a text form (text.h), an indexed one (indexed/), and this raw one:
  * a dump of the program's records, counters and names, laid out by its release and target.
  * A merge reads thousands of runs of one program, so one reader serves file after file, keeps the
- * names that it has decoded, and lends counters where they lie (benchmark: instr/merge-1000). */
+ * names that it has decoded, and lends counters where they lie (benchmark: "1,000 raw counter
+ * files"). */
 #ifndef PC_INSTR_RAW_H
 #define PC_INSTR_RAW_H
 

@@ -186,7 +186,7 @@ static struct profconv_error *put_records(void *data, size_t first, size_t end,
     struct writing *writing = data;
     struct writer writer = writing->settings;
     writer.sink = buffer;
-    /* This saves a quarter of the time of the benchmark instr/merge-large, when it writes text. */
+    /* This saves a quarter of the time that writing a large profile takes. */
     for (size_t i = first; i < end; i++) {
         if (!reads_back(writing->records[i]->name))
             return misread(writing->records[i]->name);

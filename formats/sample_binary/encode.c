@@ -6,7 +6,7 @@
 #include "support/io/batched_output.h"
 #include "support/text/put_name.h"
 
-/* Names are fetched this far ahead (benchmark: formats/text-to-extbinary). */
+/* Names are fetched this far ahead (benchmark: "text to extbinary"). */
 enum { LOOKAHEAD = 16 };
 
 void pc_encoder_deinit(struct pc_encoder *encoder)

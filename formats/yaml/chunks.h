@@ -3,7 +3,7 @@
  * lists for the parser of each chunk. A chunk counts only if it ends within just the lists that the
  * next one's lead opens, which proves that the cut was not inside a value. One parser takes over
  * from the first chunk that does not, or that has anchors, and at the latest for the end of the
- * file. The benchmark is memprof/yaml-to-indexed. */
+ * file. The benchmark is "heap YAML to indexed". */
 #ifndef PC_YAML_CHUNKS_H
 #define PC_YAML_CHUNKS_H
 

@@ -1,6 +1,6 @@
 /* Most of a large heap profile is list items such as "- { Key: word, Key: word }", which can mean
  * only one thing wherever a mapping starts at their brace. libyaml gets them emptied, and so only
- * has to confirm that. It halves the time of the benchmark memprof/yaml-to-indexed. */
+ * has to confirm that. It halves the time of the benchmark "heap YAML to indexed". */
 #ifndef PC_YAML_SIMPLE_MAPPINGS_H
 #define PC_YAML_SIMPLE_MAPPINGS_H
 

@@ -31,6 +31,8 @@ RECIPES = {
     r"heap": f"{COMPILE} -gmlt -fdebug-info-for-profiling -fmemory-profile -no-pie -Wl,-z,noseparate-code -o new",
     r"covered": f"{HERE}/many-functions parts; clang++-22 -fprofile-instr-generate -fcoverage-mapping parts/main.cpp -o new",
     r"covered\.profraw": "LLVM_PROFILE_FILE=new ./@covered",
+    r"covered\.proftext": "profconv merge --text @covered.profraw -o new",
+    r"many(\d+)\.profdata": r"for i in $(seq \1 19); do sed s/^_Z/_Z$i/ @covered.proftext; done | profconv merge - -o new",
     r"counted": f"{COMPILE} -fprofile-generate -o new",
     r"(\w+)\.cs\.data": rf"profconv record {DENSELY} -g -o new -- ./@\1 {ROUNDS}",
     r"(\w+)\.data": rf"profconv record {DENSELY} -o new -- ./@\1 {ROUNDS}",
@@ -70,7 +72,9 @@ JOBS = [
     Job("perf.data to lines", GEN, "--binary @lines --perfdata @lines.data", 10, "@lines @lines.data"),
     Job("perf.data to folded, beside perf script", "perf", "@lines.cs.data --format=folded", 20,
         rival=f"{HERE}/collapse @lines.cs.data out"),
-    Job("pprof to pprof, beside Go's pprof", "go", "@lines.cs.pb.gz --format=pprof", 10, "'' @lines.cs.pb.gz",
+    Job("perf.data to pprof, beside Go's pprof", "go", "@lines.cs.data --format=pprof", 10,
+        rival="go tool pprof -symbolize=local:force -proto -output=out @lines.cs.pb.gz"),
+    Job("pprof to pprof, beside Go's pprof", "go", "@lines.cs.pb.gz --format=pprof", 5, "'' @lines.cs.pb.gz",
         rival="go tool pprof -symbolize=none -proto -output=out @lines.cs.pb.gz"),
     Job("text to extbinary", DATA, "merge --sample @big.txt", 10, "'' @big.txt"),
     Job("extbinary to text", DATA, "merge --sample --text @big.prof", 8),
@@ -85,6 +89,8 @@ JOBS = [
           rival=f"{HERE}/llvm-coverage @covered.profraw @covered export -format={theirs}")
       for name, format, theirs, target in (("lcov", "lcov", "lcov", 5), ("coverage JSON", "coverage-json", "text", 10))),
     Job("merge of 1,000 raw counter files", DATA, "merge @raw", 8, "'' @raw"),
+    Job("merge of large counter files", DATA, "merge @many10.profdata @many11.profdata", 6),
+    Job("overlap of large counter files", DATA, "overlap @many10.profdata @many11.profdata", 6),
 ]
 
 
