@@ -181,7 +181,9 @@ void fuzz_format(const struct profconv_session *session, const struct profconv_f
     if (format->read_trace)
         copy_trace_and_read_back(session, format, bytes);
     const unsigned results[] = {0, PROFCONV_STACKS};
-    for (size_t i = 0; i < PC_COUNT_OF(results); i++) {
+    /* The stacks of a trace take many times longer, since each file that it maps is opened. */
+    size_t count = format->read || pc_text_hash(bytes) % 16 < 2 ? PC_COUNT_OF(results) : 1;
+    for (size_t i = 0; i < count; i++) {
         PC_OWNED(profile) struct profconv_profile *profile = NULL;
         if (!succeeds(load(session, format, bytes, results[i], &profile)) ||
             (profile->coverage && !fuzz_tracefile(session, profile)))
