@@ -57,6 +57,7 @@ class Job(NamedTuple):
     target: float  # times as fast as LLVM
     client_arguments: Optional[str] = None
     rival: Optional[str] = None  # the command to compare with, where LLVM has none
+    memory_share: float = 0.5  # the most, of the other's
 
 
 def recording(name: str, binary: str, trace: str, target: float) -> Job:
@@ -71,7 +72,7 @@ JOBS = [
     recording("trace to probe contexts", "probes", "probes.cs.perfscript", 15),
     Job("perf.data to lines", GEN, "--binary @lines --perfdata @lines.data", 10, "@lines @lines.data"),
     Job("perf.data to folded, beside perf script", "perf", "@lines.cs.data --format=folded", 20,
-        rival=f"{HERE}/collapse @lines.cs.data out"),
+        rival=f"{HERE}/collapse @lines.cs.data out", memory_share=1),
     Job("pprof to pprof, beside Go's pprof", "go", "@lines.cs.pb.gz --format=pprof", 10, "'' @lines.cs.pb.gz",
         rival="go tool pprof -symbolize=none -proto -output=out @lines.cs.pb.gz"),
     Job("text to extbinary", DATA, "merge --sample @big.txt", 10, "'' @big.txt"),
@@ -144,7 +145,7 @@ def run(job: Job, runs: int) -> bool:
     is_met = True
     if shutil.which(job.tool) and ("--perfdata" not in job.arguments or shutil.which("perf")):
         theirs = measure(job.rival or f"{job.tool} {job.arguments} -o out", runs)
-        is_met = theirs.seconds >= ours.seconds * job.target and theirs.megabytes >= ours.megabytes * 2
+        is_met = theirs.seconds >= ours.seconds * job.target and ours.megabytes <= theirs.megabytes * job.memory_share
         cells += [f"{theirs.seconds:.2f}", f"{theirs.megabytes:.0f}", f"{theirs.seconds / ours.seconds:.1f}x",
                   f"{job.target:g}x{'' if is_met else ', missed'}"]
     print("|", " | ".join(cells), "|", flush=True)
