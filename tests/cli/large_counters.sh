@@ -44,6 +44,18 @@ test_streamed_reports_equal_loaded_ones() {
     shows_alike large --instr --topn=5
 }
 
+test_streamed_reports_hide_a_suffix_unless_names_collide() {
+    make_large large 1
+    printf '%s\n' :ir alone.__uniq.1 1 1 90000000 twin.__uniq.1 1 1 80000000 twin.__uniq.2 1 1 1 > hot.proftext
+    profconv merge large hot.proftext -o with_hot
+    shows_alike with_hot
+    profconv overlap large with_hot > compared
+    for report in streamed compared; do
+        has $report ' alone( |$)'
+        has $report ' twin.__uniq.1( |$)'
+    done
+}
+
 test_overview_of_context_sensitive_counters_alone() {
     make_large large 1 1152921504607
     shows_alike large --json

@@ -4,6 +4,7 @@
 #include "report/options.h"
 #include "report/readable/parts.h"
 #include "report/readable/shown_names.h"
+#include "support/text/canonical_name.h"
 
 enum { DEFAULT_ROWS = 10 };
 
@@ -172,6 +173,15 @@ static void put_json(struct profconv_sink *sink, const struct printer *printer)
     pc_json_close_object(&json);
 }
 
+static bool lists_unique_suffix(const struct profconv_comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->functions.count; i++) {
+        if (pc_has_unique_suffix(pc_text_of_name(comparison->functions.items[i].lent.name)))
+            return true;
+    }
+    return false;
+}
+
 struct profconv_error *pc_overlap_functions(const struct profconv_session *session,
                                             const struct profconv_profile *base,
                                             const struct profconv_profile *test,
@@ -185,7 +195,8 @@ struct profconv_error *pc_overlap_functions(const struct profconv_session *sessi
     PC_TRY((options->print->json ? profconv_comparison_create : pc_compare_by_totals)(
         session, base, test, &limited, &comparison));
     PC_CLEANUP(pc_short_names_deinit) struct pc_short_names names = {0};
-    PC_TRY(pc_find_short_names(options->print, base, test, &names));
+    if (lists_unique_suffix(comparison))
+        PC_TRY(pc_find_short_names(session, options->print, base, test, &names));
     struct printer printer = {.comparison = comparison,
                               .names = &names,
                               .totals = profconv_comparison_totals(comparison),

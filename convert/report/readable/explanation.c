@@ -320,7 +320,7 @@ struct profconv_error *pc_show_explanation(const struct profconv_session *sessio
     uint64_t functions =
         pc_row_limit(options->top, json ? UINT64_MAX : usual_functions(explanation));
     PC_CLEANUP(pc_short_names_deinit) struct pc_short_names names = {0};
-    PC_TRY(pc_find_short_names(options->print, profile, NULL, &names));
+    PC_TRY(pc_find_short_names(session, options->print, profile, NULL, &names));
     struct printer printer = {
         .names = &names,
         .explanation = explanation,

@@ -160,7 +160,7 @@ struct profconv_error *pc_show_hot_list(const struct profconv_session *session,
         pc_note(session, "nothing in %s is hot", profile->name);
     if (overview->totals.is_estimate)
         pc_put_string(sink, "Counts are " PC_ESTIMATE_NOTICE ".\n");
-    PC_TRY(pc_find_short_names(options->print, profile, NULL, &list.short_names));
+    PC_TRY(pc_find_short_names(session, options->print, profile, NULL, &list.short_names));
     if (overview->subject.has_contexts)
         PC_TRY(pc_new(&list.shown_names, pc_names_count(&overview->subject.samples->names)));
     return options->print->width ? put_fitted_rows(&list, sink) : put_wide_rows(&list, sink);

@@ -3,6 +3,7 @@
 #include "report/options.h"
 #include "report/readable/parts.h"
 #include "report/readable/shown_names.h"
+#include "support/text/canonical_name.h"
 
 enum { DEFAULT_ROWS = 10 };
 
@@ -61,12 +62,18 @@ static void add_compiler_facts(struct pc_text_table *facts,
                     "-funique-internal-linkage-names");
 }
 
-static struct profconv_error *put_hottest(struct profconv_sink *sink,
+static struct profconv_error *put_hottest(const struct profconv_session *session,
+                                          struct profconv_sink *sink,
                                           const struct profconv_overview *overview,
                                           const struct profconv_print_options *print, uint64_t rows)
 {
     PC_CLEANUP(pc_short_names_deinit) struct pc_short_names names = {0};
-    PC_TRY(pc_find_short_names(print, overview->subject.profile, NULL, &names));
+    bool has_suffix = false;
+    for (size_t rank = 0; rank < rows; rank++)
+        has_suffix |=
+            pc_has_unique_suffix(pc_text_of_name(profconv_overview_function(overview, rank)->name));
+    if (has_suffix)
+        PC_TRY(pc_find_short_names(session, print, overview->subject.profile, NULL, &names));
     const struct pc_column columns[] = {
         {"Share", PC_NUMBERS},
         {pc_vocabulary_of(overview->totals.kind)->total_title, PC_NUMBERS},
@@ -83,7 +90,8 @@ static struct profconv_error *put_hottest(struct profconv_sink *sink,
     return NULL;
 }
 
-static struct profconv_error *put_text(struct profconv_sink *sink,
+static struct profconv_error *put_text(const struct profconv_session *session,
+                                       struct profconv_sink *sink,
                                        const struct profconv_overview *overview,
                                        const struct profconv_print_options *print, uint64_t rows)
 {
@@ -98,7 +106,7 @@ static struct profconv_error *put_text(struct profconv_sink *sink,
         pc_add_fact(&facts, "Density", "%.1f", overview->totals.density);
     add_compiler_facts(&facts, overview);
     pc_text_table_print(&facts, sink);
-    return rows ? put_hottest(sink, overview, print, rows) : NULL;
+    return rows ? put_hottest(session, sink, overview, print, rows) : NULL;
 }
 
 static void put_json_compiler(struct pc_json *json, const struct profconv_overview *overview)
@@ -165,6 +173,6 @@ struct profconv_error *pc_show_overview(const struct profconv_session *session,
     if (options->print->json)
         put_json(sink, overview, rows);
     else
-        PC_TRY(put_text(sink, overview, options->print, rows));
+        PC_TRY(put_text(session, sink, overview, options->print, rows));
     return NULL;
 }

@@ -349,7 +349,7 @@ struct profconv_error *pc_show_stacks(const struct profconv_session *session,
     PC_TRY(pc_stack_shares_of(&self.sums, PC_FUNCTIONS, 0, &self.functions));
     PC_TRY(pc_source_lines_init(&self.source, options->source_folder,
                                 profile->call_stacks->has_local_paths));
-    PC_TRY(pc_find_short_names(options->print, profile, NULL, &self.short_names));
+    PC_TRY(pc_find_short_names(session, options->print, profile, NULL, &self.short_names));
     if (options->function)
         PC_TRY(keep_matching(session, &self));
     if (options->print->json) {
