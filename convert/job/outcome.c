@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <profconv/convert.h>
+#include <profconv/report.h>
 
 enum { NAMED_FILES = 3 };
 
@@ -67,7 +68,8 @@ static void put_density(struct profconv_sink *sink, const struct profconv_outcom
 {
     pc_printf(sink, "%12.1f density: ", outcome->density);
     if (outcome->density >= outcome->enough_density)
-        pc_put_string(sink, "enough; there is no need to record more\n");
+        pc_printf(sink, "%s; there is no need to record more\n",
+                  outcome->density < PROFCONV_ENOUGH_DENSITY ? "low, but enough" : "enough");
     else if (outcome->density > 0)
         pc_printf(sink, "low; record %.1fx more samples, for longer or at a higher rate\n",
                   fmax(outcome->enough_density / outcome->density, 1.1));

@@ -16,7 +16,7 @@ test_more_samples_are_advised_only_where_they_help() {
     exits 0 'density: low; record 4\.[0-9]x more' profconv few.perfscript out
     # Lines that never ran lower the density, and lines that were seen once hint at unseen ones.
     { echo 'main:900:0'; echo ' 1: 900'; seq -f ' %g: 0' 2 1000; } >cold.txt
-    exits 0 ' 0.9 density: enough' profconv --llvm-sample-profile cold.txt --binary line -o out
+    exits 0 ' 0.9 density: low, but enough; there is no need' profconv --llvm-sample-profile cold.txt --binary line -o out
     { echo 'main:1000:0'; echo ' 1: 900'; seq -f ' %g: 1' 2 101; } >thin.txt
     exits 0 ' 9.9 density: low; record 2.0x more' profconv --llvm-sample-profile thin.txt --binary line -o out
 }

@@ -685,7 +685,7 @@ test_few_pointers_are_not_dense() {
     { map_maze; pointers 20 202; } >in
     exits 3 ' 0.2 density: low; record 250.0x more' profconv in out --binary maze --min-density=50
     profconv in in.unsym --binary maze
-    exits 0 ' 0.2 density: low' profconv in.unsym out --binary maze --report=report.json
+    exits 0 ' 0.2 density: low; record' profconv in.unsym out --binary maze --report=report.json
     has report.json '"counts_are_estimates": true'
     exits 0 'density: enough' profconv merge --weighted-input=250,in --binary=maze -o out
 }
