@@ -2,6 +2,7 @@
 #include "unwind/locator.h"
 
 #include "model/trace/tasks.h"
+#include "support/io/files.h"
 #include "unwind/processes.h"
 
 #include <assert.h>
@@ -27,17 +28,37 @@ void pc_touched_files_deinit(struct pc_touched_files *files)
     pc_arena_deinit(&files->arena);
 }
 
+/* The system's own C and C++ libraries, in which many programs spend most of their time. */
+static bool is_system_runtime(const struct pc_file *file)
+{
+    static const char *const names[] = {"ld",       "libc",      "libm",   "libpthread",
+                                        "libgcc_s", "libstdc++", "libc++", "libc++abi"};
+    struct pc_text path = pc_text_of(file->recorded.path);
+    const char *base = pc_base_name(path.bytes);
+    struct pc_text stem = {base, strcspn(base, ".-")}; /* as in libc.so.6 and libc-2.28.so */
+    if (!pc_text_starts_with(path, "/lib") && !pc_text_starts_with(path, "/usr/lib"))
+        return false;
+    for (size_t i = 0; i < PC_COUNT_OF(names); i++) {
+        if (pc_text_is(stem, names[i]))
+            return strstr(base, ".so") != NULL;
+    }
+    return false;
+}
+
 const struct pc_file *pc_most_sampled(const struct pc_touched_files *files,
                                       const struct pc_file *except)
 {
-    const struct pc_file *best = NULL;
+    const struct pc_file *own = NULL;
+    const struct pc_file *runtime = NULL;
     for (size_t i = 0; i < files->by_index.count; i++) {
         const struct pc_file *file = files->by_index.items[i];
-        if (file && file != except && pc_file_is_eligible(files->targets, file) &&
-            pc_is_more_sampled(file, best))
-            best = file;
+        if (!file || file == except || !pc_file_is_eligible(files->targets, file))
+            continue;
+        const struct pc_file **best = is_system_runtime(file) ? &runtime : &own;
+        if (pc_is_more_sampled(file, *best))
+            *best = file;
     }
-    return best;
+    return own ? own : runtime;
 }
 
 void pc_locator_deinit(struct pc_locator *locator)

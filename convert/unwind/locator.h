@@ -25,7 +25,8 @@ struct profconv_error *pc_touched_files_init(struct pc_touched_files *files,
                                              struct pc_targets *targets, const char *trace_path);
 void pc_touched_files_deinit(struct pc_touched_files *files);
 
-/* Of the eligible files but `except`, which may be NULL. NULL if none has samples. */
+/* Of the eligible files but `except`, which may be NULL. The system's C and C++ libraries come
+ * after all others, since hardly anyone compiles them. NULL if none has samples. */
 const struct pc_file *pc_most_sampled(const struct pc_touched_files *files,
                                       const struct pc_file *except);
 

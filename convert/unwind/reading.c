@@ -122,7 +122,8 @@ static void tell_choice(const struct reading *self)
                                      ? NULL
                                      : pc_most_sampled(files, pc_most_sampled(files, NULL));
     pc_note(self->targets->session,
-            "profiling %s, the most sampled file; `job.binary_paths` chooses another%s%s",
+            "profiling %s, the most sampled file of the program; `job.binary_paths` chooses "
+            "another%s%s",
             pc_target_name(target), next ? ", such as " : "", next ? next->recorded.path : "");
 }
 

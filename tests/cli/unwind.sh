@@ -323,6 +323,20 @@ two_files() {
     awk -v n="$2" '{ while (n--) print }' <(base=$((0x550000011000)) one_call)
 }
 
+test_the_program_is_chosen_before_a_more_sampled_c_library() {
+    unpack unwind/maze unwind/libmaze.so
+    for library in /usr/lib/x86_64-linux-gnu/{libc.so.6,libstdc++.so.6.0.30} /lib64/libm-2.28.so; do
+        two_files 2 9 | sed "s,/gone/libmaze.so,$library," >in
+        gives "$TWO_CALLS"
+        has stderr 'profiling maze'
+    done
+    for library in /usr/lib/libcurl.so.4 /build/libc.so.6; do
+        cp libmaze.so "${library##*/}"
+        two_files 2 9 | sed "s,/gone/libmaze.so,$library," >in
+        gives "${ONE_CALL//:1/:9}"
+    done
+}
+
 test_most_sampled_file_is_chosen() {
     unpack unwind/maze unwind/libmaze.so
     two_files 2 1 >in

@@ -9,8 +9,9 @@
 struct profconv_unwinder;
 
 /* The binaries must outlive the unwinder. With none, it opens the most sampled file of the first
- * trace that it reads, and copies a pipe or a callback source to a temporary file to do so. The
- * session, and the options' `binary`, must outlive it too. */
+ * trace that it reads, passing over the system's C and C++ libraries, and copies a pipe or a
+ * callback source to a temporary file to do so. The session, and the options' `binary`, must
+ * outlive it too. */
 PROFCONV_API struct profconv_error *
 profconv_unwinder_create(const struct profconv_session *session,
                          const struct profconv_binary *const *binaries, size_t binary_count,
