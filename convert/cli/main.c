@@ -122,7 +122,7 @@ static void do_nothing(int signal)
 static void return_large_blocks(void)
 {
 #ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_MMAP_THRESHOLD, 256 << 10); // NOLINT(concurrency-mt-unsafe): one thread yet
 #endif
 }
 

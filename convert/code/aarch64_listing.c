@@ -13,12 +13,12 @@
 
 struct capstone {
     void *library;
-    __typeof__(cs_open) *open;
-    __typeof__(cs_close) *close;
-    __typeof__(cs_strerror) *strerror;
-    __typeof__(cs_malloc) *allocate;
-    __typeof__(cs_free) *release;
-    __typeof__(cs_disasm_iter) *decode;
+    __typeof__(&cs_open) open;
+    __typeof__(&cs_close) close;
+    __typeof__(&cs_strerror) strerror;
+    __typeof__(&cs_malloc) allocate;
+    __typeof__(&cs_free) release;
+    __typeof__(&cs_disasm_iter) decode;
     csh handle;
     cs_insn *decoded;
 };
@@ -50,6 +50,7 @@ static struct profconv_error *capstone_init(struct capstone *capstone)
         !find(capstone, "cs_malloc", &capstone->allocate) ||
         !find(capstone, "cs_free", &capstone->release) ||
         !find(capstone, "cs_disasm_iter", &capstone->decode))
+        // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc and musl keep the text for each thread
         return pc_error(UNSUPPORTED, "cannot list AArch64 code: %s; install Capstone %d", dlerror(),
                         CS_API_MAJOR);
     cs_err status = capstone->open(CS_ARCH_AARCH64, CS_MODE_LITTLE_ENDIAN, &capstone->handle);

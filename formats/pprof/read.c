@@ -320,9 +320,11 @@ static struct profconv_error *read_repeated(struct field *field, number_list *li
 {
     if (field->type != PC_DELIMITED)
         return pc_vector_push(list, field->value);
-    PC_TRY(pc_vector_reserve(list, pc_cursor_left(&field->bytes)));
-    while (pc_cursor_left(&field->bytes))
-        PC_TRY(pc_read_uleb(&field->bytes, &list->items[list->count++]));
+    while (pc_cursor_left(&field->bytes)) {
+        uint64_t number = 0;
+        PC_TRY(pc_read_uleb(&field->bytes, &number));
+        PC_TRY(pc_vector_append(list, &number, 1));
+    }
     return NULL;
 }
 

@@ -17,7 +17,8 @@ struct pc_cursor {
 static inline struct pc_cursor pc_cursor_over(const char *file, const void *bytes, size_t size)
 {
     const uint8_t *start = bytes ? bytes : "";
-    return (struct pc_cursor){.at = start, .end = start + size, .start = start, .file = file};
+    return (struct pc_cursor){
+        .at = start, .end = start + (bytes ? size : 0), .start = start, .file = file};
 }
 
 static inline size_t pc_cursor_left(const struct pc_cursor *cursor)
