@@ -2,7 +2,6 @@
 #include "instr/raw.h"
 
 #include "encoding/counter_parts.h"
-#include "instr/raw_records.h"
 #include "registry.h"
 #include "support/base/limits.h"
 #include "support/io/source.h"

@@ -330,7 +330,7 @@ test_the_program_is_chosen_before_a_more_sampled_c_library() {
         gives "$TWO_CALLS"
         has stderr 'profiling maze'
     done
-    for library in /usr/lib/libcurl.so.4 /build/libc.so.6; do
+    for library in /usr/lib/libcurl.so.4 /build/libc-2.28.so; do
         cp libmaze.so "${library##*/}"
         two_files 2 9 | sed "s,/gone/libmaze.so,$library," >in
         gives "${ONE_CALL//:1/:9}"
