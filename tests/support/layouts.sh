@@ -19,7 +19,9 @@ symbols_of() {
 # is_linked_in_order BINARY ORDER: every listed symbol is there, each after those before it.
 is_linked_in_order() {
     [ -s "$2" ] || fail "$2 is empty"
-    symbols_of "$1" | grep -xFf "$2" | uniq | diff "$2" -
+    # A sample may fall in the C runtime's start or end, whose functions the linker cannot part.
+    grep -vxE '_start|_init|_fini|frame_dummy|(de)?register_tm_clones|__do_global_dtors_aux' "$2" >movable
+    symbols_of "$1" | grep -xFf movable | uniq | diff movable -
 }
 
 # has_clusters BINARY CLUSTERS: by its own map, each function of a version 1 file begins with the
