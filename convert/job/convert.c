@@ -40,9 +40,8 @@ static struct profconv_error *peek_at_kinds(const struct pc_job *job, const stru
     struct profconv_source *source = NULL;
     const struct profconv_format *format = NULL;
     struct stat status;
-    bool is_file = input->source ? pc_source_is_seekable(input->source)
-                                 : strcmp(input->name, "-") != 0 &&
-                                       stat(input->name, &status) == 0 && S_ISREG(status.st_mode);
+    bool is_file =
+        input->source ? pc_source_is_seekable(input->source) : pc_input_can_reopen(input, &status);
     if (!is_file)
         return NULL;
     PC_TRY(pc_input_open(job->session, input, &opened, &source));

@@ -78,12 +78,11 @@ static bool has_transforms(const struct profconv_transform_options *options)
     return false;
 }
 
-/* Only a regular file can be opened a second time, if it turns out not to fit. */
+/* It is opened again if it turns out not to fit. */
 static bool is_large_file(const struct pc_input *input)
 {
     struct stat status;
-    return !input->source && strcmp(input->name, "-") != 0 && stat(input->name, &status) == 0 &&
-           S_ISREG(status.st_mode) && status.st_size >= PC_LEAST_STREAMED_SIZE;
+    return pc_input_can_reopen(input, &status) && status.st_size >= PC_LEAST_STREAMED_SIZE;
 }
 
 static bool may_sum_in_files(const struct pc_job *job)

@@ -194,6 +194,12 @@ struct profconv_error *pc_input_open(const struct profconv_session *session,
     return NULL;
 }
 
+bool pc_input_can_reopen(const struct pc_input *input, struct stat *ret)
+{
+    return !input->source && strcmp(input->name, "-") != 0 && stat(input->name, ret) == 0 &&
+           S_ISREG(ret->st_mode);
+}
+
 bool pc_input_is_file(const struct pc_input *input, const struct stat *file)
 {
     struct stat status;

@@ -23,6 +23,9 @@ struct profconv_inputs {
 
 PC_DEFINE_OWNER(inputs, struct profconv_inputs, profconv_inputs_destroy);
 
+/* Whether it is the path of a regular file, which can be opened a second time. Fills *ret if so. */
+bool pc_input_can_reopen(const struct pc_input *input, struct stat *ret);
+
 bool pc_input_is_file(const struct pc_input *input, const struct stat *file);
 
 /* Whether the error lies in one input, so that the others are still worth reading. */
