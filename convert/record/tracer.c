@@ -135,8 +135,7 @@ static bool has_recent_births(const struct tracer *tracer)
     return tracer->out.now - tracer->last_birth < IDLE_INTERVAL;
 }
 
-/* Without this, a test suite that runs a program a thousand times for a moment would give nothing.
- */
+/* Without this, a test suite that runs a program very often and briefly would give nothing. */
 static void poll_new_threads(struct tracer *tracer)
 {
     const struct pc_perf_clock *clock = &tracer->clock;

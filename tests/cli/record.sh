@@ -120,6 +120,11 @@ test_blocking_transfers_are_whole() {
     unnoticed transfers
 }
 
+test_blocking_batches_of_messages_are_whole() {
+    build
+    unnoticed batches
+}
+
 test_signals_come_as_they_were_sent() {
     build
     unnoticed signals

@@ -50,12 +50,10 @@ struct pc_registers {
     bool counts_down; /* the direction flag */
     uint64_t masks[PC_MASK_REGISTERS];
     _Alignas(64) uint8_t vectors[PC_VECTOR_REGISTERS][PC_VECTOR_SIZE];
-    _Alignas(
-        64) uint8_t extended[4096]; /* as XSAVE wrote it; it begins with the x87 unit's state */
+    _Alignas(64) uint8_t extended[4096]; /* as XSAVE wrote it, the x87 unit's state first */
 };
 
-/* This processor's vector registers. An offset into the XSAVE area is 0 for a part that it lacks.
- */
+/* This processor's vector registers. A part that it lacks has offset 0 in the XSAVE area. */
 struct pc_vector_layout {
     unsigned width;
     unsigned upper_ymm, masks, upper_zmm, further_zmm;

@@ -24,6 +24,7 @@
 #include <sys/xattr.h>
 
 enum {
+    RESTART = 512,                /* the kernel's ERESTARTSYS */
     RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
     SYSCALL_LENGTH = 2,
     CLOSE_IN_32_BITS = 6,
@@ -48,8 +49,8 @@ static bool promises_whole_count(const struct pc_held_thread *thread)
     (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", thread->id.tid, (int)call->rdi);
     if (stat(path, &file) != 0)
         return false;
-    if (call->orig_rax == SYS_read ||
-        call->orig_rax == SYS_readv) /* of /dev/zero and /dev/urandom */
+    /* Among reads, only those of devices such as /dev/zero and /dev/urandom do. */
+    if (call->orig_rax == SYS_read || call->orig_rax == SYS_readv)
         return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR &&
                minor(file.st_rdev) < 10;
     if (S_ISREG(file.st_mode) || S_ISBLK(file.st_mode))
@@ -59,11 +60,10 @@ static bool promises_whole_count(const struct pc_held_thread *thread)
     return !(flags & O_NONBLOCK);
 }
 
-/* At the rest of the buffer in which a vectored call has stopped. Returns its size, or 0. */
+/* At the rest of the buffer in which `done` bytes end. Returns its size, or 0. */
 static uint64_t aim_at_buffer(const struct pc_held_thread *thread, uint64_t buffers, uint64_t count,
-                              struct user_regs_struct *next)
+                              uint64_t done, struct user_regs_struct *next)
 {
-    uint64_t done = thread->transferred;
     for (uint64_t i = 0; i < count && i < IOV_MAX; i++) {
         struct iovec buffer;
         if (!pc_read_memory(thread->id.tid, buffers + i * sizeof buffer, &buffer, sizeof buffer))
@@ -102,7 +102,45 @@ static uint64_t plan_message_step(const struct pc_held_thread *thread,
     if (receives ? message.msg_control || !waits_for_all(thread, next->r10)
                  : next->r10 & MSG_DONTWAIT)
         return 0;
-    return aim_at_buffer(thread, (uintptr_t)message.msg_iov, (uint32_t)message.msg_iovlen, next);
+    return aim_at_buffer(thread, (uintptr_t)message.msg_iov, (uint32_t)message.msg_iovlen,
+                         thread->transferred, next);
+}
+
+/* A stream may have taken part of the last message, whose length only the kernel could put right.
+ */
+static bool has_sent_whole_messages(const struct pc_held_thread *thread)
+{
+    struct mmsghdr last;
+    uint64_t address = thread->registers.rsi + (thread->transferred - 1) * sizeof last;
+    return pc_read_memory(thread->id.tid, address, &last, sizeof last) &&
+           !aim_at_buffer(thread, (uintptr_t)last.msg_hdr.msg_iov,
+                          (uint32_t)last.msg_hdr.msg_iovlen, last.msg_len,
+                          &(struct user_regs_struct){0});
+}
+
+/* recvmmsg leaves the time that remains in its timeout. */
+static bool waits_for_more_messages(const struct pc_held_thread *thread)
+{
+    const struct user_regs_struct *call = &thread->registers;
+    struct timespec left = {.tv_sec = !call->r8};
+    if (call->r8)
+        pc_read_memory(thread->id.tid, call->r8, &left, sizeof left);
+    return !(call->r10 & MSG_WAITFORONE) && (left.tv_sec || left.tv_nsec);
+}
+
+/* These calls count messages. recvmmsg may keep the error that ended it for the next call, so its
+ * first step, which does not block, is there to take that away. */
+static uint64_t plan_batch_step(const struct pc_held_thread *thread, struct user_regs_struct *next)
+{
+    bool receives = next->orig_rax == SYS_recvmmsg;
+    uint64_t count = receives ? (uint32_t)next->rdx : pc_min((uint32_t)next->rdx, IOV_MAX);
+    if (thread->transferred >= count || (next->r10 & MSG_DONTWAIT) ||
+        !(receives ? waits_for_more_messages : has_sent_whole_messages)(thread))
+        return 0;
+    if (receives && !thread->is_transferring)
+        next->r10 |= MSG_DONTWAIT;
+    next->rsi += thread->transferred * sizeof(struct mmsghdr);
+    return next->rdx = count - thread->transferred;
 }
 
 /* Turns the original call into the one for what is left, and returns its size, or 0. */
@@ -119,10 +157,13 @@ static uint64_t plan_step(const struct pc_held_thread *thread, struct user_regs_
     case SYS_readv:
     case SYS_writev:
         next->rax = next->orig_rax == SYS_readv ? SYS_read : SYS_write;
-        return aim_at_buffer(thread, next->rsi, next->rdx, next);
+        return aim_at_buffer(thread, next->rsi, next->rdx, done, next);
     case SYS_recvmsg:
     case SYS_sendmsg:
         return plan_message_step(thread, next);
+    case SYS_recvmmsg:
+    case SYS_sendmmsg:
+        return plan_batch_step(thread, next);
     case SYS_recvfrom:
         if (done >= next->rdx || !waits_for_all(thread, next->r10))
             return 0;
@@ -184,10 +225,13 @@ bool pc_continue_transfer(struct pc_held_thread *thread, bool is_system_call_sto
         return true;
     }
     struct user_regs_struct now;
-    if (is_system_call_stop && ptrace(PTRACE_GETREGS, thread->id.tid, NULL, &now) == 0 &&
-        (int64_t)now.rax > 0) {
-        thread->transferred += now.rax;
-        if (now.rax == thread->step_size && start_step(thread))
+    if (is_system_call_stop && ptrace(PTRACE_GETREGS, thread->id.tid, NULL, &now) == 0) {
+        int64_t result = (int64_t)now.rax;
+        bool has_yet_to_wait =
+            now.orig_rax == SYS_recvmmsg && (now.r10 & MSG_DONTWAIT) &&
+            (result > 0 || result == -EAGAIN || result == -EINTR || result == -RESTART);
+        thread->transferred += result > 0 ? now.rax : 0;
+        if ((now.rax == thread->step_size || has_yet_to_wait) && start_step(thread))
             return true;
     }
     thread->registers.rax = thread->transferred;
