@@ -6,6 +6,10 @@ if(PROFCONV_BUNDLE)
   include(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake)
   set(CPACK_GENERATOR TGZ)
 else()
+  # To make room for rewriting a search path, CMake would end it in an empty entry, which stands for
+  # the current folder. So the build has the path that the installation needs as well.
+  set_target_properties(profconv profconv_shared PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                        INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS profconv profconv_shared profconv_static EXPORT profconv)
   list(JOIN dependency_modules " " private_modules)
   set(private_libraries "-lZydis -liberty -pthread -lm -ldl")
