@@ -48,9 +48,8 @@ static struct profconv_error *limit_traces(const struct profconv_session *sessio
                                            const struct profconv_transform_options *options)
 {
     /* A trace that is left empty does not count as seen. */
-    if (pc_number_or(options->max_trace_length, 1) == 0) {
+    if (pc_number_or(options->max_trace_length, 1) == 0)
         pc_temporal_traces_deinit(traces);
-    }
     if (options->max_traces.given && traces->kept.count > options->max_traces.value) {
         PC_CLEANUP(pc_temporal_traces_deinit) struct pc_temporal_traces all = *traces;
         *traces = (struct pc_temporal_traces){.limit = options->max_traces};

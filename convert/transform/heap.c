@@ -3,13 +3,6 @@
 #include "transform/heap_contexts.h"
 #include "transform/kinds.h"
 
-const char *pc_heap_cut_option(const struct profconv_transform_options *options)
-{
-    if (options->cold_only)
-        return "`transform.cold_only`";
-    return options->largest_contexts.given ? "`transform.largest_contexts`" : NULL;
-}
-
 /* A context is cold if it lives long and is seldom accessed, so each gets one extreme of both. */
 static void toss_hotness(struct pc_heap *heap, uint64_t seed)
 {

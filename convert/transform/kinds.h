@@ -13,9 +13,6 @@ typedef struct profconv_error *pc_transform_fn(const struct profconv_session *se
 
 pc_transform_fn pc_reshape_samples, pc_supplement_counters, pc_cut_counters, pc_cut_heap;
 
-/* The name of an option that is set and needs a heap profile, or NULL. */
-const char *pc_heap_cut_option(const struct profconv_transform_options *options);
-
 /* The parts of profconv_drop_unique_suffixes. */
 typedef struct profconv_error *pc_make_portable_fn(const struct profconv_session *session,
                                                    struct profconv_profile *profile);

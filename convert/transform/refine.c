@@ -122,30 +122,6 @@ static bool weighs_code(const struct profconv_refine_options *options)
     return !options->no_pre_inliner && !options->no_code_sizes;
 }
 
-static struct profconv_error *refine_profile(const struct profconv_session *session,
-                                             struct profconv_profile *profile,
-                                             const struct profconv_binary *binary,
-                                             const struct profconv_profile *counts,
-                                             const struct profconv_refine_options *options)
-{
-    PC_CLEANUP(refining_deinit) struct refining self = {.session = session};
-    struct profconv_recording_options recording;
-    PC_TRY(pc_profile_require(profile, PROFCONV_SAMPLES));
-    PC_TRY(pc_copy_options(&self.options, options));
-    PC_TRY(pc_copy_options(&recording, self.options.recording));
-    if (profile->samples->has_contexts && weighs_code(&self.options)) {
-        if (!binary)
-            return pc_error(USAGE, "the pre-inliner needs the sizes of the code; give one binary "
-                                   "in `job.binary_paths`, "
-                                   "or `refine.no_code_sizes`");
-        PC_TRY(counts && counts->address_counts
-                   ? pc_measure_sampled_code(session, binary, counts->address_counts, &recording,
-                                             &self.sizes)
-                   : pc_measure_named_code(session, binary, profile->samples, &self.sizes));
-    }
-    return refine(&self, profile->samples);
-}
-
 struct refine_profile_call {
     const struct profconv_session *session;
     struct profconv_profile *profile;
@@ -154,10 +130,28 @@ struct refine_profile_call {
     const struct profconv_refine_options *options;
 };
 
-static struct profconv_error *call_refine_profile(void *data)
+static struct profconv_error *refine_profile(void *data)
 {
     const struct refine_profile_call *call = data;
-    return refine_profile(call->session, call->profile, call->binary, call->counts, call->options);
+    const struct profconv_session *session = call->session;
+    const struct profconv_profile *profile = call->profile;
+    const struct profconv_profile *counts = call->counts;
+    const struct profconv_binary *binary = call->binary;
+    PC_CLEANUP(refining_deinit) struct refining self = {.session = session};
+    struct profconv_recording_options recording;
+    PC_TRY(pc_profile_require(profile, PROFCONV_SAMPLES));
+    PC_TRY(pc_copy_options(&self.options, call->options));
+    PC_TRY(pc_copy_options(&recording, self.options.recording));
+    if (profile->samples->has_contexts && weighs_code(&self.options)) {
+        if (!binary)
+            return pc_error(USAGE, "the pre-inliner needs the sizes of the code; give one binary "
+                                   "in `job.binary_paths`, or `refine.no_code_sizes`");
+        PC_TRY(counts && counts->address_counts
+                   ? pc_measure_sampled_code(session, binary, counts->address_counts, &recording,
+                                             &self.sizes)
+                   : pc_measure_named_code(session, binary, profile->samples, &self.sizes));
+    }
+    return refine(&self, profile->samples);
 }
 
 struct profconv_error *profconv_refine(const struct profconv_session *session,
@@ -167,7 +161,7 @@ struct profconv_error *profconv_refine(const struct profconv_session *session,
                                        const struct profconv_refine_options *options)
 {
     struct refine_profile_call call = {session, profile, binary, counts, options};
-    return pc_with_deep_stack(call_refine_profile, &call);
+    return pc_with_deep_stack(refine_profile, &call);
 }
 
 struct generating {

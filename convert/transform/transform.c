@@ -16,7 +16,6 @@
 static const struct own_transforms {
     enum profconv_kind kind;
     pc_transform_fn *before_filter, *after_filter;
-    const char *(*option_needing_kind)(const struct profconv_transform_options *options);
     pc_make_portable_fn *make_portable;
 } own_transforms[] = {
     {PROFCONV_SAMPLES, .before_filter = pc_reshape_samples,
@@ -24,21 +23,8 @@ static const struct own_transforms {
     {PROFCONV_COUNTERS, .before_filter = pc_supplement_counters, .after_filter = pc_cut_counters,
      .make_portable = pc_make_counters_portable},
     {PROFCONV_STACKS, .make_portable = pc_make_stacks_portable},
-    {PROFCONV_HEAP, .after_filter = pc_cut_heap, .option_needing_kind = pc_heap_cut_option},
+    {PROFCONV_HEAP, .after_filter = pc_cut_heap},
 };
-
-static struct profconv_error *check_options(unsigned kinds,
-                                            const struct profconv_transform_options *options)
-{
-    for (size_t i = 0; i < PC_COUNT_OF(own_transforms); i++) {
-        const struct own_transforms *row = &own_transforms[i];
-        const char *option = row->option_needing_kind ? row->option_needing_kind(options) : NULL;
-        if (option && !(kinds & row->kind))
-            return pc_error(USAGE, "only a %s can be cut down with %s",
-                            profconv_kind_name(row->kind), option);
-    }
-    return NULL;
-}
 
 static struct profconv_error *run_own_transforms(const struct profconv_session *session,
                                                  struct profconv_profile *profile,
@@ -83,13 +69,22 @@ static struct profconv_error *filter_parts(const struct profconv_session *sessio
     return NULL;
 }
 
-static struct profconv_error *transform(const struct profconv_session *session,
-                                        struct profconv_profile *profile,
-                                        const struct profconv_transform_options *options)
+struct call {
+    const struct profconv_session *session;
+    struct profconv_profile *profile;
+    const struct profconv_transform_options *options;
+};
+
+static struct profconv_error *transform(void *data)
 {
+    const struct call *call = data;
+    const struct profconv_session *session = call->session;
+    struct profconv_profile *profile = call->profile;
     struct profconv_transform_options full;
-    PC_TRY(pc_copy_options(&full, options));
-    PC_TRY(check_options(profconv_profile_kinds(profile), &full));
+    PC_TRY(pc_copy_options(&full, call->options));
+    if (!profile->heap && (full.cold_only || full.largest_contexts.given))
+        return pc_error(USAGE, "only a heap profile can be cut down with `transform.%s`",
+                        full.cold_only ? "cold_only" : "largest_contexts");
     bool was_empty = pc_profile_is_empty(profile);
     if (full.remapping_file)
         PC_TRY(pc_remap(session, profile, full.remapping_file));
@@ -101,51 +96,26 @@ static struct profconv_error *transform(const struct profconv_session *session,
     return was_empty ? NULL : pc_require_functions(session, profile);
 }
 
-struct transform_call {
-    const struct profconv_session *session;
-    struct profconv_profile *profile;
-    const struct profconv_transform_options *options;
-};
-
-static struct profconv_error *call_transform(void *data)
-{
-    const struct transform_call *call = data;
-    return transform(call->session, call->profile, call->options);
-}
-
 struct profconv_error *profconv_transform(const struct profconv_session *session,
                                           struct profconv_profile *profile,
                                           const struct profconv_transform_options *options)
 {
-    struct transform_call call = {session, profile, options};
-    return pc_with_deep_stack(call_transform, &call);
+    return pc_with_deep_stack(transform, &(struct call){session, profile, options});
 }
 
-static struct profconv_error *make_portable(const struct profconv_session *session,
-                                            struct profconv_profile *profile)
+static struct profconv_error *make_portable(void *data)
 {
+    const struct call *call = data;
     for (size_t i = 0; i < PC_COUNT_OF(own_transforms); i++) {
         const struct own_transforms *row = &own_transforms[i];
-        if (row->make_portable && (profconv_profile_kinds(profile) & row->kind))
-            PC_TRY(row->make_portable(session, profile));
+        if (row->make_portable && (profconv_profile_kinds(call->profile) & row->kind))
+            PC_TRY(row->make_portable(call->session, call->profile));
     }
     return NULL;
-}
-
-struct make_portable_call {
-    const struct profconv_session *session;
-    struct profconv_profile *profile;
-};
-
-static struct profconv_error *call_make_portable(void *data)
-{
-    const struct make_portable_call *call = data;
-    return make_portable(call->session, call->profile);
 }
 
 struct profconv_error *profconv_drop_unique_suffixes(const struct profconv_session *session,
                                                      struct profconv_profile *profile)
 {
-    struct make_portable_call call = {session, profile};
-    return pc_with_deep_stack(call_make_portable, &call);
+    return pc_with_deep_stack(make_portable, &(struct call){session, profile, NULL});
 }

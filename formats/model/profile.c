@@ -171,18 +171,6 @@ static struct profconv_error *merge_parts(const struct profconv_session *session
     return NULL;
 }
 
-static struct profconv_error *merge(const struct profconv_session *session,
-                                    struct profconv_profile *into,
-                                    const struct profconv_profile *from, uint64_t weight)
-{
-    if (into == from || weight == 0)
-        return pc_error(USAGE, "a merge needs two different profiles and a weight of 1 or more");
-    struct profconv_error *error = merge_parts(session, into, from, weight);
-    if (error && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH)
-        error = pc_error_prefix(error, "cannot be merged with %s: ", into->name);
-    return pc_error_in_file(error, from->name);
-}
-
 struct merge_call {
     const struct profconv_session *session;
     struct profconv_profile *into;
@@ -193,13 +181,18 @@ struct merge_call {
 static struct profconv_error *call_merge(void *data)
 {
     const struct merge_call *call = data;
-    return merge(call->session, call->into, call->from, call->weight);
+    struct profconv_error *error = merge_parts(call->session, call->into, call->from, call->weight);
+    if (error && profconv_error_code(error) == PROFCONV_ERROR_MISMATCH)
+        error = pc_error_prefix(error, "cannot be merged with %s: ", call->into->name);
+    return pc_error_in_file(error, call->from->name);
 }
 
 struct profconv_error *profconv_profile_merge(const struct profconv_session *session,
                                               struct profconv_profile *into,
                                               const struct profconv_profile *from, uint64_t weight)
 {
+    if (into == from || weight == 0)
+        return pc_error(USAGE, "a merge needs two different profiles and a weight of 1 or more");
     struct merge_call call = {session, into, from, weight};
     return pc_with_deep_stack(call_merge, &call);
 }

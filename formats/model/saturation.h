@@ -5,8 +5,7 @@
 #include "support/base/numbers.h"
 #include "support/base/session.h"
 
-/* Adds `weight` times `more`. It sets *has_saturated if the sum does not fit, and never clears it.
- */
+/* Adds `weight` times `more`. Sets *has_saturated if the sum does not fit, and never clears it. */
 static inline void pc_add_weighted(uint64_t *count, uint64_t more, uint64_t weight,
                                    bool *has_saturated)
 {
