@@ -119,6 +119,7 @@ static struct profconv_error *take_option(struct run *run, int argc, char **argv
         value = *next < argc ? argv[(*next)++] : NULL;
         if (!value)
             return usage_error("%s needs a value, %s", word, row->option.value);
+        row->took_option = strncmp(value, "--", 2) == 0 && row_spelled(&run->options, value);
     }
     return apply(run, row, value);
 }
@@ -155,9 +156,10 @@ static struct profconv_error *collect_format_settings(struct run *run)
     settings->write.settings = settings->format_settings;
     FOR_EACH_ROW (row, &run->options) {
         const struct cli_option *option = &row->option;
+        const char *value = takes_value(option) ? row->given : option->setting_value;
         if (option->setting && is_given(row))
-            settings->format_settings[settings->write.setting_count++] = (struct profconv_setting){
-                option->setting, option->setting_value ? option->setting_value : row->given};
+            settings->format_settings[settings->write.setting_count++] =
+                (struct profconv_setting){option->setting, value};
     }
     return NULL;
 }
@@ -185,6 +187,9 @@ struct profconv_error *check_options(struct run *run)
         const char *needed = row->option.needs;
         if (row->ousted)
             TRY(refuse_unless_llvm(run, contradiction(row)));
+        if (row->took_option && !is_llvms_command_line(run))
+            return usage_error("--%s needs a value, %s, before the next option", row->option.name,
+                               row->option.value);
         if (needed && is_given(row) && !is_given(table_row(&run->options, needed)))
             TRY(refuse_unless_llvm(
                 run, usage_error("--%s has no effect without --%s", row->option.name, needed)));

@@ -7,8 +7,7 @@
 /* As in main, argv[0] is no argument. The words must outlive the run. */
 struct profconv_error *parse_options(struct run *run, int argc, char **argv);
 
-/* Refuses options that contradict each other or lack another. It may warn, so it needs the session.
- */
+/* Refuses options that contradict each other or lack another. Its warnings need the session. */
 struct profconv_error *check_options(struct run *run);
 
 /* Frees the lists that options have filled. */

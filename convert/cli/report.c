@@ -6,10 +6,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static struct profconv_error *check_report_name(const struct run *run, const char *output)
+{
+    if (is_llvms_command_line(run))
+        return NULL;
+    if (table_row(&run->options, "json") && !run->settings.print.json &&
+        has_extension(output, EXTENSIONS(".json")))
+        return usage_error("%s would hold text; give --json, or choose another name", output);
+    if (has_extension(output, EXTENSIONS(".svg")))
+        return usage_error("%s draws no picture; choose another name", run->command->name);
+    if (has_extension(output, PAGE_EXTENSIONS) && !has_group(run->command->groups, &page_options))
+        return usage_error("%s writes no page; `profconv IN %s` does", run->command->name, output);
+    return NULL;
+}
+
 struct profconv_error *open_report(struct run *run)
 {
     struct settings *settings = &run->settings;
     const char *output = settings->output ? settings->output : "-";
+    TRY(check_report_name(run, output));
     settings->print.escape_controls = is_terminal(output);
     bool is_on_screen = settings->print.escape_controls && strcmp(output, "-") == 0;
     settings->print.color = uses_color(settings->color, is_on_screen);
@@ -26,7 +41,7 @@ struct profconv_error *load_operand(struct run *run, size_t index, struct profco
     run->settings.read.check_names = PROFCONV_OFF;
     /* Of several operands, an option may be meant for another. */
     if (!is_llvms_command_line(run) && run->operands.count == 1) {
-        run->settings.job.flags = PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT;
+        run->settings.job.flags = STRICT_JOB;
         if (!run->settings.job.result_kinds && !run->settings.kind &&
             !run->settings.recording.ignore_stacks)
             run->settings.job.flags |= PROFCONV_JOB_PREFER_STACKS;
@@ -36,13 +51,21 @@ struct profconv_error *load_operand(struct run *run, size_t index, struct profco
     return load_file(run, run->operands.items[index], &run->settings.job, ret);
 }
 
-void choose_listing(struct run *run, const struct profconv_profile *profile)
+struct profconv_error *choose_listing(struct run *run, const struct profconv_profile *profile,
+                                      const char *counter_option)
 {
     static const uint32_t listed[] = {PROFCONV_SAMPLES, PROFCONV_COUNTERS, PROFCONV_HEAP};
     uint32_t kind = run->settings.kind;
     for (size_t i = 0; i < COUNT_OF(listed) && !kind && is_llvms_command_line(run); i++)
         kind = profconv_profile_kinds(profile) & listed[i];
     run->settings.print.llvm_kind = kind;
+    if (!is_given(table_row(&run->options, counter_option)) ||
+        (profconv_profile_kinds(profile) & PROFCONV_COUNTERS))
+        return NULL;
+    return refuse_unless_llvm(
+        run, usage_error(
+                 "--%s has no effect here, since it is for instrumentation profiles; leave it out",
+                 counter_option));
 }
 
 void choose_streamed_listing(struct run *run)
@@ -51,9 +74,18 @@ void choose_streamed_listing(struct run *run)
     run->settings.print.llvm_kind = !kind && is_llvms_command_line(run) ? PROFCONV_COUNTERS : kind;
 }
 
-/* Options of other groups bear on loading, and only a regular file can be opened twice. */
+/* Only such an operand can be opened twice. */
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Options of other groups bear on loading, and so do these two transforms. */
 bool operands_may_be_streamed(const struct run *run, const struct option_group *const *own_groups)
 {
+    if (run->settings.transform.cold_only || run->settings.transform.mark_flow_sensitive)
+        return false;
     const struct option_group *const *groups =
         GROUPS(&report_options, &llvm_listing_options, &output_options, &session_options,
                &general_options);
@@ -62,9 +94,7 @@ bool operands_may_be_streamed(const struct run *run, const struct option_group *
             return false;
     }
     for (size_t i = 0; i < run->operands.count; i++) {
-        const char *path = run->operands.items[i];
-        struct stat status;
-        if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        if (!is_regular_file(run->operands.items[i]))
             return false;
     }
     return true;

@@ -8,6 +8,9 @@
 
 enum { EXIT_FAULT = 1, EXIT_USAGE = 2, EXIT_GATE_MISSED = 3 };
 
+/* The flags of a job that refuses every option which it cannot apply. */
+#define STRICT_JOB (PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT)
+
 /* main frees all that is here. */
 struct run {
     const struct command *command;

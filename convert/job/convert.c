@@ -53,14 +53,12 @@ static struct profconv_error *peek_at_kinds(const struct pc_job *job, const stru
 
 static struct profconv_error *open_binaries(struct pc_job *job, struct profconv_correlator **ret)
 {
-    const struct profconv_format *format = NULL;
-    PC_TRY(pc_requested_format(job, 0, &format));
-    unsigned wanted = format ? format->kinds : job->settings.job.result_kinds;
+    unsigned wanted = 0;
+    PC_TRY(pc_requested_kinds(job, &wanted));
     for (const struct pc_step *const *step = job->steps; *step; step++) {
         if (!(*step)->opens_binaries || !((*step)->to & wanted))
             continue;
-        /* Where the output holds other kinds too, as a page does, the input tells which is meant.
-         */
+        /* Where the output holds other kinds too, as a page does, the input decides. */
         unsigned kinds = 0;
         for (size_t i = 0; (*step)->to != wanted && !kinds && i < job->inputs.count; i++) {
             PC_OWNED(error) struct profconv_error *error =

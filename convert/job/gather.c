@@ -1,9 +1,7 @@
 #include "job/gather.h"
 
-#include "job/counter_inputs.h"
 #include "job/route.h"
-#include "registry.h"
-#include "sample_binary/packed.h"
+#include "job/shortcuts.h"
 #include "support/base/workers.h"
 #include "support/io/source.h"
 #include "unwind/reading.h"
@@ -47,7 +45,7 @@ static void drop_stream(struct pc_gathered *gathered)
     if (gathered->stream_state)
         gathered->stream->stream.destroy(pc_take(&gathered->stream_state));
     gathered->stream = NULL;
-    gathered->figures = (struct pc_step_figures){0};
+    gathered->work.figures = (struct pc_step_figures){0};
 }
 
 void pc_gathered_deinit(struct pc_gathered *gathered)
@@ -169,13 +167,8 @@ static struct profconv_error *add_trace(const struct gathering *self, struct rea
         reading->route.first = gathered->stream;
     else if (job->settings.job.flags & PROFCONV_JOB_PREFER_STACKS)
         PC_TRY(prefer_stacks(job, reading));
-    if (job->settings.job.observer) {
-        PC_TRY(pc_source_spool(reading->source));
-        PC_TRY(profconv_trace_read(job->session, reading->source, &reading->options,
-                                   job->settings.job.observer));
-        pc_source_seek(reading->source, 0);
-    }
-    struct pc_step_call call = {job->session, &job->settings, .figures = &gathered->figures};
+    PC_TRY(pc_observe_trace(job, reading->source));
+    struct pc_step_call call = {job->session, &job->settings, .figures = &gathered->work.figures};
     for (struct pc_route rest = reading->route; rest.first;) {
         call.last_step = rest.first;
         PC_TRY(pc_find_route(job, rest.first->to, &rest));
@@ -206,15 +199,8 @@ static struct profconv_error *try_streaming(const struct gathering *self, struct
     if (gathered->sums.count != 1 || !gathered->sums.items[0].profile ||
         gathered->sums.items[0].next)
         return NULL;
-    /* A skipped input must leave nothing in the sum, not even names. */
-    struct profconv_profile *sum = gathered->sums.items[0].profile;
-    if (sum->samples && reading->format == &pc_format_extbinary &&
-        !self->job->settings.job.skip_bad_inputs)
-        PC_TRY(pc_open_packed_samples(self->job->session, reading->source, sum,
-                                      &reading->result.profile));
-    else
-        PC_TRY(pc_open_counters_for_sum(self->job, reading->source, &reading->options,
-                                        &reading->result.profile));
+    PC_TRY(pc_open_for_sum(self->job, reading->source, &reading->options,
+                           gathered->sums.items[0].profile, &reading->result.profile));
     if (!reading->result.profile)
         return NULL;
     reading->kinds = profconv_profile_kinds(reading->result.profile);

@@ -18,7 +18,6 @@ struct pc_gathered {
     void *stream_state;
 
     struct pc_work work;
-    struct pc_step_figures figures;
 
     /* Of the input, if there is just one. */
     const struct profconv_format *format;

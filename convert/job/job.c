@@ -1,6 +1,7 @@
 #include "job/job.h"
 
 #include "binary/binary.h"
+#include "support/io/source.h"
 
 #define STEP_ADDRESS(name) &pc_step_##name,
 static const struct pc_step *const built_in_steps[] = {PC_STEPS(STEP_ADDRESS) NULL};
@@ -82,5 +83,16 @@ struct profconv_error *pc_if_strict(const struct pc_job *job, unsigned flag,
         return objection;
     pc_warn(job->session, "%s", profconv_error_message(objection));
     profconv_error_destroy(objection);
+    return NULL;
+}
+
+struct profconv_error *pc_observe_trace(const struct pc_job *job, struct profconv_source *source)
+{
+    const struct profconv_trace_consumer *observer = job->settings.job.observer;
+    if (!observer)
+        return NULL;
+    PC_TRY(pc_source_spool(source));
+    PC_TRY(profconv_trace_read(job->session, source, &job->settings.read, observer));
+    pc_source_seek(source, 0);
     return NULL;
 }

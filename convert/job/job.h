@@ -34,4 +34,7 @@ void pc_job_deinit(struct pc_job *job);
 struct profconv_error *pc_if_strict(const struct pc_job *job, unsigned flag,
                                     struct profconv_error *objection);
 
+/* Hands a trace to the job's observer, if it has one, and leaves the source at its start. */
+struct profconv_error *pc_observe_trace(const struct pc_job *job, struct profconv_source *source);
+
 #endif

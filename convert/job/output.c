@@ -63,11 +63,12 @@ static struct profconv_error *copy_trace(const struct pc_job *job, const struct 
     struct profconv_source *source = NULL;
     const struct profconv_format *format = NULL;
     struct pc_route route;
-    if (input->weight != 1)
-        return pc_error(USAGE, "a recording is copied as it is; leave out weights");
+    if (input->weight != 1 || (job->settings.job.flags & PROFCONV_JOB_NORMALIZE))
+        return pc_error(USAGE, "a recording is copied as it is; leave out weights and normalizing");
     PC_TRY(pc_input_open(job->session, input, &opened, &source));
     PC_TRY(pc_input_detect(job->session, source, &job->settings.read, &format));
     PC_TRY(pc_route_input(job, input->name, format->kinds, &route));
+    PC_TRY(pc_observe_trace(job, source));
     return profconv_trace_read(job->session, source, &job->settings.read, writer);
 }
 

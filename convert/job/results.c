@@ -2,11 +2,12 @@
 
 #include "job/gather.h"
 #include "job/route.h"
-#include "job/steps/refine.h"
+#include "job/steps/density.h"
 #include "transform/editing/editing.h"
 #include "transform/emptiness.h"
 
 #include <profconv/report.h>
+#include <profconv/samples.h>
 #include <profconv/stacks.h>
 #include <profconv/symbolize.h>
 
@@ -26,6 +27,14 @@ void pc_results_deinit(pc_results *results)
     free(results->items);
 }
 
+static void run_init(struct run *self, const struct pc_job *job, pc_results *results)
+{
+    self->job = job;
+    self->results = results;
+    self->call = (struct pc_step_call){job->session, &job->settings,
+                                       .figures = &self->gathered.work.figures};
+}
+
 static void run_deinit(struct run *self)
 {
     pc_gathered_deinit(&self->gathered);
@@ -36,8 +45,7 @@ static const char *kind_name(const struct profconv_profile *profile)
     return profconv_kind_name(pc_first_kind(pc_current_kinds(profile)));
 }
 
-/* Such a sum goes with what the traces gave, so that the next step sees all of a binary's counts.
- */
+/* It joins what the traces gave, so that the next step sees all of a binary's counts. */
 static struct profconv_error *add_sum_of_one_binary(struct run *self, struct profconv_profile **sum)
 {
     const struct pc_settings *settings = &self->job->settings;
@@ -191,7 +199,6 @@ static struct profconv_error *make_profiles(struct run *self, bool per_binary)
     PC_TRY(collect(self));
     for (size_t i = 0; i < results->count; i++)
         PC_TRY(take_steps(self, &results->items[i]));
-    self->gathered.work.has_contexts = self->gathered.figures.has_contexts;
     remove_left_out(results);
     if (results->count == 0)
         return pc_error(EMPTY, "no sample lies in code with debug information; build with -g");
@@ -212,6 +219,7 @@ static struct profconv_error *check_profiles(struct run *self, bool per_binary)
     for (size_t i = 0; i < results->count; i++) {
         struct profconv_profile *profile = results->items[i].profile;
         self->gathered.work.result_kinds |= pc_current_kinds(profile);
+        self->gathered.work.result_traits |= profconv_samples_traits(profile);
         if (per_binary)
             PC_TRY(name_for_binary(job, &results->items[i]));
         /* Tracefiles take no step, which would have applied these options. */
@@ -230,7 +238,7 @@ static struct profconv_error *check_profiles(struct run *self, bool per_binary)
 static struct profconv_error *tell_outcome(const struct run *self, struct profconv_error *error)
 {
     const struct profconv_job_options *options = &self->job->settings.job;
-    const struct pc_step_figures *figures = &self->gathered.figures;
+    const struct pc_step_figures *figures = &self->gathered.work.figures;
     if (!options->on_outcome || (error && !figures->account))
         return error;
     struct profconv_outcome outcome = {
@@ -264,21 +272,23 @@ static struct profconv_error *make_alone(struct run *whole, struct pc_input inpu
     job.settings.job.flags &= ~(uint32_t)(PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT);
     job.settings.job.skip_bad_inputs = false;
     PC_CLEANUP(pc_results_deinit) pc_results results = {0};
-    PC_CLEANUP(run_deinit) struct run self = {.job = &job, .results = &results};
-    self.call =
-        (struct pc_step_call){job.session, &job.settings, .figures = &self.gathered.figures};
+    PC_CLEANUP(run_deinit) struct run self = {0};
+    run_init(&self, &job, &results);
     PC_TRY(make_profiles(&self, false));
     struct profconv_profile *profile = results.items[0].profile;
-    if (self.gathered.figures.account && job.settings.binaries.count != 1 &&
+    const struct pc_work *work = &self.gathered.work;
+    if (work->figures.account && job.settings.binaries.count != 1 &&
         pc_is_of_one_binary(&job, pc_current_kinds(profile)))
         return pc_error(USAGE, "one %s holds one binary; name it in `job.binary_paths`",
                         kind_name(profile));
     PC_TRY(choose_unit(&job, profile));
-    if (self.gathered.figures.account)
+    if (work->figures.account)
         PC_TRY(tell_outcome(&self, NULL));
-    whole->gathered.work.input_kinds |= self.gathered.work.input_kinds;
-    whole->gathered.work.steps |= self.gathered.work.steps;
-    whole->gathered.work.has_contexts |= self.gathered.work.has_contexts;
+    struct pc_work *all = &whole->gathered.work;
+    all->input_kinds |= work->input_kinds;
+    all->steps |= work->steps;
+    all->figures.unwinds_contexts |= work->figures.unwinds_contexts;
+    all->figures.refines_contexts |= work->figures.refines_contexts;
     *ret = pc_take(&results.items[0].profile);
     return NULL;
 }
@@ -322,9 +332,8 @@ static struct profconv_error *make_normalized(struct run *self, bool per_binary)
 struct profconv_error *pc_make_results(const struct pc_job *job, bool per_binary,
                                        pc_results *results)
 {
-    PC_CLEANUP(run_deinit) struct run self = {.job = job, .results = results};
-    self.call =
-        (struct pc_step_call){job->session, &job->settings, .figures = &self.gathered.figures};
+    PC_CLEANUP(run_deinit) struct run self = {0};
+    run_init(&self, job, results);
     if (job->settings.job.flags & PROFCONV_JOB_NORMALIZE)
         PC_TRY(make_normalized(&self, per_binary));
     else

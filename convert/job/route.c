@@ -83,6 +83,20 @@ static struct profconv_error *format_by_extension(const struct pc_job *job, unsi
     return NULL;
 }
 
+/* A merge ignores the output's extension, as llvm-profdata does, unless nothing else can be meant:
+ * no command line of LLVM's merges stacks, NAME.fdata is its kind's usual form, and NAME.unsym is
+ * all that shards can become without a binary. */
+static bool is_meant_in_merge(const struct pc_job *job, unsigned kinds,
+                              const struct profconv_format *named)
+{
+    const struct pc_step *next = default_step(job, kinds);
+    if (next && next->binary == PC_NEEDS_BINARY && !job->settings.binaries.count &&
+        named->kinds == kinds)
+        return true;
+    return !job->settings.write.text &&
+           (kinds == PROFCONV_STACKS || (named->flags & PROFCONV_FORMAT_FOR_COMPILERS));
+}
+
 struct profconv_error *pc_requested_format(const struct pc_job *job, unsigned kinds,
                                            const struct profconv_format **ret)
 {
@@ -94,27 +108,18 @@ struct profconv_error *pc_requested_format(const struct pc_job *job, unsigned ki
         return pc_format_named(job->session, settings->write.format, ret);
     if (settings->job.sample_format && (pc_kinds_by_default(job, kinds) & PROFCONV_SAMPLES))
         return pc_format_named(job->session, settings->job.sample_format, ret);
-    if (job->extension_chooses)
-        return format_by_extension(job, kinds, ret);
-
-    /* No command line of LLVM's merges stacks, so there the name may choose too. */
-    if (job->output_path && kinds == PROFCONV_STACKS && !settings->write.text)
-        return format_by_extension(job, kinds, ret);
-
-    /* Where a kind's usual form has an extension, as NAME.fdata, no other file is meant by it. */
-    if (job->output_path && !settings->write.text) {
+    if (job->output_path)
         PC_TRY(format_by_extension(job, kinds, ret));
-        if (*ret && ((*ret)->flags & PROFCONV_FORMAT_FOR_COMPILERS))
-            return NULL;
+    if (*ret && !job->extension_chooses && !is_meant_in_merge(job, kinds, *ret))
         *ret = NULL;
-    }
+    return NULL;
+}
 
-    /* Merging shards into NAME.unsym can mean nothing else when no binary is known. */
-    const struct pc_step *next = default_step(job, kinds);
-    if (!job->output_path || !next || next->binary != PC_NEEDS_BINARY || settings->binaries.count)
-        return NULL;
-    PC_TRY(format_by_extension(job, kinds, ret));
-    *ret = *ret && (*ret)->kinds == kinds ? *ret : NULL;
+struct profconv_error *pc_requested_kinds(const struct pc_job *job, unsigned *ret)
+{
+    const struct profconv_format *format = NULL;
+    PC_TRY(pc_requested_format(job, 0, &format));
+    *ret = format ? format->kinds : job->settings.job.result_kinds;
     return NULL;
 }
 
@@ -138,9 +143,8 @@ struct profconv_error *pc_kinds_to_read(const struct pc_job *job,
 
 struct profconv_error *pc_needs_no_debug_info(const struct pc_job *job, bool *ret)
 {
-    const struct profconv_format *format = NULL;
-    PC_TRY(pc_requested_format(job, 0, &format));
-    unsigned wanted = format ? format->kinds : job->settings.job.result_kinds;
+    unsigned wanted = 0;
+    PC_TRY(pc_requested_kinds(job, &wanted));
     size_t last_steps = 0;
     size_t without = 0;
     for (const struct pc_step *const *step = job->steps; *step; step++) {

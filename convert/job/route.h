@@ -23,6 +23,9 @@ struct profconv_error *pc_route_input(const struct pc_job *job, const char *name
 struct profconv_error *pc_requested_format(const struct pc_job *job, unsigned kinds,
                                            const struct profconv_format **ret);
 
+/* Before any input is read: the kinds that the job is known to end in, or 0. */
+struct profconv_error *pc_requested_kinds(const struct pc_job *job, unsigned *ret);
+
 /* The kinds that a file of this format may give. One that can be read both as a profile and as a
  * trace is a trace where a binary is given, or where the output needs one. */
 struct profconv_error *pc_kinds_to_read(const struct pc_job *job,

@@ -6,13 +6,17 @@
 
 /* What a job does. */
 struct pc_work {
-    uint64_t steps;    /* bit N stands for job->steps[N], and the highest for pc_step_refine */
-    bool has_contexts; /* among the sample profiles that it refines */
+    uint64_t steps; /* bit N stands for job->steps[N] */
+    struct pc_step_figures figures;
     unsigned input_kinds, result_kinds;
-    bool skipped_inputs; /* for which an option may have been meant, so none is refused */
+    unsigned result_traits; /* a mask of enum profconv_sample_trait */
+    bool skipped_inputs;    /* for which an option may have been meant, so none is refused */
 };
 
 void pc_work_add_step(const struct pc_job *job, struct pc_work *work, const struct pc_step *step);
+
+/* Whether an option asks for a transform that would change or refuse an instrumentation profile. */
+bool pc_transforms_counters(const struct pc_settings *settings);
 
 /* Refuses the first option that the work does not use, or warns of each, as the job's flags say. */
 struct profconv_error *pc_check_unused_options(const struct pc_job *job,

@@ -9,9 +9,6 @@ static struct profconv_error *reduce_cold_contexts(const struct profconv_session
                                                    const struct profconv_transform_options *options)
 {
     bool merges = options->merge_cold_contexts && samples->has_contexts;
-    if (options->merge_cold_contexts && !merges)
-        pc_warn(session, "`transform.merge_cold_contexts` has no effect, since the profile has no "
-                         "calling contexts");
     if (!merges && !options->trim_cold_contexts)
         return NULL;
     struct pc_summary summary;
@@ -49,13 +46,9 @@ static struct profconv_error *
 shorten_discriminators(const struct profconv_session *session, struct pc_samples *samples,
                        const struct profconv_transform_options *options)
 {
-    if (options->discriminator_bits == 0 || options->discriminator_bits >= 32)
+    if (options->discriminator_bits == 0 || options->discriminator_bits >= 32 ||
+        !(samples->is_flow_sensitive || options->mark_flow_sensitive))
         return NULL;
-    if (!samples->is_flow_sensitive && !options->mark_flow_sensitive) {
-        pc_warn(session, "`transform.discriminator_bits` has no effect, since the profile is not "
-                         "flow-sensitive; for text that is, give `transform.mark_flow_sensitive`");
-        return NULL;
-    }
     pc_free_owned(&samples->stored_summary);
     uint32_t mask = (UINT32_C(1) << options->discriminator_bits) - 1;
     struct pc_adder adder = pc_absorbing_adder(&samples->arena);

@@ -290,7 +290,7 @@ test_a_pass_keeps_its_bits_of_each_discriminator() {
     has listing '^  1.257: 50, calls: g:2'
     profconv in - --profile-isfs --fs-discriminator-pass=PassLast | diff - in
     three_functions
-    exits 0 'fs-discriminator-pass has no effect' profconv in out --fs-discriminator-pass=Base
+    exits 2 'fs-discriminator-pass has no effect' profconv in out --fs-discriminator-pass=Base
 }
 
 test_random_hotness_follows_its_seed() {
@@ -399,4 +399,27 @@ test_the_differences_page_lists_every_use_of_match_llvm() {
     sed -n '/^## Corrections/,/^## Messages/s/.*| `\([a-z_0-9]*\)` |$/\1/p' "$ROOT/docs/differences.md" | sort -u >listed
     has listed pc_promote
     diff in_code listed
+}
+
+test_slips_in_values_and_names_are_refused() {
+    three_functions
+    exits 2 "scale takes a number of 0 or more, not '50%'" profconv in out --scale=50%
+    profconv overlap in in --min-similarity=50% >/dev/null
+    exits 2 'output needs a value, OUT, before the next option' profconv merge in -o --text
+    exits 2 'out.json would hold text; give --json' profconv show in -o out.json
+    exits 2 'show writes no page; `profconv IN out.html` does' profconv show in -o out.html
+    exits 2 'show draws no picture' profconv show in -o out.svg
+    [ "$(echo *)" = 'in stderr' ]
+    profconv merge in --output=--text
+    [ -s ./--text ]
+    profconv show in --json -o out.json
+    has out.json '"kind"'
+}
+
+test_a_pipe_is_compared_with_stacks() {
+    three_functions
+    profconv in in.folded
+    profconv overlap - in.folded --min-similarity=100 <in >/dev/null
+    profconv overlap <(cat in) in.folded --min-similarity=100 >/dev/null
+    profconv overlap <(cat in.folded) in --min-similarity=100 >/dev/null
 }

@@ -169,3 +169,9 @@ test_large_raw_profiles_merge_as_small_ones_do() {
     cmp small large
     has large '^_Z7size_ofIlEiT_$'
 }
+
+test_a_streamed_report_ignores_no_option() {
+    make_large large 1
+    exits 2 'only a heap profile' profconv overlap large large --cold-only
+    exits 2 'use-offset=0 has no effect' profconv show large --use-offset=0
+}

@@ -216,13 +216,51 @@ test_an_option_that_cannot_apply_is_refused() {
     cmp out line.txt
 }
 
-test_options_for_contexts_get_a_warning_where_there_are_none() {
-    unpack recordings/{line,line.perfscript,line.cs.perfscript,line.txt}
-    for option in --csprof-max-context-depth=2 --sample-profile-hot-inline-threshold=9; do
-        exits 0 "warning: ${option%=*} has no effect" profconv line.perfscript out --binary=line $option
-        exits 0 'has no effect' profconv line.cs.perfscript out --binary=line $option --ignore-stack-samples
-        profconv line.cs.perfscript out --binary=line $option 2>stderr
+test_options_for_contexts_are_refused_where_there_are_none() {
+    unpack recordings/{line,line.perfscript,line.cs.perfscript,line.txt,line.contexts.txt}
+    for option in --csprof-max-{,unsymbolized-}context-depth=2 --sample-profile-hot-inline-threshold=9 \
+        --csprof-merge-cold-context --generate-merged-base-profiles --profile-summary-hot-count=9; do
+        exits 2 "${option%=*} has no effect" profconv line.perfscript out --binary=line $option
+        exits 2 'has no effect' profconv line.cs.perfscript out --binary=line $option --ignore-stack-samples
+        [ ! -e out ]
+        exits 0 "warning: ${option%=*} has no effect" profconv --perfscript=line.perfscript -o kept --binary=line $option
+        [ "$(grep -c 'no effect' stderr)" = 1 ]
+        profconv line.cs.perfscript kept --binary=line $option 2>stderr
         lacks stderr 'no effect'
     done
+    for output in out.unsym out.fdata; do
+        exits 2 'compress-recursion has no effect' profconv line.perfscript $output --binary=line --compress-recursion=1
+    done
+    profconv line.cs.perfscript out.unsym --binary=line --compress-recursion=1
+    profconv line.perfscript out --binary=line --csspgo-preinliner=0 --csprof-merge-cold-context=0
+    exits 2 'merge-cold-context has no effect' profconv line.txt out --sample-merge-cold-context
     exits 0 'merge-cold-context has no effect' profconv merge line.txt -o out --sample-merge-cold-context
+}
+
+test_an_option_that_tunes_what_is_not_done_is_refused() {
+    unpack recordings/{line,line.perfscript,line.cs.perfscript,line.unsym,line.txt,line.contexts.txt}
+    unpack coverage/gate{,.profraw,.lcov}
+    while read -r option others; do
+        exits 2 "${option%=*}.* has no effect here" profconv $others $option
+    done <<'END'
+--sample-profile-inline-limit-max=9 line.cs.perfscript out --binary=line --csspgo-preinliner=0
+--csprof-max-cold-context-depth=2 line.cs.perfscript out --binary=line
+--generate-merged-base-profiles line.cs.perfscript out --binary=line --gen-cs-nested-profile=0
+--generate-merged-base-profiles line.contexts.txt out
+--sample-frame-depth-for-cold-context=2 line.contexts.txt out
+--profile-summary-contextless=0 line.txt out
+--pid=1 line.unsym out --binary=line
+--kernel line.unsym out --binary=line
+--show-mmap-events line.txt out
+--keep-vtable-symbols=0 line.txt out.svg
+--debug-binary=line gate.profraw out.lcov --binary=gate
+--binary=gate gate.lcov out.xml
+--showcs show line.txt
+--cs overlap line.txt line.txt
+END
+    exits 2 'at most 1000000' profconv line.perfscript out --binary=line --profile-density-cutoff-hot=2000000
+    exits 2 'normalizing' profconv merge line.perfscript line.perfscript --format=perfdata --normalize -o out
+    [ -z "$(find . -name 'out*')" ]
+    profconv line.perfscript copy.data --show-mmap-events >printed
+    has printed '^Mmap: Binary .*line'
 }

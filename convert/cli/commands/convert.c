@@ -51,7 +51,7 @@ static const struct option_group printing_options = {.title = "Recordings", .opt
     OWN("show-density", FLAG, show_density, NULL,
         "also print the density on standard output", RARE),
     OWN("show-mmap-events", FLAG, show_mappings, NULL,
-        "print each mapping on standard output", RARE))};
+        "print each mapping on standard output", .field = "job.observer", RARE))};
 
 static const struct option_group disassembly_options = {.title = "Disassembly", .options = OPTIONS(
     OWN("show-disassembly-only", FLAG, disassemble, NULL,
@@ -169,7 +169,7 @@ static struct profconv_error *run_convert(struct run *run)
         observe_mappings(run, &own->mapping_printer);
     settings->job.refine_samples = own->sample_profiles.count > 0;
     if (!is_llvms_command_line(run))
-        settings->job.flags = PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT;
+        settings->job.flags = STRICT_JOB;
     return run_job(run, &job);
 }
 

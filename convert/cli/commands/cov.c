@@ -18,9 +18,6 @@ struct cov_settings {
     uint32_t format; /* an enum cov_format */
     bool empty_profile;
 
-    bool summary_only, skip_functions, skip_branches, skip_expansions, branches_apart;
-
-    const char *source_folder, *tab_size, *watermarks;
     struct profconv_annotation_options annotation;
     struct words name_parts, name_patterns, allowlists;
     double lines_below, lines_above, regions_below, regions_above;
@@ -53,8 +50,7 @@ static const struct option_group cov_output_options = {.title = "Output", .optio
            "the same as --color", RARE))};
 
 static const struct option_group cov_summary_options = {.title = "Output", .options = OPTIONS(
-    OWN("summary-only", FLAG, summary_only, NULL,
-        "export only the totals of each file"))};
+    SETTING("summary-only", FLAG, NULL, "export only the totals of each file"))};
 
 static const struct option_group cov_function_options = {.title = "Functions to show", .options = OPTIONS(
     OWN("name", WORDS, name_parts, "TEXT",
@@ -73,14 +69,11 @@ static const struct option_group cov_function_options = {.title = "Functions to 
         "those with more of their regions covered", RARE))};
 
 static const struct option_group cov_export_options = {.title = "Output", .options = OPTIONS(
-    OWN("skip-functions", FLAG, skip_functions, NULL,
-        "leave out the list of functions"),
-    OWN("skip-branches", FLAG, skip_branches, NULL,
-        "lcov: leave out branches"),
-    OWN("skip-expansions", FLAG, skip_expansions, NULL,
-        "JSON: leave out the uses of macros"),
-    OWN("unify-instantiations", NO_FLAG, branches_apart, NULL,
-        "lcov: add up the branches of a template's instantiations (default: on)", RARE))};
+    SETTING("skip-functions", FLAG, NULL, "leave out the list of functions"),
+    SETTING("skip-branches", FLAG, NULL, "lcov: leave out branches"),
+    SETTING("skip-expansions", FLAG, NULL, "JSON: leave out the uses of macros"),
+    {.name = "unify-instantiations", .type = NO_FLAG, .setting = "branches-apart",
+     .help = "lcov: add up the branches of a template's instantiations (default: on)", RARE})};
 
 static const struct option_group cov_report_options = {.title = "Table", .options = OPTIONS(
     OWN("show-functions", FLAG, job.table.by_function, NULL,
@@ -94,9 +87,9 @@ static const struct option_group cov_show_options = {.title = "Annotations", .op
     OWN("show-line-counts-or-regions", FLAG, line_counts_or_regions, NULL,
         "both of these", RARE),
     OWN("show-expansions", FLAG, annotation.expansions, NULL,
-        "the bodies of macros, where they are used"),
+        "the bodies of macros, where they are used", .setting = "expand-macros"),
     OWN("show-instantiations", NO_FLAG, annotation.no_instantiations, NULL,
-        "each instantiation of a template by itself (default: on)"),
+        "each instantiation of a template by itself (default: on)", .setting = "no-instantiations"),
     OWN("show-branches", CHOICE, branches, "count|percent",
         "how often each branch went each way"),
     OWN("show-mcdc", FLAG, annotation.decisions, NULL,
@@ -108,16 +101,13 @@ static const struct option_group cov_show_options = {.title = "Annotations", .op
     OWN("show-directory-coverage", FLAG, annotation.index_by_folder, NULL,
         "an index for each folder of sources", .needs = "output-dir", RARE),
     OWN("project-title", STRING, annotation.title, "TEXT",
-        "the heading of each file in the folder", RARE),
+        "the heading of each file in the folder", .setting = "title", RARE),
     OWN("show-created-time", NO_FLAG, no_created_time, NULL,
         "say there when the counters were written (default: on)", RARE),
-    OWN("source-folder", STRING, source_folder, "DIR",
-        "HTML: where to look for source files", .field = "write.source-folder", RARE),
-    OWN("tab-size", STRING, tab_size, "N",
-        "HTML: the width of a tab", .field = "write.tab-size", RARE),
-    OWN("coverage-watermark", STRING, watermarks, "HIGH,LOW",
-        "HTML: the percentages from which a figure is green and yellow",
-        .field = "write.coverage-watermark", RARE))};
+    SETTING("source-folder", STRING, "DIR", "HTML: where to look for source files", RARE),
+    SETTING("tab-size", STRING, "N", "HTML: the width of a tab", RARE),
+    SETTING("coverage-watermark", STRING, "HIGH,LOW",
+            "HTML: the percentages from which a figure is green and yellow", RARE))};
 // clang-format on
 
 static bool was_given(const struct run *run, const char *name)
@@ -184,41 +174,39 @@ run_with(struct run *run,
     return error;
 }
 
-static struct profconv_error *export(struct run *run, struct profconv_profile *profile)
+/* llvm-cov takes each option with every format, so those that this one lacks are dropped. */
+static void choose_format(struct run *run, const char *name)
+{
+    struct settings *settings = &run->settings;
+    const struct profconv_format *format = profconv_format_find(run->session, name);
+    size_t kept = 0;
+    for (size_t i = 0; i < settings->write.setting_count; i++) {
+        if (profconv_format_option_find(format, settings->format_settings[i].name))
+            settings->format_settings[kept++] = settings->format_settings[i];
+    }
+    settings->write.setting_count = kept;
+    settings->write.format = name;
+}
+
+static struct profconv_error *write_format(struct run *run, struct profconv_profile *profile)
 {
     const struct cov_settings *own = run->own;
-    bool is_lcov = own->format == LCOV;
-    const struct {
-        const char *name;
-        bool is_set;
-    } flags[] = {
-        {"summary-only", own->summary_only},
-        {"skip-functions", own->skip_functions},
-        {"skip-branches", is_lcov && own->skip_branches},
-        {"branches-apart", is_lcov && own->branches_apart},
-        {"skip-expansions", !is_lcov && own->skip_expansions},
-    };
-    struct profconv_setting settings[COUNT_OF(flags)];
-    struct profconv_write_options write = run->settings.write;
-    write.format = is_lcov ? "lcov" : "coverage-json";
-    write.settings = settings;
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        if (flags[i].is_set)
-            settings[write.setting_count++] = (struct profconv_setting){flags[i].name, NULL};
-    }
-    return profconv_profile_write(run->session, profile, &write, run->printed.sink);
+    const struct profconv_write_options *write = &run->settings.write;
+    return own->folder ? profconv_coverage_pages(run->session, profile, write, own->folder)
+                       : profconv_profile_write(run->session, profile, write, run->printed.sink);
 }
 
 static struct profconv_error *run_export(struct run *run)
 {
     struct cov_settings *own = run->own;
-    own->job.coverage.for_summaries = own->summary_only;
+    own->job.coverage.for_summaries = is_given(table_row(&run->options, "summary-only"));
     if (own->format == HTML)
         return usage_error("export writes -format=text, which is JSON, or -format=lcov");
     TRY(prepare(run));
     TRY(object_to_function_filters(run));
     TRY(open_printed(run, NULL));
-    return with_coverage(run, export);
+    choose_format(run, own->format == LCOV ? "lcov" : "coverage-json");
+    return with_coverage(run, write_format);
 }
 
 static struct profconv_error *report(struct run *run, struct profconv_profile *profile)
@@ -281,38 +269,20 @@ static struct profconv_error *show(struct run *run, struct profconv_profile *pro
                : profconv_coverage_annotate(run->session, profile, &options, run->printed.sink);
 }
 
-static struct profconv_error *show_as_html(struct run *run, struct profconv_profile *profile)
-{
-    const struct cov_settings *own = run->own;
-    const struct profconv_setting all[] = {
-        {"title", own->annotation.title},
-        {"source-folder", own->source_folder},
-        {"tab-size", own->tab_size},
-        {"coverage-watermark", own->watermarks},
-        {"expand-macros", own->annotation.expansions ? "true" : NULL},
-        {"no-instantiations", own->annotation.no_instantiations ? "true" : NULL}};
-    struct profconv_setting given[COUNT_OF(all)];
-    struct profconv_write_options write = {sizeof write, "html", .settings = given};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        if (all[i].value)
-            given[write.setting_count++] = all[i];
-    }
-    return own->folder ? profconv_coverage_pages(run->session, profile, &write, own->folder)
-                       : profconv_profile_write(run->session, profile, &write, run->printed.sink);
-}
-
 static struct profconv_error *run_show(struct run *run)
 {
     const struct cov_settings *own = run->own;
     if (own->format == LCOV)
         return usage_error("show prints -format=text or -format=html");
-    if (own->format == TEXT && own->source_folder)
+    if (own->format == TEXT && was_given(run, "source-folder"))
         return usage_error("--source-folder is for -format=html; text takes -path-equivalence");
     TRY(prepare(run));
-    if (own->format == HTML)
-        TRY(object_to_function_filters(run));
     TRY(open_report(run));
-    return run_with(run, own->format == HTML ? show_as_html : show);
+    if (own->format == TEXT)
+        return run_with(run, show);
+    TRY(object_to_function_filters(run));
+    choose_format(run, "html");
+    return with_coverage(run, write_format);
 }
 
 #define OPERANDS "BINARY -instr-profile=FILE [SOURCE...]"

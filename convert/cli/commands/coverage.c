@@ -34,10 +34,9 @@ static const struct option_group result_options = {.title = "Output", .options =
     OWN("union-instantiations", FLAG, job.coverage.union_instantiations, NULL,
         "count what any instantiation of a template covers, and not only the best one",
         .field = "coverage.union_instantiations"),
-    {.name = "expand-macros", .type = FLAG, .setting = "expand-macros",
-     .help = "in a page, show each use of a macro with its own counts"},
-    {.name = "no-instantiations", .type = FLAG, .setting = "no-instantiations",
-     .help = "in a page, do not show a template's instantiations apart", RARE},
+    SETTING("expand-macros", FLAG, NULL, "in a page, show each use of a macro with its own counts"),
+    SETTING("no-instantiations", FLAG, NULL,
+            "in a page, do not show a template's instantiations apart", RARE),
     OWN("fail-under", REAL, fail_under, "PERCENT",
         "exit with status 3 if fewer of the lines are covered"))};
 // clang-format on

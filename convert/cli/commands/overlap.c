@@ -2,6 +2,8 @@
 #include "options/groups.h"
 #include "report.h"
 
+#include <sys/stat.h>
+
 struct overlap_settings {
     struct profconv_overlap_options overlap;
     double min_similarity;
@@ -35,33 +37,38 @@ static bool holds_stacks(const struct profconv_profile *profile)
     return profconv_profile_kinds(profile) & PROFCONV_STACKS;
 }
 
-/* Whatever is compared with stacks is loaded as stacks too. */
+static bool is_pipe(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+/* Whatever is compared with stacks is loaded as stacks too. So a pipe, which could not be read a
+ * second time, goes last. */
 static struct profconv_error *load_both(struct run *run, struct profconv_profile *profiles[2])
 {
-    for (size_t i = 0; i < 2; i++) {
-        TRY(load_operand(run, i, &profiles[i]));
-        if (holds_stacks(profiles[i]))
-            run->settings.job.result_kinds = PROFCONV_STACKS;
-    }
-    if (holds_stacks(profiles[0]) || !holds_stacks(profiles[1]) ||
-        strcmp(run->operands.items[0], "-") == 0)
+    size_t first = is_pipe(run->operands.items[0]) && !is_pipe(run->operands.items[1]);
+    TRY(load_operand(run, first, &profiles[first]));
+    if (holds_stacks(profiles[first]))
+        run->settings.job.result_kinds = PROFCONV_STACKS;
+    TRY(load_operand(run, !first, &profiles[!first]));
+    if (holds_stacks(profiles[first]) || !holds_stacks(profiles[!first]) ||
+        is_pipe(run->operands.items[first]))
         return NULL;
-    profconv_profile_destroy(profiles[0]);
-    profiles[0] = NULL;
-    return load_operand(run, 0, &profiles[0]);
+    profconv_profile_destroy(profiles[first]);
+    profiles[first] = NULL;
+    run->settings.job.result_kinds = PROFCONV_STACKS;
+    return load_operand(run, first, &profiles[first]);
 }
 
 static bool wants_page(const struct run *run)
 {
-    return !is_llvms_command_line(run) &&
-           has_extension(run->settings.output, EXTENSIONS(".html", ".htm"));
+    return !is_llvms_command_line(run) && has_extension(run->settings.output, PAGE_EXTENSIONS);
 }
 
 static struct profconv_error *check_page_options(const struct run *run)
 {
     static const char *const text_only[] = {"function", "topn", "cs", "json", "no-demangle"};
-    if (!is_llvms_command_line(run) && has_extension(run->settings.output, EXTENSIONS(".svg")))
-        return usage_error("overlap draws no picture; end the name in .html for a page");
     FOR_EACH_ROW (row, &run->options) {
         if (row->given && row->group == &page_options && !wants_page(run))
             return usage_error("--%s has an effect only on a page; give -o NAME.html",
@@ -100,7 +107,7 @@ static struct profconv_error *compare_loaded(struct run *run, const struct overl
     TRY(load_both(run, profiles));
     for (size_t i = 0; i < 2 && own->ignore_unique_suffix; i++)
         TRY(profconv_drop_unique_suffixes(run->session, profiles[i]));
-    choose_listing(run, profiles[0]);
+    TRY(choose_listing(run, profiles[0], "cs"));
     return wants_page(run)
                ? profconv_overlap_page(run->session, profiles[0], profiles[1], &run->settings.write,
                                        run->printed.sink, ret_similarity)

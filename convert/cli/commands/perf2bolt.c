@@ -36,7 +36,7 @@ static struct profconv_error *run_perf2bolt(struct run *run)
                            "`perf2bolt app -p perf.data -o app.fdata`");
     settings->job.binary_paths = run->operands.items;
     settings->job.binary_path_count = 1;
-    settings->job.flags = PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT;
+    settings->job.flags = STRICT_JOB;
     settings->write.format = "bolt";
     TRY(profconv_inputs_add(run->inputs, own->recording, 1));
     return run_job(run, &(struct job){.output = settings->output});

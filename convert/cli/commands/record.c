@@ -130,7 +130,7 @@ static struct profconv_error *write_profile(struct run *run, const char *output)
     }
     TRY(write_recording(run, path, NULL));
 
-    run->settings.job.flags = PROFCONV_JOB_STRICT_STEPS | PROFCONV_JOB_STRICT_OUTPUT;
+    run->settings.job.flags = STRICT_JOB;
     struct profconv_error *error = profconv_inputs_add(run->inputs, path, 1);
     if (!error)
         error = run_job(run, &(struct job){.output = output, .input = path});

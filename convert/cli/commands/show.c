@@ -95,25 +95,10 @@ static struct profconv_error *show_sections(struct run *run)
     return error;
 }
 
-static void complete_options(struct run *run, struct show_settings *own)
-{
-    own->show.size = sizeof own->show;
-    own->show.print = &run->settings.print;
-    own->show.thresholds = &run->settings.thresholds;
-}
-
-static bool may_stream(const struct run *run, const struct show_settings *own)
-{
-    return own->show_format == SHOW_TEXT && !run->settings.transform.cold_only &&
-           !run->settings.transform.mark_flow_sensitive &&
-           operands_may_be_streamed(run, GROUPS(&overview_options, &listing_options));
-}
-
 static struct profconv_error *show_streamed(struct run *run, struct show_settings *own,
                                             bool *ret_shown)
 {
     choose_streamed_listing(run);
-    complete_options(run, own);
     struct profconv_source *source = NULL;
     TRY(profconv_source_open_file(run->session, run->operands.items[0], &source));
     struct profconv_error *error =
@@ -126,11 +111,10 @@ static struct profconv_error *show(struct run *run, struct show_settings *own,
                                    const struct profconv_profile *profile)
 {
     struct settings *settings = &run->settings;
-    choose_listing(run, profile);
+    TRY(choose_listing(run, profile, "showcs"));
     if (own->show_format == SHOW_YAML && settings->print.llvm_kind != PROFCONV_HEAP)
         return usage_error("--show-format=yaml is for heap profiles");
     settings->print.json |= own->show_format == SHOW_JSON;
-    complete_options(run, own);
     return profconv_show(run->session, profile, &own->show, run->printed.sink);
 }
 
@@ -165,8 +149,12 @@ static struct profconv_error *run_show(struct run *run)
     if (own->show_sections)
         return show_sections(run);
     TRY(open_report(run));
+    own->show.size = sizeof own->show;
+    own->show.print = &run->settings.print;
+    own->show.thresholds = &run->settings.thresholds;
     bool is_shown = false;
-    if (may_stream(run, own))
+    if (own->show_format == SHOW_TEXT &&
+        operands_may_be_streamed(run, GROUPS(&overview_options, &listing_options)))
         TRY(show_streamed(run, own, &is_shown));
     if (is_shown)
         return NULL;

@@ -46,12 +46,9 @@ const struct option_group output_options = {.title = "Output", .options = OPTION
            "where to write; - is standard output", .alias = "o"))};
 
 const struct option_group page_options = {.title = "Output", .options = OPTIONS(
-    {.name = "title", .type = STRING, .value = "TEXT", .setting = "title",
-     .help = "the heading of a page", RARE},
-    {.name = "source-folder", .type = STRING, .value = "DIR", .setting = "source-folder",
-     .help = "where to look for the source files of a page", RARE},
-    {.name = "no-source", .type = FLAG, .setting = "no-source",
-     .help = "leave source text out of a page"})};
+    SETTING("title", STRING, "TEXT", "the heading of a page", RARE),
+    SETTING("source-folder", STRING, "DIR", "where to look for the source files of a page", RARE),
+    SETTING("no-source", FLAG, NULL, "leave source text out of a page"))};
 
 const struct option_group format_options = {.title = "Output", .options = OPTIONS(
     OPTION("format", STRING, write.format, "FORMAT",

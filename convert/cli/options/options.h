@@ -30,12 +30,12 @@ struct cli_option {
     const char *value; /* its placeholder; for a choice, the words between bars */
     const char *help;
 
-    /* The value goes to a member of struct settings or of the command's own struct, or to one of
-     * the options that formats declare. With neither, it is only checked. */
+    /* The value goes to a member of struct settings or of the command's own struct, to one of
+     * the options that formats declare, or to both. With neither, it is only checked. */
     const char *member;
     size_t offset;
     const char *setting;
-    const char *setting_value; /* in place of the one given */
+    const char *setting_value; /* of a switch; NULL: true */
     uint32_t preset;
 
     const char *field;         /* what the library's messages call it, if not `member` */
@@ -64,6 +64,13 @@ struct option_group {
      .help = __VA_ARGS__}
 #define OPTION(...) OPTION_IN(struct settings, __VA_ARGS__)
 #define OWN_OPTION(owner, ...) OPTION_IN(owner, __VA_ARGS__, .is_own = true)
+/* One that a format declares under the same name. */
+#define SETTING(spelling, option_type, placeholder, ...)                                           \
+    {.name = (spelling),                                                                           \
+     .type = (option_type),                                                                        \
+     .setting = (spelling),                                                                        \
+     .value = (placeholder),                                                                       \
+     .help = __VA_ARGS__}
 #define REFUSE(spelling, advice) {.name = (spelling), .type = REFUSED, .help = (advice)}
 #define RARE .is_rare = true
 

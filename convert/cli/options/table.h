@@ -10,6 +10,7 @@ struct row {
     char formats[64];   /* those that declare it, as in "extbinary, text" */
     const char *given;  /* NULL, the value, or for a switch "true" or "false" */
     const char *ousted; /* the option whose other value this one replaced, or NULL */
+    bool took_option;   /* the next word became its value, though it spells an option */
 };
 
 struct table {
@@ -32,9 +33,12 @@ static inline struct row *table_row(const struct table *table, const char *name)
     return table_find(table, name, strlen(name));
 }
 
+/* Whether it was given, and does not just spell out a flag's default. */
 static inline bool is_given(const struct row *row)
 {
-    return row && row->given && (takes_value(&row->option) || strcmp(row->given, "false") != 0);
+    if (!row || !row->given || takes_value(&row->option) || row->option.type == SWITCH)
+        return row && row->given;
+    return strcmp(row->given, row->option.type == NO_FLAG ? "true" : "false") != 0;
 }
 
 bool has_group(const struct option_group *const *groups, const struct option_group *group);

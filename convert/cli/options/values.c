@@ -10,11 +10,12 @@ bool parse_bool(const char *text, bool *ret)
     return *ret || strcmp(text, "0") == 0 || strcasecmp(text, "false") == 0;
 }
 
-static bool parse_real(const char *text, double *ret)
+static bool parse_real(const char *text, bool is_percentage, double *ret)
 {
     char *end = NULL;
     *ret = strtod(text, &end);
-    return end != text && (!*end || strcmp(end, "%") == 0) && isfinite(*ret) && *ret >= 0;
+    return end != text && (!*end || (is_percentage && strcmp(end, "%") == 0)) && isfinite(*ret) &&
+           *ret >= 0;
 }
 
 static bool parse_choice(const char *choices, const char *text, uint32_t *ret)
@@ -62,7 +63,9 @@ static const char *store_text(const struct cli_option *option, const char *text,
         return is_number || strcmp(text, "-1") == 0 ? NULL
                                                     : "a whole number, or -1 for the default";
     case REAL:
-        return parse_real(text, member) ? NULL : "a number of 0 or more";
+        return parse_real(text, strcmp(option->value, "PERCENT") == 0, member)
+                   ? NULL
+                   : "a number of 0 or more";
     default:
         *(const char **)member = text;
         return NULL;

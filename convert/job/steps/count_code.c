@@ -18,7 +18,6 @@ const struct pc_step pc_step_count_code = {
     .binary = PC_NEEDS_BINARY,
     .no_debug_info = true,
     .keep_branch_records = true,
-    .options = PC_OPTIONS(PC_OPTION(recording.absolute_addresses),
-                          PC_OPTION(recording.offsets_from_first_segment)),
+    .options = PC_OPTIONS(PC_ADDRESS_OPTIONS),
     .run = count_code,
 };

@@ -14,8 +14,6 @@ static struct profconv_error *cover(const struct pc_step_call *call, struct pc_r
                           result->profile);
 }
 
-#define LIST(name, count) PC_OPTION_AS("coverage." #name, coverage.count)
-
 const struct pc_step pc_step_cover = {
     .purpose = "making coverage of counters",
     .from = PROFCONV_COUNTERS,
@@ -24,7 +22,8 @@ const struct pc_step pc_step_cover = {
     .binary = PC_FINDS_BINARY,
     .opens_binaries = true,
     .options =
-        PC_OPTIONS(LIST(architectures, architecture_count), LIST(debug_folders, debug_folder_count),
+        PC_OPTIONS(PC_LIST_OPTION(coverage.architectures, coverage.architecture_count),
+                   PC_LIST_OPTION(coverage.debug_folders, coverage.debug_folder_count),
                    PC_OPTION(coverage.compilation_dir), PC_OPTION(coverage.check_binary_ids)),
     .run = cover,
 };

@@ -1,5 +1,5 @@
 /* From one binary's address counts to an order of its functions and their blocks. */
-#include "job/steps/refine.h"
+#include "job/steps/density.h"
 
 #include <profconv/lay_out.h>
 
@@ -20,7 +20,6 @@ const struct pc_step pc_step_lay_out = {
     .binary = PC_NEEDS_BINARY,
     .no_debug_info = true,
     .ignore_stacks = true,
-    .options = PC_OPTIONS(PC_OPTION(recording.absolute_addresses),
-                          PC_OPTION(recording.offsets_from_first_segment)),
+    .options = PC_OPTIONS(PC_ADDRESS_OPTIONS),
     .run = run,
 };

@@ -22,7 +22,8 @@
     X(lay_out)                                                                                     \
     X(count_code)                                                                                  \
     X(cover)                                                                                       \
-    X(symbolize_heap)
+    X(symbolize_heap)                                                                              \
+    X(refine)
 
 /* A job's options at full size, under the names that messages give them, and its binaries. */
 struct pc_settings {
@@ -51,7 +52,31 @@ struct pc_option {
      sizeof(__typeof__(((struct pc_settings *)0)->member))}
 #define PC_OPTION(member) PC_OPTION_AS(#member, member)
 #define PC_NUMBER_OPTION(member) PC_OPTION_AS(#member, member.given)
+#define PC_LIST_OPTION(member, count) PC_OPTION_AS(#member, count)
 #define PC_OPTIONS(...) ((const struct pc_option[]){__VA_ARGS__, {0}})
+
+/* Options that several steps read. */
+#define PC_PID_OPTIONS                                                                             \
+    PC_NUMBER_OPTION(recording.pid), PC_LIST_OPTION(recording.pids, recording.pid_count)
+#define PC_TRACE_OPTIONS                                                                           \
+    PC_PID_OPTIONS, PC_LIST_OPTION(recording.commands, recording.command_count),                   \
+        PC_OPTION(recording.with_children), PC_OPTION(recording.kernel),                           \
+        PC_OPTION(recording.all_binaries), PC_OPTION(recording.ignore_stacks)
+#define PC_ADDRESS_OPTIONS                                                                         \
+    PC_OPTION(recording.absolute_addresses), PC_OPTION(recording.offsets_from_first_segment)
+#define PC_PRE_INLINER_OPTIONS                                                                     \
+    PC_NUMBER_OPTION(refine.hot_inline_size), PC_NUMBER_OPTION(refine.cold_inline_size),           \
+        PC_NUMBER_OPTION(refine.inline_growth), PC_NUMBER_OPTION(refine.min_inline_budget),        \
+        PC_NUMBER_OPTION(refine.max_inline_budget),                                                \
+        PC_NUMBER_OPTION(refine.was_inlined_multiplier), PC_OPTION(refine.replay_inlining)
+/* Without refine.merged_base_profiles, which callers set together with transform's. */
+#define PC_REFINE_OPTIONS                                                                          \
+    PC_PRE_INLINER_OPTIONS, PC_NUMBER_OPTION(refine.cold_context_depth),                           \
+        PC_OPTION(refine.merge_cold_contexts), PC_OPTION(refine.trim_cold),                        \
+        PC_OPTION(refine.no_pre_inliner), PC_OPTION(refine.no_code_sizes),                         \
+        PC_OPTION(refine.no_cycle_sorting), PC_OPTION(refine.no_nesting),                          \
+        PC_OPTION(refine.mark_pre_inlined), PC_NUMBER_OPTION(job.density_cutoff),                  \
+        PC_OPTION(job.enough_density)
 
 /* A profile on its way through a job. */
 struct pc_result {
@@ -62,12 +87,12 @@ struct pc_result {
 
 typedef PC_VECTOR(struct pc_result) pc_results;
 
-/* What steps learn that belongs in the job's outcome. */
+/* What steps learn, for the job's outcome and for the check of its options. */
 struct pc_step_figures {
     const struct profconv_account *account;
     uint64_t plain_samples; /* without branch records, of the binary that has most */
     bool has_density;       /* the results are sample profiles that are ready for a compiler */
-    bool has_contexts;      /* one of those had calling contexts to refine */
+    bool unwinds_contexts, refines_contexts; /* calling contexts were met at that stage */
 };
 
 struct pc_step_call {
@@ -77,6 +102,19 @@ struct pc_step_call {
     const struct pc_step *last_step; /* of the route, for a step from a trace */
     size_t result_count;             /* in the whole job, for PC_EACH_BINARY */
 };
+
+/* Of all mapped files, some have their few samples only in code that a step cannot use. For those
+ * it turns the step's error into a warning. */
+static inline struct profconv_error *pc_skip_if_one_of_many(const struct pc_step_call *call,
+                                                            struct profconv_error *error)
+{
+    if (!error || !call->settings->recording.all_binaries || call->result_count <= 1 ||
+        profconv_error_code(error) != PROFCONV_ERROR_EMPTY)
+        return error;
+    pc_warn(call->session, "skipped %s", profconv_error_message(error));
+    profconv_error_destroy(error);
+    return NULL;
+}
 
 enum pc_step_scope {
     PC_WHOLE_SUM,   /* once, on the sum of the inputs */
@@ -90,8 +128,7 @@ enum pc_binary_need {
     PC_NEEDS_BINARY,
 };
 
-/* A trace is never held, so a step from it takes one source after another. *state starts as NULL.
- */
+/* A trace is never held, so its step takes one source after another. *state starts as NULL. */
 struct pc_stream_step {
     /* A trace that is refused must add nothing. */
     struct profconv_error *(*add)(const struct pc_step_call *call, void **state,

@@ -107,10 +107,6 @@ const struct pc_step pc_step_trace_to_stacks = {
     .from = PROFCONV_TRACE,
     .to = PROFCONV_STACKS,
     .binary = PC_FINDS_BINARY,
-    .options = PC_OPTIONS(PC_NUMBER_OPTION(recording.pid),
-                          PC_OPTION_AS("recording.pids", recording.pid_count),
-                          PC_OPTION_AS("recording.commands", recording.command_count),
-                          PC_OPTION(recording.with_children), PC_OPTION(recording.kernel),
-                          PC_OPTION(recording.all_binaries), PC_OPTION(recording.ignore_stacks)),
+    .options = PC_OPTIONS(PC_TRACE_OPTIONS),
     .stream = {add, finish, destroy},
 };

@@ -1,5 +1,6 @@
 /* From traces to the address counts of each binary. */
-#include "job/steps/refine.h"
+#include "job/steps/density.h"
+#include "model/address_counts/address_counts.h"
 
 static struct profconv_error *add(const struct pc_step_call *call, void **state,
                                   struct profconv_source *source,
@@ -33,6 +34,8 @@ static struct profconv_error *finish(const struct pc_step_call *call, void *stat
         result->profile = profconv_unwinder_take_counts(unwinder, i);
         PC_TRY(pc_copy_string(result->profile->name, &result->binary_name));
         pc_count_plain_samples(result->profile, call->figures);
+        call->figures->unwinds_contexts |=
+            pc_form_has_contexts(result->profile->address_counts->form);
     }
     return NULL;
 }
@@ -49,14 +52,9 @@ const struct pc_step pc_step_unwind = {
     .is_default = true,
     .binary = PC_FINDS_BINARY,
     .options = PC_OPTIONS(
-        PC_NUMBER_OPTION(recording.pid), PC_OPTION_AS("recording.pids", recording.pid_count),
-        PC_OPTION_AS("recording.commands", recording.command_count),
-        PC_OPTION(recording.with_children), PC_OPTION(recording.kernel),
-        PC_OPTION(recording.all_binaries), PC_OPTION(recording.ignore_stacks),
-        PC_OPTION(recording.ignore_branches), PC_OPTION(recording.keep_branch_records),
-        PC_NUMBER_OPTION(recording.max_recursion_length),
+        PC_TRACE_OPTIONS, PC_ADDRESS_OPTIONS, PC_OPTION(recording.ignore_branches),
+        PC_OPTION(recording.keep_branch_records), PC_NUMBER_OPTION(recording.max_recursion_length),
         PC_NUMBER_OPTION(recording.max_context_depth),
-        PC_NUMBER_OPTION(recording.max_call_stack_depth), PC_OPTION(recording.absolute_addresses),
-        PC_OPTION(recording.offsets_from_first_segment)),
+        PC_NUMBER_OPTION(recording.max_call_stack_depth)),
     .stream = {add, finish, destroy},
 };

@@ -1,9 +1,11 @@
-#include "job/counter_inputs.h"
+#include "job/shortcuts.h"
 
 #include "indexed/stream.h"
 #include "indexed/sum.h"
 #include "job/route.h"
+#include "job/unused_options.h"
 #include "registry.h"
+#include "sample_binary/packed.h"
 
 void pc_reused_counters_deinit(struct pc_reused_counters *self)
 {
@@ -50,32 +52,19 @@ void pc_bound_temporal_traces(const struct pc_settings *settings, struct profcon
 
 /* An input that may have to be skipped is read whole, since what was added before its damage could
  * not be taken back. */
-struct profconv_error *pc_open_counters_for_sum(const struct pc_job *job,
-                                                struct profconv_source *source,
-                                                const struct profconv_read_options *options,
-                                                struct profconv_profile **ret)
+struct profconv_error *pc_open_for_sum(const struct pc_job *job, struct profconv_source *source,
+                                       const struct profconv_read_options *options,
+                                       struct profconv_profile *sum, struct profconv_profile **ret)
 {
-    if (strcmp(options->format, pc_format_profdata.name) != 0 || job->settings.job.skip_bad_inputs)
+    if (job->settings.job.skip_bad_inputs)
+        return NULL;
+    if (sum->samples && strcmp(options->format, pc_format_extbinary.name) == 0)
+        return pc_open_packed_samples(job->session, source, sum, ret);
+    if (strcmp(options->format, pc_format_profdata.name) != 0)
         return NULL;
     struct pc_route route;
     PC_TRY(pc_route_input(job, profconv_source_name(source), PROFCONV_COUNTERS, &route));
     return route.first ? NULL : pc_indexed_open_stream(job->session, source, options, ret);
-}
-
-/* Any option but these may need the records. */
-static bool has_transforms(const struct profconv_transform_options *options)
-{
-    struct profconv_transform_options others;
-    memcpy(&others, options, sizeof others);
-    others.size = 0;
-    others.thresholds = NULL;
-    others.match_mangled_only = false;
-    const char *bytes = (const char *)&others;
-    for (size_t i = 0; i < sizeof others; i++) {
-        if (bytes[i])
-            return true;
-    }
-    return false;
 }
 
 /* It is opened again if it turns out not to fit. */
@@ -89,7 +78,7 @@ static bool may_sum_in_files(const struct pc_job *job)
 {
     const struct pc_settings *settings = &job->settings;
     if (job->inputs.count > PC_MAX_SLICED_FILES || settings->job.skip_bad_inputs ||
-        settings->job.flags & PROFCONV_JOB_NORMALIZE || has_transforms(&settings->transform))
+        settings->job.flags & PROFCONV_JOB_NORMALIZE || pc_transforms_counters(settings))
         return false;
     for (size_t i = 0; i < job->inputs.count; i++) {
         if (!is_large_file(&job->inputs.items[i]))

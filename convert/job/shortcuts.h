@@ -1,6 +1,7 @@
-/* What gathering does for instrumentation profiles alone, which come by the thousand. */
-#ifndef PC_JOB_COUNTER_INPUTS_H
-#define PC_JOB_COUNTER_INPUTS_H
+/* Quicker ways to gather the inputs that come by the thousand or are very large. Each gives what
+ * plain reading and adding would, and this is all that gathering knows of particular formats. */
+#ifndef PC_JOB_SHORTCUTS_H
+#define PC_JOB_SHORTCUTS_H
 
 #include "instr/raw.h"
 #include "job/job.h"
@@ -29,11 +30,10 @@ struct profconv_error *pc_complete_reused_counters(const struct profconv_session
 /* Before a profile of any kind is added up: keeps the sum's temporal traces within their limit. */
 void pc_bound_temporal_traces(const struct pc_settings *settings, struct profconv_profile *profile);
 
-/* Sets *ret if the source is a large indexed profile that can be added to a sum from its file. */
-struct profconv_error *pc_open_counters_for_sum(const struct pc_job *job,
-                                                struct profconv_source *source,
-                                                const struct profconv_read_options *options,
-                                                struct profconv_profile **ret);
+/* Sets *ret if the source can be added to `sum` from its file. It then serves for nothing else. */
+struct profconv_error *pc_open_for_sum(const struct pc_job *job, struct profconv_source *source,
+                                       const struct profconv_read_options *options,
+                                       struct profconv_profile *sum, struct profconv_profile **ret);
 
 /* *ret is NULL unless the job only adds a few large indexed profiles into another. Then it is their
  * sum, which leaves them in their files until it is written. */
