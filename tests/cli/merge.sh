@@ -259,6 +259,7 @@ test_an_option_that_tunes_what_is_not_done_is_refused() {
 --cs overlap line.txt line.txt
 END
     exits 2 'at most 1000000' profconv line.perfscript out --binary=line --profile-density-cutoff-hot=2000000
+    exits 2 'would print into the profile' profconv line.perfscript - --show-density >printed
     exits 2 'normalizing' profconv merge line.perfscript line.perfscript --format=perfdata --normalize -o out
     [ -z "$(find . -name 'out*')" ]
     profconv line.perfscript copy.data --show-mmap-events >printed

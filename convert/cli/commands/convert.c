@@ -163,7 +163,11 @@ static struct profconv_error *run_convert(struct run *run)
     if (job.input)
         TRY(profconv_inputs_add(run->inputs, job.input, 1));
 
-    if (own->show_mappings || own->show_density)
+    bool prints = own->show_mappings || own->show_density;
+    if (prints && strcmp(job.output, "-") == 0 && !is_terminal("-") && !is_llvms_command_line(run))
+        return usage_error("--%s would print into the profile; name a file as OUT",
+                           own->show_density ? "show-density" : "show-mmap-events");
+    if (prints)
         TRY(open_printed(run, NULL));
     if (own->show_mappings)
         observe_mappings(run, &own->mapping_printer);
