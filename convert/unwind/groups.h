@@ -27,7 +27,13 @@ static inline uint64_t pc_group_key_hash(struct pc_group_key key)
 {
     return pc_hash_pair(key.target, key.file);
 }
-PC_DEFINE_TABLE(pc_groups, struct pc_group, pc_group_key_hash, PC_SAME_BYTES);
+
+static inline bool pc_same_group(struct pc_group_key a, struct pc_group_key b)
+{
+    return a.target == b.target && a.file == b.file && a.has_branches == b.has_branches &&
+           a.has_periods == b.has_periods;
+}
+PC_DEFINE_TABLE(pc_groups, struct pc_group, pc_group_key_hash, pc_same_group);
 
 void pc_group_deinit(struct pc_group *group);
 

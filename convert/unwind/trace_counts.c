@@ -17,7 +17,7 @@ struct open_group {
     struct pc_aggregator *aggregator; /* NULL until needed */
     const char *last_event;           /* as the reader lends it */
 };
-PC_DEFINE_TABLE(open_groups, struct open_group, pc_group_key_hash, PC_SAME_BYTES);
+PC_DEFINE_TABLE(open_groups, struct open_group, pc_group_key_hash, pc_same_group);
 
 struct pc_trace_counts_worker {
     struct pc_locator locator;
@@ -99,7 +99,7 @@ static struct profconv_error *open_group(struct pc_trace_counts_worker *worker,
                                          const struct pc_target *target, struct pc_group_key key)
 {
     const struct pc_targets *targets = worker->locator.files->targets;
-    if (!worker->last_group || !PC_SAME_BYTES(worker->last_group->key, key))
+    if (!worker->last_group || !pc_same_group(worker->last_group->key, key))
         PC_TRY(open_groups_insert(&worker->groups, key, &worker->last_group));
     struct pc_aggregator **aggregator = &worker->last_group->aggregator;
     return *aggregator ? NULL

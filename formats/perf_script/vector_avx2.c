@@ -75,14 +75,17 @@ AVX2 static inline bool find_shape(const char *word, struct shape *ret)
 AVX2 static inline bool parse_branch(const char *word, struct shape shape,
                                      struct profconv_branch *ret)
 {
+    /* Another shape shows here long before the digits are known, which shortens the stall. */
     const char *to = word + shape.to_at;
+    if (__builtin_expect(pc_load_u32(to - 4) >> 8 != ('/' | '0' << 8 | 'x' << 16) ||
+                             !starts_fields_of_taken_branch(word + shape.fields_at),
+                         0))
+        return false;
     __m128i addresses;
     bool is_hex =
         convert(_mm256_set_m128i(load(to), load(word + strlen("0x"))), shape.order, &addresses);
     memcpy(ret, &addresses, sizeof *ret);
-    return __builtin_expect(is_hex, 1) && pc_load_u16(word) == ('0' | 'x' << 8) &&
-           pc_load_u32(to - 4) >> 8 == ('/' | '0' << 8 | 'x' << 16) &&
-           starts_fields_of_taken_branch(word + shape.fields_at);
+    return __builtin_expect(is_hex, 1) && pc_load_u16(word) == ('0' | 'x' << 8);
 }
 
 /* Returns how many of the words are plain branches. */

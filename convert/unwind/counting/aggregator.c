@@ -2,6 +2,7 @@
 #include "unwind/counting/aggregator.h"
 
 #include "binary/code_walk.h"
+#include "model/table_prefetch.h"
 #include "unwind/counting/stacks.h"
 
 struct profconv_error *pc_aggregator_create(const struct profconv_session *session,
@@ -13,7 +14,7 @@ struct profconv_error *pc_aggregator_create(const struct profconv_session *sessi
     PC_TRY(pc_running_code_of(session, binary, &code));
     PC_TRY(pc_new(ret, 1));
     **ret = (struct pc_aggregator){.session = session, .options = options, .code = code};
-    return NULL;
+    return pc_slots_grow(&(*ret)->transitions.slots, 1);
 }
 
 void pc_aggregator_destroy(struct pc_aggregator *aggregator)
@@ -77,7 +78,7 @@ static struct profconv_error *count_transitions(struct pc_aggregator *aggregator
     uint64_t end = PC_OPEN_END;
     for (size_t i = 0, count = sample->branch_count; i < count; i++) {
         struct pc_transition *transition = NULL;
-        PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, branches[i], end,
+        PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, &branches[i], end,
                                 &transition));
         if (pc_passes_over(&aggregator->counted, transition, weight))
             continue;
@@ -96,13 +97,31 @@ static struct profconv_error *count_all_transitions(struct pc_aggregator *aggreg
     uint64_t end = PC_OPEN_END;
     for (size_t i = 0; i < sample->branch_count; i++) {
         struct pc_transition *transition = NULL;
-        PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, sample->branches[i],
+        PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, &sample->branches[i],
                                 end, &transition));
         *ret_any |= !pc_passes_over(&aggregator->counted, transition, sample->weight);
         count_transition(transition, sample->weight);
         end = sample->branches[i].from;
     }
     return NULL;
+}
+
+/* Assumes that no branch is passed over. */
+static void prefetch_transitions(const struct pc_transitions *transitions,
+                                 const struct profconv_sample *sample)
+{
+    uint32_t hashes[64];
+    size_t count = pc_min(sample->branch_count, PC_COUNT_OF(hashes));
+    uint64_t end = PC_OPEN_END;
+    for (size_t i = 0; i < count; i++) {
+        struct profconv_branch branch = sample->branches[i];
+        hashes[i] =
+            (uint32_t)pc_transition_hash((struct pc_transition_key){branch.from, branch.to, end});
+        pc_prefetch_slot(&transitions->slots, hashes[i]);
+        end = branch.from;
+    }
+    for (size_t i = 0; i < count; i++)
+        pc_prefetch_entry(transitions, hashes[i]);
 }
 
 static uint64_t address_base(const struct pc_aggregator *aggregator)
@@ -167,8 +186,8 @@ static struct profconv_error *drop_repeated_entry(struct pc_aggregator *aggregat
         aggregator->session->options.match_llvm)
         return NULL;
     struct pc_transition *loop = NULL;
-    PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, *newest, newest->from,
-                            &loop));
+    PC_TRY(
+        pc_transition_of(&aggregator->transitions, &aggregator->code, newest, newest->from, &loop));
     if (pc_run_keeps_callers(loop))
         return NULL;
     sample->branches++;
@@ -194,8 +213,7 @@ static enum pc_sample_fate settle(struct pc_aggregator *aggregator, bool is_used
 }
 
 struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
-                                         const struct profconv_sample *sample,
-                                         enum pc_sample_fate *ret)
+                                         struct profconv_sample *sample, enum pc_sample_fate *ret)
 {
     enum pc_leaf leaf = PC_LEAF_EXTERNAL;
     if (sample->stack_depth) {
@@ -208,16 +226,16 @@ struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
             return NULL;
         }
     }
-    struct profconv_sample sound = *sample;
-    PC_TRY(drop_repeated_entry(aggregator, &sound));
+    PC_TRY(drop_repeated_entry(aggregator, sample));
+    prefetch_transitions(&aggregator->transitions, sample);
     bool is_used = false;
     if (sample->stack_depth && !aggregator->options->ignore_stacks) {
         PC_TRY(start_stacks(aggregator));
-        PC_TRY(pc_stack_replay_unwind(aggregator->stacks, &sound, leaf, &is_used));
+        PC_TRY(pc_stack_replay_unwind(aggregator->stacks, sample, leaf, &is_used));
     } else if (aggregator->options->keep_branch_records) {
-        PC_TRY(count_all_transitions(aggregator, &sound, &is_used));
+        PC_TRY(count_all_transitions(aggregator, sample, &is_used));
     } else {
-        PC_TRY(count_transitions(aggregator, &sound, &is_used));
+        PC_TRY(count_transitions(aggregator, sample, &is_used));
     }
     *ret = settle(aggregator, is_used, sample->weight);
     return NULL;
@@ -274,7 +292,7 @@ struct profconv_error *pc_count_lone_branch(struct pc_aggregator *aggregator,
         PC_TRY(pc_code_walk_next(&walk));
 
     struct pc_transition *transition = NULL;
-    PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, branch,
+    PC_TRY(pc_transition_of(&aggregator->transitions, &aggregator->code, &branch,
                             to_is_code && walk.at ? walk.at->address : PC_OPEN_END, &transition));
     bool is_used = !pc_passes_over(&aggregator->counted, transition, sample->weight);
     if (is_used)

@@ -29,10 +29,9 @@ void pc_aggregator_destroy(struct pc_aggregator *aggregator);
 
 enum pc_sample_fate { PC_SAMPLE_OUTSIDE, PC_SAMPLE_IN_PROLOG, PC_SAMPLE_USED };
 
-/* `sample` has been through pc_link_sample. */
+/* `sample` has been through pc_link_sample, and may lose an entry. */
 struct profconv_error *pc_count_branches(struct pc_aggregator *aggregator,
-                                         const struct profconv_sample *sample,
-                                         enum pc_sample_fate *ret);
+                                         struct profconv_sample *sample, enum pc_sample_fate *ret);
 
 /* Whether a sample, not yet linked, is of one branch instruction, as those of Arm's SPE are. Only
  * its first entry is then to be linked, and given to pc_count_lone_branch. */

@@ -177,24 +177,6 @@ static inline struct profconv_error *count_step(struct pc_stack_replay *stacks, 
     return NULL;
 }
 
-/* Assumes that no branch is passed over. */
-static void prefetch_transitions(const struct pc_transitions *transitions,
-                                 const struct profconv_sample *sample)
-{
-    uint32_t hashes[64];
-    size_t count = pc_min(sample->branch_count, PC_COUNT_OF(hashes));
-    uint64_t end = PC_OPEN_END;
-    for (size_t i = 0; i < count; i++) {
-        struct profconv_branch branch = sample->branches[i];
-        hashes[i] =
-            (uint32_t)pc_transition_hash((struct pc_transition_key){branch.from, branch.to, end});
-        pc_prefetch_slot(&transitions->slots, hashes[i]);
-        end = branch.from;
-    }
-    for (size_t i = 0; i < count; i++)
-        pc_prefetch_entry(transitions, hashes[i]);
-}
-
 static struct profconv_error *list_window(struct pc_stack_replay *stacks,
                                           const struct profconv_sample *sample)
 {
@@ -204,7 +186,8 @@ static struct profconv_error *list_window(struct pc_stack_replay *stacks,
     for (size_t i = 0; i < sample->branch_count; i++) {
         struct profconv_branch branch = sample->branches[i];
         struct pc_transition *transition = NULL;
-        PC_TRY(pc_transition_of(stacks->transitions, stacks->code, branch, end, &transition));
+        PC_TRY(pc_transition_of(stacks->transitions, stacks->code, &sample->branches[i], end,
+                                &transition));
         if (pc_passes_over(stacks->counted, transition, sample->weight))
             continue;
         stacks->window.items[count++] = (uint32_t)(transition - stacks->transitions->items);
@@ -253,7 +236,6 @@ struct profconv_error *pc_stack_replay_unwind(struct pc_stack_replay *stacks,
     if (stacks->steps.count + sample->branch_count > MAX_STEPS || stacks->lists.count > MAX_STEPS)
         PC_TRY(pc_stack_replay_flush(stacks));
     uint32_t callers = 0;
-    prefetch_transitions(stacks->transitions, sample);
     PC_TRY(list_window(stacks, sample));
     PC_TRY(callers_of_newest_target(stacks, sample, leaf, &callers));
     *ret_any = stacks->window.count;

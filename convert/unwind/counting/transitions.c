@@ -267,12 +267,15 @@ struct profconv_error *pc_transitions_heed_stacks(struct pc_transitions *transit
     return NULL;
 }
 
-struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
-                                         const struct pc_running_code *code,
-                                         struct profconv_branch branch, uint64_t end,
-                                         struct pc_transition **ret)
+struct profconv_error *pc_transition_find_or_add(struct pc_transitions *transitions,
+                                                 const struct pc_running_code *code,
+                                                 const struct profconv_branch *branch, uint64_t end,
+                                                 struct pc_transition **ret)
 {
-    struct pc_transition_key key = {branch.from, branch.to, end};
+    struct pc_transition_key key = {branch->from, branch->to, end};
+    *ret = pc_transitions_find(transitions, key);
+    if (*ret)
+        return NULL;
     /* Each collision is a mispredicted branch, in the loop that most of the time goes to. */
     if (transitions->count >= transitions->slots.count / SLOTS_PER_TRANSITION)
         PC_TRY(pc_slots_grow(&transitions->slots, SLOTS_PER_TRANSITION * transitions->count + 1));

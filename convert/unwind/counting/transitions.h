@@ -54,7 +54,7 @@ static inline uint64_t pc_transition_hash(struct pc_transition_key key)
 
 static inline bool pc_same_transition(struct pc_transition_key a, struct pc_transition_key b)
 {
-    return a.from == b.from && a.to == b.to && a.end == b.end;
+    return ((a.from ^ b.from) | (a.to ^ b.to) | (a.end ^ b.end)) == 0;
 }
 PC_DEFINE_TABLE(pc_transitions, struct pc_transition, pc_transition_hash, pc_same_transition);
 
@@ -73,21 +73,28 @@ struct profconv_error *pc_running_code_of(const struct profconv_session *session
 struct profconv_error *pc_transitions_heed_stacks(struct pc_transitions *transitions,
                                                   struct pc_running_code *code);
 
-struct profconv_error *pc_transition_add(struct pc_transitions *transitions,
-                                         const struct pc_running_code *code,
-                                         struct profconv_branch branch, uint64_t end,
-                                         struct pc_transition **ret);
+struct profconv_error *pc_transition_find_or_add(struct pc_transitions *transitions,
+                                                 const struct pc_running_code *code,
+                                                 const struct profconv_branch *branch, uint64_t end,
+                                                 struct pc_transition **ret);
 
+/* The table is sparse, so nearly every transition is in the first slot that its hash leads to. */
 static inline struct profconv_error *pc_transition_of(struct pc_transitions *transitions,
                                                       const struct pc_running_code *code,
-                                                      struct profconv_branch branch, uint64_t end,
-                                                      struct pc_transition **ret)
+                                                      const struct profconv_branch *branch,
+                                                      uint64_t end, struct pc_transition **ret)
 {
-    *ret =
-        pc_transitions_find(transitions, (struct pc_transition_key){branch.from, branch.to, end});
-    return __builtin_expect(*ret != NULL, 1)
-               ? NULL
-               : pc_transition_add(transitions, code, branch, end, ret);
+    struct pc_transition_key key = {branch->from, branch->to, end};
+    const struct pc_slots *slots = &transitions->slots;
+    size_t entry = slots->items[pc_transition_hash(key) & (slots->count - 1)].entry;
+    if (__builtin_expect(entry && pc_same_transition(transitions->items[entry - 1].key, key), 1)) {
+        *ret = &transitions->items[entry - 1];
+        return NULL;
+    }
+    struct pc_transition *other = NULL;
+    PC_TRY(pc_transition_find_or_add(transitions, code, branch, end, &other));
+    *ret = other;
+    return NULL;
 }
 
 static inline uint64_t pc_code_or_external(uint64_t address, bool is_code)
