@@ -53,6 +53,18 @@ struct profconv_error *pc_count_line(struct pc_generator *generator, pc_context 
     return NULL;
 }
 
+struct profconv_error *pc_cut_sampled_code(const struct pc_generator *generator,
+                                           struct pc_disjoint_ranges *disjoint)
+{
+    const struct pc_binary_function *const *functions = generator->sampled.functions.items;
+    size_t count = generator->sampled.functions_with_ranges;
+    if (generator->options->zero_fill_all)
+        functions = pc_binary_functions(generator->binary, &count);
+    PC_TRY(pc_disjoint_ranges_add_sampled(disjoint, &generator->sampled.ranges));
+    PC_TRY(pc_disjoint_ranges_add_functions(disjoint, functions, count));
+    return pc_disjoint_ranges_cut(disjoint);
+}
+
 static uint64_t max_callers(const struct pc_generator *generator)
 {
     return pc_number_or(generator->options->max_context_depth, UINT64_MAX);

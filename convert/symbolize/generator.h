@@ -2,8 +2,8 @@
  *
  * Each distinct range and branch is looked up in the binary once (sampled.h), however many contexts
  * have it, so the work follows the samples and not the size of the binary. One of four generators
- * then fills a draft of the profile: flat or per context, by lines or by probes. This header has
- * what they share. */
+ * then fills the profile: flat or per context, by lines or by probes. This header has what they
+ * share. */
 #ifndef PC_SYMBOLIZE_GENERATOR_H
 #define PC_SYMBOLIZE_GENERATOR_H
 
@@ -23,13 +23,14 @@ struct pc_generator {
     struct pc_sampled sampled;
     struct pc_probes probes; /* of the sampled functions, in a binary that uses them */
     pc_name *callees;        /* for each sampled branch; PC_NO_NAME unless it enters a function */
-    struct pc_names *names;  /* of the profile */
-    pc_name *probe_names;    /* for each probe descriptor; PC_NO_NAME until it is needed */
-    struct pc_sample_draft draft;
+    struct pc_samples *samples;
+    struct pc_names *names;          /* of `samples` */
+    pc_name *probe_names;            /* for each probe descriptor; PC_NO_NAME until it is needed */
+    struct pc_sample_draft draft;    /* for counts that come in no order */
     PC_VECTOR(pc_context) last_path; /* for pc_context_intern_frames */
 };
 
-/* Each fills the draft. */
+/* Each fills the draft or the profile. */
 struct profconv_error *pc_generate_flat_lines(struct pc_generator *generator);
 struct profconv_error *pc_generate_flat_probes(struct pc_generator *generator);
 struct profconv_error *pc_generate_context_lines(struct pc_generator *generator);
@@ -55,6 +56,11 @@ struct profconv_location pc_base_location(const struct pc_generator *generator,
 struct profconv_location pc_call_site(const struct profconv_session *session,
                                       const struct profconv_binary *binary,
                                       const struct pc_scope *scope, struct pc_position position);
+
+/* For a flat profile. All code of a function that ran gets a count, so that the compiler can tell
+ * cold from unknown. */
+struct profconv_error *pc_cut_sampled_code(const struct pc_generator *generator,
+                                           struct pc_disjoint_ranges *disjoint);
 
 /* Brings the line of a run up to what `count` executions of it imply. */
 struct profconv_error *pc_count_line(struct pc_generator *generator, pc_context function,

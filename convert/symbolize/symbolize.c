@@ -98,9 +98,9 @@ static struct profconv_error *decode_probes(struct pc_generator *generator)
     return NULL;
 }
 
-static struct profconv_error *generate(struct pc_generator *generator,
-                                       const struct pc_samples *samples)
+static struct profconv_error *generate(struct pc_generator *generator)
 {
+    const struct pc_samples *samples = generator->samples;
     if (samples->is_probe_based)
         PC_TRY(decode_probes(generator));
     PC_TRY(name_callees(generator));
@@ -239,14 +239,13 @@ static struct pc_text name_of_original(void *data, struct pc_text clone)
 struct filling {
     struct pc_generator *generator;
     const char *input;
-    struct pc_samples *samples;
 };
 
 static struct profconv_error *fill(void *data)
 {
     const struct filling *job = data;
     struct pc_generator *generator = job->generator;
-    struct pc_samples *samples = job->samples;
+    struct pc_samples *samples = generator->samples;
     const char *input = job->input;
     const struct profconv_binary *binary = generator->binary;
     if (!pc_has_locations(binary))
@@ -259,7 +258,7 @@ static struct profconv_error *fill(void *data)
     PC_TRY(look_up_counts(generator, input));
     samples->is_estimate = generator->estimates != NULL;
     PC_TRY(pc_copy_string(profconv_binary_path(binary), &samples->binary_path));
-    PC_TRY(generate(generator, samples));
+    PC_TRY(generate(generator));
     end_drafting(generator);
     PC_TRY(pc_sample_draft_seal(&generator->draft, samples));
     finish_functions(samples, generator->options->update_totals);
@@ -289,9 +288,10 @@ struct profconv_error *profconv_symbolize(const struct profconv_session *session
         .binary = binary,
         .options = &full,
         .counts = own.counts,
+        .samples = profile->samples,
         .names = &profile->samples->names,
     };
-    PC_TRY(pc_with_deep_stack(fill, &(struct filling){&generator, counts->name, profile->samples}));
+    PC_TRY(pc_with_deep_stack(fill, &(struct filling){&generator, counts->name}));
     *ret = pc_take(&profile);
     return NULL;
 }

@@ -87,12 +87,16 @@ static struct profconv_error *finish_functions(struct pc_samples *samples, uint3
     PC_FREED bool *keep = NULL;
     PC_TRY(pc_new(&is_dropped, pc_names_count(&samples->names)));
     PC_TRY(pc_new(&keep, samples->functions.count));
-    for (pc_name name = 0; name < pc_names_count(&samples->names); name++)
+    bool changes_any = attributes != 0;
+    for (pc_name name = 0; name < pc_names_count(&samples->names); name++) {
         is_dropped[name] = is_ambiguous(&samples->names, name);
+        changes_any |= is_dropped[name];
+    }
     for (size_t i = 0; i < samples->functions.count; i++) {
         struct profconv_function *function = &samples->functions.items[i].function;
         keep[i] = !is_dropped[function->name];
-        finish_function(function, is_dropped, attributes);
+        if (changes_any)
+            finish_function(function, is_dropped, attributes);
     }
     pc_free_owned(&samples->stored_summary);
     return pc_samples_retain(samples, keep);

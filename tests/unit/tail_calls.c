@@ -1,4 +1,4 @@
-#include "symbolize/tail_calls.h"
+#include "symbolize/contexts/tail_calls.h"
 
 #include "testing.h"
 

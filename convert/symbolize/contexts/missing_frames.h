@@ -1,8 +1,8 @@
 /* Putting right the line contexts that tail calls have distorted. A function that was jumped to
  * seems to be called by its caller's caller. The compiler finds no such call, and so would never
  * use its counts. */
-#ifndef PC_SYMBOLIZE_MISSING_FRAMES_H
-#define PC_SYMBOLIZE_MISSING_FRAMES_H
+#ifndef PC_SYMBOLIZE_CONTEXTS_MISSING_FRAMES_H
+#define PC_SYMBOLIZE_CONTEXTS_MISSING_FRAMES_H
 
 #include "symbolize/generator.h"
 

@@ -1,6 +1,6 @@
 /* The nodes of the graph are call instructions and functions. Edges lead from a call to what it
  * called, and from a function to what it jumped to. */
-#include "symbolize/tail_calls.h"
+#include "symbolize/contexts/tail_calls.h"
 
 #include "support/base/table.h"
 

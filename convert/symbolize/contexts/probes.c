@@ -1,7 +1,7 @@
 /* Probe profiles with one function for each calling context. The unwinder's contexts are stacks of
  * call instructions, and each call becomes the frames of its probe. */
-#include "symbolize/context_sums.h"
-#include "symbolize/tail_calls.h"
+#include "symbolize/contexts/sums.h"
+#include "symbolize/contexts/tail_calls.h"
 
 /* Adding the zeros of this many again costs less than remembering that they are there. */
 enum { FEW_PROBES = 16 };

@@ -1,9 +1,9 @@
 /* Line contexts have no addresses, so a call is known by its caller's name and its location. */
-#include "symbolize/missing_frames.h"
+#include "symbolize/contexts/missing_frames.h"
 
 #include "binary/code_walk.h"
 #include "support/base/limits.h"
-#include "symbolize/tail_calls.h"
+#include "symbolize/contexts/tail_calls.h"
 #include "unwind/counting/transitions.h"
 
 /* What is known of the calls from one location to one callee, or to any: PC_NO_NAME. */

@@ -1,20 +1,7 @@
-/* Profiles without contexts, where inlined code is nested in the function that holds it. */
+/* Line profiles without contexts, where inlined code is nested in the function that holds it. */
 #include "symbolize/gcc/functions.h"
 #include "symbolize/generator.h"
 #include "symbolize/vtables.h"
-
-/* All code of a function that ran gets a count, so that the compiler can tell cold from unknown. */
-static struct profconv_error *cut_code(const struct pc_generator *generator,
-                                       struct pc_disjoint_ranges *disjoint)
-{
-    const struct pc_binary_function *const *functions = generator->sampled.functions.items;
-    size_t count = generator->sampled.functions_with_ranges;
-    if (generator->options->zero_fill_all)
-        functions = pc_binary_functions(generator->binary, &count);
-    PC_TRY(pc_disjoint_ranges_add_sampled(disjoint, &generator->sampled.ranges));
-    PC_TRY(pc_disjoint_ranges_add_functions(disjoint, functions, count));
-    return pc_disjoint_ranges_cut(disjoint);
-}
 
 static struct profconv_error *name_scope(struct pc_generator *generator,
                                          const struct pc_scope *scope, uint64_t address,
@@ -75,7 +62,7 @@ static struct profconv_error *count_runs(void *data, const struct pc_runs *runs)
 static struct profconv_error *count_lines(struct pc_generator *generator, struct pc_map *opened)
 {
     PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
-    PC_TRY(cut_code(generator, &disjoint));
+    PC_TRY(pc_cut_sampled_code(generator, &disjoint));
     return pc_disjoint_ranges_visit(generator->session, generator->binary, &disjoint, count_runs,
                                     &(struct line_counting){generator, opened});
 }
@@ -133,71 +120,4 @@ struct profconv_error *pc_generate_flat_lines(struct pc_generator *generator)
     PC_TRY(count_lines(generator, &opened));
     PC_TRY(count_line_calls(generator, &opened));
     return generator->options->data_access_trace ? count_vtables(generator, &opened) : NULL;
-}
-
-/* `opened` remembers the function of each instance. */
-static struct profconv_error *open_instance(struct pc_generator *generator, pc_context *opened,
-                                            uint32_t index)
-{
-    if (opened[index] != PC_NO_CONTEXT)
-        return NULL;
-    const struct pc_probe_instance *instance = &generator->probes.instances.items[index];
-    struct pc_context_key key = {0};
-    if (pc_has_call_site(instance)) {
-        PC_TRY(open_instance(generator, opened, instance->caller));
-        key.caller = opened[instance->caller];
-        key.call_site.line = instance->call_site;
-    }
-    PC_TRY(pc_instance_name(generator, index, &key.name));
-    PC_TRY(pc_sample_draft_open_callee(&generator->draft, key, &opened[index]));
-    pc_drafted(&generator->draft, opened[index])->checksum =
-        pc_instance_descriptor(&generator->probes, index)->checksum;
-    return NULL;
-}
-
-static struct profconv_error *count_probe(struct pc_generator *generator, pc_context *opened,
-                                          const struct pc_probe *probe, uint64_t count)
-{
-    PC_TRY(open_instance(generator, opened, probe->instance));
-    pc_context function = opened[probe->instance];
-    if (probe->location.line == PC_ENTRY_PROBE &&
-        !pc_has_call_site(&generator->probes.instances.items[probe->instance]))
-        pc_add_count(&pc_drafted(&generator->draft, function)->head, count);
-    return pc_sample_draft_add_to_line(&generator->draft, function, probe->location, count);
-}
-
-static struct profconv_error *count_probes(struct pc_generator *generator, pc_context *opened)
-{
-    const struct pc_probes *probes = &generator->probes;
-    PC_CLEANUP(pc_disjoint_ranges_deinit) struct pc_disjoint_ranges disjoint = {0};
-    PC_TRY(cut_code(generator, &disjoint));
-    const struct pc_counted_range *parts = disjoint.parts.items;
-    for (size_t rank = 0, i = 0; rank < probes->by_address.count; rank++) {
-        uint64_t address = probes->by_address.items[rank].key;
-        while (i < disjoint.parts.count && parts[i].end <= address)
-            i++;
-        if (i < disjoint.parts.count && parts[i].start <= address)
-            PC_TRY(count_probe(generator, opened, pc_probe_in_order(probes, rank), parts[i].count));
-    }
-    return NULL;
-}
-
-struct profconv_error *pc_generate_flat_probes(struct pc_generator *generator)
-{
-    PC_FREED pc_context *opened = NULL;
-    PC_TRY(pc_new(&opened, generator->probes.instances.count));
-    PC_TRY(count_probes(generator, opened));
-    for (size_t i = 0; i < generator->sampled.branches.distinct.count; i++) {
-        const struct pc_sampled_pair *branch = &generator->sampled.branches.distinct.items[i];
-        if (generator->callees[i] == PC_NO_NAME)
-            continue;
-        const struct pc_probe *probe = pc_call_probe_at(&generator->probes, branch->key.from);
-        if (!probe)
-            continue;
-        PC_TRY(open_instance(generator, opened, probe->instance));
-        struct pc_drafted_key target = {
-            opened[probe->instance], {probe->location.line, 0}, generator->callees[i]};
-        PC_TRY(pc_sample_draft_add_target(&generator->draft, target, branch->count));
-    }
-    return NULL;
 }

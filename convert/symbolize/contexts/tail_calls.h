@@ -1,6 +1,6 @@
 /* Finding the frames that tail calls removed from a stack, through the sampled branches. */
-#ifndef PC_SYMBOLIZE_TAIL_CALLS_H
-#define PC_SYMBOLIZE_TAIL_CALLS_H
+#ifndef PC_SYMBOLIZE_CONTEXTS_TAIL_CALLS_H
+#define PC_SYMBOLIZE_CONTEXTS_TAIL_CALLS_H
 
 #include "support/base/memory.h"
 

@@ -1,8 +1,8 @@
 /* Line profiles with one function for each calling context. The unwinder has already cut ranges
  * where their inline frames change, and put those frames into the contexts. */
 #include "support/base/limits.h"
-#include "symbolize/context_sums.h"
-#include "symbolize/missing_frames.h"
+#include "symbolize/contexts/missing_frames.h"
+#include "symbolize/contexts/sums.h"
 
 struct job {
     struct pc_generator *generator;

@@ -1,4 +1,4 @@
-#include "symbolize/context_sums.h"
+#include "symbolize/contexts/sums.h"
 
 struct profconv_error *pc_context_sums_init(struct pc_context_sums *sums,
                                             const struct pc_generator *generator, size_t item_count)

@@ -1,6 +1,6 @@
 /* Adding up the ranges of one context at a time, over runs or probes in order of address. */
-#ifndef PC_SYMBOLIZE_CONTEXT_SUMS_H
-#define PC_SYMBOLIZE_CONTEXT_SUMS_H
+#ifndef PC_SYMBOLIZE_CONTEXTS_SUMS_H
+#define PC_SYMBOLIZE_CONTEXTS_SUMS_H
 
 #include "symbolize/generator.h"
 
