@@ -11,6 +11,7 @@ struct stored_span {
 struct span_list {
     uint64_t end;
     size_t count;
+    struct pc_directory *directory; /* of the items, which it follows in memory */
     struct stored_span items[];
 };
 
@@ -87,11 +88,14 @@ static struct profconv_error *store_spans(struct overlay *overlay, const struct 
                                  : pc_vector_push(&overlay->spans, {.start = overlay->start}));
     struct span_list *spans = NULL;
     size_t count = overlay->spans.count;
-    PC_TRY(pc_store_allocation(&spans, malloc(sizeof *spans + count * sizeof *spans->items)));
+    PC_TRY(pc_store_allocation(
+        &spans, malloc(sizeof *spans + count * sizeof *spans->items + pc_directory_size(count))));
     spans->end = overlay->end;
     spans->count = count;
     for (size_t i = 0; i < count; i++)
         spans->items[i] = overlay->spans.items[i];
+    spans->directory = (struct pc_directory *)&spans->items[count];
+    pc_directory_fill(spans->directory, spans->items, count, sizeof *spans->items);
     pc_lazy_set(slot, spans);
     return NULL;
 }
@@ -182,7 +186,7 @@ struct profconv_error *pc_debug_info_span_at(const struct pc_debug_info *info, u
         return NULL;
     }
     /* The first span starts at or below the address. */
-    size_t at = pc_count_up_to(spans->items + 1, spans->count - 1, address);
+    size_t at = pc_look_up(spans->directory, spans->items, address) - 1;
     const struct stored_span *span = &spans->items[at];
     *ret = (struct pc_span){
         .start = span->start,

@@ -9,10 +9,22 @@
 /* The innermost frames that a context can have, leaving room for a callee's. */
 #define MAX_FRAMES (PC_MAX_NESTING - 1)
 
+/* An index into the scopes, plus one. Code without frames has 0. */
+typedef uint32_t scope_id;
+
+struct named_scope {
+    const struct pc_scope *key;
+    const struct pc_frame *frames; /* outermost first; the last has no location */
+    uint64_t visit;                /* to the callers under which it has `context` */
+    pc_context context;
+    uint32_t depth;
+};
+PC_DEFINE_TABLE(named_scopes, struct named_scope, pc_hash_pointer, PC_SAME_VALUE);
+
 /* Instructions of a run that were all inlined by the same calls. */
 struct run_part {
     uint64_t first, last;
-    const struct pc_scope *scope; /* NULL: they have no frames */
+    scope_id scope;
 };
 
 struct cut_run {
@@ -23,30 +35,17 @@ PC_DEFINE_TABLE(cut_runs, struct cut_run, pc_address_pair_hash, PC_SAME_BYTES);
 
 struct site {
     uint64_t key; /* an address */
-    const struct pc_scope *scope;
-    struct pc_position position;
+    struct profconv_location location;
+    scope_id scope;
 };
 PC_DEFINE_TABLE(sites, struct site, pc_hash_u64, PC_SAME_VALUE);
 
 /* What the debug information says of a transition. */
 struct described_transition {
-    const struct pc_scope *source; /* of the branch */
-    uint32_t first_part;           /* in `parts` */
+    scope_id source;     /* of the branch */
+    uint32_t first_part; /* in `parts` */
     uint32_t part_count : 31, is_described : 1;
 };
-
-/* The frames of a scope or a call, outermost first. */
-struct frame_span {
-    const struct pc_frame *frames; /* NULL: not known, or it has none */
-    uint32_t count;
-    struct profconv_location location; /* of the last one, which `frames` lacks */
-};
-
-struct named_scope {
-    const struct pc_scope *key;
-    const struct pc_frame *frames;
-};
-PC_DEFINE_TABLE(named_scopes, struct named_scope, pc_hash_pointer, PC_SAME_VALUE);
 
 /* Counts wait here while their entries are fetched, since the tables outgrow every cache. */
 struct waiting_counts {
@@ -55,20 +54,6 @@ struct waiting_counts {
     size_t count;
 };
 
-struct known_context {
-    struct known_context_key {
-        uint64_t callers;
-        const struct pc_scope *scope;
-    } key;
-    uint64_t context;
-};
-
-static uint64_t known_context_hash(struct known_context_key key)
-{
-    return pc_hash_pair(key.callers, (uintptr_t)key.scope);
-}
-PC_DEFINE_TABLE(known_contexts, struct known_context, known_context_hash, PC_SAME_BYTES);
-
 struct pc_context_counts {
     const struct profconv_session *session;
     const struct profconv_binary *binary;
@@ -76,23 +61,27 @@ struct pc_context_counts {
     const struct pc_transitions *transitions;
     struct pc_address_counts *counts;
     uint64_t base, max_repeat, max_depth;
+    struct waiting_counts ranges, branches;
 
     struct cut_runs runs;
     PC_VECTOR(struct run_part) parts;                 /* of all runs */
     PC_VECTOR(struct described_transition) described; /* by transition */
-    PC_VECTOR(struct frame_span) call_frames;         /* by list, of its innermost call */
-    struct waiting_counts ranges, branches;
+    PC_VECTOR(uint32_t) call_sites; /* by list, its innermost call in `sites` plus one, or 0 */
     struct sites sites;
     struct named_scopes scopes;
-    struct known_contexts known;
     struct pc_arena arena;
 
-    /* Filled from the end, since lists lead outwards. */
+    /* The callers at hand. They are filled from the end, since lists lead outwards. */
+    uint64_t visit;
+    uint64_t probe_context;
+    size_t first_caller;
+    bool has_lost_callers;
     union {
-        struct pc_frame frames[MAX_FRAMES];
+        struct pc_frame callers[MAX_FRAMES];
         uint64_t calls[MAX_FRAMES];
     };
-    pc_context path[MAX_FRAMES]; /* for pc_context_intern_frames */
+    struct pc_frame frames[MAX_FRAMES]; /* of a context that is being shortened */
+    pc_context path[MAX_FRAMES];        /* for pc_context_intern_frames */
 };
 
 struct profconv_error *pc_context_counts_create(const struct profconv_session *session,
@@ -126,10 +115,9 @@ void pc_context_counts_destroy(struct pc_context_counts *self)
     cut_runs_deinit(&self->runs);
     free(self->parts.items);
     free(self->described.items);
-    free(self->call_frames.items);
+    free(self->call_sites.items);
     sites_deinit(&self->sites);
     named_scopes_deinit(&self->scopes);
-    known_contexts_deinit(&self->known);
     pc_arena_deinit(&self->arena);
     free(self);
 }
@@ -157,8 +145,7 @@ static struct profconv_error *count_soon(struct waiting_counts *waiting,
 
 struct profconv_error *pc_context_counts_flush(struct pc_context_counts *self)
 {
-    known_contexts_clear(&self->known);
-    self->call_frames.count = 0;
+    self->call_sites.count = 0;
     PC_TRY(add_waiting(&self->ranges));
     return add_waiting(&self->branches);
 }
@@ -186,20 +173,58 @@ static bool inlined_alike(const struct profconv_session *session, const struct p
     return true;
 }
 
+static struct profconv_location location_in(const struct pc_context_counts *self,
+                                            const struct pc_scope *scope,
+                                            struct pc_position position)
+{
+    struct pc_discriminator discriminator =
+        pc_decode_discriminator(self->session, self->binary, scope, position.discriminator);
+    return (struct profconv_location){line_offset(position), discriminator.base};
+}
+
+static struct named_scope *scope_at(const struct pc_context_counts *self, scope_id scope)
+{
+    return &self->scopes.items[scope - 1];
+}
+
+static struct profconv_error *name_scope(struct pc_context_counts *self,
+                                         const struct pc_scope *scope, scope_id *ret)
+{
+    struct named_scope *named = scope ? named_scopes_find(&self->scopes, scope) : NULL;
+    if (scope && !named) {
+        struct pc_frame *frames = NULL;
+        uint32_t callers = scope->depth - 1;
+        PC_TRY(pc_arena_new(&self->arena, &frames, scope->depth));
+        if (scope->caller) {
+            PC_TRY(name_scope(self, scope->caller, ret));
+            memcpy(frames, scope_at(self, *ret)->frames, callers * sizeof *frames);
+            frames[callers - 1].location = location_in(self, scope->caller, scope->call_site);
+        }
+        PC_TRY(pc_names_intern(&self->counts->names, scope->name, &frames[callers].name));
+        PC_TRY(named_scopes_add(&self->scopes, scope, &named));
+        named->frames = frames;
+        named->depth = scope->depth;
+    }
+    *ret = named ? (scope_id)(named - self->scopes.items) + 1 : 0;
+    return NULL;
+}
+
 static struct profconv_error *cut_run(struct pc_context_counts *self, uint64_t first, uint64_t last)
 {
     struct pc_span span = {0};
     struct pc_code_walk walk;
     PC_TRY(pc_code_walk_start(&walk, self->binary, first));
     while (walk.at && walk.at->address <= last) {
-        uint64_t address = walk.at->address;
+        struct run_part part = {walk.at->address, walk.at->address, 0};
         const struct pc_scope *previous = span.scope;
-        if (address >= span.end)
-            PC_TRY(pc_binary_span_at(self->binary, address, &span));
-        if (inlined_alike(self->session, previous, span.scope))
-            self->parts.items[self->parts.count - 1].last = address;
-        else
-            PC_TRY(pc_vector_push(&self->parts, {address, address, span.scope}));
+        if (part.first >= span.end)
+            PC_TRY(pc_binary_span_at(self->binary, part.first, &span));
+        if (inlined_alike(self->session, previous, span.scope)) {
+            self->parts.items[self->parts.count - 1].last = part.last;
+        } else {
+            PC_TRY(name_scope(self, span.scope, &part.scope));
+            PC_TRY(pc_vector_push(&self->parts, part));
+        }
         PC_TRY(pc_code_walk_next(&walk));
     }
     return NULL;
@@ -222,69 +247,21 @@ static struct profconv_error *parts_of(struct pc_context_counts *self, uint64_t 
     return NULL;
 }
 
-static inline struct profconv_error *site_at(struct pc_context_counts *self, uint64_t address,
-                                             struct site **ret)
+static struct profconv_error *site_at(struct pc_context_counts *self, uint64_t address,
+                                      struct site **ret)
 {
     *ret = sites_find(&self->sites, address);
     if (*ret)
         return NULL;
     struct pc_span span;
+    struct site site = {.key = address};
     PC_TRY(pc_binary_span_at(self->binary, address, &span));
+    PC_TRY(name_scope(self, span.scope, &site.scope));
+    if (span.scope)
+        site.location = location_in(self, span.scope, span.position);
     PC_TRY(sites_add(&self->sites, address, ret));
-    **ret = (struct site){address, span.scope, span.position};
+    **ret = site;
     return NULL;
-}
-
-static struct profconv_location location_in(const struct pc_context_counts *self,
-                                            const struct pc_scope *scope,
-                                            struct pc_position position)
-{
-    struct pc_discriminator discriminator =
-        pc_decode_discriminator(self->session, self->binary, scope, position.discriminator);
-    return (struct profconv_location){line_offset(position), discriminator.base};
-}
-
-static struct profconv_error *frames_of(struct pc_context_counts *self,
-                                        const struct pc_scope *scope, struct frame_span *ret)
-{
-    struct named_scope *named = named_scopes_find(&self->scopes, scope);
-    if (!named) {
-        struct pc_frame *frames = NULL;
-        PC_TRY(pc_arena_new(&self->arena, &frames, scope->depth));
-        if (scope->caller) {
-            PC_TRY(frames_of(self, scope->caller, ret));
-            memcpy(frames, ret->frames, ret->count * sizeof *frames);
-            frames[ret->count - 1].location = location_in(self, scope->caller, scope->call_site);
-        }
-        PC_TRY(pc_names_intern(&self->counts->names, scope->name, &frames[scope->depth - 1].name));
-        PC_TRY(named_scopes_add(&self->scopes, scope, &named));
-        named->frames = frames;
-    }
-    *ret = (struct frame_span){.frames = named->frames, .count = scope->depth};
-    return NULL;
-}
-
-/* Leaves *ret as it is for a call without debug information. */
-static struct profconv_error *frames_of_call(struct pc_context_counts *self, uint64_t address,
-                                             struct frame_span *ret)
-{
-    struct site *site = NULL;
-    PC_TRY(site_at(self, address, &site));
-    if (!site->scope)
-        return NULL;
-    PC_TRY(frames_of(self, site->scope, ret));
-    ret->location = location_in(self, site->scope, site->position);
-    return NULL;
-}
-
-/* Puts the frames before those from `start` on, and returns the new start. */
-static size_t prepend_frames(struct pc_context_counts *self, struct frame_span span, size_t start)
-{
-    if (span.count && start)
-        self->frames[--start] = (struct pc_frame){span.frames[--span.count].name, span.location};
-    while (span.count && start)
-        self->frames[--start] = span.frames[--span.count];
-    return start;
 }
 
 /* The innermost call of a list that goes on inside the binary, or NULL. */
@@ -295,86 +272,92 @@ static const struct pc_call_list_key *internal_call(const struct pc_context_coun
     return key && key->call != PC_EXTERNAL_ADDRESS ? key : NULL;
 }
 
-static struct profconv_error *line_context(struct pc_context_counts *self, uint64_t callers,
-                                           const struct pc_scope *scope, uint64_t *ret)
+static struct profconv_error *list_caller_frames(struct pc_context_counts *self, uint64_t callers)
 {
-    *ret = PC_NO_CONTEXT;
-    if (!scope)
-        return NULL;
-    struct frame_span span;
-    PC_TRY(frames_of(self, scope, &span));
-    PC_TRY(pc_vector_extend_to(&self->call_frames, callers + 1));
-    size_t start = prepend_frames(self, span, MAX_FRAMES);
-    for (const struct pc_call_list_key *caller;
-         span.count && start && (caller = internal_call(self, callers));
+    size_t start = MAX_FRAMES;
+    PC_TRY(pc_vector_extend_to(&self->call_sites, callers + 1));
+    self->has_lost_callers = false;
+    for (const struct pc_call_list_key *caller; start && (caller = internal_call(self, callers));
          callers = caller->callers) {
-        struct frame_span *known = &self->call_frames.items[callers];
-        if (!known->frames)
-            PC_TRY(frames_of_call(self, caller->call, known));
-        span = *known;
-        start = prepend_frames(self, span, start);
+        uint32_t *known = &self->call_sites.items[callers];
+        struct site *site = *known ? &self->sites.items[*known - 1] : NULL;
+        if (!site)
+            PC_TRY(site_at(self, caller->call, &site));
+        *known = (uint32_t)(site - self->sites.items) + 1;
+        self->has_lost_callers = !site->scope;
+        if (self->has_lost_callers)
+            break;
+        const struct named_scope *scope = scope_at(self, site->scope);
+        size_t innermost = start - 1;
+        for (size_t i = scope->depth; i && start;)
+            self->callers[--start] = scope->frames[--i];
+        self->callers[innermost].location = site->location;
     }
-    /* A caller without debug information ends the context. LLVM gives up all of it. */
-    if (span.count == 0 && self->session->options.match_llvm)
-        return NULL;
-
-    struct pc_frame *frames = &self->frames[start];
-    size_t count = pc_shorten_callers(frames, MAX_FRAMES - 1 - start, sizeof *frames,
-                                      self->max_repeat, self->max_depth);
-    frames[count] = self->frames[MAX_FRAMES - 1];
-    pc_context context = PC_NO_CONTEXT;
-    PC_TRY(pc_context_intern_frames(&self->counts->line_contexts, frames, count + 1, self->path,
-                                    &context));
-    *ret = context;
+    self->first_caller = start;
     return NULL;
 }
 
-static struct profconv_error *probe_context(struct pc_context_counts *self, uint64_t callers,
-                                            uint64_t *ret)
+static struct profconv_error *intern_calls(struct pc_context_counts *self, uint64_t callers)
 {
-    uint64_t *calls = self->calls;
     size_t start = MAX_FRAMES;
     for (const struct pc_call_list_key *caller = internal_call(self, callers); caller && start;
          caller = internal_call(self, caller->callers))
-        calls[--start] = caller->call - self->base;
-    size_t depth = MAX_FRAMES - start;
-    memmove(calls, calls + start, depth * sizeof *calls);
-    size_t count =
-        pc_shorten_callers(calls, depth, sizeof *calls, self->max_repeat, self->max_depth);
-    *ret = PC_NO_CONTEXT;
+        self->calls[--start] = caller->call - self->base;
+    uint64_t *calls = &self->calls[start];
+    size_t count = pc_shorten_callers(calls, MAX_FRAMES - start, sizeof *calls, self->max_repeat,
+                                      self->max_depth);
+    self->probe_context = PC_NO_CONTEXT;
     for (size_t i = 0; i < count; i++)
-        PC_TRY(pc_call_list_intern(&self->counts->call_stacks, *ret, calls[i], ret));
+        PC_TRY(pc_call_list_intern(&self->counts->call_stacks, self->probe_context, calls[i],
+                                   &self->probe_context));
     return NULL;
 }
 
-static struct profconv_error *context_of(struct pc_context_counts *self, uint32_t callers,
-                                         const struct pc_scope *scope, uint64_t *ret)
+struct profconv_error *pc_context_counts_visit(struct pc_context_counts *self, uint32_t callers)
 {
-    struct known_context_key key = {callers, scope};
-    struct known_context *known = known_contexts_find(&self->known, key);
-    if (known) {
-        *ret = known->context;
+    self->visit++;
+    return self->counts->form == PC_LINE_CONTEXTS ? list_caller_frames(self, callers)
+                                                  : intern_calls(self, callers);
+}
+
+static struct profconv_error *intern_frames(struct pc_context_counts *self,
+                                            struct named_scope *scope)
+{
+    size_t own = pc_min(scope->depth, MAX_FRAMES);
+    size_t outer = pc_min(MAX_FRAMES - self->first_caller, MAX_FRAMES - own);
+    struct pc_frame *frames = self->frames;
+    memcpy(frames, &self->callers[MAX_FRAMES - outer], outer * sizeof *frames);
+    memcpy(frames + outer, scope->frames + (scope->depth - own), own * sizeof *frames);
+    size_t count = pc_shorten_callers(frames, outer + own - 1, sizeof *frames, self->max_repeat,
+                                      self->max_depth);
+    frames[count] = scope->frames[scope->depth - 1];
+    scope->visit = self->visit;
+    return pc_context_intern_frames(&self->counts->line_contexts, frames, count + 1, self->path,
+                                    &scope->context);
+}
+
+/* A caller without debug information ends the context. LLVM gives up all of it. */
+static struct profconv_error *line_context(struct pc_context_counts *self, scope_id id,
+                                           uint64_t *ret)
+{
+    *ret = PC_NO_CONTEXT;
+    if (!id || (self->has_lost_callers && self->session->options.match_llvm))
         return NULL;
-    }
-    PC_TRY(self->counts->form == PC_LINE_CONTEXTS ? line_context(self, callers, scope, ret)
-                                                  : probe_context(self, callers, ret));
-    PC_TRY(known_contexts_add(&self->known, key, &known));
-    known->context = *ret;
+    struct named_scope *scope = scope_at(self, id);
+    if (scope->visit != self->visit)
+        PC_TRY(intern_frames(self, scope));
+    *ret = scope->context;
     return NULL;
 }
 
-static struct profconv_error *credit_part(struct pc_context_counts *self, uint32_t callers,
-                                          struct run_part part, uint64_t count)
-{
-    struct pc_address_pair range = {part.first - self->base, part.last - self->base, 0};
-    PC_TRY(context_of(self, callers, part.scope, &range.context));
-    return count_soon(&self->ranges, range, count);
-}
-
-static struct profconv_error *describe(struct pc_context_counts *self,
-                                       const struct pc_transition *transition,
+static struct profconv_error *describe(struct pc_context_counts *self, uint32_t index,
                                        struct described_transition *ret)
 {
+    PC_TRY(pc_vector_extend_to(&self->described, self->transitions->count));
+    *ret = self->described.items[index];
+    if (ret->is_described)
+        return NULL;
+    const struct pc_transition *transition = &self->transitions->items[index];
     struct cut_run *run = NULL;
     struct site *site = NULL;
     if (transition->run == PC_RUN_VALID)
@@ -383,19 +366,9 @@ static struct profconv_error *describe(struct pc_context_counts *self,
     if (pc_transition_counts_branch(transition) &&
         pc_transition_source(transition) != PC_EXTERNAL_ADDRESS)
         PC_TRY(site_at(self, pc_transition_source(transition), &site));
-    *ret = (struct described_transition){site ? site->scope : NULL, run ? run->first_part : 0,
-                                         run ? run->part_count & INT32_MAX : 0, true};
-    return NULL;
-}
-
-static struct profconv_error *description_of(struct pc_context_counts *self, uint32_t index,
-                                             struct described_transition *ret)
-{
-    PC_TRY(pc_vector_extend_to(&self->described, self->transitions->count));
-    struct described_transition *known = &self->described.items[index];
-    if (!known->is_described)
-        PC_TRY(describe(self, &self->transitions->items[index], known));
-    *ret = *known;
+    *ret = self->described.items[index] =
+        (struct described_transition){site ? site->scope : 0, run ? run->first_part : 0,
+                                      run ? run->part_count & INT32_MAX : 0, true};
     return NULL;
 }
 
@@ -406,24 +379,39 @@ void pc_prefetch_transition(const struct pc_context_counts *self, uint32_t index
         __builtin_prefetch(&self->described.items[index]);
 }
 
-struct profconv_error *pc_credit_transition(struct pc_context_counts *self, uint32_t index,
-                                            uint32_t before, uint32_t during, uint64_t count)
+struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t index, uint64_t count)
+{
+    const struct pc_transition *transition = &self->transitions->items[index];
+    if (self->counts->form == PC_PROBE_CONTEXTS) {
+        struct pc_address_pair range = {pc_transition_target(transition) - self->base,
+                                        pc_transition_end(transition) - self->base,
+                                        self->probe_context};
+        return count_soon(&self->ranges, range, count);
+    }
+    struct described_transition described;
+    PC_TRY(describe(self, index, &described));
+    for (size_t i = 0; i < described.part_count; i++) {
+        struct run_part part = self->parts.items[described.first_part + i];
+        struct pc_address_pair range = {part.first - self->base, part.last - self->base, 0};
+        PC_TRY(line_context(self, part.scope, &range.context));
+        PC_TRY(count_soon(&self->ranges, range, count));
+    }
+    return NULL;
+}
+
+struct profconv_error *pc_credit_branch(struct pc_context_counts *self, uint32_t index,
+                                        uint64_t count)
 {
     const struct pc_transition *transition = &self->transitions->items[index];
     uint64_t from = pc_transition_source(transition);
-    uint64_t to = pc_transition_target(transition);
-    struct described_transition described = {0};
-    if (self->counts->form == PC_LINE_CONTEXTS)
-        PC_TRY(description_of(self, index, &described));
-    else if (transition->run == PC_RUN_VALID)
-        PC_TRY(credit_part(self, during, (struct run_part){to, pc_transition_end(transition), NULL},
-                           count));
-    for (size_t i = 0; i < described.part_count; i++)
-        PC_TRY(credit_part(self, during, self->parts.items[described.first_part + i], count));
-    if (!pc_transition_counts_branch(transition))
-        return NULL;
-    struct pc_address_pair branch = {from - self->base, to - self->base, PC_NO_CONTEXT};
-    if (from != PC_EXTERNAL_ADDRESS)
-        PC_TRY(context_of(self, before, described.source, &branch.context));
+    struct pc_address_pair branch = {from - self->base,
+                                     pc_transition_target(transition) - self->base, PC_NO_CONTEXT};
+    if (self->counts->form == PC_LINE_CONTEXTS) {
+        struct described_transition described;
+        PC_TRY(describe(self, index, &described));
+        PC_TRY(line_context(self, described.source, &branch.context));
+    } else if (from != PC_EXTERNAL_ADDRESS) {
+        branch.context = self->probe_context;
+    }
     return count_soon(&self->branches, branch, count);
 }

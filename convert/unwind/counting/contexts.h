@@ -19,10 +19,14 @@ struct profconv_error *pc_context_counts_create(const struct profconv_session *s
                                                 struct pc_context_counts **ret);
 void pc_context_counts_destroy(struct pc_context_counts *self);
 
-/* Credits the run of the transition at `index` to the callers `during` it, and its branch to those
- * `before` it. */
-struct profconv_error *pc_credit_transition(struct pc_context_counts *self, uint32_t index,
-                                            uint32_t before, uint32_t during, uint64_t count);
+/* Sets the callers of what is credited next. It is far cheaper to visit each list only once. */
+struct profconv_error *pc_context_counts_visit(struct pc_context_counts *self, uint32_t callers);
+
+/* The run of the transition at `index`, which must be valid, and its branch, which must count. */
+struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t index,
+                                     uint64_t count);
+struct profconv_error *pc_credit_branch(struct pc_context_counts *self, uint32_t index,
+                                        uint64_t count);
 
 /* For a transition that is to be credited soon. */
 void pc_prefetch_transition(const struct pc_context_counts *self, uint32_t index);

@@ -268,27 +268,77 @@ static uint32_t known_callers(uint32_t callers)
     return callers == LOST_CALLERS ? 0 : callers;
 }
 
-static struct profconv_error *credit_step(struct pc_stack_replay *stacks, struct step step)
+/* The run or the branch of a step, in a chain of those that had the same callers. */
+struct credit {
+    uint32_t step : 31, is_branch : 1;
+    uint32_t previous; /* an index plus one, or 0 */
+};
+
+struct credits {
+    PC_VECTOR(struct credit) all;
+    PC_VECTOR(uint32_t) last; /* of each list of callers */
+};
+
+static void credits_deinit(struct credits *credits)
 {
+    free(credits->all.items);
+    free(credits->last.items);
+}
+
+static struct profconv_error *add_credit(struct credits *credits, uint32_t callers,
+                                         struct credit credit)
+{
+    PC_TRY(pc_vector_extend_to(&credits->last, (size_t)callers + 1));
+    credit.previous = credits->last.items[callers];
+    credits->last.items[callers] = (uint32_t)credits->all.count + 1;
+    return pc_vector_push(&credits->all, credit);
+}
+
+static struct profconv_error *add_credits(struct pc_stack_replay *stacks, uint32_t index,
+                                          struct credits *credits)
+{
+    struct step step = stacks->steps.items[index];
     const struct pc_transition *transition = &stacks->transitions->items[step.key.transition];
     uint32_t before = step.key.callers;
     PC_TRY(undo_branch(stacks, transition, &before));
     before = known_callers(before);
     uint32_t during = known_callers(step.key.callers);
-
     sum_up_step(stacks->counted, transition, before && before == during, step.count);
-    PC_TRY(pc_target_counts_add_run(stacks->session, stacks->counted, transition, step.count));
-    return pc_credit_transition(stacks->contexts, step.key.transition, before, during, step.count);
+    if (transition->run == PC_RUN_VALID)
+        PC_TRY(add_credit(credits, during, (struct credit){.step = index & INT32_MAX}));
+    if (pc_transition_counts_branch(transition))
+        PC_TRY(add_credit(credits, before,
+                          (struct credit){.step = index & INT32_MAX, .is_branch = true}));
+    return pc_target_counts_add_run(stacks->session, stacks->counted, transition, step.count);
+}
+
+static struct profconv_error *credit_callers(struct pc_stack_replay *stacks,
+                                             const struct credits *credits, uint32_t callers)
+{
+    PC_TRY(pc_context_counts_visit(stacks->contexts, callers));
+    for (uint32_t next = credits->last.items[callers]; next;) {
+        struct credit credit = credits->all.items[next - 1];
+        struct step step = stacks->steps.items[credit.step];
+        next = credit.previous;
+        if (next)
+            pc_prefetch_transition(
+                stacks->contexts,
+                stacks->steps.items[credits->all.items[next - 1].step].key.transition);
+        PC_TRY((credit.is_branch ? pc_credit_branch : pc_credit_run)(
+            stacks->contexts, step.key.transition, step.count));
+    }
+    return NULL;
 }
 
 struct profconv_error *pc_stack_replay_flush(struct pc_stack_replay *stacks)
 {
-    const struct step *steps = stacks->steps.items;
-    for (size_t i = 0; i < stacks->steps.count; i++) {
-        if (i + PC_PREFETCH_DISTANCE < stacks->steps.count)
-            pc_prefetch_transition(stacks->contexts,
-                                   steps[i + PC_PREFETCH_DISTANCE].key.transition);
-        PC_TRY(credit_step(stacks, steps[i]));
+    PC_CLEANUP(credits_deinit) struct credits credits = {0};
+    PC_TRY(pc_vector_reserve(&credits.all, 2 * stacks->steps.count));
+    for (uint32_t i = 0; i < stacks->steps.count; i++)
+        PC_TRY(add_credits(stacks, i, &credits));
+    for (uint32_t callers = 0; callers < credits.last.count; callers++) {
+        if (credits.last.items[callers])
+            PC_TRY(credit_callers(stacks, &credits, callers));
     }
     steps_clear(&stacks->steps);
     stacks->frames.count = 0;

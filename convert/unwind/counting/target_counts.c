@@ -42,9 +42,13 @@ static struct profconv_error *absorb_counts(const struct profconv_session *sessi
 {
     if (!from->counts)
         return NULL;
-    if (!into->counts && weight == 1) {
-        into->counts = pc_take(&from->counts);
-        return NULL;
+    /* The larger takes in the smaller. */
+    if (weight == 1 && (!into->counts || into->counts->ranges.count < from->counts->ranges.count)) {
+        struct pc_address_counts *smaller = into->counts;
+        into->counts = from->counts;
+        from->counts = smaller;
+        if (!smaller)
+            return NULL;
     }
     if (!into->counts)
         PC_TRY(pc_address_counts_create(&into->counts));
