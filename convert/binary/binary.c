@@ -33,25 +33,43 @@ static struct profconv_error *load_symbols(struct profconv_binary *binary)
     return NULL;
 }
 
-static struct profconv_error *load_functions(struct profconv_binary *binary,
+static struct profconv_error *plan_functions(struct profconv_binary *binary,
                                              const struct profconv_binary_options *options)
 {
-    struct pc_debug_input input = {
+    binary->debug_input = (struct pc_debug_input){
         .session = &binary->session,
         .binary = binary->file,
         .symbols = &binary->symbols,
-        .package_path = options->dwp,
         .has_probes = binary->layout.uses_probes,
         .symbols_stand_in = options->no_debug_info ||
                             (binary->layout.uses_probes && !options->no_functions_from_symbols),
     };
     if (!options->no_debug_info)
-        input.file = binary->debug_file ? binary->debug_file : binary->file;
-    PC_TRY(pc_debug_info_open(&input, &binary->debug));
-    PC_TRY(load_symbols(binary));
-    PC_TRY(pc_debug_info_scan(binary->debug));
+        binary->debug_input.file = binary->debug_file ? binary->debug_file : binary->file;
+    return options->dwp
+               ? pc_arena_copy_text(&binary->file->arena, options->dwp, strlen(options->dwp),
+                                    &binary->debug_input.package_path)
+               : NULL;
+}
+
+static struct profconv_error *read_functions(struct profconv_binary *binary)
+{
+    PC_TRY(pc_debug_info_open(&binary->debug_input, &binary->debug));
     binary->layout.has_debug_info = pc_debug_info_describes_code(binary->debug);
-    return pc_functions_list(&binary->functions, binary->debug, &input);
+    return pc_functions_list(&binary->functions, binary->debug, &binary->debug_input);
+}
+
+struct profconv_error *pc_binary_load_functions(const struct profconv_binary *binary)
+{
+    struct profconv_binary *self = pc_unconst(binary);
+    if (atomic_load_explicit(&self->has_functions, memory_order_acquire))
+        return NULL;
+    pthread_mutex_lock(&self->lock);
+    if (!self->has_functions && !self->fault)
+        self->fault = read_functions(self);
+    self->has_functions = !self->fault;
+    pthread_mutex_unlock(&self->lock);
+    return self->fault ? pc_error_copy(self->fault) : NULL;
 }
 
 /* Takes the file. */
@@ -67,6 +85,7 @@ static struct profconv_error *open_object(const struct profconv_session *session
                         chosen.dwp ? "binary.dwp" : "binary.debug_binary");
     PC_OWNED(binary) struct profconv_binary *binary = NULL;
     PC_TRY(pc_new(&binary, 1));
+    pthread_mutex_init(&binary->lock, NULL);
     binary->session = *session;
     binary->file = pc_take(file);
 
@@ -75,10 +94,20 @@ static struct profconv_error *open_object(const struct profconv_session *session
         PC_TRY(pc_find_debug_file(session, binary->file, chosen.debug_binary, &binary->debug_file));
     binary->layout.uses_probes = !chosen.ignore_probes && has_section(binary, ".pseudo_probe") &&
                                  has_section(binary, ".pseudo_probe_desc");
-    PC_TRY(load_functions(binary, &chosen));
+    PC_TRY(load_symbols(binary));
+    PC_TRY(plan_functions(binary, &chosen));
     PC_TRY(pc_code_map_init(&binary->code, binary->file, &binary->symbols));
     *ret = pc_take(&binary);
     return NULL;
+}
+
+struct profconv_error *pc_binary_open(const struct profconv_session *session, const char *path,
+                                      const struct profconv_binary_options *options,
+                                      struct profconv_binary **ret)
+{
+    PC_OWNED(object) struct pc_object *file = NULL;
+    PC_TRY(pc_object_open(path, &file));
+    return open_object(session, &file, options, ret);
 }
 
 struct profconv_error *profconv_binary_open(const struct profconv_session *session,
@@ -86,9 +115,11 @@ struct profconv_error *profconv_binary_open(const struct profconv_session *sessi
                                             const struct profconv_binary_options *options,
                                             struct profconv_binary **ret)
 {
-    PC_OWNED(object) struct pc_object *file = NULL;
-    PC_TRY(pc_object_open(path, &file));
-    return open_object(session, &file, options, ret);
+    PC_OWNED(binary) struct profconv_binary *binary = NULL;
+    PC_TRY(pc_binary_open(session, path, options, &binary));
+    PC_TRY(pc_binary_load_functions(binary));
+    *ret = pc_take(&binary);
+    return NULL;
 }
 
 struct profconv_error *pc_binary_open_mapped(const struct profconv_session *session,
@@ -108,6 +139,8 @@ void profconv_binary_close(struct profconv_binary *binary)
         return;
     pc_functions_deinit(&binary->functions);
     pc_debug_info_close(binary->debug);
+    profconv_error_destroy(binary->fault);
+    pthread_mutex_destroy(&binary->lock);
     pc_lazy_deinit(&binary->kernel_patches);
     pc_code_map_deinit(&binary->code);
     free(binary->symbols.items);
@@ -217,6 +250,7 @@ struct profconv_error *pc_binary_block_map(const struct profconv_binary *binary,
 struct profconv_error *pc_binary_range_at(const struct profconv_binary *binary, uint64_t address,
                                           const struct pc_function_range **ret)
 {
+    PC_TRY(pc_binary_load_functions(binary));
     *ret = pc_function_range_at(&binary->functions, address);
     /* The function may be unknown only because its unit could not be read. */
     return *ret ? NULL : pc_debug_info_check(binary->debug, address);
@@ -232,6 +266,7 @@ const struct pc_binary_function *const *pc_binary_functions(const struct profcon
 struct profconv_error *pc_binary_span_at(const struct profconv_binary *binary, uint64_t address,
                                          struct pc_span *ret)
 {
+    PC_TRY(pc_binary_load_functions(binary));
     return pc_debug_info_span_at(binary->debug, address, ret);
 }
 
@@ -248,7 +283,7 @@ struct profconv_error *pc_binary_unit_name(const struct profconv_binary *binary,
 
 uint32_t pc_binary_gcc_release(const struct profconv_binary *binary)
 {
-    return binary->debug ? pc_debug_info_gcc_release(binary->debug) : 0;
+    return pc_debug_info_gcc_release(binary->debug);
 }
 
 struct pc_discriminator pc_decode_discriminator(const struct profconv_session *session,

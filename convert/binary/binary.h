@@ -20,9 +20,18 @@
 
 PC_DEFINE_OWNER(binary, struct profconv_binary, profconv_binary_close);
 
-/* Finding files */
+/* Opening */
 
-/* Opens what pc_find_mapped_file finds. */
+/* profconv_binary_open, but for its slow half: only symbols and code can be asked for so far. */
+struct profconv_error *pc_binary_open(const struct profconv_session *session, const char *path,
+                                      const struct profconv_binary_options *options,
+                                      struct profconv_binary **ret);
+
+/* Reads the debug information, once, so that other threads can get on with a trace meanwhile. Of
+ * the calls that need it, only pc_binary_range_at and pc_binary_span_at see to that themselves. */
+struct profconv_error *pc_binary_load_functions(const struct profconv_binary *binary);
+
+/* pc_binary_open, for what pc_find_mapped_file finds. */
 struct profconv_error *pc_binary_open_mapped(const struct profconv_session *session,
                                              const struct profconv_mapped_file *file,
                                              const char *trace_path,

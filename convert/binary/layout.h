@@ -12,7 +12,7 @@ struct pc_layout {
     bool is_aarch64;
     bool is_position_independent;
     bool is_kernel_module;
-    bool has_debug_info;    /* in itself or in a debug file */
+    bool has_debug_info;    /* in itself or in a debug file; known once functions are loaded */
     bool is_flow_sensitive; /* its discriminators are */
     bool uses_probes;       /* it has them, and the options do not ignore them */
 };

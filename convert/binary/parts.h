@@ -6,6 +6,8 @@
 #include "binary/layout.h"
 #include "code/code.h"
 
+#include <pthread.h>
+
 struct profconv_binary {
     struct profconv_session session;     /* that opened it */
     struct pc_object *file, *debug_file; /* the latter may be NULL */
@@ -13,6 +15,12 @@ struct profconv_binary {
     pc_symbols symbols;
     struct pc_code_map code;
     struct pc_lazy kernel_patches;
+
+    /* pc_binary_load_functions fills in the last three. */
+    struct pc_debug_input debug_input;
+    pthread_mutex_t lock;
+    atomic_bool has_functions;
+    struct profconv_error *fault;
     struct pc_debug_info *debug;
     struct pc_functions functions;
 };

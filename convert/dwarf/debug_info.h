@@ -16,7 +16,7 @@
 struct pc_debug_info;
 struct pc_unit;
 
-/* What it points to, but the path, must outlive the information. */
+/* What it points to must outlive the information. */
 struct pc_debug_input {
     const struct profconv_session *session;
     const struct pc_object *binary;
@@ -30,9 +30,6 @@ struct pc_debug_input {
 /* A file without DWARF gives information that describes nothing. */
 struct profconv_error *pc_debug_info_open(const struct pc_debug_input *input,
                                           struct pc_debug_info **ret);
-/* Finds the subprograms, before any question is asked. The symbols are first needed here, so they
- * need not be in memory while compressed sections are. */
-struct profconv_error *pc_debug_info_scan(struct pc_debug_info *info);
 void pc_debug_info_close(struct pc_debug_info *info);
 
 bool pc_debug_info_describes_code(const struct pc_debug_info *info);

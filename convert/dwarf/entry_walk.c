@@ -206,7 +206,7 @@ static inline void prefetch_beyond(const struct pc_entry_walk *walk, uint64_t si
     enum { REACH = 2048 };
     uint64_t end = pc_min(sibling + REACH, walk->unit_end);
     for (uint64_t at = pc_max(sibling, walk->offset + REACH); at < end; at += PC_CACHE_LINE)
-        __builtin_prefetch(bytes_at(walk, at));
+        pc_prefetch(bytes_at(walk, at));
 }
 
 struct profconv_error *pc_entry_walk_on(struct pc_entry_walk *walk, bool descend)

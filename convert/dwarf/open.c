@@ -12,7 +12,8 @@ static struct profconv_error *read_units(struct pc_debug_info *info)
     if (info->supplement_file)
         PC_TRY(pc_debug_source_load(input->session, info->supplement_file, &info->supplement));
     info->source->supplement = info->supplement;
-    return pc_units_index(info);
+    PC_TRY(pc_units_index(info));
+    return pc_units_scan(info);
 }
 
 struct profconv_error *pc_debug_info_open(const struct pc_debug_input *input,

@@ -196,7 +196,7 @@ static struct profconv_error *scan_nth_unit(void *data, unsigned worker, size_t 
     return stops_all ? pc_take(&unit->fault) : NULL;
 }
 
-struct profconv_error *pc_debug_info_scan(struct pc_debug_info *info)
+struct profconv_error *pc_units_scan(struct pc_debug_info *info)
 {
     PC_TRY(pc_for_each(info->input.session, info->units.count, scan_nth_unit, info));
     size_t missing = 0;

@@ -72,6 +72,9 @@ static inline struct pc_interval pc_external_interval(size_t owner)
 /* Lists the units of info->source and the addresses that each covers. */
 struct profconv_error *pc_units_index(struct pc_debug_info *info);
 
+/* Finds their subprograms. */
+struct profconv_error *pc_units_scan(struct pc_debug_info *info);
+
 /* 0 unless this DW_AT_producer is a GCC. */
 uint32_t pc_gcc_release_in(struct pc_text producer);
 

@@ -87,7 +87,7 @@ static struct profconv_error *run_job(const struct call *call, struct pc_job *jo
     binary->no_debug_info |= no_debug_info && !binary->debug_binary && !binary->dwp;
     PC_OWNED(correlator) struct profconv_correlator *correlator = NULL;
     PC_TRY(open_binaries(job, &correlator));
-    pc_plan_gcc_output(job);
+    PC_TRY(pc_plan_gcc_output(job));
 
     if (job->writes)
         return call->sink ? pc_job_write(job, call->sink) : pc_job_write_path(job);

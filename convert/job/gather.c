@@ -102,6 +102,7 @@ static struct profconv_error *read_profile(const struct pc_job *job,
     for (const struct pc_step *step;
          (step = reading->route.first) && step->scope == PC_EACH_INPUT;) {
         pc_work_add_step(job, &reading->work, step);
+        PC_TRY(pc_job_load_binaries(job));
         PC_TRY(step->run(&call, &reading->result));
         PC_TRY(pc_find_route(job, step->to, &reading->route));
     }

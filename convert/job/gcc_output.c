@@ -30,7 +30,7 @@ static bool has_gcc_setting(const struct profconv_write_options *write)
     return false;
 }
 
-void pc_plan_gcc_output(struct pc_job *job)
+struct profconv_error *pc_plan_gcc_output(struct pc_job *job)
 {
     struct pc_settings *settings = &job->settings;
     if (names_no_format(settings) && has_gcc_setting(&settings->write))
@@ -42,8 +42,11 @@ void pc_plan_gcc_output(struct pc_job *job)
     settings->follows_producer =
         leaves_compiler_open(settings) && pc_text_ends_with(pc_plain_output_path(job), ".afdo");
     /* Knowing it now spares the work on call stacks. */
-    if (settings->follows_producer && settings->binaries.count == 1)
+    if (settings->follows_producer && settings->binaries.count == 1) {
+        PC_TRY(pc_job_load_binaries(job));
         settings->recording.for_gcc |= pc_binary_gcc_release(settings->binaries.items[0]) != 0;
+    }
+    return NULL;
 }
 
 void pc_take_producer_from_binary(const struct pc_job *job, struct profconv_profile *profile)

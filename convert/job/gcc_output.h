@@ -7,7 +7,7 @@
 
 /* Before any input is read, once the job's binaries are open: settles what the options, the
  * output's name and those binaries can. */
-void pc_plan_gcc_output(struct pc_job *job);
+struct profconv_error *pc_plan_gcc_output(struct pc_job *job);
 
 /* A sample profile that does not say which GCC made it is taken to be of the job's one binary. */
 void pc_take_producer_from_binary(const struct pc_job *job, struct profconv_profile *profile);

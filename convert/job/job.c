@@ -10,7 +10,7 @@ static struct profconv_error *add_binary(struct pc_job *job, const char *path,
                                          const struct profconv_binary_options *options)
 {
     PC_OWNED(binary) struct profconv_binary *binary = NULL;
-    PC_TRY(profconv_binary_open(job->session, path, options, &binary));
+    PC_TRY(pc_binary_open(job->session, path, options, &binary));
     PC_TRY(pc_vector_push(&job->settings.binaries, binary));
     binary = NULL;
     return NULL;
@@ -31,6 +31,13 @@ struct profconv_error *pc_job_open_binaries(struct pc_job *job)
         }
         PC_TRY(error);
     }
+    return NULL;
+}
+
+struct profconv_error *pc_job_load_binaries(const struct pc_job *job)
+{
+    for (size_t i = 0; i < job->settings.binaries.count; i++)
+        PC_TRY(pc_binary_load_functions(job->settings.binaries.items[i]));
     return NULL;
 }
 

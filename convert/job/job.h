@@ -28,6 +28,9 @@ struct pc_job {
 struct profconv_error *pc_job_init(struct pc_job *job, const struct profconv_inputs *inputs,
                                    const struct profconv_job_options *options);
 struct profconv_error *pc_job_open_binaries(struct pc_job *job);
+
+/* Completes them, for any use but the reading of a trace. */
+struct profconv_error *pc_job_load_binaries(const struct pc_job *job);
 void pc_job_deinit(struct pc_job *job);
 
 /* Returns `objection` if the job has this enum profconv_job_flag, and otherwise warns of it. */

@@ -196,6 +196,7 @@ static struct profconv_error *make_profiles(struct run *self, bool per_binary)
     const struct pc_job *job = self->job;
     pc_results *results = self->results;
     PC_TRY(pc_gather(job, &self->gathered));
+    PC_TRY(pc_job_load_binaries(job));
     PC_TRY(collect(self));
     for (size_t i = 0; i < results->count; i++)
         PC_TRY(take_steps(self, &results->items[i]));

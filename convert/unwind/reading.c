@@ -127,13 +127,28 @@ static void tell_choice(const struct reading *self)
             pc_target_name(target), next ? ", such as " : "", next ? next->recorded.path : "");
 }
 
+/* A guess whose debug information cannot be read may yet prove wrong. */
+static struct profconv_error *count_guess(struct reading *self)
+{
+    struct pc_targets *targets = self->targets;
+    PC_OWNED(error) struct profconv_error *error = count(self, targets->session);
+    if (!error || targets->list.count == 0 || profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+        return pc_take(&error);
+    struct profconv_error *fault = pc_binary_load_functions(targets->list.items[0]->binary);
+    if (!fault)
+        return pc_take(&error);
+    PC_TRY(pc_unless_incidental(fault));
+    pc_targets_drop_last(targets);
+    return count(self, targets->session);
+}
+
 static struct profconv_error *count_most_sampled(struct reading *self)
 {
     struct pc_targets *targets = self->targets;
     if (!pc_source_can_rewind(self->source))
         PC_TRY(pc_source_spool(self->source));
     PC_TRY(guess_binary(self));
-    PC_TRY(count(self, targets->session));
+    PC_TRY(count_guess(self));
     const struct pc_file *best = pc_most_sampled(&self->trace->files, NULL);
     if (!best)
         return NULL;

@@ -82,6 +82,8 @@ struct profconv_error *pc_targets_add_mapped(struct pc_targets *targets, const s
         error = pc_binary_open_mapped(targets->session, &file->recorded, trace_path, &options,
                                       &target->opened);
     PC_TRY(error);
+    if (origin == PC_DISCOVERED)
+        PC_TRY(pc_binary_load_functions(target->opened));
     target->binary = target->opened;
     targets->list.items[targets->list.count++] = pc_take(&target);
     return NULL;

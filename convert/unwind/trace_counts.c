@@ -374,11 +374,21 @@ static struct profconv_error *collect_large_groups(struct pc_trace_counts *trace
     return NULL;
 }
 
+static struct profconv_error *load_binaries(const struct pc_touched_files *files)
+{
+    for (size_t i = 0; i < files->known_count; i++)
+        PC_TRY(pc_binary_load_functions(files->known[i]->binary));
+    return NULL;
+}
+
 struct profconv_error *pc_trace_counts_consume(void *data, unsigned worker,
                                                const struct profconv_batch *batch)
 {
     struct pc_trace_counts_worker *self = NULL;
     PC_TRY(worker_of(data, worker, &self));
+    /* The other workers go on meanwhile, since branches are counted by the code alone. */
+    if (worker == 0)
+        PC_TRY(load_binaries(self->locator.files));
     pc_add_count(&self->totals.lost, batch->lost_samples);
     pc_add_count(&self->totals.read, batch->unreadable_samples);
     pc_add_count(&self->totals.dropped[PC_DROPPED_UNREADABLE], batch->unreadable_samples);
@@ -445,6 +455,7 @@ struct profconv_error *pc_trace_counts_finish(struct pc_trace_counts *trace)
 {
     struct profconv_session session = *trace->files.targets->session;
     session.options.threads = (unsigned)pc_min(session.options.threads, FINISHING_THREADS);
+    PC_TRY(load_binaries(&trace->files));
     trace->has_contexts = trace->has_contexts || has_unwound_stacks(trace);
     struct pc_pipeline pipeline = {
         .data = trace,

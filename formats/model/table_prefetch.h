@@ -19,7 +19,7 @@ static inline void pc_prefetch_item(const struct pc_slots *slots, uint32_t hash,
     if (slots->count == 0 || !items)
         return;
     uint32_t entry = slots->items[hash & (slots->count - 1)].entry;
-    __builtin_prefetch((const char *)items + (entry - (entry > 0)) * item_size);
+    pc_prefetch((const char *)items + (entry - (entry > 0)) * item_size);
 }
 
 #endif

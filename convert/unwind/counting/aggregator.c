@@ -23,6 +23,7 @@ void pc_aggregator_destroy(struct pc_aggregator *aggregator)
         return;
     pc_transitions_deinit(&aggregator->transitions);
     pc_map_deinit(&aggregator->leaves);
+    pc_map_deinit(&aggregator->copies);
     pc_stack_replay_destroy(aggregator->stacks);
     pc_target_counts_deinit(&aggregator->counted);
     free(aggregator);
@@ -110,6 +111,9 @@ static struct profconv_error *count_all_transitions(struct pc_aggregator *aggreg
 static void prefetch_transitions(const struct pc_transitions *transitions,
                                  const struct profconv_sample *sample)
 {
+    enum { FITS_IN_CACHE = 1 << 14 };
+    if (transitions->count < FITS_IN_CACHE)
+        return;
     uint32_t hashes[64];
     size_t count = pc_min(sample->branch_count, PC_COUNT_OF(hashes));
     uint64_t end = PC_OPEN_END;
@@ -192,11 +196,25 @@ static struct profconv_error *drop_repeated_entry(struct pc_aggregator *aggregat
         return NULL;
     sample->branches++;
     sample->branch_count--;
-    /* The warnings still count the range that the copy proposed, but not against the binary. */
-    struct pc_transition proposed = *loop;
-    proposed.faults &= ~(1U << PC_RANGE_FOREIGN) & ((1U << PC_RANGES) - 1);
-    return pc_target_counts_add_run(aggregator->session, &aggregator->counted, &proposed,
-                                    sample->weight);
+    struct pc_map_entry *copies = NULL;
+    PC_TRY(pc_map_insert(&aggregator->copies, (uint64_t)(loop - aggregator->transitions.items),
+                         &copies));
+    pc_add_count(&copies->value, sample->weight);
+    return NULL;
+}
+
+/* The warnings still count the range that a copy proposed, but not against the binary. */
+static struct profconv_error *count_copies(struct pc_aggregator *aggregator)
+{
+    for (size_t i = 0; i < aggregator->copies.count; i++) {
+        struct pc_map_entry copies = aggregator->copies.items[i];
+        struct pc_transition proposed = aggregator->transitions.items[copies.key];
+        PC_TRY(pc_judge_by_function(aggregator->code.binary, &proposed));
+        proposed.faults &= ~(1U << PC_RANGE_FOREIGN) & ((1U << PC_RANGES) - 1);
+        PC_TRY(pc_target_counts_add_run(aggregator->session, &aggregator->counted, &proposed,
+                                        copies.value));
+    }
+    return NULL;
 }
 
 /* LLVM drops these samples, since their stacks may lack a frame. */
@@ -302,7 +320,7 @@ struct profconv_error *pc_count_lone_branch(struct pc_aggregator *aggregator,
 }
 
 static struct profconv_error *credit_flat(struct pc_aggregator *aggregator,
-                                          const struct pc_transition *transition, uint64_t base)
+                                          struct pc_transition *transition, uint64_t base)
 {
     struct pc_address_counts *counts = aggregator->counted.counts;
     uint64_t target = pc_transition_target(transition) - base;
@@ -313,6 +331,7 @@ static struct profconv_error *credit_flat(struct pc_aggregator *aggregator,
         PC_TRY(pc_count_pair(&counts->ranges, range, transition->count));
     if (pc_transition_counts_branch(transition))
         PC_TRY(pc_count_pair(&counts->branches, branch, transition->count));
+    PC_TRY(pc_judge_by_function(aggregator->code.binary, transition));
     return pc_target_counts_add_run(aggregator->session, &aggregator->counted, transition,
                                     transition->count);
 }
@@ -323,11 +342,12 @@ struct profconv_error *pc_aggregator_finish(struct pc_aggregator *aggregator, bo
     if (aggregator->transitions.count == 0)
         return NULL;
     PC_TRY(with_contexts ? start_stacks(aggregator) : start_flat(aggregator));
+    PC_TRY(count_copies(aggregator));
     if (aggregator->options->keep_branch_records)
         PC_TRY(
             pc_vector_reserve(&aggregator->counted.counts->records, aggregator->transitions.count));
     for (size_t i = 0; i < aggregator->transitions.count; i++) {
-        const struct pc_transition *transition = &aggregator->transitions.items[i];
+        struct pc_transition *transition = &aggregator->transitions.items[i];
         if (transition->is_counted && aggregator->options->keep_branch_records)
             PC_TRY(keep_record(aggregator, transition->key, transition->count));
         if (!transition->is_counted || !transition->is_internal)

@@ -16,8 +16,9 @@ struct pc_aggregator {
     struct pc_running_code code;
 
     struct pc_transitions transitions;
-    struct pc_map leaves;            /* an enum pc_leaf for each address where a sample was taken */
-    struct pc_stack_replay *stacks;  /* once a sample with a stack is unwound */
+    struct pc_map leaves;           /* an enum pc_leaf for each address where a sample was taken */
+    struct pc_map copies;           /* by transition, the entries that a processor recorded twice */
+    struct pc_stack_replay *stacks; /* once a sample with a stack is unwound */
     struct pc_target_counts counted; /* complete after pc_aggregator_finish */
 };
 

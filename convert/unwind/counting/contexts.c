@@ -374,9 +374,9 @@ static struct profconv_error *describe(struct pc_context_counts *self, uint32_t 
 
 void pc_prefetch_transition(const struct pc_context_counts *self, uint32_t index)
 {
-    __builtin_prefetch(&self->transitions->items[index]);
+    pc_prefetch(&self->transitions->items[index]);
     if (index < self->described.count)
-        __builtin_prefetch(&self->described.items[index]);
+        pc_prefetch(&self->described.items[index]);
 }
 
 struct profconv_error *pc_credit_run(struct pc_context_counts *self, uint32_t index, uint64_t count)

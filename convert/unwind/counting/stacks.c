@@ -142,8 +142,6 @@ static struct profconv_error *intern_callers(struct pc_stack_replay *stacks,
     stacks->frames.count = shared;
     for (size_t i = depth - shared; i > 0; i--)
         pc_prefetch_slot(&stacks->calls.slots, (uint32_t)pc_hash_u64(sample->stack[i]));
-    for (size_t i = depth - shared; i > 0; i--)
-        pc_prefetch_entry(&stacks->calls, pc_hash_u64(sample->stack[i]));
     struct frame frame = shared ? stacks->frames.items[shared - 1] : (struct frame){0};
     for (size_t i = depth - shared; i > 0; i--) {
         PC_TRY(step_inwards(stacks, sample->stack[i], &frame));
@@ -222,8 +220,6 @@ static struct profconv_error *count_window(struct pc_stack_replay *stacks, uint3
         pc_prefetch_slot(&stacks->steps.slots, (uint32_t)step_hash(keys[i]));
         PC_TRY(undo_branch(stacks, &stacks->transitions->items[keys[i].transition], &callers));
     }
-    for (size_t i = 0; i < count; i++)
-        pc_prefetch_entry(&stacks->steps, step_hash(keys[i]));
     for (size_t i = 0; i < count; i++)
         PC_TRY(count_step(stacks, keys[i], weight));
     return NULL;

@@ -114,32 +114,48 @@ static unsigned fault_if(bool condition, enum pc_figure figure)
     return (unsigned)condition << figure;
 }
 
-static struct profconv_error *find_faults(const struct profconv_binary *binary,
-                                          const struct endpoint *first, const struct endpoint *last,
-                                          enum pc_run_kind run, unsigned *ret)
+static void add_faults(struct pc_transition *transition, unsigned faults)
 {
-    *ret = 0;
-    if (run == PC_RUN_OPEN || run == PC_RUN_OUTSIDE)
-        return NULL;
-    const struct pc_function_range *range = NULL;
-    if (first->instruction)
-        PC_TRY(pc_binary_range_at(binary, first->address, &range));
+    transition->faults = (transition->faults | faults) & ((1U << PC_RANGES) - 1);
+}
+
+static bool proposes_range(const struct pc_transition *transition)
+{
+    return transition->run != PC_RUN_OPEN && transition->run != PC_RUN_OUTSIDE;
+}
+
+static unsigned faults_of_ends(const struct endpoint *first, const struct endpoint *last,
+                               enum pc_run_kind run)
+{
     bool is_off_boundary = !first->instruction || !last->instruction ||
                            (last->instruction->class == PC_PLAIN && !last->site.size);
-    bool is_impossible = run == PC_RUN_IMPOSSIBLE;
     /* Whatever the binary, an interrupt or a system call leaves one end of a run outside it. */
     bool is_cut_short =
         first->address == PC_EXTERNAL_ADDRESS || last->address == PC_EXTERNAL_ADDRESS;
-    *ret = fault_if(is_off_boundary, PC_RANGE_OFF_BOUNDARY) |
-           fault_if((is_off_boundary && !is_cut_short) || is_impossible, PC_RANGE_FOREIGN) |
-           fault_if(!range && pc_has_locations(binary), PC_RANGE_IN_NO_FUNCTION);
-    if (!range)
+    return fault_if(is_off_boundary, PC_RANGE_OFF_BOUNDARY) |
+           fault_if((is_off_boundary && !is_cut_short) || run == PC_RUN_IMPOSSIBLE,
+                    PC_RANGE_FOREIGN);
+}
+
+struct profconv_error *pc_judge_by_function(const struct profconv_binary *binary,
+                                            struct pc_transition *transition)
+{
+    if (!transition->is_internal || !proposes_range(transition))
         return NULL;
+    const struct pc_function_range *range = NULL;
+    PC_TRY(pc_binary_load_functions(binary));
+    if (transition->to_is_code)
+        PC_TRY(pc_binary_range_at(binary, pc_transition_target(transition), &range));
+    if (!range) {
+        add_faults(transition, fault_if(pc_has_locations(binary), PC_RANGE_IN_NO_FUNCTION));
+        return NULL;
+    }
     bool is_recovered = pc_has_locations(binary) &&
                         (range->function->is_from_symbols || range->function->is_mismatched);
-    *ret |= fault_if(is_recovered, PC_RANGE_IN_RECOVERED_FUNCTION) |
-            fault_if(last->instruction && last->address >= range->end, PC_RANGE_ACROSS_FUNCTIONS) |
-            fault_if(is_impossible, PC_RANGE_IMPOSSIBLE);
+    bool leaves = transition->end_is_code && pc_transition_end(transition) >= range->end;
+    add_faults(transition, fault_if(is_recovered, PC_RANGE_IN_RECOVERED_FUNCTION) |
+                               fault_if(leaves, PC_RANGE_ACROSS_FUNCTIONS) |
+                               fault_if(transition->run == PC_RUN_IMPOSSIBLE, PC_RANGE_IMPOSSIBLE));
     return NULL;
 }
 
@@ -247,13 +263,13 @@ static struct profconv_error *classify(const struct pc_running_code *code,
         return find_stray(code->binary, transition);
 
     enum pc_run_kind run = PC_RUN_OPEN;
-    unsigned faults = 0;
     PC_TRY(judge_run(code, &first, &last, &run));
-    PC_TRY(find_faults(code->binary, &first, &last, run, &faults));
     transition->run = run & 7;
-    transition->faults = faults & ((1U << PC_RANGES) - 1);
+    if (proposes_range(transition))
+        add_faults(transition, faults_of_ends(&first, &last, run));
     if (!code->has_stacks)
         return NULL;
+    PC_TRY(pc_judge_by_function(code->binary, transition));
     PC_TRY(find_effect(code, &source, &first, transition));
     return find_resumption(code->binary, &source, &first, transition);
 }

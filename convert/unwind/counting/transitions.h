@@ -148,6 +148,11 @@ static inline bool pc_passes_over(struct pc_target_counts *counted,
     return true;
 }
 
+/* Adds the faults that only its function shows. Without stacks that is left until the end, so that
+ * counting need not wait for the debug information. */
+struct profconv_error *pc_judge_by_function(const struct profconv_binary *binary,
+                                            struct pc_transition *transition);
+
 /* Counts the run among the ranges that warnings sum up. */
 struct profconv_error *pc_target_counts_add_run(const struct profconv_session *session,
                                                 struct pc_target_counts *counted,

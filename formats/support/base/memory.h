@@ -64,6 +64,13 @@ static inline struct profconv_error *pc_copy_string(const char *string, char **r
  * no byte. */
 void pc_populate(void *bytes, size_t size);
 
+/* Asks for memory that is about to be read. Any address will do. */
+static inline void pc_prefetch(const void *bytes)
+{
+    __builtin_prefetch(bytes);
+    __asm__ volatile(""); /* or GCC finds that the calling function has no effect, and drops it */
+}
+
 /* A growable array. Zeroed it is empty, and free(items) releases it. */
 #define PC_VECTOR(type)                                                                            \
     struct {                                                                                       \

@@ -51,7 +51,7 @@ static inline const struct pc_slot *pc_first_candidate(const struct pc_slots *sl
 static inline void pc_prefetch_slot(const struct pc_slots *slots, uint32_t hash)
 {
     if (slots->count)
-        __builtin_prefetch(&slots->items[hash & (slots->count - 1)]);
+        pc_prefetch(&slots->items[hash & (slots->count - 1)]);
 }
 
 uint64_t pc_hash_bytes(const void *bytes, size_t size);
