@@ -138,6 +138,19 @@ static struct profconv_error *leave_out_if_refused(struct pc_trace_counts *trace
     return NULL;
 }
 
+/* Faulty records would strike all files of a binary alike. */
+static void warn_of_near_build(const struct pc_trace_counts *trace, const struct pc_file *file)
+{
+    struct pc_evidence evidence = pc_evidence_of_file(trace, file);
+    struct pc_mismatch mismatch = pc_target_counts_mismatch(&evidence.counted);
+    if (!file->has_same_build_id && mismatch.foreign > mismatch.all / 100)
+        pc_warn(trace->files.targets->session,
+                "counted what may be another build at %s: %s of its %s do not match %s, which "
+                "another file matches in full; choose with `recording.pids`",
+                file->recorded.path, pc_percent(pc_share(mismatch.foreign, mismatch.all)).text,
+                mismatch.unit, pc_target_name(file->target));
+}
+
 /* After a redeploy, and in containers, one path stands for several builds. A file that does not fit
  * is one of the others if another file does. If none does, they are refused together later. */
 static struct profconv_error *judge_files(struct pc_trace_counts *trace)
@@ -146,15 +159,20 @@ static struct profconv_error *judge_files(struct pc_trace_counts *trace)
     const struct profconv_session *session = files->targets->session;
     const struct pc_file *most_sampled = pc_most_sampled(files, NULL);
     PC_FREED bool *is_confirmed = NULL;
+    PC_FREED bool *has_exact_file = NULL;
+    PC_TRY(pc_new(&has_exact_file, files->targets->list.count));
     PC_TRY(pc_new(&is_confirmed, files->targets->list.count));
     for (size_t i = 0; i < files->by_index.count; i++) {
         struct pc_file *file = files->by_index.items[i];
         if (file && file == most_sampled)
             PC_TRY(pc_unless_forced(session, check_discovered(file)));
-        if (!file || !file->target || is_confirmed[file->target->index])
+        if (!file || !file->target || has_exact_file[file->target->index])
             continue;
         struct pc_evidence evidence = pc_evidence_of_file(trace, file);
-        is_confirmed[file->target->index] = pc_evidence_confirms(&evidence);
+        if (!pc_evidence_confirms(&evidence))
+            continue;
+        is_confirmed[file->target->index] = true;
+        has_exact_file[file->target->index] = !pc_target_counts_mismatch(&evidence.counted).foreign;
     }
     for (size_t i = 0; i < files->by_index.count; i++) {
         struct pc_file *file = files->by_index.items[i];
@@ -166,6 +184,8 @@ static struct profconv_error *judge_files(struct pc_trace_counts *trace)
             PC_TRY(leave_out_if_refused(trace, file, check_file(trace, file, has_twin)));
         if (!file->target)
             continue;
+        if (has_exact_file[file->target->index])
+            warn_of_near_build(trace, file);
         struct profconv_error *refusal = check_age(files, file);
         PC_TRY(is_optional ? leave_out_if_refused(trace, file, refusal)
                            : pc_unless_forced(session, refusal));

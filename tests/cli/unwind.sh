@@ -431,6 +431,14 @@ test_two_builds_at_one_path_are_judged_apart() {
     refuses '100.0% of the sampled ranges do not match' profconv in out --binary maze
 }
 
+test_a_build_that_nearly_fits_is_named() {
+    unpack unwind/maze
+    { two_builds 1 && for _ in 1 2 3 4 5; do printf ' 8 %s' "$(address 108)" && one_call; done; } >in
+    exits 0 'may be another build at /gone/maze: .*% of its ranges' profconv in out --binary maze
+    profconv in out --binary maze --pid=7 2>stderr
+    lacks stderr warning
+}
+
 test_copies_of_one_build_add_up() {
     unpack unwind/maze
     {
