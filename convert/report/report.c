@@ -318,7 +318,7 @@ static struct profconv_error *open_both_packed(const struct profconv_session *se
     PC_TRY(pc_may_pack_samples(test, &may_pack_test));
     if (may_pack_test)
         PC_TRY(pc_open_packed_samples(session, base, NULL, &ret[0]));
-    return ret[0] ? pc_open_packed_samples(session, test, NULL, &ret[1]) : NULL;
+    return ret[0] ? pc_open_packed_samples(session, test, ret[0], &ret[1]) : NULL;
 }
 
 static struct profconv_error *open_both_streamed(const struct profconv_session *session,

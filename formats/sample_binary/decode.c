@@ -2,8 +2,6 @@
 #include "sample_binary/decode.h"
 
 #include "encoding/file_end.h"
-#include "model/samples/packed.h"
-#include "sample_binary/decode_function.h"
 
 enum { CHUNK_SIZE = 64 << 10, NAME_BYTES_PER_LOAD = 128 << 10, NAMES_PER_BATCH = 256 };
 
@@ -14,27 +12,15 @@ struct profconv_error *pc_decoder_init(struct pc_decoder *decoder,
     PC_TRY(pc_samples_create(&into->samples));
     PC_TRY(pc_samples_filler_init(&decoder->filler, session, into->samples));
     decoder->interned = &into->samples->names;
-    return pc_new(&decoder->workers, pc_worker_count(session));
-}
-
-static void metadata_deinit(struct pc_metadata *metadata)
-{
-    pc_buffer_deinit(&metadata->buffer);
-    free(metadata->by_key);
-    *metadata = (struct pc_metadata){0};
+    return NULL;
 }
 
 void pc_decoder_deinit(struct pc_decoder *decoder)
 {
-    for (unsigned i = 0; decoder->workers && i < pc_worker_count(decoder->filler.session); i++) {
-        pc_buffer_deinit(&decoder->workers[i].buffer);
-        pc_arena_deinit(&decoder->workers[i].scratch);
-    }
-    for (size_t i = 0; i < decoder->chunks.count; i++)
-        free(decoder->chunks.items[i].functions.items);
-    free(decoder->workers);
-    free(decoder->chunks.items);
-    metadata_deinit(&decoder->metadata);
+    for (size_t i = 0; i < decoder->sections.count; i++)
+        free(decoder->sections.items[i].starts);
+    free(decoder->sections.items);
+    free(decoder->metadata_entries);
     free(decoder->name_ids);
     free(decoder->context_ids);
     pc_samples_filler_deinit(&decoder->filler);
@@ -65,25 +51,23 @@ struct profconv_error *pc_decode_summary(struct pc_decoder *decoder, struct pc_c
     return NULL;
 }
 
-/* The table may be in any order, so this notes the first function in each CHUNK_SIZE bytes. */
 static struct profconv_error *read_offsets(const struct pc_decoder *decoder,
-                                           struct pc_cursor *cursor, uint64_t origin, uint64_t size,
-                                           uint64_t *starts)
+                                           struct pc_cursor *cursor, uint64_t origin,
+                                           struct pc_function_section *section)
 {
     uint32_t count = 0;
     PC_TRY(pc_read_uleb32(cursor, &count));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = 0;
         uint64_t offset = 0;
-        PC_TRY(pc_read_index(cursor, pc_decoder_syntax(decoder).key_count, &index));
+        PC_TRY(pc_read_index(cursor, decoder->syntax.key_count, &index));
         PC_TRY(pc_read_uleb(cursor, &offset));
         offset -= origin;
-        if (offset >= size)
+        if (offset >= section->region.size)
             return pc_cursor_error(cursor, MALFORMED,
                                    "truncated or damaged: a function's offset lies outside the "
                                    "functions; copy or make the file again");
-        uint64_t *start = &starts[offset / CHUNK_SIZE];
-        *start = *start ? pc_min(*start, offset) : offset;
+        section->starts[offset / 64] |= UINT64_C(1) << offset % 64;
     }
     /* The table ends a compact file, and only there does it count from before the functions. */
     if (origin && pc_cursor_left(cursor))
@@ -95,26 +79,20 @@ struct profconv_error *pc_decoder_add_functions(struct pc_decoder *decoder,
                                                 struct pc_region functions,
                                                 struct pc_cursor *offsets, uint64_t origin)
 {
-    size_t slot_count = functions.size / CHUNK_SIZE + 1;
-    PC_FREED uint64_t *starts = NULL;
-    PC_TRY(pc_new(&starts, slot_count + 1));
-    if (offsets)
-        PC_TRY(read_offsets(decoder, offsets, origin, functions.size, starts));
-    starts[slot_count] = functions.size;
-    uint64_t start = 0;
-    for (size_t i = 1; i <= slot_count; i++) {
-        if (starts[i] == 0)
-            continue;
-        PC_TRY(pc_vector_push(&decoder->chunks,
-                              {.region = pc_region_part(functions, start, starts[i] - start)}));
-        start = starts[i];
-    }
-    return NULL;
+    PC_TRY(pc_vector_push(&decoder->sections, {.region = functions}));
+    struct pc_function_section *section = &decoder->sections.items[decoder->sections.count - 1];
+    PC_TRY(pc_new(&section->starts, functions.size / 64 + 1));
+    return offsets ? read_offsets(decoder, offsets, origin, section) : NULL;
 }
 
-static bool has_names_of_sum(const struct pc_decoder *decoder)
+uint64_t pc_next_function_start(const struct pc_function_section *section, uint64_t offset)
 {
-    return decoder->interned != &decoder->filler.samples->names;
+    for (; offset < section->region.size; offset += 64 - offset % 64) {
+        uint64_t later = section->starts[offset / 64] >> offset % 64;
+        if (later)
+            return offset + (uint64_t)__builtin_ctzll(later);
+    }
+    return section->region.size;
 }
 
 /* Takes the names that end within the cursor, from index *next on. */
@@ -123,7 +101,8 @@ static struct profconv_error *intern_texts(struct pc_decoder *decoder, struct pc
 {
     for (size_t count = NAMES_PER_BATCH; count == NAMES_PER_BATCH; *next += (uint32_t)count) {
         struct pc_spelling batch[NAMES_PER_BATCH];
-        for (count = 0; count < pc_min(NAMES_PER_BATCH, decoder->name_count - *next); count++) {
+        for (count = 0; count < pc_min(NAMES_PER_BATCH, decoder->syntax.name_count - *next);
+             count++) {
             const uint8_t *end = memchr(cursor->at, '\0', pc_cursor_left(cursor));
             if (!end)
                 break;
@@ -143,28 +122,28 @@ static struct profconv_error *intern_texts(struct pc_decoder *decoder, struct pc
 static struct profconv_error *decode_texts(struct pc_decoder *decoder, struct profconv_sink *buffer)
 {
     if (pc_names_count(decoder->interned) == 0)
-        PC_TRY(pc_names_reserve(decoder->interned, decoder->name_count));
+        PC_TRY(pc_names_reserve(decoder->interned, decoder->syntax.name_count));
     struct pc_region rest = decoder->names;
     struct pc_cursor cursor;
     uint64_t size = NAME_BYTES_PER_LOAD;
-    for (uint32_t next = 0; next < decoder->name_count;) {
+    for (uint32_t next = 0; next < decoder->syntax.name_count;) {
         PC_TRY(pc_region_load(pc_region_part(rest, 0, size), buffer, &cursor));
         PC_TRY(intern_texts(decoder, &cursor, &next));
-        if (next < decoder->name_count && size >= rest.size)
+        if (next < decoder->syntax.name_count && size >= rest.size)
             return pc_cursor_truncated(&cursor, pc_cursor_left(&cursor) + 1);
         size *= cursor.at == cursor.start ? 2 : 1;
         rest = pc_region_part(rest, pc_cursor_offset(&cursor) - rest.offset, UINT64_MAX);
     }
     PC_TRY(pc_region_load(rest, buffer, &cursor));
     PC_TRY(pc_expect_end(&cursor, "the names"));
-    return has_names_of_sum(decoder) ? NULL : pc_names_take_numbers_for_guids(decoder->interned);
+    return pc_names_take_numbers_for_guids(&decoder->filler.samples->names);
 }
 
 static struct profconv_error *decode_guids(struct pc_decoder *decoder, struct profconv_sink *buffer)
 {
     struct pc_cursor cursor;
     PC_TRY(pc_region_load(decoder->names, buffer, &cursor));
-    for (uint32_t i = 0; i < decoder->name_count; i++) {
+    for (uint32_t i = 0; i < decoder->syntax.name_count; i++) {
         uint64_t guid = 0;
         PC_TRY(decoder->name_encoding == PC_NAMES_AS_U64 ? pc_read_u64(&cursor, &guid)
                                                          : pc_read_uleb(&cursor, &guid));
@@ -183,7 +162,7 @@ static struct profconv_error *decode_context(struct pc_decoder *decoder, struct 
     struct pc_context_key key = {0};
     for (uint32_t i = 0; i < depth; i++) {
         uint32_t index = 0;
-        PC_TRY(pc_read_index(cursor, decoder->name_count, &index));
+        PC_TRY(pc_read_index(cursor, decoder->syntax.name_count, &index));
         key.name = decoder->name_ids[index];
         PC_TRY(pc_context_intern(&decoder->filler.samples->contexts, key, &key.caller));
         PC_TRY(pc_read_location(cursor, &key.call_site));
@@ -192,174 +171,129 @@ static struct profconv_error *decode_context(struct pc_decoder *decoder, struct 
     return NULL;
 }
 
-static struct profconv_error *decode_tables(struct pc_decoder *decoder,
-                                            struct profconv_sink *buffer)
+struct profconv_error *pc_decode_tables(struct pc_decoder *decoder)
 {
+    PC_BUFFER(buffer);
     struct pc_cursor cursor;
-    PC_TRY(pc_new(&decoder->name_ids, decoder->name_count));
-    PC_TRY(decoder->name_encoding == PC_NAMES_AS_TEXT ? decode_texts(decoder, buffer)
-                                                      : decode_guids(decoder, buffer));
+    PC_TRY(pc_new(&decoder->name_ids, decoder->syntax.name_count));
+    PC_TRY(decoder->name_encoding == PC_NAMES_AS_TEXT ? decode_texts(decoder, &buffer)
+                                                      : decode_guids(decoder, &buffer));
     if (!decoder->contexts.source)
         return NULL;
     PC_TRY(pc_new(&decoder->context_ids, decoder->context_count));
-    PC_TRY(pc_region_load(decoder->contexts, buffer, &cursor));
+    PC_TRY(pc_region_load(decoder->contexts, &buffer, &cursor));
     for (uint32_t i = 0; i < decoder->context_count; i++)
         PC_TRY(decode_context(decoder, &cursor, &decoder->context_ids[i]));
     return pc_expect_end(&cursor, "the contexts");
 }
 
-/* What stays packed is read into the profile's arena, and anything else into `buffer`. */
-static struct profconv_error *load(struct pc_decoder *decoder, unsigned worker,
-                                   struct pc_region region, struct profconv_sink *buffer,
-                                   struct pc_cursor *ret)
+struct profconv_error *pc_index_metadata(struct pc_decoder *decoder, struct pc_cursor metadata)
 {
-    if (!decoder->keeps_packed)
-        return pc_region_load(region, buffer, ret);
-    void *bytes = pc_arena_alloc(&decoder->filler.workers[worker].arena, region.size);
-    return bytes ? pc_region_copy(region, bytes, ret) : pc_out_of_memory();
-}
-
-/* Item 0 is the tables, and the others are the chunks, which wait here for the first of them to
- * note where the entries of the metadata lie. */
-static struct profconv_error *index_metadata(void *data, unsigned worker, size_t item)
-{
-    struct pc_decoder *decoder = data;
-    struct pc_metadata *metadata = &decoder->metadata;
-    if (item != 1 || metadata->region.size == 0)
-        return NULL;
-    struct pc_function_syntax syntax = pc_decoder_syntax(decoder);
-    PC_TRY(load(decoder, worker, metadata->region, &metadata->buffer, &metadata->entries));
-    PC_TRY(pc_new(&metadata->by_key, syntax.key_count));
-    for (struct pc_cursor cursor = metadata->entries; pc_cursor_left(&cursor);) {
+    if (pc_cursor_left(&metadata))
+        PC_TRY(pc_new(&decoder->metadata_entries, decoder->syntax.key_count));
+    while (pc_cursor_left(&metadata)) {
         uint32_t key = 0;
-        PC_TRY(pc_read_index(&cursor, syntax.key_count, &key));
-        metadata->by_key[key] = cursor.at;
-        PC_TRY(pc_decode_metadata(&syntax, &cursor, NULL));
+        PC_TRY(pc_read_index(&metadata, decoder->syntax.key_count, &key));
+        decoder->metadata_entries[key] = metadata.at;
+        PC_TRY(pc_decode_metadata(&decoder->syntax, &metadata, NULL));
     }
     return NULL;
 }
 
-/* `entry` may be NULL. */
-static struct profconv_error *apply_metadata(const struct pc_function_syntax *syntax,
-                                             struct pc_cursor entries, const uint8_t *entry,
-                                             struct profconv_function *function)
-{
-    entries.at = entry;
-    return entry ? pc_decode_metadata(syntax, &entries, function) : NULL;
-}
-
-static const uint8_t *metadata_of(const struct pc_decoder *decoder, uint32_t key)
-{
-    return decoder->metadata.by_key ? decoder->metadata.by_key[key] : NULL;
-}
-
-/* A function that stays packed is decoded too, so that damage shows before any of it is used. */
-static struct profconv_error *decode_item(void *data, unsigned worker, size_t item)
-{
-    struct pc_decoder *decoder = data;
-    struct pc_decoder_worker *own = &decoder->workers[worker];
-    if (item == 0)
-        return decode_tables(decoder, &own->buffer);
-    struct pc_function_chunk *chunk = &decoder->chunks.items[item - 1];
-    struct pc_function_syntax syntax = pc_decoder_syntax(decoder);
-    struct pc_adder *lasting = &decoder->filler.workers[worker].adder;
-    struct pc_adder passing = pc_absorbing_adder(&own->scratch);
-    struct pc_cursor cursor;
-    PC_TRY(load(decoder, worker, chunk->region, &own->buffer, &cursor));
-    while (pc_cursor_left(&cursor)) {
-        struct pc_decoded_function decoded = {.bytes = cursor.at};
-        struct profconv_function *function = &decoded.function;
-        PC_TRY(pc_decode_function(&syntax, decoder->keeps_packed ? &passing : lasting, &cursor,
-                                  function));
-        decoded.size = (size_t)(cursor.at - decoded.bytes);
-        if (decoder->keeps_packed) {
-            function->lines = NULL;
-            function->linkage = NULL;
-            function->inlinees = NULL;
-            pc_arena_clear(&own->scratch);
-        } else {
-            PC_TRY(apply_metadata(&syntax, decoder->metadata.entries,
-                                  metadata_of(decoder, function->name), function));
-        }
-        PC_TRY(pc_vector_append(&chunk->functions, &decoded, 1));
-    }
-    pc_sum_losses_add(&lasting->losses, passing.losses);
-    return NULL;
-}
-
-static struct profconv_error *intern_key(struct pc_decoder *decoder, uint32_t index,
-                                         pc_context *ret)
+struct profconv_error *pc_decoder_intern_key(struct pc_decoder *decoder, uint32_t key,
+                                             pc_context *ret)
 {
     struct pc_samples *samples = decoder->filler.samples;
     if (!samples->has_contexts)
         return pc_context_intern(&samples->contexts,
-                                 (struct pc_context_key){.name = decoder->name_ids[index]}, ret);
-    *ret = decoder->context_ids[index];
+                                 (struct pc_context_key){.name = decoder->name_ids[key]}, ret);
+    *ret = decoder->context_ids[key];
     return NULL;
 }
 
-static struct profconv_error *hand_in(struct pc_decoder *decoder,
-                                      struct profconv_function *function)
-{
-    /* A name's index is its id, unless the table holds a name twice. */
-    if (pc_names_count(decoder->interned) != decoder->name_count)
-        PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids, function));
-    pc_context key = PC_NO_CONTEXT;
-    PC_TRY(intern_key(decoder, function->name, &key));
-    return pc_samples_filler_put(&decoder->filler, 0, key, function);
-}
-
-struct packed_file {
-    struct pc_packed_functions base;
-    struct pc_function_syntax syntax;
-    struct pc_cursor metadata;
-    struct packed_function {
-        const uint8_t *bytes, *metadata;
-        size_t size;
-    } *functions;
+/* Whole functions, which one worker decodes. */
+struct chunk {
+    struct pc_region region;
+    PC_VECTOR(struct profconv_function) functions; /* named by their keys */
 };
 
-static struct profconv_error *unpack(const struct pc_packed_functions *self, size_t index,
-                                     struct pc_adder *adder, struct profconv_function *ret)
+struct decoding {
+    struct pc_decoder *decoder;
+    PC_VECTOR(struct chunk) chunks;
+    PC_VECTOR(struct profconv_sink) buffers; /* one for each worker, and last the metadata's */
+    struct pc_cursor metadata;
+};
+
+static void decoding_deinit(struct decoding *self)
 {
-    const struct packed_file *file = (const struct packed_file *)self;
-    const struct packed_function *function = &file->functions[index];
-    struct pc_cursor cursor = pc_cursor_over(NULL, function->bytes, function->size);
-    PC_TRY(pc_decode_function(&file->syntax, adder, &cursor, ret));
-    return apply_metadata(&file->syntax, file->metadata, function->metadata, ret);
+    for (size_t i = 0; i < self->chunks.count; i++)
+        free(self->chunks.items[i].functions.items);
+    for (size_t i = 0; i < self->buffers.count; i++)
+        pc_buffer_deinit(&self->buffers.items[i]);
+    free(self->chunks.items);
+    free(self->buffers.items);
 }
 
-static struct profconv_error *start_packed_file(struct pc_decoder *decoder, size_t count,
-                                                struct packed_file **ret)
+static struct profconv_error *cut_chunks(struct decoding *self)
 {
-    struct pc_arena *arena = &decoder->filler.workers[0].arena;
-    struct packed_file file = {.base = {unpack, has_names_of_sum(decoder)},
-                               .syntax = pc_decoder_syntax(decoder),
-                               .metadata = decoder->metadata.entries};
-    file.metadata.file = NULL;
-    PC_TRY(pc_arena_new(arena, &file.functions, count));
-    if (has_names_of_sum(decoder) || pc_names_count(decoder->interned) != decoder->name_count)
-        PC_TRY(pc_arena_copy(arena, &file.syntax.name_ids, decoder->name_ids, decoder->name_count));
-    PC_TRY(pc_arena_copy(arena, ret, &file, 1));
-    decoder->filler.samples->packed = &(*ret)->base;
+    for (size_t i = 0; i < self->decoder->sections.count; i++) {
+        struct pc_function_section *section = &self->decoder->sections.items[i];
+        for (uint64_t start = 0, end = 0; start < section->region.size; start = end) {
+            end = pc_next_function_start(section, start + CHUNK_SIZE);
+            PC_TRY(pc_vector_push(&self->chunks,
+                                  {.region = pc_region_part(section->region, start, end - start)}));
+        }
+        pc_free_owned(&section->starts);
+    }
     return NULL;
 }
 
-static struct profconv_error *hand_in_packed(struct pc_decoder *decoder, struct packed_file *file,
-                                             const struct pc_decoded_function *decoded)
+/* Item 0 is the tables, and the others are the chunks, which wait here for the first of them to
+ * index the metadata. */
+static struct profconv_error *await_metadata(void *data, unsigned worker, size_t item)
 {
-    struct pc_samples *samples = decoder->filler.samples;
-    size_t index = samples->functions.count;
-    pc_context key = PC_NO_CONTEXT;
-    struct profconv_function *function = NULL;
-    PC_TRY(intern_key(decoder, decoded->function.name, &key));
-    PC_TRY(pc_samples_function(samples, key, &function));
-    decoder->is_irregular |= samples->functions.count == index; /* it came before */
-    function->total = decoded->function.total;
-    function->line_count = decoded->function.line_count;
-    function->inlinee_count = decoded->function.inlinee_count;
-    file->functions[index] = (struct packed_function){
-        decoded->bytes, metadata_of(decoder, decoded->function.name), decoded->size};
+    (void)worker;
+    struct decoding *self = data;
+    if (item != 1 || self->decoder->metadata.size == 0)
+        return NULL;
+    PC_TRY(pc_region_load(self->decoder->metadata, &self->buffers.items[self->buffers.count - 1],
+                          &self->metadata));
+    return pc_index_metadata(self->decoder, self->metadata);
+}
+
+static struct profconv_error *decode_item(void *data, unsigned worker, size_t item)
+{
+    struct decoding *self = data;
+    struct pc_decoder *decoder = self->decoder;
+    if (item == 0)
+        return pc_decode_tables(decoder);
+    struct chunk *chunk = &self->chunks.items[item - 1];
+    struct pc_cursor cursor;
+    struct pc_cursor metadata = self->metadata;
+    PC_TRY(pc_region_load(chunk->region, &self->buffers.items[worker], &cursor));
+    while (pc_cursor_left(&cursor)) {
+        struct profconv_function function;
+        PC_TRY(pc_decode_function(&decoder->syntax, &decoder->filler.workers[worker].adder, &cursor,
+                                  &function));
+        metadata.at = pc_metadata_entry(decoder, function.name);
+        if (metadata.at)
+            PC_TRY(pc_decode_metadata(&decoder->syntax, &metadata, &function));
+        PC_TRY(pc_vector_append(&chunk->functions, &function, 1));
+    }
+    return NULL;
+}
+
+static struct profconv_error *hand_in(struct pc_decoder *decoder, struct chunk *chunk)
+{
+    for (size_t i = 0; i < chunk->functions.count; i++) {
+        struct profconv_function *function = &chunk->functions.items[i];
+        pc_context key = PC_NO_CONTEXT;
+        if (!pc_indexes_are_ids(decoder))
+            PC_TRY(pc_adder_rename(&decoder->filler.workers[0].adder, decoder->name_ids, function));
+        PC_TRY(pc_decoder_intern_key(decoder, function->name, &key));
+        PC_TRY(pc_samples_filler_put(&decoder->filler, 0, key, function));
+    }
+    pc_free_owned(&chunk->functions.items);
     return NULL;
 }
 
@@ -382,34 +316,25 @@ struct profconv_error *pc_decoder_run(struct pc_decoder *decoder, const char *fi
 {
     const struct profconv_session *session = decoder->filler.session;
     struct profconv_session alone = pc_single_threaded(session);
-    bool is_small = decoder->chunks.count <= 1 && decoder->names.size < CHUNK_SIZE;
+    PC_CLEANUP(decoding_deinit) struct decoding self = {.decoder = decoder};
+    PC_TRY(cut_chunks(&self));
+    PC_TRY(pc_vector_append(&self.buffers, NULL, pc_worker_count(session) + 1));
+    bool is_small = self.chunks.count <= 1 && decoder->names.size < CHUNK_SIZE;
     struct pc_pipeline pipeline = {
-        .data = decoder,
-        .item_count = decoder->chunks.count + 1,
-        .stages = {{.run = index_metadata, .in_order = true}, {.run = decode_item}},
+        .data = &self,
+        .item_count = self.chunks.count + 1,
+        .stages = {{.run = await_metadata, .in_order = true}, {.run = decode_item}},
     };
     PC_TRY(pc_pipeline_run(is_small ? &alone : session, &pipeline));
+    pc_buffer_deinit(&self.buffers.items[self.buffers.count - 1]);
 
     size_t found = 0;
-    for (size_t i = 0; i < decoder->chunks.count; i++)
-        found += decoder->chunks.items[i].functions.count;
-    struct packed_file *packed = NULL;
-    if (decoder->keeps_packed)
-        PC_TRY(start_packed_file(decoder, found, &packed));
-    else
-        metadata_deinit(&decoder->metadata);
+    for (size_t i = 0; i < self.chunks.count; i++)
+        found += self.chunks.items[i].functions.count;
     PC_TRY(pc_samples_reserve(decoder->filler.samples, found));
     PC_TRY(pc_contexts_reserve(&decoder->filler.samples->contexts, found));
-    for (size_t i = 0; i < decoder->chunks.count; i++) {
-        struct pc_function_chunk *chunk = &decoder->chunks.items[i];
-        for (size_t j = 0; j < chunk->functions.count; j++)
-            PC_TRY(packed ? hand_in_packed(decoder, packed, &chunk->functions.items[j])
-                          : hand_in(decoder, &chunk->functions.items[j].function));
-        free(pc_take(&chunk->functions.items));
-    }
-    decoder->is_irregular |= packed && found < decoder->promised_functions;
-    if (decoder->is_irregular)
-        return NULL;
+    for (size_t i = 0; i < self.chunks.count; i++)
+        PC_TRY(hand_in(decoder, &self.chunks.items[i]));
     PC_TRY(check_count(decoder, found, file));
     return pc_samples_filler_finish(&decoder->filler, file);
 }

@@ -3,6 +3,7 @@
 #include "encoding/file_end.h"
 #include "model/samples/function.h"
 #include "model/samples/survey.h"
+#include "sample_binary/layout.h"
 #include "support/base/limits.h"
 
 /* The fewest bytes that each can take. */
@@ -185,19 +186,26 @@ struct profconv_error *pc_decode_metadata(const struct pc_function_syntax *synta
     return read_metadata(syntax, cursor, function, 0);
 }
 
+struct profconv_error *pc_decode_head(const struct pc_function_syntax *syntax,
+                                      struct pc_cursor *cursor, uint64_t *ret_head,
+                                      uint32_t *ret_key)
+{
+    uint64_t start = pc_cursor_offset(cursor);
+    PC_TRY(pc_read_uleb(cursor, ret_head));
+    /* The functions of a raw file run to its end, where another file's magic would be a count. */
+    if (*ret_head >> 8 == PC_SAMPLE_MAGIC >> 8)
+        return pc_joined_files(cursor->file, start);
+    return pc_read_index(cursor, syntax->key_count, ret_key);
+}
+
 struct profconv_error *pc_decode_function(const struct pc_function_syntax *syntax,
                                           struct pc_adder *adder, struct pc_cursor *cursor,
                                           struct profconv_function *ret)
 {
     *ret = (struct profconv_function){0};
     uint64_t head = 0;
-    uint64_t start = pc_cursor_offset(cursor);
-    PC_TRY(pc_read_uleb(cursor, &head));
-    /* The functions of a raw file run to its end, where another file's magic would be a count. */
-    if (head >> 8 == PC_SAMPLE_MAGIC >> 8)
-        return pc_joined_files(cursor->file, start);
+    PC_TRY(pc_decode_head(syntax, cursor, &head, &ret->name));
     PC_TRY(pc_function_set_head(adder->arena, ret, head));
-    PC_TRY(pc_read_index(cursor, syntax->key_count, &ret->name));
     PC_CLEANUP(body_decoder_deinit) struct body_decoder body = {*cursor, adder, *syntax, {0}};
     PC_TRY(read_body(&body, ret, 0));
     *cursor = body.cursor;

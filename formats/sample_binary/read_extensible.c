@@ -6,8 +6,6 @@
 #include "sample_binary/sections.h"
 #include "support/io/compression.h"
 
-enum { LONGEST_ULEB = 10 };
-
 struct section {
     struct pc_section_header header;
     struct pc_region content; /* empty where the section is to be skipped */
@@ -16,6 +14,7 @@ struct section {
 
 struct reader {
     const struct profconv_session *session;
+    struct profconv_source *source;
     struct pc_decoder *decoder;
     struct section *sections;
     size_t count;
@@ -122,7 +121,8 @@ static struct profconv_error *read_summary(struct reader *reader)
     samples->flow_sensitivity_is_known = true;
     /* LLVM does not carry this flag from an input to the output. */
     samples->is_partial = flags & PC_SUMMARY_PARTIAL && !reader->session->options.match_llvm;
-    reader->decoder->has_vtables = flags & PC_SUMMARY_VTABLES;
+    reader->decoder->syntax.has_contexts = samples->has_contexts;
+    reader->decoder->syntax.has_vtables = flags & PC_SUMMARY_VTABLES;
     return pc_expect_end(&cursor, "the summary");
 }
 
@@ -131,7 +131,7 @@ static struct profconv_error *open_table(struct reader *reader, struct pc_region
                                          uint32_t *ret_count, struct pc_region *ret_entries)
 {
     struct pc_cursor cursor;
-    PC_TRY(pc_region_load(pc_region_part(table, 0, LONGEST_ULEB), &reader->buffer, &cursor));
+    PC_TRY(pc_region_load(pc_region_part(table, 0, PC_ULEB_ROOM), &reader->buffer, &cursor));
     PC_TRY(pc_read_uleb32(&cursor, ret_count));
     *ret_entries = pc_region_part(table, pc_cursor_offset(&cursor) - table.offset, UINT64_MAX);
     if (*ret_count > ret_entries->size)
@@ -146,7 +146,7 @@ static struct profconv_error *find_tables(struct reader *reader)
     struct pc_decoder *decoder = reader->decoder;
     const struct section *section = NULL;
     PC_TRY(find_section(reader, PC_SECTION_NAMES, true, &section));
-    PC_TRY(open_table(reader, section->content, &decoder->name_count, &decoder->names));
+    PC_TRY(open_table(reader, section->content, &decoder->syntax.name_count, &decoder->names));
     if (section->header.flags & PC_NAMES_FIXED_MD5)
         decoder->name_encoding = PC_NAMES_AS_U64;
     else if (section->header.flags & PC_NAMES_MD5)
@@ -155,11 +155,12 @@ static struct profconv_error *find_tables(struct reader *reader)
         decoder->name_encoding != PC_NAMES_AS_TEXT &&
         section->header.flags & PC_NAMES_UNIQUE_SUFFIX;
 
-    PC_TRY(
-        find_section(reader, PC_SECTION_CONTEXTS, decoder->filler.samples->has_contexts, &section));
-    return section
-               ? open_table(reader, section->content, &decoder->context_count, &decoder->contexts)
-               : NULL;
+    struct pc_function_syntax *syntax = &decoder->syntax;
+    PC_TRY(find_section(reader, PC_SECTION_CONTEXTS, syntax->has_contexts, &section));
+    if (section)
+        PC_TRY(open_table(reader, section->content, &decoder->context_count, &decoder->contexts));
+    syntax->key_count = syntax->has_contexts ? decoder->context_count : syntax->name_count;
+    return NULL;
 }
 
 /* In the table, each section of functions comes just after its offsets. */
@@ -187,8 +188,8 @@ static struct profconv_error *find_metadata(struct reader *reader)
     if (!section)
         return NULL;
     reader->decoder->filler.samples->is_probe_based = section->header.flags & PC_METADATA_CHECKSUMS;
-    reader->decoder->metadata =
-        (struct pc_metadata){.region = section->content, .flags = section->header.flags};
+    reader->decoder->metadata = section->content;
+    reader->decoder->syntax.metadata_flags = section->header.flags;
     return NULL;
 }
 
@@ -209,41 +210,25 @@ static struct profconv_error *read_symbol_list(struct reader *reader)
     return NULL;
 }
 
-/* A packed profile is never summarized. And whether small numbers among its names are GUIDs depends
- * on all of them, so those must not meet the names of a sum. */
-static struct profconv_error *check_regular(struct reader *reader)
+static struct profconv_error *find_parts(struct reader *reader)
 {
-    struct pc_decoder *decoder = reader->decoder;
-    struct pc_cursor first;
-    PC_TRY(pc_region_load(pc_region_part(decoder->names, 0, 1), &reader->buffer, &first));
-    decoder->is_irregular = !decoder->filler.samples->stored_summary ||
-                            (decoder->name_encoding == PC_NAMES_AS_TEXT && pc_cursor_left(&first) &&
-                             pc_is_digit((char)*first.at));
-    return NULL;
+    struct pc_region file;
+    PC_TRY(pc_region_of_source(reader->source, &file));
+    PC_TRY(list_sections(reader, file));
+    PC_TRY(inflate_sections(reader));
+    PC_TRY(read_summary(reader));
+    PC_TRY(find_tables(reader));
+    PC_TRY(find_functions(reader));
+    return find_metadata(reader);
 }
 
-static struct profconv_error *read_file(const struct profconv_session *session,
-                                        struct profconv_source *source, struct pc_decoder *decoder)
+static struct profconv_error *finish_reading(struct reader *reader)
 {
-    PC_CLEANUP(reader_deinit) struct reader reader = {.session = session, .decoder = decoder};
-    struct pc_region file;
-    PC_TRY(pc_region_of_source(source, &file));
-    PC_TRY(list_sections(&reader, file));
-    PC_TRY(inflate_sections(&reader));
-    PC_TRY(read_summary(&reader));
-    PC_TRY(find_tables(&reader));
-    if (decoder->keeps_packed)
-        PC_TRY(check_regular(&reader));
-    if (decoder->is_irregular)
-        return NULL;
-    PC_TRY(find_functions(&reader));
-    PC_TRY(find_metadata(&reader));
-    PC_TRY(pc_decoder_run(decoder, profconv_source_name(source)));
-    PC_TRY(read_symbol_list(&reader));
-    /* Chunks are loaded by their offsets, which the source does not count as progress. */
-    if (!file.bytes)
-        pc_report_progress(session, profconv_source_name(source), pc_source_size(source),
-                           pc_source_size(source));
+    PC_TRY(read_symbol_list(reader));
+    /* Parts are loaded by their offsets, which the source does not count as progress. */
+    uint64_t size = pc_source_size(reader->source);
+    if (pc_source_is_seekable(reader->source))
+        pc_report_progress(reader->session, profconv_source_name(reader->source), size, size);
     return NULL;
 }
 
@@ -254,8 +239,42 @@ struct profconv_error *pc_read_extensible_samples(const struct profconv_session 
 {
     (void)options;
     PC_DECODER(decoder);
+    PC_CLEANUP(reader_deinit) struct reader reader = {session, source, .decoder = &decoder};
     PC_TRY(pc_decoder_init(&decoder, session, into));
-    return read_file(session, source, &decoder);
+    PC_TRY(find_parts(&reader));
+    PC_TRY(pc_decoder_run(&decoder, profconv_source_name(source)));
+    return finish_reading(&reader);
+}
+
+/* Only texts share a table. A GUID would take on the text that the other profile has for it, and
+ * whether a number is a GUID depends on all names of its own file, where numbers come first. */
+static struct profconv_error *borrow_names(struct reader *reader, struct pc_names *names)
+{
+    struct pc_decoder *decoder = reader->decoder;
+    struct pc_cursor first;
+    PC_TRY(pc_region_load(pc_region_part(decoder->names, 0, 1), &reader->buffer, &first));
+    if (decoder->name_encoding == PC_NAMES_AS_TEXT && !names->bare_guids &&
+        pc_cursor_left(&first) && !pc_is_digit((char)*first.at))
+        decoder->interned = names;
+    return NULL;
+}
+
+static struct profconv_error *read_packed(const struct profconv_session *session,
+                                          struct profconv_source *source,
+                                          struct profconv_profile *lender,
+                                          struct profconv_profile *into, bool *ret_is_packed)
+{
+    PC_DECODER(decoder);
+    PC_CLEANUP(reader_deinit) struct reader reader = {session, source, .decoder = &decoder};
+    PC_TRY(pc_decoder_init(&decoder, session, into));
+    PC_TRY(find_parts(&reader));
+    /* A packed profile is never summarized. */
+    if (!into->samples->stored_summary)
+        return NULL;
+    if (lender)
+        PC_TRY(borrow_names(&reader, &lender->samples->names));
+    PC_TRY(pc_decoder_pack(&decoder, into->name, ret_is_packed));
+    return *ret_is_packed ? finish_reading(&reader) : NULL;
 }
 
 struct profconv_error *pc_may_pack_samples(struct profconv_source *source, bool *ret)
@@ -270,7 +289,7 @@ struct profconv_error *pc_may_pack_samples(struct profconv_source *source, bool 
 
 struct profconv_error *pc_open_packed_samples(const struct profconv_session *session,
                                               struct profconv_source *source,
-                                              struct profconv_profile *sum,
+                                              struct profconv_profile *lender,
                                               struct profconv_profile **ret)
 {
     *ret = NULL;
@@ -280,15 +299,12 @@ struct profconv_error *pc_open_packed_samples(const struct profconv_session *ses
         return NULL;
     PC_OWNED(profile) struct profconv_profile *profile = NULL;
     PC_TRY(profconv_profile_create(profconv_source_name(source), &profile));
-    PC_DECODER(decoder);
-    PC_TRY(pc_decoder_init(&decoder, session, profile));
-    decoder.keeps_packed = true;
-    if (sum)
-        decoder.interned = &sum->samples->names;
-    PC_TRY(pc_error_in_file(read_file(session, source, &decoder), profile->name));
+    bool is_packed = false;
+    PC_TRY(
+        pc_error_in_file(read_packed(session, source, lender, profile, &is_packed), profile->name));
     profile->format = &pc_format_extbinary;
     profile->file_size = pc_source_size(source);
-    if (!decoder.is_irregular)
+    if (is_packed)
         *ret = pc_take(&profile);
     return NULL;
 }

@@ -7,9 +7,10 @@ static struct profconv_error *find_names(struct pc_decoder *decoder,
                                          const struct profconv_source *source,
                                          struct pc_cursor *cursor)
 {
-    PC_TRY(pc_read_uleb_count(cursor, 1, &decoder->name_count));
+    PC_TRY(pc_read_uleb_count(cursor, 1, &decoder->syntax.name_count));
+    decoder->syntax.key_count = decoder->syntax.name_count;
     decoder->names = pc_region_of_cursor(source, cursor);
-    for (uint32_t i = 0; i < decoder->name_count; i++) {
+    for (uint32_t i = 0; i < decoder->syntax.name_count; i++) {
         struct pc_text text;
         uint64_t guid = 0;
         PC_TRY(decoder->name_encoding == PC_NAMES_AS_TEXT ? pc_read_string(cursor, &text)

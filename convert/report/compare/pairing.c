@@ -21,6 +21,8 @@ static void name_lookup_deinit(struct name_lookup *lookup)
 
 static uint32_t base_name_of(const struct name_lookup *lookup, pc_name name)
 {
+    if (lookup->base == lookup->test)
+        return name + 1;
     struct pc_text text = pc_name_text(lookup->test, name);
     pc_name found = 0;
     if (text.bytes)
@@ -45,20 +47,20 @@ static struct profconv_error *look_up_batch(void *data, unsigned worker, size_t 
 static struct profconv_error *find_base_names(struct pc_pairing *pairing,
                                               const struct profconv_session *session)
 {
-    const struct pc_samples *base = pairing->sides[PC_BASE].samples;
-    const struct pc_samples *test = pairing->sides[PC_TEST].samples;
-    PC_TRY(pc_new(&pairing->base_names, pc_names_count(&test->names)));
-    for (size_t i = 0; i < test->contexts.count; i++)
-        pairing->base_names[test->contexts.items[i].key.name] = 1;
+    const struct pc_subject *base = &pairing->sides[PC_BASE];
+    const struct pc_subject *test = &pairing->sides[PC_TEST];
+    PC_TRY(pc_new(&pairing->base_names, pc_names_count(test->names)));
+    for (size_t i = 0; i < test->samples->contexts.count; i++)
+        pairing->base_names[test->samples->contexts.items[i].key.name] = 1;
     PC_CLEANUP(name_lookup_deinit) struct name_lookup lookup = {
-        .base = &base->names, .test = &test->names, .base_names = pairing->base_names};
-    for (size_t i = 0; test->names.bare_guids && i < base->contexts.count; i++) {
-        pc_name name = base->contexts.items[i].key.name;
+        .base = base->names, .test = test->names, .base_names = pairing->base_names};
+    for (size_t i = 0; test->names->bare_guids && i < base->samples->contexts.count; i++) {
+        pc_name name = base->samples->contexts.items[i].key.name;
         struct pc_map_entry *entry = NULL;
-        PC_TRY(pc_map_insert(&lookup.by_guid, pc_name_guid(&base->names, name), &entry));
+        PC_TRY(pc_map_insert(&lookup.by_guid, pc_name_guid(base->names, name), &entry));
         entry->value = name;
     }
-    return pc_for_each_batch(session, pc_names_count(&test->names), look_up_batch, &lookup);
+    return pc_for_each_batch(session, pc_names_count(test->names), look_up_batch, &lookup);
 }
 
 /* Fills `base_contexts`, by the test's ids, and leaves PC_NO_CONTEXT where the base has none. */

@@ -65,8 +65,10 @@ static int compare_inlinees(const struct walk *walk, enum pc_side a_side,
     int order = pc_location_compare(a->location, b->location);
     if (order)
         return order;
-    const struct pc_names *a_names = &walk->sides[a_side].samples->names;
-    const struct pc_names *b_names = &walk->sides[b_side].samples->names;
+    const struct pc_names *a_names = walk->sides[a_side].names;
+    const struct pc_names *b_names = walk->sides[b_side].names;
+    if (a_names == b_names && a->name == b->name)
+        return 0;
     if (walk->by_guid)
         return PC_COMPARE(pc_name_guid(a_names, a->name), pc_name_guid(b_names, b->name));
     return pc_text_compare(pc_name_text(a_names, a->name), pc_name_text(b_names, b->name));
@@ -156,8 +158,8 @@ static struct profconv_error *compare_pair(struct walk *walk, struct pc_pair *pa
                                   pair->entries[side], &functions[side]));
         tallies[side] = pc_tally_of(functions[side], walk->sides[side].hot_count);
         pair->sums[side] = tallies[side].sum;
-        if (pc_pair_is_matched(pair))
-            pc_prefetch_inlinee_names(&walk->sides[side].samples->names, functions[side]);
+        if (pc_pair_is_matched(pair) && walk->sides[PC_BASE].names != walk->sides[PC_TEST].names)
+            pc_prefetch_inlinee_names(walk->sides[side].names, functions[side]);
     }
     walk->pair = pair;
     pair->max_test_count = tallies[PC_TEST].max_count;
@@ -178,8 +180,8 @@ struct profconv_error *pc_compare_pairs(const struct pc_subject sides[2], struct
     PC_CLEANUP(walk_deinit) struct walk walk = {
         .sides = sides,
         .sums = sums,
-        .by_guid =
-            sides[PC_BASE].samples->names.bare_guids || sides[PC_TEST].samples->names.bare_guids,
+        .unpackers = {{.skips_metadata = true}, {.skips_metadata = true}},
+        .by_guid = sides[PC_BASE].names->bare_guids || sides[PC_TEST].names->bare_guids,
     };
     for (size_t i = 0; i < count; i++)
         PC_TRY(compare_pair(&walk, &pairs[i]));

@@ -1,5 +1,6 @@
 #include "report/figures/subject.h"
 
+#include "model/samples/packed.h"
 #include "report/figures/code_counts.h"
 #include "report/figures/contextual.h"
 #include "transform/thresholds.h"
@@ -17,6 +18,7 @@ static struct profconv_error *take_samples(struct pc_subject *subject,
 {
     (void)context_sensitive;
     subject->samples = subject->profile->samples;
+    subject->names = pc_samples_names(subject->samples);
     subject->entry_count = subject->samples->functions.count;
     subject->has_contexts = subject->samples->has_contexts;
     subject->has_probes = subject->samples->is_probe_based;

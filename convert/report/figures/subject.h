@@ -13,6 +13,7 @@ struct pc_subject {
     const struct profconv_profile *profile;
     uint32_t kind;                    /* one of those in subject.c */
     const struct pc_samples *samples; /* NULL for the other kinds, which have `counted` */
+    const struct pc_names *names;     /* of the samples */
     struct pc_counted_functions counted;
     struct pc_counters *recast; /* owns what `counted` has of the kinds that are only compared */
     size_t entry_count;         /* of top-level functions, or contexts of samples */

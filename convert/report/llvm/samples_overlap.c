@@ -42,8 +42,8 @@ static void put_program_level(struct profconv_sink *sink, const struct pc_pairin
 static void put_name(struct profconv_sink *sink, const struct pc_pairing *pairing,
                      const struct pc_pair *pair, enum pc_side side)
 {
-    const struct pc_samples *samples = pairing->sides[side].samples;
-    pc_put_context(sink, &samples->contexts, &samples->names, pair->entries[side]->key);
+    const struct pc_subject *subject = &pairing->sides[side];
+    pc_put_context(sink, &subject->samples->contexts, subject->names, pair->entries[side]->key);
 }
 
 static bool is_detailed(const struct pc_pairing *pairing, const struct pc_pair *pair,
@@ -141,8 +141,8 @@ static struct profconv_error *put_function_level(const struct profconv_session *
     if (rows.count == 0)
         return NULL;
     PC_FREED uint32_t *ranks = NULL;
-    const struct pc_samples *test = pairing->sides[PC_TEST].samples;
-    PC_TRY(pc_contexts_rank(&test->contexts, &test->names, &ranks));
+    const struct pc_subject *test = &pairing->sides[PC_TEST];
+    PC_TRY(pc_contexts_rank(&test->samples->contexts, test->names, &ranks));
     pc_sort(rows.items, rows.count, sizeof *rows.items, by_falling_weight, ranks);
     pc_put_string(sink, "Function-level details:\n"
                         "Base weight    Test weight    Similarity   Overlap   Base unique   "

@@ -22,8 +22,7 @@ static struct profconv_error *list_named(const struct profconv_session *session,
     if (!entry)
         pc_warn(session,
                 "no top-level function is named '%s'; without `print.llvm_kind`, `show.function` "
-                "takes a "
-                "pattern and looks in contexts and inlinees too",
+                "takes a pattern and looks in contexts and inlinees too",
                 name);
     return pc_list_function(samples, entry, sink);
 }
@@ -42,7 +41,8 @@ static struct profconv_error *measure(void *data, unsigned worker, size_t first,
         const struct profconv_function *function = NULL;
         PC_TRY(pc_unpack_function(&unpacker, job->samples, &job->samples->functions.items[i],
                                   &function));
-        job->figures[i] = pc_listed_figures_of(job->samples, function);
+        if (job->figures)
+            job->figures[i] = pc_listed_figures_of(job->samples, function);
     }
     return NULL;
 }
@@ -62,7 +62,9 @@ static struct profconv_error *list_functions(const struct profconv_session *sess
         return pc_list_functions(session, samples, figures, sink);
     PC_TRY(lists_all ? pc_list_functions_as_json(session, samples, sink)
                      : list_named(session, samples, options->function, sink));
-    return pc_for_each_batch(session, figures ? samples->functions.count : 0, measure,
+    /* Only unpacking shows damage in the functions that were not listed. */
+    bool needs_walk = figures || (samples->packed && !lists_all);
+    return pc_for_each_batch(session, needs_walk ? samples->functions.count : 0, measure,
                              &(struct measuring){samples, figures});
 }
 

@@ -2,6 +2,7 @@
 #ifndef PC_MODEL_SAMPLES_FILLER_H
 #define PC_MODEL_SAMPLES_FILLER_H
 
+#include "model/samples/function_sum.h"
 #include "model/samples/packed.h"
 #include "support/base/workers.h"
 

@@ -4,7 +4,7 @@
 #include "support/io/batched_output.h"
 
 /* For guessing the size of a function's output. */
-enum { BYTES_PER_LINE = 32, LINES_PER_INLINEE = 16 };
+enum { BYTES_PER_LINE = 32, LINES_PER_INLINEE = 16, BYTES_PER_PACKED_BYTE = 16 };
 
 typedef int compare_fn(const void *a, const void *b, void *names);
 
@@ -83,6 +83,8 @@ struct worker {
 static size_t likely_size(void *data, size_t rank)
 {
     const struct pc_listing *listing = ((const struct worker *)data)->listing;
+    if (listing->samples->packed)
+        return BYTES_PER_PACKED_BYTE * listing->samples->packed->sizes[listing->order[rank]];
     const struct profconv_function *function = &entry_at(listing, rank)->function;
     return BYTES_PER_LINE *
            (1 + function->line_count + (size_t)function->inlinee_count * LINES_PER_INLINEE);

@@ -92,7 +92,7 @@ static struct profconv_error *merge_functions(const struct profconv_session *ses
     PC_FREED pc_name *name_ids = NULL;
     PC_FREED uint32_t *indexes = NULL;
     PC_TRY(pc_samples_filler_init(&filler, session, into));
-    if (!from->packed || !from->packed->has_names_of_sum)
+    if (pc_samples_names(from) != &into->names)
         PC_TRY(pc_names_import_all(&into->names, &from->names, &name_ids));
     PC_TRY(pc_new(&indexes, from->functions.count));
     for (unsigned i = 0; i < pc_worker_count(session); i++)

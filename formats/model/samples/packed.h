@@ -1,26 +1,32 @@
 /* Sample profiles whose functions stay as a file spells them, in a fifth of the memory. A walk
- * unpacks one top-level function at a time, and so finds it in the cache. Such a profile is only
- * listed, compared, or merged into another, and never reaches a program. */
+ * unpacks one top-level function at a time, and so finds it in the cache. Damage shows only then,
+ * so every job unpacks them all. Such a profile is only listed, compared, or merged into another,
+ * and never reaches a program. */
 #ifndef PC_MODEL_SAMPLES_PACKED_H
 #define PC_MODEL_SAMPLES_PACKED_H
 
-#include "model/samples/function_sum.h"
-
-/* It lies in the profile's arena, with all that it needs. */
-struct pc_packed_functions {
-    /* Takes the index of a top-level function. The reader has made sure that it is sound. */
-    struct profconv_error *(*unpack)(const struct pc_packed_functions *self, size_t index,
-                                     struct pc_adder *adder, struct profconv_function *ret);
-    /* The ids are those of the one profile that it will be merged into, and its own `names` are
-     * empty. */
-    bool has_names_of_sum;
-};
+#include "model/samples/samples.h"
 
 /* Zeroed it is ready. */
 struct pc_unpacker {
+    bool skips_metadata; /* so that checksums and attributes may be 0 */
     struct pc_arena arena;
     struct profconv_function function;
 };
+
+/* It lies in the profile's arena. */
+struct pc_packed_functions {
+    /* Takes the index of a top-level function. Runs on any worker. */
+    struct profconv_error *(*unpack)(struct pc_packed_functions *self, size_t index,
+                                     struct pc_unpacker *unpacker);
+    size_t *sizes;                /* of each function in the file */
+    const struct pc_names *names; /* the profile's own, or those that it has borrowed */
+};
+
+static inline const struct pc_names *pc_samples_names(const struct pc_samples *samples)
+{
+    return samples->packed ? samples->packed->names : &samples->names;
+}
 
 static inline void pc_unpacker_deinit(struct pc_unpacker *unpacker)
 {
@@ -39,9 +45,8 @@ static inline struct profconv_error *pc_unpack_function(struct pc_unpacker *unpa
     if (!samples->packed)
         return NULL;
     pc_arena_clear(&unpacker->arena);
-    struct pc_adder adder = pc_absorbing_adder(&unpacker->arena);
-    PC_TRY(samples->packed->unpack(samples->packed, (size_t)(entry - samples->functions.items),
-                                   &adder, &unpacker->function));
+    size_t index = (size_t)(entry - samples->functions.items);
+    PC_TRY(samples->packed->unpack(samples->packed, index, unpacker));
     unpacker->function.name = entry->function.name;
     return NULL;
 }

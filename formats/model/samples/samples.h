@@ -84,8 +84,8 @@ struct pc_samples {
     struct pc_arena arena;
     size_t abandoned_bytes;         /* of the arena, in arrays that merges have outgrown */
     struct pc_top_levels functions; /* in order of arrival */
-    /* Unless it is NULL, `functions` have their totals and counts but no arrays: see packed.h. */
-    const struct pc_packed_functions *packed;
+    /* Unless it is NULL, `functions` have only their names and totals: see packed.h. */
+    struct pc_packed_functions *packed;
     struct pc_names symbol_list; /* all functions of the binary, sampled or not */
 
     struct pc_releases gcc_makers; /* that built the binary, or that the file was for */

@@ -32,6 +32,16 @@ void *pc_arena_alloc_block(struct pc_arena *arena, size_t size)
     return block + 1;
 }
 
+struct profconv_error *pc_arena_reserve(struct pc_arena *arena, size_t size)
+{
+    char *room = pc_arena_alloc_block(arena, size);
+    if (!room)
+        return pc_out_of_memory();
+    arena->next = room;
+    arena->room = size + pc_padding(size, 8);
+    return NULL;
+}
+
 void pc_arena_deinit(struct pc_arena *arena)
 {
     while (arena->blocks) {

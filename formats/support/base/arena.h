@@ -23,6 +23,9 @@ void pc_arena_adopt(struct pc_arena *into, struct pc_arena *from);
 
 void *pc_arena_alloc_block(struct pc_arena *arena, size_t size);
 
+/* Starts a block from which the next `size` bytes will be handed out, at `next`. */
+struct profconv_error *pc_arena_reserve(struct pc_arena *arena, size_t size);
+
 /* Uninitialized bytes, aligned to 8. NULL when out of memory. */
 static inline void *pc_arena_alloc(struct pc_arena *arena, size_t size)
 {
