@@ -48,6 +48,7 @@ static struct profconv_error *check_profile(const struct profconv_session *sessi
                                      "recording itself, or give `transform.layout`=flat");
     PC_SURVEY(survey);
     PC_TRY(pc_survey_init(&survey, session, samples, options, false));
+    PC_TRY(pc_survey_all(&survey, session, NULL));
     PC_TRY(check_names(&survey));
     return pc_survey_warn(&survey, session, options, "gcov", ~(unsigned)PC_FEATURE_VTABLES);
 }

@@ -42,8 +42,8 @@ struct profconv_error *pc_encoder_init(struct pc_encoder *encoder,
 {
     encoder->session = session;
     encoder->samples = samples;
-    encoder->survey.summary = &encoder->summary;
     PC_TRY(pc_survey_init(&encoder->survey, session, samples, options, holds_vtables));
+    PC_TRY(pc_survey_all(&encoder->survey, session, &encoder->summary));
     PC_TRY(pc_survey_check_lines(&encoder->survey, PC_FEATURE_FAR_LINE));
     encoder->has_vtables =
         encoder->survey.writes_vtables &&

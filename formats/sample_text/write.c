@@ -12,8 +12,8 @@ enum { FIRST_LLVM_WITH_FLAT_MARK = 22 };
 
 struct writer {
     const struct pc_samples *samples;
-    bool writes_vtables, marks_flat;
-    bool places_vtables_as_llvm;
+    struct pc_survey *survey;
+    bool marks_flat, places_vtables_as_llvm;
 };
 
 /* Whether a reader would find a whole call target inside the name. */
@@ -172,7 +172,7 @@ static struct profconv_error *put_body(const struct writer *writer, struct profc
 {
     PC_VIEW(view);
     PC_TRY(pc_view_init(&view, &writer->samples->names, function));
-    if (!writer->writes_vtables)
+    if (!writer->survey->writes_vtables)
         view.vtable_count = 0;
     put_lines(writer, out, function, &view, indent);
 
@@ -216,6 +216,8 @@ static struct profconv_error *put_function(const void *data, const struct pc_top
     const struct pc_samples *samples = writer->samples;
     size_t start = out->used;
     pc_prefetch_inlinee_names(&samples->names, function);
+    if (samples->packed)
+        pc_survey_add(writer->survey, entry->key, function);
     pc_put_string(out, samples->has_contexts ? "[" : "");
     pc_put_context(out, &samples->contexts, &samples->names, entry->key);
     pc_put_string(out, samples->has_contexts ? "]:" : ":");
@@ -227,6 +229,37 @@ static struct profconv_error *put_function(const void *data, const struct pc_top
     if (writer->marks_flat && function->inlinee_count == 0)
         pc_put_string(out, " " PC_TEXT_FLAT "\n");
     return check_line_lengths(pc_text_from(pc_buffer_text(out), start));
+}
+
+static struct profconv_error *put_functions(const struct profconv_session *session,
+                                            const struct profconv_write_options *options,
+                                            struct pc_survey *survey, struct profconv_sink *sink)
+{
+    struct writer writer = {
+        .samples = survey->samples,
+        .survey = survey,
+        .marks_flat = profconv_setting_flag(options, "split-layout") &&
+                      !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_FLAT_MARK),
+        .places_vtables_as_llvm = session->options.match_llvm,
+    };
+    PC_FREED uint32_t *order = NULL;
+    PC_TRY(pc_samples_sorted(writer.samples, &order));
+    struct pc_listing listing = {writer.samples, order,   writer.samples->functions.count,
+                                 put_function,   &writer, NULL};
+    return pc_put_listing(session, &listing, sink);
+}
+
+static struct profconv_error *check_survey(const struct profconv_session *session,
+                                           const struct profconv_write_options *options,
+                                           const struct pc_survey *survey)
+{
+    PC_TRY(pc_survey_check_names(survey, session, check_name, "text"));
+    PC_TRY(pc_survey_check_lines(survey, PC_FEATURE_FAR_BARE_LINE));
+    unsigned lost = PC_FEATURE_SYMBOL_LIST | PC_FEATURE_FLOW_SENSITIVE | PC_FEATURE_PARTIAL |
+                    PC_FEATURE_PRE_INLINED;
+    if (!survey->samples->is_probe_based)
+        lost |= PC_FEATURE_CHECKSUMS | PC_FEATURE_INLINEE_CHECKSUMS;
+    return pc_survey_warn(survey, session, options, "text", lost);
 }
 
 struct profconv_error *pc_write_sample_text(const struct profconv_session *session,
@@ -241,25 +274,13 @@ struct profconv_error *pc_write_sample_text(const struct profconv_session *sessi
                                      "cannot be read back; write extbinary")));
     PC_SURVEY(survey);
     PC_TRY(pc_survey_init(&survey, session, samples, options, true));
-    PC_TRY(pc_survey_check_names(&survey, session, check_name, "text"));
-    PC_TRY(pc_survey_check_lines(&survey, PC_FEATURE_FAR_BARE_LINE));
-
-    unsigned lost = PC_FEATURE_SYMBOL_LIST | PC_FEATURE_FLOW_SENSITIVE | PC_FEATURE_PARTIAL |
-                    PC_FEATURE_PRE_INLINED;
-    if (!samples->is_probe_based)
-        lost |= PC_FEATURE_CHECKSUMS | PC_FEATURE_INLINEE_CHECKSUMS;
-    PC_TRY(pc_survey_warn(&survey, session, options, "text", lost));
-
-    struct writer writer = {
-        .samples = samples,
-        .writes_vtables = survey.writes_vtables,
-        .marks_flat = profconv_setting_flag(options, "split-layout") &&
-                      !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_FLAT_MARK),
-        .places_vtables_as_llvm = session->options.match_llvm,
-    };
-    PC_FREED uint32_t *order = NULL;
-    PC_TRY(pc_samples_sorted(samples, &order));
-    struct pc_listing listing = {samples,      order,   samples->functions.count,
-                                 put_function, &writer, NULL};
-    return pc_put_listing(session, &listing, sink);
+    /* A refusal comes before the first byte, unless that would unpack everything twice. */
+    if (samples->packed) {
+        PC_TRY(put_functions(session, options, &survey, sink));
+        pc_survey_finish(&survey);
+        return check_survey(session, options, &survey);
+    }
+    PC_TRY(pc_survey_all(&survey, session, NULL));
+    PC_TRY(check_survey(session, options, &survey));
+    return put_functions(session, options, &survey, sink);
 }

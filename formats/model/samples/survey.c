@@ -8,11 +8,6 @@
 
 enum { FIRST_LLVM_WITH_VTABLES = 22 };
 
-struct surveyor {
-    const struct pc_survey *survey;
-    atomic_uint features;
-};
-
 static void give_role(const struct pc_survey *survey, pc_name name, enum pc_role role)
 {
     if (!(pc_survey_roles(survey, name) & role))
@@ -64,31 +59,34 @@ static unsigned survey_body(const struct pc_survey *survey,
     return features;
 }
 
-static void survey_function(void *data, const struct pc_top_level *entry)
+void pc_survey_add(struct pc_survey *survey, pc_context context,
+                   const struct profconv_function *function)
 {
-    struct surveyor *surveyor = data;
-    const struct pc_survey *survey = surveyor->survey;
     const struct pc_samples *samples = survey->samples;
-    give_role(survey, entry->function.name, PC_ROLE_TOP_LEVEL);
-    for (pc_context context = entry->key; samples->has_contexts && context;) {
+    give_role(survey, function->name, PC_ROLE_TOP_LEVEL);
+    while (samples->has_contexts && context) {
         const struct pc_context_key *key = &pc_context_node(&samples->contexts, context)->key;
         give_role(survey, key->name, PC_ROLE_FRAME);
         context = key->caller;
     }
     unsigned features =
-        features_of_metadata(&entry->function, PC_FEATURE_ATTRIBUTES, PC_FEATURE_CHECKSUMS) |
-        survey_body(survey, &entry->function);
-    if (features & ~atomic_load_explicit(&surveyor->features, memory_order_relaxed))
-        atomic_fetch_or_explicit(&surveyor->features, features, memory_order_relaxed);
+        features_of_metadata(function, PC_FEATURE_ATTRIBUTES, PC_FEATURE_CHECKSUMS) |
+        survey_body(survey, function);
+    if (features & ~survey->features)
+        survey->features |= features;
 }
 
-static struct profconv_error *survey_functions(void *data, unsigned worker, size_t first,
-                                               size_t end)
+static void visit(void *survey, const struct pc_top_level *entry)
+{
+    pc_survey_add(survey, entry->key, &entry->function);
+}
+
+static struct profconv_error *visit_batch(void *data, unsigned worker, size_t first, size_t end)
 {
     (void)worker;
-    const struct surveyor *surveyor = data;
+    struct pc_survey *survey = data;
     for (size_t i = first; i < end; i++)
-        survey_function(data, &surveyor->survey->samples->functions.items[i]);
+        visit(survey, &survey->samples->functions.items[i]);
     return NULL;
 }
 
@@ -112,19 +110,30 @@ struct profconv_error *pc_survey_init(struct pc_survey *survey,
     survey->samples = samples;
     survey->writes_vtables = holds_vtables && options->vtables != PROFCONV_OFF &&
                              !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_VTABLES);
-    PC_TRY(pc_new(&survey->roles, pc_names_count(&samples->names)));
-    struct surveyor surveyor = {.survey = survey};
-    PC_TRY(survey->summary
-               ? pc_samples_summarize_and_visit(session, samples, survey_function, &surveyor,
-                                                survey->summary)
-               : pc_for_each_batch(session, samples->functions.count, survey_functions, &surveyor));
-    survey->features = surveyor.features | features_of_flags(samples, surveyor.features);
+    return pc_new(&survey->roles, pc_names_count(&samples->names));
+}
+
+struct profconv_error *pc_survey_all(struct pc_survey *survey,
+                                     const struct profconv_session *session,
+                                     struct pc_summary *ret_summary)
+{
+    const struct pc_samples *samples = survey->samples;
+    PC_TRY(ret_summary
+               ? pc_samples_summarize_and_visit(session, samples, visit, survey, ret_summary)
+               : pc_for_each_batch(session, samples->functions.count, visit_batch, survey));
+    pc_survey_finish(survey);
+    return NULL;
+}
+
+void pc_survey_finish(struct pc_survey *survey)
+{
+    const struct pc_samples *samples = survey->samples;
+    survey->features |= features_of_flags(samples, survey->features);
     for (pc_name name = 0; name < pc_names_count(&samples->names); name++) {
         if (pc_survey_roles(survey, name))
             ++*(pc_name_text(&samples->names, name).bytes ? &survey->text_count
                                                           : &survey->guid_count);
     }
-    return NULL;
 }
 
 static struct profconv_error *ambiguous_number(uint64_t number, const char *format)

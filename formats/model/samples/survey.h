@@ -1,5 +1,4 @@
-/* What a sample profile holds and which names it uses, so that a writer can refuse it or warn
- * before the first byte. */
+/* What a sample profile holds and which names it uses, so that a writer can refuse it or warn. */
 #ifndef PC_MODEL_SAMPLES_SURVEY_H
 #define PC_MODEL_SAMPLES_SURVEY_H
 
@@ -35,10 +34,9 @@ enum pc_feature {
 struct pc_survey {
     const struct pc_samples *samples;
     _Atomic uint8_t *roles; /* for each name, a mask of enum pc_role; 0 if it is not written */
-    unsigned features;      /* a mask of enum pc_feature */
+    atomic_uint features;   /* a mask of enum pc_feature */
     size_t text_count, guid_count; /* of the names that have a role */
     bool writes_vtables;
-    struct pc_summary *summary; /* if it is set beforehand, the same walk fills it */
 };
 
 static inline void pc_survey_deinit(struct pc_survey *survey)
@@ -48,12 +46,22 @@ static inline void pc_survey_deinit(struct pc_survey *survey)
 
 #define PC_SURVEY(name) PC_CLEANUP(pc_survey_deinit) struct pc_survey name = {0}
 
-/* Fills a zeroed survey. Vtables are written where the format holds them and the options allow. */
+/* Starts a zeroed survey. Vtables are written where the format holds them and the options allow. */
 struct profconv_error *pc_survey_init(struct pc_survey *survey,
                                       const struct profconv_session *session,
                                       const struct pc_samples *samples,
                                       const struct profconv_write_options *options,
                                       bool holds_vtables);
+
+/* Looks at all functions, and summarizes them in the same walk unless `ret_summary` is NULL. */
+struct profconv_error *pc_survey_all(struct pc_survey *survey,
+                                     const struct profconv_session *session,
+                                     struct pc_summary *ret_summary);
+
+/* Instead of that, a walk of the caller's can add each top-level function, on any worker. */
+void pc_survey_add(struct pc_survey *survey, pc_context context,
+                   const struct profconv_function *function);
+void pc_survey_finish(struct pc_survey *survey);
 
 static inline unsigned pc_survey_roles(const struct pc_survey *survey, pc_name name)
 {
