@@ -225,7 +225,7 @@ static struct profconv_error *read_values(struct pc_raw_reading *reading,
         return pc_cursor_error(value_data, MALFORMED,
                                "damaged: the value data does not fit the sites of %.*s",
                                PC_QUOTE(record->name));
-    return NULL;
+    return pc_raw_addresses_add_targets(&reading->reader->addresses, record);
 }
 
 /* Names mostly come in the order of their records. */
@@ -326,15 +326,21 @@ static struct profconv_error *read_records(struct pc_raw_reading *reading,
         if (!has_usual_layout || !take_usual_record(reading, &usual, record))
             PC_TRY(read_record(reading, &module->records, record));
         PC_TRY(read_values(reading, &module->records, value_data, record));
-        PC_TRY(pc_raw_addresses_add_function(
-            &reading->reader->addresses,
-            pointer_at(module, &module->records, usual.layout.function), record->key.guid));
         records->count++;
         module->records.at += module->record.size;
         module->counters_delta -= step;
         module->bitmap_delta -= step;
     }
     return NULL;
+}
+
+static void name_targets(const struct pc_raw_reading *reading, struct pc_cursor stored)
+{
+    const struct pc_raw_module *module = &reading->module;
+    struct pc_raw_addresses *addresses = &reading->reader->addresses;
+    for (; addresses->targets.count && pc_cursor_left(&stored); stored.at += module->record.size)
+        pc_raw_addresses_offer(addresses, pointer_at(module, &stored, module->record.function),
+                               field_at(&stored, PC_RAW_GUID, 8));
 }
 
 static struct profconv_error *find_functions(const struct pc_raw_reading *reading,
@@ -408,21 +414,23 @@ static struct profconv_error *read_vtables(struct pc_raw_reading *reading)
 
 struct profconv_error *pc_raw_read_records(struct pc_raw_reading *reading, struct pc_cursor *file)
 {
-    struct pc_counters *into = reading->into;
-    size_t first_record = into->records.count;
-    pc_raw_addresses_clear(&reading->reader->addresses);
-    PC_TRY(read_vtables(reading));
     struct pc_raw_reader *reader = reading->reader;
-    bool defers_names = reader->defers_names && !reading->module.lacks_records;
+    const struct pc_raw_module *module = &reading->module;
+    const struct pc_counter_records *records = &reading->into->records;
+    struct pc_cursor stored = module->records;
+    size_t first_record = records->count;
+    pc_raw_addresses_clear(&reader->addresses);
+    PC_TRY(read_vtables(reading));
+    bool defers_names = reader->defers_names && !module->lacks_records;
     reading->names = NULL;
     if (!defers_names)
-        PC_TRY(pc_raw_names_decode(reading->session, &reader->names, reading->module.names,
-                                   &reading->names));
-    PC_TRY(reading->module.lacks_records ? read_correlated(reading) : read_records(reading, file));
+        PC_TRY(
+            pc_raw_names_decode(reading->session, &reader->names, module->names, &reading->names));
+    PC_TRY(module->lacks_records ? read_correlated(reading) : read_records(reading, file));
     if (defers_names)
-        PC_TRY(pc_vector_push(&reader->unnamed,
-                              {reading->module.names, first_record, into->records.count}));
-    pc_raw_addresses_resolve(&reading->reader->addresses, &into->records, first_record);
+        PC_TRY(pc_vector_push(&reader->unnamed, {module->names, first_record, records->count}));
+    name_targets(reading, stored);
+    pc_raw_addresses_resolve(&reader->addresses, records, first_record);
     return NULL;
 }
 

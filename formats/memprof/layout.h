@@ -18,6 +18,23 @@ enum pc_memprof_version {
 /* A frame is a u64 GUID, a u32 line offset, a u32 column and a byte that says if it is inlined. */
 enum { PC_MEMPROF_FRAME_SIZE = 17 };
 
+/* The fields of a schema, as stretches of a block. Zeroed it is empty. */
+struct pc_block_layout {
+    struct pc_block_run {
+        size_t offset, size;
+    } runs[PC_HEAP_FIELD_COUNT];
+    size_t run_count, size;
+};
+
+static inline void pc_block_layout_add(struct pc_block_layout *layout, unsigned field)
+{
+    struct pc_block_run *next = &layout->runs[layout->run_count];
+    if (layout->run_count == 0 || next[-1].offset + next[-1].size != pc_heap_fields[field].offset)
+        layout->runs[layout->run_count++].offset = pc_heap_fields[field].offset;
+    layout->runs[layout->run_count - 1].size += pc_heap_fields[field].size;
+    layout->size += pc_heap_fields[field].size;
+}
+
 /* The radix tree is an array of u32. A stack is its depth and then its frames, innermost first. A
  * negative element jumps ahead, to where the remaining frames are shared with another stack. */
 
@@ -31,6 +48,13 @@ struct pc_radix_reader {
 /* Set the first two members, and zero the rest. */
 struct profconv_error *pc_radix_reader_init(struct pc_radix_reader *reader);
 void pc_radix_reader_deinit(struct pc_radix_reader *reader);
+
+static inline size_t pc_radix_size(const struct pc_radix_reader *reader)
+{
+    return pc_cursor_left(&reader->elements) / sizeof(uint32_t);
+}
+
+void pc_radix_prefetch(const struct pc_radix_reader *reader, uint32_t index);
 
 /* Reads a u32 index into the tree from `record`, and interns the stack that is there. */
 struct profconv_error *pc_radix_read_stack(struct pc_radix_reader *reader, struct pc_cursor *record,

@@ -3,11 +3,6 @@
 
 enum { ELEMENT_SIZE = sizeof(uint32_t) };
 
-static size_t element_count(const struct pc_radix_reader *reader)
-{
-    return pc_cursor_left(&reader->elements) / ELEMENT_SIZE;
-}
-
 static uint32_t element_at(const struct pc_radix_reader *reader, size_t index)
 {
     return pc_load_u32(reader->elements.at + index * ELEMENT_SIZE);
@@ -15,15 +10,25 @@ static uint32_t element_at(const struct pc_radix_reader *reader, size_t index)
 
 struct profconv_error *pc_radix_reader_init(struct pc_radix_reader *reader)
 {
-    if (element_count(reader) > INT32_MAX)
+    if (pc_radix_size(reader) > INT32_MAX)
         return pc_cursor_error(&reader->elements, MALFORMED, "the call stacks exceed 8 GiB");
-    return pc_new(&reader->stack_from, element_count(reader));
+    PC_TRY(pc_new(&reader->stack_from, pc_radix_size(reader)));
+    pc_populate(reader->stack_from, pc_radix_size(reader) * sizeof *reader->stack_from);
+    return NULL;
 }
 
 void pc_radix_reader_deinit(struct pc_radix_reader *reader)
 {
     free(reader->stack_from);
     free(reader->path.items);
+}
+
+void pc_radix_prefetch(const struct pc_radix_reader *reader, uint32_t index)
+{
+    if (index >= pc_radix_size(reader))
+        return;
+    __builtin_prefetch(reader->elements.at + (size_t)index * ELEMENT_SIZE);
+    __builtin_prefetch(&reader->stack_from[index]);
 }
 
 /* Lists in `path` the elements of a stack's frames, up to callers that are already known. */
@@ -35,9 +40,9 @@ static struct profconv_error *trace_path(struct pc_radix_reader *reader,
     *ret_callers = 0;
     for (uint32_t left = element_at(reader, at); left && !*ret_callers; left--) {
         at++;
-        if (at < element_count(reader) && element_at(reader, at) > INT32_MAX)
+        if (at < pc_radix_size(reader) && element_at(reader, at) > INT32_MAX)
             at += UINT32_MAX - element_at(reader, at) + 1;
-        if (at >= element_count(reader) || element_at(reader, at) >= reader->frame_count)
+        if (at >= pc_radix_size(reader) || element_at(reader, at) >= reader->frame_count)
             return pc_cursor_error(record, MALFORMED,
                                    "a call stack leads outside the stacks or the frames");
         *ret_callers = reader->stack_from[at];
@@ -52,10 +57,10 @@ struct profconv_error *pc_radix_read_stack(struct pc_radix_reader *reader, struc
 {
     uint32_t start = 0;
     PC_TRY(pc_read_u32(record, &start));
-    if (start >= element_count(reader))
+    if (start >= pc_radix_size(reader))
         return pc_cursor_error(record, MALFORMED,
                                "call stack index %" PRIu32 " exceeds the table of %zu", start,
-                               element_count(reader));
+                               pc_radix_size(reader));
     PC_TRY(trace_path(reader, record, start, ret));
     for (size_t i = reader->path.count; i-- > 0;) {
         uint32_t at = reader->path.items[i];

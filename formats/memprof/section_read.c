@@ -1,10 +1,16 @@
-/* Reading the MemProf section, in versions 0 to 4. */
+/* Reading the MemProf section, in versions 0 to 4. The records are walked twice, side by side: one
+ * worker interns their functions, and another their stacks. */
 #include "encoding/disk_table.h"
 #include "memprof/layout.h"
 #include "memprof/section.h"
+#include "model/table_prefetch.h"
+#include "support/base/workers.h"
 
 /* Version 0 begins with an offset, which lies past its three words. */
 enum { LEAST_FIRST_OFFSET = 24 };
+
+/* Starting a thread would take longer than reading such a file. */
+enum { SMALL_FILE_SIZE = 256 << 10 };
 
 /* Where the parts lie. A version has only some of them. */
 struct offsets {
@@ -25,19 +31,18 @@ struct reader {
     struct pc_cursor file;
     uint64_t version;
     uint64_t end; /* of the last table */
-    uint8_t schema[PC_HEAP_FIELD_COUNT];
-    size_t schema_length, block_size;
+    struct pc_block_layout layout;
 
     struct pc_map frames_by_id, stacks_by_id; /* before version 3 */
+    PC_VECTOR(uint32_t) frame_list;
+    struct pc_cursor frames; /* from version 3 on */
     struct pc_radix_reader radix;
-    /* A context is in the record of each function that it was inlined into, and they share a block.
-     */
+    struct pc_disk_table_reader records;
+
+    /* The records of the functions that a context was inlined into share its block. */
     PC_VECTOR(struct read_block) blocks;
-    PC_VECTOR(uint32_t) last_blocks; /* for each element of the radix tree, an id plus one */
-    PC_VECTOR(uint64_t) record_guids;
-    pc_name *record_functions; /* for each of those */
-    size_t next_record;
-    PC_VECTOR(uint32_t) ids; /* the frames or callees being read */
+    uint32_t *last_blocks;       /* for each element of the radix tree, an id plus one */
+    PC_VECTOR(uint64_t) callees; /* of all calls, in order */
 };
 
 static void reader_deinit(struct reader *reader)
@@ -46,10 +51,9 @@ static void reader_deinit(struct reader *reader)
     pc_map_deinit(&reader->stacks_by_id);
     pc_radix_reader_deinit(&reader->radix);
     free(reader->blocks.items);
-    free(reader->last_blocks.items);
-    free(reader->record_guids.items);
-    free(reader->record_functions);
-    free(reader->ids.items);
+    free(reader->last_blocks);
+    free(reader->frame_list.items);
+    free(reader->callees.items);
 }
 
 static struct profconv_error *read_version(struct reader *reader)
@@ -108,18 +112,9 @@ static struct profconv_error *read_schema(struct reader *reader)
             return pc_cursor_error(&reader->file, MALFORMED,
                                    "the schema has an unknown or repeated field, %" PRIu64, field);
         reader->heap->fields |= UINT32_C(1) << field;
-        reader->block_size += pc_heap_fields[field].size;
-        reader->schema[reader->schema_length++] = (uint8_t)field;
+        pc_block_layout_add(&reader->layout, (unsigned)field);
     }
     return NULL;
-}
-
-static struct profconv_error *read_function(struct reader *reader, struct pc_cursor *cursor,
-                                            pc_name *ret)
-{
-    uint64_t guid = 0;
-    PC_TRY(pc_read_u64(cursor, &guid));
-    return pc_names_intern_guid(&reader->heap->names, guid, ret);
 }
 
 static struct pc_heap_frame frame_at(const uint8_t *bytes, pc_name function)
@@ -153,13 +148,14 @@ static struct profconv_error *read_reference(struct pc_cursor *cursor, const str
 static struct profconv_error *read_frame_list(struct reader *reader, struct pc_cursor *cursor,
                                               uint64_t depth, profconv_heap_stack *ret)
 {
-    reader->ids.count = 0;
+    reader->frame_list.count = 0;
     for (uint32_t frame = 0; depth > 0; depth--) {
         PC_TRY(read_reference(cursor, &reader->frames_by_id, "frame", &frame));
-        PC_TRY(pc_vector_push(&reader->ids, frame));
+        PC_TRY(pc_vector_push(&reader->frame_list, frame));
     }
     *ret = 0;
-    return pc_stacks_push(&reader->heap->stacks, reader->ids.items, reader->ids.count, ret);
+    return pc_stacks_push(&reader->heap->stacks, reader->frame_list.items, reader->frame_list.count,
+                          ret);
 }
 
 static struct profconv_error *read_stack(struct reader *reader, struct pc_cursor *record,
@@ -177,88 +173,154 @@ static struct profconv_error *read_stack(struct reader *reader, struct pc_cursor
 /* Where the last block with the stack that `data` begins with is noted, or NULL. */
 static uint32_t *last_block_of(const struct reader *reader, const struct pc_cursor *data)
 {
-    if (pc_cursor_left(data) < sizeof(uint32_t) + reader->block_size ||
-        pc_load_u32(data->at) >= reader->last_blocks.count)
+    if (pc_cursor_left(data) < sizeof(uint32_t) + reader->layout.size ||
+        pc_load_u32(data->at) >= pc_radix_size(&reader->radix))
         return NULL;
-    return &reader->last_blocks.items[pc_load_u32(data->at)];
+    return &reader->last_blocks[pc_load_u32(data->at)];
 }
 
 static struct profconv_error *read_allocation(struct reader *reader, struct pc_cursor *data,
-                                              struct pc_heap_record *record)
+                                              struct pc_heap_allocation *ret)
 {
+    const struct pc_block_layout *layout = &reader->layout;
     uint32_t *last = last_block_of(reader, data);
     const struct read_block *known = last && *last ? &reader->blocks.items[*last - 1] : NULL;
-    if (known && memcmp(known->bytes, data->at + sizeof(uint32_t), reader->block_size) == 0) {
-        data->at += sizeof(uint32_t) + reader->block_size;
-        return pc_vector_push(&record->allocations, {known->stack, *last - 1});
+    if (known && memcmp(known->bytes, data->at + sizeof(uint32_t), layout->size) == 0) {
+        data->at += sizeof(uint32_t) + layout->size;
+        *ret = (struct pc_heap_allocation){known->stack, *last - 1};
+        return NULL;
     }
 
-    struct pc_heap_allocation allocation = {0};
     struct pc_heap_block *block = NULL;
-    const uint8_t *value = NULL;
-    PC_TRY(read_stack(reader, data, &allocation.stack));
-    if (!allocation.stack)
+    const uint8_t *bytes = NULL;
+    PC_TRY(read_stack(reader, data, &ret->stack));
+    if (!ret->stack)
         return pc_cursor_error(data, MALFORMED, "an allocation has an empty call stack");
-    PC_TRY(pc_read_bytes(data, reader->block_size, &value));
-    PC_TRY(pc_heap_new_block(reader->heap, &allocation.block, &block));
+    PC_TRY(pc_read_bytes(data, layout->size, &bytes));
+    PC_TRY(pc_heap_new_block(reader->heap, &ret->block, &block));
     if (last) {
-        PC_TRY(pc_vector_push(&reader->blocks, {value, allocation.stack}));
-        *last = allocation.block + 1;
+        PC_TRY(pc_vector_push(&reader->blocks, {bytes, ret->stack}));
+        *last = ret->block + 1;
     }
-    for (size_t i = 0; i < reader->schema_length; i++) {
-        unsigned field = reader->schema[i];
-        pc_heap_set(block, field,
-                    pc_heap_fields[field].size == 4 ? pc_load_u32(value) : pc_load_u64(value));
-        value += pc_heap_fields[field].size;
-    }
-    return pc_vector_push(&record->allocations, allocation);
+    for (size_t i = 0; i < layout->run_count; bytes += layout->runs[i++].size)
+        memcpy(block->bytes + layout->runs[i].offset, bytes, layout->runs[i].size);
+    return NULL;
 }
 
+/* Leaves the callees to name_callees. */
 static struct profconv_error *read_call(struct reader *reader, struct pc_cursor *data,
-                                        struct pc_heap_record *record)
+                                        struct pc_heap_call *ret)
 {
-    profconv_heap_stack stack = 0;
     uint64_t count = 0;
-    PC_TRY(read_stack(reader, data, &stack));
-    if (!stack)
+    const uint8_t *guids = NULL;
+    PC_TRY(read_stack(reader, data, &ret->stack));
+    if (!ret->stack)
         return pc_cursor_error(data, MALFORMED, "a call site has no frames");
     if (reader->version >= PC_MEMPROF_CALLEES)
-        PC_TRY(pc_read_u64(data, &count));
-    reader->ids.count = 0;
-    for (pc_name callee = 0; count > 0; count--) {
-        PC_TRY(read_function(reader, data, &callee));
-        PC_TRY(pc_vector_push(&reader->ids, callee));
-    }
-    return pc_heap_append_call(reader->heap, record, stack, reader->ids.items, reader->ids.count);
+        PC_TRY(pc_read_u64_count(data, sizeof(uint64_t), &count));
+    PC_TRY(pc_read_bytes(data, count * sizeof(uint64_t), &guids));
+    PC_TRY(pc_vector_append(&reader->callees, guids, count));
+    return pc_vector_append(&ret->callees, NULL, count);
 }
 
-typedef struct profconv_error *item_fn(struct reader *reader, struct pc_disk_item *item);
-
-static struct profconv_error *read_record_key(struct reader *reader, struct pc_disk_item *item)
+static struct profconv_error *read_sites(struct reader *reader, struct pc_cursor *data,
+                                         struct pc_heap_record *record)
 {
-    uint64_t guid = 0;
-    PC_TRY(pc_read_u64(&item->key, &guid));
-    return pc_vector_push(&reader->record_guids, guid);
-}
-
-static struct profconv_error *read_record_item(struct reader *reader, struct pc_disk_item *item)
-{
-    pc_name function = reader->record_functions[reader->next_record++];
-    struct pc_heap_record *record = NULL;
     uint64_t count = 0;
-    PC_TRY(pc_check_cancelled(reader->session));
-    if (reader->next_record < reader->record_guids.count)
-        __builtin_prefetch(
-            &reader->heap->names.records.items[reader->record_functions[reader->next_record]].guid);
-    PC_TRY(pc_heap_record(reader->heap, function, &record));
-    PC_TRY(pc_read_u64(&item->data, &count));
-    for (; count > 0; count--)
-        PC_TRY(read_allocation(reader, &item->data, record));
-    PC_TRY(pc_read_u64(&item->data, &count));
-    for (; count > 0; count--)
-        PC_TRY(read_call(reader, &item->data, record));
-    if (pc_cursor_left(&item->data))
-        return pc_cursor_error(&item->data, MALFORMED, "a record is longer than its sites");
+    PC_TRY(pc_read_u64_count(data, sizeof(uint32_t) + reader->layout.size, &count));
+    if (count)
+        PC_TRY(pc_new(&record->allocations.items, count));
+    record->allocations.count = record->allocations.capacity = count;
+    for (size_t i = 0; i < count; i++)
+        PC_TRY(read_allocation(reader, data, &record->allocations.items[i]));
+
+    PC_TRY(pc_read_u64_count(data, sizeof(uint32_t), &count));
+    if (count)
+        PC_TRY(pc_new(&record->calls.items, count));
+    record->calls.count = record->calls.capacity = count;
+    for (size_t i = 0; i < count; i++)
+        PC_TRY(read_call(reader, data, &record->calls.items[i]));
+    if (pc_cursor_left(data))
+        return pc_cursor_error(data, MALFORMED, "a record is longer than its sites");
+    return NULL;
+}
+
+/* A record starts with its number of allocations or, after a 0 for that, of calls. */
+static void prefetch_first_stack(const struct reader *reader, const struct pc_cursor *data)
+{
+    if (pc_cursor_left(data) < 2 * sizeof(uint64_t) + sizeof(uint32_t))
+        return;
+    pc_radix_prefetch(&reader->radix, pc_load_u32(data->at + (pc_load_u64(data->at) ? 8 : 16)));
+}
+
+/* Records are taken a few at a time, so that the cache misses of their stacks overlap. */
+static struct profconv_error *read_all_sites(struct reader *reader)
+{
+    struct pc_heap_record *record = reader->heap->records.items;
+    for (struct pc_disk_table_reader table = reader->records; table.items_left;) {
+        struct pc_disk_item items[2 * PC_PREFETCH_DISTANCE];
+        size_t count = pc_min(table.items_left, PC_COUNT_OF(items));
+        PC_TRY(pc_check_cancelled(reader->session));
+        for (size_t i = 0; i < count; i++) {
+            PC_TRY(pc_disk_table_next(&table, &items[i]));
+            prefetch_first_stack(reader, &items[i].data);
+        }
+        for (size_t i = 0; i < count; i++)
+            PC_TRY(read_sites(reader, &items[i].data, record++));
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_frame_array(struct pc_cursor frames, struct pc_heap *heap)
+{
+    size_t count = pc_cursor_left(&frames) / PC_MEMPROF_FRAME_SIZE;
+    PC_FREED pc_name *functions = NULL;
+    PC_TRY(pc_new(&functions, count));
+    PC_TRY(pc_names_intern_guids(&heap->names, frames.at, count, PC_MEMPROF_FRAME_SIZE, functions));
+    struct pc_heap_frame_entry *added = NULL;
+    PC_TRY(pc_stacks_add_frames(&heap->stacks, count, &added));
+    for (size_t i = 0; i < count; i++)
+        added[i].key = frame_at(frames.at + i * PC_MEMPROF_FRAME_SIZE, functions[i]);
+    return NULL;
+}
+
+static struct profconv_error *read_functions(const struct reader *reader)
+{
+    struct pc_heap *heap = reader->heap;
+    if (reader->version >= PC_MEMPROF_RADIX_TREE)
+        PC_TRY(read_frame_array(reader->frames, heap));
+    struct pc_heap_record *record = heap->records.items;
+    for (struct pc_disk_table_reader table = reader->records; table.items_left; record++) {
+        struct pc_disk_item item;
+        PC_TRY(pc_disk_table_next(&table, &item));
+        PC_TRY(pc_read_u64(&item.key, &record->key));
+    }
+    bool repeats = false;
+    PC_TRY(pc_heap_index_records(heap, &repeats));
+    return repeats
+               ? pc_cursor_error(&reader->file, MALFORMED, "damaged: a function has two records")
+               : NULL;
+}
+
+static struct profconv_error *read_half(void *reader, unsigned worker, size_t item)
+{
+    (void)worker;
+    return item == 0 ? read_all_sites(reader) : read_functions(reader);
+}
+
+static struct profconv_error *name_callees(const struct reader *reader)
+{
+    struct pc_heap *heap = reader->heap;
+    heap->has_callees = reader->callees.count > 0;
+    for (size_t i = 0, next = 0; next < reader->callees.count; i++) {
+        const struct pc_heap_record *record = &heap->records.items[i];
+        for (size_t at = 0; at < record->calls.count; at++) {
+            const struct pc_heap_call *call = &record->calls.items[at];
+            for (size_t callee = 0; callee < call->callees.count; callee++)
+                PC_TRY(pc_names_intern_guid(&heap->names, reader->callees.items[next++],
+                                            &call->callees.items[callee]));
+        }
+    }
     return NULL;
 }
 
@@ -287,15 +349,24 @@ static struct profconv_error *read_stack_item(struct reader *reader, struct pc_d
     return remember(&reader->stacks_by_id, &item->key, stack);
 }
 
-static struct profconv_error *read_table(struct reader *reader, uint64_t payload_offset,
+static struct profconv_error *open_table(struct reader *reader, uint64_t payload_offset,
                                          uint64_t index_offset, enum pc_disk_keys key_form,
-                                         item_fn *read)
+                                         struct pc_disk_table_reader *ret)
 {
     struct pc_cursor payload = reader->file;
-    struct pc_disk_table_reader table;
     PC_TRY(pc_cursor_seek(&payload, payload_offset));
-    PC_TRY(pc_disk_table_open(payload, index_offset, key_form, &table));
-    reader->end = pc_max(reader->end, table.end);
+    PC_TRY(pc_disk_table_open(payload, index_offset, key_form, ret));
+    reader->end = pc_max(reader->end, ret->end);
+    return NULL;
+}
+
+static struct profconv_error *read_table(struct reader *reader, uint64_t payload_offset,
+                                         uint64_t index_offset, enum pc_disk_keys key_form,
+                                         struct profconv_error *(*read)(struct reader *,
+                                                                        struct pc_disk_item *))
+{
+    struct pc_disk_table_reader table;
+    PC_TRY(open_table(reader, payload_offset, index_offset, key_form, &table));
     while (table.items_left) {
         struct pc_disk_item item;
         PC_TRY(pc_disk_table_next(&table, &item));
@@ -315,21 +386,14 @@ static struct profconv_error *read_up_to(struct pc_cursor *file, uint64_t end,
 
 static struct profconv_error *open_radix_tree(struct reader *reader, const struct offsets *offsets)
 {
-    struct pc_cursor frames = {0};
-    PC_TRY(read_up_to(&reader->file, offsets->radix_tree, &frames));
-    size_t count = (pc_cursor_left(&frames) + PC_MEMPROF_FRAME_SIZE - 1) / PC_MEMPROF_FRAME_SIZE;
-    PC_FREED pc_name *functions = NULL;
-    PC_TRY(pc_cursor_expect(&frames, count, PC_MEMPROF_FRAME_SIZE));
-    PC_TRY(pc_new(&functions, count));
-    PC_TRY(pc_names_intern_guids(&reader->heap->names, frames.at, count, PC_MEMPROF_FRAME_SIZE,
-                                 functions));
-    for (size_t i = 0; i < count; i++)
-        PC_TRY(pc_stacks_add_frame(&reader->heap->stacks,
-                                   frame_at(frames.at + i * PC_MEMPROF_FRAME_SIZE, functions[i])));
-    reader->radix.frame_count = count;
+    PC_TRY(read_up_to(&reader->file, offsets->radix_tree, &reader->frames));
+    size_t size = pc_cursor_left(&reader->frames);
+    reader->radix.frame_count = (size + PC_MEMPROF_FRAME_SIZE - 1) / PC_MEMPROF_FRAME_SIZE;
+    PC_TRY(pc_cursor_expect(&reader->frames, reader->radix.frame_count, PC_MEMPROF_FRAME_SIZE));
     PC_TRY(read_up_to(&reader->file, offsets->record_payload, &reader->radix.elements));
-    PC_TRY(pc_vector_extend_to(&reader->last_blocks,
-                               pc_cursor_left(&reader->radix.elements) / sizeof(uint32_t)));
+    PC_TRY(pc_new(&reader->last_blocks, pc_radix_size(&reader->radix)));
+    pc_populate(reader->last_blocks, pc_radix_size(&reader->radix) * sizeof *reader->last_blocks);
+    PC_TRY(pc_vector_reserve(&reader->heap->stacks.links, pc_radix_size(&reader->radix)));
     return pc_radix_reader_init(&reader->radix);
 }
 
@@ -346,16 +410,18 @@ static struct profconv_error *read_stacks(struct reader *reader, const struct of
                       read_stack_item);
 }
 
-/* Their functions come first, so that the cache misses of finding those overlap. */
 static struct profconv_error *read_records(struct reader *reader, uint64_t index_offset)
 {
-    uint64_t start = pc_cursor_offset(&reader->file);
-    PC_TRY(read_table(reader, start, index_offset, PC_SIZED_KEYS, read_record_key));
-    PC_TRY(pc_new(&reader->record_functions, reader->record_guids.count));
-    PC_TRY(pc_names_intern_guids(&reader->heap->names, (const uint8_t *)reader->record_guids.items,
-                                 reader->record_guids.count, sizeof(uint64_t),
-                                 reader->record_functions));
-    return read_table(reader, start, index_offset, PC_SIZED_KEYS, read_record_item);
+    PC_TRY(open_table(reader, pc_cursor_offset(&reader->file), index_offset, PC_SIZED_KEYS,
+                      &reader->records));
+    struct pc_heap_records *records = &reader->heap->records;
+    PC_TRY(pc_new(&records->items, reader->records.items_left));
+    records->count = records->capacity = reader->records.items_left;
+    pc_populate(records->items, records->count * sizeof *records->items);
+    struct profconv_session alone = pc_single_threaded(reader->session);
+    bool is_small = reader->end < SMALL_FILE_SIZE;
+    PC_TRY(pc_for_each(is_small ? &alone : reader->session, 2, read_half, reader));
+    return name_callees(reader);
 }
 
 struct profconv_error *pc_memprof_section_read(const struct profconv_session *session,

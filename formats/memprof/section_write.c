@@ -8,11 +8,6 @@
 
 enum { WORD = sizeof(uint64_t), MAX_TABLES = 3 };
 
-/* Neighbouring fields of the schema, as bytes of a block. */
-struct run {
-    size_t offset, size;
-};
-
 struct table {
     struct pc_disk_table items;
     uint64_t *keys;
@@ -23,8 +18,7 @@ struct table {
 struct pc_memprof_section {
     const struct pc_heap *heap;
     struct pc_memprof_plan plan;
-    struct run runs[PC_HEAP_FIELD_COUNT];
-    size_t run_count, block_size;
+    struct pc_block_layout layout;
 
     /* What the records use, in order of first use. */
     PC_VECTOR(profconv_heap_stack) stacks;
@@ -150,8 +144,8 @@ static void put_record(void *data, size_t item, struct profconv_sink *file)
         for (size_t at = 0; at < PC_HEAP_BLOCK_SIZE; at += PC_CACHE_LINE)
             __builtin_prefetch(heap->blocks.items[later->block].bytes + at);
         put_reference(self, record->allocations.items[i].stack, file);
-        for (size_t j = 0; j < self->run_count; j++)
-            pc_put(file, block + self->runs[j].offset, self->runs[j].size);
+        for (size_t j = 0; j < self->layout.run_count; j++)
+            pc_put(file, block + self->layout.runs[j].offset, self->layout.runs[j].size);
     }
     pc_put_u64(file, record->calls.count);
     for (size_t i = 0; i < record->calls.count; i++) {
@@ -169,7 +163,7 @@ static uint64_t record_size(void *data, size_t item)
 {
     const struct pc_memprof_section *self = data;
     const struct pc_heap_record *record = &self->heap->records.items[item];
-    uint64_t size = WORD + record->allocations.count * self->block_size + WORD;
+    uint64_t size = WORD + record->allocations.count * self->layout.size + WORD;
     for (size_t i = 0; i < record->allocations.count; i++)
         size += reference_size(self, record->allocations.items[i].stack);
     for (size_t i = 0; i < record->calls.count; i++) {
@@ -186,10 +180,7 @@ static void put_schema(struct pc_memprof_section *self)
     for (uint32_t fields = self->plan.fields; fields;) {
         unsigned field = pc_take_heap_field(&fields);
         pc_put_u64(&self->head, field);
-        if (!(self->plan.fields >> (field - 1) & 1))
-            self->runs[self->run_count++].offset = pc_heap_fields[field].offset;
-        self->runs[self->run_count - 1].size += pc_heap_fields[field].size;
-        self->block_size += pc_heap_fields[field].size;
+        pc_block_layout_add(&self->layout, field);
     }
 }
 

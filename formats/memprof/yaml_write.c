@@ -14,6 +14,10 @@ struct printer {
     struct profconv_sink kept;
     size_t kept_count;
     size_t *starts; /* of each line, and the end of the last */
+    struct field_line {
+        char start[64]; /* all before the value */
+        size_t length;
+    } fields[PC_HEAP_FIELD_COUNT + 1];
 };
 
 static void printer_deinit(struct printer *printer)
@@ -55,7 +59,7 @@ static void put_frame_line(const struct printer *printer, struct profconv_sink *
     pc_yaml_flow_close(&flow);
 }
 
-static struct profconv_error *keep_lines(struct printer *printer)
+static struct profconv_error *keep_frame_lines(struct printer *printer)
 {
     const struct pc_heap_frames *frames = &printer->heap->stacks.frames;
     printer->kept_count = pc_min(frames->count, MAX_KEPT_FRAMES);
@@ -67,21 +71,10 @@ static struct profconv_error *keep_lines(struct printer *printer)
     return pc_sink_check(&printer->kept);
 }
 
-/* Among many frames each is a cache miss, and so is its function. This lets those overlap. */
-static void prefetch_functions(const struct pc_heap *heap, profconv_heap_stack stack)
-{
-    for (; stack; stack = pc_stack_callers(&heap->stacks, stack))
-        __builtin_prefetch(
-            &heap->names.records.items[pc_stack_frame(&heap->stacks, stack).function].guid);
-    __asm__ volatile(""); /* or GCC finds that the function has no effect, and drops it */
-}
-
 static void put_stack(const struct printer *printer, profconv_heap_stack stack,
                       struct profconv_sink *sink)
 {
     const struct pc_stacks *stacks = &printer->heap->stacks;
-    if (stacks->frames.count > printer->kept_count)
-        prefetch_functions(printer->heap, stack);
     for (; stack; stack = pc_stack_callers(stacks, stack)) {
         uint32_t frame = pc_stack_frame_id(stacks, stack);
         if (frame < printer->kept_count)
@@ -104,6 +97,19 @@ static struct pc_yaml_flow open_list(struct profconv_sink *sink, const char *lea
     return pc_yaml_flow_open(sink, '[', put_key(sink, lead, key), WRAP_COLUMN);
 }
 
+static struct profconv_error *keep_field_lines(struct printer *printer)
+{
+    PC_BUFFER(start);
+    for (unsigned field = 1; field <= PC_HEAP_FIELD_COUNT; field++) {
+        start.used = 0;
+        put_key(&start, "          ", pc_heap_field_names[field - 1]);
+        PC_TRY(pc_sink_check(&start));
+        memcpy(printer->fields[field].start, start.bytes, start.used);
+        printer->fields[field].length = start.used;
+    }
+    return NULL;
+}
+
 static void put_allocation(const void *data, struct pc_heap_allocation allocation,
                            struct profconv_sink *sink)
 {
@@ -114,8 +120,14 @@ static void put_allocation(const void *data, struct pc_heap_allocation allocatio
     pc_put_string(sink, "        MemInfoBlock:\n");
     for (uint32_t fields = heap->fields; fields;) {
         unsigned field = pc_take_heap_field(&fields);
-        pc_yaml_put_number_line(sink, 10, pc_heap_field_names[field - 1],
-                                pc_heap_get(&heap->blocks.items[allocation.block], field));
+        const struct field_line *line = &printer->fields[field];
+        char *room = pc_sink_reserve(sink, sizeof line->start);
+        if (!room)
+            return;
+        memcpy(room, line->start, sizeof line->start);
+        sink->used += line->length;
+        pc_put_decimal(sink, pc_heap_get(&heap->blocks.items[allocation.block], field));
+        pc_put_char(sink, '\n');
     }
 }
 
@@ -223,7 +235,8 @@ struct profconv_error *pc_memprof_yaml_print(const struct profconv_session *sess
                                              struct profconv_sink *sink)
 {
     PC_CLEANUP(printer_deinit) struct printer printer = {.heap = heap, .style = style};
-    PC_TRY(keep_lines(&printer));
+    PC_TRY(keep_frame_lines(&printer));
+    PC_TRY(keep_field_lines(&printer));
     bool has_data_access = !pc_data_access_is_empty(&heap->data_access);
     pc_put_string(sink, "---\n");
     if (heap->records.count)

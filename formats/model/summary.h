@@ -27,25 +27,25 @@ struct pc_summary {
     struct pc_cutoff cutoffs[PC_CUTOFF_COUNT];
 };
 
-/* Most counts are small, and those are tallied without hashing. In a large profile, so are those of
- * medium size. */
+/* Most counts are small, and those are tallied. In a large profile, so are those of medium size. */
 enum { PC_SMALL_COUNTS = 1024, PC_MEDIUM_COUNTS = 1 << 18 };
+
+typedef PC_VECTOR(uint64_t) pc_count_list;
 
 /* What a summary is made from. Zeroed it is empty. */
 struct pc_histogram {
     uint64_t small[PC_SMALL_COUNTS]; /* how often each count occurs */
-    uint64_t *medium;                /* the same, or NULL */
-    struct pc_map large;             /* the others, and those that came before `medium` did */
+    uint64_t *medium;                /* unless NULL, it has taken the place of `small` */
+    /* Larger counts may all differ, so they are only listed, in ranges by their leading bits. Only
+     * a range in which a cutoff falls is ever sorted. */
+    PC_VECTOR(pc_count_list) ranges;
+    size_t listed;
     uint64_t function_count, max_function_count, max_internal_count;
 };
 
-static inline void pc_histogram_deinit(struct pc_histogram *histogram)
-{
-    pc_map_deinit(&histogram->large);
-    pc_free_owned(&histogram->medium);
-}
+void pc_histogram_deinit(struct pc_histogram *histogram);
 
-/* Where a count is tallied without hashing, or NULL. */
+/* Where a count is tallied, or NULL. */
 static inline uint64_t *pc_histogram_cell(struct pc_histogram *histogram, uint64_t count)
 {
     if (histogram->medium)
@@ -53,16 +53,15 @@ static inline uint64_t *pc_histogram_cell(struct pc_histogram *histogram, uint64
     return count < PC_SMALL_COUNTS ? &histogram->small[count] : NULL;
 }
 
-struct profconv_error *pc_histogram_add_large(struct pc_histogram *histogram, uint64_t count,
-                                              uint64_t times);
+struct profconv_error *pc_histogram_add_large(struct pc_histogram *histogram, uint64_t count);
 
 static inline struct profconv_error *pc_histogram_add(struct pc_histogram *histogram,
-                                                      uint64_t count, uint64_t times)
+                                                      uint64_t count)
 {
     uint64_t *cell = pc_histogram_cell(histogram, count);
     if (!cell)
-        return pc_histogram_add_large(histogram, count, times);
-    *cell += times;
+        return pc_histogram_add_large(histogram, count);
+    ++*cell;
     return NULL;
 }
 

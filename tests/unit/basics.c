@@ -170,9 +170,9 @@ TEST(a_cutoff_takes_the_largest_counts_first)
 {
     PC_CLEANUP(pc_histogram_deinit) struct pc_histogram histogram = {0};
     struct pc_summary summary;
-    assert_ok(pc_histogram_add(&histogram, 1, 10));
-    assert_ok(pc_histogram_add(&histogram, 900, 1));
-    assert_ok(pc_histogram_add(&histogram, 30, 3));
+    for (int i = 0; i < 13; i++)
+        assert_ok(pc_histogram_add(&histogram, i < 10 ? 1 : 30));
+    assert_ok(pc_histogram_add(&histogram, 900));
     assert_ok(pc_histogram_summarize(&histogram, &summary));
     assert_int_equal(summary.total, 1000);
     assert_int_equal(summary.count_count, 14);
@@ -180,6 +180,44 @@ TEST(a_cutoff_takes_the_largest_counts_first)
     assert_int_equal(pc_summary_threshold(&summary, 900001), 30);
     assert_int_equal(pc_summary_threshold(&summary, PC_COLD_CUTOFF), 1);
     assert_int_equal(pc_summary_threshold(&summary, 0), UINT64_MAX);
+}
+
+static int by_falling_count(const void *a, const void *b)
+{
+    return PC_COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+TEST(cutoffs_are_those_of_a_sorted_list)
+{
+    static uint64_t counts[60000];
+    for (unsigned round = 0; round < 16; round++) {
+        PC_CLEANUP(pc_histogram_deinit) struct pc_histogram whole = {0};
+        PC_CLEANUP(pc_histogram_deinit) struct pc_histogram part = {0};
+        size_t count = round % 2 ? PC_COUNT_OF(counts) : 500;
+        unsigned bits = 8 + 8 * (round / 2); /* the widest make the sums wrap */
+        uint64_t total = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t draw = pc_hash_pair(round, i % (count - count / 4));
+            counts[i] = draw >> (64 - bits) >> draw % (bits / 2);
+            total += counts[i];
+            assert_ok(pc_histogram_add(i % 4 ? &part : &whole, counts[i]));
+        }
+        struct pc_summary summary;
+        assert_ok(pc_histogram_merge(&whole, &part));
+        assert_ok(pc_histogram_summarize(&whole, &summary));
+        qsort(counts, count, sizeof *counts, by_falling_count);
+        assert_int_equal(summary.total, total);
+        assert_int_equal(summary.max_count, counts[0]);
+        assert_int_equal(summary.count_count, count);
+        uint64_t sum = 0;
+        for (size_t i = 0, taken = 0; i < PC_CUTOFF_COUNT; i++) {
+            pc_uint128 wanted = (pc_uint128)total * summary.cutoffs[i].cutoff / PC_CUTOFF_SCALE;
+            while (taken < count && (sum < wanted || (taken && counts[taken] == counts[taken - 1])))
+                sum += counts[taken++];
+            assert_int_equal(summary.cutoffs[i].count_count, taken);
+            assert_int_equal(summary.cutoffs[i].min_count, taken ? counts[taken - 1] : 0);
+        }
+    }
 }
 
 int main(void)
@@ -197,6 +235,7 @@ int main(void)
         cmocka_unit_test(arena_memory_is_aligned_and_outlives_adoption),
         cmocka_unit_test(only_a_close_word_is_suggested),
         cmocka_unit_test(a_cutoff_takes_the_largest_counts_first),
+        cmocka_unit_test(cutoffs_are_those_of_a_sorted_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,50 +1,14 @@
 /* The summary of an instrumentation profile. */
 #include "model/counters/counters.h"
 
-#include "model/table_prefetch.h"
-
 struct chosen_records {
     const struct pc_counter_records *records;
     enum pc_record_set set;
 };
 
-/* Counts wait here while their entries in the histogram are fetched. */
-struct waiting_counts {
-    struct pc_histogram *histogram;
-    uint64_t items[64];
-    size_t count;
-};
-
-static struct profconv_error *add_waiting(struct waiting_counts *waiting)
-{
-    struct pc_histogram *histogram = waiting->histogram;
-    size_t count = waiting->count;
-    waiting->count = 0;
-    for (size_t i = 0; i < count; i++)
-        pc_prefetch_entry(&histogram->large, pc_hash_u64(waiting->items[i]));
-    for (size_t i = 0; i < count; i++)
-        PC_TRY(pc_histogram_add(histogram, waiting->items[i], 1));
-    return NULL;
-}
-
-static inline struct profconv_error *add_count(struct waiting_counts *waiting, uint64_t count)
-{
-    uint64_t *cell = pc_histogram_cell(waiting->histogram, count);
-    if (cell) {
-        ++*cell;
-        return NULL;
-    }
-    if (waiting->count == PC_COUNT_OF(waiting->items))
-        PC_TRY(add_waiting(waiting));
-    pc_prefetch_slot(&waiting->histogram->large.slots, (uint32_t)pc_hash_u64(count));
-    waiting->items[waiting->count++] = count;
-    return NULL;
-}
-
-static struct profconv_error *add_record(struct waiting_counts *waiting,
+static struct profconv_error *add_record(struct pc_histogram *histogram,
                                          const struct pc_counter_record *record)
 {
-    struct pc_histogram *histogram = waiting->histogram;
     uint64_t internal_max = 0;
     for (size_t i = 1; i < record->count_count; i++)
         internal_max = pc_max(internal_max, record->counts[i]);
@@ -54,20 +18,20 @@ static struct profconv_error *add_record(struct waiting_counts *waiting,
     /* Most functions never ran. */
     size_t varied = internal_max ? record->count_count : 1;
     for (size_t i = 0; i < varied; i++)
-        PC_TRY(add_count(waiting, record->counts[i]));
-    return pc_histogram_add(histogram, 0, record->count_count - varied);
+        PC_TRY(pc_histogram_add(histogram, record->counts[i]));
+    *pc_histogram_cell(histogram, 0) += record->count_count - varied;
+    return NULL;
 }
 
 struct profconv_error *pc_histogram_add_records(struct pc_histogram *histogram,
                                                 const struct pc_counter_record *records,
                                                 size_t count, enum pc_record_set set)
 {
-    struct waiting_counts waiting = {.histogram = histogram};
     for (size_t i = 0; i < count; i++) {
         if (pc_record_is_in(set, &records[i]) && !pc_record_is_pseudo(&records[i]))
-            PC_TRY(add_record(&waiting, &records[i]));
+            PC_TRY(add_record(histogram, &records[i]));
     }
-    return add_waiting(&waiting);
+    return NULL;
 }
 
 static struct profconv_error *add_records(const void *data, size_t first, size_t end,

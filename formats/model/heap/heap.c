@@ -1,5 +1,6 @@
 #include "model/heap/heap.h"
 
+#include "model/table_prefetch.h"
 #include "support/text/canonical_name.h"
 
 struct profconv_error *pc_heap_create(struct pc_heap **ret)
@@ -53,6 +54,26 @@ struct profconv_error *pc_heap_record(struct pc_heap *heap, pc_name function,
     PC_TRY(pc_heap_records_insert(&heap->records, pc_name_guid(&heap->names, function), ret));
     (*ret)->function = function;
     heap->has_stored_summary = false;
+    return NULL;
+}
+
+struct profconv_error *pc_heap_index_records(struct pc_heap *heap, bool *ret_repeats)
+{
+    struct pc_heap_records *records = &heap->records;
+    PC_FREED pc_name *functions = NULL;
+    PC_TRY(pc_new(&functions, records->count));
+    PC_TRY(pc_names_intern_guids(&heap->names, (const uint8_t *)&records->items->key,
+                                 records->count, sizeof *records->items, functions));
+    PC_TRY(pc_slots_grow(&records->slots, 2 * records->count + 1));
+    *ret_repeats = false;
+    for (size_t i = 0; i < records->count && !*ret_repeats; i++) {
+        uint64_t later = records->items[pc_min(i + PC_PREFETCH_DISTANCE, records->count - 1)].key;
+        uint32_t hash = (uint32_t)pc_hash_u64(records->items[i].key);
+        pc_prefetch_slot(&records->slots, (uint32_t)pc_hash_u64(later));
+        *ret_repeats = pc_heap_records_find(records, records->items[i].key) != NULL;
+        *pc_free_slot(&records->slots, hash) = (struct pc_slot){hash, (uint32_t)i + 1};
+        records->items[i].function = functions[i];
+    }
     return NULL;
 }
 

@@ -69,6 +69,10 @@ PC_DEFINE_OWNER(heap, struct pc_heap, pc_heap_destroy);
 struct profconv_error *pc_heap_record(struct pc_heap *heap, pc_name function,
                                       struct pc_heap_record **ret);
 
+/* For a reader that has filled `records` itself, but for their `function`. It touches none of their
+ * sites, and stops where a key repeats. */
+struct profconv_error *pc_heap_index_records(struct pc_heap *heap, bool *ret_repeats);
+
 /* Adds a zeroed block. The pointer lasts until the next is added. */
 struct profconv_error *pc_heap_new_block(struct pc_heap *heap, uint32_t *ret_id,
                                          struct pc_heap_block **ret);

@@ -4,6 +4,7 @@ void pc_stacks_deinit(struct pc_stacks *stacks)
 {
     pc_heap_frames_deinit(&stacks->frames);
     free(stacks->links.items);
+    free(stacks->outermost.items);
     free(stacks->branches.items);
 }
 
@@ -30,6 +31,15 @@ struct profconv_error *pc_stacks_intern_frame(struct pc_stacks *stacks, struct p
     PC_TRY(pc_heap_frames_insert(&stacks->frames, frame, &entry));
     stacks->indexed_frames = stacks->frames.count;
     *ret = (uint32_t)(entry - stacks->frames.items);
+    return NULL;
+}
+
+struct profconv_error *pc_stacks_add_frames(struct pc_stacks *stacks, size_t count,
+                                            struct pc_heap_frame_entry **ret)
+{
+    PC_TRY(pc_vector_reserve(&stacks->frames, count + 1));
+    *ret = stacks->frames.items + stacks->frames.count;
+    stacks->frames.count += count;
     return NULL;
 }
 
@@ -63,16 +73,28 @@ static struct profconv_error *push_branch(struct pc_stacks *stacks, uint32_t fra
     return NULL;
 }
 
+static struct profconv_error *push_outermost(struct pc_stacks *stacks, uint32_t frame,
+                                             profconv_heap_stack *stack)
+{
+    PC_TRY(pc_vector_extend_to(&stacks->outermost, (size_t)frame + 1));
+    if (!stacks->outermost.items[frame])
+        PC_TRY(add_link(stacks, frame, &stacks->outermost.items[frame]));
+    *stack = stacks->outermost.items[frame];
+    return NULL;
+}
+
 static inline struct profconv_error *push_frame(struct pc_stacks *stacks, uint32_t frame,
                                                 profconv_heap_stack *stack)
 {
     profconv_heap_stack callers = *stack;
-    profconv_heap_stack first = callers ? stacks->links.items[callers - 1].first_callee : 0;
+    if (!callers)
+        return push_outermost(stacks, frame, stack);
+    profconv_heap_stack first = stacks->links.items[callers - 1].first_callee;
     if (first && pc_stack_frame_id(stacks, first) == frame) {
         *stack = first;
         return NULL;
     }
-    if (first || !callers)
+    if (first)
         return push_branch(stacks, frame, stack);
     PC_TRY(add_link(stacks, frame, stack));
     stacks->links.items[callers - 1].first_callee = *stack;

@@ -36,7 +36,8 @@ struct pc_stack_link {
 struct pc_stacks {
     struct pc_heap_frames frames;
     size_t indexed_frames;
-    PC_VECTOR(struct pc_stack_link) links; /* a stack's id is its index here plus one */
+    PC_VECTOR(struct pc_stack_link) links;    /* a stack's id is its index here plus one */
+    PC_VECTOR(profconv_heap_stack) outermost; /* for a frame, the stack of it alone, or 0 */
     /* Most stacks have one callee. The others are found here, by the hash of frame and callers. */
     struct pc_slots branches;
     size_t branch_count;
@@ -47,12 +48,10 @@ void pc_stacks_deinit(struct pc_stacks *stacks);
 struct profconv_error *pc_stacks_intern_frame(struct pc_stacks *stacks, struct pc_heap_frame frame,
                                               uint32_t *ret);
 
-/* Adds a frame that is known to be new. It is only indexed once another is interned. */
-static inline struct profconv_error *pc_stacks_add_frame(struct pc_stacks *stacks,
-                                                         struct pc_heap_frame frame)
-{
-    return pc_vector_push(&stacks->frames, {frame});
-}
+/* Adds frames that are known to be new, for the caller to fill in. They are only indexed once
+ * another is interned. Another thread may push stacks meanwhile. */
+struct profconv_error *pc_stacks_add_frames(struct pc_stacks *stacks, size_t count,
+                                            struct pc_heap_frame_entry **ret);
 
 /* Puts frames, given innermost first, on top of *stack. */
 struct profconv_error *pc_stacks_push(struct pc_stacks *stacks, const uint32_t *frames,

@@ -38,7 +38,7 @@ static struct profconv_error *add_lines(struct pc_histogram *histogram,
 {
     pc_prefetch_walk(function);
     for (uint32_t i = 0; i < function->line_count; i++)
-        PC_TRY(pc_histogram_add(histogram, function->lines[i].count, 1));
+        PC_TRY(pc_histogram_add(histogram, function->lines[i].count));
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
         if (!is_duplicate(&function->inlinees[i]))
             PC_TRY(add_lines(histogram, &function->inlinees[i]));
@@ -115,7 +115,7 @@ static struct profconv_error *add_contexts(const void *data, size_t first, size_
     }
     for (size_t i = 0; i < sums.count; i++) {
         if (sums.items[i].key.name == LINE)
-            PC_TRY(pc_histogram_add(histogram, sums.items[i].count, 1));
+            PC_TRY(pc_histogram_add(histogram, sums.items[i].count));
         else if (sums.items[i].key.caller == 0)
             pc_histogram_add_function(histogram, sums.items[i].count);
     }

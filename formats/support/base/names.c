@@ -137,6 +137,8 @@ struct profconv_error *pc_names_intern_guid(struct pc_names *names, uint64_t gui
 struct profconv_error *pc_names_intern_guids(struct pc_names *names, const uint8_t *guids,
                                              size_t count, size_t stride, pc_name *ids)
 {
+    PC_TRY(pc_vector_reserve(&names->records, pc_saturating_subtract(count, names->records.count)));
+    PC_TRY(pc_vector_reserve(&names->by_guid, pc_saturating_subtract(count, names->by_guid.count)));
     if (names->by_guid.slots.count < 2 * count)
         PC_TRY(pc_slots_grow(&names->by_guid.slots, 2 * count));
     for (size_t i = 0; i < count; i++) {
