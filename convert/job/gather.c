@@ -122,8 +122,11 @@ static struct profconv_error *begin_reading(const struct pc_job *job, const stru
     PC_TRY(pc_kinds_to_read(job, format, &reading->kinds));
     PC_TRY(pc_route_input(job, profconv_source_name(reading->source), reading->kinds,
                           &reading->route));
-    if (job->inputs.count == 1)
-        return pc_check_options_early(job, reading->kinds);
+    if (job->inputs.count == 1) {
+        PC_TRY(pc_check_options_early(job, reading->kinds));
+        return pc_open_for_text(job, reading->source, format, &reading->route,
+                                &reading->result.profile);
+    }
 
     struct profconv_session alone = pc_single_threaded(job->session);
     bool is_small =

@@ -2,7 +2,6 @@
 
 #include "indexed/stream.h"
 #include "indexed/sum.h"
-#include "job/route.h"
 #include "job/unused_options.h"
 #include "registry.h"
 #include "sample_binary/packed.h"
@@ -72,6 +71,23 @@ static bool is_large_file(const struct pc_input *input)
 {
     struct stat status;
     return pc_input_can_reopen(input, &status) && status.st_size >= PC_LEAST_STREAMED_SIZE;
+}
+
+/* Damage shows only while it is written, which is too late for a stream. */
+struct profconv_error *pc_open_for_text(const struct pc_job *job, struct profconv_source *source,
+                                        const struct profconv_format *format,
+                                        const struct pc_route *route, struct profconv_profile **ret)
+{
+    const struct pc_settings *settings = &job->settings;
+    if (format != &pc_format_extbinary || route->first || route->format != &pc_format_text ||
+        !job->output_path || strcmp(job->output_path, "-") == 0 || job->inputs.items->weight != 1 ||
+        !is_large_file(job->inputs.items))
+        return NULL;
+    if (pc_transforms_samples(settings) || settings->binaries.count ||
+        settings->job.refine_samples || settings->job.skip_bad_inputs ||
+        settings->job.flags & PROFCONV_JOB_NORMALIZE)
+        return NULL;
+    return pc_open_packed_samples(job->session, source, NULL, ret);
 }
 
 static bool may_sum_in_files(const struct pc_job *job)

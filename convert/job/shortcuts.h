@@ -4,7 +4,7 @@
 #define PC_JOB_SHORTCUTS_H
 
 #include "instr/raw.h"
-#include "job/job.h"
+#include "job/route.h"
 
 /* A worker reads each raw profile into the same memory, with the names that it knows from those
  * before. Zeroed it is ready. */
@@ -34,6 +34,12 @@ void pc_bound_temporal_traces(const struct pc_settings *settings, struct profcon
 struct profconv_error *pc_open_for_sum(const struct pc_job *job, struct profconv_source *source,
                                        const struct profconv_read_options *options,
                                        struct profconv_profile *sum, struct profconv_profile **ret);
+
+/* Sets *ret if the job only writes its one input, a large extensible profile, to a text file. */
+struct profconv_error *pc_open_for_text(const struct pc_job *job, struct profconv_source *source,
+                                        const struct profconv_format *format,
+                                        const struct pc_route *route,
+                                        struct profconv_profile **ret);
 
 /* *ret is NULL unless the job only adds a few large indexed profiles into another. Then it is their
  * sum, which leaves them in their files until it is written. */

@@ -21,19 +21,21 @@ static const struct pc_option *const counter_transforms =
     PC_OPTIONS(PC_NUMBER_OPTION(transform.max_trace_length), PC_NUMBER_OPTION(transform.max_traces),
                PC_OPTION(transform.supplement), PC_OPTION(transform.sparse));
 
+static const struct pc_option *const sample_transforms =
+    PC_OPTIONS(PC_OPTION(job.size_limit), PC_OPTION(transform.symbol_list_file),
+               PC_NUMBER_OPTION(transform.cold_context_depth), PC_OPTION(transform.layout),
+               PC_OPTION(transform.merge_cold_contexts), PC_OPTION(transform.trim_cold_contexts),
+               PC_OPTION(transform.summarize_each_context), PC_OPTION(transform.drop_symbol_list),
+               PC_OPTION(transform.mark_partial), PC_OPTION(transform.mark_flow_sensitive),
+               PC_OPTION(transform.discriminator_bits));
+
 /* The options that belong to the kind of the result. */
 static const struct {
     unsigned kinds;
     const char *purpose;
     const struct pc_option *options;
 } kind_options[] = {
-    {PROFCONV_SAMPLES, "sample profiles",
-     PC_OPTIONS(PC_OPTION(job.size_limit), PC_OPTION(transform.symbol_list_file),
-                PC_NUMBER_OPTION(transform.cold_context_depth), PC_OPTION(transform.layout),
-                PC_OPTION(transform.merge_cold_contexts), PC_OPTION(transform.trim_cold_contexts),
-                PC_OPTION(transform.summarize_each_context), PC_OPTION(transform.drop_symbol_list),
-                PC_OPTION(transform.mark_partial), PC_OPTION(transform.mark_flow_sensitive),
-                PC_OPTION(transform.discriminator_bits))},
+    {PROFCONV_SAMPLES, "sample profiles", sample_transforms},
     {PROFCONV_SAMPLES | PROFCONV_COUNTERS, "sample and instrumentation profiles",
      PC_OPTIONS(PC_OPTION(write.vtables))},
     {PROFCONV_COUNTERS | PROFCONV_COVERAGE, "raw instrumentation profiles",
@@ -85,6 +87,11 @@ static bool is_any_set(const struct pc_settings *settings, const struct pc_optio
 bool pc_transforms_counters(const struct pc_settings *settings)
 {
     return is_any_set(settings, profile_transforms) || is_any_set(settings, counter_transforms);
+}
+
+bool pc_transforms_samples(const struct pc_settings *settings)
+{
+    return is_any_set(settings, profile_transforms) || is_any_set(settings, sample_transforms);
 }
 
 static struct profconv_error *object(struct check *self, unsigned flag,

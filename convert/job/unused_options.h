@@ -15,8 +15,9 @@ struct pc_work {
 
 void pc_work_add_step(const struct pc_job *job, struct pc_work *work, const struct pc_step *step);
 
-/* Whether an option asks for a transform that would change or refuse an instrumentation profile. */
+/* Whether an option asks for a transform that would change or refuse a profile of the kind. */
 bool pc_transforms_counters(const struct pc_settings *settings);
+bool pc_transforms_samples(const struct pc_settings *settings);
 
 /* Refuses the first option that the work does not use, or warns of each, as the job's flags say. */
 struct profconv_error *pc_check_unused_options(const struct pc_job *job,

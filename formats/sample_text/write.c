@@ -232,20 +232,12 @@ static struct profconv_error *put_function(const void *data, const struct pc_top
 }
 
 static struct profconv_error *put_functions(const struct profconv_session *session,
-                                            const struct profconv_write_options *options,
-                                            struct pc_survey *survey, struct profconv_sink *sink)
+                                            const struct writer *writer, struct profconv_sink *sink)
 {
-    struct writer writer = {
-        .samples = survey->samples,
-        .survey = survey,
-        .marks_flat = profconv_setting_flag(options, "split-layout") &&
-                      !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_FLAT_MARK),
-        .places_vtables_as_llvm = session->options.match_llvm,
-    };
     PC_FREED uint32_t *order = NULL;
-    PC_TRY(pc_samples_sorted(writer.samples, &order));
-    struct pc_listing listing = {writer.samples, order,   writer.samples->functions.count,
-                                 put_function,   &writer, NULL};
+    PC_TRY(pc_samples_sorted(writer->samples, &order));
+    struct pc_listing listing = {writer->samples, order,  writer->samples->functions.count,
+                                 put_function,    writer, NULL};
     return pc_put_listing(session, &listing, sink);
 }
 
@@ -274,13 +266,20 @@ struct profconv_error *pc_write_sample_text(const struct profconv_session *sessi
                                      "cannot be read back; write extbinary")));
     PC_SURVEY(survey);
     PC_TRY(pc_survey_init(&survey, session, samples, options, true));
+    struct writer writer = {
+        .samples = samples,
+        .survey = &survey,
+        .marks_flat = profconv_setting_flag(options, "split-layout") &&
+                      !pc_is_for_llvm_before(options, FIRST_LLVM_WITH_FLAT_MARK),
+        .places_vtables_as_llvm = session->options.match_llvm,
+    };
     /* A refusal comes before the first byte, unless that would unpack everything twice. */
     if (samples->packed) {
-        PC_TRY(put_functions(session, options, &survey, sink));
+        PC_TRY(put_functions(session, &writer, sink));
         pc_survey_finish(&survey);
         return check_survey(session, options, &survey);
     }
     PC_TRY(pc_survey_all(&survey, session, NULL));
     PC_TRY(check_survey(session, options, &survey));
-    return put_functions(session, options, &survey, sink);
+    return put_functions(session, &writer, sink);
 }

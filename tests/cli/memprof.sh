@@ -268,3 +268,16 @@ test_clang_16_uses_the_default_output_of_its_dumps() {
 test_clang_19_uses_the_default_output_of_its_dumps() {
     reads_its_own 19 12 -fmemory-profile-use
 }
+
+test_two_records_of_one_function_are_damage() {
+    {
+        printf -- '---\nHeapProfileRecords:\n'
+        for guid in 0x4141414141414141 0x4242424242424242; do
+            echo "  - GUID: $guid"
+            echo "    CallSites: [{Frames: [{Function: 1, LineOffset: 1, Column: 1, IsInlineFrame: false}]}]"
+        done
+    } >in.yaml
+    profconv in.yaml two --format=memprof
+    LC_ALL=C sed s/BBBBBBBB/AAAAAAAA/g two >twice
+    refuses 'a function has two records' profconv twice out
+}

@@ -189,3 +189,29 @@ test_large_files_are_added_while_packed() {
         profconv merge --sample --text a.prof --weighted-input=3,b.prof a.prof -j $threads -o - | cmp - expected
     done
 }
+
+# A large file stays packed on its way to a text file, unless an option changes it.
+test_a_large_file_gives_the_text_that_a_pipe_gives() {
+    large_text 1 | profconv merge --sample - -o large.prof
+    for options in -j1 -j3 --function=x7 --scale=2 --convert-sample-profile-layout=flat --split-layout; do
+        profconv merge --sample --text $options large.prof -o packed
+        cat large.prof | profconv merge --sample --text $options - -o - | cmp - packed
+    done
+}
+
+test_a_packed_file_is_refused_for_a_name_that_text_cannot_spell() {
+    large_text 1 | profconv merge --sample - -o large.prof
+    LC_ALL=C sed 's/\x00h\x00/\x00 \x00/' large.prof >blank.prof
+    refuses "the name ' ' would not read back" profconv merge --sample --text blank.prof -o out
+}
+
+test_damage_in_a_packed_function_is_found_by_every_job() {
+    { large_text 1 && printf 'last:1:1\n 1: 10965\n'; } | profconv merge --sample - -o large.prof
+    # That line, the last of its function, claims 127 call targets.
+    LC_ALL=C sed 's/\x01\x00\xd5\x55\x00/\x01\x00\xd5\x55\x7f/' large.prof >bad.prof
+    refuses bad.prof profconv merge --sample --text bad.prof -o out
+    refuses bad.prof profconv merge --sample large.prof bad.prof -o out
+    refuses bad.prof profconv show --sample bad.prof -o out
+    refuses bad.prof profconv show --sample --function=g1 bad.prof -o out
+    refuses bad.prof profconv overlap --sample large.prof bad.prof -o out
+}

@@ -1,7 +1,7 @@
 /* Sample profiles whose functions stay as a file spells them, in a fifth of the memory. A walk
  * unpacks one top-level function at a time, and so finds it in the cache. Damage shows only then,
- * so every job unpacks them all. Such a profile is only listed, compared, or merged into another,
- * and never reaches a program. */
+ * so every job unpacks them all. Such a profile is only listed, compared, written as text or merged
+ * into another, and never reaches a program. */
 #ifndef PC_MODEL_SAMPLES_PACKED_H
 #define PC_MODEL_SAMPLES_PACKED_H
 
