@@ -78,6 +78,20 @@ static void end_turn(struct run *run, size_t stage)
     pthread_mutex_unlock(&run->turn_lock);
 }
 
+/* In a virtual machine, Linux may queue a new thread behind its busy creator for milliseconds while
+ * other processors sleep. Barring that processor for a moment moves it to one of them. */
+static void move_elsewhere(pthread_t thread)
+{
+    cpu_set_t allowed;
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)here, &others);
+    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
 static void *work(void *argument);
 
 /* Threads start as items arrive, so a small input pays for few. If one cannot start, the others do
@@ -92,8 +106,10 @@ static void add_worker(struct run *run)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    if (start_thread(&worker->thread, work, worker))
+    if (start_thread(&worker->thread, work, worker)) {
+        move_elsewhere(worker->thread);
         run->worker_count++;
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
