@@ -113,8 +113,9 @@ static struct profconv_error *intern_location(struct pc_code_counts *counts,
 }
 
 /* A heading may come again, as in files that were joined, if it says nothing new. */
-static struct profconv_error *read_line(struct pc_code_counts *counts, struct pc_text line)
+static struct profconv_error *read_line(void *data, struct pc_text line)
 {
+    struct pc_code_counts *counts = data;
     struct pc_code_form form = counts->form;
     struct spelled_count spelled;
     if (parse_count(line, form.has_samples, &spelled)) {
@@ -141,16 +142,8 @@ static struct profconv_error *read_profile(const struct profconv_session *sessio
                                            struct profconv_profile *into)
 {
     (void)options;
-    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader reader = pc_line_reader_over(source);
     PC_TRY(pc_code_counts_create(&into->code_counts));
-    for (;;) {
-        struct pc_text line;
-        PC_TRY(pc_check_cancelled(session));
-        PC_TRY(pc_read_profile_line(session, &reader, &line));
-        if (line.length == 0)
-            break;
-        PC_TRY(pc_line_locate(&reader, read_line(into->code_counts, line)));
-    }
+    PC_TRY(pc_read_profile_lines(session, source, read_line, into->code_counts));
     if (into->code_counts->has_saturated)
         pc_warn_of_saturation(session, profconv_source_name(source));
     return NULL;

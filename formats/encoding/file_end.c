@@ -21,6 +21,20 @@ struct profconv_error *pc_read_profile_line(const struct profconv_session *sessi
     return NULL;
 }
 
+struct profconv_error *
+pc_read_profile_lines(const struct profconv_session *session, struct profconv_source *source,
+                      struct profconv_error *(*take)(void *data, struct pc_text line), void *data)
+{
+    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader reader = pc_line_reader_over(source);
+    for (struct pc_text line;;) {
+        PC_TRY(pc_check_cancelled(session));
+        PC_TRY(pc_read_profile_line(session, &reader, &line));
+        if (line.length == 0)
+            return NULL;
+        PC_TRY(pc_line_locate(&reader, take(data, line)));
+    }
+}
+
 struct profconv_error *pc_joined_files(const char *file, uint64_t end)
 {
     return pc_error_at_offset(pc_error(MALFORMED, "more data follows the end of the profile; if "

@@ -15,6 +15,11 @@ void pc_warn_of_unended_line(const struct profconv_session *session,
 struct profconv_error *pc_read_profile_line(const struct profconv_session *session,
                                             struct pc_line_reader *reader, struct pc_text *ret);
 
+/* Hands `take` each such line, and places its error there. */
+struct profconv_error *
+pc_read_profile_lines(const struct profconv_session *session, struct profconv_source *source,
+                      struct profconv_error *(*take)(void *data, struct pc_text line), void *data);
+
 /* The error for a profile that ends at `end`, where more follows. */
 __attribute__((returns_nonnull, cold)) struct profconv_error *pc_joined_files(const char *file,
                                                                               uint64_t end);

@@ -154,13 +154,9 @@ static struct profconv_error *read_binary_name(const struct profconv_session *se
                                                struct pc_counted_binary *ret)
 {
     if (take_comment(&line) && pc_take_prefix(&line, "build_id: 0x")) {
-        for (size_t i = 0; i < sizeof ret->build_id && line.length >= 2;
-             i++, line = pc_text_from(line, 2)) {
-            uint64_t byte = 0;
-            struct pc_text digits = {line.bytes, 2};
-            if (!pc_take_hex(&digits, &byte) || digits.length)
+        for (size_t i = 0; i < sizeof ret->build_id && line.length >= 2; i++) {
+            if (!pc_take_hex_byte(&line, &ret->build_id[i]))
                 return pc_line_error(reader, MALFORMED, "the build ID is not in hexadecimal");
-            ret->build_id[i] = (uint8_t)byte;
         }
         PC_TRY(read_expected_line(session, reader, &line));
         if (!take_comment(&line))

@@ -52,10 +52,14 @@ int pc_text_compare(struct pc_text a, struct pc_text b);
 
 uint64_t pc_text_hash(struct pc_text text);
 
+static inline bool pc_text_has_prefix(struct pc_text text, struct pc_text prefix)
+{
+    return text.length >= prefix.length && memcmp(text.bytes, prefix.bytes, prefix.length) == 0;
+}
+
 static inline bool pc_text_starts_with(struct pc_text text, const char *prefix)
 {
-    size_t length = strlen(prefix);
-    return text.length >= length && memcmp(text.bytes, prefix, length) == 0;
+    return pc_text_has_prefix(text, pc_text_of(prefix));
 }
 
 static inline bool pc_text_ends_with(struct pc_text text, const char *suffix)
@@ -118,6 +122,18 @@ static inline bool pc_take_decimal(struct pc_text *text, uint64_t *ret)
 
 /* Digits of either case, without "0x". */
 bool pc_take_hex(struct pc_text *text, uint64_t *ret);
+
+/* Exactly two such digits. */
+static inline bool pc_take_hex_byte(struct pc_text *text, uint8_t *ret)
+{
+    struct pc_text digits = {text->bytes, 2};
+    uint64_t byte = 0;
+    if (text->length < 2 || !pc_take_hex(&digits, &byte) || digits.length)
+        return false;
+    *text = pc_text_from(*text, 2);
+    *ret = (uint8_t)byte;
+    return true;
+}
 
 /* Decimal, or hexadecimal after "0x". */
 bool pc_take_number(struct pc_text *text, uint64_t *ret);
