@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-set(formats_modules zlib libzstd libdeflate libmd libxxhash yaml-0.1)
+set(formats_modules zlib libzstd libdeflate libisal libmd libxxhash yaml-0.1)
 pkg_check_modules(profconv_formats_deps REQUIRED IMPORTED_TARGET ${formats_modules})
 set(formats_libraries PkgConfig::profconv_formats_deps Threads::Threads m)
 

@@ -62,7 +62,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # pkg-config wants the files of the private dependencies even for a link with the shared library.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw-dev, libcapstone-dev, libzstd-dev, libdeflate-dev, \
-libmd-dev, libxxhash-dev, libyaml-dev, libzydis-dev, libiberty-dev, libbz2-dev")
+libisal-dev, libmd-dev, libxxhash-dev, libyaml-dev, libzydis-dev, libiberty-dev, libbz2-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS linux-perf)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME profconv-${PROJECT_VERSION})

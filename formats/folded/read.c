@@ -4,7 +4,6 @@
 #include "model/call_stacks/call_stacks.h"
 #include "model/saturation.h"
 #include "registry.h"
-#include "support/io/lines.h"
 #include "support/io/sink.h"
 
 /* Takes the last word off a trimmed line that has several. */
@@ -62,15 +61,12 @@ static unsigned probe(const void *prefix, size_t size)
 /* Takes a \xNN that the writer could have made. Any other backslash is part of a name. */
 static bool take_escape(struct pc_text *text, char *ret)
 {
-    struct pc_text digits = *text;
-    uint64_t byte = 0;
-    if (!pc_take_prefix(&digits, "\\x") || digits.length < 2)
-        return false;
-    digits.length = 2;
-    if (!pc_take_hex(&digits, &byte) || digits.length ||
+    struct pc_text rest = *text;
+    uint8_t byte = 0;
+    if (!pc_take_prefix(&rest, "\\x") || !pc_take_hex_byte(&rest, &byte) ||
         (byte > ' ' && byte < 0x7f && byte != ';' && byte != '#'))
         return false;
-    *text = pc_text_from(*text, 4);
+    *text = rest;
     *ret = (char)byte;
     return true;
 }
@@ -109,8 +105,9 @@ static struct profconv_error *take_weight(struct pc_text *line, uint64_t *ret)
     return NULL;
 }
 
-static struct profconv_error *read_stack(struct pc_call_stacks *stacks, struct pc_text line)
+static struct profconv_error *read_stack(void *data, struct pc_text line)
 {
+    struct pc_call_stacks *stacks = data;
     uint64_t weight = 0;
     PC_TRY(take_weight(&line, &weight));
     pc_call_stack stack = PROFCONV_NO_STACK;
@@ -123,8 +120,7 @@ static struct profconv_error *read_stack(struct pc_call_stacks *stacks, struct p
         PC_TRY(intern_name(&stacks->names, pc_text_trim(name), &frame.function));
         PC_TRY(pc_call_stacks_push_new(stacks, frame, &stack));
     }
-    pc_call_stacks_weigh(stacks, stack, &weight, 1);
-    return NULL;
+    return pc_call_stacks_weigh(stacks, stack, &weight, 1);
 }
 
 static struct profconv_error *read_folded(const struct profconv_session *session,
@@ -134,15 +130,7 @@ static struct profconv_error *read_folded(const struct profconv_session *session
 {
     (void)options;
     PC_TRY(profconv_stacks_add_unit(into, PC_SAMPLE_UNIT));
-    PC_CLEANUP(pc_line_reader_deinit) struct pc_line_reader reader = pc_line_reader_over(source);
-    for (;;) {
-        struct pc_text line;
-        PC_TRY(pc_check_cancelled(session));
-        PC_TRY(pc_read_profile_line(session, &reader, &line));
-        if (line.length == 0)
-            break;
-        PC_TRY(pc_line_locate(&reader, read_stack(into->call_stacks, line)));
-    }
+    PC_TRY(pc_read_profile_lines(session, source, read_stack, into->call_stacks));
     if (into->call_stacks->has_saturated)
         pc_warn_of_saturation(session, into->name);
     return NULL;

@@ -25,8 +25,7 @@ static void replay_deinit(struct replay *self)
 static struct profconv_error *choose_units(struct replay *self)
 {
     const struct pc_call_stacks *stacks = self->stacks;
-    struct profconv_unit period = {pc_call_stacks_text(stacks, stacks->period_unit.name),
-                                   pc_call_stacks_text(stacks, stacks->period_unit.measure)};
+    struct profconv_unit period = pc_spelled_unit(stacks, stacks->period_unit);
     size_t time = pc_call_stacks_find_unit(stacks, PC_TIME_UNIT);
     self->samples = pc_call_stacks_find_unit(stacks, PC_SAMPLE_UNIT);
     self->events = time < stacks->unit_count ? time : pc_call_stacks_find_unit(stacks, period);
@@ -54,13 +53,8 @@ static uint64_t moved_start(const struct pc_call_stacks *stacks, size_t index)
 /* Go has build IDs of its own, which are not hexadecimal. They give none. */
 static void put_build_id(struct profconv_sink *bytes, struct pc_text digits)
 {
-    for (; digits.length >= 2; digits = pc_text_from(digits, 2)) {
-        struct pc_text pair = {digits.bytes, 2};
-        uint64_t byte = 0;
-        if (!pc_take_hex(&pair, &byte) || pair.length)
-            break;
+    for (uint8_t byte; pc_take_hex_byte(&digits, &byte);)
         pc_put_char(bytes, (char)byte);
-    }
     if (digits.length)
         bytes->used = 0;
 }

@@ -2,6 +2,7 @@
  * functions and strings get their ids as the samples first need them, so none is unused. */
 #include "model/call_stacks/call_stacks.h"
 #include "pprof/pprof.h"
+#include "support/base/workers.h"
 #include "support/io/compressing_sink.h"
 #include "support/text/put_name.h"
 
@@ -27,17 +28,21 @@ struct step {
 };
 
 struct string {
-    pc_name id;
-    bool is_name; /* or else a text */
+    struct pc_text text;
+    pc_name name; /* a bare GUID, where there is no text */
 };
 
+enum { LOOKAHEAD = 32 };
 enum { HAS_FUNCTIONS = 1, HAS_LINES = 2 };
 
 struct writer {
+    struct profconv_session session;
     const struct pc_call_stacks *stacks;
-    struct profconv_sink file, message, part;
+    struct profconv_sink *file, message, part;
+    size_t section, done; /* what comes next */
     PC_VECTOR(struct string) strings;
     uint32_t *string_of_text, *string_of_name; /* 0 until it is needed */
+    pc_name *sorted_names;
     struct functions functions;
 
     /* A frame with an address nearly always ends just one chain, whose id is the frame's index plus
@@ -52,12 +57,12 @@ struct writer {
 
 static void writer_deinit(struct writer *self)
 {
-    pc_buffer_deinit(&self->file);
     pc_buffer_deinit(&self->message);
     pc_buffer_deinit(&self->part);
     free(self->strings.items);
     free(self->string_of_text);
     free(self->string_of_name);
+    free(self->sorted_names);
     functions_deinit(&self->functions);
     free(self->chains.items);
     pc_map_deinit(&self->other_chains);
@@ -66,17 +71,18 @@ static void writer_deinit(struct writer *self)
     free(self->mapping_details);
 }
 
+/* The numbers of all fields fit a tag of one byte. */
 static inline void put_number(struct profconv_sink *sink, unsigned field, uint64_t value)
 {
     if (value) {
-        pc_put_uleb(sink, field << 3 | PC_VARINT);
+        pc_put_char(sink, (char)(field << 3 | PC_VARINT));
         pc_put_uleb(sink, value);
     }
 }
 
 static inline void put_length(struct profconv_sink *sink, unsigned field, size_t length)
 {
-    pc_put_uleb(sink, field << 3 | PC_DELIMITED);
+    pc_put_char(sink, (char)(field << 3 | PC_DELIMITED));
     pc_put_uleb(sink, length);
 }
 
@@ -89,50 +95,58 @@ static inline void put_delimited(struct profconv_sink *sink, unsigned field,
     content->used = 0;
 }
 
-/* `strings` has room for all. */
-static uint32_t index_of(struct writer *self, struct string string)
+/* `strings` has room for all. Returns the index that the file has for it. */
+static uint32_t add_string(struct writer *self, struct string string)
 {
-    uint32_t *index = &(string.is_name ? self->string_of_name : self->string_of_text)[string.id];
-    if (!*index) {
-        self->strings.items[self->strings.count++] = string;
-        *index = (uint32_t)self->strings.count;
-    }
-    return *index;
+    self->strings.items[self->strings.count++] = string;
+    return (uint32_t)self->strings.count;
 }
 
 static uint32_t string_of_text(struct writer *self, pc_text_id text)
 {
-    return text ? index_of(self, (struct string){.id = text}) : 0;
+    if (text && !self->string_of_text[text])
+        self->string_of_text[text] =
+            add_string(self, (struct string){.text = pc_name_text(&self->stacks->texts, text)});
+    return self->string_of_text[text];
 }
 
 /* Strings must be UTF-8, or strict readers refuse the whole file. */
-static void put_string(struct writer *self, struct string string)
+static struct profconv_error *put_string(struct writer *self, size_t id)
 {
-    const struct pc_names *names = string.is_name ? &self->stacks->names : &self->stacks->texts;
-    struct pc_text text = pc_name_text(names, string.id);
-    if (text.bytes)
-        pc_put_printable(&self->part, text.bytes, text.length);
+    struct string string = self->strings.items[id - 1];
+    if (string.text.bytes)
+        pc_put_printable(&self->part, string.text.bytes, string.text.length);
     else
-        pc_put_name(&self->part, names, string.id);
-    put_delimited(&self->file, PC_PPROF_STRING, &self->part);
+        pc_put_name(&self->part, &self->stacks->names, string.name);
+    put_delimited(self->file, PC_PPROF_STRING, &self->part);
+    return NULL;
 }
 
 static void put_unit(struct writer *self, unsigned field, struct pc_unit unit)
 {
     put_number(&self->message, PC_TYPE_NAME, string_of_text(self, unit.name));
     put_number(&self->message, PC_TYPE_UNIT, string_of_text(self, unit.measure));
-    put_delimited(&self->file, field, &self->message);
+    put_delimited(self->file, field, &self->message);
 }
 
-static struct profconv_error *find_chain(struct writer *self, struct pc_call_link link,
-                                         uint32_t *ret)
+static struct profconv_error *put_sample_type(struct writer *self, size_t id)
 {
-    struct inline_chain *first = &self->chains.items[link.frame + 1];
-    if (first->link.frame != link.frame)
-        first->link = link;
-    *ret = link.frame + 1;
-    if (first->link.caller == link.caller)
-        return NULL;
+    put_unit(self, PC_PPROF_SAMPLE_TYPE, self->stacks->units[id - 1]);
+    return NULL;
+}
+
+/* Samples that differ only in their labels share their locations. */
+static uint32_t without_labels(const struct pc_call_stacks *stacks, uint32_t index)
+{
+    struct pc_call_frame frame = stacks->frames.items[index].key;
+    frame.labels = 0;
+    const struct pc_call_frame_entry *plain = pc_call_frames_find(&stacks->frames, frame);
+    return plain ? (uint32_t)(plain - stacks->frames.items) : index;
+}
+
+static struct profconv_error *find_other_chain(struct writer *self, struct pc_call_link link,
+                                               uint32_t *ret)
+{
     struct pc_map_entry *other = NULL;
     PC_TRY(pc_map_insert(&self->other_chains, (uint64_t)link.caller << 32 | link.frame, &other));
     if (!other->value) {
@@ -143,31 +157,44 @@ static struct profconv_error *find_chain(struct writer *self, struct pc_call_lin
     return NULL;
 }
 
-/* Samples that differ only in their labels share their locations. */
-static uint32_t without_labels(const struct pc_call_stacks *stacks, uint32_t index)
-{
-    struct pc_call_frame frame = stacks->frames.items[index].key;
-    if (!frame.labels)
-        return index;
-    frame.labels = 0;
-    const struct pc_call_frame_entry *plain = pc_call_frames_find(&stacks->frames, frame);
-    return plain ? (uint32_t)(plain - stacks->frames.items) : index;
-}
-
-static struct profconv_error *find_chains(struct writer *self)
+/* Its callers have had their turn. */
+static struct profconv_error *find_chain(struct writer *self, pc_call_stack stack)
 {
     const struct pc_call_stacks *stacks = self->stacks;
-    PC_TRY(pc_vector_extend_to(&self->chains, stacks->frames.count + 1));
-    for (size_t i = 0; i < self->chains.count; i++)
-        self->chains.items[i].link.frame = UINT32_MAX;
-    for (pc_call_stack stack = 1; stack <= stacks->nodes.count; stack++) {
-        struct pc_call_link link = pc_call_node_of(stacks, stack)->key;
-        struct step *step = &self->steps[stack];
-        *step = pc_call_frame_of(stacks, stack)->is_inlined ? self->steps[link.caller]
-                                                            : (struct step){0, link.caller};
-        link = (struct pc_call_link){step->chain, without_labels(stacks, link.frame)};
-        PC_TRY(find_chain(self, link, &step->chain));
+    pc_call_stack later = (pc_call_stack)pc_min(stack + LOOKAHEAD, stacks->nodes.count);
+    __builtin_prefetch(pc_call_frame_of(stacks, later));
+    __builtin_prefetch(&self->chains.items[pc_call_node_of(stacks, later)->key.frame + 1]);
+
+    const struct pc_call_frame *frame = pc_call_frame_of(stacks, stack);
+    struct pc_call_link link = pc_call_node_of(stacks, stack)->key;
+    struct step *step = &self->steps[stack];
+    step->caller = frame->is_inlined ? self->steps[link.caller].caller : link.caller;
+    link.caller = frame->is_inlined ? self->steps[link.caller].chain : 0;
+    if (frame->labels)
+        link.frame = without_labels(stacks, link.frame);
+    step->chain = link.frame + 1;
+    struct inline_chain *first = &self->chains.items[step->chain];
+    if (first->link.frame != link.frame)
+        first->link = link;
+    return first->link.caller == link.caller ? NULL : find_other_chain(self, link, &step->chain);
+}
+
+static struct profconv_error *find_chains_or_sort_names(void *data, unsigned worker, size_t item)
+{
+    (void)worker;
+    struct writer *self = data;
+    const struct pc_call_stacks *stacks = self->stacks;
+    if (item) {
+        PC_TRY(pc_slots_grow(&self->functions.slots, 2 * pc_names_count(&stacks->names) + 1));
+        return pc_names_sorted(&self->session, &stacks->names, &self->sorted_names);
     }
+    PC_TRY(pc_new(&self->steps, stacks->nodes.count + 1));
+    pc_populate(self->steps, stacks->nodes.count * sizeof *self->steps);
+    PC_TRY(pc_vector_reserve(&self->chains, stacks->frames.count + 1));
+    while (self->chains.count <= stacks->frames.count)
+        self->chains.items[self->chains.count++] = (struct inline_chain){.link.frame = UINT32_MAX};
+    for (pc_call_stack stack = 1; stack <= stacks->nodes.count; stack++)
+        PC_TRY(find_chain(self, stack));
     return NULL;
 }
 
@@ -199,7 +226,7 @@ static struct profconv_error *put_location(struct writer *self, size_t id)
         if (!link.caller)
             break;
     }
-    put_delimited(&self->file, PC_PPROF_LOCATION, message);
+    put_delimited(self->file, PC_PPROF_LOCATION, message);
     return NULL;
 }
 
@@ -216,8 +243,11 @@ static void put_labels(struct writer *self, uint32_t list)
     }
 }
 
-static struct profconv_error *put_sample(struct writer *self, pc_call_stack stack)
+static struct profconv_error *put_sample(struct writer *self, size_t id)
 {
+    pc_call_stack stack = (pc_call_stack)id;
+    if (!pc_call_stack_has_weight(self->stacks, stack))
+        return NULL;
     for (pc_call_stack at = stack; at; at = self->steps[at].caller) {
         struct inline_chain *chain = &self->chains.items[self->steps[at].chain];
         if (!chain->location) {
@@ -239,11 +269,11 @@ static struct profconv_error *put_sample(struct writer *self, pc_call_stack stac
     put_delimited(&self->message, PC_SAMPLE_VALUES, &self->part);
     if (self->stacks->labels.count)
         put_labels(self, pc_call_frame_of(self->stacks, stack)->labels);
-    put_delimited(&self->file, PC_PPROF_SAMPLE, &self->message);
+    put_delimited(self->file, PC_PPROF_SAMPLE, &self->message);
     return NULL;
 }
 
-static void put_mapping(struct writer *self, size_t id)
+static struct profconv_error *put_mapping(struct writer *self, size_t id)
 {
     struct pc_code_mapping mapping = self->stacks->mappings.items[id - 1].key;
     struct profconv_sink *message = &self->message;
@@ -256,26 +286,45 @@ static void put_mapping(struct writer *self, size_t id)
     put_number(message, PC_MAPPING_HAS_FUNCTIONS, self->mapping_details[id] & HAS_FUNCTIONS);
     for (unsigned field = PC_MAPPING_HAS_FILES; field <= PC_MAPPING_HAS_INLINE_FRAMES; field++)
         put_number(message, field, (self->mapping_details[id] & HAS_LINES) != 0);
-    put_delimited(&self->file, PC_PPROF_MAPPING, message);
+    put_delimited(self->file, PC_PPROF_MAPPING, message);
+    return NULL;
+}
+
+/* In order, mangled names compress to half the size. */
+static struct profconv_error *add_names(struct writer *self, size_t id)
+{
+    (void)id;
+    const struct pc_names *names = &self->stacks->names;
+    for (size_t i = 0; i < self->functions.count; i++)
+        self->string_of_name[self->functions.items[i].key.name] = UINT32_MAX;
+    for (size_t i = 0; i < pc_names_count(names); i++) {
+        pc_name name = self->sorted_names[i];
+        if (self->string_of_name[name])
+            self->string_of_name[name] =
+                add_string(self, (struct string){pc_name_text(names, name), name});
+    }
+    return NULL;
 }
 
 /* pprof demangles a name that is the same as the linkage name. */
-static void put_function(struct writer *self, size_t id)
+static struct profconv_error *put_function(struct writer *self, size_t id)
 {
     struct function_key function = self->functions.items[id - 1].key;
-    uint32_t name = index_of(self, (struct string){function.name, .is_name = true});
+    uint32_t name = self->string_of_name[function.name];
     put_number(&self->message, PC_PPROF_ID, id);
     put_number(&self->message, PC_FUNCTION_NAME, name);
     put_number(&self->message, PC_FUNCTION_LINKAGE_NAME, name);
     put_number(&self->message, PC_FUNCTION_FILE, string_of_text(self, function.file));
     put_number(&self->message, PC_FUNCTION_FIRST_LINE, function.first_line);
-    put_delimited(&self->file, PC_PPROF_FUNCTION, &self->message);
+    put_delimited(self->file, PC_PPROF_FUNCTION, &self->message);
+    return NULL;
 }
 
-static void put_settings(struct writer *self)
+static struct profconv_error *put_settings(struct writer *self, size_t id)
 {
+    (void)id;
     const struct pc_call_stacks *stacks = self->stacks;
-    struct profconv_sink *file = &self->file;
+    struct profconv_sink *file = self->file;
     put_number(file, PC_PPROF_DROP_FRAMES, string_of_text(self, stacks->drop_frames));
     put_number(file, PC_PPROF_KEEP_FRAMES, string_of_text(self, stacks->keep_frames));
     put_number(file, PC_PPROF_TIME, stacks->start_time);
@@ -287,41 +336,41 @@ static void put_settings(struct writer *self)
     for (size_t i = 0; i < stacks->comments.count; i++)
         put_number(file, PC_PPROF_COMMENT,
                    string_of_text(self, (pc_text_id)stacks->comments.items[i].key));
+    if (stacks->is_estimate)
+        put_number(
+            file, PC_PPROF_COMMENT,
+            add_string(self, (struct string){.text = pc_text_of(PC_PPROF_ESTIMATE_COMMENT)}));
+    put_length(file, PC_PPROF_STRING, 0);
+    return NULL;
 }
 
-/* They come last, so that a file which is cut anywhere lacks a string that it needs. */
-static void put_strings(struct writer *self)
+/* The strings come last, so that a file which is cut anywhere lacks one that it needs. */
+static struct profconv_error *put_next(void *data, size_t wanted, struct profconv_sink *file)
 {
-    if (self->stacks->is_estimate)
-        put_number(&self->file, PC_PPROF_COMMENT, self->strings.count + 1);
-    put_length(&self->file, PC_PPROF_STRING, 0);
-    for (size_t i = 0; i < self->strings.count; i++)
-        put_string(self, self->strings.items[i]);
-    if (self->stacks->is_estimate) {
-        pc_put_string(&self->part, PC_PPROF_ESTIMATE_COMMENT);
-        put_delimited(&self->file, PC_PPROF_STRING, &self->part);
-    }
-}
-
-static struct profconv_error *encode(const struct profconv_session *session, struct writer *self)
-{
+    struct writer *self = data;
     const struct pc_call_stacks *stacks = self->stacks;
-    for (size_t unit = 0; unit < stacks->unit_count; unit++)
-        put_unit(self, PC_PPROF_SAMPLE_TYPE, stacks->units[unit]);
-    for (pc_call_stack stack = 1; stack <= stacks->nodes.count; stack++) {
-        PC_TRY(pc_check_cancelled(session));
-        if (pc_call_stack_has_weight(stacks, stack))
-            PC_TRY(put_sample(self, stack));
+    const struct {
+        const size_t *count;
+        struct profconv_error *(*put)(struct writer *self, size_t id);
+    } sections[] = {
+        {&stacks->unit_count, put_sample_type},
+        {&stacks->nodes.count, put_sample},
+        {&self->locations.count, put_location},
+        {&stacks->mappings.count, put_mapping},
+        {&(size_t){1}, add_names},
+        {&self->functions.count, put_function},
+        {&(size_t){1}, put_settings},
+        {&self->strings.count, put_string},
+    };
+    self->file = file;
+    for (; self->section < PC_COUNT_OF(sections); self->section++, self->done = 0) {
+        while (self->done < *sections[self->section].count) {
+            if (file->used >= wanted)
+                return NULL;
+            PC_TRY(sections[self->section].put(self, ++self->done));
+        }
     }
-    for (size_t id = 1; id <= self->locations.count; id++)
-        PC_TRY(put_location(self, id));
-    for (size_t id = 1; id <= stacks->mappings.count; id++)
-        put_mapping(self, id);
-    for (size_t id = 1; id <= self->functions.count; id++)
-        put_function(self, id);
-    put_settings(self);
-    put_strings(self);
-    return pc_sink_check(&self->file);
+    return NULL;
 }
 
 struct profconv_error *pc_write_pprof(const struct profconv_session *session,
@@ -331,14 +380,12 @@ struct profconv_error *pc_write_pprof(const struct profconv_session *session,
 {
     (void)options;
     const struct pc_call_stacks *stacks = from->call_stacks;
-    PC_CLEANUP(writer_deinit) struct writer self = {.stacks = stacks};
+    PC_CLEANUP(writer_deinit) struct writer self = {pc_single_threaded(session), .stacks = stacks};
     PC_TRY(pc_new(&self.string_of_text, pc_names_count(&stacks->texts)));
     PC_TRY(pc_new(&self.string_of_name, pc_names_count(&stacks->names)));
     PC_TRY(pc_vector_reserve(&self.strings,
-                             pc_names_count(&stacks->texts) + pc_names_count(&stacks->names)));
-    PC_TRY(pc_new(&self.steps, stacks->nodes.count + 1));
+                             pc_names_count(&stacks->texts) + pc_names_count(&stacks->names) + 1));
     PC_TRY(pc_new(&self.mapping_details, stacks->mappings.count + 1));
-    PC_TRY(find_chains(&self));
-    PC_TRY(encode(session, &self));
-    return pc_put_gzipped(sink, pc_buffer_text(&self.file));
+    PC_TRY(pc_for_each(session, 2, find_chains_or_sort_names, &self));
+    return pc_put_gzipped(session, put_next, &self, sink);
 }

@@ -109,6 +109,24 @@ TEST(pprof_is_read_in_any_of_its_spellings)
     assert_string_equal(write_as(session, profile, "folded", &text), "[unknown] 1\nf;f 7\n");
 }
 
+TEST(pprof_ids_come_in_any_order_and_equal_locations_are_one)
+{
+    PC_BUFFER(text);
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(profile) struct profconv_profile *profile = NULL;
+    /* Functions 1 "g", 3 "f" and 2 "g", a location with the id of each, and a sample in each. */
+    assert_ok(read_bytes(session,
+                         BYTES("\x32\x00\x32\x01\x66\x32\x01g\x0a\x02\x08\x01"
+                               "\x2a\x04\x08\x01\x10\x02\x2a\x04\x08\x03\x10\x01"
+                               "\x2a\x04\x08\x02\x10\x02\x22\x06\x08\x01\x22\x02\x08\x01"
+                               "\x22\x06\x08\x03\x22\x02\x08\x03\x22\x06\x08\x02\x22\x02\x08\x02"
+                               "\x12\x04\x08\x01\x10\x01\x12\x04\x08\x02\x10\x02"
+                               "\x12\x04\x08\x03\x10\x04"),
+                         NULL, &profile));
+    assert_int_equal(profconv_stacks_count(profile), 2);
+    assert_string_equal(write_as(session, profile, "folded", &text), "f 4\ng 3\n");
+}
+
 TEST(labels_outlast_a_merge_and_a_round_trip)
 {
     PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
@@ -286,6 +304,7 @@ int main(void)
         cmocka_unit_test(what_is_built_can_be_walked),
         cmocka_unit_test(pprof_keeps_all_of_a_profile),
         cmocka_unit_test(pprof_is_read_in_any_of_its_spellings),
+        cmocka_unit_test(pprof_ids_come_in_any_order_and_equal_locations_are_one),
         cmocka_unit_test(labels_outlast_a_merge_and_a_round_trip),
         cmocka_unit_test(one_frame_can_be_inlined_at_several_depths),
         cmocka_unit_test(a_bad_pprof_file_is_refused),

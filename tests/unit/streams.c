@@ -2,9 +2,12 @@
 #include "testing.h"
 
 #include "support/base/limits.h"
+#include "support/io/compressing_sink.h"
 #include "support/io/files.h"
 #include "support/io/lines.h"
 
+#define ZLIB_CONST
+#include <zlib.h>
 #include <zstd.h>
 
 /* Gives a few bytes at a time, as a pipe may. */
@@ -62,6 +65,101 @@ TEST(compressed_data_that_ends_early_is_refused)
         assert_fails(MALFORMED, "input: the compressed data is truncated",
                      read_bytes(session, (struct pc_text){packed.bytes, size}, NULL, &profile));
     }
+}
+
+/* With every optional field of the header. */
+static void put_gzip(struct profconv_sink *buffer, const char *text)
+{
+    enum { ROOM = 256 };
+    Bytef field[] = "a field";
+    gz_header header = {
+        .extra = field, .extra_len = sizeof field, .name = field, .comment = field, .hcrc = 1};
+    z_stream stream = {(const Bytef *)text, (uInt)strlen(text),
+                       .next_out = (Bytef *)pc_sink_reserve(buffer, ROOM), ROOM};
+    assert_int_equal(deflateInit2(&stream, 6, Z_DEFLATED, 15 + 16, 8, Z_DEFAULT_STRATEGY), Z_OK);
+    assert_int_equal(deflateSetHeader(&stream, &header), Z_OK);
+    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    buffer->used += stream.total_out;
+    deflateEnd(&stream);
+}
+
+TEST(gzip_members_are_read_wherever_the_input_is_cut)
+{
+    PC_BUFFER(packed);
+    put_gzip(&packed, "three members ");
+    put_gzip(&packed, "");
+    put_gzip(&packed, "of text");
+    for (size_t piece = 1; piece <= packed.used; piece++) {
+        struct pc_decompressor *decompressor = NULL;
+        char plain[64] = {0};
+        size_t used = 0;
+        assert_ok(pc_decompressor_create(PC_GZIP, &decompressor));
+        for (size_t at = 0; at < packed.used; at += piece) {
+            struct pc_text input = {packed.bytes + at, pc_min(piece, packed.used - at)};
+            for (size_t size = 1; size || input.length; used += size)
+                assert_ok(pc_decompress(decompressor, &input, plain + used, 5, &size));
+        }
+        assert_true(pc_decompressor_is_complete(decompressor));
+        pc_decompressor_destroy(decompressor);
+        assert_string_equal(plain, "three members of text");
+    }
+}
+
+TEST(gzip_data_that_is_cut_or_damaged_is_refused)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    struct profconv_profile *profile = NULL;
+    PC_BUFFER(packed);
+    put_gzip(&packed, "main:1:1\n 1: 1\n");
+    for (size_t size = 4; size < packed.used; size++)
+        assert_fails(MALFORMED, "the compressed data is truncated",
+                     read_bytes(session, (struct pc_text){packed.bytes, size}, NULL, &profile));
+    for (size_t at = packed.used - 8; at < packed.used; at++) {
+        packed.bytes[at] ^= 1;
+        assert_fails(MALFORMED, "wrong checksum",
+                     read_bytes(session, pc_buffer_text(&packed), NULL, &profile));
+        packed.bytes[at] ^= 1;
+    }
+    pc_put_string(&packed, "and something else");
+    assert_fails(MALFORMED, "damaged gzip data",
+                 read_bytes(session, pc_buffer_text(&packed), NULL, &profile));
+}
+
+static struct profconv_error *produce_text(void *data, size_t wanted, struct profconv_sink *buffer)
+{
+    struct pc_text *rest = data;
+    size_t size = pc_min(wanted, rest->length);
+    pc_put(buffer, rest->bytes, size);
+    *rest = pc_text_from(*rest, size);
+    return NULL;
+}
+
+TEST(blocks_that_workers_deflate_form_one_gzip_member)
+{
+    PC_BUFFER(plain);
+    PC_BUFFER(first);
+    uint64_t seed = 1;
+    for (int i = 0; i < 40000; i++)
+        pc_put_u64(&plain, random_u64(&seed));
+    for (int i = 0; i < 100000; i++)
+        pc_put_decimal(&plain, random_below(&seed, 5000));
+    for (unsigned threads = 1; threads <= 4; threads++) {
+        PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+        PC_BUFFER(packed);
+        struct pc_text rest = pc_buffer_text(&plain);
+        session->options.threads = threads;
+        assert_ok(pc_put_gzipped(session, produce_text, &rest, threads == 1 ? &first : &packed));
+        assert_true(threads == 1 || pc_text_equal(pc_buffer_text(&packed), pc_buffer_text(&first)));
+    }
+    PC_BUFFER(unpacked);
+    z_stream stream = {(const Bytef *)first.bytes, (uInt)first.used,
+                       .next_out = (Bytef *)pc_sink_reserve(&unpacked, plain.used),
+                       (uInt)plain.used};
+    assert_int_equal(inflateInit2(&stream, 15 + 16), Z_OK);
+    assert_int_equal(inflate(&stream, Z_FINISH), Z_STREAM_END);
+    assert_int_equal(stream.avail_in + stream.avail_out, 0);
+    assert_memory_equal(unpacked.bytes, plain.bytes, plain.used);
+    inflateEnd(&stream);
 }
 
 TEST(a_file_that_shrinks_is_an_error)
@@ -167,6 +265,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_compressed_stream_can_be_peeked_at_spooled_and_read_again),
         cmocka_unit_test(compressed_data_that_ends_early_is_refused),
+        cmocka_unit_test(gzip_members_are_read_wherever_the_input_is_cut),
+        cmocka_unit_test(gzip_data_that_is_cut_or_damaged_is_refused),
+        cmocka_unit_test(blocks_that_workers_deflate_form_one_gzip_member),
         cmocka_unit_test(a_file_that_shrinks_is_an_error),
         cmocka_unit_test(lines_are_the_same_however_they_were_saved_or_cut),
         cmocka_unit_test(an_endless_line_is_refused_early),

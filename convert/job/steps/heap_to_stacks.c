@@ -61,7 +61,7 @@ static struct profconv_error *run(const struct pc_step_call *call, struct pc_res
             PC_TRY(pc_call_stacks_name_unknown(stacks, "", &unknown.function));
             PC_TRY(pc_call_stacks_push_new(stacks, unknown, &stack));
         }
-        pc_call_stacks_weigh(stacks, stack, weights, 1);
+        PC_TRY(pc_call_stacks_weigh(stacks, stack, weights, 1));
     }
     if (profile->counters)
         pc_warn(call->session, "the counters of %s are left out, since they have no call stacks",

@@ -55,7 +55,7 @@ static struct profconv_error *add_side(struct difference *self, size_t side, siz
         PC_TRY(pc_call_stacks_push_new(self->both, frame, &ids[stack]));
         uint64_t weights[SIDES] = {0};
         weights[side] = pc_call_weights(from, stack)[unit];
-        pc_call_stacks_weigh(self->both, ids[stack], weights, 1);
+        PC_TRY(pc_call_stacks_weigh(self->both, ids[stack], weights, 1));
     }
     self->both->is_estimate |= from->is_estimate;
     return NULL;

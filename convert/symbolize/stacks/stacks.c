@@ -284,7 +284,6 @@ static struct profconv_error *add_stacks(struct symbolizer *self)
     for (size_t i = 0; i < tree->count; i++)
         most += self->starts[tree->items[i].key.frame + 1] - self->starts[tree->items[i].key.frame];
     PC_TRY(pc_vector_reserve(&self->stacks->nodes, most));
-    PC_TRY(pc_vector_reserve(&self->stacks->weights, most * self->stacks->unit_count));
     for (size_t i = 0; i < tree->count; i++) {
         const struct pc_sampled_stack *sampled = &tree->items[i];
         const size_t *start = &self->starts[sampled->key.frame];
@@ -293,7 +292,7 @@ static struct profconv_error *add_stacks(struct symbolizer *self)
             // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `starts` counts these frames
             PC_TRY(pc_call_stacks_push(self->stacks, self->frames.items[at], &ids[i + 1]));
         uint64_t weights[] = {[SAMPLES] = sampled->samples, [EVENTS] = sampled->events};
-        pc_call_stacks_weigh(self->stacks, ids[i + 1], weights, 1);
+        PC_TRY(pc_call_stacks_weigh(self->stacks, ids[i + 1], weights, 1));
     }
     return NULL;
 }

@@ -13,8 +13,7 @@ struct profconv_unit profconv_stacks_unit_at(const struct profconv_profile *prof
     const struct pc_call_stacks *stacks = profile->call_stacks;
     if (index >= profconv_stacks_unit_count(profile))
         return (struct profconv_unit){0};
-    return (struct profconv_unit){pc_call_stacks_text(stacks, stacks->units[index].name),
-                                  pc_call_stacks_text(stacks, stacks->units[index].measure)};
+    return pc_spelled_unit(stacks, stacks->units[index]);
 }
 
 struct profconv_error *profconv_stacks_add_unit(struct profconv_profile *profile,
@@ -169,7 +168,7 @@ struct profconv_error *profconv_stacks_add(struct profconv_profile *profile, siz
     PC_TRY(intern_frame(profile->call_stacks, &given, &interned));
     PC_TRY(pc_call_stacks_push_new(profile->call_stacks, interned, &stack));
     if (weights)
-        pc_call_stacks_weigh(profile->call_stacks, stack, weights, 1);
+        PC_TRY(pc_call_stacks_weigh(profile->call_stacks, stack, weights, 1));
     if (ret_stack)
         *ret_stack = stack;
     return NULL;

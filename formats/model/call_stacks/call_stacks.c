@@ -32,15 +32,6 @@ void pc_call_stacks_destroy(struct pc_call_stacks *self)
     free(self);
 }
 
-bool pc_call_stack_has_weight(const struct pc_call_stacks *stacks, pc_call_stack stack)
-{
-    for (size_t unit = 0; unit < stacks->unit_count; unit++) {
-        if (pc_call_weights(stacks, stack)[unit])
-            return true;
-    }
-    return false;
-}
-
 struct profconv_error *pc_call_stacks_add_unit(struct pc_call_stacks *stacks,
                                                struct profconv_unit unit)
 {
@@ -131,8 +122,9 @@ static struct profconv_error *add_stack(struct pc_call_stacks *stacks, struct pc
         return pc_error(LIMIT, "the profile exceeds the limit of 2^31 stacks; split the input");
     if (stacks->fork_count >= stacks->forks.count / 2)
         PC_TRY(pc_slots_grow(&stacks->forks, 2 * stacks->fork_count + 1));
-    PC_TRY(pc_vector_extend_to(&stacks->weights, (count + 1) * stacks->unit_count));
-    PC_TRY(pc_vector_push(&stacks->nodes, {link, depth}));
+    PC_TRY(pc_vector_extend_to(&stacks->weights, stacks->unit_count));
+    PC_TRY(pc_vector_reserve(&stacks->nodes, 1));
+    stacks->nodes.items[stacks->nodes.count++] = (struct pc_call_node){link, .depth = depth};
     if (link.caller != count) {
         uint32_t hash = (uint32_t)PC_HASH_OF_LINK(link);
         *pc_free_slot(&stacks->forks, hash) = (struct pc_slot){hash, (uint32_t)count + 1};
@@ -160,12 +152,18 @@ struct profconv_error *pc_call_stacks_push_new(struct pc_call_stacks *stacks,
     return pc_call_stacks_push(stacks, index, stack);
 }
 
-void pc_call_stacks_weigh(struct pc_call_stacks *stacks, pc_call_stack stack,
-                          const uint64_t *weights, uint64_t factor)
+struct profconv_error *pc_call_stacks_weigh(struct pc_call_stacks *stacks, pc_call_stack stack,
+                                            const uint64_t *weights, uint64_t factor)
 {
+    struct pc_call_node *node = &stacks->nodes.items[stack - 1];
+    if (!node->row) {
+        PC_TRY(pc_vector_append(&stacks->weights, NULL, stacks->unit_count));
+        node->row = (uint32_t)(stacks->weights.count / stacks->unit_count - 1);
+    }
     uint64_t *sums = pc_call_weights(stacks, stack);
     for (size_t unit = 0; unit < stacks->unit_count; unit++)
         pc_add_weighted(&sums[unit], weights[unit], factor, &stacks->has_saturated);
+    return NULL;
 }
 
 struct profconv_error *pc_call_stacks_name_unknown(struct pc_call_stacks *stacks, const char *path,

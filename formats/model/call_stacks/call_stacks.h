@@ -1,7 +1,7 @@
 /* The stack profile: call stacks that are weighed in one or more units.
  *
  * Stacks share their callers, and so form a tree with one node for each frame, inlined ones too.
- * Frames, mappings and texts are interned, so a node is two integers, and its weights lie in one
+ * Frames, mappings and texts are interned, so a node is a few integers, and its weights lie in one
  * array beside the tree. A caller's id is below its callees', so a loop up the ids works from the
  * roots, a loop down them from the leaves, and nothing needs to recurse. */
 #ifndef PC_MODEL_CALL_STACKS_CALL_STACKS_H
@@ -65,6 +65,7 @@ struct pc_call_frame_entry {
 struct pc_call_node {
     struct pc_call_link key;
     uint32_t depth; /* at most PC_MAX_NESTING */
+    uint32_t row;   /* of its weights */
 };
 
 #define PC_HASH_OF_BYTES(key) pc_hash_bytes(&(key), sizeof(key))
@@ -87,7 +88,8 @@ struct pc_call_stacks {
     /* Most nodes directly follow their caller. Only the others need an index, by their links. */
     struct pc_slots forks;
     size_t fork_count;
-    PC_VECTOR(uint64_t) weights; /* unit_count for each node */
+    /* Rows of unit_count. Most nodes are never weighed, and share the first, of zeros. */
+    PC_VECTOR(uint64_t) weights;
     bool has_saturated;
     bool has_local_paths; /* its files were named by binaries on this machine, not by a profile */
     bool is_estimate;     /* its weights were worked out from samples without branch records */
@@ -115,18 +117,32 @@ static inline const struct pc_call_frame *pc_call_frame_of(const struct pc_call_
     return &stacks->frames.items[pc_call_node_of(stacks, stack)->key.frame].key;
 }
 
-/* One for each unit. They last until the next stack is added. */
+/* One for each unit. They last until the next stack is weighed. */
 static inline uint64_t *pc_call_weights(const struct pc_call_stacks *stacks, pc_call_stack stack)
 {
-    return &stacks->weights.items[(stack - 1) * stacks->unit_count];
+    return &stacks->weights.items[pc_call_node_of(stacks, stack)->row * stacks->unit_count];
 }
 
-bool pc_call_stack_has_weight(const struct pc_call_stacks *stacks, pc_call_stack stack);
+static inline bool pc_call_stack_has_weight(const struct pc_call_stacks *stacks,
+                                            pc_call_stack stack)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; pc_call_node_of(stacks, stack)->row && i < stacks->unit_count; i++)
+        any |= pc_call_weights(stacks, stack)[i];
+    return any;
+}
 
 /* Never NULL. */
 static inline const char *pc_call_stacks_text(const struct pc_call_stacks *stacks, pc_text_id text)
 {
     return pc_name_text(&stacks->texts, text).bytes;
+}
+
+static inline struct profconv_unit pc_spelled_unit(const struct pc_call_stacks *stacks,
+                                                   struct pc_unit unit)
+{
+    return (struct profconv_unit){pc_call_stacks_text(stacks, unit.name),
+                                  pc_call_stacks_text(stacks, unit.measure)};
 }
 
 /* The units of a CPU profile, by the names that readers of pprof files know. */
@@ -155,6 +171,9 @@ pc_call_stacks_new_frame(struct pc_call_stacks *stacks, struct pc_call_frame fra
     return pc_vector_push(&stacks->frames, {frame});
 }
 
+/* For frames that were added that way and may repeat: makes them one, and so their stacks. */
+struct profconv_error *pc_call_stacks_join_repeats(struct pc_call_stacks **stacks);
+
 /* Puts a frame on top of *stack. */
 struct profconv_error *pc_call_stacks_push(struct pc_call_stacks *stacks, uint32_t frame,
                                            pc_call_stack *stack);
@@ -164,8 +183,8 @@ struct profconv_error *pc_call_stacks_push_new(struct pc_call_stacks *stacks,
                                                struct pc_call_frame frame, pc_call_stack *stack);
 
 /* Adds `factor` times a weight for each unit. */
-void pc_call_stacks_weigh(struct pc_call_stacks *stacks, pc_call_stack stack,
-                          const uint64_t *weights, uint64_t factor);
+struct profconv_error *pc_call_stacks_weigh(struct pc_call_stacks *stacks, pc_call_stack stack,
+                                            const uint64_t *weights, uint64_t factor);
 
 /* Whether an address of a sampled stack, leaf first, is one that a call returns to. The leaf is
  * not, and neither is the address at which the kernel took over. */

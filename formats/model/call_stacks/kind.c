@@ -114,12 +114,12 @@ static struct profconv_error *copy_stacks(const struct copy *copy, const uint8_t
         }
         ids[stack] = ids[link.caller];
         PC_TRY(pc_call_stacks_push(copy->into, frames[link.frame] - 1, &ids[stack]));
-        if (kept && !(kept[stack] & KEEPS_WEIGHT))
+        if (kept ? !(kept[stack] & KEEPS_WEIGHT) : !pc_call_stack_has_weight(from, stack))
             continue;
         uint64_t weights[PC_MAX_UNITS];
         for (size_t unit = 0; unit < copy->into->unit_count; unit++)
             weights[unit] = pc_call_weights(from, stack)[copy->source_units[unit]];
-        pc_call_stacks_weigh(copy->into, ids[stack], weights, factor);
+        PC_TRY(pc_call_stacks_weigh(copy->into, ids[stack], weights, factor));
     }
     return NULL;
 }
@@ -181,14 +181,15 @@ static struct profconv_error *keep_common_units(const struct profconv_session *s
                         profconv_stacks_unit_at(into, sum->main_unit).name);
     warn_of_own_units(session, into, from);
     warn_of_own_units(session, from, into);
-    for (size_t node = 0; count < sum->unit_count && node < sum->nodes.count; node++) {
+    size_t rows = sum->weights.count / sum->unit_count;
+    for (size_t row = 0; count < sum->unit_count && row < rows; row++) {
         for (size_t i = 0; i < count; i++)
-            sum->weights.items[node * count + i] =
-                sum->weights.items[node * sum->unit_count + kept[i]];
+            sum->weights.items[row * count + i] =
+                sum->weights.items[row * sum->unit_count + kept[i]];
     }
     for (size_t i = 0; i < count; i++)
         sum->units[i] = sum->units[kept[i]];
-    sum->weights.count = sum->nodes.count * count;
+    sum->weights.count = rows * count;
     sum->unit_count = count;
     sum->main_unit = main_unit;
     return NULL;
@@ -230,18 +231,39 @@ static struct profconv_error *merge(const struct profconv_session *session,
     return NULL;
 }
 
-/* Fills copy->into, which is new. */
-static struct profconv_error *rebuild(struct copy *copy, const uint8_t *kept)
+static struct profconv_error *rename_all(struct copy *copy, pc_rename_fn *rename, void *data)
 {
-    PC_TRY(copy_tables(copy));
-    take_units(copy);
-    return copy_stacks(copy, kept, 1);
+    const struct pc_names *old = &copy->from->names;
+    struct pc_names *renamed = &copy->into->names;
+    PC_TRY(pc_new(&copy->names, pc_names_count(old)));
+    for (pc_name name = 0; name < pc_names_count(old); name++) {
+        struct pc_text text = pc_name_text(old, name);
+        PC_TRY(text.bytes ? pc_names_intern(renamed, rename(data, text), &copy->names[name])
+                          : pc_names_import(renamed, old, name, &copy->names[name]));
+    }
+    return NULL;
 }
 
-static void replace(struct profconv_profile *profile, struct pc_call_stacks **rebuilt)
+/* Replaces *stacks by a copy. `kept` and `rename` may be NULL. */
+static struct profconv_error *rebuild(struct pc_call_stacks **stacks, const uint8_t *kept,
+                                      pc_rename_fn *rename, void *data)
 {
-    pc_call_stacks_destroy(profile->call_stacks);
-    profile->call_stacks = pc_take(rebuilt);
+    PC_OWNED(call_stacks) struct pc_call_stacks *rebuilt = NULL;
+    PC_TRY(pc_call_stacks_create(&rebuilt));
+    PC_CLEANUP(copy_deinit) struct copy copy = {rebuilt, .from = *stacks};
+    if (rename)
+        PC_TRY(rename_all(&copy, rename, data));
+    PC_TRY(copy_tables(&copy));
+    take_units(&copy);
+    PC_TRY(copy_stacks(&copy, kept, 1));
+    pc_call_stacks_destroy(*stacks);
+    *stacks = pc_take(&rebuilt);
+    return NULL;
+}
+
+struct profconv_error *pc_call_stacks_join_repeats(struct pc_call_stacks **stacks)
+{
+    return rebuild(stacks, NULL, NULL, NULL);
 }
 
 /* A stack stays whole if one of its functions is wanted and none is dropped. */
@@ -265,33 +287,16 @@ static struct profconv_error *filter_stacks(const struct profconv_session *sessi
         if (kept[stack])
             kept[pc_call_node_of(stacks, stack)->key.caller] |= KEEPS_FRAME;
     }
-
-    PC_OWNED(call_stacks) struct pc_call_stacks *rebuilt = NULL;
-    PC_TRY(pc_call_stacks_create(&rebuilt));
-    PC_CLEANUP(copy_deinit) struct copy copy = {rebuilt, .from = stacks};
-    PC_TRY(rebuild(&copy, kept));
-    replace(profile, &rebuilt);
-    return NULL;
+    return rebuild(&profile->call_stacks, kept, NULL, NULL);
 }
 
 static struct profconv_error *rename_functions(const struct profconv_session *session,
                                                struct profconv_profile *profile,
                                                pc_rename_fn *rename, void *data)
 {
-    const struct pc_names *old = &profile->call_stacks->names;
-    PC_OWNED(call_stacks) struct pc_call_stacks *rebuilt = NULL;
-    PC_TRY(pc_call_stacks_create(&rebuilt));
-    PC_CLEANUP(copy_deinit) struct copy copy = {rebuilt, .from = profile->call_stacks};
-    PC_TRY(pc_new(&copy.names, pc_names_count(old)));
-    for (pc_name name = 0; name < pc_names_count(old); name++) {
-        struct pc_text text = pc_name_text(old, name);
-        PC_TRY(text.bytes ? pc_names_intern(&rebuilt->names, rename(data, text), &copy.names[name])
-                          : pc_names_import(&rebuilt->names, old, name, &copy.names[name]));
-    }
-    PC_TRY(rebuild(&copy, NULL));
-    if (rebuilt->has_saturated)
+    PC_TRY(rebuild(&profile->call_stacks, NULL, rename, data));
+    if (profile->call_stacks->has_saturated)
         pc_warn_of_saturation(session, profile->name);
-    replace(profile, &rebuilt);
     return NULL;
 }
 

@@ -26,7 +26,7 @@ static struct profconv_error *add_own(const struct stacking *self, pc_call_stack
         pc_add_count(&counts, function->lines[i].count);
     if (counts == 0) {
         PC_TRY(pc_call_stacks_push_new(self->stacks, frame, &callers));
-        pc_call_stacks_weigh(self->stacks, callers, &weight, 1);
+        PC_TRY(pc_call_stacks_weigh(self->stacks, callers, &weight, 1));
     }
     for (uint32_t i = 0; counts; i++) {
         uint64_t count = pc_min(function->lines[i].count, counts);
@@ -37,7 +37,7 @@ static struct profconv_error *add_own(const struct stacking *self, pc_call_stack
         if (part == 0)
             continue;
         PC_TRY(push(self, frame, function->lines[i].location, &stack));
-        pc_call_stacks_weigh(self->stacks, stack, &part, 1);
+        PC_TRY(pc_call_stacks_weigh(self->stacks, stack, &part, 1));
     }
     return NULL;
 }

@@ -1,11 +1,17 @@
 #include "support/io/compressing_sink.h"
 
+#include "support/base/workers.h"
+
 #define ZLIB_CONST
-#include <libdeflate.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #include <zlib.h>
 #include <zstd.h>
 
 enum { BUFFER_SIZE = 128 << 10, GZIP_MEMORY_LEVEL = 8 };
+
+/* To zlib, the largest window with gzip's header and trailer. */
+enum { GZIP_WINDOW_BITS = 15 + 16 };
 
 struct compressor {
     bool is_bypassed; /* a whole gzip member has been written, and nothing since */
@@ -116,7 +122,7 @@ struct profconv_error *pc_sink_compress(struct profconv_sink **sink,
     if (compression == PC_ZSTD) {
         PC_TRY(pc_store_allocation(&self->zstd, ZSTD_createCCtx()));
         (void)ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_checksumFlag, 1);
-    } else if (deflateInit2(&self->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, PC_GZIP_WINDOW_BITS,
+    } else if (deflateInit2(&self->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                             GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
         return pc_out_of_memory();
     }
@@ -125,27 +131,110 @@ struct profconv_error *pc_sink_compress(struct profconv_sink **sink,
     return NULL;
 }
 
-PC_DEFINE_OWNER(deflater, struct libdeflate_compressor, libdeflate_free_compressor);
+/* Each block is deflated on its own and ends at a whole byte, so that they join to one stream. */
+enum { BLOCK_SIZE = 96 << 10, BLOCK_LEVEL = 2 };
 
-struct profconv_error *pc_put_gzipped(struct profconv_sink *sink, struct pc_text plain)
+struct block {
+    struct profconv_sink plain, packed;
+    struct deflater {
+        struct isal_zstream stream;
+        uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+    } *deflater;
+};
+
+struct gzip_file {
+    pc_produce_fn *produce;
+    void *data;
+    struct profconv_sink *sink;
+    uint32_t checksum, size;
+    size_t block_count;
+    struct block *blocks; /* by worker */
+};
+
+static void gzip_file_deinit(struct gzip_file *self)
 {
-    enum { FASTEST_LEVEL = 1 };
+    for (size_t i = 0; self->blocks && i < self->block_count; i++) {
+        pc_buffer_deinit(&self->blocks[i].plain);
+        pc_buffer_deinit(&self->blocks[i].packed);
+        free(self->blocks[i].deflater);
+    }
+    free(self->blocks);
+}
+
+static struct profconv_error *produce_block(void *data, unsigned worker, bool *ret_taken)
+{
+    struct gzip_file *self = data;
+    struct profconv_sink *plain = &self->blocks[worker].plain;
+    plain->used = 0;
+    PC_TRY(self->produce(self->data, BLOCK_SIZE, plain));
+    *ret_taken = plain->used > 0;
+    return pc_sink_check(plain);
+}
+
+static struct profconv_error *deflate_block(void *data, unsigned worker, size_t item)
+{
+    (void)item;
+    struct block *block = &((struct gzip_file *)data)->blocks[worker];
+    size_t bound = block->plain.used + block->plain.used / 8 + ISAL_DEF_MAX_HDR_SIZE;
+    block->packed.used = 0;
+    if (bound > UINT32_MAX)
+        return pc_error(LIMIT, "an entry of %zu bytes is too large to compress", block->plain.used);
+    if (!block->deflater)
+        PC_TRY(pc_store_allocation(&block->deflater, malloc(sizeof *block->deflater)));
+    if (!pc_sink_reserve(&block->packed, bound))
+        return pc_sink_check(&block->packed);
+    struct isal_zstream *stream = &block->deflater->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = BLOCK_LEVEL;
+    stream->level_buf = block->deflater->tables;
+    stream->level_buf_size = sizeof block->deflater->tables;
+    stream->flush = FULL_FLUSH;
+    stream->next_in = (uint8_t *)block->plain.bytes;
+    stream->avail_in = (uint32_t)block->plain.used;
+    stream->next_out = (uint8_t *)block->packed.bytes;
+    stream->avail_out = (uint32_t)bound;
+    if (isal_deflate_stateless(stream) != COMP_OK)
+        return pc_error(IO, "cannot compress");
+    block->packed.used = stream->total_out;
+    return NULL;
+}
+
+static struct profconv_error *append_block(void *data, unsigned worker, size_t item)
+{
+    (void)item;
+    struct gzip_file *self = data;
+    const struct block *block = &self->blocks[worker];
+    self->checksum =
+        crc32_gzip_refl(self->checksum, (const uint8_t *)block->plain.bytes, block->plain.used);
+    self->size += (uint32_t)block->plain.used;
+    pc_put_buffer(self->sink, &block->packed);
+    return pc_sink_check(self->sink);
+}
+
+struct profconv_error *pc_put_gzipped(const struct profconv_session *session,
+                                      pc_produce_fn *produce, void *data,
+                                      struct profconv_sink *sink)
+{
+    /* No name, no time, and an unknown system. */
+    static const uint8_t header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff};
+    static const uint8_t empty_last_block[] = {3, 0};
     if (sink->write == write_plain) {
         struct compressor *self = sink->data;
-        if (self->zstd || pc_sink_position(sink)) {
-            pc_put_text(sink, plain);
-            return NULL;
-        }
+        if (self->zstd || pc_sink_position(sink))
+            return produce(data, SIZE_MAX, sink);
         /* Its own stream would be several times slower. */
         self->is_bypassed = true;
         sink = self->into;
     }
-    PC_OWNED(deflater) struct libdeflate_compressor *deflater = NULL;
-    PC_FREED char *packed = NULL;
-    PC_TRY(pc_store_allocation(&deflater, libdeflate_alloc_compressor(FASTEST_LEVEL)));
-    size_t bound = libdeflate_gzip_compress_bound(deflater, plain.length);
-    PC_TRY(pc_store_allocation(&packed, malloc(bound)));
-    pc_put(sink, packed,
-           libdeflate_gzip_compress(deflater, plain.bytes, plain.length, packed, bound));
+    PC_CLEANUP(gzip_file_deinit) struct gzip_file file = {produce, data, sink,
+                                                          .block_count = pc_worker_count(session)};
+    PC_TRY(pc_new(&file.blocks, file.block_count));
+    pc_put(sink, header, sizeof header);
+    PC_TRY(pc_pipeline_run(
+        session, &(struct pc_pipeline){&file, produce_block,
+                                       .stages = {{.run = deflate_block}, {append_block, true}}}));
+    pc_put(sink, empty_last_block, sizeof empty_last_block);
+    pc_put_u32(sink, file.checksum);
+    pc_put_u32(sink, file.size);
     return pc_sink_check(sink);
 }

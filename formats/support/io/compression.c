@@ -3,6 +3,7 @@
 #include "support/base/limits.h"
 
 #define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -13,7 +14,9 @@ enum { MAX_ZLIB_RATIO = 1032, MAX_ZSTD_RATIO = 32768 };
 
 struct pc_decompressor {
     ZSTD_DStream *zstd; /* NULL: gzip */
-    z_stream gzip;
+    struct inflate_state gzip;
+    struct isal_gzip_header header;
+    bool is_past_header;
     bool is_complete;
 };
 
@@ -26,6 +29,14 @@ enum pc_compression pc_compression_of(struct pc_text prefix)
     return magic == ZSTD_MAGICNUMBER || is_skippable ? PC_ZSTD : PC_UNCOMPRESSED;
 }
 
+static void begin_gzip_member(struct pc_decompressor *self)
+{
+    isal_inflate_init(&self->gzip);
+    isal_gzip_header_init(&self->header);
+    self->gzip.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    self->is_past_header = false;
+}
+
 struct profconv_error *pc_decompressor_create(enum pc_compression compression,
                                               struct pc_decompressor **ret)
 {
@@ -33,20 +44,16 @@ struct profconv_error *pc_decompressor_create(enum pc_compression compression,
     PC_TRY(pc_new(&self, 1));
     if (compression == PC_ZSTD)
         PC_TRY(pc_store_allocation(&self->zstd, ZSTD_createDStream()));
-    else if (inflateInit2(&self->gzip, PC_GZIP_WINDOW_BITS) != Z_OK)
-        return pc_out_of_memory();
+    else
+        begin_gzip_member(self);
     *ret = pc_take(&self);
     return NULL;
 }
 
 void pc_decompressor_destroy(struct pc_decompressor *decompressor)
 {
-    if (!decompressor)
-        return;
-    if (decompressor->zstd)
+    if (decompressor)
         ZSTD_freeDStream(decompressor->zstd);
-    else
-        inflateEnd(&decompressor->gzip);
     free(decompressor);
 }
 
@@ -72,22 +79,25 @@ static struct profconv_error *decompress_zstd(struct pc_decompressor *self, stru
 static struct profconv_error *decompress_gzip(struct pc_decompressor *self, struct pc_text *input,
                                               void *buffer, size_t capacity, size_t *ret_size)
 {
-    z_stream *stream = &self->gzip;
+    struct inflate_state *stream = &self->gzip;
     if (self->is_complete && input->length)
-        inflateReset(stream);
-    stream->next_in = (const Bytef *)input->bytes;
-    stream->avail_in = (uInt)pc_min(input->length, UINT32_MAX);
+        begin_gzip_member(self);
+    stream->next_in = pc_unconst(input->bytes);
+    stream->avail_in = (uint32_t)pc_min(input->length, UINT32_MAX);
     stream->next_out = buffer;
-    stream->avail_out = (uInt)pc_min(capacity, UINT32_MAX);
-    int status = inflate(stream, Z_NO_FLUSH);
-    if (status == Z_MEM_ERROR)
-        return pc_out_of_memory();
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-        return pc_error(MALFORMED, "damaged gzip data: %s; copy or make the file again",
-                        stream->msg ? stream->msg : zError(status));
-    self->is_complete = status == Z_STREAM_END;
+    stream->avail_out = (uint32_t)pc_min(capacity, UINT32_MAX);
+    /* isal_inflate would read the header too, but forgets it between two pieces of input. */
+    int status =
+        self->is_past_header ? ISAL_DECOMP_OK : isal_read_gzip_header(stream, &self->header);
+    self->is_past_header = status == ISAL_DECOMP_OK;
+    if (self->is_past_header)
+        status = isal_inflate(stream);
+    if (status < 0)
+        return pc_error(MALFORMED, "damaged gzip data%s; copy or make the file again",
+                        status == ISAL_INCORRECT_CHECKSUM ? ": wrong checksum" : "");
+    self->is_complete = stream->block_state == ISAL_BLOCK_FINISH;
     *input = pc_text_from(*input, (size_t)((const char *)stream->next_in - input->bytes));
-    *ret_size = (size_t)(stream->next_out - (Bytef *)buffer);
+    *ret_size = (size_t)(stream->next_out - (uint8_t *)buffer);
     return NULL;
 }
 

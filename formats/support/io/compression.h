@@ -7,9 +7,6 @@
 
 enum pc_compression { PC_UNCOMPRESSED, PC_GZIP, PC_ZSTD };
 
-/* To zlib, the largest window with gzip's header and trailer. */
-enum { PC_GZIP_WINDOW_BITS = 15 + 16 };
-
 /* By a file's first four bytes. */
 enum pc_compression pc_compression_of(struct pc_text prefix);
 

@@ -73,10 +73,11 @@ static inline struct profconv_error *pc_cursor_skip(struct pc_cursor *cursor, ui
 static inline struct profconv_error *pc_read_part(struct pc_cursor *cursor, uint64_t size,
                                                   struct pc_cursor *ret)
 {
-    struct pc_cursor part = *cursor;
-    PC_TRY(pc_cursor_skip(cursor, size));
-    part.end = cursor->at;
-    *ret = part;
+    const uint8_t *at = NULL;
+    PC_TRY(pc_read_bytes(cursor, size, &at));
+    /* By members: a copy of the whole would wait for the store to `at`. */
+    *ret = (struct pc_cursor){at,           at + size,         cursor->start, cursor->start_offset,
+                              cursor->file, cursor->big_endian};
     return NULL;
 }
 
