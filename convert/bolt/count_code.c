@@ -2,6 +2,7 @@
 #include "bolt/blocks.h"
 #include "model/code_counts/code_counts.h"
 #include "model/saturation.h"
+#include "support/base/keyed.h"
 #include "support/base/workers.h"
 #include "symbolize/named_counts.h"
 #include "symbolize/sampled.h"
@@ -93,16 +94,13 @@ static struct profconv_error *count_branch(struct counting *self, const struct p
     PC_TRY(locate(self, branch->source, true, &count.key.from));
     PC_TRY(locate(self, branch->target, false, &count.key.to));
     bool is_ours = count.key.from.is_symbol || count.key.to.is_symbol;
-    return is_ours ? pc_code_counts_add(self->into, count, 1) : NULL;
+    return is_ours ? pc_vector_push(&self->into->table, count) : NULL;
 }
 
-static int compare_arrivals(const void *left, const void *right, void *data)
+static int compare_sources(const void *records, uint64_t a, uint64_t b)
 {
-    (void)data;
-    const struct pc_arrival *a = left;
-    const struct pc_arrival *b = right;
-    return a->target != b->target ? PC_COMPARE(a->target, b->target)
-                                  : PC_COMPARE(a->source, b->source);
+    const struct pc_pair_count *items = records;
+    return PC_COMPARE(items[a].key.from, items[b].key.from);
 }
 
 static uint64_t linked(const struct counting *self, uint64_t address)
@@ -116,18 +114,20 @@ static struct profconv_error *list_arrivals(struct counting *self)
     if (self->counts->records.count == 0)
         PC_TRY(pc_add_records(&made, self->counts, 1));
     const struct pc_pair_counts *records = made.count ? &made : &self->counts->records;
+    PC_FREED struct pc_keyed *order = NULL;
+    PC_TRY(pc_new(&order, records->count));
+    for (size_t i = 0; i < records->count; i++)
+        order[i] = (struct pc_keyed){linked(self, records->items[i].key.to), i};
+    PC_TRY(pc_rank_keyed(order, records->count, SIZE_MAX, compare_sources, records->items));
     PC_TRY(pc_vector_reserve(&self->arrivals, records->count));
     for (size_t i = 0; i < records->count; i++) {
-        struct pc_address_pair key = records->items[i].key;
-        struct pc_arrival arrival = {.target = linked(self, key.to),
-                                     .source = linked(self, key.from),
-                                     .end = linked(self, key.context),
-                                     .count = records->items[i].count};
-        if (arrival.count)
-            PC_TRY(pc_vector_push(&self->arrivals, arrival));
+        const struct pc_pair_count *record = &records->items[order[i].value];
+        if (record->count)
+            PC_TRY(pc_vector_push(&self->arrivals, {.target = order[i].key,
+                                                    .source = linked(self, record->key.from),
+                                                    .end = linked(self, record->key.context),
+                                                    .count = record->count}));
     }
-    pc_sort(self->arrivals.items, self->arrivals.count, sizeof *self->arrivals.items,
-            compare_arrivals, NULL);
     /* In this order most sources lie near the one before, and so in the cache. */
     for (size_t i = 0; i < self->arrivals.count; i++) {
         struct pc_arrival *arrival = &self->arrivals.items[i];
@@ -141,7 +141,9 @@ static struct profconv_error *count_branches(struct counting *self)
     const struct pc_arrival *arrivals = self->arrivals.items;
     for (size_t i = 0; i < self->arrivals.count;) {
         struct pc_arrival branch = arrivals[i];
-        for (i++; i < self->arrivals.count && !compare_arrivals(&branch, &arrivals[i], NULL); i++)
+        for (i++; i < self->arrivals.count && arrivals[i].target == branch.target &&
+                  arrivals[i].source == branch.source;
+             i++)
             pc_add_count(&branch.count, arrivals[i].count);
         const struct pc_pair_count *missed = pc_pair_counts_find(
             &self->counts->mispredictions,
@@ -165,7 +167,7 @@ static struct profconv_error *count_boundaries(struct counting *self)
         count.key.from.offset = boundary->from;
         count.key.to.offset = boundary->to;
         count.count = pc_saturated(boundary->count);
-        PC_TRY(pc_code_counts_add(self->into, count, 1));
+        PC_TRY(pc_vector_push(&self->into->table, count));
     }
     return NULL;
 }
@@ -245,7 +247,8 @@ static struct profconv_error *count_all(struct counting *self, const struct prof
         return count_samples(self);
     PC_TRY(pc_vector_reserve(&self->into->table, 2 * self->arrivals.count));
     PC_TRY(count_branches(self));
-    return count_fall_throughs(self);
+    PC_TRY(count_fall_throughs(self));
+    return pc_code_counts_index(self->into);
 }
 
 struct profconv_error *profconv_count_code(const struct profconv_session *session,

@@ -1,5 +1,7 @@
 #include "layout/function_symbols.h"
 
+#include "unwind/reading.h"
+
 #define NO_SYMBOL SIZE_MAX
 
 /* Most layouts need no debug information, so a job opens the binary without. */
@@ -99,23 +101,14 @@ static struct profconv_error *index_names(struct pc_function_symbols *self)
     return NULL;
 }
 
-/* Debug information that cannot be read, such as a missing .dwo file, only leaves names unknown. */
-static struct profconv_error *unless_unreadable(struct profconv_error *error)
-{
-    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
-        return error;
-    profconv_error_destroy(error);
-    return NULL;
-}
-
-/* As clang compares it. Empty where it is not known. */
+/* As clang compares it. Empty where it is not known, as with a missing .dwo file. */
 static struct profconv_error *module_at(struct pc_function_symbols *self, uint64_t address,
                                         struct pc_text *ret)
 {
     const struct profconv_binary *binary = NULL;
     *ret = pc_text_of("");
     PC_TRY(with_debug_info(self, &binary));
-    PC_TRY(unless_unreadable(pc_binary_unit_name(binary, address, ret)));
+    PC_TRY(pc_unless_incidental(pc_binary_unit_name(binary, address, ret)));
     while (pc_take_prefix(ret, "./"))
         ;
     return NULL;
@@ -178,7 +171,7 @@ static struct profconv_error *put_own_name_first(struct pc_function_symbols *sel
     const struct profconv_binary *binary = NULL;
     const struct pc_function_range *range = NULL;
     PC_TRY(with_debug_info(self, &binary));
-    PC_TRY(unless_unreadable(pc_binary_range_at(binary, address, &range)));
+    PC_TRY(pc_unless_incidental(pc_binary_range_at(binary, address, &range)));
     for (size_t i = 0; range && !range->function->is_from_symbols && i < function->name_count;
          i++) {
         const char *name = names[i];

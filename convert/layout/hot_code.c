@@ -30,27 +30,38 @@ static struct profconv_error *load_blocks(struct pc_hot_function *function,
 
 /* The map comes first, since it knows the parts of a function that was split before. A function
  * that is not hot yet is passed over, unless `makes_hot`. */
+static struct profconv_error *find_function(struct pc_hot_code *code,
+                                            const struct pc_block_record *record, uint64_t address,
+                                            bool makes_hot, struct pc_hot_function **ret)
+{
+    struct pc_interval extent = {0};
+    *ret = record ? pc_hot_functions_find(&code->functions, record->address) : NULL;
+    if (*ret && (*ret)->counts)
+        return NULL;
+    *ret = NULL;
+    PC_TRY(pc_function_around(code->symbols, record ? record->address : address, &extent));
+    if (!extent.end || (record && extent.start != record->address))
+        return NULL;
+    *ret = pc_hot_functions_find(&code->functions, extent.start);
+    if (!*ret && !makes_hot)
+        return NULL;
+    if (!*ret)
+        PC_TRY(pc_hot_functions_add(&code->functions, extent.start, ret));
+    (*ret)->size = pc_max((*ret)->size, extent.end - extent.start);
+    return record ? load_blocks(*ret, record) : NULL;
+}
+
 static struct profconv_error *locate(struct pc_hot_code *code, uint64_t address, bool makes_hot,
                                      struct position *ret)
 {
     const struct pc_block_part *part = pc_block_part_at(code->map, address);
     const struct pc_block_record *record = part ? &code->map->records.items[part->record] : NULL;
-    struct pc_interval extent = {0};
-    *ret = (struct position){.function = NO_FUNCTION};
-    PC_TRY(pc_function_around(code->symbols, record ? record->address : address, &extent));
-    if (!extent.end || (record && extent.start != record->address))
+    struct pc_hot_function *function = NULL;
+    PC_TRY(find_function(code, record, address, makes_hot, &function));
+    *ret = (struct position){.function = function ? (uint32_t)(function - code->functions.items)
+                                                  : NO_FUNCTION};
+    if (!function || !part)
         return NULL;
-    struct pc_hot_function *function = pc_hot_functions_find(&code->functions, extent.start);
-    if (!function && !makes_hot)
-        return NULL;
-    if (!function)
-        PC_TRY(pc_hot_functions_add(&code->functions, extent.start, &function));
-    function->size = pc_max(function->size, extent.end - extent.start);
-    ret->function = (uint32_t)(function - code->functions.items);
-    if (!part)
-        return NULL;
-    if (!function->counts)
-        PC_TRY(load_blocks(function, record));
     const struct pc_mapped_block *blocks = function->blocks.items;
     ret->part = part;
     ret->block = part->first_block +

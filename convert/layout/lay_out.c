@@ -78,13 +78,42 @@ static struct profconv_error *read_map(struct job *job)
         job, error ? error : pc_error(EMPTY, "has no block address map; " BUILD_WITH_MAP));
 }
 
+/* *ret is to be freed. */
+static struct profconv_error *sort_by_address(const struct pc_pair_counts *pairs,
+                                              struct pc_pair_count **ret)
+{
+    PC_FREED struct pc_keyed *order = NULL;
+    PC_TRY(pc_new(&order, pairs->count));
+    for (size_t i = 0; i < pairs->count; i++)
+        order[i] = (struct pc_keyed){pairs->items[i].key.from, i};
+    PC_TRY(pc_sort_keyed(order, pairs->count));
+    PC_TRY(pc_new(ret, pairs->count));
+    for (size_t i = 0; i < pairs->count; i++)
+        (*ret)[i] = pairs->items[order[i].value];
+    return NULL;
+}
+
+/* In the order of a recording, each look-up in a large binary would miss the cache. */
+static struct profconv_error *collect_by_address(const struct profconv_binary *binary,
+                                                 const struct pc_address_counts *counts,
+                                                 uint64_t base, struct pc_sampled *ret)
+{
+    PC_FREED struct pc_pair_count *ranges = NULL;
+    PC_FREED struct pc_pair_count *branches = NULL;
+    PC_TRY(sort_by_address(&counts->ranges, &ranges));
+    PC_TRY(sort_by_address(&counts->branches, &branches));
+    struct pc_address_counts sorted = {.ranges = {ranges, .count = counts->ranges.count},
+                                       .branches = {branches, .count = counts->branches.count}};
+    return pc_sampled_collect(binary, &sorted, base, ret);
+}
+
 static struct profconv_error *find_hot_code(struct job *job, const struct profconv_binary *binary,
                                             const struct pc_address_counts *counts, uint64_t base,
                                             const char *input)
 {
     const struct profconv_session *session = job->session;
     PC_CLEANUP(pc_sampled_deinit) struct pc_sampled sampled = {0};
-    PC_TRY(pc_sampled_collect(binary, counts, base, &sampled));
+    PC_TRY(collect_by_address(binary, counts, base, &sampled));
     PC_TRY(pc_sampled_decode(session, binary, &sampled));
     PC_TRY(
         pc_unless_forced(session, pc_error_in_file(pc_sampled_check_fit(binary, &sampled), input)));

@@ -2,6 +2,9 @@
 #include "model/code_counts/code_counts.h"
 
 #include "model/saturation.h"
+#include "support/base/keyed.h"
+
+enum { LOOKAHEAD = 16 };
 
 struct profconv_error *pc_code_counts_create(struct pc_code_counts **ret)
 {
@@ -39,6 +42,20 @@ struct profconv_error *pc_code_counts_add(struct pc_code_counts *counts, struct 
     return NULL;
 }
 
+struct profconv_error *pc_code_counts_index(struct pc_code_counts *counts)
+{
+    struct pc_code_table *table = &counts->table;
+    size_t count = table->count;
+    PC_TRY(pc_slots_grow(&table->slots, 2 * count + 1));
+    table->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct pc_code_count *later = &table->items[pc_min(i + LOOKAHEAD, count - 1)];
+        pc_prefetch_slot(&table->slots, (uint32_t)pc_code_key_hash(later->key));
+        PC_TRY(pc_code_counts_add(counts, table->items[i], 1));
+    }
+    return NULL;
+}
+
 struct profconv_error *pc_unknown_location(struct pc_code_counts *counts,
                                            struct pc_code_location *ret)
 {
@@ -66,13 +83,18 @@ static int compare_locations(struct pc_code_location a, struct pc_code_location 
                                 : PC_COMPARE(a.is_symbol, b.is_symbol);
 }
 
-static int compare_counts(const void *left, const void *right, void *ranks)
+struct ranking {
+    const struct pc_code_count *counts;
+    const uint32_t *ranks; /* by name */
+};
+
+static int compare_counts(const void *data, uint64_t left, uint64_t right)
 {
-    const struct pc_code_key *a = &(*(const struct pc_code_count *const *)left)->key;
-    const struct pc_code_key *b = &(*(const struct pc_code_count *const *)right)->key;
-    int order = PC_COMPARE(a->event, b->event);
-    order = order ? order : compare_locations(a->from, b->from, ranks);
-    return order ? order : compare_locations(a->to, b->to, ranks);
+    const struct ranking *ranking = data;
+    const struct pc_code_key *a = &ranking->counts[left].key;
+    const struct pc_code_key *b = &ranking->counts[right].key;
+    int order = compare_locations(a->from, b->from, ranking->ranks);
+    return order ? order : compare_locations(a->to, b->to, ranking->ranks);
 }
 
 struct profconv_error *pc_code_counts_sorted(const struct pc_code_counts *counts,
@@ -89,10 +111,21 @@ struct profconv_error *pc_code_counts_sorted(const struct pc_code_counts *counts
     for (uint32_t i = 0; i < name_count; i++)
         ranks[names[i]] = i;
 
-    PC_TRY(pc_new(ret, counts->table.count));
-    for (size_t i = 0; i < counts->table.count; i++)
-        (*ret)[i] = &counts->table.items[i];
-    pc_sort(*ret, counts->table.count, sizeof **ret, compare_counts, ranks);
+    /* The event and the source nearly always decide, and mostly fit one word. */
+    const struct pc_code_table *table = &counts->table;
+    PC_FREED struct pc_keyed *order = NULL;
+    PC_TRY(pc_new(&order, table->count));
+    for (size_t i = 0; i < table->count; i++) {
+        const struct pc_code_key *key = &table->items[i].key;
+        order[i] = (struct pc_keyed){key->event << 62 | (uint64_t)ranks[key->from.name] << 22 |
+                                         pc_min(key->from.offset, (1 << 22) - 1),
+                                     i};
+    }
+    PC_TRY(pc_rank_keyed(order, table->count, SIZE_MAX, compare_counts,
+                         &(struct ranking){table->items, ranks}));
+    PC_TRY(pc_new(ret, table->count));
+    for (size_t i = 0; i < table->count; i++)
+        (*ret)[i] = &table->items[order[i].value];
     return NULL;
 }
 
@@ -113,6 +146,7 @@ struct profconv_error *profconv_code_counts_visit(
     PC_FREED const struct pc_code_count **sorted = NULL;
     PC_TRY(pc_code_counts_sorted(counts, &sorted));
     for (size_t i = 0; i < counts->table.count; i++) {
+        __builtin_prefetch(sorted[pc_min(i + LOOKAHEAD, counts->table.count - 1)]);
         struct profconv_code_count count = {
             .size = sizeof count,
             .event = (enum profconv_code_event)sorted[i]->key.event,

@@ -52,6 +52,9 @@ struct profconv_error *pc_code_counts_take_form(struct pc_code_counts *counts,
 struct profconv_error *pc_code_counts_add(struct pc_code_counts *counts, struct pc_code_count added,
                                           uint64_t weight);
 
+/* For counts that were pushed onto an empty table: adds them all, so that cache misses overlap. */
+struct profconv_error *pc_code_counts_index(struct pc_code_counts *counts);
+
 /* The location that stands for every address in no function. */
 struct profconv_error *pc_unknown_location(struct pc_code_counts *counts,
                                            struct pc_code_location *ret);

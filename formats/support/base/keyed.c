@@ -3,6 +3,20 @@
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
+/* Up to here, moving items costs less than going through all digits. */
+enum { FEW_ITEMS = 64 };
+
+static void sort_by_insertion(struct pc_keyed *items, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct pc_keyed item = items[i];
+        size_t at = i;
+        for (; at && items[at - 1].key > item.key; at--)
+            items[at] = items[at - 1];
+        items[at] = item;
+    }
+}
+
 static void sort_by_digit(const struct pc_keyed *from, struct pc_keyed *to, size_t count,
                           unsigned shift)
 {
@@ -17,6 +31,10 @@ static void sort_by_digit(const struct pc_keyed *from, struct pc_keyed *to, size
 
 struct profconv_error *pc_sort_keyed(struct pc_keyed *items, size_t count)
 {
+    if (count <= FEW_ITEMS) {
+        sort_by_insertion(items, count);
+        return NULL;
+    }
     uint64_t varying_bits = 0;
     for (size_t i = 1; i < count; i++)
         varying_bits |= items[i].key ^ items[0].key;
