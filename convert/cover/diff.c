@@ -86,7 +86,7 @@ static struct pc_text without_side(struct pc_text old, struct pc_text new)
     bool is_side =
         pc_text_is(old, "/dev/null")
             ? length == 2
-            : length > 1 && (old.length < length || memcmp(old.bytes, new.bytes, length) != 0);
+            : length > 1 && !pc_text_has_prefix(old, (struct pc_text){new.bytes, length});
     return is_side ? pc_text_from(new, length) : new;
 }
 
@@ -214,11 +214,6 @@ static struct profconv_error *has_other_text(struct diff *self, const struct cha
     return NULL;
 }
 
-static bool lies_under(struct pc_text path, struct pc_text root)
-{
-    return path.length >= root.length && memcmp(path.bytes, root.bytes, root.length) == 0;
-}
-
 static struct profconv_error *offer(struct diff *self, pc_name name, const char *text_path,
                                     size_t file, struct pc_text root)
 {
@@ -235,12 +230,12 @@ static struct profconv_error *offer(struct diff *self, pc_name name, const char 
         fit = both_exist && !is_same ? NO_FIT : OTHER_TEXT;
     /* Of /app/util.c and /app/lib/util.c, "util.c" is the first. */
     bool is_rival = fit == SAME_END && changed->fit == SAME_END;
-    if (fit > changed->fit || (is_rival && lies_under(changed->root, root))) {
+    if (fit > changed->fit || (is_rival && pc_text_has_prefix(changed->root, root))) {
         *changed =
             (struct changed_file){changed->first_line, changed->line_end, fit, file, .root = root};
         return pc_arena_copy_text(&self->arena, root.bytes, root.length, &changed->root.bytes);
     }
-    changed->is_ambiguous |= is_rival && !lies_under(root, changed->root);
+    changed->is_ambiguous |= is_rival && !pc_text_has_prefix(root, changed->root);
     return NULL;
 }
 

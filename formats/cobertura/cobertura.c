@@ -5,7 +5,6 @@
 #include "model/coverage/walk.h"
 #include "pages/markup.h"
 #include "registry.h"
-#include "support/base/workers.h"
 
 enum { PARTS = PC_FILE_LINES | PC_FILE_LINE_BRANCHES };
 
@@ -15,32 +14,14 @@ struct figures {
 
 struct source_class {
     struct pc_text path, folder; /* below the root */
-    size_t file;
     struct figures figures;
 };
 
-struct worker {
-    struct pc_coverage_room room;
-    struct profconv_sink output;
-    char apart[PC_CACHE_LINE];
+/* In the order of compare_by_package. */
+struct classes {
+    struct source_class *items;
+    size_t count;
 };
-
-struct writer {
-    const struct pc_coverage *coverage;
-    struct profconv_sink *sink;
-    PC_VECTOR(struct source_class) classes;
-    PC_VECTOR(struct worker) workers;
-};
-
-static void writer_deinit(struct writer *self)
-{
-    for (size_t i = 0; i < self->workers.count; i++) {
-        pc_coverage_room_deinit(&self->workers.items[i].room);
-        pc_buffer_deinit(&self->workers.items[i].output);
-    }
-    free(self->workers.items);
-    free(self->classes.items);
-}
 
 /* The sides of the branches on a line. Lines are asked for in order, and *next starts at 0. */
 static struct profconv_covered branches_on(const struct pc_file_coverage *file, uint64_t line,
@@ -50,19 +31,15 @@ static struct profconv_covered branches_on(const struct pc_file_coverage *file, 
     for (; *next < file->line_branch_count && file->line_branches[*next].line <= line; ++*next) {
         const struct pc_line_branch *branch = &file->line_branches[*next];
         for (size_t side = 0; side < 2 && branch->line == line; side++)
-            pc_tally(&figure,
-                     branch->counts[side] || !branch->origin || !branch->origin->is_folded[side],
-                     branch->counts[side]);
+            pc_tally(&figure, pc_has_side(branch, side) ? 1 : 0, branch->counts[side]);
     }
     return figure;
 }
 
 static void add_figures(struct figures *sum, struct figures more)
 {
-    sum->lines.covered += more.lines.covered;
-    sum->lines.total += more.lines.total;
-    sum->branches.covered += more.branches.covered;
-    sum->branches.total += more.branches.total;
+    pc_add_figure(&sum->lines, more.lines);
+    pc_add_figure(&sum->branches, more.branches);
 }
 
 static struct profconv_error *measure_file(void *data, const struct pc_file_visit *visit)
@@ -72,8 +49,7 @@ static struct profconv_error *measure_file(void *data, const struct pc_file_visi
     for (size_t i = 0, next = 0; i < file->line_count; i++)
         add_figures(&sum, (struct figures){{file->lines[i].count > 0, 1},
                                            branches_on(file, file->lines[i].line, &next)});
-    ((struct source_class *)data)[file->index] =
-        (struct source_class){file->path, .file = file->index, .figures = sum};
+    ((struct source_class *)data)[visit->rank] = (struct source_class){file->path, .figures = sum};
     return NULL;
 }
 
@@ -132,61 +108,50 @@ static void put_method(struct profconv_sink *out, const struct pc_function *func
     pc_put_string(out, "</lines></method>\n");
 }
 
-static bool share_package(const struct writer *self, size_t a, size_t b)
+static bool share_package(const struct classes *self, size_t a, size_t b)
 {
-    return a < self->classes.count && b < self->classes.count &&
-           pc_text_equal(self->classes.items[a].folder, self->classes.items[b].folder);
+    return a < self->count && b < self->count &&
+           pc_text_equal(self->items[a].folder, self->items[b].folder);
 }
 
-static void open_package(const struct writer *self, struct profconv_sink *out, size_t first)
+static void open_package(const struct classes *self, struct profconv_sink *out, size_t first)
 {
-    struct pc_text folder = self->classes.items[first].folder;
+    struct pc_text folder = self->items[first].folder;
     struct figures sum = {0};
     for (size_t i = first; share_package(self, first, i); i++)
-        add_figures(&sum, self->classes.items[i].figures);
+        add_figures(&sum, self->items[i].figures);
     pc_put_string(out, " <package");
     put_attribute(out, "name", folder.length ? folder : pc_text_of("."));
     put_rates(out, sum);
     pc_put_string(out, "><classes>\n");
 }
 
-static struct profconv_error *make_class(void *data, unsigned worker, size_t item)
+static struct profconv_error *put_class(void *data, const struct pc_file_visit *visit)
 {
-    const struct writer *self = data;
-    const struct source_class *entry = &self->classes.items[item];
-    struct worker *own = &self->workers.items[worker];
-    struct profconv_sink *out = &own->output;
-    struct pc_file_coverage file;
-    PC_TRY(pc_file_coverage_compute(self->coverage, entry->file, PARTS | PC_FILE_NAMES, &own->room,
-                                    &file));
-    out->used = 0;
-    if (item == 0 || !share_package(self, item - 1, item))
-        open_package(self, out, item);
+    const struct classes *self = data;
+    const struct pc_file_coverage *file = visit->file;
+    size_t rank = visit->rank;
+    const struct source_class *entry = &self->items[rank];
+    struct profconv_sink *out = visit->out;
+    if (rank == 0 || !share_package(self, rank - 1, rank))
+        open_package(self, out, rank);
     pc_put_string(out, "  <class");
     put_attribute(out, "name", entry->path);
     put_attribute(out, "filename", entry->path);
     put_rates(out, entry->figures);
     pc_put_string(out, ">\n   <methods>\n");
-    for (size_t i = 0; i < file.function_count; i++)
-        put_method(out, &file.functions[i].function);
+    for (size_t i = 0; i < file->function_count; i++)
+        put_method(out, &file->functions[i].function);
     pc_put_string(out, "   </methods>\n   <lines>\n");
-    for (size_t i = 0, next = 0; i < file.line_count; i++) {
+    for (size_t i = 0, next = 0; i < file->line_count; i++) {
         pc_put_string(out, "    ");
-        put_line(out, file.lines[i], branches_on(&file, file.lines[i].line, &next));
+        put_line(out, file->lines[i], branches_on(file, file->lines[i].line, &next));
         pc_put_char(out, '\n');
     }
     pc_put_string(out, "   </lines>\n  </class>\n");
-    if (!share_package(self, item, item + 1))
+    if (!share_package(self, rank, rank + 1))
         pc_put_string(out, " </classes></package>\n");
     return NULL;
-}
-
-static struct profconv_error *put_class(void *data, unsigned worker, size_t item)
-{
-    (void)item;
-    const struct writer *self = data;
-    pc_put_buffer(self->sink, &self->workers.items[worker].output);
-    return pc_sink_check(self->sink);
 }
 
 static struct pc_text folder_of(struct pc_text path)
@@ -195,31 +160,32 @@ static struct pc_text folder_of(struct pc_text path)
     return pc_text_between(path.bytes, slash ? slash + 1 : path.bytes);
 }
 
-static int compare_classes(const void *left, const void *right, void *data)
+static struct pc_text package_of(struct pc_text path)
 {
-    (void)data;
-    const struct source_class *a = left;
-    const struct source_class *b = right;
-    int order = pc_text_compare(a->folder, b->folder);
-    return order ? order : pc_text_compare(a->path, b->path);
+    struct pc_text folder = folder_of(path);
+    folder.length -= folder.length > 1;
+    return folder;
+}
+
+static int compare_by_package(struct pc_text a, struct pc_text b)
+{
+    int order = pc_text_compare(package_of(a), package_of(b));
+    return order ? order : pc_text_compare(a, b);
 }
 
 /* Returns the folder that all absolute paths share, with its last slash, and takes it off them. */
-static struct pc_text arrange(struct source_class *classes, size_t count)
+static struct pc_text take_root(struct source_class *classes, size_t count)
 {
     struct pc_text root =
         count && classes[0].path.bytes[0] == '/' ? folder_of(classes[0].path) : pc_text_of("");
     for (size_t i = 1; i < count; i++) {
-        struct pc_text path = classes[i].path;
-        while (path.length < root.length || memcmp(path.bytes, root.bytes, root.length) != 0)
+        while (!pc_text_has_prefix(classes[i].path, root))
             root = folder_of((struct pc_text){root.bytes, root.length - 1});
     }
     for (size_t i = 0; i < count; i++) {
         classes[i].path = pc_text_from(classes[i].path, root.length);
-        classes[i].folder = folder_of(classes[i].path);
-        classes[i].folder.length -= classes[i].folder.length > 1;
+        classes[i].folder = package_of(classes[i].path);
     }
-    pc_sort(classes, count, sizeof *classes, compare_classes, NULL);
     return root;
 }
 
@@ -229,18 +195,16 @@ static struct profconv_error *write_cobertura(const struct profconv_session *ses
                                               struct profconv_sink *sink)
 {
     (void)options;
-    PC_CLEANUP(writer_deinit) struct writer self = {from->coverage, .sink = sink};
     size_t count = from->coverage->files.count;
-    PC_TRY(pc_vector_append(&self.classes, NULL, count));
-    PC_TRY(pc_vector_append(&self.workers, NULL, pc_worker_count(session)));
+    PC_FREED struct source_class *classes = NULL;
+    PC_TRY(pc_new(&classes, count));
     PC_TRY(pc_coverage_find_names(session, from->coverage, false));
-    PC_TRY(pc_walk_files(session, from->coverage,
-                         &(struct pc_file_walk){PARTS, measure_file, .data = self.classes.items},
-                         NULL));
-    struct pc_text root = arrange(self.classes.items, count);
+    struct pc_file_walk walk = {PARTS, measure_file, classes, .compare_paths = compare_by_package};
+    PC_TRY(pc_walk_files(session, from->coverage, &walk, NULL));
+    struct pc_text root = take_root(classes, count);
     struct figures sum = {0};
     for (size_t i = 0; i < count; i++)
-        add_figures(&sum, self.classes.items[i].figures);
+        add_figures(&sum, classes[i].figures);
 
     pc_put_string(sink, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<coverage");
     put_rates(sink, sum);
@@ -254,11 +218,10 @@ static struct profconv_error *write_cobertura(const struct profconv_session *ses
     root.length -= root.length > 1;
     pc_put_markup_text(sink, root.length ? root : pc_text_of("."));
     pc_put_string(sink, "</source></sources>\n<packages>\n");
-    struct pc_pipeline pipeline = {
-        .data = &self,
-        .item_count = count,
-        .stages = {{.run = make_class}, {.run = put_class, .in_order = true}}};
-    PC_TRY(pc_pipeline_run(session, &pipeline));
+    walk =
+        (struct pc_file_walk){PARTS | PC_FILE_NAMES, put_class, &(struct classes){classes, count},
+                              .compare_paths = compare_by_package};
+    PC_TRY(pc_walk_files(session, from->coverage, &walk, sink));
     pc_put_string(sink, "</packages>\n</coverage>\n");
     return NULL;
 }

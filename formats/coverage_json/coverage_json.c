@@ -15,7 +15,6 @@ struct writer {
     bool has_details, has_expansions;
     struct profconv_sink quoted; /* each path as a JSON string, since they repeat very often */
     size_t *quoted_starts;
-    pc_name first_path;
     bool *is_written; /* for each record */
     size_t first_record;
 };
@@ -251,7 +250,7 @@ static struct profconv_error *put_file(void *data, const struct pc_file_visit *v
     const struct writer *self = data;
     const struct pc_view *view = &visit->file->view;
     struct profconv_sink *out = visit->out;
-    pc_put_string(out, visit->file->source->path == self->first_path ? "{" : ",{");
+    pc_put_string(out, visit->rank ? ",{" : "{");
     if (self->has_details) {
         pc_put_string(out, "\"branches\":[");
         for (size_t i = 0; i < view->branch_count; i++)
@@ -331,11 +330,6 @@ static struct profconv_error *quote_paths(struct writer *self)
         put_quoted(&self->quoted, pc_coverage_path(coverage, path));
         self->quoted_starts[path + 1] = self->quoted.used;
     }
-    for (size_t i = 0; i < coverage->files.count; i++) {
-        pc_name path = coverage->files.items[i].path;
-        if (i == 0 || pc_name_compare(&coverage->paths, path, self->first_path) < 0)
-            self->first_path = path;
-    }
     return pc_sink_check(&self->quoted);
 }
 
@@ -360,7 +354,7 @@ static struct profconv_error *write_json(const struct profconv_session *session,
 
     pc_put_string(sink, "{\"data\":[{\"files\":[");
     struct pc_file_walk walk = {self.has_details ? PC_FILE_VIEW : 0, put_file, &self,
-                                .is_by_path = true, .summaries = summaries};
+                                .compare_paths = pc_text_compare, .summaries = summaries};
     PC_TRY(pc_walk_files(session, coverage, &walk, sink));
     if (has_functions) {
         pc_put_string(sink, "],\"functions\":[");

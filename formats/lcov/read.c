@@ -251,7 +251,6 @@ static struct profconv_error *open_section(struct reader *self, struct pc_text p
         memchr(path.bytes, '\0', path.length))
         return pc_error(MALFORMED, "expected the path of a source file");
     pc_map_deinit(&self->leaders);
-    self->leaders = (struct pc_map){0};
     return pc_points_of_path(self->coverage, path, &self->points);
 }
 

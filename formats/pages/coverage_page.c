@@ -126,13 +126,12 @@ static void put_branches(const struct annotating *self)
         const struct pc_branch *origin = branch->origin;
         pc_put_separator(self->out);
         pc_printf(self->out, "[%" PRIu32 ",", branch->line);
-        if (origin && pc_line_of(origin->start) == branch->line && !branch->is_in_macro)
+        if (pc_line_of(origin->start) == branch->line && !branch->is_in_macro)
             put_quote(self, origin->start, origin->end);
         else
             pc_put_string(self->out, branch->is_in_macro ? "\"in a macro\"" : "\"\"");
         for (size_t side = 0; side < 2; side++)
-            put_count(self->out, branch->counts[side] || !origin || !origin->is_folded[side],
-                      branch->counts[side]);
+            put_count(self->out, pc_has_side(branch, side), branch->counts[side]);
         pc_put_char(self->out, ']');
     }
     pc_put_char(self->out, ']');
@@ -159,12 +158,10 @@ static void put_decision(const struct annotating *self, const struct pc_decision
     }
     pc_put_string(out, "],\"vectors\":[");
     for (size_t i = 0; i < decision->vector_count; i++) {
-        static const char letters[] = {
-            [PC_NOT_EVALUATED] = '-', [PC_WAS_FALSE] = 'F', [PC_WAS_TRUE] = 'T'};
         pc_put_separator(out);
         pc_put_char(out, '"');
         for (size_t at = 0; at < decision->condition_count; at++)
-            pc_put_char(out, letters[pc_test_vector(decision, i)[at]]);
+            pc_put_char(out, PC_CONDITION_LETTERS[pc_test_vector(decision, i)[at]]);
         pc_put_string(out, i < decision->false_vector_count ? "F\"" : "T\"");
     }
     pc_put_string(out, "]}");
@@ -270,13 +267,17 @@ static struct profconv_error *put_instantiation(const struct annotating *self,
     return NULL;
 }
 
-/* A local function's name begins with its file, which the page shows anyway. */
+/* A local function's symbol begins with its file, which the page shows anyway. A tracefile may have
+ * names that are demangled already, whose colons are their own. */
 static struct pc_text without_file(struct pc_text name)
 {
     size_t start = name.length;
-    while (start && name.bytes[start - 1] != ':' && name.bytes[start - 1] != ';')
+    while (start && !strchr(":; )]>", name.bytes[start - 1]))
         start--;
-    return pc_text_ends_with(name, "]") ? name : pc_text_from(name, start);
+    struct pc_text file = {name.bytes, start};
+    bool has_file = pc_text_ends_with(file, ";") ||
+                    (pc_text_ends_with(file, ":") && !pc_text_ends_with(file, "::"));
+    return has_file && start < name.length ? pc_text_from(name, start) : name;
 }
 
 static struct profconv_error *put_functions(const struct annotating *self)

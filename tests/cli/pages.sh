@@ -151,6 +151,25 @@ test_macros_and_instantiations_can_be_shown_apart() {
     exits 1 'needs regions' profconv coverage shapes.lcov -o traced.html --expand-macros
 }
 
+test_a_page_keeps_names_that_a_tracefile_has_demangled() {
+    printf '%s\n' SF:a.c 'FN:1,ns::f(std::string)' 'FN:2,g[abi:cxx11]' FN:3,geo::area FN:4,a.c:own DA:1,1 end_of_record >in.info
+    profconv coverage in.info -o out.html --no-source
+    has out.html '"ns::f\(std::string\)",0\],\[2,"g\[abi:cxx11\]",0\],\[3,"geo::area",0\],\[4,"own"'
+}
+
+test_a_folder_of_pages_follows_deep_macros_on_a_small_stack() {
+    needs clang-22
+    {
+        echo '#define M0 1'
+        for i in $(seq 1500); do echo "#define M$i M$((i - 1))"; done
+        echo 'int main(void) { return !M1500; }'
+    } >deep.c
+    clang-22 -fprofile-instr-generate -fcoverage-mapping deep.c -o deep
+    LLVM_PROFILE_FILE=deep.profraw ./deep
+    (ulimit -s 256 && profconv cov show deep -instr-profile=deep.profraw -format=html -show-expansions -output-dir=out)
+    has "$(find out -name deep.c.html)" '"M0"'
+}
+
 test_the_coverage_pages_work_in_a_browser() {
     profconv coverage "${GATE[@]}" -o one.html --source-folder="$FIXTURES/pages"
     exits 0 'no text of 3 source files' profconv coverage "${GATE[@]}" -o bare.html

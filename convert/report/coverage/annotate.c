@@ -94,31 +94,31 @@ static bool is_uncovered(const struct pc_text_segment *segment)
     return segment && segment->has_count && segment->count == 0;
 }
 
-static void put_in_ink(struct pc_inset at, struct pc_text text, enum pc_ink ink)
+static void put_in_color(struct pc_inset at, struct pc_text text, enum pc_color color)
 {
-    pc_start_ink(at.style, at.out, ink);
+    pc_start_color(at.style, at.out, color);
     pc_put_shown(at.style, at.out, text);
-    pc_end_ink(at.style, at.out, ink);
+    pc_end_color(at.style, at.out, color);
 }
 
 static void put_text_of_line(const struct listing *self, struct pc_text text,
                              uint32_t expansion_column)
 {
     const struct pc_line_walk *walk = &self->walk;
-    enum pc_ink ink =
-        is_uncovered(walk->carried) && !walk->carried->is_gap ? PC_ON_RED : PC_PLAIN_INK;
+    enum pc_color color =
+        is_uncovered(walk->carried) && !walk->carried->is_gap ? PC_ON_RED : PC_NO_COLOR;
     size_t done = 0;
     for (const struct pc_text_segment *each = walk->first;
          self->at.style->color && each < walk->rest; each++) {
         size_t end = pc_min(pc_saturating_subtract(pc_column_of(each->start), 1), text.length);
-        put_in_ink(self->at, (struct pc_text){text.bytes + done, end - done}, ink);
+        put_in_color(self->at, (struct pc_text){text.bytes + done, end - done}, color);
         done = end;
-        if (is_uncovered(each) && (!each->is_gap || ink == PC_ON_RED))
-            ink = PC_ON_RED;
+        if (is_uncovered(each) && (!each->is_gap || color == PC_ON_RED))
+            color = PC_ON_RED;
         else
-            ink = end + 1 == expansion_column ? PC_ON_CYAN : PC_PLAIN_INK;
+            color = end + 1 == expansion_column ? PC_ON_CYAN : PC_NO_COLOR;
     }
-    put_in_ink(self->at, pc_text_from(text, done), ink);
+    put_in_color(self->at, pc_text_from(text, done), color);
     pc_put_char(self->at.out, '\n');
 }
 
@@ -141,7 +141,7 @@ static void put_margin(const struct listing *self, uint32_t line)
     struct pc_text count =
         pc_short_count(pc_min(self->walk.count, largest_count(self->annotator)), &room);
     pc_put_repeated(out, ' ', COUNT_WIDTH - count.length);
-    put_in_ink(self->at, count, self->walk.starts > 1 ? PC_MAGENTA_INK : PC_PLAIN_INK);
+    put_in_color(self->at, count, self->walk.starts > 1 ? PC_IN_MAGENTA : PC_NO_COLOR);
     pc_put_char(out, '|');
 }
 
@@ -276,19 +276,19 @@ static struct profconv_error *put_file_id(struct pc_annotator *annotator,
 }
 
 static void put_heading(struct pc_inset at, const char *before, struct pc_text name,
-                        const char *after, enum pc_ink ink)
+                        const char *after, enum pc_color color)
 {
-    pc_start_ink(at.style, at.out, ink);
+    pc_start_color(at.style, at.out, color);
     pc_put_string(at.out, before);
     pc_put_shown(at.style, at.out, name);
     pc_put_string(at.out, after);
-    pc_end_ink(at.style, at.out, ink);
+    pc_end_color(at.style, at.out, color);
 }
 
 static struct profconv_error *put_function(struct pc_annotator *annotator,
                                            const struct pc_function *function, struct pc_inset at)
 {
-    put_heading(at, "", pc_shown_name(at.style, function), ":\n", PC_CYAN_INK);
+    put_heading(at, "", pc_shown_name(at.style, function), ":\n", PC_IN_CYAN);
     return put_file_id(annotator, function, 0, at.depth);
 }
 
@@ -308,7 +308,7 @@ static struct profconv_error *put_inset(const struct listing *self, const struct
         if (function->count)
             return put_function(annotator, function, inner);
         put_heading(inner, "Unexecuted instantiation: ", pc_shown_name(inner.style, function), "\n",
-                    PC_RED_INK);
+                    PC_IN_RED);
         return NULL;
     }
     for (size_t i = 0; i < inset->count; i++) {
@@ -383,10 +383,10 @@ struct profconv_error *pc_annotate_file(struct pc_annotator *self, bool has_head
 {
     const struct pc_file_coverage *file = self->visit->file;
     if (has_heading) {
-        pc_start_ink(self->style, self->out, PC_CYAN_INK);
+        pc_start_color(self->style, self->out, PC_IN_CYAN);
         pc_put_shown_path(self->style, self->out, file->path);
         pc_put_string(self->out, ":\n");
-        pc_end_ink(self->style, self->out, PC_CYAN_INK);
+        pc_end_color(self->style, self->out, PC_IN_CYAN);
     }
     return put_view(&(struct listing){self, &file->view, self->text.lines.items,
                                       self->text.lines.count, file,

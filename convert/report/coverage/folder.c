@@ -99,10 +99,9 @@ static size_t count_in_subfolder(const struct pc_coverage_row *files, size_t cou
 {
     struct pc_text first = files[0].name;
     const char *slash = memchr(first.bytes + shared, '/', first.length - shared);
-    size_t length = slash ? (size_t)(slash - first.bytes) + 1 : 0;
     size_t found = 0;
-    while (slash && found < count && files[found].name.length >= length &&
-           memcmp(files[found].name.bytes, first.bytes, length) == 0)
+    while (slash && found < count &&
+           pc_text_has_prefix(files[found].name, pc_text_between(first.bytes, slash + 1)))
         found++;
     return found;
 }

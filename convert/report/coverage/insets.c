@@ -71,8 +71,6 @@ static void put_label(struct pc_inset inset, const char *before, size_t index, c
 
 static void put_test_vectors(struct pc_inset inset, const struct pc_decision *decision)
 {
-    static const char letters[] = {
-        [PC_NOT_EVALUATED] = '-', [PC_WAS_FALSE] = 'F', [PC_WAS_TRUE] = 'T'};
     size_t count = decision->condition_count;
     put_row(inset, "     ");
     if (decision->vector_count == 0) {
@@ -86,7 +84,9 @@ static void put_test_vectors(struct pc_inset inset, const struct pc_decision *de
         put_label(inset, "  ", vector, " { ");
         for (size_t i = 0; i < count; i++) {
             bool is_constant = decision->conditions[i].is_constant;
-            pc_put(inset.out, is_constant ? "C" : &letters[pc_test_vector(decision, vector)[i]], 1);
+            pc_put(inset.out,
+                   is_constant ? "C" : &PC_CONDITION_LETTERS[pc_test_vector(decision, vector)[i]],
+                   1);
             pc_put_string(inset.out, i + 1 < count ? ",  " : "  = ");
         }
         pc_put_string(inset.out,
@@ -136,11 +136,11 @@ void pc_put_decision_rows(struct pc_inset inset, const struct pc_decision *decis
     put_pairs(inset, decision);
 
     double percent = pc_percent_covered(pc_decision_covered(decision));
-    enum pc_ink ink = percent < 100 ? PC_ON_RED : PC_PLAIN_INK;
+    enum pc_color color = percent < 100 ? PC_ON_RED : PC_NO_COLOR;
     put_row(inset, "  MC/DC Coverage for Decision: ");
-    pc_start_ink(inset.style, out, ink);
+    pc_start_color(inset.style, out, color);
     pc_printf(out, "%.2f%%", percent);
-    pc_end_ink(inset.style, out, ink);
+    pc_end_color(inset.style, out, color);
     pc_put_char(out, '\n');
     put_row(inset, "\n");
 }

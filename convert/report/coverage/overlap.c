@@ -1,10 +1,7 @@
-/* What `show` and `overlap` say of coverage: its table, and what one run covers and another does
- * not. */
+/* What one run covers and another does not. */
 #include "model/coverage/coverage.h"
 #include "report/options.h"
 #include "report/readable/parts.h"
-
-#include <profconv/coverage_report.h>
 
 enum { BASE, TEST, SIDES };
 enum { DEFAULT_FILES = 20 };
@@ -268,17 +265,4 @@ struct profconv_error *pc_overlap_coverage(const struct profconv_session *sessio
         return put_text(sink, options->print, &self, rows);
     put_json(sink, &self, rows);
     return NULL;
-}
-
-struct profconv_error *pc_show_coverage(const struct profconv_session *session,
-                                        const struct profconv_profile *profile,
-                                        const struct profconv_show_options *options,
-                                        struct profconv_sink *sink)
-{
-    if (options->print->json || options->function || options->hot_functions || options->top.given)
-        return pc_error(
-            USAGE,
-            "coverage is shown only as its whole table; for more, convert it to HTML or Cobertura");
-    struct profconv_coverage_table_options table = {sizeof table, .print = options->print};
-    return profconv_coverage_table(session, profile, &table, sink, NULL);
 }

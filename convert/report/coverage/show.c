@@ -90,14 +90,13 @@ static struct profconv_error *show_file(void *data, const struct pc_file_visit *
     return self->folder ? pc_write_annotated_file(self->folder, file->path, &page) : NULL;
 }
 
-/* Macros within macros are followed by recursion. */
-static struct profconv_error *walk_files(void *data)
+static struct profconv_error *show_files(struct showing *self)
 {
-    struct showing *self = data;
     bool is_filtered = pc_function_filter_is_set(&self->filter);
     unsigned parts = PC_FILE_VIEW | (is_filtered || self->folder ? PC_FILE_SUMMARY : 0) |
                      (is_filtered || !self->options.no_instantiations ? PC_FILE_NAMES : 0);
-    struct pc_file_walk walk = {parts, show_file, self, .is_by_path = is_filtered};
+    struct pc_file_walk walk = {parts, show_file, self,
+                                .compare_paths = is_filtered ? pc_text_compare : NULL};
     return pc_walk_files(self->session, self->coverage, &walk, self->sink);
 }
 
@@ -119,7 +118,7 @@ static struct profconv_error *show(struct showing *self, const struct profconv_p
     for (unsigned i = 0; i < pc_worker_count(self->session); i++)
         PC_TRY(pc_vector_push(&self->annotators, {self->session, coverage, &self->style,
                                                   &self->options, .was_missed = self->was_missed}));
-    PC_TRY(pc_with_deep_stack(walk_files, self));
+    PC_TRY(show_files(self));
     return self->folder ? pc_write_indexes(self->folder, &self->style, coverage, self->summaries,
                                            self->options.index_by_folder,
                                            pc_function_filter_is_set(&self->filter))

@@ -27,28 +27,28 @@ static inline struct pc_text pc_shown_name(const struct pc_coverage_style *style
 }
 
 /* The numbers are the terminal's. */
-enum pc_ink {
-    PC_PLAIN_INK = 0,
-    PC_RED_INK = 31,
-    PC_GREEN_INK = 32,
-    PC_YELLOW_INK = 33,
-    PC_MAGENTA_INK = 35,
-    PC_CYAN_INK = 36,
+enum pc_color {
+    PC_NO_COLOR = 0,
+    PC_IN_RED = 31,
+    PC_IN_GREEN = 32,
+    PC_IN_YELLOW = 33,
+    PC_IN_MAGENTA = 35,
+    PC_IN_CYAN = 36,
     PC_ON_RED = 41,
     PC_ON_CYAN = 46,
 };
 
-static inline void pc_start_ink(const struct pc_coverage_style *style, struct profconv_sink *out,
-                                enum pc_ink ink)
+static inline void pc_start_color(const struct pc_coverage_style *style, struct profconv_sink *out,
+                                  enum pc_color color)
 {
-    if (style->color && ink)
-        pc_printf(out, "\033[0;%dm", (int)ink);
+    if (style->color && color)
+        pc_printf(out, "\033[0;%dm", (int)color);
 }
 
-static inline void pc_end_ink(const struct pc_coverage_style *style, struct profconv_sink *out,
-                              enum pc_ink ink)
+static inline void pc_end_color(const struct pc_coverage_style *style, struct profconv_sink *out,
+                                enum pc_color color)
 {
-    if (style->color && ink)
+    if (style->color && color)
         pc_put_string(out, "\033[0m");
 }
 

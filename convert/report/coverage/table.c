@@ -1,5 +1,6 @@
 #include "report/coverage/table.h"
 
+#include "report/kinds.h"
 #include "support/io/source_text.h"
 
 enum { LEAST_NAME_WIDTH = 25, YELLOW_PERCENT = 80 };
@@ -9,7 +10,7 @@ struct columns {
     enum profconv_measure measure;
     const char *titles[3];
     size_t widths[3];
-    enum profconv_measure ink_of[2]; /* the measures that colour the last two; PLAIN for none */
+    enum profconv_measure color_of[2]; /* the measures that colour the last two; PLAIN for none */
 };
 
 #define PLAIN ((enum profconv_measure)PROFCONV_MEASURES)
@@ -91,15 +92,15 @@ static void put_heading(struct layout *layout, const struct profconv_coverage_su
     put_rule(layout);
 }
 
-static enum pc_ink ink_of(const struct profconv_coverage_summary *summary,
-                          enum profconv_measure measure)
+static enum pc_color color_of(const struct profconv_coverage_summary *summary,
+                              enum profconv_measure measure)
 {
     if (measure == PLAIN)
-        return PC_PLAIN_INK;
+        return PC_NO_COLOR;
     struct profconv_covered figure = summary->of[measure];
     if (figure.covered == figure.total)
-        return PC_GREEN_INK;
-    return pc_percent_covered(figure) >= (double)YELLOW_PERCENT ? PC_YELLOW_INK : PC_RED_INK;
+        return PC_IN_GREEN;
+    return pc_percent_covered(figure) >= (double)YELLOW_PERCENT ? PC_IN_YELLOW : PC_IN_RED;
 }
 
 static void put_figures(const struct layout *layout,
@@ -111,18 +112,18 @@ static void put_figures(const struct layout *layout,
         struct profconv_covered figure = summary->of[columns->measure];
         struct pc_digits room;
         pc_put_aligned(out, pc_digits_of(figure.total, &room), columns->widths[0]);
-        enum pc_ink ink = ink_of(summary, columns->ink_of[0]);
-        pc_start_ink(layout->style, out, ink);
+        enum pc_color color = color_of(summary, columns->color_of[0]);
+        pc_start_color(layout->style, out, color);
         pc_put_aligned(out, pc_digits_of(figure.total - figure.covered, &room), columns->widths[1]);
-        pc_end_ink(layout->style, out, ink);
+        pc_end_color(layout->style, out, color);
         if (figure.total == 0 && !layout->is_of_functions) {
             pc_put_aligned(out, pc_text_of("-"), columns->widths[2]);
             continue;
         }
-        ink = ink_of(summary, columns->ink_of[1]);
-        pc_start_ink(layout->style, out, ink);
+        color = color_of(summary, columns->color_of[1]);
+        pc_start_color(layout->style, out, color);
         pc_printf(out, "%*.2f%%", (int)columns->widths[2] - 1, pc_percent_covered(figure));
-        pc_end_ink(layout->style, out, ink);
+        pc_end_color(layout->style, out, color);
     }
     pc_put_char(out, '\n');
 }
@@ -271,4 +272,17 @@ profconv_coverage_table(const struct profconv_session *session,
     if (ret_total)
         *ret_total = pc_sum_of_files(coverage, summaries);
     return NULL;
+}
+
+struct profconv_error *pc_show_coverage(const struct profconv_session *session,
+                                        const struct profconv_profile *profile,
+                                        const struct profconv_show_options *options,
+                                        struct profconv_sink *sink)
+{
+    if (options->print->json || options->function || options->hot_functions || options->top.given)
+        return pc_error(
+            USAGE,
+            "coverage is shown only as its whole table; for more, convert it to HTML or Cobertura");
+    struct profconv_coverage_table_options table = {sizeof table, .print = options->print};
+    return profconv_coverage_table(session, profile, &table, sink, NULL);
 }

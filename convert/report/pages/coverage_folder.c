@@ -7,14 +7,9 @@
 #include <profconv/pages.h>
 
 struct writing {
-    struct pc_coverage_pages pages;
+    struct pc_coverage_pages *pages;
     const char *folder;
 };
-
-static void writing_deinit(struct writing *self)
-{
-    pc_coverage_pages_deinit(&self->pages);
-}
 
 static struct profconv_error *write_file_page(void *data, const struct pc_file_visit *visit)
 {
@@ -28,12 +23,12 @@ static struct profconv_error *write_file_page(void *data, const struct pc_file_v
     pc_put_char(&root, '\0');
     PC_TRY(pc_sink_check(&root));
 
-    struct pc_page page = self->pages.page;
+    struct pc_page page = self->pages->page;
     page.root = root.bytes;
     struct pc_text rest = pc_open_page(&html, &page);
-    PC_TRY(pc_put_file_data(&self->pages, visit, 0, &html));
-    pc_open_index(&self->pages, page.root, &html);
-    pc_put_index_entry(&self->pages, visit->file->index, pc_text_of(""), &html);
+    PC_TRY(pc_put_file_data(self->pages, visit, 0, &html));
+    pc_open_index(self->pages, page.root, &html);
+    pc_put_index_entry(self->pages, visit->file->index, pc_text_of(""), &html);
     pc_close_index(&html);
     pc_close_page(&html, &page, rest);
     return pc_write_in_folder(self->folder, pc_buffer_text(&name), &html);
@@ -52,12 +47,12 @@ static void put_url(struct profconv_sink *buffer, const struct profconv_sink *pa
 
 static struct profconv_error *write_index(const struct writing *self)
 {
-    const struct pc_coverage *coverage = self->pages.coverage;
+    const struct pc_coverage *coverage = self->pages->coverage;
     PC_BUFFER(html);
-    struct pc_page page = self->pages.page;
+    struct pc_page page = self->pages->page;
     page.root = "";
     struct pc_text rest = pc_open_page(&html, &page);
-    pc_open_index(&self->pages, NULL, &html);
+    pc_open_index(self->pages, NULL, &html);
     for (size_t i = 0; i < coverage->files.count; i++) {
         PC_BUFFER(name);
         PC_BUFFER(url);
@@ -65,7 +60,7 @@ static struct profconv_error *write_index(const struct writing *self)
             &name, pc_coverage_path(coverage, coverage->files.items[i].path), ".html"));
         put_url(&url, &name);
         PC_TRY(pc_sink_check(&url));
-        pc_put_index_entry(&self->pages, i, pc_buffer_text(&url), &html);
+        pc_put_index_entry(self->pages, i, pc_buffer_text(&url), &html);
     }
     pc_close_index(&html);
     pc_close_page(&html, &page, rest);
@@ -83,14 +78,15 @@ struct profconv_error *profconv_coverage_pages(const struct profconv_session *se
     PC_TRY(pc_profile_require(profile, PROFCONV_COVERAGE));
     if (!*folder)
         return pc_error(USAGE, "the name of the folder is empty");
-    PC_CLEANUP(writing_deinit) struct writing self = {.folder = folder};
-    PC_TRY(pc_coverage_pages_init(session, &self.pages, profile->coverage, &full));
-    PC_TRY(pc_walk_page_files(session, &self.pages, write_file_page, &self, NULL));
+    PC_CLEANUP(pc_coverage_pages_deinit) struct pc_coverage_pages pages = {0};
+    struct writing self = {&pages, folder};
+    PC_TRY(pc_coverage_pages_init(session, &pages, profile->coverage, &full));
+    PC_TRY(pc_walk_page_files(session, &pages, write_file_page, &self, NULL));
 
     PC_BUFFER(style);
     PC_BUFFER(script);
     pc_put_style(&style);
-    pc_put_scripts(&script, &self.pages.page);
+    pc_put_scripts(&script, &pages.page);
     PC_TRY(pc_write_in_folder(folder, pc_text_of(PC_STYLE_FILE), &style));
     PC_TRY(pc_write_in_folder(folder, pc_text_of(PC_SCRIPT_FILE), &script));
     return write_index(&self);

@@ -59,11 +59,6 @@ static struct profconv_error *add_functions(struct comparison *self, size_t side
     return NULL;
 }
 
-static double smaller(double a, double b)
-{
-    return a < b ? a : b;
-}
-
 static struct profconv_error *compare_stacks(struct comparison *self)
 {
     PC_CLEANUP(pc_call_tree_deinit) struct pc_call_tree base = {0};
@@ -78,10 +73,10 @@ static struct profconv_error *compare_stacks(struct comparison *self)
             continue;
         key = (struct pc_context_key){in_base[key.caller], .name = self->ids[TEST][key.name]};
         in_base[context] = pc_context_find(&base.contexts, key);
-        self->of_stacks += smaller(pc_share(base.self[in_base[context]], self->wholes[BASE]),
-                                   pc_share(test.self[context], self->wholes[TEST]));
+        self->of_stacks += fmin(pc_share(base.self[in_base[context]], self->wholes[BASE]),
+                                pc_share(test.self[context], self->wholes[TEST]));
     }
-    self->of_stacks = smaller(self->of_stacks, 1);
+    self->of_stacks = fmin(self->of_stacks, 1);
     return NULL;
 }
 
@@ -108,12 +103,12 @@ static struct profconv_error *rank_changes(const struct profconv_session *sessio
         PC_TRY(pc_search_names(session, &self->names, pattern, &matches));
     for (size_t i = 0; i < pc_names_count(&self->names); i++) {
         struct change change = self->changes[i];
-        self->of_functions += smaller(change.self[BASE], change.self[TEST]);
+        self->of_functions += fmin(change.self[BASE], change.self[TEST]);
         bool has_weight = change.total[BASE] > 0 || change.total[TEST] > 0;
         if (matches ? matches[i] && has_weight : movement(&change) > 0)
             self->changes[self->change_count++] = change;
     }
-    self->of_functions = smaller(self->of_functions, 1);
+    self->of_functions = fmin(self->of_functions, 1);
     pc_sort(self->changes, self->change_count, sizeof *self->changes, compare_changes,
             &self->names);
     return pattern && !self->change_count

@@ -69,8 +69,7 @@ struct pc_text pc_record_name(const struct pc_coverage *coverage,
         record->counters ? record->counters->name
                          : pc_function_names_find(&coverage->other_names.found, record->guid)->text;
     struct pc_text path = pc_coverage_path(coverage, record->path);
-    bool has_prefix = path.length && name.length > path.length &&
-                      memcmp(name.bytes, path.bytes, path.length) == 0;
+    bool has_prefix = path.length && name.length > path.length && pc_text_has_prefix(name, path);
     return has_prefix ? pc_text_from(name, path.length + 1) : name;
 }
 

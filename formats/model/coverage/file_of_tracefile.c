@@ -50,6 +50,7 @@ static struct profconv_error *pair_branch_points(struct pc_coverage_room *room,
                                                  struct pc_file_coverage *file)
 {
     static const struct pc_branch one_sided = {.is_folded[PC_FALSE_SIDE] = true};
+    static const struct pc_branch two_sided = {0};
     struct pc_line_branches *branches = &room->line_branches;
     const struct pc_coverage_point *single = NULL;
     branches->list.count = 0;
@@ -58,8 +59,8 @@ static struct profconv_error *pair_branch_points(struct pc_coverage_room *room,
         if (point->key.measure != PROFCONV_BRANCHES || point->is_unreachable)
             continue;
         if (single && single->line == point->line && single->key.block == point->key.block) {
-            branches->list.items[branches->list.count - 1] =
-                (struct pc_line_branch){{single->count, point->count}, .line = point->line};
+            branches->list.items[branches->list.count - 1] = (struct pc_line_branch){
+                {single->count, point->count}, point->line, .origin = &two_sided};
             single = NULL;
         } else {
             PC_TRY(pc_vector_push(&branches->list,

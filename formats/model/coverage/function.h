@@ -64,6 +64,7 @@ struct pc_condition {
 };
 
 enum pc_condition_value { PC_NOT_EVALUATED, PC_WAS_FALSE, PC_WAS_TRUE };
+#define PC_CONDITION_LETTERS "-FT"
 
 /* A boolean expression, for MC/DC. */
 struct pc_decision {

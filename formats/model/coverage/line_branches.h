@@ -8,8 +8,14 @@ struct pc_line_branch {
     uint64_t counts[2]; /* by enum pc_side */
     uint32_t line;
     bool is_in_macro;               /* and `line` is that of its use */
-    const struct pc_branch *origin; /* one of those that were added up, or NULL */
+    const struct pc_branch *origin; /* one of those that were added up */
 };
+
+/* Whether the side can be taken, in any of those. */
+static inline bool pc_has_side(const struct pc_line_branch *branch, size_t side)
+{
+    return branch->counts[side] || !branch->origin->is_folded[side];
+}
 
 /* One worker's room for it. Zeroed it is ready. */
 struct pc_line_branches {

@@ -128,12 +128,6 @@ struct profconv_covered pc_decision_covered(const struct pc_decision *decision)
     return figure;
 }
 
-static void add_figure(struct profconv_covered *sum, struct profconv_covered more)
-{
-    sum->covered += more.covered;
-    sum->total += more.total;
-}
-
 struct profconv_error *pc_summarize_function(const struct pc_function *function,
                                              const struct pc_exclusions *exclusions,
                                              struct pc_instantiation_union *united,
@@ -162,12 +156,12 @@ void pc_summary_add_instantiation(struct profconv_coverage_summary *group,
         group->of[i].covered = pc_max(group->of[i].covered, member->of[i].covered);
         group->of[i].total = pc_max(group->of[i].total, member->of[i].total);
     }
-    add_figure(&group->of[PROFCONV_INSTANTIATIONS], member->of[PROFCONV_INSTANTIATIONS]);
+    pc_add_figure(&group->of[PROFCONV_INSTANTIATIONS], member->of[PROFCONV_INSTANTIATIONS]);
 }
 
 void pc_summary_add(struct profconv_coverage_summary *sum,
                     const struct profconv_coverage_summary *more)
 {
     for (size_t i = 0; i < PROFCONV_MEASURES; i++)
-        add_figure(&sum->of[i], more->of[i]);
+        pc_add_figure(&sum->of[i], more->of[i]);
 }

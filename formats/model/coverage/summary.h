@@ -26,6 +26,12 @@ static inline void pc_tally(struct profconv_covered *figure, uint64_t items, boo
     figure->covered += are_covered ? items : 0;
 }
 
+static inline void pc_add_figure(struct profconv_covered *sum, struct profconv_covered more)
+{
+    sum->covered += more.covered;
+    sum->total += more.total;
+}
+
 /* A group has the largest figures of its members, each taken by itself. */
 void pc_summary_add_instantiation(struct profconv_coverage_summary *group,
                                   const struct profconv_coverage_summary *member);

@@ -23,6 +23,7 @@ struct worker {
 };
 
 struct pc_walk_state {
+    const struct profconv_session *session;
     const struct pc_coverage *coverage;
     const struct pc_file_walk *walk;
     unsigned parts;
@@ -62,18 +63,18 @@ static struct profconv_error *compute_file(void *data, unsigned worker, size_t i
     return NULL;
 }
 
-static struct profconv_error *visit_file(struct pc_walk_state *self, unsigned worker, size_t batch,
-                                         struct profconv_sink *out)
+static struct profconv_error *visit_file(struct pc_walk_state *self, unsigned worker, size_t rank,
+                                         size_t batch, struct profconv_sink *out)
 {
     struct worker *own = &self->workers.items[worker];
-    struct pc_file_visit visit = {&own->file, &own->room, worker, out, self, batch};
+    struct pc_file_visit visit = {&own->file, rank, &own->room, worker, out, self, batch};
     return self->walk->visit ? self->walk->visit(self->walk->data, &visit) : NULL;
 }
 
 static struct profconv_error *visit_in_turn(void *data, unsigned worker, size_t item)
 {
     struct pc_walk_state *self = data;
-    return visit_file(self, worker, item, self->sink);
+    return visit_file(self, worker, item, item, self->sink);
 }
 
 static struct profconv_error *fill_batch(struct pc_walk_state *self, unsigned worker, size_t item)
@@ -83,7 +84,7 @@ static struct profconv_error *fill_batch(struct pc_walk_state *self, unsigned wo
     output->used = 0;
     for (size_t i = batch->first; i < batch->end; i++) {
         PC_TRY(compute_file(self, worker, i));
-        PC_TRY(visit_file(self, worker, item, output));
+        PC_TRY(visit_file(self, worker, i, item, output));
     }
     return pc_sink_check(output);
 }
@@ -162,11 +163,13 @@ static struct profconv_error *run_batch(void *data, unsigned worker, size_t item
     return error;
 }
 
-static int compare_paths(const void *a, const void *b, void *data)
+static int compare_files(const void *a, const void *b, void *data)
 {
-    const struct pc_coverage *coverage = data;
-    return pc_name_compare(&coverage->paths, coverage->files.items[*(const uint32_t *)a].path,
-                           coverage->files.items[*(const uint32_t *)b].path);
+    const struct pc_walk_state *self = data;
+    const struct pc_source_file *files = self->coverage->files.items;
+    return self->walk->compare_paths(
+        pc_coverage_path(self->coverage, files[*(const uint32_t *)a].path),
+        pc_coverage_path(self->coverage, files[*(const uint32_t *)b].path));
 }
 
 static struct profconv_error *plan(struct pc_walk_state *self)
@@ -176,8 +179,8 @@ static struct profconv_error *plan(struct pc_walk_state *self)
     PC_TRY(pc_new(&self->order, count));
     for (uint32_t i = 0; i < count; i++)
         self->order[i] = i;
-    if (self->walk->is_by_path)
-        pc_sort(self->order, count, sizeof *self->order, compare_paths, pc_unconst(coverage));
+    if (self->walk->compare_paths)
+        pc_sort(self->order, count, sizeof *self->order, compare_files, self);
     for (size_t end = 0; end < count;) {
         size_t first = end;
         for (size_t size = 0; size < BATCH_SIZE && end < count; end++)
@@ -187,11 +190,25 @@ static struct profconv_error *plan(struct pc_walk_state *self)
     return NULL;
 }
 
+static struct profconv_error *run_walk(void *data)
+{
+    struct pc_walk_state *self = data;
+    if (!self->walk->is_in_turn)
+        return pc_for_each(self->session, self->batches.count, run_batch, self);
+    struct pc_pipeline pipeline = {
+        .data = self,
+        .item_count = self->coverage->files.count,
+        .stages = {{.run = compute_file}, {.run = visit_in_turn, .in_order = true}},
+    };
+    return pc_pipeline_run(self->session, &pipeline);
+}
+
 struct profconv_error *pc_walk_files(const struct profconv_session *session,
                                      const struct pc_coverage *coverage,
                                      const struct pc_file_walk *walk, struct profconv_sink *sink)
 {
     PC_CLEANUP(walking_deinit) struct pc_walk_state self = {
+        .session = session,
         .coverage = coverage,
         .walk = walk,
         .parts = walk->parts | (walk->summaries ? PC_FILE_SUMMARY : 0),
@@ -203,14 +220,7 @@ struct profconv_error *pc_walk_files(const struct profconv_session *session,
         PC_TRY(pc_coverage_find_names(session, coverage, false));
     PC_TRY(plan(&self));
     PC_TRY(pc_vector_append(&self.workers, NULL, pc_worker_count(session)));
-    if (!walk->is_in_turn)
-        return pc_for_each(session, self.batches.count, run_batch, &self);
-    struct pc_pipeline pipeline = {
-        .data = &self,
-        .item_count = coverage->files.count,
-        .stages = {{.run = compute_file}, {.run = visit_in_turn, .in_order = true}},
-    };
-    return pc_pipeline_run(session, &pipeline);
+    return pc_with_deep_stack(run_walk, &self);
 }
 
 struct profconv_error *pc_summarize_files(const struct profconv_session *session,

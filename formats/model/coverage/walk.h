@@ -7,6 +7,7 @@
 
 struct pc_file_visit {
     const struct pc_file_coverage *file;
+    size_t rank; /* of the file, in the order of the walk */
     struct pc_coverage_room *room;
     unsigned worker;
     struct profconv_sink *out; /* a buffer, which reaches the sink in the order of the files */
@@ -23,13 +24,15 @@ struct pc_file_walk {
     /* Runs on any worker. */
     struct profconv_error *(*visit)(void *data, const struct pc_file_visit *visit);
     void *data;
-    bool is_by_path; /* and not in the order in which the files were named */
+    /* Orders the files. NULL: as they were named. */
+    int (*compare_paths)(struct pc_text a, struct pc_text b);
     bool is_in_turn; /* visits come one at a time and in order, which is slower */
     /* Unless NULL, it gets the summary of each file, by its index. */
     struct profconv_coverage_summary *summaries;
 };
 
-/* `visit` may be NULL, and so may `sink` if nothing is put out. */
+/* `visit` may be NULL, and so may `sink` if nothing is put out. A visit has the stack to follow
+ * macros within macros by recursion. */
 struct profconv_error *pc_walk_files(const struct profconv_session *session,
                                      const struct pc_coverage *coverage,
                                      const struct pc_file_walk *walk, struct profconv_sink *sink);
