@@ -44,6 +44,8 @@ static const struct reports {
     {PROFCONV_ADDRESS_COUNTS, "address_counts", pc_show_address_counts, NULL, NULL, NULL},
 };
 
+enum { WITHOUT_HOT_LIST = PROFCONV_HEAP | PROFCONV_CONTEXTUAL | PROFCONV_CODE_COUNTS };
+
 /* The reports that one call prints. */
 struct parts {
     const struct reports *items[PC_COUNT_OF(reports_by_kind)];
@@ -151,6 +153,9 @@ static struct profconv_error *show_parts(const struct profconv_session *session,
     if (options->function && options->hot_functions)
         return pc_error(USAGE,
                         "`show.function` and `show.hot_functions` are two reports; ask for one");
+    if (options->hot_functions && (first->kinds & WITHOUT_HOT_LIST))
+        pc_warn(session, "`show.hot_functions` has no effect on this %s; `show.top`=0 lists all",
+                first_kind_name(first->kinds));
     if (parts->count == 1 || options->hot_functions || options->function)
         return first->show(session, profile, options, sink);
 

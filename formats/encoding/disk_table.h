@@ -14,8 +14,7 @@
 /* Whether items state the size of their key. Where they do not, it is 8. */
 enum pc_disk_keys { PC_SIZED_KEYS, PC_UNSIZED_KEYS };
 
-/* The file is the one that LLVM writes after adding the items by key, or without `keys` by index.
- */
+/* The file is as if LLVM had added the items by key, or without `keys` by index. */
 struct pc_disk_table {
     size_t item_count; /* below 2^32 */
     const uint64_t *hashes;

@@ -20,9 +20,9 @@ enum pc_loss {
 
 extern const struct pc_omission pc_counter_omissions[];
 
-/* LLVM drops them unless it is asked not to. */
-static inline bool pc_keeps_vtable_names(const struct profconv_session *session,
-                                         const struct profconv_write_options *options)
+/* LLVM drops their names from counters, and their counts from samples, unless asked not to. */
+static inline bool pc_keeps_vtables(const struct profconv_session *session,
+                                    const struct profconv_write_options *options)
 {
     return pc_switch_or(options->vtables, !session->options.match_llvm);
 }

@@ -116,7 +116,7 @@ static struct profconv_error *adapt_function(struct adaptation *self,
     PC_TRY(adapt_name(self, function->name, &key.name));
     PC_TRY(pc_sample_draft_open_callee(&self->draft, key, &into));
     if (key.caller == PC_NO_CONTEXT)
-        pc_add_count(&pc_drafted(&self->draft, into)->head, pc_function_head(function));
+        pc_sample_draft_add_head(&self->draft, into, pc_function_head(function));
     PC_TRY(adapt_lines(self, function, into));
 
     struct pc_calls calls = pc_function_calls(function);

@@ -1,5 +1,4 @@
 /* The descriptor. */
-#include "gcov/files.h"
 #include "gcov/gcov.h"
 #include "registry.h"
 

@@ -10,12 +10,14 @@
  *   file       "adcg", u32 version, u32 0, {summary}, names, functions, modules, histogram
  *   summary    u32 tag, u64 total, u64 largest count, u64 largest head count, u64 counts,
  *              u64 functions, u64 n, n times (u32 cutoff, u64 least count, u64 counts)
- *   names      u32 tag, u32 length, {u32 n, n strings of files}, u32 n, n times (string, {u32
- * file}) functions  u32 tag, u32 length, u32 n, n times (u64 head count, {u64 time}, body) body u32
- * name, u32 lines, u32 inlinees, the lines, for each inlinee (u32 location, body) line       u32
- * location, u32 n, u64 count, n times (u32 7, u64 name of a target, u64 count) modules    u32 tag,
- * u32 0, u32 0 histogram  u32 tag, u32 384, 1,536 bytes string     u32 length in words or bytes,
- * then the text and at least one zero byte
+ *   names      u32 tag, u32 length, {u32 n, n strings of files},
+ *              u32 n, n times (string, {u32 file})
+ *   functions  u32 tag, u32 length, u32 n, n times (u64 head count, {u64 time}, body)
+ *   body       u32 name, u32 lines, u32 inlinees, the lines, for each inlinee (u32 location, body)
+ *   line       u32 location, u32 n, u64 count, n times (u32 7, u64 name of a target, u64 count)
+ *   modules    u32 tag, u32 0, u32 0
+ *   histogram  u32 tag, u32 384, 1,536 bytes
+ *   string     u32 length in words or bytes, then the text and at least one zero byte
  *
  * A location has the line offset in its upper 16 bits and the discriminator in the lower. A name is
  * an index into the names, of which the first is empty. The last two sections may be missing. Files
@@ -24,6 +26,8 @@
 #define PC_GCOV_GCOV_H
 
 #include "model/samples/samples.h"
+
+#include <profconv/format.h>
 
 #define PC_GCOV_MAGIC "adcg"
 
@@ -61,5 +65,15 @@ struct profconv_error *pc_gcov_choose_dialect(const struct profconv_session *ses
                                               const struct pc_samples *samples,
                                               const struct profconv_write_options *options,
                                               const struct pc_gcov_dialect **ret);
+
+struct profconv_error *pc_read_gcov(const struct profconv_session *session,
+                                    struct profconv_source *source,
+                                    const struct profconv_read_options *options,
+                                    struct profconv_profile *into);
+
+struct profconv_error *pc_write_gcov(const struct profconv_session *session,
+                                     const struct profconv_profile *from,
+                                     const struct profconv_write_options *options,
+                                     struct profconv_sink *sink);
 
 #endif

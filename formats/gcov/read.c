@@ -1,6 +1,5 @@
 /* Writers do not agree on what the length of a section counts, so the content is walked. */
 #include "encoding/file_end.h"
-#include "gcov/files.h"
 #include "gcov/gcov.h"
 #include "model/samples/draft.h"
 #include "support/io/source.h"
@@ -161,7 +160,7 @@ static struct profconv_error *read_body(struct reader *self, struct pc_context_k
     PC_TRY(read_count(self, LINE_BYTES, &line_count));
     PC_TRY(read_count(self, INLINEE_BYTES, &inlinee_count));
     PC_TRY(pc_cursor_locate(&self->in, pc_sample_draft_open_callee(&self->draft, key, &function)));
-    pc_add_count(&pc_drafted(&self->draft, function)->head, head);
+    pc_sample_draft_add_head(&self->draft, function, head);
     PC_TRY(pc_sample_draft_reserve(&self->draft, function, line_count));
     for (uint32_t i = 0; i < line_count; i++)
         PC_TRY(read_line(self, function));

@@ -1,6 +1,5 @@
 /* Writing a profile that has been adapted to its dialect. */
 #include "gcov/adapt.h"
-#include "gcov/files.h"
 #include "model/samples/listing.h"
 #include "model/samples/survey.h"
 
@@ -12,6 +11,7 @@ struct writer {
     struct pc_samples *samples;
     uint32_t *order;   /* of the functions */
     uint32_t *indexes; /* of each name in the file */
+    atomic_bool *has_cut_counts;
 };
 
 static void writer_deinit(struct writer *self)
@@ -54,8 +54,10 @@ static struct profconv_error *check_profile(const struct profconv_session *sessi
 }
 
 /* GCC's counts have a sign. */
-static void put_count(struct profconv_sink *out, uint64_t count)
+static void put_count(const struct writer *self, struct profconv_sink *out, uint64_t count)
 {
+    if (count > INT64_MAX)
+        *self->has_cut_counts = true;
     pc_put_u64(out, pc_min(count, INT64_MAX));
 }
 
@@ -73,18 +75,19 @@ static void put_section(const struct writer *self, uint32_t tag,
     pc_put_buffer(out, content);
 }
 
-static void put_summary(const struct pc_summary *summary, struct profconv_sink *out)
+static void put_summary(const struct writer *self, const struct pc_summary *summary,
+                        struct profconv_sink *out)
 {
     pc_put_u32(out, PC_GCOV_SUMMARY_TAG);
-    put_count(out, summary->total);
-    put_count(out, summary->max_count);
-    put_count(out, summary->max_function_count);
+    put_count(self, out, summary->total);
+    put_count(self, out, summary->max_count);
+    put_count(self, out, summary->max_function_count);
     pc_put_u64(out, summary->count_count);
     pc_put_u64(out, summary->function_count);
     pc_put_u64(out, PC_CUTOFF_COUNT);
     for (size_t i = 0; i < PC_CUTOFF_COUNT; i++) {
         pc_put_u32(out, summary->cutoffs[i].cutoff);
-        put_count(out, summary->cutoffs[i].min_count);
+        put_count(self, out, summary->cutoffs[i].min_count);
         pc_put_u64(out, summary->cutoffs[i].count_count);
     }
 }
@@ -144,11 +147,11 @@ static struct profconv_error *put_body(const struct writer *self,
         uint32_t end = pc_targets_end(view.targets, view.target_count, target, line.location);
         put_location(out, line.location);
         pc_put_u32(out, end - target);
-        put_count(out, line.count);
+        put_count(self, out, line.count);
         for (; target < end; target++) {
             pc_put_u32(out, PC_GCOV_CALL_TARGET);
             pc_put_u64(out, self->indexes[view.targets[target].name]);
-            put_count(out, view.targets[target].count);
+            put_count(self, out, view.targets[target].count);
         }
     }
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
@@ -164,7 +167,7 @@ static struct profconv_error *put_function(const void *data, const struct pc_top
 {
     const struct writer *self = data;
     (void)entry;
-    put_count(out, pc_function_head(function));
+    put_count(self, out, pc_function_head(function));
     if (self->dialect->has_summary)
         pc_put_u64(out, 0); /* the time of its first sample, which is not known */
     return put_body(self, function, out);
@@ -196,7 +199,8 @@ struct profconv_error *pc_write_gcov(const struct profconv_session *session,
                                      const struct profconv_write_options *options,
                                      struct profconv_sink *sink)
 {
-    PC_CLEANUP(writer_deinit) struct writer self = {0};
+    atomic_bool has_cut_counts = false;
+    PC_CLEANUP(writer_deinit) struct writer self = {.has_cut_counts = &has_cut_counts};
     PC_BUFFER(names);
     PC_BUFFER(functions);
     struct pc_summary summary;
@@ -213,9 +217,11 @@ struct profconv_error *pc_write_gcov(const struct profconv_session *session,
     pc_put_u32(sink, self.dialect->version);
     pc_put_u32(sink, 0);
     if (self.dialect->has_summary)
-        put_summary(&summary, sink);
+        put_summary(&self, &summary, sink);
     put_section(&self, PC_GCOV_NAMES_TAG, &names, sink);
     put_section(&self, PC_GCOV_FUNCTIONS_TAG, &functions, sink);
     put_ending(sink);
+    if (has_cut_counts)
+        pc_warn(session, "some counts were cut to 2^63-1, the most that the format gcov holds");
     return NULL;
 }

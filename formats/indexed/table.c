@@ -8,17 +8,13 @@
 static struct profconv_error *read_at(const struct pc_indexed_table *table, uint64_t offset,
                                       size_t size, void *buffer, struct pc_cursor *ret)
 {
-    size_t got = 0;
-    PC_TRY(pc_source_read_at(table->source, offset, buffer, size, &got));
-    *ret = pc_cursor_over(profconv_source_name(table->source), buffer, got);
-    ret->start_offset = offset;
+    PC_TRY(pc_source_cursor_at(table->source, offset, buffer, size, ret));
     return pc_cursor_expect(ret, size, 1);
 }
 
 /* ---- The index */
 
-/* Gives each group the least offset among its buckets, less 1, so that an empty one has the most.
- */
+/* Gives each group the least offset among its buckets, less 1, so an empty one has the most. */
 static struct profconv_error *read_offsets(const struct pc_indexed_table *table)
 {
     uint64_t offsets[256 * PC_BUCKET_GROUP];

@@ -136,7 +136,7 @@ write_sections(const struct profconv_session *session, const struct profconv_pro
     }
     if (plan->version >= PC_INDEXED_VTABLES) {
         header->vtable_names = pc_sink_position(tail);
-        PC_TRY(write_vtable_names(counters, pc_keeps_vtable_names(session, options), tail));
+        PC_TRY(write_vtable_names(counters, pc_keeps_vtables(session, options), tail));
     }
     if (plan->flags & PROFCONV_COUNTERS_TEMPORAL) {
         header->traces = pc_sink_position(tail);

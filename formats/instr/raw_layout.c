@@ -166,8 +166,7 @@ struct profconv_error *pc_raw_module_locate(struct pc_cursor *file, struct pc_ra
     ret->bitmap_delta = header[BITMAP_DELTA];
     ret->has_uniform_counters = header[UNIFORM_COUNTER_COUNT] > 0;
     PC_TRY(take_areas(file, header, ret));
-    /* The runtime of LLVM 22 gives the names of an offload device's functions as those of vtables.
-     */
+    /* LLVM 22's runtime gives the names of an offload device's functions as those of vtables. */
     if (header[NAMES_SIZE] == 0 && header[VTABLE_COUNT] == 0) {
         ret->names = ret->vtable_names;
         ret->vtable_names.end = ret->vtable_names.at;

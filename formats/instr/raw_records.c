@@ -9,8 +9,7 @@ enum { MAX_SHARING = 64 };
 /* On Windows, each area starts one byte past an aligned marker. */
 enum { WINDOWS_COUNTER_SKEW = 7 };
 
-/* The runtime writes the header and the compiler the records, whose layouts change with releases.
- */
+/* The header is the runtime's and the records are the compiler's, and both vary by release. */
 static struct profconv_error *unfit_record(const struct pc_cursor *record, const char *fault)
 {
     return pc_cursor_error(record, MALFORMED,

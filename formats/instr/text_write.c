@@ -186,7 +186,6 @@ static struct profconv_error *put_records(void *data, size_t first, size_t end,
     struct writing *writing = data;
     struct writer writer = writing->settings;
     writer.sink = buffer;
-    /* This saves a quarter of the time that writing a large profile takes. */
     for (size_t i = first; i < end; i++) {
         if (!reads_back(writing->records[i]->name))
             return misread(writing->records[i]->name);
@@ -207,7 +206,7 @@ struct profconv_error *pc_proftext_write(const struct profconv_session *session,
         .counters = counters,
         .sink = sink,
         .sorts_values = true,
-        .names_vtables = pc_keeps_vtable_names(session, options),
+        .names_vtables = pc_keeps_vtables(session, options),
         /* LLVM forgets the name of a target that has no record of its own. */
         .names_all_functions = !session->options.match_llvm,
     };

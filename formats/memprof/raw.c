@@ -83,17 +83,6 @@ static void reader_deinit(struct reader *reader)
     free(reader->heads.items);
 }
 
-/* Points a cursor at `buffer`, which gets `size` bytes of the file, or all that are left. */
-static struct profconv_error *load(const struct profconv_source *source, uint64_t offset,
-                                   void *buffer, size_t size, struct pc_cursor *ret)
-{
-    if (size)
-        PC_TRY(pc_source_read_at(source, offset, buffer, size, &size));
-    *ret = pc_cursor_over(profconv_source_name(source), buffer, size);
-    ret->start_offset = offset;
-    return NULL;
-}
-
 /* Moves the window so that the cursor has `size` bytes, if the dump has them. */
 static struct profconv_error *fetch(struct section *section, uint64_t size)
 {
@@ -102,7 +91,8 @@ static struct profconv_error *fetch(struct section *section, uint64_t size)
     uint64_t offset = pc_cursor_offset(&section->cursor);
     size = pc_min(pc_max(size, WINDOW_SIZE), section->end - offset);
     PC_TRY(pc_vector_reserve(&section->window, size));
-    return load(section->source, offset, section->window.items, size, &section->cursor);
+    return pc_source_cursor_at(section->source, offset, section->window.items, size,
+                               &section->cursor);
 }
 
 static inline struct profconv_error *read_word(struct section *section, uint64_t *ret)
@@ -353,7 +343,7 @@ static struct profconv_error *find_section(const struct reader *reader, struct p
         return pc_cursor_error(header, MALFORMED, "a section lies outside its dump");
     section->source = reader->source;
     section->end = reader->end;
-    return load(reader->source, start + offset, NULL, 0, &section->cursor);
+    return pc_source_cursor_at(reader->source, start + offset, NULL, 0, &section->cursor);
 }
 
 /* Reads the dump that begins where the last one ended. */
@@ -364,7 +354,7 @@ static struct profconv_error *read_dump(struct reader *reader)
     uint64_t available = pc_source_size(reader->source) - start;
     uint64_t size = 0;
     struct pc_cursor header;
-    PC_TRY(load(reader->source, start, bytes, sizeof bytes, &header));
+    PC_TRY(pc_source_cursor_at(reader->source, start, bytes, sizeof bytes, &header));
     PC_TRY(read_version(&header, &reader->version));
     pc_releases_widen(&reader->raw->makers, makers_of(reader->version));
     PC_TRY(pc_read_u64(&header, &size));

@@ -1,6 +1,7 @@
 /* Reading the extensible format. */
 #include "registry.h"
 #include "sample_binary/decode.h"
+#include "sample_binary/header.h"
 #include "sample_binary/packed.h"
 #include "sample_binary/sample_binary.h"
 #include "sample_binary/sections.h"

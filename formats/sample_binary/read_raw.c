@@ -1,5 +1,6 @@
 /* Reading the raw and the compact format. Neither says where its parts end, so the file is held. */
 #include "sample_binary/decode.h"
+#include "sample_binary/header.h"
 #include "sample_binary/sample_binary.h"
 
 /* Steps over the name table, and notes where it lies. */

@@ -1,6 +1,5 @@
 /* Stretches of a binary profile that workers load as they need them, so that a file is not held
- * whole.
- */
+ * whole. */
 #ifndef PC_SAMPLE_BINARY_REGION_H
 #define PC_SAMPLE_BINARY_REGION_H
 
@@ -41,14 +40,5 @@ struct profconv_error *pc_region_load(struct pc_region region, struct profconv_s
 
 /* Fails unless the cursor has reached the end of `what`. */
 struct profconv_error *pc_expect_end(const struct pc_cursor *cursor, const char *what);
-
-/* The magic number and the version. */
-struct profconv_error *pc_read_sample_magic(struct pc_cursor *cursor,
-                                            enum pc_sample_variant variant);
-
-/* The table of an extensible file. *ret is to be freed, and every section lies within the file. */
-struct profconv_error *pc_read_section_table(const struct profconv_session *session,
-                                             struct pc_region file, struct pc_section_header **ret,
-                                             size_t *ret_count);
 
 #endif

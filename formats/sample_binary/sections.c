@@ -1,7 +1,7 @@
 /* The names of sections and their flags, and LLVM's listing of them. */
 #include "sample_binary/sections.h"
 
-#include "sample_binary/region.h"
+#include "sample_binary/header.h"
 #include "sample_binary/sample_binary.h"
 
 enum { ANY_SECTION = 0 };

@@ -1,5 +1,6 @@
 /* Writing the extensible format. The table of sections comes first, and a pipe cannot seek back to
  * it, so sections are made in memory; only the names, the largest, go straight out. */
+#include "encoding/losses.h"
 #include "sample_binary/encode.h"
 #include "sample_binary/sample_binary.h"
 #include "support/base/workers.h"
@@ -310,13 +311,6 @@ static struct profconv_error *put_file(struct writer *writer, struct profconv_si
     return NULL;
 }
 
-/* LLVM drops vtable counts unless it is asked for them. */
-static bool may_hold_vtables(const struct profconv_session *session,
-                             const struct profconv_write_options *options)
-{
-    return pc_switch_or(options->vtables, !session->options.match_llvm);
-}
-
 struct profconv_error *pc_write_extensible_samples(const struct profconv_session *session,
                                                    const struct profconv_profile *from,
                                                    const struct profconv_write_options *options,
@@ -332,7 +326,7 @@ struct profconv_error *pc_write_extensible_samples(const struct profconv_session
         .compresses = profconv_setting_flag(options, "compress-all-sections"),
     };
     PC_TRY(pc_encoder_init(&writer.encoder, session, from->samples, options,
-                           may_hold_vtables(session, options)));
+                           pc_keeps_vtables(session, options)));
     add_summary(&writer);
     PC_TRY(add_names(&writer));
     PC_TRY(is_split ? add_split_layout(&writer) : add_default_layout(&writer));

@@ -209,8 +209,7 @@ static struct profconv_error *parse_chunk(void *data, unsigned worker, size_t it
     return NULL;
 }
 
-/* Moves `rest` to the next line after its first that starts an item, and returns its indentation.
- */
+/* Moves `rest` on to the next line that starts an item, and returns its indentation. */
 static size_t next_item(struct pc_text *rest)
 {
     for (struct pc_text line; pc_take_line(rest, &line);) {

@@ -53,8 +53,7 @@ static bool take_separator(struct scanner *scanner)
     return true;
 }
 
-/* Starts at the brace, and leaves *ret_found false unless the mapping is simple and ends its line.
- */
+/* Starts at the brace. *ret_found stays false unless the mapping is simple and ends its line. */
 static struct profconv_error *take_words(struct pc_simple_mappings *self, struct scanner *scanner,
                                          bool *ret_found)
 {

@@ -19,8 +19,7 @@ void pc_yaml_put_text(struct profconv_sink *sink, struct pc_text text);
  * false, having printed nothing, where there is no name or only the GUID would read back. */
 bool pc_yaml_put_name(struct profconv_sink *sink, const struct pc_names *names, pc_name name);
 
-/* A [ list ] or { mapping } that goes on under its first item once a line is past `wrap` columns.
- */
+/* A [ list ] or { mapping } that goes on under its first item past `wrap` columns. */
 struct pc_yaml_flow {
     struct profconv_sink *sink;
     uint64_t line_start; /* as a position of the sink */

@@ -304,3 +304,14 @@ test_gcc_12_finds_the_hottest_of_names_that_it_confuses() {
         has dump 'bb 2> \[count: 1000\]'
     done
 }
+
+test_a_count_that_does_not_fit_gets_a_warning() {
+    printf 'f:1:1\n 1: 1 g:9223372036854775808\n' >in
+    exits 0 'cut to 2\^63-1' profconv in large --for-gcc=12
+
+    # Three functions of one name, whose calls add up past 2^64.
+    printf 'f%s:1:1\n 1: 1 g:9223372036854775807\n' 1 2 3 >in
+    profconv in three --for-gcc=12
+    LC_ALL=C sed 's/f[23]\x00/f1\x00/g' three >one
+    exits 0 overflowed profconv one out.txt
+}

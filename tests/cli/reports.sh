@@ -408,3 +408,9 @@ test_listings_equal_llvm() {
         done
     done
 }
+
+test_a_kind_without_a_hot_list_says_so() {
+    for file in memprof/parts.yaml contextual/server.yaml bolt/line.fdata; do
+        exits 0 'hot-func-list has no effect' profconv show "$FIXTURES/$file" --hot-func-list
+    done
+}

@@ -1,14 +1,13 @@
 /* Pairing the contexts of two heap profiles. */
+#include "report/compare/sharing.h"
 #include "report/figures/heap_overview.h"
 #include "report/figures/name_search.h"
 
 #include <math.h>
 
-enum { BASE, TEST, SIDES };
-
 struct profconv_heap_comparison {
     struct profconv_heap_comparison_totals totals;
-    struct profconv_heap_overview *sides[SIDES];
+    struct profconv_heap_overview *sides[2];
     PC_VECTOR(struct profconv_heap_change) changes;
 };
 
@@ -16,12 +15,13 @@ PC_DEFINE_OWNER(comparison, struct profconv_heap_comparison, profconv_heap_compa
 
 struct pair {
     profconv_heap_stack key; /* among the stacks of both profiles */
-    struct profconv_heap_context *sides[SIDES];
+    struct profconv_heap_context *sides[2];
 };
 PC_DEFINE_TABLE(pairs, struct pair, pc_hash_u64, PC_SAME_VALUE);
 
 static struct profconv_error *pair_side(struct pc_heap *both, const struct pc_heap *heap,
-                                        pc_heap_contexts *contexts, int side, struct pairs *pairs)
+                                        pc_heap_contexts *contexts, enum pc_side side,
+                                        struct pairs *pairs)
 {
     PC_FREED pc_name *names = NULL;
     PC_FREED profconv_heap_stack *stacks = NULL;
@@ -94,8 +94,8 @@ static struct profconv_error *list_changes(struct profconv_heap_comparison *self
                                            const struct pairs *pairs, const uint8_t *is_chosen)
 {
     for (size_t i = 0; i < pairs->count; i++) {
-        const struct profconv_heap_context *base = pairs->items[i].sides[BASE];
-        const struct profconv_heap_context *test = pairs->items[i].sides[TEST];
+        const struct profconv_heap_context *base = pairs->items[i].sides[PC_BASE];
+        const struct profconv_heap_context *test = pairs->items[i].sides[PC_TEST];
         count_pair(&self->totals, base, test);
         bool has_other_verdict = base && test && base->is_cold != test->is_cold;
         bool differs = !base || !test || has_other_verdict || base->bytes != test->bytes;
@@ -132,16 +132,16 @@ struct profconv_error *profconv_heap_comparison_create(
     PC_TRY(pc_copy_options(&full, options));
     PC_TRY(pc_new(&self, 1));
     PC_TRY(pc_heap_create(&both));
-    for (int side = BASE; side < SIDES; side++) {
-        const struct profconv_profile *profile = side == BASE ? base : test;
+    for (enum pc_side side = PC_BASE; side <= PC_TEST; side++) {
+        const struct profconv_profile *profile = side == PC_BASE ? base : test;
         PC_TRY(profconv_heap_overview_create(session, profile, NULL, &self->sides[side]));
         if (self->sides[side]->contexts.count == 0)
             return pc_error_in_file(pc_error(EMPTY, "has no allocation context to compare"),
                                     profile->name);
         PC_TRY(pair_side(both, profile->heap, &self->sides[side]->contexts, side, &pairs));
     }
-    self->totals.base = &self->sides[BASE]->totals;
-    self->totals.test = &self->sides[TEST]->totals;
+    self->totals.base = &self->sides[PC_BASE]->totals;
+    self->totals.test = &self->sides[PC_TEST]->totals;
 
     PC_FREED uint8_t *is_chosen = NULL;
     if (full.function)
@@ -155,8 +155,8 @@ void profconv_heap_comparison_destroy(struct profconv_heap_comparison *compariso
 {
     if (!comparison)
         return;
-    profconv_heap_overview_destroy(comparison->sides[BASE]);
-    profconv_heap_overview_destroy(comparison->sides[TEST]);
+    profconv_heap_overview_destroy(comparison->sides[PC_BASE]);
+    profconv_heap_overview_destroy(comparison->sides[PC_TEST]);
     free(comparison->changes.items);
     free(comparison);
 }

@@ -1,5 +1,4 @@
-/* How alike two sample profiles are: their top-level functions paired up, and each pair compared.
- */
+/* How alike two sample profiles are: their top-level functions are paired, and compared. */
 #ifndef PC_REPORT_COMPARE_PAIRING_H
 #define PC_REPORT_COMPARE_PAIRING_H
 

@@ -1,4 +1,5 @@
 /* Counters recast as a sample profile, so that one explanation serves both kinds. */
+#include "model/samples/function_sum.h"
 #include "report/figures/counted_functions.h"
 
 struct recasting {
@@ -73,7 +74,8 @@ static struct profconv_error *add_function(struct recasting *recasting,
         pc_arena_copy(&into->arena, &calls.targets, recasting->targets.items, calls.target_count));
     PC_TRY(pc_function_set_calls(&into->arena, function, calls));
     PC_TRY(pc_function_set_head(&into->arena, function, pc_first_count(counted)));
-    PC_TRY(pc_function_normalize(&into->arena, function));
+    struct pc_adder adder = pc_absorbing_adder(&into->arena);
+    PC_TRY(pc_adder_normalize(&adder, function));
 
     pc_context context = PC_NO_CONTEXT;
     struct profconv_function *added = NULL;

@@ -3,7 +3,6 @@
 #include "report/figures/overview.h"
 #include "report/options.h"
 #include "support/text/canonical_name.h"
-#include "transform/thresholds.h"
 
 struct function_counts {
     uint64_t total, max_count;
@@ -89,7 +88,7 @@ static void add_up(const struct scan *scan, uint64_t hot_count)
     struct profconv_overview *overview = scan->overview;
     struct profconv_overview_totals *totals = &overview->totals;
     totals->kind = PROFCONV_COUNTERS;
-    totals->hot_count = overview->subject.hot_count = hot_count;
+    totals->hot_count = hot_count;
     totals->functions = totals->entries;
     totals->locations = overview->subject.summary.count_count;
     totals->max_count = overview->subject.summary.max_count;
@@ -125,9 +124,8 @@ struct profconv_error *pc_overview_of_stream(struct profconv_overview *overview,
         PC_TRY(pc_counters_visit(session, counters, &visitor));
     }
     cut_ranking(&scan);
-    struct pc_hot_and_cold counts = {0};
     PC_TRY(pc_histogram_summarize(&scan.histogram, &subject->summary));
-    PC_TRY(pc_thresholds_of(&subject->summary, options->thresholds, &counts));
-    add_up(&scan, pc_max(counts.hot, 1));
+    PC_TRY(pc_subject_find_hot_count(subject, options));
+    add_up(&scan, subject->hot_count);
     return pc_counted_functions_init(&subject->counted, subject->recast, PC_ALL_RECORDS);
 }

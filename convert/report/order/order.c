@@ -81,8 +81,7 @@ static struct profconv_error *number_functions(struct ordering *self, enum start
     return NULL;
 }
 
-/* A group with most of the functions cannot lie in one half, and one with a single function must.
- */
+/* A group with most of the functions cannot lie in one half, and a group of one must. */
 static struct profconv_error *add_group(struct ordering *self, const uint32_t *members,
                                         size_t count)
 {

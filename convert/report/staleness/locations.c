@@ -183,8 +183,7 @@ static bool judge_probed_calls(const struct judging *self, struct function funct
     return has_moved;
 }
 
-/* In the binary, from the line of one site to that of another. NULL is the function's start or end.
- */
+/* In the binary, from one site's line to another's. NULL is the function's start or end. */
 static size_t new_lines_between(const struct judging *self, pc_name function,
                                 const struct pc_profiled_site *first,
                                 const struct pc_profiled_site *last)

@@ -90,8 +90,7 @@ struct profconv_error *profconv_heap_add_context(struct profconv_profile *profil
     PC_TRY(add_block(heap, block, &allocation.block));
     PC_TRY(pc_heap_add_context(heap, allocation));
 
-    /* Each call instruction ends at a frame that was not inlined. The very first frame allocates.
-     */
+    /* Each call instruction ends at a frame that was not inlined. The first frame allocates. */
     for (size_t start = 0, end = 1; end <= frame_count; end++) {
         if (frames[end - 1].is_inline && end < frame_count)
             continue;

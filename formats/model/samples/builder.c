@@ -135,8 +135,7 @@ struct profconv_error *profconv_samples_builder_add_head(struct profconv_samples
                                                          uint64_t count)
 {
     PC_TRY(open_function(builder, function));
-    pc_add_weighted(&pc_drafted(&builder->draft, function)->head, count, 1,
-                    &builder->draft.has_saturated);
+    pc_sample_draft_add_head(&builder->draft, function, count);
     return NULL;
 }
 
@@ -185,7 +184,6 @@ static struct profconv_error *finish(struct profconv_samples_builder *builder,
         PC_TRY(pc_sample_draft_add_vtable(&builder->draft, builder->vtables.items[i].key,
                                           builder->vtables.items[i].count));
     PC_TRY(pc_sample_draft_seal(&builder->draft, samples));
-    samples->has_saturated_unheard = builder->draft.has_saturated;
     into->samples = pc_take(&samples);
     return NULL;
 }

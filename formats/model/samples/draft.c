@@ -1,5 +1,6 @@
 #include "model/samples/draft.h"
 
+#include "model/samples/function_sum.h"
 #include "model/saturation.h"
 #include "model/table_prefetch.h"
 
@@ -80,6 +81,11 @@ struct profconv_error *pc_sample_draft_add_to_line(struct pc_sample_draft *draft
     return NULL;
 }
 
+void pc_sample_draft_add_head(struct pc_sample_draft *draft, pc_context function, uint64_t count)
+{
+    pc_add_weighted(&pc_drafted(draft, function)->head, count, 1, &draft->has_saturated);
+}
+
 struct profconv_error *pc_sample_draft_add_target(struct pc_sample_draft *draft,
                                                   struct pc_drafted_key target, uint64_t count)
 {
@@ -146,7 +152,10 @@ static struct profconv_error *complete(const struct sealing *job, pc_context id,
     pc_add_weighted(&function->total, drafted->total, 1, &job->draft->has_saturated);
     PC_TRY(pc_function_set_head(arena, function, drafted->head));
     PC_TRY(pc_function_set_calls(arena, function, calls));
-    return pc_function_normalize(arena, function);
+    struct pc_adder adder = pc_absorbing_adder(arena);
+    PC_TRY(pc_adder_normalize(&adder, function));
+    job->draft->has_saturated |= adder.losses.saturated;
+    return NULL;
 }
 
 static struct profconv_error *seal_contexts(const struct sealing *job)
@@ -226,5 +235,7 @@ struct profconv_error *pc_sample_draft_seal(struct pc_sample_draft *draft,
     pc_arena_adopt(&samples->arena, &draft->arena);
     PC_TRY(group_targets(&job, &draft->targets, &job.targets));
     PC_TRY(group_targets(&job, &draft->vtables, &job.vtables));
-    return samples->has_contexts ? seal_contexts(&job) : seal_nested(&job);
+    PC_TRY(samples->has_contexts ? seal_contexts(&job) : seal_nested(&job));
+    samples->has_saturated_unheard = draft->has_saturated;
+    return NULL;
 }

@@ -79,6 +79,8 @@ struct profconv_error *pc_sample_draft_add_to_line(struct pc_sample_draft *draft
                                                    struct profconv_location location,
                                                    uint64_t count);
 
+void pc_sample_draft_add_head(struct pc_sample_draft *draft, pc_context function, uint64_t count);
+
 /* Also adds the target's line, with 0. */
 struct profconv_error *pc_sample_draft_add_target(struct pc_sample_draft *draft,
                                                   struct pc_drafted_key target, uint64_t count);

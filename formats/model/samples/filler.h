@@ -43,8 +43,7 @@ struct profconv_error *pc_samples_filler_put_named(struct pc_samples_filler *fil
 /* What the workers' sums have lost so far. */
 struct pc_sum_losses pc_samples_filler_losses(const struct pc_samples_filler *filler);
 
-/* Completes the sums, and warns of what they lost. `input` names
- * the file that was read, or is NULL. */
+/* Completes the sums, and warns of what they lost. `input` is the file that was read, or NULL. */
 struct profconv_error *pc_samples_filler_finish(struct pc_samples_filler *filler,
                                                 const char *input);
 

@@ -435,13 +435,6 @@ struct profconv_error *pc_adder_rename(struct pc_adder *adder, const pc_name *na
     return pc_adder_normalize(adder, function);
 }
 
-struct profconv_error *pc_function_normalize(struct pc_arena *arena,
-                                             struct profconv_function *function)
-{
-    struct pc_adder adder = pc_absorbing_adder(arena);
-    return pc_adder_normalize(&adder, function);
-}
-
 void pc_sum_losses_add(struct pc_sum_losses *into, struct pc_sum_losses more)
 {
     if (more.mismatches && (into->mismatches == 0 || more.mismatched < into->mismatched))

@@ -43,7 +43,8 @@ struct profconv_error *pc_adder_settle(struct pc_adder *adder, struct profconv_f
 struct profconv_error *pc_adder_copy(struct pc_adder *adder, const struct profconv_function *from,
                                      struct profconv_function *ret);
 
-/* pc_function_normalize, for an absorbing adder. */
+/* Sorts arrays that were filled in any order, and adds up their repeats, with an absorbing adder.
+ * Inlinees must be in order within themselves already. */
 struct profconv_error *pc_adder_normalize(struct pc_adder *adder,
                                           struct profconv_function *function);
 

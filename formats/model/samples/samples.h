@@ -101,7 +101,7 @@ struct pc_samples {
     bool summarizes_each_context;
     bool guids_have_unique_suffixes; /* some GUID is that of a name with .__uniq.N */
     bool has_saturated;              /* in a merge, which has warned of it */
-    bool has_saturated_unheard;      /* in a builder, which has no session; writers warn of it */
+    bool has_saturated_unheard;      /* in a draft, which has no session; writers warn of it */
 
     char *file;                        /* that it was read from, for warnings; may be NULL */
     char *binary_path;                 /* that it was symbolized with; may be NULL */
@@ -161,10 +161,5 @@ struct profconv_function *pc_function_inlinee(const struct profconv_function *fu
 /* How often the function was entered, as far as its samples tell. */
 uint64_t pc_function_entry_estimate(const struct pc_samples *samples,
                                     const struct profconv_function *function);
-
-/* Sorts arrays that were filled in any order, and adds up their repeats. Inlinees must be in order
- * within themselves already. */
-struct profconv_error *pc_function_normalize(struct pc_arena *arena,
-                                             struct profconv_function *function);
 
 #endif

@@ -320,3 +320,14 @@ struct profconv_error *pc_source_read_at(const struct profconv_source *source, u
     return pc_error_in_file(pc_raw_input_read_at(&source->raw, offset, buffer, capacity, ret_size),
                             source->name);
 }
+
+struct profconv_error *pc_source_cursor_at(const struct profconv_source *source, uint64_t offset,
+                                           void *buffer, size_t capacity, struct pc_cursor *ret)
+{
+    size_t size = 0;
+    if (capacity)
+        PC_TRY(pc_source_read_at(source, offset, buffer, capacity, &size));
+    *ret = pc_cursor_over(source->name, buffer, size);
+    ret->start_offset = offset;
+    return NULL;
+}

@@ -54,4 +54,8 @@ void pc_source_seek(struct profconv_source *source, uint64_t position);
 struct profconv_error *pc_source_read_at(const struct profconv_source *source, uint64_t offset,
                                          void *buffer, size_t capacity, size_t *ret_size);
 
+/* The same, with a cursor over what was read. */
+struct profconv_error *pc_source_cursor_at(const struct profconv_source *source, uint64_t offset,
+                                           void *buffer, size_t capacity, struct pc_cursor *ret);
+
 #endif
