@@ -114,8 +114,14 @@ static uint32_t string_of_text(struct writer *self, pc_text_id text)
 static struct profconv_error *put_string(struct writer *self, size_t id)
 {
     struct string string = self->strings.items[id - 1];
-    if (string.text.bytes)
-        pc_put_printable(&self->part, string.text.bytes, string.text.length);
+    struct pc_text text = string.text;
+    if (text.bytes && pc_escape(text.bytes, text.length, NULL) == text.length) {
+        put_length(self->file, PC_PPROF_STRING, text.length);
+        pc_put_text(self->file, text);
+        return NULL;
+    }
+    if (text.bytes)
+        pc_put_printable(&self->part, text.bytes, text.length);
     else
         pc_put_name(&self->part, &self->stacks->names, string.name);
     put_delimited(self->file, PC_PPROF_STRING, &self->part);

@@ -138,7 +138,7 @@ struct block {
     struct profconv_sink plain, packed;
     struct deflater {
         struct isal_zstream stream;
-        uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+        uint8_t tables[ISAL_DEF_LVL2_SMALL];
     } *deflater;
 };
 
