@@ -132,7 +132,7 @@ struct profconv_error *pc_sink_compress(struct profconv_sink **sink,
 }
 
 /* Each block is deflated on its own and ends at a whole byte, so that they join to one stream. */
-enum { BLOCK_SIZE = 96 << 10, BLOCK_LEVEL = 2 };
+enum { BLOCK_SIZE = 192 << 10, BLOCK_LEVEL = 2 };
 
 struct block {
     struct profconv_sink plain, packed;
