@@ -332,7 +332,7 @@ struct profconv_error *pc_read_pprof(const struct profconv_session *session,
     PC_TRY(pc_for_each(session, 2, read_frames_or_tree, &self));
     PC_TRY(pc_read_messages(&self.file, PC_PPROF_SAMPLE, weigh_sample, &self));
     bool has_saturated = into->call_stacks->has_saturated;
-    if (self.may_repeat_frames)
+    if (self.may_repeat_frames || self.stacks->mappings.count < self.mappings.count)
         PC_TRY(pc_call_stacks_join_repeats(&into->call_stacks));
     if (has_saturated || into->call_stacks->has_saturated)
         pc_warn_of_saturation(session, into->name);

@@ -184,6 +184,7 @@ static struct profconv_error *deflate_block(void *data, unsigned worker, size_t 
     if (!pc_sink_reserve(&block->packed, bound))
         return pc_sink_check(&block->packed);
     struct isal_zstream *stream = &block->deflater->stream;
+    memset(stream, 0, sizeof *stream); /* release 2.30 reads a member that it has not set */
     isal_deflate_stateless_init(stream);
     stream->level = BLOCK_LEVEL;
     stream->level_buf = block->deflater->tables;
