@@ -84,31 +84,16 @@ struct profconv_error *pc_read_ranges(struct pc_debug_reader *reader, Dwarf_Die 
     return NULL;
 }
 
-static struct profconv_error *declare(struct pc_debug_reader *reader,
-                                      struct pc_attributes *attributes, unsigned depth,
-                                      struct pc_declaration *ret);
-
-/* Many entries share an origin, so each is read once. */
-static struct profconv_error *read_origin(struct pc_debug_reader *reader,
-                                          Dwarf_Attribute *reference, unsigned depth,
-                                          struct pc_declaration *ret)
+static struct profconv_error *apply_own(struct pc_debug_reader *reader,
+                                        struct pc_attributes *attributes,
+                                        struct pc_declaration *declaration)
 {
-    Dwarf_Die origin;
-    PC_TRY(pc_attribute_entry(reader, reference, &origin));
-    struct pc_known_declaration *known = pc_declarations_find(&reader->declarations, origin.addr);
-    if (known) {
-        *ret = known->declaration;
-        return NULL;
-    }
-    if (depth == MAX_ORIGINS)
-        return pc_error_in_file(
-            pc_error(MALFORMED, "damaged debug information: a function is an instance of itself"),
-            reader->source->file->path);
-    struct pc_attributes attributes;
-    PC_TRY(read_attributes(reader, &origin, &attributes));
-    PC_TRY(declare(reader, &attributes, depth + 1, ret));
-    PC_TRY(pc_declarations_add(&reader->declarations, origin.addr, &known));
-    known->declaration = *ret;
+    if (attributes->decl_line.code)
+        declaration->line = (uint32_t)pc_attribute_number(&attributes->decl_line);
+    if (attributes->linkage_name.code)
+        return pc_attribute_text(reader, &attributes->linkage_name, &declaration->linkage_name);
+    if (attributes->name.code && declaration->linkage_name.length == 0)
+        return pc_attribute_text(reader, &attributes->name, &declaration->plain_name);
     return NULL;
 }
 
@@ -117,14 +102,36 @@ static struct profconv_error *declare(struct pc_debug_reader *reader,
                                       struct pc_declaration *ret)
 {
     *ret = (struct pc_declaration){0};
-    if (attributes->origin.code)
-        PC_TRY(read_origin(reader, &attributes->origin, depth, ret));
-    if (attributes->decl_line.code)
-        ret->line = (uint32_t)pc_attribute_number(&attributes->decl_line);
-    if (attributes->linkage_name.code)
-        return pc_attribute_text(reader, &attributes->linkage_name, &ret->linkage_name);
-    if (attributes->name.code && ret->linkage_name.length == 0)
-        return pc_attribute_text(reader, &attributes->name, &ret->plain_name);
+    if (attributes->origin.code) {
+        if (depth == MAX_ORIGINS)
+            return pc_error_in_file(
+                pc_error(MALFORMED,
+                         "damaged debug information: a function is an instance of itself"),
+                reader->source->file->path);
+        Dwarf_Die origin;
+        struct pc_attributes inherited;
+        PC_TRY(pc_attribute_entry(reader, &attributes->origin, &origin));
+        PC_TRY(read_attributes(reader, &origin, &inherited));
+        PC_TRY(declare(reader, &inherited, depth + 1, ret));
+    }
+    return apply_own(reader, attributes, ret);
+}
+
+/* Many inlined calls share an origin, so each is read once. */
+static struct profconv_error *declare_origin(struct pc_debug_reader *reader,
+                                             Dwarf_Attribute *reference, struct pc_declaration *ret)
+{
+    Dwarf_Die origin;
+    PC_TRY(pc_attribute_entry(reader, reference, &origin));
+    struct pc_known_declaration *known = pc_declarations_find(&reader->declarations, origin.addr);
+    if (!known) {
+        struct pc_attributes attributes;
+        PC_TRY(read_attributes(reader, &origin, &attributes));
+        PC_TRY(declare(reader, &attributes, 1, ret));
+        PC_TRY(pc_declarations_add(&reader->declarations, origin.addr, &known));
+        known->declaration = *ret;
+    }
+    *ret = known->declaration;
     return NULL;
 }
 
@@ -132,7 +139,11 @@ struct profconv_error *pc_read_declaration(struct pc_debug_reader *reader,
                                            struct pc_attributes *attributes,
                                            struct pc_declaration *ret)
 {
-    return declare(reader, attributes, 0, ret);
+    bool is_inlined = attributes->origin.code && attributes->call_line.code;
+    if (!is_inlined)
+        return declare(reader, attributes, 0, ret);
+    PC_TRY(declare_origin(reader, &attributes->origin, ret));
+    return apply_own(reader, attributes, ret);
 }
 
 struct profconv_error *pc_read_text(struct pc_debug_reader *reader, Dwarf_Die *entry, unsigned code,

@@ -48,6 +48,8 @@ static struct profconv_error *count_runs(void *data, const struct pc_runs *runs)
     const struct line_counting *job = data;
     struct pc_generator *generator = job->generator;
     pc_context function = PC_NO_CONTEXT;
+    /* Few scopes reach into another batch, and a small table stays in the cache. */
+    pc_map_clear(job->opened);
     for (size_t i = 0; i < runs->count; i++) {
         const struct pc_run *run = &runs->items[i];
         if (i == 0 || run->scope != run[-1].scope)
