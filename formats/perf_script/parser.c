@@ -373,6 +373,7 @@ static bool starts_stack(struct pc_text lines)
 static struct profconv_error *parse_lines(struct parser *parser, struct pc_text rest)
 {
     bool ends_with_newline = pc_text_ends_with(rest, "\n");
+    struct pc_script_line plain = {.task = PROFCONV_ANY_PROCESS, .has_address = true};
     while (rest.length) {
         if (parser->vector && rest.bytes[0] == '\t' && !parser->frame_is_inlined &&
             !parser->data_lines)
@@ -380,11 +381,17 @@ static struct profconv_error *parse_lines(struct parser *parser, struct pc_text 
         if (!pc_take_line(&rest, &parser->text))
             break;
         parser->number++;
+        bool lacks_newline = rest.length == 0 && !ends_with_newline;
+        if (parser->vector && !lacks_newline &&
+            parser->vector->starts_plain_sample(parser->text, &plain.number)) {
+            PC_TRY(add_columns(parser, &plain));
+            PC_TRY(add_branches(parser, pc_text_from(parser->text, PC_ADDRESS_COLUMNS + 1)));
+            continue;
+        }
         struct pc_script_line line;
         pc_script_line_parse(parser->text, &line);
         if (line.may_be_columns && !frame_count(parser) && (line.has_time || starts_stack(rest)))
             line.kind = PC_LINE_COLUMNS;
-        bool lacks_newline = rest.length == 0 && !ends_with_newline;
         if (lacks_newline && line.kind == PC_LINE_BLANK)
             break;
         if (lacks_newline && !looks_whole(parser->text, &line))

@@ -160,6 +160,20 @@ AVX2 static size_t take_branches(struct pc_text *text, struct profconv_branch *b
     return count;
 }
 
+/* An address that is padded with blanks to DIGITS columns. */
+AVX2 static inline bool parse_column(const char *text, uint64_t *ret)
+{
+    __m128i column = load(text);
+    unsigned padding = _tzcnt_u32(~mask_of(column, ' '));
+    __m128i order = _mm_or_si128(load(reversals),
+                                 _mm_cmpgt_epi8(_mm_set1_epi8((char)padding), load(reversals)));
+    __m128i address;
+    bool is_hex =
+        convert(_mm256_set_m128i(column, column), _mm256_set_m128i(order, order), &address);
+    *ret = (uint64_t)_mm_cvtsi128_si64(address);
+    return is_hex && padding < DIGITS;
+}
+
 AVX2 static size_t take_frames(struct pc_text *text, uint64_t *frames, size_t room)
 {
     const char *line = text->bytes;
@@ -169,24 +183,29 @@ AVX2 static size_t take_frames(struct pc_text *text, uint64_t *frames, size_t ro
         const char *end = line + 1 + DIGITS;
         if (*end == '\r')
             end++;
-        __m128i column = load(line + 1);
-        unsigned padding = _tzcnt_u32(~mask_of(column, ' '));
-        __m128i order = _mm_or_si128(load(reversals),
-                                     _mm_cmpgt_epi8(_mm_set1_epi8((char)padding), load(reversals)));
-        __m128i address;
-        if (*end != '\n' || padding == DIGITS ||
-            !convert(_mm256_set_m128i(column, column), _mm256_set_m128i(order, order), &address))
+        if (*end != '\n' || !parse_column(line + 1, &frames[count]))
             break;
-        frames[count] = (uint64_t)_mm_cvtsi128_si64(address);
         line = end + 1;
     }
     *text = pc_text_from(*text, (size_t)(line - text->bytes));
     return count;
 }
 
+AVX2 static bool starts_plain_sample(struct pc_text line, uint64_t *ret_address)
+{
+    if (line.length <= PC_ADDRESS_COLUMNS || line.bytes[0] != ' ' ||
+        line.bytes[PC_ADDRESS_COLUMNS] != ' ')
+        return false;
+    const char *word = line.bytes + PC_ADDRESS_COLUMNS + 1;
+    struct shape shape;
+    struct profconv_branch branch;
+    return parse_column(line.bytes + 1, ret_address) && find_shape(word, &shape) &&
+           parse_branch(word, shape, &branch);
+}
+
 const struct pc_vector_parser *pc_vector_parser(void)
 {
-    static const struct pc_vector_parser avx2 = {take_branches, take_frames};
+    static const struct pc_vector_parser avx2 = {take_branches, take_frames, starts_plain_sample};
     bool is_supported = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
     return is_supported ? &avx2 : NULL;

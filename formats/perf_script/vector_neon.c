@@ -91,6 +91,13 @@ static size_t take_branches(struct pc_text *text, struct profconv_branch *branch
     return count;
 }
 
+/* An address that is padded with blanks to DIGITS columns. */
+static inline bool parse_column(const char *text, uint64_t *ret)
+{
+    size_t padding = first_of(vmvnq_u8(equals(load(text), ' ')));
+    return convert(digit_values(load(text + padding)), DIGITS - padding, ret);
+}
+
 static size_t take_frames(struct pc_text *text, uint64_t *frames, size_t room)
 {
     const char *line = text->bytes;
@@ -99,9 +106,7 @@ static size_t take_frames(struct pc_text *text, uint64_t *frames, size_t room)
     for (; count < room && line[0] == '\t'; count++) {
         const char *end = line + 1 + DIGITS;
         end += *end == '\r';
-        const char *digits = line + 1 + first_of(vmvnq_u8(equals(load(line + 1), ' ')));
-        if (*end != '\n' || !convert(digit_values(load(digits)),
-                                     (size_t)(line + 1 + DIGITS - digits), &frames[count]))
+        if (*end != '\n' || !parse_column(line + 1, &frames[count]))
             break;
         line = end + 1;
     }
@@ -109,9 +114,19 @@ static size_t take_frames(struct pc_text *text, uint64_t *frames, size_t room)
     return count;
 }
 
+static bool starts_plain_sample(struct pc_text line, uint64_t *ret_address)
+{
+    if (line.length <= PC_ADDRESS_COLUMNS || line.bytes[0] != ' ' ||
+        line.bytes[PC_ADDRESS_COLUMNS] != ' ')
+        return false;
+    const char *word = line.bytes + PC_ADDRESS_COLUMNS + 1;
+    uint64_t source = 0;
+    return parse_column(line.bytes + 1, ret_address) && parse_end(word, &source);
+}
+
 const struct pc_vector_parser *pc_vector_parser(void)
 {
-    static const struct pc_vector_parser neon = {take_branches, take_frames};
+    static const struct pc_vector_parser neon = {take_branches, take_frames, starts_plain_sample};
     return &neon;
 }
 

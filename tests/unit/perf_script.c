@@ -447,6 +447,9 @@ TEST(the_vector_parser_takes_the_plain_shapes)
     text = (struct pc_text){line, strlen(line) - 1};
     assert_int_equal(pc_vector_parser()->take_branches(&text, branches, &may_be_unusual), 2);
     assert_false(may_be_unusual);
+    static const char sample[3 * PC_CHUNK_MARGIN] = "           401024 0x401000/0x401020/P/-/-/0/";
+    assert_true(pc_vector_parser()->starts_plain_sample(pc_text_of(sample), stack));
+    assert_int_equal(stack[0], 0x401024);
 }
 
 int main(void)
