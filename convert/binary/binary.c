@@ -165,7 +165,8 @@ const struct pc_layout *pc_binary_layout(const struct profconv_binary *binary)
     return &binary->layout;
 }
 
-static const struct pc_object *file_with(const struct profconv_binary *binary, const char *section)
+const struct pc_object *pc_binary_file_with(const struct profconv_binary *binary,
+                                            const char *section)
 {
     bool is_elsewhere = !holds(binary->file, section) && holds(binary->debug_file, section);
     return is_elsewhere ? binary->debug_file : binary->file;
@@ -174,7 +175,7 @@ static const struct pc_object *file_with(const struct profconv_binary *binary, c
 struct profconv_error *pc_binary_section(const struct profconv_binary *binary, const char *name,
                                          struct pc_cursor *ret)
 {
-    return pc_sections_cursor(file_with(binary, name), name, ret);
+    return pc_sections_cursor(pc_binary_file_with(binary, name), name, ret);
 }
 
 const struct pc_object *pc_binary_object(const struct profconv_binary *binary)
@@ -244,7 +245,7 @@ struct profconv_error *pc_binary_kernel_patches(const struct profconv_binary *bi
 struct profconv_error *pc_binary_block_map(const struct profconv_binary *binary,
                                            struct pc_block_map *ret)
 {
-    return pc_block_map_read(file_with(binary, PC_BLOCK_MAP_SECTION), ret);
+    return pc_block_map_read(pc_binary_file_with(binary, PC_BLOCK_MAP_SECTION), ret);
 }
 
 struct profconv_error *pc_binary_range_at(const struct profconv_binary *binary, uint64_t address,

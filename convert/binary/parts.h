@@ -25,4 +25,8 @@ struct profconv_binary {
     struct pc_functions functions;
 };
 
+/* The binary's own file, unless only its debug file holds that section. */
+const struct pc_object *pc_binary_file_with(const struct profconv_binary *binary,
+                                            const char *section);
+
 #endif

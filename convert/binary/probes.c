@@ -1,5 +1,6 @@
 /* The pseudo probes of a binary's functions. */
 #include "binary/binary.h"
+#include "binary/parts.h"
 
 static void choice_deinit(struct pc_probe_choice *choice)
 {
@@ -110,7 +111,9 @@ static struct profconv_error *read_chosen(const struct profconv_session *session
 {
     struct pc_cursor records;
     struct pc_cursor descriptors;
-    PC_TRY(pc_binary_section(binary, ".pseudo_probe", &records));
+    PC_FREED char *owned = NULL;
+    PC_TRY(pc_sections_load(pc_binary_file_with(binary, ".pseudo_probe"), ".pseudo_probe", &owned,
+                            &records));
     PC_TRY(pc_binary_section(binary, ".pseudo_probe_desc", &descriptors));
     return pc_probes_read(session, records, descriptors, choice, ret);
 }

@@ -138,6 +138,10 @@ struct profconv_error *pc_section_cursor(const struct pc_object *file,
 struct profconv_error *pc_sections_cursor(const struct pc_object *file, const char *name,
                                           struct pc_cursor *ret);
 
+/* The same for a reader that passes over them once. *ret_owned is to be freed. */
+struct profconv_error *pc_sections_load(const struct pc_object *file, const char *name,
+                                        char **ret_owned, struct pc_cursor *ret);
+
 struct pc_joined_section {
     const struct pc_section *section; /* NULL: an empty one */
     bool is_left_blank;               /* it gets its room, and is not read */

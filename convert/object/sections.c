@@ -234,15 +234,22 @@ struct profconv_error *pc_section_content(const struct pc_object *file,
     return NULL;
 }
 
+static struct pc_cursor cursor_over(const struct pc_object *file, const struct pc_section *section,
+                                    struct pc_text content)
+{
+    struct pc_cursor cursor = pc_cursor_over(file->path, content.bytes, content.length);
+    cursor.big_endian = file->is_big_endian;
+    if (section && !section->is_compressed)
+        cursor.start_offset = section->offset;
+    return cursor;
+}
+
 struct profconv_error *pc_section_cursor(const struct pc_object *file,
                                          const struct pc_section *section, struct pc_cursor *ret)
 {
     struct pc_text content = {0};
     PC_TRY(pc_section_content(file, section, &content));
-    *ret = pc_cursor_over(file->path, content.bytes, content.length);
-    ret->big_endian = file->is_big_endian;
-    if (section && !section->is_compressed)
-        ret->start_offset = section->offset;
+    *ret = cursor_over(file, section, content);
     return NULL;
 }
 
@@ -275,8 +282,19 @@ struct profconv_error *pc_sections_cursor(const struct pc_object *file, const ch
     if (!pc_lazy_get(&first->with_namesakes))
         PC_TRY(join_namesakes(file, first));
     const struct content *content = pc_lazy_get(&first->with_namesakes);
-    *ret = pc_cursor_over(file->path, content->bytes, content->size);
-    ret->big_endian = file->is_big_endian;
+    *ret = cursor_over(file, NULL, (struct pc_text){content->bytes, content->size});
+    return NULL;
+}
+
+struct profconv_error *pc_sections_load(const struct pc_object *file, const char *name,
+                                        char **ret_owned, struct pc_cursor *ret)
+{
+    const struct pc_section *first = pc_next_section(file, name, NULL);
+    if (!first || !first->has_bytes || pc_next_section(file, name, first))
+        return pc_sections_cursor(file, name, ret);
+    size_t size = 0;
+    PC_TRY(pc_section_load(file, first, ret_owned, &size));
+    *ret = cursor_over(file, first, (struct pc_text){*ret_owned, size});
     return NULL;
 }
 

@@ -300,7 +300,14 @@ struct profconv_error *pc_measure_named_code(const struct profconv_session *sess
 struct profconv_error *pc_code_sizes_use_names(struct pc_code_sizes *sizes,
                                                const struct pc_names *names)
 {
-    return pc_names_import_all(&sizes->names, names, &sizes->name_ids);
+    PC_TRY(pc_names_import_all(&sizes->names, names, &sizes->name_ids));
+    /* The pre-inliner needs the GUIDs, many of which measuring has worked out. */
+    for (pc_name name = 0; name < pc_names_count(names); name++) {
+        uint64_t guid = sizes->names.records.items[sizes->name_ids[name]].guid;
+        if (guid)
+            atomic_store_explicit(&names->records.items[name].guid, guid, memory_order_relaxed);
+    }
+    return NULL;
 }
 
 /* Whether the inliners of `frame` are the innermost callers of `call`. */

@@ -66,7 +66,9 @@ static struct profconv_error *sum_function(struct sums *sums, struct pc_context_
     uint32_t id = (uint32_t)(entry - sums->items) + 1;
     for (uint32_t i = 0; i < function->line_count; i++) {
         key = (struct pc_context_key){id, function->lines[i].location, LINE};
-        PC_TRY(sums_insert(sums, key, &entry));
+        /* Contexts of one function mostly have the same lines, which were added in this order. */
+        if (++entry == sums->items + sums->count || !PC_SAME_BYTES(entry->key, key))
+            PC_TRY(sums_insert(sums, key, &entry));
         pc_add_count(&entry->count, function->lines[i].count);
     }
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
