@@ -386,8 +386,9 @@ struct profconv_error *pc_trace_counts_consume(void *data, unsigned worker,
 {
     struct pc_trace_counts_worker *self = NULL;
     PC_TRY(worker_of(data, worker, &self));
-    /* The other workers go on meanwhile, since branches are counted by the code alone. */
-    if (worker == 0)
+    /* The other workers go on meanwhile, since branches are counted by the code alone. A batch
+     * without samples may be one that they wait for. */
+    if (worker == 0 && batch->sample_count)
         PC_TRY(load_binaries(self->locator.files));
     pc_add_count(&self->totals.lost, batch->lost_samples);
     pc_add_count(&self->totals.read, batch->unreadable_samples);

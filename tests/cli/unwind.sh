@@ -358,6 +358,16 @@ test_most_sampled_file_is_chosen() {
     refuses 'libmaze.so.*--binary' profconv in out
 }
 
+test_damaged_debug_information_matters_only_in_the_chosen_file() {
+    unpack unwind/maze unwind/libmaze.so
+    head -c 64 /dev/zero | tr '\0' '\177' >junk
+    objcopy --update-section .debug_info=junk maze
+    two_files 30000 30001 >in
+    gives "${ONE_CALL//:1/:30001}"
+    two_files 30001 30000 >in
+    refuses 'maze.*debug' profconv in out
+}
+
 test_several_binaries_in_one_pass() {
     unpack unwind/maze unwind/libmaze.so
     { two_files 2 1; branches x/x; } >in
