@@ -46,8 +46,7 @@ static struct profconv_error *put_frames(const struct listing *listing, uint64_t
     for (const struct pc_scope *scope = span.scope; scope; scope = scope->caller) {
         put_name(listing->sink,
                  listing->options.canonical_names ? pc_canonical_name(scope->name) : scope->name);
-        struct profconv_location location = {position.line_offset & UINT16_MAX,
-                                             position.discriminator};
+        struct profconv_location location = {pc_profile_line(position), position.discriminator};
         if (listing->binary->layout.uses_probes)
             location = (struct profconv_location){pc_probe_index(position.discriminator), 0};
         pc_put_char(listing->sink, ':');

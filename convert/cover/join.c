@@ -46,7 +46,7 @@ static struct profconv_error *read_section(struct pc_covering *covering, uint32_
         struct pc_mapping_record record = {.section = index};
         uint64_t table_hash = 0;
         for (size_t ahead = BYTES_AHEAD; ahead < BYTES_AHEAD + 192; ahead += 64)
-            __builtin_prefetch(section.at + pc_min(ahead, pc_cursor_left(&section)));
+            pc_prefetch(section.at + pc_min(ahead, pc_cursor_left(&section)));
         PC_TRY(pc_read_u64(&section, &record.guid));
         PC_TRY(pc_read_u32(&section, &record.size));
         PC_TRY(pc_read_u64(&section, &record.hash));
@@ -139,7 +139,7 @@ static struct profconv_error *judge_batch(void *data, unsigned worker, size_t fi
     for (size_t i = first; i < end; i++) {
         struct pc_mapping_record *record = &coverage->records.items[i];
         bool has_only_zero = false;
-        __builtin_prefetch(records[pc_min(i + RECORDS_AHEAD, end - 1)].bytes);
+        pc_prefetch(records[pc_min(i + RECORDS_AHEAD, end - 1)].bytes);
         PC_TRY(pc_record_paths(coverage, record, &paths, &has_only_zero));
         record->path = paths.items[0];
         struct verdict verdict = {record->guid,
@@ -200,7 +200,7 @@ static struct profconv_error *keep_records(const struct joining *self)
         struct verdict verdict = self->verdicts[i];
         if (i + RECORDS_AHEAD < coverage->records.count &&
             self->verdicts[i + RECORDS_AHEAD].has_other_paths)
-            __builtin_prefetch(records[i + RECORDS_AHEAD].bytes);
+            pc_prefetch(records[i + RECORDS_AHEAD].bytes);
         if (verdict.fate == PASSED_OVER || pc_map_find(&seen, verdict.identity))
             continue;
         if (verdict.fate == MISMATCHED) {

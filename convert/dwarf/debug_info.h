@@ -77,6 +77,12 @@ struct pc_position {
     uint32_t discriminator; /* as DWARF has it */
 };
 
+/* The compiler looks a line up in a profile by 16 bits of its offset. */
+static inline uint32_t pc_profile_line(struct pc_position position)
+{
+    return position.line_offset & UINT16_MAX;
+}
+
 /* A function's own code, or one inlined copy of a function. */
 struct pc_scope {
     const struct pc_scope *caller; /* NULL: not inlined */

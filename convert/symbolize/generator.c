@@ -17,7 +17,7 @@ struct pc_text pc_source_function_name(const struct profconv_session *session, s
 
 static struct profconv_location line_location(struct pc_position position, uint32_t discriminator)
 {
-    return (struct profconv_location){position.line_offset & 0xffff, discriminator};
+    return (struct profconv_location){pc_profile_line(position), discriminator};
 }
 
 struct profconv_location pc_base_location(const struct pc_generator *generator,

@@ -37,7 +37,7 @@ static size_t partition(struct pc_text *keys, size_t count, struct pc_text pivot
     size_t earlier = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + PC_PREFETCH_DISTANCE < count)
-            __builtin_prefetch(keys[i + PC_PREFETCH_DISTANCE].bytes);
+            pc_prefetch(keys[i + PC_PREFETCH_DISTANCE].bytes);
         struct pc_text key = keys[i];
         keys[i] = keys[earlier];
         keys[earlier] = key;

@@ -27,8 +27,8 @@ void pc_radix_prefetch(const struct pc_radix_reader *reader, uint32_t index)
 {
     if (index >= pc_radix_size(reader))
         return;
-    __builtin_prefetch(reader->elements.at + (size_t)index * ELEMENT_SIZE);
-    __builtin_prefetch(&reader->stack_from[index]);
+    pc_prefetch(reader->elements.at + (size_t)index * ELEMENT_SIZE);
+    pc_prefetch(&reader->stack_from[index]);
 }
 
 /* Lists in `path` the elements of a stack's frames, up to callers that are already known. */

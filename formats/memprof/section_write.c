@@ -142,7 +142,7 @@ static void put_record(void *data, size_t item, struct profconv_sink *file)
             &record->allocations
                  .items[pc_min(i + PC_PREFETCH_DISTANCE, record->allocations.count - 1)];
         for (size_t at = 0; at < PC_HEAP_BLOCK_SIZE; at += PC_CACHE_LINE)
-            __builtin_prefetch(heap->blocks.items[later->block].bytes + at);
+            pc_prefetch(heap->blocks.items[later->block].bytes + at);
         put_reference(self, record->allocations.items[i].stack, file);
         for (size_t j = 0; j < self->layout.run_count; j++)
             pc_put(file, block + self->layout.runs[j].offset, self->layout.runs[j].size);

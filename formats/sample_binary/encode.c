@@ -195,9 +195,9 @@ static struct profconv_error *encode_body(const struct pc_encoder *encoder,
     pc_prefetch_walk(function);
     /* Functions go by their totals, so this walk mostly waits for memory. */
     for (uint32_t i = 0; i < function->inlinee_count; i++) {
-        __builtin_prefetch(&encoder->name_indexes[view.inlinees[i].name]);
-        __builtin_prefetch(view.inlinees[i].lines);
-        __builtin_prefetch(view.inlinees[i].inlinees);
+        pc_prefetch(&encoder->name_indexes[view.inlinees[i].name]);
+        pc_prefetch(view.inlinees[i].lines);
+        pc_prefetch(view.inlinees[i].inlinees);
     }
     char *at = pc_sink_reserve(
         out, PC_ULEB_ROOM * (3 + 4 * (size_t)function->line_count + 2 * (size_t)view.target_count));

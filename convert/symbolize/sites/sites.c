@@ -91,7 +91,7 @@ static struct pc_site site_in(const struct pc_sites *sites, const struct pc_scop
                               pc_name function, struct pc_position position, uint64_t address)
 {
     struct profconv_location location = {
-        position.line_offset & UINT16_MAX,
+        pc_profile_line(position),
         pc_decode_discriminator(sites->session, sites->binary, scope, position.discriminator).base};
     return (struct pc_site){pc_site_key_of(sites, function, location, PC_NO_CALLEE), address,
                             .has_no_line = scope->first_line + position.line_offset == 0};

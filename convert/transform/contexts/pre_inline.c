@@ -72,7 +72,7 @@ static struct profconv_error *offer_callees(struct inliner *self, pc_node caller
     PC_TRY(pc_tree_children(tree, caller, &self->children));
     PC_TRY(pc_vector_reserve(&self->candidates, self->children.count));
     for (size_t i = 0; i < self->children.count; i++)
-        __builtin_prefetch(pc_tree_node(tree, self->children.items[i])->samples);
+        pc_prefetch(pc_tree_node(tree, self->children.items[i])->samples);
     for (size_t i = 0; i < self->children.count; i++) {
         pc_node node = self->children.items[i];
         const struct pc_tree_node *callee = pc_tree_node(tree, node);
@@ -144,7 +144,7 @@ static struct profconv_error *take_turn(struct inliner *self, pc_name name)
     PC_TRY(pc_check_cancelled(self->session));
     for (size_t i = self->starts[name], end = self->starts[name + 1]; i < end; i++) {
         const struct pc_node_samples *samples = self->contexts[i];
-        __builtin_prefetch(self->contexts[pc_min(i + PC_PREFETCH_DISTANCE, end - 1)]);
+        pc_prefetch(self->contexts[pc_min(i + PC_PREFETCH_DISTANCE, end - 1)]);
         if (!samples->is_inlined && !samples->is_used_up &&
             pc_tree_node(tree, samples->node)->key.caller != PC_ROOT)
             PC_TRY(pc_promote(self->session, tree, samples->node));

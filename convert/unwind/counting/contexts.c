@@ -150,11 +150,6 @@ struct profconv_error *pc_context_counts_flush(struct pc_context_counts *self)
     return add_waiting(&self->branches);
 }
 
-static uint32_t line_offset(struct pc_position position)
-{
-    return position.line_offset & UINT16_MAX;
-}
-
 /* LLVM leaves the innermost names out, and so counts two functions that were inlined at one call
  * site as the first. */
 static bool inlined_alike(const struct profconv_session *session, const struct pc_scope *a,
@@ -165,7 +160,7 @@ static bool inlined_alike(const struct profconv_session *session, const struct p
     if (a != b && !session->options.match_llvm && !pc_text_equal(a->name, b->name))
         return false;
     for (; a != b && a->caller; a = a->caller, b = b->caller) {
-        if (line_offset(a->call_site) != line_offset(b->call_site) ||
+        if (pc_profile_line(a->call_site) != pc_profile_line(b->call_site) ||
             a->call_site.discriminator != b->call_site.discriminator ||
             !pc_text_equal(a->caller->name, b->caller->name))
             return false;
@@ -179,7 +174,7 @@ static struct profconv_location location_in(const struct pc_context_counts *self
 {
     struct pc_discriminator discriminator =
         pc_decode_discriminator(self->session, self->binary, scope, position.discriminator);
-    return (struct profconv_location){line_offset(position), discriminator.base};
+    return (struct profconv_location){pc_profile_line(position), discriminator.base};
 }
 
 static struct named_scope *scope_at(const struct pc_context_counts *self, scope_id scope)

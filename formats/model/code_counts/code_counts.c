@@ -146,7 +146,7 @@ struct profconv_error *profconv_code_counts_visit(
     PC_FREED const struct pc_code_count **sorted = NULL;
     PC_TRY(pc_code_counts_sorted(counts, &sorted));
     for (size_t i = 0; i < counts->table.count; i++) {
-        __builtin_prefetch(sorted[pc_min(i + LOOKAHEAD, counts->table.count - 1)]);
+        pc_prefetch(sorted[pc_min(i + LOOKAHEAD, counts->table.count - 1)]);
         struct profconv_code_count count = {
             .size = sizeof count,
             .event = (enum profconv_code_event)sorted[i]->key.event,

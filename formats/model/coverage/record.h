@@ -35,16 +35,16 @@ enum { PC_SOONER = 4, PC_LATER = 8 };
 __attribute__((always_inline)) static inline void
 pc_prefetch_records(const struct pc_mapping_record *sooner, const struct pc_mapping_record *later)
 {
-    __builtin_prefetch(later->bytes);
-    __builtin_prefetch(later->bytes + later->size);
+    pc_prefetch(later->bytes);
+    pc_prefetch(later->bytes + later->size);
     if (later->counters) {
-        __builtin_prefetch(&later->counters->name);
-        __builtin_prefetch(&later->counters->count_count);
+        pc_prefetch(&later->counters->name);
+        pc_prefetch(&later->counters->count_count);
     }
     if (sooner->counters) {
-        __builtin_prefetch(sooner->counters->name.bytes);
-        __builtin_prefetch(sooner->counters->counts);
-        __builtin_prefetch(sooner->counters->counts + sooner->counters->count_count - 1);
+        pc_prefetch(sooner->counters->name.bytes);
+        pc_prefetch(sooner->counters->counts);
+        pc_prefetch(sooner->counters->counts + sooner->counters->count_count - 1);
     }
 }
 

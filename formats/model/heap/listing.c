@@ -36,14 +36,13 @@ static void prefetch_item(const struct pc_heap *heap, const struct pc_heap_recor
     const struct pc_name_record *names = heap->names.records.items;
     profconv_heap_stack stack = 0;
     if (item-- == 0)
-        __builtin_prefetch(&names[record->function].guid);
+        pc_prefetch(&names[record->function].guid);
     else if (item < record->allocations.count)
         stack = record->allocations.items[item].stack;
     else
         stack = record->calls.items[item - record->allocations.count].stack;
     for (; stack; stack = pc_stack_callers(&heap->stacks, stack))
-        __builtin_prefetch(&names[pc_stack_frame(&heap->stacks, stack).function].guid);
-    __asm__ volatile(""); /* or GCC finds that the function has no effect, and drops it */
+        pc_prefetch(&names[pc_stack_frame(&heap->stacks, stack).function].guid);
 }
 
 static struct profconv_error *put_items(void *data, size_t first, size_t end,

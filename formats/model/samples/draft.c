@@ -171,7 +171,7 @@ static struct profconv_error *seal_contexts(const struct sealing *job)
         struct profconv_function *function = NULL;
         pc_context ahead = (pc_context)pc_min(id + PC_PREFETCH_DISTANCE, count - 1);
         pc_prefetch_slot(&job->samples->functions.slots, (uint32_t)pc_hash_u64(ahead));
-        __builtin_prefetch(pc_drafted(job->draft, ahead)->lines);
+        pc_prefetch(pc_drafted(job->draft, ahead)->lines);
         if (!pc_drafted(job->draft, id)->exists)
             continue;
         PC_TRY(pc_samples_function(job->samples, id, &function));

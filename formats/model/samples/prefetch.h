@@ -15,8 +15,7 @@ static inline void pc_prefetch_walk(const struct profconv_function *function)
     const char *near =
         function->line_count ? (const char *)function->lines : (const char *)function->inlinees;
     for (size_t at = DISTANCE; near && at < DISTANCE + 3 * PC_CACHE_LINE; at += PC_CACHE_LINE)
-        __builtin_prefetch(
-            (const void *)((uintptr_t)near + at)); // NOLINT(performance-no-int-to-ptr)
+        pc_prefetch((const void *)((uintptr_t)near + at)); // NOLINT(performance-no-int-to-ptr)
 }
 
 static inline void pc_prefetch_name(const struct pc_names *names, pc_name name)

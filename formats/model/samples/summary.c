@@ -95,11 +95,10 @@ static void prefetch_contexts(const struct summing *job, size_t rank)
         &entries[job->by_name[pc_min(rank + 2 * (size_t)PC_PREFETCH_DISTANCE, last)].value];
     const struct pc_top_level *near =
         &entries[job->by_name[pc_min(rank + PC_PREFETCH_DISTANCE, last)].value];
-    __builtin_prefetch(&far->function.name);
-    __builtin_prefetch(&far->function.inlinee_count);
-    __builtin_prefetch(near->function.lines);
-    __builtin_prefetch(near->function.linkage);
-    __asm__ volatile(""); /* as in prefetch.h */
+    pc_prefetch(&far->function.name);
+    pc_prefetch(&far->function.inlinee_count);
+    pc_prefetch(near->function.lines);
+    pc_prefetch(near->function.linkage);
 }
 
 /* Takes all contexts of each name whose first lies in the batch. */
