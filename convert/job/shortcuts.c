@@ -73,14 +73,21 @@ static bool is_large_file(const struct pc_input *input)
     return pc_input_can_reopen(input, &status) && status.st_size >= PC_LEAST_STREAMED_SIZE;
 }
 
-/* Damage shows only while it is written, which is too late for a stream. */
+/* Damage shows only while a profile is written, which is too late for a pipe, a device or a link
+ * such as /dev/stdout. */
+static bool appears_only_whole(const char *path)
+{
+    struct stat status;
+    return path && strcmp(path, "-") != 0 && (lstat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
 struct profconv_error *pc_open_for_text(const struct pc_job *job, struct profconv_source *source,
                                         const struct profconv_format *format,
                                         const struct pc_route *route, struct profconv_profile **ret)
 {
     const struct pc_settings *settings = &job->settings;
     if (format != &pc_format_extbinary || route->first || route->format != &pc_format_text ||
-        !job->output_path || strcmp(job->output_path, "-") == 0 || job->inputs.items->weight != 1 ||
+        !appears_only_whole(job->output_path) || job->inputs.items->weight != 1 ||
         !is_large_file(job->inputs.items))
         return NULL;
     if (pc_transforms_samples(settings) || settings->binaries.count ||

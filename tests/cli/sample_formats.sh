@@ -210,6 +210,8 @@ test_damage_in_a_packed_function_is_found_by_every_job() {
     # That line, the last of its function, claims 127 call targets.
     LC_ALL=C sed 's/\x01\x00\xd5\x55\x00/\x01\x00\xd5\x55\x7f/' large.prof >bad.prof
     refuses bad.prof profconv merge --sample --text bad.prof -o out
+    refuses bad.prof profconv merge --sample --text bad.prof -o /dev/fd/3 3>begun
+    [ ! -s begun ]
     refuses bad.prof profconv merge --sample large.prof bad.prof -o out
     refuses bad.prof profconv show --sample bad.prof -o out
     refuses bad.prof profconv show --sample --function=g1 bad.prof -o out

@@ -112,6 +112,7 @@ INTERPOSED void free(void *block)
 
 enum action {
     WRITE,
+    WRITE_FILE,
     SHOW,
     SHOW_STREAMED,
     OVERLAP,
@@ -126,6 +127,7 @@ enum action {
 typedef char made_path[32];
 static made_path large_counters, large_samples, large_yaml, large_heap_yaml, simpleperf_text,
     remapping;
+static char output_path[] = P_tmpdir "/profconv-XXXXXX";
 
 /* Paths are below the fixtures' folder. */
 struct job {
@@ -166,6 +168,7 @@ static const struct job jobs[] = {
     {"samples: difference page", .inputs = {"recordings/line.txt", "recordings/fs.txt"}, .action = OVERLAP_PAGE},
     {"samples: merge", .inputs = {"samples/lines.22.md5", "samples/lines.22.binary", "samples/vtables.txt"}, .threads = 3},
     {"samples: packed merge", .inputs = {"samples/lines.22.extbinary", large_samples}},
+    {"samples: packed to text", .inputs = {large_samples}, .format = "text", .action = WRITE_FILE},
     {"samples: packed listing", .inputs = {"samples/lines.22.extbinary"}, .action = SHOW_STREAMED, .llvm_kind = PROFCONV_SAMPLES},
     {"samples: packed overlap", .inputs = {"samples/lines.22.extbinary", "samples/lines.22.split"}, .action = OVERLAP_STREAMED, .llvm_kind = PROFCONV_SAMPLES},
     {"samples: compact", .inputs = {"samples/lines.16.compbinary"}, .binary = "recordings/line", .format = "compbinary"},
@@ -367,6 +370,13 @@ static struct profconv_error *run_job(const struct job *job, uint64_t *ret_diges
     if (job->action == WRITE) {
         PC_TRY(choose_inputs(&attempt, job->inputs, PC_COUNT_OF(job->inputs)));
         PC_TRY(profconv_merge_to_sink(attempt.session, attempt.inputs, attempt.sink, &options));
+    } else if (job->action == WRITE_FILE) {
+        struct stat written;
+        PC_TRY(choose_inputs(&attempt, job->inputs, PC_COUNT_OF(job->inputs)));
+        PC_TRY(profconv_merge(attempt.session, attempt.inputs, output_path, &options));
+        assert_int_equal(stat(output_path, &written), 0);
+        pc_put_decimal(attempt.sink, (uint64_t)written.st_size);
+        assert_int_equal(unlink(output_path), 0);
     } else {
         PC_TRY(report(job, &options, &attempt));
     }
@@ -448,7 +458,7 @@ static int make_inputs(void **state)
     make_input(large_heap_yaml, pc_buffer_text(&heap));
     make_input(simpleperf_text, pc_text_of("1\n0-1:10\n0\n1\n1->40:10\n// /driver.ko\n"));
     make_input(remapping, pc_text_of("main start\nmix start\n"));
-    return 0;
+    return close(mkstemp(output_path)) || unlink(output_path);
 }
 
 /* An argument such as "heap*" chooses jobs by name. */
