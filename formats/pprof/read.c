@@ -24,13 +24,8 @@ struct reader {
     struct pc_message_ids mapping_ids, function_ids;
     PC_VECTOR(uint32_t) mappings;
     PC_VECTOR(struct function) functions;
-    pc_call_stack *stacks_of_samples;
-    size_t samples_weighed;
-    bool may_repeat_frames;
-
-    /* Of one sample. */
-    PC_VECTOR(struct pc_label) labels;
-    pc_number_list values;
+    struct pc_pprof_tree tree;
+    PC_VECTOR(struct pc_label) labels; /* of one sample */
 };
 
 static void reader_deinit(struct reader *self)
@@ -40,9 +35,9 @@ static void reader_deinit(struct reader *self)
     pc_map_deinit(&self->function_ids.others);
     free(self->mappings.items);
     free(self->functions.items);
-    free(self->stacks_of_samples);
+    free(self->tree.unweighed.items);
+    free(self->tree.weights.items);
     free(self->labels.items);
-    free(self->values.items);
 }
 
 static struct profconv_error *string_at(const struct reader *self, uint64_t index,
@@ -98,15 +93,16 @@ static struct profconv_error *read_period_type(void *data, struct pc_cursor *mes
 static struct profconv_error *read_comments(struct reader *self)
 {
     struct pc_call_stacks *stacks = self->stacks;
+    PC_FREED pc_number_list indexes = {0};
     for (struct pc_cursor rest = self->file.spans[PC_PPROF_COMMENT]; rest.at != rest.end;) {
         struct pc_field field;
         PC_TRY(pc_read_field(&rest, &field));
         if (field.number == PC_PPROF_COMMENT)
-            PC_TRY(pc_read_repeated(&field, &self->values));
+            PC_TRY(pc_read_repeated(&field, &indexes));
     }
-    for (size_t i = 0; i < self->values.count; i++) {
+    for (size_t i = 0; i < indexes.count; i++) {
         pc_text_id text = 0;
-        PC_TRY(intern_text(self, self->values.items[i], &text));
+        PC_TRY(intern_text(self, indexes.items[i], &text));
         if (strcmp(pc_call_stacks_text(stacks, text), PC_PPROF_ESTIMATE_COMMENT) == 0)
             stacks->is_estimate = true;
         else
@@ -244,8 +240,7 @@ static struct profconv_error *read_frames_or_tree(void *data, unsigned worker, s
     (void)worker;
     struct reader *self = data;
     if (item)
-        return pc_read_pprof_tree(&self->file, self->stacks, self->stacks_of_samples,
-                                  &self->may_repeat_frames);
+        return pc_read_pprof_tree(&self->file, self->stacks, &self->tree);
     PC_TRY(pc_read_messages(&self->file, PC_PPROF_MAPPING, read_mapping, self));
     PC_TRY(pc_names_reserve(&self->stacks->names, self->file.counts[PC_PPROF_FUNCTION]));
     PC_TRY(pc_read_messages(&self->file, PC_PPROF_FUNCTION, read_function, self));
@@ -281,27 +276,17 @@ static struct profconv_error *attach_labels(struct reader *self, pc_call_stack *
     return pc_call_stacks_push_new(self->stacks, frame, stack);
 }
 
-static struct profconv_error *weigh_sample(void *data, struct pc_cursor *message)
+static struct profconv_error *weigh_sample(struct reader *self, size_t index)
 {
-    struct reader *self = data;
-    self->labels.count = self->values.count = 0;
-    while (pc_cursor_left(message)) {
+    struct pc_cursor message = self->tree.unweighed.items[index].message;
+    pc_call_stack stack = self->tree.unweighed.items[index].stack;
+    self->labels.count = 0;
+    while (pc_cursor_left(&message)) {
         struct pc_field field;
-        PC_TRY(pc_read_field(message, &field));
+        PC_TRY(pc_read_field(&message, &field));
         if (pc_is_message(&field, PC_SAMPLE_LABEL))
             PC_TRY(read_label(self, &field.bytes));
-        if (field.number == PC_SAMPLE_VALUES)
-            PC_TRY(pc_read_repeated(&field, &self->values));
     }
-    if (self->values.count != self->stacks->unit_count)
-        return pc_error(MALFORMED, "a sample has %zu values for %zu types", self->values.count,
-                        self->stacks->unit_count);
-    for (size_t i = 0; i < self->values.count; i++) {
-        if (self->values.items[i] > INT64_MAX)
-            return pc_error(UNSUPPORTED, "a sample has a negative value, as in the difference of "
-                                         "two profiles; compare the two with overlap instead");
-    }
-    pc_call_stack stack = self->stacks_of_samples[self->samples_weighed++];
     if (!stack) {
         struct pc_call_frame frame = {0};
         PC_TRY(pc_call_stacks_name_unknown(self->stacks, "", &frame.function));
@@ -309,7 +294,8 @@ static struct profconv_error *weigh_sample(void *data, struct pc_cursor *message
     }
     if (self->labels.count)
         PC_TRY(attach_labels(self, &stack));
-    return pc_call_stacks_weigh(self->stacks, stack, self->values.items, 1);
+    return pc_call_stacks_weigh(self->stacks, stack,
+                                &self->tree.weights.items[index * self->stacks->unit_count], 1);
 }
 
 struct profconv_error *pc_read_pprof(const struct profconv_session *session,
@@ -328,11 +314,11 @@ struct profconv_error *pc_read_pprof(const struct profconv_session *session,
     PC_TRY(pc_find_fields(bytes, &self.file));
     PC_TRY(pc_read_messages(&self.file, PC_PPROF_STRING, read_string, &self));
     PC_TRY(read_settings(&self));
-    PC_TRY(pc_new(&self.stacks_of_samples, self.file.counts[PC_PPROF_SAMPLE]));
     PC_TRY(pc_for_each(session, 2, read_frames_or_tree, &self));
-    PC_TRY(pc_read_messages(&self.file, PC_PPROF_SAMPLE, weigh_sample, &self));
+    for (size_t i = 0; i < self.tree.unweighed.count; i++)
+        PC_TRY(pc_cursor_locate(&self.tree.unweighed.items[i].message, weigh_sample(&self, i)));
     bool has_saturated = into->call_stacks->has_saturated;
-    if (self.may_repeat_frames || self.stacks->mappings.count < self.mappings.count)
+    if (self.tree.may_repeat_frames || self.stacks->mappings.count < self.mappings.count)
         PC_TRY(pc_call_stacks_join_repeats(&into->call_stacks));
     if (has_saturated || into->call_stacks->has_saturated)
         pc_warn_of_saturation(session, into->name);

@@ -6,11 +6,11 @@ enum { MAX_FRAMES_PER_BYTE = 16, FREE_FRAMES = 1 << 16 };
 struct reader {
     struct pc_call_stacks *stacks;
     size_t node_limit;
-    pc_call_stack *next_stack;
+    struct pc_pprof_tree *tree;
     struct pc_message_ids locations;
     PC_VECTOR(uint32_t) first_frames; /* by location, and then the end */
     struct pc_map addresses;          /* digests of those of the locations, with their mappings */
-    pc_number_list ids;               /* of a sample's locations, leaf first */
+    pc_number_list ids, values;       /* of a sample, whose leaf comes first */
     PC_VECTOR(struct pc_map_entry) path; /* the last sample's ids and stacks, from the root */
 };
 
@@ -20,6 +20,7 @@ static void reader_deinit(struct reader *self)
     free(self->first_frames.items);
     pc_map_deinit(&self->addresses);
     free(self->ids.items);
+    free(self->values.items);
     free(self->path.items);
 }
 
@@ -57,17 +58,9 @@ static struct profconv_error *push_location(struct reader *self, uint64_t id, pc
     return pc_vector_push(&self->path, {id, *stack});
 }
 
-static struct profconv_error *add_stack(void *data, struct pc_cursor *sample)
+/* A sample often shares its callers with the one before. */
+static struct profconv_error *push_locations(struct reader *self, pc_call_stack *stack)
 {
-    struct reader *self = data;
-    self->ids.count = 0;
-    while (pc_cursor_left(sample)) {
-        struct pc_field field;
-        PC_TRY(pc_read_field(sample, &field));
-        if (field.number == PC_SAMPLE_LOCATIONS)
-            PC_TRY(pc_read_repeated(&field, &self->ids));
-    }
-    /* A sample often shares its callers with the one before. */
     size_t left = self->ids.count;
     size_t shared = 0;
     for (; left && shared < self->path.count; left--, shared++) {
@@ -75,26 +68,60 @@ static struct profconv_error *add_stack(void *data, struct pc_cursor *sample)
             break;
     }
     self->path.count = shared;
-    pc_call_stack stack = shared ? (pc_call_stack)self->path.items[shared - 1].value : 0;
+    *stack = shared ? (pc_call_stack)self->path.items[shared - 1].value : PROFCONV_NO_STACK;
     while (left--)
-        PC_TRY(push_location(self, self->ids.items[left], &stack));
-    *self->next_stack++ = stack;
+        PC_TRY(push_location(self, self->ids.items[left], stack));
     return NULL;
 }
 
+static struct profconv_error *check_values(const struct reader *self)
+{
+    if (self->values.count != self->stacks->unit_count)
+        return pc_error(MALFORMED, "a sample has %zu values for %zu types", self->values.count,
+                        self->stacks->unit_count);
+    for (size_t i = 0; i < self->values.count; i++) {
+        if (self->values.items[i] > INT64_MAX)
+            return pc_error(UNSUPPORTED, "a sample has a negative value, as in the difference of "
+                                         "two profiles; compare the two with overlap instead");
+    }
+    return NULL;
+}
+
+static struct profconv_error *read_sample(void *data, struct pc_cursor *message)
+{
+    struct reader *self = data;
+    const uint8_t *start = message->at;
+    bool has_labels = false;
+    self->ids.count = self->values.count = 0;
+    while (pc_cursor_left(message)) {
+        struct pc_field field;
+        PC_TRY(pc_read_field(message, &field));
+        has_labels |= pc_is_message(&field, PC_SAMPLE_LABEL);
+        if (field.number <= PC_SAMPLE_VALUES)
+            PC_TRY(pc_read_repeated(&field,
+                                    field.number == PC_SAMPLE_VALUES ? &self->values : &self->ids));
+    }
+    pc_call_stack stack = PROFCONV_NO_STACK;
+    PC_TRY(check_values(self));
+    PC_TRY(push_locations(self, &stack));
+    if (stack && !has_labels)
+        return pc_call_stacks_weigh(self->stacks, stack, self->values.items, 1);
+    message->at = start;
+    PC_TRY(pc_vector_push(&self->tree->unweighed, {*message, stack}));
+    return pc_vector_append(&self->tree->weights, self->values.items, self->values.count);
+}
+
 struct profconv_error *pc_read_pprof_tree(const struct pc_pprof_file *file,
-                                          struct pc_call_stacks *stacks, pc_call_stack *ret_stacks,
-                                          bool *ret_may_repeat)
+                                          struct pc_call_stacks *stacks, struct pc_pprof_tree *ret)
 {
     PC_CLEANUP(reader_deinit) struct reader self = {
-        stacks, FREE_FRAMES + MAX_FRAMES_PER_BYTE * file->size, .locations.sort = "location"};
-    self.next_stack = ret_stacks;
+        stacks, FREE_FRAMES + MAX_FRAMES_PER_BYTE * file->size, ret, .locations.sort = "location"};
     PC_TRY(pc_vector_push(&self.first_frames, 0));
     size_t locations = file->counts[PC_PPROF_LOCATION];
     PC_TRY(pc_slots_grow(&self.addresses.slots, 2 * locations + 1));
     PC_TRY(pc_read_messages(file, PC_PPROF_LOCATION, count_frames, &self));
-    *ret_may_repeat = self.addresses.count < locations;
+    ret->may_repeat_frames = self.addresses.count < locations;
     PC_TRY(pc_vector_reserve(&stacks->nodes, 2 * (size_t)self.first_frames.items[locations]));
     PC_TRY(pc_slots_grow(&stacks->forks, 2 * file->counts[PC_PPROF_SAMPLE] + 1));
-    return pc_read_messages(file, PC_PPROF_SAMPLE, add_stack, &self);
+    return pc_read_messages(file, PC_PPROF_SAMPLE, read_sample, &self);
 }

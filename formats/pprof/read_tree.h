@@ -5,11 +5,23 @@
 #include "model/call_stacks/call_stacks.h"
 #include "pprof/fields.h"
 
-/* Adds the nodes, and touches nothing else of `stacks`. Their frames are numbered like the lines of
- * the file's locations, where one without lines counts as one. `ret_stacks` receives the stack of
- * each sample, and *ret_may_repeat whether two of those frames may be the same. */
+/* A sample that needs a frame of its own, since it has labels or no location. */
+struct pc_unweighed_sample {
+    struct pc_cursor message;
+    pc_call_stack stack;
+};
+
+struct pc_pprof_tree {
+    PC_VECTOR(struct pc_unweighed_sample) unweighed;
+    pc_number_list weights; /* of those, one for each unit */
+    bool may_repeat_frames;
+};
+
+/* Adds the nodes and their weights, and touches nothing else of `stacks`. Their frames are numbered
+ * like the lines of the file's locations, where one without lines counts as one. *ret starts
+ * zeroed.
+ */
 struct profconv_error *pc_read_pprof_tree(const struct pc_pprof_file *file,
-                                          struct pc_call_stacks *stacks, pc_call_stack *ret_stacks,
-                                          bool *ret_may_repeat);
+                                          struct pc_call_stacks *stacks, struct pc_pprof_tree *ret);
 
 #endif
