@@ -134,32 +134,39 @@ static struct profconv_error *produce_text(void *data, size_t wanted, struct pro
     return NULL;
 }
 
-TEST(blocks_that_workers_deflate_form_one_gzip_member)
+static void assert_is_one_gzip_member(const struct profconv_sink *packed, struct pc_text plain)
 {
-    PC_BUFFER(plain);
-    PC_BUFFER(first);
-    uint64_t seed = 1;
-    for (int i = 0; i < 40000; i++)
-        pc_put_u64(&plain, random_u64(&seed));
-    for (int i = 0; i < 100000; i++)
-        pc_put_decimal(&plain, random_below(&seed, 5000));
-    for (unsigned threads = 1; threads <= 4; threads++) {
-        PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
-        PC_BUFFER(packed);
-        struct pc_text rest = pc_buffer_text(&plain);
-        session->options.threads = threads;
-        assert_ok(pc_put_gzipped(session, produce_text, &rest, threads == 1 ? &first : &packed));
-        assert_true(threads == 1 || pc_text_equal(pc_buffer_text(&packed), pc_buffer_text(&first)));
-    }
     PC_BUFFER(unpacked);
-    z_stream stream = {(const Bytef *)first.bytes, (uInt)first.used,
-                       .next_out = (Bytef *)pc_sink_reserve(&unpacked, plain.used),
-                       (uInt)plain.used};
+    z_stream stream = {(const Bytef *)packed->bytes, (uInt)packed->used,
+                       .next_out = (Bytef *)pc_sink_reserve(&unpacked, plain.length),
+                       (uInt)plain.length};
     assert_int_equal(inflateInit2(&stream, 15 + 16), Z_OK);
     assert_int_equal(inflate(&stream, Z_FINISH), Z_STREAM_END);
     assert_int_equal(stream.avail_in + stream.avail_out, 0);
-    assert_memory_equal(unpacked.bytes, plain.bytes, plain.used);
+    assert_memory_equal(unpacked.bytes, plain.bytes, plain.length);
     inflateEnd(&stream);
+}
+
+TEST(blocks_that_workers_deflate_form_one_gzip_member)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 40; round++) {
+        PC_BUFFER(plain);
+        PC_BUFFER(alone);
+        PC_BUFFER(together);
+        size_t size = round < 24 ? round : random_below(&seed, 1 << 20);
+        while (plain.used < size)
+            pc_put_char(&plain, (char)random_below(&seed, 1U << round % 9));
+        for (unsigned threads = 1; threads <= 3; threads += 2) {
+            struct pc_text rest = pc_buffer_text(&plain);
+            session->options.threads = threads;
+            assert_ok(
+                pc_put_gzipped(session, produce_text, &rest, threads == 1 ? &alone : &together));
+        }
+        assert_is_one_gzip_member(&alone, pc_buffer_text(&plain));
+        assert_true(pc_text_equal(pc_buffer_text(&alone), pc_buffer_text(&together)));
+    }
 }
 
 TEST(a_file_that_shrinks_is_an_error)

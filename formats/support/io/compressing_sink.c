@@ -132,7 +132,7 @@ struct profconv_error *pc_sink_compress(struct profconv_sink **sink,
 }
 
 /* Each block is deflated on its own and ends at a whole byte, so that they join to one stream. */
-enum { BLOCK_SIZE = 192 << 10, BLOCK_LEVEL = 2 };
+enum { BLOCK_SIZE = 192 << 10, BLOCK_LEVEL = 2, DICTIONARY_SIZE = 8, PACKED_ROOM = 128 << 10 };
 
 struct block {
     struct profconv_sink plain, packed;
@@ -171,32 +171,46 @@ static struct profconv_error *produce_block(void *data, unsigned worker, bool *r
     return pc_sink_check(plain);
 }
 
+/* Without a dictionary, ISA-L 2.30 hashes its stream's address with the first bytes, and its output
+ * varies from run to run. So those bytes are stored as they are, and serve as one. */
+static size_t store_dictionary(struct block *block)
+{
+    uint16_t size = (uint16_t)pc_min(block->plain.used, DICTIONARY_SIZE);
+    pc_put_char(&block->packed, 0);
+    pc_put_u16(&block->packed, size);
+    pc_put_u16(&block->packed, (uint16_t)~size);
+    pc_put(&block->packed, block->plain.bytes, size);
+    return size;
+}
+
 static struct profconv_error *deflate_block(void *data, unsigned worker, size_t item)
 {
     (void)item;
     struct block *block = &((struct gzip_file *)data)->blocks[worker];
-    size_t bound = block->plain.used + block->plain.used / 8 + ISAL_DEF_MAX_HDR_SIZE;
-    block->packed.used = 0;
-    if (bound > UINT32_MAX)
+    uint8_t *plain = (uint8_t *)block->plain.bytes;
+    if (block->plain.used > UINT32_MAX)
         return pc_error(LIMIT, "an entry of %zu bytes is too large to compress", block->plain.used);
     if (!block->deflater)
-        PC_TRY(pc_store_allocation(&block->deflater, malloc(sizeof *block->deflater)));
-    if (!pc_sink_reserve(&block->packed, bound))
-        return pc_sink_check(&block->packed);
+        PC_TRY(pc_new(&block->deflater, 1));
+    block->packed.used = 0;
+    size_t stored = store_dictionary(block);
+
     struct isal_zstream *stream = &block->deflater->stream;
-    memset(stream, 0, sizeof *stream); /* release 2.30 reads a member that it has not set */
-    isal_deflate_stateless_init(stream);
+    isal_deflate_init(stream);
     stream->level = BLOCK_LEVEL;
     stream->level_buf = block->deflater->tables;
     stream->level_buf_size = sizeof block->deflater->tables;
-    stream->flush = FULL_FLUSH;
-    stream->next_in = (uint8_t *)block->plain.bytes;
-    stream->avail_in = (uint32_t)block->plain.used;
-    stream->next_out = (uint8_t *)block->packed.bytes;
-    stream->avail_out = (uint32_t)bound;
-    if (isal_deflate_stateless(stream) != COMP_OK)
-        return pc_error(IO, "cannot compress");
-    block->packed.used = stream->total_out;
+    stream->flush = SYNC_FLUSH;
+    stream->next_in = plain + stored;
+    stream->avail_in = (uint32_t)(block->plain.used - stored);
+    (void)isal_deflate_set_dict(stream, plain, (uint32_t)stored); /* a sound stream never fails */
+    do {
+        stream->next_out = (uint8_t *)pc_sink_reserve(&block->packed, PACKED_ROOM);
+        stream->avail_out = PACKED_ROOM;
+        PC_TRY(pc_sink_check(&block->packed));
+        (void)isal_deflate(stream);
+        block->packed.used += PACKED_ROOM - stream->avail_out;
+    } while (stream->avail_in || stream->internal_state.state != ZSTATE_NEW_HDR);
     return NULL;
 }
 
