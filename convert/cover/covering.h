@@ -43,7 +43,7 @@ static inline struct profconv_error *pc_unless_lenient(const struct pc_covering 
 {
     if (!covering->options.lenient)
         return pc_unless_forced(covering->session, refusal);
-    if (profconv_error_code(refusal) == PROFCONV_ERROR_MEMORY)
+    if (pc_is_out_of_memory(refusal))
         return refusal;
     const char *file = profconv_error_file(refusal);
     pc_warn(covering->session, "%s%s%s", file ? file : "", file ? ": " : "",

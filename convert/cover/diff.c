@@ -205,7 +205,7 @@ static struct profconv_error *has_other_text(struct diff *self, const struct cha
     PC_OWNED(error) struct profconv_error *error = pc_source_text_read(&self->text, path);
     *ret = false;
     if (error)
-        return profconv_error_code(error) == PROFCONV_ERROR_MEMORY ? pc_take(&error) : NULL;
+        return pc_unless_incidental(pc_take(&error));
     for (size_t i = changed->first_line; i < changed->line_end && !*ret; i++) {
         struct added_line line = self->lines.items[i];
         *ret = line.number > self->text.lines.count ||

@@ -56,7 +56,7 @@ static struct profconv_error *mark_files(void *data, unsigned worker, size_t fir
     for (size_t i = first; i < end; i++) {
         PC_OWNED(error) struct profconv_error *error =
             pc_source_text_load(&text, self->coverage->files.items[i].text_path);
-        if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+        if (pc_is_out_of_memory(error))
             return pc_take(&error);
         self->files[i].is_unread = error;
         struct pc_text rest = {text.bytes.items, text.bytes.count};

@@ -287,7 +287,7 @@ struct profconv_error *pc_with_reader(const struct pc_debug_source *source,
     struct profconv_error *error = use_guarded(reader, use, data);
 
     /* A broken reader is kept for what its arena has lent. */
-    bool is_broken = error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY;
+    bool is_broken = pc_is_out_of_memory(error);
     pthread_mutex_lock(&pool->lock);
     struct pc_debug_reader **list = is_broken ? &pool->broken_readers : &pool->idle_readers;
     reader->next = *list;

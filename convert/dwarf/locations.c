@@ -90,7 +90,7 @@ static struct profconv_error *locate_nth_group(void *data, unsigned worker, size
         *location =
             (struct pc_source_location){.info = location->info, .address = location->address};
     }
-    bool stops_all = group->fault && profconv_error_code(group->fault) == PROFCONV_ERROR_MEMORY;
+    bool stops_all = pc_is_out_of_memory(group->fault);
     return stops_all ? pc_take(&group->fault) : NULL;
 }
 

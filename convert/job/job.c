@@ -85,8 +85,7 @@ void pc_job_deinit(struct pc_job *job)
 struct profconv_error *pc_if_strict(const struct pc_job *job, unsigned flag,
                                     struct profconv_error *objection)
 {
-    if (!objection || (job->settings.job.flags & flag) ||
-        profconv_error_code(objection) == PROFCONV_ERROR_MEMORY)
+    if (!objection || (job->settings.job.flags & flag) || pc_is_out_of_memory(objection))
         return objection;
     pc_warn(job->session, "%s", profconv_error_message(objection));
     profconv_error_destroy(objection);

@@ -1,7 +1,5 @@
 #include "layout/function_symbols.h"
 
-#include "unwind/reading.h"
-
 #define NO_SYMBOL SIZE_MAX
 
 /* Most layouts need no debug information, so a job opens the binary without. */

@@ -62,7 +62,7 @@ static struct profconv_error *find_release(struct job *job)
 static struct profconv_error *do_without_blocks(struct job *job, struct profconv_error *reason)
 {
     reason = pc_error_in_file(reason, binary_path(job));
-    if (profconv_error_code(reason) == PROFCONV_ERROR_MEMORY)
+    if (pc_is_out_of_memory(reason))
         return reason;
     job->layout->lack_of_blocks = reason;
     return NULL;

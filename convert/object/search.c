@@ -94,7 +94,7 @@ struct profconv_error *pc_open_first_fit(struct pc_search *search, struct pc_obj
             error = search->check(file, search->wanted);
         if (!error)
             *ret = pc_take(&file);
-        else if (profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+        else if (pc_is_out_of_memory(error))
             return pc_take(&error);
         else if (!search->rejection)
             search->rejection = pc_take(&error);

@@ -231,8 +231,7 @@ static struct profconv_error *open_mapped_file(const char *path, uint64_t inode,
     struct stat status;
     if (*ret || stat(path, &status) != 0 || status.st_ino != inode || !S_ISREG(status.st_mode))
         return NULL;
-    PC_OWNED(error) struct profconv_error *error = pc_object_open(path, ret);
-    return error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY ? pc_take(&error) : NULL;
+    return pc_unless_incidental(pc_object_open(path, ret));
 }
 
 static struct profconv_error *feed_mapping(struct profconv_feed *feed,

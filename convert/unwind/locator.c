@@ -88,7 +88,7 @@ static struct profconv_error *add_discovered(struct pc_touched_files *files, str
 static struct profconv_error *discover(struct pc_touched_files *files, struct pc_file *file)
 {
     PC_OWNED(error) struct profconv_error *error = add_discovered(files, file);
-    if (!error || profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+    if (!error || pc_is_out_of_memory(error))
         return pc_take(&error);
     PC_TRY(pc_check_cancelled(files->targets->session));
     file->obstacle = pc_take(&error);

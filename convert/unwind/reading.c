@@ -67,14 +67,6 @@ static struct profconv_error *consume_for_guess(void *data, unsigned worker,
     return self->samples_seen < SAMPLES_FOR_A_GUESS ? NULL : pc_error(CANCELLED, "seen enough");
 }
 
-struct profconv_error *pc_unless_incidental(struct profconv_error *error)
-{
-    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
-        return error;
-    profconv_error_destroy(error);
-    return NULL;
-}
-
 static struct profconv_error *choose(struct reading *self, const struct pc_file *file)
 {
     const char *trace_path = pc_source_path(self->source);
@@ -132,7 +124,7 @@ static struct profconv_error *count_guess(struct reading *self)
 {
     struct pc_targets *targets = self->targets;
     PC_OWNED(error) struct profconv_error *error = count(self, targets->session);
-    if (!error || targets->list.count == 0 || profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+    if (!error || targets->list.count == 0 || pc_is_out_of_memory(error))
         return pc_take(&error);
     struct profconv_error *fault = pc_binary_load_functions(targets->list.items[0]->binary);
     if (!fault)

@@ -16,8 +16,4 @@ struct profconv_error *pc_trace_has_stacks(const struct profconv_session *sessio
                                            struct profconv_source *source,
                                            const struct profconv_read_options *options, bool *ret);
 
-/* Drops any error but a lack of memory, for work that is optional or whose faults will come up
- * again if they matter. */
-struct profconv_error *pc_unless_incidental(struct profconv_error *error);
-
 #endif

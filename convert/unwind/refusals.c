@@ -132,7 +132,7 @@ static struct profconv_error *leave_out_if_refused(struct pc_trace_counts *trace
                                                    struct pc_file *file,
                                                    struct profconv_error *refusal)
 {
-    if (!refusal || profconv_error_code(refusal) == PROFCONV_ERROR_MEMORY)
+    if (!refusal || pc_is_out_of_memory(refusal))
         return refusal;
     pc_trace_counts_leave_out(trace, file, refusal);
     return NULL;

@@ -25,7 +25,7 @@ static struct profconv_error *try_path(const char *path, struct pc_source_text *
                                        time_t *ret_changed)
 {
     PC_OWNED(error) struct profconv_error *error = pc_source_text_read(text, path);
-    if (error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+    if (pc_is_out_of_memory(error))
         return pc_take(&error);
     struct stat status;
     if (ret_changed)

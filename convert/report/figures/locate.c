@@ -33,7 +33,7 @@ struct profconv_error *pc_source_locator_init(struct pc_source_locator *locator,
         profconv_binary_open(session, samples->binary_path, NULL, &locator->opened);
     if (!error)
         return add_binary(locator, session, locator->opened);
-    if (profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+    if (pc_is_out_of_memory(error))
         return pc_take(&error);
     pc_warn(session, "source lines are left out: %s", profconv_error_message(error));
     return NULL;

@@ -105,7 +105,7 @@ static struct profconv_error *name_process(const struct pc_touched_files *files,
         if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
         PC_OWNED(error) struct profconv_error *error = read_map(session, path, &status, &process);
-        if (!error || profconv_error_code(error) == PROFCONV_ERROR_MEMORY)
+        if (!error || pc_is_out_of_memory(error))
             return pc_take(&error);
         PC_TRY(pc_check_cancelled(session));
         pc_warn(session, "generated code lacks its names: %s", profconv_error_message(error));

@@ -3,7 +3,6 @@
 #include "model/trace/tasks.h"
 #include "object/search.h"
 #include "support/io/lines.h"
-#include "unwind/reading.h"
 
 struct listing {
     const char *anchor;      /* the symbol whose address the recording has */

@@ -4,6 +4,7 @@
 
 #include <profconv/error.h>
 #include <stdarg.h>
+#include <stdbool.h>
 
 /* Returns the expression's error, if it has one. Scope guards free what the function holds. */
 #define PC_TRY(...)                                                                                \
@@ -36,6 +37,21 @@ pc_error_prefix(struct profconv_error *error, const char *format, ...);
 /* For an error that is kept, and told to everyone who asks. */
 __attribute__((returns_nonnull, cold)) struct profconv_error *
 pc_error_copy(const struct profconv_error *error);
+
+static inline bool pc_is_out_of_memory(const struct profconv_error *error)
+{
+    return error && profconv_error_code(error) == PROFCONV_ERROR_MEMORY;
+}
+
+/* Drops any error but a lack of memory, for work that is optional or whose faults will come up
+ * again if they matter. */
+static inline struct profconv_error *pc_unless_incidental(struct profconv_error *error)
+{
+    if (pc_is_out_of_memory(error))
+        return error;
+    profconv_error_destroy(error);
+    return NULL;
+}
 
 /* These say where an error arose, unless it already names a file. They pass NULL through. */
 
