@@ -1,4 +1,5 @@
-/* Uses the pages that test_the_coverage_pages_work_in_a_browser, in tests/cli/pages.sh, has made. */
+/* Uses the pages that test_the_coverage_pages_work_in_a_browser, in tests/cli/pages.sh, has made.
+ * Source lines have no innerText until they are drawn, so it asks for their textContent. */
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { cellsOf, press, withPage } from "./browser.js";
@@ -8,7 +9,7 @@ import { cellsOf, press, withPage } from "./browser.js";
 /** The number of the line that has the focus after a key. @param {Page} page @param {string} key */
 async function lineAfter(page, key) {
   await press(page, key);
-  return Number(await page.locator(".line:focus .number").innerText());
+  return Number(await page.locator(".line:focus .number").textContent());
 }
 
 /** @param {Page} page */
@@ -28,8 +29,8 @@ async function walkThrough(page) {
     "0",
     '    const char *markup = "größe </script><script>alert(1)</script> <!--";',
   ]);
-  assert.equal(await page.locator("mark").first().innerText(), "-1");
-  assert.deepEqual(await page.locator(".branch.partial").allInnerTexts(), [
+  assert.equal(await page.locator("mark").first().textContent(), "-1");
+  assert.deepEqual(await page.locator(".branch.partial").allTextContents(), [
     "has_ticket · true 1 · false 0",
     "age < 0 · true 0 · false 1",
   ]);
@@ -49,7 +50,7 @@ async function walkThrough(page) {
   assert.ok(await page.locator(".branch").first().isHidden());
   await page.getByLabel("Go to a function").selectOption({ label: "never (never ran)" });
   await page.reload();
-  assert.equal(await page.locator(".line:focus .number").innerText(), "12");
+  assert.equal(await page.locator(".line:focus .number").textContent(), "12");
 
   await press(page, "u");
   await page.locator("tr:focus").waitFor();
@@ -71,7 +72,7 @@ await test("one page holds all files", () => withPage("one.html", walkThrough));
 
 await test("a folder has a page for each file", () =>
   withPage("folder/index.html", async (page) => {
-    assert.equal(await page.locator("h1").innerText(), "<Gate>");
+    assert.equal(await page.locator("h1").textContent(), "<Gate>");
     assert.equal(await page.locator("#summary .poor").count(), 0);
     await walkThrough(page);
     assert.match(page.url(), /folder\/coverage\/project\/gate\.c\.html/);
@@ -103,7 +104,7 @@ await test("instantiations and macros open in place", () =>
     await page.getByText("MAGNITUDE: 1 of 1 lines ran").click();
     await page.getByText("NEGATIVE: 1 of 1 lines ran").click();
     await page.locator(".inset .line", { hasText: "#define NEGATIVE" }).waitFor();
-    const marks = await page.locator(".inset mark").allInnerTexts();
+    const marks = await page.locator(".inset mark").allTextContents();
     assert.deepEqual(marks.slice(-2), ["-(x)", "1"]);
   }));
 
