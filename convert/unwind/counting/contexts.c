@@ -298,12 +298,11 @@ static struct profconv_error *intern_calls(struct pc_context_counts *self, uint6
     for (const struct pc_call_list_key *caller = internal_call(self, callers); caller && start;
          caller = internal_call(self, caller->callers))
         self->calls[--start] = caller->call - self->base;
-    uint64_t *calls = &self->calls[start];
-    size_t count = pc_shorten_callers(calls, MAX_FRAMES - start, sizeof *calls, self->max_repeat,
-                                      self->max_depth);
+    size_t count = pc_shorten_callers(&self->calls[start], MAX_FRAMES - start, sizeof *self->calls,
+                                      self->max_repeat, self->max_depth);
     self->probe_context = PC_NO_CONTEXT;
-    for (size_t i = 0; i < count; i++)
-        PC_TRY(pc_call_list_intern(&self->counts->call_stacks, self->probe_context, calls[i],
+    for (size_t i = start; i < pc_min(start + count, MAX_FRAMES); i++)
+        PC_TRY(pc_call_list_intern(&self->counts->call_stacks, self->probe_context, self->calls[i],
                                    &self->probe_context));
     return NULL;
 }

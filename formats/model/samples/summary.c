@@ -63,11 +63,13 @@ static struct profconv_error *sum_function(struct sums *sums, struct pc_context_
     struct summed *entry = NULL;
     PC_TRY(sums_insert(sums, key, &entry));
     pc_add_count(&entry->count, pc_function_head(function));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a table with an entry has items
     uint32_t id = (uint32_t)(entry - sums->items) + 1;
     for (uint32_t i = 0; i < function->line_count; i++) {
         key = (struct pc_context_key){id, function->lines[i].location, LINE};
         /* Contexts of one function mostly have the same lines, which were added in this order. */
-        if (++entry == sums->items + sums->count || !PC_SAME_BYTES(entry->key, key))
+        entry++;
+        if (entry == sums->items + sums->count || !PC_SAME_BYTES(entry->key, key))
             PC_TRY(sums_insert(sums, key, &entry));
         pc_add_count(&entry->count, function->lines[i].count);
     }
