@@ -4,7 +4,7 @@
 #include "cover/narrowing.h"
 #include "cover/other_names.h"
 #include "cover/selection.h"
-#include "model/coverage/walk.h"
+#include "model/coverage/record.h"
 
 /* `file_of_path` is NULL for a path that is not selected. */
 static struct profconv_error *check_records(const struct pc_covering *covering,

@@ -55,6 +55,12 @@ struct profconv_error *pc_record_decode(const struct pc_coverage *coverage, size
                                         struct pc_record_decoder *decoder, struct pc_arena *arena,
                                         struct pc_function *ret, bool *ret_fits);
 
+/* Decodes the records that are marked, on all workers, and unmarks those that do not fit.
+ * `lacks_bitmap` and `briefs` may be NULL, or are filled in for the others. */
+struct profconv_error *pc_check_records(const struct profconv_session *session,
+                                        const struct pc_coverage *coverage, bool *is_marked,
+                                        bool *lacks_bitmap, struct pc_function_brief *briefs);
+
 /* Moves the arrays that the decoder lent into an arena. */
 struct profconv_error *pc_function_keep(struct pc_function *function, struct pc_arena *arena);
 

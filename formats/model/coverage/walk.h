@@ -45,10 +45,4 @@ struct profconv_error *pc_summarize_files(const struct profconv_session *session
 struct profconv_coverage_summary pc_sum_of_files(const struct pc_coverage *coverage,
                                                  const struct profconv_coverage_summary *summaries);
 
-/* Decodes the records that are marked, on all workers, and unmarks those that do not fit.
- * `lacks_bitmap` and `briefs` may be NULL, or are filled in for the others. */
-struct profconv_error *pc_check_records(const struct profconv_session *session,
-                                        const struct pc_coverage *coverage, bool *is_marked,
-                                        bool *lacks_bitmap, struct pc_function_brief *briefs);
-
 #endif
