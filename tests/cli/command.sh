@@ -182,6 +182,8 @@ test_an_option_without_effect_is_refused() {
         profconv --binary line --show-disassembly-only --text
     exits 2 'json has no effect with --show-sec-info-only' \
         profconv show binary.prof --show-sec-info-only --json
+    exits 2 'counts has no effect here' profconv show "$FIXTURES/contextual/server.yaml" --counts
+    exits 2 'names no functions' profconv show "$FIXTURES/recordings/line.unsym" --topn=2
     exits 2 'show-density applies only' profconv in out --show-density
     exits 2 'replaces --format' profconv in out --skip-symbolization --format=text
     exits 2 '--use-md5' profconv in out.txt --use-md5

@@ -107,11 +107,25 @@ static struct profconv_error *show_streamed(struct run *run, struct show_setting
     return error;
 }
 
+static struct profconv_error *refuse_listing_options(const struct run *run)
+{
+    FOR_EACH_ROW (row, &run->options) {
+        if (is_given(row) && row->group == &listing_options &&
+            strcmp(row->option.name, "show-format") != 0)
+            return usage_error("--%s has no effect here, since llvm-profdata lists no profile of "
+                               "this kind; leave it out",
+                               row->option.name);
+    }
+    return NULL;
+}
+
 static struct profconv_error *show(struct run *run, struct show_settings *own,
                                    const struct profconv_profile *profile)
 {
     struct settings *settings = &run->settings;
     TRY(choose_listing(run, profile, "showcs"));
+    if (!settings->print.llvm_kind)
+        TRY(refuse_listing_options(run));
     if (own->show_format == SHOW_YAML && settings->print.llvm_kind != PROFCONV_HEAP)
         return usage_error("--show-format=yaml is for heap profiles");
     settings->print.json |= own->show_format == SHOW_JSON;

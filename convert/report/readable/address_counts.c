@@ -33,7 +33,7 @@ struct profconv_error *pc_show_address_counts(const struct profconv_session *ses
                                               struct profconv_sink *sink)
 {
     (void)session;
-    if (options->function || options->hot_functions)
+    if (options->function || options->hot_functions || options->top.given)
         return pc_error_in_file(pc_error(USAGE, "an unsymbolized profile names no functions; give "
                                                 "its binary in `job.binary_paths`"),
                                 profile->name);
