@@ -13,7 +13,7 @@
 
 #include "model/counters/counters.h"
 #include "model/coverage/exclusions.h"
-#include "model/coverage/tracefile.h"
+#include "model/coverage/tracefile/tracefile.h"
 #include "support/base/names.h"
 #include "support/io/cursor.h"
 

@@ -1,4 +1,4 @@
-#include "model/coverage/tracefile.h"
+#include "model/coverage/tracefile/tracefile.h"
 
 #include "model/saturation.h"
 

@@ -1,8 +1,8 @@
 /* Coverage that was read from tracefiles: counts of lines, functions and branches, and no regions.
  * Each source file has one table of them, so that merging and comparing are lookups. A table
  * has its slots only while it is in use, which halves the memory. */
-#ifndef PC_MODEL_COVERAGE_TRACEFILE_H
-#define PC_MODEL_COVERAGE_TRACEFILE_H
+#ifndef PC_MODEL_COVERAGE_TRACEFILE_TRACEFILE_H
+#define PC_MODEL_COVERAGE_TRACEFILE_TRACEFILE_H
 
 #include "support/base/names.h"
 
