@@ -25,6 +25,18 @@ enum pc_debug_section {
     PC_DEBUG_SECTION_COUNT,
 };
 
+/* Takes the next table of a section. The form of its length tells how wide its offsets are. */
+static inline struct profconv_error *
+pc_read_dwarf_table(struct pc_cursor *section, struct pc_cursor *ret, uint8_t *ret_offset_size)
+{
+    uint64_t size = 0;
+    PC_TRY(pc_read_uint(section, 4, &size));
+    *ret_offset_size = size == UINT32_MAX ? 8 : 4;
+    if (*ret_offset_size == 8)
+        PC_TRY(pc_read_u64(section, &size));
+    return pc_read_part(section, size, ret);
+}
+
 struct pc_debug_source {
     const struct pc_object *file;
     char *image;

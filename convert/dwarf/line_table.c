@@ -154,12 +154,8 @@ static struct profconv_error *read_header(struct pc_line_table *table,
     struct pc_cursor section = pc_cursor_over(NULL, lines.bytes, lines.length);
     uint64_t size = 0;
     PC_TRY(pc_cursor_skip(&section, offset));
-    PC_TRY(pc_read_uint(&section, 4, &size));
-    table->offset_size = size == UINT32_MAX ? 8 : 4;
-    if (table->offset_size == 8)
-        PC_TRY(pc_read_u64(&section, &size));
     struct pc_cursor *program = &table->program;
-    PC_TRY(pc_read_part(&section, size, program));
+    PC_TRY(pc_read_dwarf_table(&section, program, &table->offset_size));
     PC_TRY(pc_read_u16(program, &table->version));
     if (table->version < 2 || table->version > 5)
         return pc_cursor_error(program, UNSUPPORTED, "its version is %u, not 2 to 5",

@@ -3,10 +3,8 @@
 #include "dwarf/units.h"
 #include "object/companions.h"
 
-#include <errno.h>
-
 struct listed_unit {
-    uint64_t offset;
+    uint64_t start, offset; /* of its header, and of its first entry */
     struct pc_skeleton *skeleton;
     bool has_ranges;
 };
@@ -39,6 +37,7 @@ static struct profconv_error *list_units(struct pc_debug_reader *reader, struct 
         if (type != DW_UT_compile && !is_skeleton)
             continue;
         struct listed_unit listed = {.offset = dwarf_dieoffset(&root)};
+        listed.start = listed.offset - dwarf_cuoffset(&root);
         uint64_t id = 0;
         if (is_skeleton && dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0)
             PC_TRY(pc_read_skeleton(reader, &root, id, &listed.skeleton));
@@ -47,21 +46,30 @@ static struct profconv_error *list_units(struct pc_debug_reader *reader, struct 
     return status < 0 ? pc_libdw_error(reader) : NULL;
 }
 
-/* .debug_aranges is optional, and may leave units out. It saves reading their abbreviations. */
-static struct profconv_error *add_tabulated_ranges(struct pc_debug_reader *reader,
-                                                   struct listing *listing)
+static struct profconv_error *add_table(struct pc_cursor *section, struct listing *listing)
 {
-    Dwarf_Aranges *table = NULL;
-    size_t count = 0;
-    if (dwarf_getaranges(reader->dwarf, &table, &count) != 0)
-        return errno == ENOMEM ? pc_out_of_memory() : NULL;
-    for (size_t i = 0; i < count; i++) {
-        Dwarf_Addr start = 0;
-        Dwarf_Word size = 0;
-        Dwarf_Off offset = 0;
-        dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &size, &offset);
-        size_t unit = pc_count_below(listing->units.items, listing->units.count, offset);
-        if (unit == listing->units.count || listing->units.items[unit].offset != offset)
+    uint64_t table_start = pc_cursor_offset(section);
+    struct pc_cursor table;
+    uint16_t version = 0;
+    uint64_t unit_start = 0;
+    uint8_t offset_size = 0;
+    uint16_t address_size = 0; /* and above it the size of a segment, which must be 0 */
+    PC_TRY(pc_read_dwarf_table(section, &table, &offset_size));
+    PC_TRY(pc_read_u16(&table, &version));
+    PC_TRY(pc_read_uint(&table, offset_size, &unit_start));
+    PC_TRY(pc_read_u16(&table, &address_size));
+    size_t unit = pc_count_below(listing->units.items, listing->units.count, unit_start);
+    if (version != 2 || address_size != sizeof(uint64_t) || unit == listing->units.count ||
+        listing->units.items[unit].start != unit_start)
+        return NULL;
+    /* The pairs are aligned to their size. */
+    PC_TRY(pc_cursor_skip(&table, (table_start - pc_cursor_offset(&table)) % (2UL * address_size)));
+    while (pc_cursor_left(&table)) {
+        uint64_t start = 0;
+        uint64_t size = 0;
+        PC_TRY(pc_read_u64(&table, &start));
+        PC_TRY(pc_read_u64(&table, &size));
+        if (size == 0)
             continue;
         listing->units.items[unit].has_ranges = true;
         PC_TRY(pc_vector_push(listing->ranges, {start, start + size, unit}));
@@ -69,11 +77,30 @@ static struct profconv_error *add_tabulated_ranges(struct pc_debug_reader *reade
     return NULL;
 }
 
+/* .debug_aranges saves reading the units' abbreviations. It is optional and may leave units out, so
+ * a damaged one is passed over. dwarf_getaranges would leak when memory runs out. */
+static struct profconv_error *add_tabulated_ranges(const struct pc_debug_source *source,
+                                                   struct listing *listing)
+{
+    struct pc_text tables = source->sections[PC_DEBUG_ARANGES];
+    struct pc_cursor section = pc_cursor_over(NULL, tables.bytes, tables.length);
+    struct profconv_error *error = NULL;
+    while (!error && pc_cursor_left(&section))
+        error = add_table(&section, listing);
+    if (!error || pc_is_out_of_memory(error))
+        return error;
+    profconv_error_destroy(error);
+    listing->ranges->count = 0;
+    for (size_t i = 0; i < listing->units.count; i++)
+        listing->units.items[i].has_ranges = false;
+    return NULL;
+}
+
 static struct profconv_error *read_listing(struct pc_debug_reader *reader, void *data)
 {
     struct listing *listing = data;
     PC_TRY(list_units(reader, listing));
-    PC_TRY(add_tabulated_ranges(reader, listing));
+    PC_TRY(add_tabulated_ranges(reader->source, listing));
     for (size_t i = 0; i < listing->units.count; i++) {
         if (listing->units.items[i].has_ranges)
             continue;

@@ -125,6 +125,29 @@ test_clang_with_64_bit_dwarf_and_block_sections() {
     agrees_with_llvm program
 }
 
+# The table of the units' addresses counts where it is whole, and the units' own ranges where not.
+test_tables_of_addresses() {
+    needs objcopy
+    for width in -gdwarf32 -gdwarf64; do
+        build program clang++-22 -gdwarf-aranges -ffunction-sections $width
+        objcopy --dump-section .debug_aranges=whole --remove-section .debug_aranges program bare
+        frames bare >expected
+        has_inlined_call expected
+        frames program | diff - expected
+
+        head -c -24 whole >short
+        objcopy --update-section .debug_aranges=short program cut
+        frames cut | diff - expected
+
+        # The first unit's second range, which follows that of its data, moved out of the code.
+        cp whole moved
+        printf '\xff' | dd of=moved bs=1 seek=$((${width#-gdwarf} / 2 + 20)) conv=notrunc status=none
+        objcopy --update-section .debug_aranges=moved program misled
+        frames misled >listed
+        [ "$(grep -c : listed)" -lt "$(grep -c : expected)" ]
+    done
+}
+
 test_rust() {
     needs rustc
     rustc -O -g "$FIXTURES/binary/tally.rs" -o program || skip "rustc has no toolchain"
