@@ -9,7 +9,7 @@ sum_of() {
 
 # Whether the C library has names depends on the machine.
 from_main() {
-    grep -o 'main;.*' "$1" | grep -E '^[a-z_;]+ [0-9]+$' | grep -E '(round|mix|size|odd) ' | sort
+    grep -o '\bmain;.*' "$1" | grep -E '^[a-z_;]+ [0-9]+$' | grep -E '(round|mix|size|odd) ' | sort
 }
 
 # build NAME FLAGS...: a program in which outer calls inner, with mix inlined from a header.

@@ -3,6 +3,7 @@
 #include "testing.h"
 
 #include "support/io/files.h"
+#include "support/io/source.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -126,7 +127,7 @@ enum action {
 /* The paths of inputs that make_inputs writes. */
 typedef char made_path[32];
 static made_path large_counters, large_samples, large_yaml, large_heap_yaml, simpleperf_text,
-    remapping;
+    remapping, own_stacks;
 static char output_path[] = P_tmpdir "/profconv-XXXXXX";
 
 /* Paths are below the fixtures' folder. */
@@ -177,7 +178,7 @@ static const struct job jobs[] = {
     {"samples: for GCC", .inputs = {"recordings/gcc-line.unsym"}, .binary = "recordings/gcc-line", .format = "gcov"},
     {"samples: from GCC", .inputs = {"gcov/tariff-16.afdo", "gcov/tariff-16.afdo"}, .format = "gcov"},
     {"samples: folded", .inputs = {"recordings/line.contexts.txt"}, .format = "folded", .function = "count"},
-    {"stacks: of a recording", .inputs = {"recordings/line.data.zst"}, .format = "pprof", .function = "count"},
+    {"stacks: of a recording", .inputs = {own_stacks}, .binary = "recordings/line", .format = "pprof", .function = "count"},
     {"stacks: of generated code", .inputs = {"jit/trace.perfscript"}, .format = "pprof"},
     {"stacks: of a heap profile", .inputs = {"memprof/parts.yaml"}, .format = "folded"},
     {"stacks: merge", .inputs = {"stacks/line.pb.gz", "stacks/line.folded"}, .format = "folded"},
@@ -187,7 +188,7 @@ static const struct job jobs[] = {
     {"trace: gperftools", .inputs = {"stacks/line.gperftools"}, .binary = "recordings/line", .format = "text"},
     {"stacks: svg", .inputs = {"recordings/line.contexts.txt"}, .format = "svg"},
     {"stacks: lines of samples", .inputs = {"recordings/line.contexts.txt"}, .binary = "recordings/line", .format = "html"},
-    {"stacks: html", .inputs = {"recordings/line.data.zst"}, .binary = "recordings/line", .format = "html"},
+    {"stacks: html", .inputs = {own_stacks}, .binary = "recordings/line", .format = "html"},
     {"samples: show", .inputs = {"recordings/probe.contexts.txt"}, .action = SHOW},
     {"samples: explain", .inputs = {"recordings/line.txt"}, .action = SHOW, .function = "mix"},
     {"samples: listing", .inputs = {"recordings/line.txt"}, .action = SHOW, .llvm_kind = PROFCONV_SAMPLES},
@@ -427,6 +428,24 @@ static void make_converted(made_path path, struct profconv_sink *text, const cha
     make_input(path, pc_buffer_text(text));
 }
 
+/* Where the machine has the recorded C library and its debug file, each turn would read them. */
+static void make_without_libraries(made_path path, const char *recording)
+{
+    PC_OWNED(session) struct profconv_session *session = test_session(NULL, NULL);
+    PC_OWNED(source) struct profconv_source *source = NULL;
+    PC_BUFFER(kept);
+    assert_ok(profconv_source_open_file(session, recording, &source));
+    struct pc_cursor all;
+    assert_ok(pc_source_cursor(source, &all));
+    for (const char *at = (const char *)all.at, *end = (const char *)all.end; at < end;) {
+        const char *next = (const char *)memchr(at, '\n', (size_t)(end - at)) + 1;
+        if (!pc_text_find(pc_text_between(at, next), " /usr/"))
+            pc_put_text(&kept, pc_text_between(at, next));
+        at = next;
+    }
+    make_input(path, pc_buffer_text(&kept));
+}
+
 /* The large ones have few parts, and so few allocations to fail. */
 static int make_inputs(void **state)
 {
@@ -458,6 +477,7 @@ static int make_inputs(void **state)
     make_input(large_heap_yaml, pc_buffer_text(&heap));
     make_input(simpleperf_text, pc_text_of("1\n0-1:10\n0\n1\n1->40:10\n// /driver.ko\n"));
     make_input(remapping, pc_text_of("main start\nmix start\n"));
+    make_without_libraries(own_stacks, "recordings/line.cs.perfscript.zst");
     return close(mkstemp(output_path)) || unlink(output_path);
 }
 
