@@ -10,6 +10,16 @@ else()
   # the current folder. So the build has the path that the installation needs as well.
   set_target_properties(profconv profconv_shared PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                         INSTALL_RPATH_USE_LINK_PATH ON)
+  # That leaves out the libraries inside the project's own folders, where package managers put them.
+  foreach(library ${profconv_formats_deps_LINK_LIBRARIES} ${profconv_convert_deps_LINK_LIBRARIES}
+          ${PROFCONV_ZYDIS})
+    cmake_path(GET library PARENT_PATH folder)
+    cmake_path(IS_PREFIX CMAKE_SOURCE_DIR "${folder}" is_in_source)
+    cmake_path(IS_PREFIX CMAKE_BINARY_DIR "${folder}" is_in_build)
+    if(is_in_source OR is_in_build)
+      set_property(TARGET profconv profconv_shared APPEND PROPERTY INSTALL_RPATH ${folder})
+    endif()
+  endforeach()
   install(TARGETS profconv profconv_shared profconv_static EXPORT profconv)
   list(JOIN dependency_modules " " private_modules)
   set(private_libraries "-lZydis -liberty -pthread -lm -ldl")

@@ -120,13 +120,16 @@ test_the_manual_installs_and_embeds() {
 
 test_libraries_in_another_folder_are_searched_there_and_not_in_the_current_one() {
     needs ninja pkg-config
-    mkdir -p other/lib
-    cp "$(pkg-config --variable=libdir zlib)/libz.so" other/lib || skip "zlib is not where it says"
-    printf 'Name: zlib\nDescription:\nVersion: 1\nLibs: -L%s -lz\n' "$PWD/other/lib" >other/zlib.pc
-    PKG_CONFIG_PATH=$PWD/other cmake -S "$ROOT" -B build -G Ninja -DPROFCONV_TESTS=OFF >/dev/null
-    for target in profconv profconv_shared; do
-        ninja -C build -t commands $target >commands
-        has commands "-rpath,$PWD/other/lib( |$)"
+    for other in "$PWD/other" "$PWD/build/inside"; do
+        rm -rf build
+        mkdir -p "$other/lib"
+        cp "$(pkg-config --variable=libdir zlib)/libz.so" "$other/lib" || skip "zlib is not where it says"
+        printf 'Name: zlib\nDescription:\nVersion: 1\nLibs: -L%s -lz\n' "$other/lib" >"$other/zlib.pc"
+        PKG_CONFIG_PATH=$other cmake -S "$ROOT" -B build -G Ninja -DPROFCONV_TESTS=OFF >/dev/null
+        for target in profconv profconv_shared; do
+            ninja -C build -t commands $target >commands
+            has commands "-rpath,$other/lib( |$)"
+        done
+        lacks build/cmake_install.cmake RPATH_CHANGE
     done
-    lacks build/cmake_install.cmake RPATH_CHANGE
 }
