@@ -437,11 +437,10 @@ static void make_without_libraries(made_path path, const char *recording)
     assert_ok(profconv_source_open_file(session, recording, &source));
     struct pc_cursor all;
     assert_ok(pc_source_cursor(source, &all));
-    for (const char *at = (const char *)all.at, *end = (const char *)all.end; at < end;) {
-        const char *next = (const char *)memchr(at, '\n', (size_t)(end - at)) + 1;
-        if (!pc_text_find(pc_text_between(at, next), " /usr/"))
-            pc_put_text(&kept, pc_text_between(at, next));
-        at = next;
+    struct pc_text rest = {(const char *)all.at, pc_cursor_left(&all)};
+    for (struct pc_text line; pc_take_line(&rest, &line);) {
+        if (!pc_text_find(line, " /usr/"))
+            pc_printf(&kept, "%.*s\n", (int)line.length, line.bytes);
     }
     make_input(path, pc_buffer_text(&kept));
 }
